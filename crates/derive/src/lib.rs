@@ -1,0 +1,1 @@
+//! Derives that turn a struct into a Terraform schema.

@@ -1,0 +1,3 @@
+//! A MAAS API simulator.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! What many machines share: lookups, the poller, locks and the edit window.

@@ -1,0 +1,1 @@
+//! A typed client for the MAAS API v2. Knows nothing of Terraform.
