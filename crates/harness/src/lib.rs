@@ -1,1 +1,80 @@
-//! Drives a real Terraform CLI, the built provider and a MAAS for the acceptance tests.
+//! The acceptance harness: a real Terraform CLI, the built provider and a MAAS.
+//!
+//! It links neither the provider nor the sandbox, and reads MAAS with a client of its own, so a
+//! mistake in either cannot hide itself. Everything here panics on failure, as a test does.
+//!
+//! ```no_run
+//! use maas_harness::{Action::*, Lifecycle, Maas, Step};
+//!
+//! let maas = Maas::start();
+//! Lifecycle::new(&maas).run([
+//!     Step::apply(r#"resource "maas_fabric" "a" { name = local.prefix }"#, &[("*", Create)]),
+//!     Step::apply(
+//!         r#"resource "maas_fabric" "a" { name = "${local.prefix}-b" }"#,
+//!         &[("maas_fabric.a", Update)],
+//!     ),
+//! ]);
+//! ```
+//!
+//! [`Lifecycle`] checks convergence, import, drift, deletion and destroy without being asked.
+//! [`Workspace`], [`Api`] and [`Sandbox`] are the parts it is made of, for tests of anything else.
+//!
+//! | Setting | Meaning |
+//! |---|---|
+//! | `MAAS_TEST_CLI` | Terraform or OpenTofu to run; otherwise the one on `PATH` |
+//! | `MAAS_TEST_VERSION` | MAAS version of the sandbox, unless the test names one |
+//! | `MAAS_TEST_BIN_DIR` | Where the provider and the sandbox are, if not in Cargo's usual place |
+//! | `MAAS_TEST_SKIP_LOG` | File that gets a line for each skipped test |
+//! | `MAAS_TEST_KEEP` | Keeps the working directories, and prints where they are |
+//! | `MAAS_TEST_URL`, `MAAS_TEST_KEY` | A real MAAS and an admin's key, in place of the sandbox |
+//! | `MAAS_TEST_USER_KEY` | Key of a user who is not an admin |
+//! | `MAAS_TEST_MACHINES` | System ids of Ready machines that tests may deploy and wipe |
+//! | `MAAS_TEST_HARDWARE_COMMAND` | Stands in for hardware: gets `SYSTEM_ID EVENT` or `RACK sees-vlan VLAN_ID` |
+//! | `MAAS_TEST_RESET_COMMAND` | Empties that MAAS before each test; tests then run one at a time |
+
+mod api;
+mod cli;
+mod lifecycle;
+mod maas;
+mod names;
+pub mod oracle;
+pub mod paths;
+mod process;
+mod real;
+mod run;
+mod sandbox;
+mod setup;
+mod state;
+mod workspace;
+
+pub use api::{Api, Reply};
+pub use cli::Cli;
+pub use lifecycle::{Lifecycle, Outcome, Step};
+pub use maas::Maas;
+pub use names::Names;
+pub use process::{Running, Signal};
+pub use run::{Action, Change, Diagnostic, Run};
+pub use sandbox::{PowerAction, Request, Sandbox, StatusChange};
+pub use serde_json::{Value, json};
+pub use setup::{Need, Setup};
+pub use state::{Resource, State};
+pub use workspace::Workspace;
+
+/// A JSON scalar as MAAS's forms and URLs take it: strings without quotes, null as nothing.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Null => String::new(),
+        other => other.to_string(),
+    }
+}
+
+/// The items of a JSON list. Anything else has none.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A setting from the environment. An empty one counts as unset, which is what make passes.
+fn setting(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}

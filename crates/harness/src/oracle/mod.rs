@@ -1,0 +1,63 @@
+//! The oracle: what MAAS must hold for each resource in a state.
+//!
+//! To add a type, describe it as a [`Kind`] in the file for its subject, and list that file below.
+
+mod interfaces;
+mod kind;
+mod machines;
+mod network;
+mod reader;
+
+use std::sync::LazyLock;
+
+pub use kind::{Fate, Kind};
+pub use reader::Reader;
+
+use crate::{Maas, Resource, State};
+
+static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+    let subjects = [network::kinds, machines::kinds, interfaces::kinds];
+    subjects.iter().flat_map(|kinds| kinds()).collect()
+});
+
+/// The description of a resource's type. A type without one fails the test.
+pub fn kind(resource: &Resource) -> &'static Kind {
+    let name = resource.type_name.as_str();
+    KINDS.iter().find(|kind| kind.names.contains(&name)).unwrap_or_else(|| {
+        panic!("the oracle does not know {name}: describe it in crates/harness/src/oracle")
+    })
+}
+
+/// Each way in which MAAS differs from the state. Tainted resources promise nothing.
+pub fn differences(maas: &Maas, state: &State) -> Vec<String> {
+    let reader = Reader::new(&maas.api);
+    let healthy = state.managed().filter(|resource| !resource.tainted);
+    healthy.flat_map(|resource| kind(resource).differences(&reader, resource)).collect()
+}
+
+/// Fails unless MAAS holds what the state says.
+#[track_caller]
+pub fn assert_matches(maas: &Maas, state: &State) {
+    let differences = differences(maas, state);
+    assert!(differences.is_empty(), "MAAS differs from the state:\n{}", differences.join("\n"));
+}
+
+/// What is wrong with the way `destroyed`, which were part of `before`, left MAAS.
+pub fn leftovers(maas: &Maas, before: &State, destroyed: &[&Resource]) -> Vec<String> {
+    let reader = Reader::new(&maas.api);
+    let exists = |resource: &Resource| kind(resource).read(&reader, resource).is_some();
+    let complaint = |resource: &&Resource| {
+        let problem = match (kind(resource).fate_of(resource), exists(resource)) {
+            (Fate::Gone, true) => "is still in MAAS after its destroy",
+            // What stays still goes with the fabric or machine that it is part of.
+            (Fate::Stays, false)
+                if before.managed().filter(|other| resource.depends_on(other)).all(exists) =>
+            {
+                "should have been left in MAAS by its destroy"
+            }
+            _ => return None,
+        };
+        Some(format!("{} {problem}", resource.address))
+    };
+    destroyed.iter().filter_map(complaint).collect()
+}

@@ -1,0 +1,134 @@
+//! Does for a real MAAS what the sandbox's hardware does by itself, through the hardware command.
+
+use std::collections::HashSet;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Settings, run};
+use crate::setup::RACK_VID;
+use crate::{Names, Need, Setup, items, text};
+
+/// Each status that waits for hardware, as the list filter spells it, and the event that ends it.
+const EVENTS: [(&str, &str); 3] =
+    [("commissioning", "commissioned"), ("deploying", "deployed"), ("disk_erasing", "released")];
+
+pub(super) fn report(settings: &Settings, event: &[&str]) -> Result<(), String> {
+    run(settings.hardware_command.as_ref().ok_or("this test must declare Need::Hardware")?, event)
+}
+
+/// Registers and commissions machines like the ones that the sandbox starts with.
+pub(super) fn make_machines(settings: &Settings, names: &Names, count: usize) -> Vec<String> {
+    let make = |index: u8| {
+        let (hostname, bmc) = (names.name(&format!("node{index}")), names.bmc(255 - index));
+        let macs = [0, 1, 2].map(|nic| names.mac(255 - index * 3 - nic));
+        let mut form = vec![
+            ("hostname", hostname.as_str()),
+            ("architecture", "amd64/generic"),
+            ("power_type", "ipmi"),
+            ("power_parameters_power_address", &bmc),
+        ];
+        form.extend(macs.iter().map(|mac| ("mac_addresses", mac.as_str())));
+        let system_id = text(&settings.api.post("machines/", &form)["system_id"]);
+        report(settings, &[&system_id, "commissioned"]).expect("commission a machine");
+        settings.api.wait_for_status(&system_id, "Ready");
+        system_id
+    };
+    assert!(count <= 64, "a test on a real MAAS can have 64 machines");
+    (0..count as u8).map(make).collect()
+}
+
+/// A thread that finishes the test's commissionings and deployments, and cables its racks.
+pub(super) struct StandIn {
+    stop: Sender<()>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl StandIn {
+    pub(super) fn start(
+        settings: &'static Settings,
+        setup: &Setup,
+        names: &Names,
+        machines: &[String],
+    ) -> Option<StandIn> {
+        settings.hardware_command.as_ref()?;
+        let boots =
+            !setup.manual_hardware && (setup.needs.contains(&Need::Hardware) || setup.machines > 0);
+        let cables = setup.needs.contains(&Need::Rack);
+        let mut watcher = Watcher {
+            settings,
+            prefix: names.prefix(),
+            machines: machines.to_vec(),
+            cabled: HashSet::new(),
+        };
+        let (stop, stopped) = mpsc::channel();
+        let thread = thread::spawn(move || {
+            while stopped.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout)
+            {
+                if cables {
+                    watcher.cable_racks();
+                }
+                if boots {
+                    watcher.boot_machines();
+                }
+            }
+        });
+        Some(StandIn { stop, thread: Some(thread) })
+    }
+}
+
+impl Drop for StandIn {
+    fn drop(&mut self) {
+        let _ = self.stop.send(());
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+struct Watcher {
+    settings: &'static Settings,
+    prefix: String,
+    machines: Vec<String>,
+    cabled: HashSet<String>,
+}
+
+impl Watcher {
+    fn owns(&self, name: &Value) -> bool {
+        self.settings.reset_command.is_some() || text(name).contains(&self.prefix)
+    }
+
+    fn boot_machines(&self) {
+        let filter = EVENTS.map(|(status, _)| format!("status={status}")).join("&");
+        for machine in items(&self.settings.api.get(&format!("machines/?{filter}"))) {
+            let system_id = text(&machine["system_id"]);
+            let status = text(&machine["status_name"]).to_lowercase().replace(' ', "_");
+            let ours = self.owns(&machine["hostname"]) || self.machines.contains(&system_id);
+            if let Some((_, event)) = EVENTS.iter().find(|(name, _)| ours && *name == status) {
+                self.report(&[&system_id, event]);
+            }
+        }
+    }
+
+    fn cable_racks(&mut self) {
+        let fabrics = self.settings.api.get("fabrics/");
+        for vlan in items(&fabrics).iter().flat_map(|fabric| items(&fabric["vlans"])) {
+            let id = text(&vlan["id"]);
+            if vlan["vid"] == RACK_VID
+                && self.owns(&vlan["fabric"])
+                && self.cabled.insert(id.clone())
+            {
+                for rack in items(&self.settings.api.get("rackcontrollers/")) {
+                    self.report(&[&text(&rack["hostname"]), "sees-vlan", &id]);
+                }
+            }
+        }
+    }
+
+    /// The object may have moved on since it was listed, so a refusal is only worth a note.
+    fn report(&self, event: &[&str]) {
+        if let Err(error) = report(self.settings, event) {
+            eprintln!("the hardware command refused {event:?}: {error}");
+        }
+    }
+}

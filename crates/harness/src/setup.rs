@@ -1,0 +1,125 @@
+//! What a test needs, and skipping it where that is not to be had.
+
+use std::fs::OpenOptions;
+use std::io::Write;
+
+use crate::real::{RealMaas, Settings};
+use crate::{Cli, Maas, Sandbox, setting};
+
+/// The VID that rack controllers see under [`Need::Rack`].
+pub(crate) const RACK_VID: u16 = 100;
+
+/// Something that not every MAAS or CLI offers. The sandbox offers all that a MAAS can.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// The sandbox's own routes: logs, faults and settings.
+    Sandbox,
+    /// A MAAS of the test's own, in which it may use fixed names or change defaults.
+    Disposable,
+    /// Machines that the test makes up get BMCs, and commission and deploy.
+    Hardware,
+    /// Two rack controllers that see VID `local.rack_vid` in the test's fabrics.
+    Rack,
+    /// A key of a user who is not an admin.
+    UserKey,
+    /// A CLI with resource identities.
+    Identity,
+    /// A CLI with `query`.
+    Query,
+    /// A CLI with actions.
+    Actions,
+}
+
+/// Describes the MAAS for one test.
+#[derive(Debug, Clone, Default)]
+pub struct Setup {
+    pub(crate) needs: Vec<Need>,
+    pub(crate) machines: usize,
+    pub(crate) manual_hardware: bool,
+    version: Option<String>,
+    arguments: Vec<String>,
+}
+
+impl Setup {
+    pub fn new() -> Setup {
+        Setup::default()
+    }
+
+    pub fn needs(mut self, need: Need) -> Setup {
+        self.needs.push(need);
+        self
+    }
+
+    /// Asks for this version of MAAS, such as `3.4`. A real MAAS of another skips the test.
+    pub fn version(mut self, version: &str) -> Setup {
+        self.version = Some(version.to_owned());
+        self
+    }
+
+    /// Asks for Ready machines: [`Maas::machines`], and `local.machines` in configurations.
+    pub fn machines(mut self, count: usize) -> Setup {
+        self.machines = count;
+        self
+    }
+
+    /// Commissioning and deployment wait for [`Maas::hardware`] instead of finishing by themselves.
+    pub fn manual_hardware(mut self) -> Setup {
+        self.manual_hardware = true;
+        self.needs(Need::Hardware)
+    }
+
+    /// Further arguments for `maas-sandbox serve`.
+    pub fn sandbox_arguments(mut self, arguments: &[&str]) -> Setup {
+        self.arguments.extend(arguments.iter().map(ToString::to_string));
+        self.needs(Need::Sandbox)
+    }
+
+    /// The MAAS, or `None` when the test must be skipped, which is then reported and counted.
+    pub fn start(self) -> Option<Maas> {
+        let started = match (self.needs.iter().find(|need| !cli_offers(**need)), Settings::get()) {
+            (Some(need), _) => Err(format!("{} lacks {need:?}", Cli::get().name)),
+            (None, None) => Ok(self.start_sandbox()),
+            (None, Some(settings)) => {
+                RealMaas::lease(settings, &self, self.version.as_deref()).map(Maas::real)
+            }
+        };
+        started.inspect_err(|reason| report_skip(reason)).ok()
+    }
+
+    /// A sandbox, even when the settings name a real MAAS. For the demo and benchmarks.
+    pub fn start_sandbox(&self) -> Maas {
+        let version = self.version.clone().or_else(|| setting("MAAS_TEST_VERSION"));
+        let version = version.unwrap_or_else(|| "3.7".to_owned());
+        let hardware = if self.manual_hardware { "manual" } else { "auto" };
+        let mut arguments = vec![
+            format!("--maas-version={version}"),
+            format!("--machines={}", self.machines),
+            format!("--hardware={hardware}"),
+        ];
+        if self.needs.contains(&Need::Rack) {
+            arguments.push(format!("--rack-vids={RACK_VID}"));
+        }
+        arguments.extend(self.arguments.iter().cloned());
+        Maas::simulated(Sandbox::start(&arguments), version, self.machines > 0)
+    }
+}
+
+fn cli_offers(need: Need) -> bool {
+    match need {
+        Need::Identity => Cli::get().has_identity(),
+        Need::Query => Cli::get().has_query(),
+        Need::Actions => Cli::get().has_actions(),
+        _ => true,
+    }
+}
+
+fn report_skip(reason: &str) {
+    let line = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    // Not `eprint!`, which the test runner hides for a test that passes.
+    let _ = std::io::stderr().write_all(line.as_bytes());
+    if let Some(path) = setting("MAAS_TEST_SKIP_LOG") {
+        let log = OpenOptions::new().create(true).append(true).open(path);
+        log.and_then(|mut log| log.write_all(line.as_bytes()))
+            .expect("write to MAAS_TEST_SKIP_LOG");
+    }
+}
