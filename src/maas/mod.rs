@@ -1,1 +1,21 @@
 //! A typed client for the MAAS API v2. Knows nothing of Terraform.
+//!
+//! Each call rides out transient faults by itself, so callers never retry. A write whose reply is
+//! lost is settled by looking for its effect, and fails with [`Error::Unclear`] only when that
+//! cannot decide it.
+//!
+//! In the `...Params` structs `None` is never sent, and an empty value (`""`, `[]`, or 0 for an
+//! MTU, a TTL or a VLAN id) clears.
+
+mod client;
+mod config;
+mod decode;
+mod endpoints;
+mod error;
+mod retry;
+mod transport;
+
+pub use client::{Client, WriteKey};
+pub use config::{Config, normalize_url};
+pub use endpoints::*;
+pub use error::{Error, FieldError, Result, Setting};

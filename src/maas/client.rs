@@ -1,0 +1,103 @@
+//! The handle that every call starts from.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use super::transport::Transport;
+use super::{Config, Error, Result};
+
+/// A connection to one MAAS. Clones share connections and the cap on requests in flight.
+#[derive(Clone)]
+pub struct Client {
+    pub(super) transport: Arc<Transport>,
+    pub(super) deadline: Option<Instant>,
+    pub(super) cancel: CancellationToken,
+    pub(super) urgent: bool,
+}
+
+/// The right to write to machines. [`Client::new`] makes the only one.
+#[derive(Debug)]
+pub struct WriteKey(());
+
+impl Client {
+    /// Checks the settings. Contacts nothing.
+    pub fn new(config: Config) -> Result<(Self, WriteKey)> {
+        let transport = Arc::new(Transport::new(&config)?);
+        let cancel = CancellationToken::new();
+        Ok((Self { transport, deadline: None, cancel, urgent: false }, WriteKey(())))
+    }
+
+    /// The normalised URL: it ends in `/MAAS` and has no credentials.
+    pub fn url(&self) -> &str {
+        self.transport.url()
+    }
+
+    /// The same connection with this deadline and cancellation in place of any earlier ones.
+    ///
+    /// Either one stops reads and retries at once, and no new write is sent. A write in flight
+    /// gets a bounded grace to finish or to show its effect, so do not drop its future.
+    pub fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
+        Self { deadline: Some(deadline), cancel, ..self.clone() }
+    }
+
+    /// The same connection, with requests that go ahead of those waiting for a slot.
+    pub fn urgent(&self) -> Self {
+        Self { urgent: true, ..self.clone() }
+    }
+
+    pub fn deadline(&self) -> Option<Instant> {
+        self.deadline
+    }
+
+    pub fn cancellation(&self) -> &CancellationToken {
+        &self.cancel
+    }
+
+    /// A number that grows whenever a write under this first path segment (`subnets`, `vlans`...)
+    /// ends in any way, through any clone. A cached list is stale once it has changed.
+    pub fn write_count(&self, collection: &str) -> u64 {
+        self.transport.writes.count(collection)
+    }
+
+    /// Why no request may start any more, if so.
+    pub(super) fn stop_reason(&self) -> Option<Error> {
+        if self.cancel.is_cancelled() {
+            return Some(Error::Cancelled);
+        }
+        let late = self.deadline.is_some_and(|deadline| deadline <= Instant::now());
+        late.then_some(Error::TimedOut { last: None })
+    }
+
+    /// Completes on cancellation or at the deadline.
+    pub(super) async fn stopped(&self) -> Error {
+        let expiry = async {
+            match self.deadline {
+                Some(deadline) => tokio::time::sleep_until(deadline).await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            biased;
+            () = self.cancel.cancelled() => Error::Cancelled,
+            () = expiry => Error::TimedOut { last: None },
+        }
+    }
+
+    /// Runs `work`, unless this client is stopped first.
+    pub(super) async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        let done = tokio::select! {
+            biased;
+            error = self.stopped() => return Err(error),
+            done = work => done,
+        };
+        Ok(done)
+    }
+}
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client").field("url", &self.url()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,29 @@
+//! `events/`
+
+use super::prelude::*;
+
+reply! {
+    pub struct Event {
+        @key pub id: u64,
+        pub level: String,
+        /// As MAAS prints it, which is not ISO 8601.
+        pub created: String,
+        pub r#type: String = "type",
+        pub description: String,
+    }
+}
+
+reply! {
+    pub struct EventPage {
+        @key pub events: Vec<Event>,
+    }
+}
+
+impl Endpoint<'_, Event> {
+    /// The latest events of a node at level INFO and above, newest first. At most 1,000.
+    pub async fn latest(self, system_id: &str, limit: usize) -> Result<Vec<Event>> {
+        let query = Form::new().put("id", system_id).put("limit", limit.min(1000));
+        let request = Path::new("events").get().op("query").query(query);
+        Ok(self.client.read::<EventPage>(request).await?.events)
+    }
+}

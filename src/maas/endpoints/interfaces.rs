@@ -1,0 +1,231 @@
+//! `nodes/{system_id}/interfaces/`
+
+use super::prelude::*;
+use super::{Link, MachineWriter, Vlan};
+
+reply! {
+    pub struct Interface {
+        @key pub id: u64,
+        pub system_id: String,
+        pub name: String,
+        /// `physical`, `bond`, `vlan`, `bridge` or `unknown`.
+        pub r#type: String = "type",
+        pub mac_address: String,
+        pub enabled: bool,
+        pub vlan: Option<Vlan>,
+        /// Names, sorted.
+        pub parents: Vec<String>,
+        pub children: Vec<String>,
+        pub tags: Vec<String>,
+        /// Falls back to the VLAN's MTU, and includes the children's.
+        pub effective_mtu: i64,
+        pub link_connected: bool,
+        pub link_speed: i64,
+        pub interface_speed: i64,
+        pub params: InterfaceSettings,
+        /// Includes the `link_up` placeholder that MAAS adds by itself.
+        pub links: Vec<Link>,
+    }
+}
+
+reply! {
+    /// The settings that were made on the interface itself.
+    pub struct InterfaceSettings {
+        pub mtu: Option<i64>,
+        pub accept_ra: Option<bool> = "accept-ra",
+        pub bond_mode: Option<String>,
+        pub bond_miimon: Option<i64>,
+        pub bond_updelay: Option<i64>,
+        pub bond_downdelay: Option<i64>,
+        pub bond_num_grat_arp: Option<i64>,
+        pub bond_lacp_rate: Option<String>,
+        pub bond_xmit_hash_policy: Option<String>,
+        pub bridge_type: Option<String>,
+        pub bridge_stp: Option<bool>,
+        pub bridge_fd: Option<i64>,
+    }
+}
+
+/// The parameters of all four kinds of interface. MAAS cannot unset the bond and bridge options.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct InterfaceParams {
+    pub name: Option<String>,
+    pub mac_address: Option<String>,
+    /// A database id; 0 disconnects. A change deletes all links.
+    pub vlan: Option<u64>,
+    pub mtu: Option<i64>,
+    pub accept_ra: Option<bool>,
+    pub tags: Option<Vec<String>>,
+    /// False when left out of a create, which forces `link_speed` to 0.
+    pub link_connected: Option<bool>,
+    pub link_speed: Option<i64>,
+    pub interface_speed: Option<i64>,
+    /// The ids of a bond's members.
+    pub parents: Option<Vec<u64>>,
+    /// The id of the interface under a VLAN interface or a bridge.
+    pub parent: Option<u64>,
+    pub bond_mode: Option<String>,
+    pub bond_miimon: Option<i64>,
+    pub bond_updelay: Option<i64>,
+    pub bond_downdelay: Option<i64>,
+    pub bond_num_grat_arp: Option<i64>,
+    pub bond_lacp_rate: Option<String>,
+    pub bond_xmit_hash_policy: Option<String>,
+    pub bridge_type: Option<String>,
+    pub bridge_stp: Option<bool>,
+    pub bridge_fd: Option<i64>,
+}
+
+impl InterfaceParams {
+    fn form(&self) -> Form {
+        Form::new()
+            .set("name", &self.name)
+            .set("mac_address", &self.mac_address)
+            .clearable("vlan", &self.vlan)
+            .clearable("mtu", &self.mtu)
+            .set("accept_ra", &self.accept_ra)
+            .joined("tags", &self.tags, ",")
+            .set("link_connected", &self.link_connected)
+            .set("link_speed", &self.link_speed)
+            .set("interface_speed", &self.interface_speed)
+            .repeated("parents", &self.parents)
+            .set("parent", &self.parent)
+            .set("bond_mode", &self.bond_mode)
+            .set("bond_miimon", &self.bond_miimon)
+            .set("bond_updelay", &self.bond_updelay)
+            .set("bond_downdelay", &self.bond_downdelay)
+            .set("bond_num_grat_arp", &self.bond_num_grat_arp)
+            .set("bond_lacp_rate", &self.bond_lacp_rate)
+            .set("bond_xmit_hash_policy", &self.bond_xmit_hash_policy)
+            .set("bridge_type", &self.bridge_type)
+            .set("bridge_stp", &self.bridge_stp)
+            .set("bridge_fd", &self.bridge_fd)
+    }
+}
+
+/// Reads the interfaces of a machine or a device.
+#[derive(Clone, Copy)]
+pub struct Interfaces<'a> {
+    client: &'a Client,
+    system_id: &'a str,
+}
+
+impl Client {
+    /// A machine's reply carries the same, but costs five times as much.
+    pub fn interfaces<'a>(&'a self, system_id: &'a str) -> Interfaces<'a> {
+        Interfaces { client: self, system_id }
+    }
+}
+
+fn of_node(system_id: &str) -> Path {
+    Path::new("nodes").join(system_id).join("interfaces")
+}
+
+impl Interfaces<'_> {
+    pub async fn list(self) -> Result<Vec<Interface>> {
+        self.client.read_list(of_node(self.system_id).get()).await
+    }
+
+    /// `None` if the interface or its node is gone.
+    pub async fn find(self, id: u64) -> Result<Option<Interface>> {
+        self.client.read_optional(of_node(self.system_id).join(id).get()).await
+    }
+}
+
+/// Writes the interfaces of a machine or a device.
+#[derive(Clone, Copy)]
+pub struct InterfaceWriter<'a> {
+    pub(super) client: &'a Client,
+    pub(super) system_id: &'a str,
+}
+
+impl MachineWriter {
+    pub fn interfaces(&self) -> InterfaceWriter<'_> {
+        InterfaceWriter { client: &self.client, system_id: &self.system_id }
+    }
+}
+
+impl InterfaceWriter<'_> {
+    pub async fn create_physical(self, params: &InterfaceParams) -> Result<Interface> {
+        self.create("create_physical", "physical", params).await
+    }
+
+    /// Deletes the links of the parents.
+    pub async fn create_bond(self, params: &InterfaceParams) -> Result<Interface> {
+        self.create("create_bond", "bond", params).await
+    }
+
+    pub async fn create_vlan(self, params: &InterfaceParams) -> Result<Interface> {
+        self.create("create_vlan", "vlan", params).await
+    }
+
+    pub async fn create_bridge(self, params: &InterfaceParams) -> Result<Interface> {
+        self.create("create_bridge", "bridge", params).await
+    }
+
+    /// On a Deployed machine MAAS ignores most fields and still succeeds, so check the reply.
+    pub async fn update(self, id: u64, params: &InterfaceParams) -> Result<Interface> {
+        let mut params = params.clone();
+        if params.tags.is_none() {
+            // A PUT that omits the tags keeps only the last.
+            let held: Interface = self.client.read(self.item(id).get()).await?;
+            params.tags = Some(held.tags).filter(|tags| !tags.is_empty());
+        }
+        self.client.write_idempotent(self.item(id).put(params.form())).await
+    }
+
+    /// Also deletes the children that this leaves without a parent.
+    pub async fn delete(self, id: u64) -> Result<()> {
+        self.client.delete(self.item(id).delete()).await
+    }
+
+    /// Removes all links and the VLAN.
+    pub async fn disconnect(self, id: u64) -> Result<Interface> {
+        self.apply(id, "disconnect", Form::new()).await
+    }
+
+    pub async fn add_tag(self, id: u64, tag: &str) -> Result<Interface> {
+        self.apply(id, "add_tag", Form::new().put("tag", tag)).await
+    }
+
+    pub async fn remove_tag(self, id: u64, tag: &str) -> Result<Interface> {
+        self.apply(id, "remove_tag", Form::new().put("tag", tag)).await
+    }
+
+    pub(super) fn item(self, id: u64) -> Path {
+        of_node(self.system_id).join(id)
+    }
+
+    /// Runs an idempotent operation.
+    pub(super) async fn apply(self, id: u64, op: &'static str, form: Form) -> Result<Interface> {
+        self.client.write_idempotent(self.item(id).post(form).op(op)).await
+    }
+
+    async fn create(
+        self,
+        op: &'static str,
+        kind: &str,
+        params: &InterfaceParams,
+    ) -> Result<Interface> {
+        let object = label(&format!("{kind} interface"), &params.name);
+        let request = of_node(self.system_id).post(params.form()).op(op);
+        // Names, MACs and the use of a parent are all unique, so MAAS refuses a second copy.
+        let write =
+            Write::creating(format!("{object} on {}", self.system_id), request, Resend::Safe);
+        let is_it = |found: &Interface| {
+            let vlan = found.vlan.as_ref().map(|vlan| vlan.id);
+            found.r#type == kind
+                && match kind {
+                    "vlan" => params.vlan == vlan,
+                    "physical" => same_mac(&params.mac_address, &found.mac_address),
+                    _ => is(&params.name, &found.name),
+                }
+        };
+        let candidates = |client: Client| async move {
+            let mut all = client.interfaces(self.system_id).list().await?;
+            all.retain(is_it);
+            Ok(all)
+        };
+        self.client.create(write, |interface| interface.id, candidates).await
+    }
+}

@@ -1,0 +1,101 @@
+//! One file per endpoint: its reply, its parameters and its calls.
+
+mod allocation;
+mod collection;
+mod devices;
+mod dns_records;
+mod dns_resources;
+mod domains;
+mod events;
+mod fabrics;
+mod interfaces;
+mod ip_addresses;
+mod ip_ranges;
+mod lifecycle;
+mod links;
+mod machines;
+mod pools;
+mod power;
+mod rack_controllers;
+mod reserved_ips;
+mod server;
+mod spaces;
+mod static_routes;
+mod status;
+mod storage;
+mod subnets;
+mod tags;
+mod vlans;
+mod zones;
+
+pub use allocation::*;
+pub use collection::{Endpoint, Numbered};
+pub use devices::*;
+pub use dns_records::*;
+pub use dns_resources::*;
+pub use domains::*;
+pub use events::*;
+pub use fabrics::*;
+pub use interfaces::*;
+pub use ip_addresses::*;
+pub use ip_ranges::*;
+pub use lifecycle::*;
+pub use links::*;
+pub use machines::*;
+pub use pools::*;
+pub use power::*;
+pub use rack_controllers::*;
+pub use reserved_ips::*;
+pub use server::*;
+pub use spaces::*;
+pub use static_routes::*;
+pub use status::*;
+pub use storage::*;
+pub use subnets::*;
+pub use tags::*;
+pub use vlans::*;
+pub use zones::*;
+
+/// What every endpoint file needs.
+mod prelude {
+    pub(in crate::maas) use super::collection::{
+        Endpoint, Numbered, is, label, numbered, same_ip, same_mac,
+    };
+    pub(in crate::maas) use crate::maas::decode::reply;
+    pub(in crate::maas) use crate::maas::retry::{Resend, Write};
+    pub(in crate::maas) use crate::maas::transport::{Form, Path};
+    pub(in crate::maas) use crate::maas::{Client, Result};
+}
+
+/// Gives [`Client`](super::Client) a method for each endpoint.
+macro_rules! endpoints {
+    ($($method:ident: $object:ty,)*) => {
+        impl super::Client {
+            $(pub fn $method(&self) -> Endpoint<'_, $object> {
+                Endpoint::new(self)
+            })*
+        }
+    };
+}
+
+endpoints! {
+    devices: Device,
+    dns_records: DnsRecord,
+    dns_resources: DnsResource,
+    domains: Domain,
+    events: Event,
+    fabrics: Fabric,
+    ip_addresses: IpAddress,
+    ip_ranges: IpRange,
+    machines: Machine,
+    pools: Pool,
+    rack_controllers: RackController,
+    reserved_ips: ReservedIp,
+    spaces: Space,
+    static_routes: StaticRoute,
+    subnets: Subnet,
+    tags: Tag,
+    users: User,
+    vlans: Vlan,
+    zones: Zone,
+}
