@@ -1,1 +1,25 @@
-//! The Terraform plugin protocol. Knows nothing of MAAS.
+//! The Terraform plugin protocol and the one engine behind every type. Knows nothing of MAAS.
+//!
+//! A provider declares its types as structs (see [`model`]), implements [`Lifecycle`] or one of
+//! its siblings for each, lists them in a [`Registry`] and hands that to [`serve`].
+
+mod context;
+mod diagnostic;
+mod engine;
+mod kinds;
+pub mod model;
+mod registry;
+mod resource;
+pub mod schema;
+mod server;
+mod value;
+mod wire;
+
+pub use context::{Backend, Context};
+pub use diagnostic::{At, Diagnostic, Result};
+pub use kinds::{Action, DataSource, Function, Listed, Provider};
+pub use maas_derive::{Model, Resource};
+pub use registry::Registry;
+pub use resource::{Change, Existing, Lifecycle, Plan};
+pub use server::{Launch, ServeError, serve};
+pub use value::{Link, Object, ToValue, Type, Value};

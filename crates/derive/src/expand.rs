@@ -1,0 +1,146 @@
+//! Writes the trait implementations for a parsed model.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+
+use crate::parse::{Field, Model};
+
+pub fn model(model: &Model) -> TokenStream {
+    let parts = [schema(model), keys(model), value(model), observe(model), writes(model)];
+    quote! {
+        const _: () = {
+            use crate::plugin::model::{self as tf, Attr as _, Field as _};
+            use crate::plugin::schema::{Attribute, Effect, Mode, Schema, Source};
+            #(#parts)*
+        };
+    }
+}
+
+fn attribute(field: &Field) -> TokenStream {
+    let Field { name, ty, description, settings, .. } = field;
+    let is_block = field.has(&["block"]);
+    let make = if is_block { quote!(block) } else { quote!(of) };
+    quote! {{
+        let mut attribute = Attribute::#make::<#ty>(#name, #description);
+        #(#settings)*
+        attribute
+    }}
+}
+
+fn schema(model: &Model) -> TokenStream {
+    let Model { ident, description, settings, fields, .. } = model;
+    let attributes = fields.iter().map(attribute);
+    let decoded =
+        fields.iter().map(|Field { ident, name, .. }| quote!(#ident: tf::field(object, #name)?));
+    quote! {
+        impl tf::Model for #ident {
+            fn schema() -> Schema {
+                let attributes = vec![#(#attributes),*];
+                let mut schema = Schema { description: #description, attributes, ..Schema::default() };
+                #(#settings)*
+                schema
+            }
+
+            fn decode(object: &crate::plugin::Object) -> crate::plugin::Result<Self> {
+                Ok(Self { #(#decoded),* })
+            }
+        }
+    }
+}
+
+fn keys(Model { ident, fields, .. }: &Model) -> TokenStream {
+    let keys = fields.iter().map(|Field { name, ty, description, .. }| {
+        let constant = format_ident!("{}", name.to_uppercase());
+        quote! {
+            #[doc = #description]
+            pub const #constant: tf::Key<Self, <#ty as tf::Field>::Inner> = tf::Key::new(#name);
+        }
+    });
+    quote! {
+        #[allow(dead_code, private_interfaces)]
+        impl #ident { #(#keys)* }
+    }
+}
+
+/// Lets the model be the value of an attribute, an element of a block or a function's result.
+fn value(Model { ident, fields, is_resource, .. }: &Model) -> TokenStream {
+    let pairs = fields.iter().map(|Field { ident, name, .. }| pair(name, &quote!(self.#ident)));
+    let object = object(pairs);
+    let attr = (!is_resource).then(|| {
+        quote! {
+            impl tf::Attr for #ident {
+                type Plain = crate::plugin::Value;
+
+                fn ty() -> crate::plugin::Type {
+                    <Self as tf::Model>::schema().ty()
+                }
+
+                fn decode(value: &crate::plugin::Value) -> ::core::result::Result<Self, String> {
+                    let object = value.object().ok_or("Expected an object.")?;
+                    <Self as tf::Model>::decode(object).map_err(|error| error.to_string())
+                }
+
+                fn plain(&self) -> crate::plugin::Value {
+                    crate::plugin::ToValue::to_value(self)
+                }
+
+                fn fields() -> Vec<Attribute> {
+                    <Self as tf::Model>::schema().attributes
+                }
+            }
+        }
+    });
+    quote! {
+        impl crate::plugin::ToValue for #ident {
+            fn to_value(&self) -> crate::plugin::Value {
+                crate::plugin::Value::Map(#object)
+            }
+        }
+        #attr
+    }
+}
+
+fn pair(name: &str, value: &TokenStream) -> TokenStream {
+    quote!(object.set(#name, crate::plugin::ToValue::to_value(&(#value)));)
+}
+
+fn object(pairs: impl Iterator<Item = TokenStream>) -> TokenStream {
+    quote! {{
+        let mut object = crate::plugin::Object::default();
+        #(#pairs)*
+        object
+    }}
+}
+
+fn observe(Model { ident, reads, fields, .. }: &Model) -> TokenStream {
+    let Some(remote) = reads else { return quote!() };
+    let read = fields.iter().filter(|field| field.is_read());
+    let object = object(read.map(|Field { ident, name, from, .. }| {
+        pair(name, &from.as_ref().map_or_else(|| quote!(it.#ident), |from| quote!(#from)))
+    }));
+    quote! {
+        impl tf::Observe for #ident {
+            type Remote = #remote;
+
+            fn observe(it: &#remote) -> crate::plugin::Object #object
+        }
+    }
+}
+
+fn writes(Model { ident, writes, fields, .. }: &Model) -> TokenStream {
+    let Some(params) = writes else { return quote!() };
+    let sent = fields.iter().filter(|field| field.is_sent()).map(|Field { ident, name, .. }| {
+        quote!(params.#ident = tf::Field::inner(&self.#ident).filter(|_| send(#name)).map(tf::Attr::plain);)
+    });
+    quote! {
+        impl tf::Writes for #ident {
+            type Params = #params;
+
+            fn params_where(&self, send: &dyn Fn(&str) -> bool) -> #params {
+                let mut params = <#params>::default();
+                #(#sent)*
+                params
+            }
+        }
+    }
+}

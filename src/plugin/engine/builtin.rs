@@ -1,0 +1,47 @@
+//! The attributes that the engine adds to resources and handles itself.
+
+use std::time::Duration;
+
+use crate::plugin::model::{Computed, Single, Span, Spelled};
+use crate::plugin::schema::{Attribute, Block, Effect, Mode, Nesting, Schema, Source};
+use crate::plugin::{Model, Object, Value};
+
+pub const KEEP_ON_DESTROY: &str = "keep_on_destroy";
+pub const PENDING: &str = "pending";
+const TIMEOUTS: &str = "timeouts";
+
+#[derive(Model)]
+struct Timeouts {
+    /// Limit for a create, such as `45m`.
+    create: Option<Spelled<Span>>,
+    /// Limit for an update.
+    update: Option<Spelled<Span>>,
+    /// Limit for a destroy.
+    delete: Option<Spelled<Span>>,
+}
+
+pub fn add_to(schema: &mut Schema) {
+    let local =
+        |attribute| Attribute { effect: Effect::Local, source: Source::Unread, ..attribute };
+    let about = "Forget the object on destroy, without a write. Apply this before the destroy.";
+    let keep = Attribute::of::<bool>(KEEP_ON_DESTROY, about);
+    schema.attributes.push(local(Attribute { mode: Mode::Default(Value::Bool(false)), ..keep }));
+    if schema.resumable {
+        let about = "Work that an interrupted run left for the next apply. Null if there is none.";
+        schema.attributes.push(Attribute::of::<Computed<String>>(PENDING, about));
+    }
+    if schema.waits {
+        let about = "How long each operation may take. The default is 30 minutes.";
+        let attributes = <Timeouts as crate::plugin::model::Model>::schema().attributes;
+        schema.attributes.push(local(Attribute {
+            ty: crate::plugin::schema::object_type(&attributes),
+            block: Some(Block { nesting: Nesting::Object, attributes }),
+            ..Attribute::block::<Single<Timeouts>>(TIMEOUTS, about)
+        }));
+    }
+}
+
+pub fn timeout(schema: &Schema, object: &Object, operation: &str) -> Duration {
+    let configured = object.get(TIMEOUTS).object().and_then(|limits| limits.get(operation).text());
+    configured.and_then(|text| Span::parse(&text).ok()).unwrap_or_else(|| schema.default_timeout())
+}

@@ -1,0 +1,115 @@
+//! The one engine that validates, plans, applies, reads, imports and upgrades every type.
+//!
+//! [`propose`], [`compare`] and [`merge`] are pure functions of a schema and values. The other
+//! modules call them around the type's own code.
+
+mod apply;
+pub(super) mod builtin;
+mod compare;
+mod create;
+pub(super) mod erased;
+mod links;
+mod merge;
+mod plan;
+mod private;
+mod propose;
+mod read;
+mod stateless;
+#[cfg(test)]
+mod tests;
+mod upgrade;
+mod validate;
+
+use std::collections::HashSet;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+
+use tokio_util::sync::CancellationToken;
+
+pub(super) use private::{Private, Record};
+pub(super) use upgrade::from_json;
+pub(super) use validate::refuse_write_only;
+
+use super::registry::lookup;
+use super::schema::Schema;
+use super::{Backend, Context, Diagnostic, Object, Registry, Result};
+use erased::AnyResource;
+
+/// The errors and warnings of one call from the CLI.
+pub(super) type Report = Vec<Diagnostic>;
+
+/// The state of one plugin process.
+pub(super) struct Engine<B: Backend> {
+    pub registry: Registry<B>,
+    /// Stays empty while the provider block has unknown values.
+    backend: OnceLock<B>,
+    pub cancel: CancellationToken,
+    seen: Mutex<Seen>,
+}
+
+/// What the calls of one run must know of each other.
+#[derive(Default)]
+struct Seen {
+    /// Kind and name of each object that this run plans to create.
+    announced: HashSet<(&'static str, String)>,
+    /// Type and import id of each object that this run has taken over.
+    adopted: HashSet<(&'static str, String)>,
+}
+
+/// One resource type, for the length of one call.
+pub(super) struct Resource<'a, B: Backend> {
+    engine: &'a Engine<B>,
+    /// The name that the configuration uses, which may be an alias.
+    name: &'a str,
+    pub schema: &'a Schema,
+    code: &'a dyn AnyResource<B>,
+}
+
+impl<B: Backend> Engine<B> {
+    pub fn new(registry: Registry<B>) -> Self {
+        let cancel = CancellationToken::new();
+        Self { registry, backend: OnceLock::new(), cancel, seen: Mutex::default() }
+    }
+
+    pub fn resource<'a>(&'a self, name: &'a str) -> Result<Resource<'a, B>> {
+        let entry = lookup(&self.registry.resources, name)?;
+        Ok(Resource { engine: self, name, schema: &entry.schema, code: entry.code.as_ref() })
+    }
+
+    fn backend(&self) -> Result<&B> {
+        self.backend.get().ok_or_else(|| {
+            let advice = "The provider block has a value that is known only after apply. Create \
+                          what it depends on first, with -target.";
+            Diagnostic::error("The provider is not configured yet", advice)
+        })
+    }
+
+    fn seen(&self) -> MutexGuard<'_, Seen> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<B: Backend> Resource<'_, B> {
+    /// The context for `operation`, under the timeout that `object` gives it.
+    fn context(&self, operation: &str, object: &Object, private: &Private) -> Result<Context<B>> {
+        let timeout = builtin::timeout(self.schema, object, operation);
+        let cx = Context::new(self.engine.backend()?, timeout, &self.engine.cancel);
+        cx.notes().private.clone_from(&private.data);
+        Ok(cx)
+    }
+
+    /// The identity's attributes, unless the state lacks the ids for them.
+    pub fn identity(&self, state: &Object) -> Option<Object> {
+        links::identity(self.schema, state)
+    }
+
+    fn import_id(&self, state: &Object) -> String {
+        links::import_id(self.schema, &self.identity(state).unwrap_or_default())
+    }
+}
+
+/// Moves a finished call's warnings into the report, and gives what it kept in private state.
+fn collect<B: Backend>(cx: &Context<B>, report: &mut Report) -> private::Data {
+    let mut notes = cx.notes();
+    report.append(&mut notes.warnings);
+    std::mem::take(&mut notes.private)
+}

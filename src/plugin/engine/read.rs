@@ -1,0 +1,66 @@
+//! Refreshes and imports.
+
+use super::builtin::PENDING;
+use super::compare::{self, READ};
+use super::{Private, Record, Report, Resource, collect, links, merge};
+use crate::plugin::{Backend, Diagnostic, Object, Result, ToValue};
+
+impl<B: Backend> Resource<'_, B> {
+    /// Gives `None` only if the server that the object was made on says that it is gone.
+    pub async fn read(&self, prior: Record, report: &mut Report) -> Result<Option<Record>> {
+        let Ok(cx) = self.context("read", &prior.state, &prior.private) else {
+            return Ok(Some(prior));
+        };
+        let found = self.code.read(&cx, &prior.state).await;
+        let data = collect(&cx, report);
+        let found = found?.map(|found| self.observed(found)).transpose()?;
+        let origin = cx.origin();
+        if let Some(home) = prior.private.origin.as_ref().filter(|home| **home != origin)
+            && !found.as_ref().is_some_and(|found| self.has_same_key(&prior.state, found))
+        {
+            return Err(self.other_server(&prior.state, home, &origin));
+        }
+        let Some(found) = found else { return Ok(None) };
+        let mut state = merge::refresh(&self.schema.attributes, &prior.state, &found);
+        let pending = cx.notes().pending.take().or_else(|| prior.private.pending.clone());
+        state.set(PENDING, pending.to_value());
+        let private = Private { origin: Some(origin), data, ..prior.private };
+        Ok(Some(Record::seal(self.schema, &state, private)))
+    }
+
+    /// Two servers hand out the same ids, so under a new URL the natural key must agree too.
+    fn has_same_key(&self, prior: &Object, found: &Object) -> bool {
+        let mut keys = self.schema.attributes.iter().filter(|a| a.key && a.is_read());
+        keys.all(|a| compare::fits(a, prior.get(a.name), found.get(a.name), READ))
+    }
+
+    fn other_server(&self, state: &Object, home: &str, origin: &str) -> Diagnostic {
+        let detail = format!(
+            "{} {:?} was made on {home}, and {origin} does not hold the same object. It stays in \
+             the state. Point the provider back at {home}, or, if the object is no longer wanted \
+             here, remove it with `terraform state rm`.",
+            self.name,
+            self.import_id(state),
+        );
+        Diagnostic::error(format!("This is another {} server", B::SYSTEM), detail)
+    }
+
+    /// Imports by `identity` if the CLI gave one, else by `id`.
+    pub async fn import(
+        &self,
+        id: &str,
+        identity: Option<&Object>,
+        report: &mut Report,
+    ) -> Result<Record> {
+        let id = match identity {
+            Some(identity) if id.is_empty() => links::import_id(self.schema, identity),
+            _ => id.trim().to_owned(),
+        };
+        let cx = self.context("read", &Object::default(), &Private::default())?;
+        let found = self.code.import(&cx, &id).await;
+        let data = collect(&cx, report);
+        let private =
+            Private { origin: Some(cx.origin()), imported: true, data, ..Private::default() };
+        Ok(Record::seal(self.schema, &self.observed(found?)?, private))
+    }
+}

@@ -1,0 +1,117 @@
+//! The calls that keep no resource state: the provider block, data sources, lists, actions and
+//! functions.
+
+use tokio::sync::mpsc::UnboundedSender;
+
+use super::propose::{propose, with_defaults};
+use super::upgrade::conform;
+use super::validate::validate;
+use super::{Engine, Report, collect, merge};
+use crate::plugin::model::Span;
+use crate::plugin::registry::lookup;
+use crate::plugin::schema::Schema;
+use crate::plugin::{Backend, Context, Diagnostic, Object, Result, Value};
+
+impl<B: Backend> Engine<B> {
+    /// Checks a block that has no rules beyond its schema.
+    pub fn validate(schema: &Schema, config: &Object) -> Report {
+        validate(&schema.attributes, config)
+    }
+
+    /// With any unknown value, nothing is contacted and nothing falls back to the environment.
+    pub async fn configure(&self, config: &Object) -> Result<()> {
+        if config.is_known() {
+            let provider = &self.registry.provider;
+            let config = with_defaults(&provider.schema.attributes, config);
+            let connected = self.cancel.run_until_cancelled(provider.code.connect(&config)).await;
+            let interrupted = || Diagnostic::error("Interrupted", "Nothing was changed.");
+            let backend = connected.ok_or_else(interrupted)??;
+            self.backend.set(backend).map_err(|_| Diagnostic::bug("Configured twice"))?;
+        }
+        Ok(())
+    }
+
+    fn context(&self, schema: &Schema, config: &Object) -> Result<Context<B>> {
+        let configured = config.get("timeout").text().and_then(|text| Span::parse(&text).ok());
+        let timeout = configured.unwrap_or_else(|| schema.default_timeout());
+        Ok(Context::new(self.backend()?, timeout, &self.cancel))
+    }
+
+    pub fn validate_data_source(&self, name: &str, config: &Object) -> Result<Report> {
+        let source = lookup(&self.registry.data_sources, name)?;
+        let report = validate(&source.schema.attributes, config);
+        if report.is_empty() {
+            source.code.validate(with_defaults(&source.schema.attributes, config))?;
+        }
+        Ok(report)
+    }
+
+    pub async fn read_data_source(
+        &self,
+        name: &str,
+        config: &Object,
+        report: &mut Report,
+    ) -> Result<Object> {
+        let source = lookup(&self.registry.data_sources, name)?;
+        let attributes = &source.schema.attributes;
+        let (cx, want) = (self.context(&source.schema, config)?, with_defaults(attributes, config));
+        let found = source.code.read(&cx, &want).await;
+        collect(&cx, report);
+        let found = conform(&source.schema, found?).map_err(Diagnostic::bug)?;
+        let state = merge::settle(attributes, &propose(attributes, None, &want), &found);
+        Ok(merge::complete(attributes, &state))
+    }
+
+    /// The label and state of each object.
+    pub async fn list(
+        &self,
+        name: &str,
+        filter: &Object,
+        report: &mut Report,
+    ) -> Result<Vec<(String, Object)>> {
+        let (list, resource) = (lookup(&self.registry.lists, name)?, self.resource(name)?);
+        let cx = self.context(&list.schema, filter)?;
+        let found = list.code.list(&cx, &with_defaults(&list.schema.attributes, filter)).await;
+        collect(&cx, report);
+        let state = |(label, object)| {
+            Ok((label, merge::complete(&resource.schema.attributes, &resource.observed(object)?)))
+        };
+        found?.into_iter().map(state).collect()
+    }
+
+    pub async fn plan_action(
+        &self,
+        name: &str,
+        config: &Object,
+        report: &mut Report,
+    ) -> Result<()> {
+        let action = lookup(&self.registry.actions, name)?;
+        let Ok(cx) = self.context(&action.schema, config) else { return Ok(()) };
+        let verdict = action.code.plan(&cx, with_defaults(&action.schema.attributes, config)).await;
+        collect(&cx, report);
+        verdict
+    }
+
+    /// Runs an action, within its `timeout` argument if it has one.
+    pub async fn invoke_action(
+        &self,
+        name: &str,
+        config: &Object,
+        progress: UnboundedSender<String>,
+        report: &mut Report,
+    ) -> Result<()> {
+        let action = lookup(&self.registry.actions, name)?;
+        let mut cx = self.context(&action.schema, config)?;
+        cx.progress = Some(progress);
+        let outcome =
+            action.code.invoke(&cx, &with_defaults(&action.schema.attributes, config)).await;
+        collect(&cx, report);
+        outcome
+    }
+
+    pub fn call_function(&self, name: &str, arguments: &Object) -> Result<Value> {
+        let function = lookup(&self.registry.functions, name)?;
+        let invalid = validate(&function.schema.attributes, arguments).into_iter().next();
+        invalid.map_or_else(|| (function.call)(arguments), Err)
+    }
+}

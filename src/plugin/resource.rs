@@ -1,0 +1,182 @@
+//! What a resource implements, and the views of a plan and a change that it is given.
+
+use std::collections::BTreeSet;
+
+use super::model::{Attr, Draft, Key, Observe, Writes};
+use super::{Backend, Context, Result, ToValue, Value};
+
+/// The calls that make a resource so. Everything else is the engine's.
+///
+/// Each call gives back what the remote system now holds. The engine checks that against the plan,
+/// and keeps the user's spelling wherever the meaning is the same.
+pub trait Lifecycle<B: Backend>: Observe {
+    /// Checks what follows from the configuration alone, once each value has passed its own checks.
+    fn validate(_config: &Draft<Self>) -> Result<()> {
+        Ok(())
+    }
+
+    /// Adjusts a create or an update, or warns about it. It runs for an unchanged resource too,
+    /// and again during apply, when it must give every known value as it did before.
+    fn plan(_cx: &Context<B>, _plan: &mut Plan<Self>) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Warns about a destroy. Not called for an object that destroy only forgets.
+    fn plan_delete(_cx: &Context<B>, _prior: &Self) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Looks for an object with the natural key of `want`, before it is created.
+    fn find(
+        _cx: &Context<B>,
+        _want: &Self,
+    ) -> impl Future<Output = Result<Option<Existing<Self::Remote>>>> + Send {
+        async { Ok(None) }
+    }
+
+    fn create(cx: &Context<B>, want: &Self) -> impl Future<Output = Result<Self::Remote>> + Send;
+
+    /// Gives `None` only if the remote system itself says that the object is gone.
+    fn read(
+        cx: &Context<B>,
+        prior: &Self,
+    ) -> impl Future<Output = Result<Option<Self::Remote>>> + Send;
+
+    /// Called only if an argument differs in meaning, or work is pending.
+    fn update(
+        cx: &Context<B>,
+        change: &Change<Self>,
+    ) -> impl Future<Output = Result<Self::Remote>> + Send;
+
+    fn delete(cx: &Context<B>, prior: &Self) -> impl Future<Output = Result<()>> + Send;
+
+    /// Finds the object to import. It must accept the identity's parts joined by `:`, `id` last.
+    fn import(cx: &Context<B>, id: &str) -> impl Future<Output = Result<Self::Remote>> + Send;
+
+    /// Rewrites stored state whose shape has changed. The engine then drops unknown attributes,
+    /// fills in missing ones and converts between strings and numbers.
+    fn upgrade(_version: i64, _state: &mut serde_json::Value) {}
+
+    /// Records the object as it is now, so that it is in the state even if a later step fails.
+    fn checkpoint(cx: &Context<B>, remote: &Self::Remote) {
+        cx.notes().checkpoint = Some(Self::observe(remote));
+    }
+}
+
+/// An object that a create found in its place. The engine takes it over with `update`.
+pub enum Existing<R> {
+    /// Somebody's object, taken over only if the provider adopts existing objects.
+    Taken(R),
+    /// An object that the resource is there to configure, and that destroy leaves alone.
+    Borrowed(R),
+    /// An object that the resource owns from now on, such as one that an interrupted run made.
+    Ours(R),
+}
+
+impl<R> Existing<R> {
+    pub fn map<S>(self, map: impl FnOnce(R) -> S) -> Existing<S> {
+        match self {
+            Self::Taken(remote) => Existing::Taken(map(remote)),
+            Self::Borrowed(remote) => Existing::Borrowed(map(remote)),
+            Self::Ours(remote) => Existing::Ours(map(remote)),
+        }
+    }
+}
+
+/// An update in place.
+pub struct Change<R> {
+    /// The state before, or the object being taken over.
+    pub prior: R,
+    /// The configuration, with defaults and write-only values. Unset arguments are `None`.
+    pub want: R,
+    pub(super) edit: Edit,
+}
+
+/// What an update is about.
+#[derive(Clone, Default)]
+pub(super) struct Edit {
+    pub changed: BTreeSet<&'static str>,
+    pub is_takeover: bool,
+    pub is_resumed: bool,
+}
+
+impl<R> Change<R> {
+    /// Whether the argument is set, and differs in meaning from the prior value.
+    pub fn has<T>(&self, key: Key<R, T>) -> bool {
+        self.edit.changed.contains(key.name())
+    }
+
+    /// Whether this is a create that found the object in place.
+    pub fn is_takeover(&self) -> bool {
+        self.edit.is_takeover
+    }
+
+    /// Whether work was left pending, by an interrupted apply or by [`Context::set_pending`].
+    pub fn is_resumed(&self) -> bool {
+        self.edit.is_resumed
+    }
+
+    /// The request with only the arguments that changed.
+    pub fn params(&self) -> R::Params
+    where
+        R: Writes,
+    {
+        self.want.params_where(&|name| self.edit.changed.contains(name))
+    }
+}
+
+/// A create or an update, as the engine has planned it so far.
+pub struct Plan<R> {
+    /// `None` for a create.
+    pub prior: Option<R>,
+    pub config: Draft<R>,
+    pub planned: Draft<R>,
+    pub(super) edit: Edit,
+    pub(super) replace: BTreeSet<&'static str>,
+}
+
+impl<R> Plan<R> {
+    /// Whether the argument differs in meaning. On create, whether it is set.
+    pub fn has<T>(&self, key: Key<R, T>) -> bool {
+        self.edit.changed.contains(key.name())
+    }
+
+    /// Whether apply will call `create` or `update`.
+    pub fn acts(&self) -> bool {
+        self.prior.is_none() || self.edit.is_resumed || !self.edit.changed.is_empty()
+    }
+
+    pub fn is_resumed(&self) -> bool {
+        self.edit.is_resumed
+    }
+
+    pub fn replaces(&self) -> bool {
+        !self.replace.is_empty()
+    }
+
+    /// Makes the change of this attribute replace the resource.
+    pub fn replace<T>(&mut self, key: Key<R, T>) {
+        self.replace.insert(key.name());
+    }
+
+    /// Lets this attribute change in place after all.
+    pub fn spare<T>(&mut self, key: Key<R, T>) {
+        self.replace.remove(key.name());
+    }
+
+    /// Leaves the attribute to be read after apply, unless it is configured.
+    pub fn recompute<T>(&mut self, key: Key<R, T>) {
+        self.put(key, Value::Unknown);
+    }
+
+    /// Plans the attribute's value, unless it is configured.
+    pub fn set<T: Attr>(&mut self, key: Key<R, T>, value: impl ToValue) {
+        self.put(key, value.to_value());
+    }
+
+    fn put<T>(&mut self, key: Key<R, T>, value: Value) {
+        if !self.config.is_set(key) {
+            self.planned.0.set(key.name(), value);
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! What the derives record about a type. The engine and the reference pages work from this alone.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use super::model::{Attr, Field, Nested, Target};
+use super::{Type, Value};
+
+/// A resource, data source, action, function, nested block or provider block.
+#[derive(Clone, Default)]
+pub struct Schema {
+    /// Without the provider's prefix.
+    pub name: &'static str,
+    /// A second name for the same resource.
+    pub alias: Option<&'static str>,
+    pub subcategory: &'static str,
+    pub description: &'static str,
+    pub version: i64,
+    /// Whether calls wait for something, and so take `timeouts`.
+    pub waits: bool,
+    /// Whether work can be left for the next apply, which `pending` then shows.
+    pub resumable: bool,
+    pub attributes: Vec<Attribute>,
+}
+
+impl Schema {
+    pub fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    pub fn ty(&self) -> Type {
+        object_type(&self.attributes)
+    }
+
+    /// How long a call may take unless `timeouts` says otherwise.
+    pub fn default_timeout(&self) -> Duration {
+        Duration::from_secs(if self.waits { 30 * 60 } else { 5 * 60 })
+    }
+
+    /// The attributes that make up the identity, in the order of the import id.
+    pub fn identity(&self) -> Vec<&Attribute> {
+        let mut parts: Vec<&Attribute> = self.attributes.iter().filter(|a| a.identity).collect();
+        parts.sort_by_key(|part| part.name == "id");
+        parts
+    }
+}
+
+pub(super) fn object_type(attributes: &[Attribute]) -> Type {
+    Type::Object(attributes.iter().map(|a| (a.name, a.ty.clone())).collect())
+}
+
+/// Who gives an attribute its value.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Mode {
+    Required,
+    /// Unmanaged when unset. It then shows the remote value, if that can be read.
+    Optional,
+    Default(Value),
+    Computed,
+}
+
+/// What a change to an argument does.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Effect {
+    #[default]
+    Update,
+    Replace,
+    /// Only the state changes.
+    Local,
+}
+
+/// Where the state's value comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Source {
+    /// It is read back, so writes are checked and drift shows.
+    #[default]
+    Read,
+    /// The state keeps what was configured.
+    Unread,
+    /// The remote system stores it but never shows it: after an import it is recorded, not sent.
+    Unrevealed,
+    /// It reaches the resource but never the plan or the state.
+    WriteOnly,
+}
+
+/// How a nested block repeats.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Nesting {
+    /// An object or null.
+    Object,
+    /// A list of at most one.
+    Single,
+    List,
+    Set,
+}
+
+/// The body of a nested block.
+#[derive(Clone)]
+pub struct Block {
+    pub nesting: Nesting,
+    pub attributes: Vec<Attribute>,
+}
+
+/// An attribute or a nested block.
+#[derive(Clone)]
+pub struct Attribute {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub ty: Type,
+    pub mode: Mode,
+    pub effect: Effect,
+    pub source: Source,
+    pub sensitive: bool,
+    pub block: Option<Block>,
+    /// The fields of an object-typed attribute, for its reference page.
+    pub fields: Vec<Attribute>,
+    /// Part of the resource's identity.
+    pub identity: bool,
+    /// Part of the natural key, by which the object is recognised under a new URL.
+    pub key: bool,
+    /// What it refers to.
+    pub target: Option<Target>,
+    /// The kind of reference that can name this resource by this attribute's value.
+    pub names: Option<Target>,
+    /// Attributes whose change makes this one unknown, unless it is configured.
+    pub follows: &'static [&'static str],
+    pub conflicts: &'static [&'static str],
+    pub requires: &'static [&'static str],
+    pub range: Option<RangeInclusive<i64>>,
+    /// Whether an empty value is allowed beside `range` or `one_of`, to clear the setting.
+    pub clearable: bool,
+    pub one_of: &'static [&'static str],
+    pub check: fn(&Value) -> Result<(), String>,
+    pub same: fn(&Value, &Value) -> bool,
+}
+
+impl Attribute {
+    /// The attribute that a field of type `F` declares.
+    pub fn of<F: Field>(name: &'static str, description: &'static str) -> Self {
+        Self {
+            name,
+            description,
+            ty: F::Inner::ty(),
+            mode: F::MODE,
+            effect: Effect::default(),
+            source: Source::default(),
+            sensitive: F::Inner::SENSITIVE,
+            block: None,
+            fields: F::Inner::fields(),
+            identity: false,
+            key: false,
+            target: F::Inner::TARGET,
+            names: None,
+            follows: &[],
+            conflicts: &[],
+            requires: &[],
+            range: None,
+            clearable: false,
+            one_of: &[],
+            check: F::Inner::check,
+            same: F::Inner::same,
+        }
+    }
+
+    /// The nested block that a field of type `N` declares.
+    pub fn block<N: Nested>(name: &'static str, description: &'static str) -> Self {
+        let block = Some(Block { nesting: N::NESTING, attributes: N::fields() });
+        Self { block, mode: Mode::Optional, fields: Vec::new(), ..Self::of::<N>(name, description) }
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.source == Source::Read
+    }
+
+    /// Whether the provider may give it a value that the configuration does not.
+    pub fn is_computed(&self) -> bool {
+        match self.mode {
+            Mode::Required => false,
+            Mode::Optional => self.is_read() && self.block.is_none(),
+            Mode::Default(_) | Mode::Computed => true,
+        }
+    }
+
+    /// Whether `have` is what `want` asks for, whatever the spelling. Empty is as good as null.
+    pub fn accepts(&self, want: &Value, have: &Value) -> bool {
+        if want.is_null() || have.is_null() {
+            return want.is_empty() && have.is_empty();
+        }
+        want.is_known() && have.is_known() && (want == have || (self.same)(want, have))
+    }
+
+    /// The value when nothing is configured or known.
+    pub fn blank(&self) -> Value {
+        match (&self.mode, &self.block) {
+            (Mode::Default(value), _) => value.clone(),
+            (_, Some(block)) if block.nesting != Nesting::Object => Value::List(Vec::new()),
+            _ => Value::Null,
+        }
+    }
+
+    /// `value` for a message, unless it may hold a secret.
+    pub fn show(&self, value: &Value) -> String {
+        if self.holds_secret() { "(sensitive)".to_owned() } else { value.to_string() }
+    }
+
+    fn holds_secret(&self) -> bool {
+        self.sensitive || self.block.iter().flat_map(|b| &b.attributes).any(Self::holds_secret)
+    }
+
+    /// The description, followed by what the declaration says of values, default and changes.
+    pub fn documentation(&self) -> String {
+        let quoted = |names: &[&str]| -> String {
+            names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+        };
+        let mut notes = vec![self.description.to_owned()];
+        if let Some(range) = &self.range {
+            notes.push(match *range.end() {
+                i64::MAX => format!("At least {}.", range.start()),
+                end => format!("From {} to {end}.", range.start()),
+            });
+        }
+        if !self.one_of.is_empty() {
+            notes.push(format!("One of {}.", quoted(self.one_of)));
+        }
+        if self.clearable {
+            let empty = if self.ty == Type::Number { "0" } else { "\"\"" };
+            notes.push(format!("`{empty}` clears it."));
+        }
+        if let Mode::Default(value) = &self.mode {
+            notes.push(format!("Defaults to `{value}`."));
+        }
+        if !self.requires.is_empty() {
+            notes.push(format!("Needs {}.", quoted(self.requires)));
+        }
+        if !self.conflicts.is_empty() {
+            notes.push(format!("Conflicts with {}.", quoted(self.conflicts)));
+        }
+        if self.effect == Effect::Replace {
+            notes.push("Changing it replaces the resource.".to_owned());
+        }
+        notes.join(" ")
+    }
+}
