@@ -1,0 +1,38 @@
+# `make demo` and `make test` need only Rust, a C compiler and make.
+
+CARGO ?= cargo
+
+# Terraform or OpenTofu: MAAS_TEST_CLI, else one on PATH that is new enough, else one in .tools.
+WITH_CLI = MAAS_TEST_CLI="$$(scripts/find-cli)" && export MAAS_TEST_CLI &&
+# Only a target that says so may reach a real MAAS, whatever the environment holds.
+ON_SANDBOX = unset MAAS_TEST_URL &&
+
+.PHONY: help build demo test test-lab lint fmt clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+
+build: ## Build the provider and the sandbox, unoptimised
+	$(CARGO) build --locked --workspace
+
+demo: build ## Apply examples/lab to the sandbox, and show the result
+	@$(WITH_CLI) "$${CARGO_TARGET_DIR:-target}/debug/maas-demo"
+
+test: build ## Run every test against the sandbox
+	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast
+
+test-lab: build ## Run only the tests of examples/lab
+	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test lab
+
+lint: ## Check formatting, and run clippy and shellcheck
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(WITH_CLI) "$$MAAS_TEST_CLI" fmt -check -diff -recursive modules examples
+	shellcheck scripts/* .ci/run
+
+fmt: ## Format Rust and HCL
+	$(CARGO) fmt --all
+	$(WITH_CLI) "$$MAAS_TEST_CLI" fmt -recursive modules examples
+
+clean: ## Remove what was built and installed in the checkout
+	rm -rf target .tools dist
