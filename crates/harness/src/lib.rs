@@ -34,6 +34,7 @@
 
 mod api;
 mod cli;
+pub mod lab;
 mod lifecycle;
 mod maas;
 mod names;

@@ -1,0 +1,38 @@
+# MAAS_API_URL and MAAS_API_KEY say which MAAS this is.
+provider "maas" {
+  edit_deployed_machines = true # The hosts are running.
+  adopt_existing         = true # Whatever MAAS already has is taken over.
+}
+
+locals {
+  inventory = yamldecode(file(coalesce(var.inventory_file, "${path.module}/lab.yaml")))
+}
+
+module "site" {
+  source = "../../modules/site"
+
+  maas_networking                     = local.inventory.maas_networking
+  maas_global_dns_servers             = lookup(local.inventory, "maas_global_dns_servers", null)
+  maas_global_primary_rack_controller = lookup(local.inventory, "maas_global_primary_rack_controller", null)
+  maas_overwrite_ipranges             = lookup(local.inventory, "maas_overwrite_ipranges", null)
+  keep_on_destroy                     = var.keep_on_destroy
+}
+
+module "hosts" {
+  source = "../../modules/hosts"
+
+  hosts                      = local.inventory.hosts
+  vlans                      = module.site.vlans
+  maas_interfaces            = lookup(local.inventory, "maas_interfaces", null)
+  maas_bonds                 = lookup(local.inventory, "maas_bonds", null)
+  maas_arch                  = lookup(local.inventory, "maas_arch", null)
+  maas_domain                = lookup(local.inventory, "maas_domain", null)
+  maas_boot_mac_var          = lookup(local.inventory, "maas_boot_mac_var", null)
+  maas_deployed              = lookup(local.inventory, "maas_deployed", null)
+  maas_allow_create_physical = lookup(local.inventory, "maas_allow_create_physical", null)
+  maas_dont_delete           = lookup(local.inventory, "maas_dont_delete", null)
+  maas_delete_hosts          = lookup(local.inventory, "maas_delete_hosts", !var.keep_on_destroy)
+
+  bmc_credentials = { default = { username = var.bmc_username, version = var.bmc_password_version } }
+  bmc_passwords   = { default = var.bmc_password }
+}

@@ -1,0 +1,111 @@
+# On a running host, each layer below is one edit window: NICs, then bonds, then VLAN interfaces
+# and links together, then links on VLAN interfaces.
+
+resource "maas_machine" "this" {
+  hostname        = local.hostname
+  domain          = local.domain
+  architecture    = var.maas_arch
+  zone            = try(var.vars.maas_zone, null)
+  pool            = try(var.vars.maas_machine_pool, null)
+  pxe_mac_address = local.boot_mac
+  mac_addresses   = var.maas_allow_create_physical ? [for mac in keys(local.physical) : mac if mac != local.boot_mac] : null
+  deployed        = var.maas_deployed
+  keep_on_destroy = local.keep
+
+  lifecycle {
+    # After registration, the NICs are maas_interface_physical's.
+    ignore_changes = [mac_addresses, deployed]
+
+    precondition {
+      condition     = length(local.problems) == 0
+      error_message = join("\n", formatlist("Host %s: %s.", var.name, local.problems))
+    }
+  }
+}
+
+resource "maas_interface_physical" "this" {
+  for_each = local.physical
+
+  machine         = maas_machine.this.id
+  mac_address     = each.key
+  name            = each.value.name
+  mtu             = each.value.mtu
+  vlan            = each.value.vlan_id
+  keep_on_destroy = local.keep
+
+  lifecycle {
+    precondition {
+      condition     = var.maas_allow_create_physical ? true : contains(maas_machine.this.network_interfaces, each.key)
+      error_message = "Host ${var.name}: MAAS knows no NIC ${each.key}, and `maas_allow_create_physical` is false. Commission the host, or allow it."
+    }
+  }
+}
+
+resource "maas_interface_bond" "this" {
+  for_each = { for key, port in local.ports : key => port if port.is_bond }
+
+  machine         = maas_machine.this.id
+  name            = each.key
+  parents         = [for mac in each.value.members : maas_interface_physical.this[mac].mac_address]
+  bond_mode       = each.value.mode
+  mtu             = each.value.mtu
+  vlan            = each.value.vlan_id
+  link_speed      = each.value.link_speed
+  link_connected  = each.value.link_speed == null ? null : true # MAAS keeps a speed only for a connected link.
+  keep_on_destroy = local.keep
+}
+
+locals {
+  port_ids = {
+    for key, port in local.ports : key => port.is_bond ? maas_interface_bond.this[key].id : maas_interface_physical.this[port.mac].id
+  }
+}
+
+resource "maas_interface_vlan" "this" {
+  for_each = local.tagged
+
+  machine         = maas_machine.this.id
+  parent          = local.port_ids[each.value.port]
+  vlan            = each.value.vlan_id
+  keep_on_destroy = local.keep
+}
+
+resource "maas_interface_link" "native" {
+  for_each = { for key, link in local.links : key => link if !link.is_tagged }
+
+  machine           = maas_machine.this.id
+  network_interface = local.port_ids[each.value.interface]
+  subnet            = each.value.subnet.id
+  mode              = each.value.mode
+  ip_address        = each.value.ip
+  keep_on_destroy   = local.keep
+}
+
+resource "maas_interface_link" "tagged" {
+  for_each = { for key, link in local.links : key => link if link.is_tagged }
+
+  machine           = maas_machine.this.id
+  network_interface = maas_interface_vlan.this[each.value.interface].id
+  subnet            = each.value.subnet.id
+  mode              = each.value.mode
+  ip_address        = each.value.ip
+  keep_on_destroy   = local.keep
+}
+
+resource "maas_power" "this" {
+  count = local.bmc_address == null ? 0 : 1
+
+  machine            = maas_machine.this.id
+  power_type         = try(coalesce(var.vars.power_type), "ipmi")
+  address            = local.bmc_address
+  username           = var.bmc_user.username
+  parameters         = try(var.vars.power_parameters, null)
+  password_wo        = var.bmc_password
+  fallback_to_manual = true
+
+  # Moving to a group's or the host's own credentials must send the password, even at equal versions.
+  password_wo_version = var.bmc_user.version + (var.bmc_user.key == "default" ? 0 : var.bmc_user.key == local.hostname ? 2e9 : 1e9)
+
+  # Last, so that the first edit windows have no BMC to detach and put back.
+  depends_on = [maas_interface_vlan.this, maas_interface_link.native, maas_interface_link.tagged]
+}
