@@ -23,7 +23,7 @@ pub struct AllocateParams {
     pub not_tags: Option<Vec<String>>,
     pub subnets: Option<Vec<String>>,
     pub storage: Option<String>,
-    /// Leaves out the machines of these VM hosts, and keeps those hosts from composing.
+    /// Leaves out the machines of these types of VM host, and keeps those hosts from composing.
     pub not_pod_type: Option<Vec<String>>,
     pub comment: Option<String>,
     /// Picks a machine without reserving it.

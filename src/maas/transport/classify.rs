@@ -12,6 +12,8 @@ use crate::maas::{Error, FieldError, normalize_url};
 const LONGEST_REASON: usize = 2000;
 /// MAAS 3.4 reports a silent BMC as a bare 504 after 60 seconds.
 const BMC_SILENCE: Duration = Duration::from_secs(50);
+const OUT_OF_ADDRESSES: [&str; 3] =
+    ["address exhaustion", "No more IPs", "Failed to allocate the required AUTO IP"];
 
 /// A reply with a status outside 2xx.
 pub struct Refusal<'a> {
@@ -100,15 +102,18 @@ impl Refusal<'_> {
 
     fn server_fault(&self) -> (Fate, Error) {
         let says = |words| !self.is_page() && self.body.contains(words);
-        let asks_bmc = self.request.kind == Kind::Bmc;
-        let silent = asks_bmc && !self.request.is_write() && self.elapsed >= BMC_SILENCE;
-        if (self.status == 503 && says("access the BMC")) || (self.status == 504 && silent) {
+        let queries_bmc = self.request.kind == Kind::Bmc && !self.request.is_write();
+        let silent = queries_bmc && (says("TimeoutError") || self.elapsed >= BMC_SILENCE);
+        let no_access = says("access the BMC") || says("No BMC is defined");
+        if (self.status == 503 && no_access) || (self.status == 504 && silent) {
             return (Fate::Final, Error::BmcUnreachable { reason: self.reason() });
         }
         let fate = match self.status {
-            503 if says("address exhaustion") || says("No more IPs") => Fate::Final,
-            // MAAS's own 503 for a BMC that refuses; an outage has a page or `Retry-After`.
-            503 if asks_bmc && !self.is_page() && self.retry_after.is_none() => Fate::Failed,
+            503 if OUT_OF_ADDRESSES.into_iter().any(says) => Fate::Final,
+            // MAAS's own words about one BMC. An outage has a page or `Retry-After`.
+            503 | 504 if queries_bmc && !self.is_page() && self.retry_after.is_none() => {
+                Fate::Failed
+            }
             408 | 502..=504 => Fate::Lost,
             _ => Fate::Failed,
         };

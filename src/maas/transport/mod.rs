@@ -14,6 +14,7 @@ use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue, LOCATION
 use reqwest::{Method, Response};
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
+use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use url::Url;
 
@@ -25,7 +26,8 @@ use super::config::ApiKey;
 use super::{Config, Error, Result, Setting, normalize_url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-const FIRST_READ_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long a server that has never answered may be silent before it is probed, and then again.
+const FIRST_SILENCE: Duration = Duration::from_secs(5);
 const READ_TIMEOUT: Duration = Duration::from_secs(120);
 /// Just over the 900 seconds after which MAAS's own proxy gives up.
 const LONG_TIMEOUT: Duration = Duration::from_secs(930);
@@ -74,6 +76,7 @@ pub struct Transport {
     pub settle_time: Duration,
     pub writes: WriteCounts,
     known_maas: AtomicBool,
+    answers_probe: OnceCell<bool>,
 }
 
 impl Transport {
@@ -104,6 +107,7 @@ impl Transport {
             settle_time: config.settle_time,
             writes: WriteCounts::default(),
             known_maas: AtomicBool::new(false),
+            answers_probe: OnceCell::new(),
         })
     }
 
@@ -144,7 +148,13 @@ impl Transport {
 
     async fn exchange(&self, request: &Request, start: Instant) -> Result<Vec<u8>, Fault> {
         let signed = self.sign(request).map_err(|error| Fault::new(Fate::Final, error))?;
-        let response = signed.send().await.map_err(|error| self.broken(&error))?;
+        let response = tokio::select! {
+            response = signed.send() => response.map_err(|error| self.broken(&error))?,
+            () = self.found_mute() => {
+                let fate = if request.is_write() { Fate::Lost } else { Fate::Final };
+                return Err(self.unreachable(fate, "no answer".into()));
+            }
+        };
         let status = response.status();
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         let retry_after = header(RETRY_AFTER).and_then(parse_retry_after);
@@ -173,6 +183,19 @@ impl Transport {
         Err(refusal.classify())
     }
 
+    /// Completes if the server has never answered, and ignores the cheapest request too. A plain
+    /// timeout cannot tell that from a first list that takes minutes.
+    async fn found_mute(&self) {
+        tokio::time::sleep(FIRST_SILENCE).await;
+        let probe = || async {
+            let version = self.http.get(format!("{}version/", self.api)).timeout(FIRST_SILENCE);
+            version.send().await.is_ok()
+        };
+        if self.known_maas() || *self.answers_probe.get_or_init(probe).await || self.known_maas() {
+            std::future::pending().await
+        }
+    }
+
     /// Signs with a new nonce and the present time.
     fn sign(&self, request: &Request) -> Result<reqwest::RequestBuilder> {
         let token = oauth1_request::Token::from_parts(
@@ -190,11 +213,12 @@ impl Transport {
             )
             .version(true)
             .authorize(request.method.as_str(), &self.api, &());
+        // The crate leaves this ampersand bare, and RFC 5849 wants it escaped.
+        let header = header.replacen("oauth_signature=\"&", "oauth_signature=\"%26", 1);
         let mut header = HeaderValue::try_from(header).map_err(|_| Error::BadKey)?;
         header.set_sensitive(true);
         let timeout = match (request.kind, request.is_write()) {
-            (Kind::Plain, false) if self.known_maas() => READ_TIMEOUT,
-            (Kind::Plain, false) => FIRST_READ_TIMEOUT,
+            (Kind::Plain, false) => READ_TIMEOUT,
             _ => LONG_TIMEOUT,
         };
         let signed = (self.http.request(request.method.clone(), request.url(&self.api)?))
@@ -261,11 +285,14 @@ impl Transport {
         if let Some(error) = handshake.flatten() {
             return Fault::new(Fate::Final, error);
         }
-        let mut reason = if error.is_timeout() { "no answer".into() } else { root_cause(error) };
+        let reason = if error.is_timeout() { "no answer".into() } else { root_cause(error) };
+        self.unreachable(if error.is_connect() { Fate::NotSent } else { Fate::Lost }, reason)
+    }
+
+    fn unreachable(&self, fate: Fate, mut reason: String) -> Fault {
         if let Some((name, _)) = proxy_variable(self.api.scheme() == "https") {
             reason.push_str(&format!(" ({name} is set; NO_PROXY exempts a host from it)"));
         }
-        let fate = if error.is_connect() { Fate::NotSent } else { Fate::Lost };
         Fault::new(fate, Error::Unreachable { url: self.url.clone(), reason })
     }
 }

@@ -1,0 +1,150 @@
+//! MAAS's traps in requests and replies, which callers never see.
+
+use serde_json::{Value, json};
+use terraform_provider_maas::maas::*;
+
+use crate::mock::{Mock, Reply};
+
+async fn holding(object: Value) -> Mock {
+    Mock::replying([Reply::json(object)]).await
+}
+
+fn sent(mock: &Mock) -> Vec<String> {
+    mock.writes().iter().map(|seen| seen.fields()).collect()
+}
+
+#[tokio::test]
+async fn requests_are_signed_as_maas_expects() {
+    let mock = holding(json!({"version": "3.7.3"})).await;
+    let client = crate::mock::client(Config::new(&mock.url, " a :b: c\r\n"));
+    assert_eq!(client.version().await.unwrap().version, "3.7.3");
+    let header = &mock.seen()[0].authorization;
+    for part in [
+        r#"consumer_key="a""#,
+        r#"token="b""#,
+        r#"signature="%26c""#,
+        r#"signature_method="PLAINTEXT""#,
+        "timestamp=",
+    ] {
+        assert!(header.contains(&format!("oauth_{part}")), "{header}");
+    }
+}
+
+#[tokio::test]
+async fn a_put_resends_the_lists_that_maas_would_cut() {
+    let mock = holding(json!({
+        "id": 1,
+        "tags": ["a", "b"],
+        "disabled_boot_architectures": ["pxe", "ipxe"],
+        "ip_addresses": [{"ip": "192.0.2.1"}, {"ip": "192.0.2.2"}],
+    }))
+    .await;
+    let (client, writer) = (mock.client(), mock.writer());
+    let clear = InterfaceParams { mtu: Some(0), vlan: Some(0), ..Default::default() };
+    writer.interfaces().update(1, &clear).await.unwrap();
+    let untag =
+        InterfaceParams { tags: Some(vec![]), accept_ra: Some(false), ..Default::default() };
+    writer.interfaces().update(1, &untag).await.unwrap();
+    let subnet = SubnetParams { dns_servers: Some(vec![]), ..Default::default() };
+    client.subnets().update(1, &subnet).await.unwrap();
+    let name = DnsResourceParams { ttl: Some(0), ..Default::default() };
+    client.dns_resources().update(1, &name).await.unwrap();
+    let expected = [
+        "vlan=&mtu=&tags=a,b",
+        "accept_ra=false&tags=",
+        "dns_servers=&disabled_boot_architectures=pxe,ipxe",
+        "ip_addresses=192.0.2.1 192.0.2.2&address_ttl=",
+    ];
+    assert_eq!(sent(&mock), expected);
+}
+
+#[tokio::test]
+async fn a_new_machine_is_never_commissioned() {
+    let mock = Mock::replying([Reply::machine(0)]).await;
+    let params = MachineParams {
+        architecture: Some("amd64".into()),
+        power_parameters: Some([("workaround_flags", json!(["a", "b"]))].into_iter().collect()),
+        ..Default::default()
+    };
+    mock.client().machines().create(&params).await.unwrap();
+    let flags = "power_parameters_workaround_flags";
+    assert_eq!(
+        sent(&mock),
+        [format!("architecture=amd64/generic&{flags}=a&{flags}=b&commission=false")]
+    );
+}
+
+#[tokio::test]
+async fn user_data_is_always_encoded_and_has_a_limit() {
+    let mock = Mock::replying([Reply::machine(9)]).await;
+    let with = |data: Vec<u8>| DeployParams { user_data: Some(data), ..Default::default() };
+    mock.writer().deploy(&with("aGk=".into())).await.unwrap();
+    let error = mock.writer().deploy(&with(vec![0; MAX_USER_DATA_BYTES + 1])).await.unwrap_err();
+    assert_eq!(error.fields(), ["user_data"]);
+    assert_eq!(sent(&mock), ["user_data=YUdrPQ=="]);
+}
+
+#[tokio::test]
+async fn a_name_never_leaves_its_path_segment() {
+    let mock = holding(json!({"id": 1})).await;
+    let client = mock.client();
+    for name in ["", ".", "..", "../machines/abc123", ".\n."] {
+        assert!(matches!(client.zones().delete(name).await, Err(Error::Invalid { .. })), "{name}");
+    }
+    for name in ["a b?op=x#é", "%2e%2e", "..\\x"] {
+        client.zones().find(name).await.unwrap();
+    }
+    let expected =
+        ["GET zones/a%20b%3Fop=x%23%C3%A9/", "GET zones/%252e%252e/", "GET zones/..%5Cx/"];
+    assert_eq!(mock.lines(), expected);
+}
+
+#[tokio::test]
+async fn lookups_are_batched_and_never_list_the_fleet() {
+    let mock = holding(json!([{"system_id": "abc123"}])).await;
+    let client = mock.client();
+    assert_eq!(client.machines().find_many(&[]).await, Ok(vec![]));
+    assert!(client.machines().power_parameters_many(&[]).await.unwrap().is_empty());
+    let filter = MachineFilter {
+        mac_address: vec!["52-54-00-AA-BB-0C".into()],
+        not_status: vec![Status::FailedDiskErasing],
+        ..Default::default()
+    };
+    client.machines().list(&filter).await.unwrap();
+    let query = "mac_address=52%3A54%3A00%3Aaa%3Abb%3A0c&not_status=failed_disk_erasing";
+    assert_eq!(mock.lines(), [format!("GET machines/?{query}")]);
+
+    let ids: Vec<_> = (0..250).map(|number| format!("m{number}")).collect();
+    assert_eq!(client.machines().find_many(&ids).await.unwrap().len(), 1);
+    let mut sizes: Vec<_> =
+        mock.lines()[1..].iter().map(|line| line.matches("id=").count()).collect();
+    sizes.sort();
+    assert_eq!(sizes, [50, 100, 100]);
+}
+
+#[tokio::test]
+async fn odd_fields_do_not_spoil_a_list() {
+    let odd = json!({
+        "system_id": "odd", "status": 99, "memory": 4096.0, "zone": null, "tag_names": "", "new": {},
+        "interface_set": [{"id": 1, "params": "", "links": null}, {"id": 2, "params": {"mtu": "9000", "accept-ra": false}}],
+    });
+    let mock = holding(json!([odd, {"system_id": "bare"}])).await;
+    let machines = mock.client().machines().list(&MachineFilter::default()).await.unwrap();
+    assert_eq!((machines[0].status, machines[0].memory), (Status::Other(99), 4096));
+    let settings: Vec<_> = machines[0]
+        .interface_set
+        .iter()
+        .map(|nic| (nic.params.mtu, nic.params.accept_ra))
+        .collect();
+    assert_eq!(settings, [(None, None), (Some(9000), Some(false))]);
+    assert_eq!(machines[1].status, Status::Other(-1));
+}
+
+#[test]
+fn a_status_is_read_in_either_spelling() {
+    for (status, _, name) in Status::KNOWN {
+        assert_eq!(Status::from_name(name), Some(*status));
+        assert_eq!(Status::from_name(&status.filter_name()), Some(*status));
+    }
+    assert_eq!(Status::from_name("asleep"), None);
+}
