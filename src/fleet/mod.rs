@@ -1,1 +1,134 @@
-//! What many machines share: lookups, the poller, locks and the edit window.
+//! What the resources of many machines share: lookups and batching, the poller, per-machine locks
+//! and the edit window. Knows nothing of Terraform.
+
+mod batch;
+mod edit;
+mod error;
+mod guard;
+mod links;
+mod lookup;
+mod machines;
+mod network;
+mod nodes;
+mod poller;
+mod slot;
+mod window;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::{OnceCell, Semaphore};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+pub use edit::{InterfaceEdit, Reach};
+pub use error::{Error, Refusal, Result};
+pub use guard::{MachineGuard, Writing};
+pub use lookup::parse_mac;
+pub use network::Network;
+pub use nodes::Node;
+
+use crate::maas::{self, Client, WriteKey};
+
+/// The provider's arguments that concern machines.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub edit_deployed_machines: bool,
+    pub adopt_existing: bool,
+    /// `None` for the user's state directory.
+    pub recovery_dir: Option<PathBuf>,
+}
+
+/// One MAAS, as one call sees it: clones share everything but the deadline and the cancellation.
+#[derive(Clone)]
+pub struct Fleet {
+    shared: Arc<Shared>,
+    client: Client,
+    deadline: Instant,
+    cancel: CancellationToken,
+}
+
+struct Shared {
+    key: WriteKey,
+    settings: Settings,
+    slots: slot::Slots,
+    batches: machines::Batches,
+    names: lookup::Names,
+    lists: network::Lists,
+    poller: poller::Poller,
+    open_windows: Arc<Semaphore>,
+    username: OnceCell<String>,
+}
+
+impl Fleet {
+    /// Contacts nothing, and cannot until [`within`](Self::within) gives it a deadline.
+    pub fn new(client: Client, key: WriteKey, settings: Settings) -> Self {
+        let shared = Arc::new(Shared {
+            key,
+            settings,
+            slots: slot::Slots::default(),
+            batches: machines::Batches::default(),
+            names: lookup::Names::default(),
+            lists: network::Lists::default(),
+            poller: poller::Poller::default(),
+            open_windows: Arc::new(Semaphore::new(window::MAX_OPEN)),
+            username: OnceCell::new(),
+        });
+        let (deadline, cancel) = (Instant::now(), CancellationToken::new());
+        Self { shared, client: client.within(deadline, cancel.clone()), deadline, cancel }
+    }
+
+    /// The same fleet, with this deadline and cancellation in place of any earlier ones.
+    pub fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
+        let client = self.client.within(deadline, cancel.clone());
+        Self { shared: self.shared.clone(), client, deadline, cancel }
+    }
+
+    /// The same fleet for work that must go on after a timeout or an interruption, such as an undo.
+    pub fn detached(&self, time: Duration) -> Self {
+        self.within(Instant::now() + time, CancellationToken::new())
+    }
+
+    pub fn maas(&self) -> &Client {
+        &self.client
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.shared.settings
+    }
+
+    /// The user that the API key belongs to.
+    pub async fn username(&self) -> Result<&str> {
+        let ask = || async { self.client.users().whoami().await.map(|user| user.username) };
+        Ok(self.shared.username.get_or_try_init(ask).await?)
+    }
+
+    /// The same fleet with a deadline at most `time` away.
+    fn at_most(&self, time: Duration) -> Self {
+        self.within(self.deadline.min(Instant::now() + time), self.cancel.clone())
+    }
+
+    fn with_priority(&self) -> Self {
+        Self { client: self.client.urgent(), ..self.clone() }
+    }
+
+    /// Waits for `event` until the deadline or the cancellation. `what` follows "waiting for".
+    async fn wait<T>(
+        &self,
+        what: impl FnOnce() -> String,
+        event: impl Future<Output = T>,
+    ) -> Result<T> {
+        tokio::select! {
+            biased;
+            () = self.cancel.cancelled() => Err(maas::Error::Cancelled.into()),
+            () = tokio::time::sleep_until(self.deadline) => Err(Error::TimedOut { what: what() }),
+            done = event => Ok(done),
+        }
+    }
+}
+
+/// No code here leaves shared state half changed when it panics, so poison means nothing.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
