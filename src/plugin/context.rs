@@ -1,7 +1,8 @@
 //! What one call into a resource, data source or action can reach.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::any::{Any, TypeId};
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
@@ -36,6 +37,25 @@ pub trait Backend: Sized + Send + Sync + 'static {
     ) -> impl Future<Output = Result<Option<String>>> + Send;
 }
 
+/// One plan or apply, from the moment the provider is configured.
+pub(super) struct Run<B> {
+    pub backend: B,
+    pub cancel: CancellationToken,
+    shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
+}
+
+impl<B> Run<B> {
+    pub fn new(backend: B, cancel: CancellationToken) -> Self {
+        Self { backend, cancel, shared: Mutex::default() }
+    }
+
+    pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        let mut all = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = all.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
+        found.clone().downcast().unwrap_or_default()
+    }
+}
+
 /// What a call leaves for the engine besides its result.
 #[derive(Default)]
 pub(super) struct Notes {
@@ -49,16 +69,16 @@ pub(super) struct Notes {
 pub struct Context<B> {
     backend: B,
     deadline: Instant,
-    cancel: CancellationToken,
+    run: Arc<Run<B>>,
     notes: Mutex<Notes>,
     pub(super) progress: Option<UnboundedSender<String>>,
 }
 
 impl<B: Backend> Context<B> {
-    pub(super) fn new(backend: &B, timeout: Duration, cancel: &CancellationToken) -> Self {
+    pub(super) fn new(run: Arc<Run<B>>, timeout: Duration) -> Self {
         let deadline = Instant::now() + timeout;
-        let backend = backend.within(deadline, cancel.clone());
-        Self { backend, deadline, cancel: cancel.clone(), notes: Mutex::default(), progress: None }
+        let backend = run.backend.within(deadline, run.cancel.clone());
+        Self { backend, deadline, run, notes: Mutex::default(), progress: None }
     }
 
     pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {
@@ -71,7 +91,12 @@ impl<B: Backend> Context<B> {
 
     /// Whether the user has interrupted the run.
     pub fn is_cancelled(&self) -> bool {
-        self.cancel.is_cancelled()
+        self.run.cancel.is_cancelled()
+    }
+
+    /// The one `T` that all calls of this plan or apply share.
+    pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.run.shared()
     }
 
     /// Shows `diagnostic` as a warning, whatever the call's result.

@@ -101,6 +101,10 @@ pub struct MachineFilter {
     pub status: Vec<Status>,
     pub not_status: Vec<Status>,
     pub agent_name: Option<String>,
+    /// The id of a VLAN that one of its interfaces is on.
+    pub vlan: Option<u64>,
+    /// The id of a subnet that one of its interfaces is linked to.
+    pub subnet: Option<u64>,
 }
 
 /// System ids in one request. A name or a MAC is longer, and a URL must stay under 8 kB.
@@ -121,6 +125,8 @@ impl MachineFilter {
             .each("status", &names(&self.status))
             .each("not_status", &names(&self.not_status))
             .set("agent_name", &self.agent_name)
+            .set("vlans", &self.vlan.map(|id| format!("id:{id}")))
+            .set("subnets", &self.subnet.map(|id| format!("id:{id}")))
     }
 
     /// Filters that each fit in a URL, and together match the same machines.

@@ -32,6 +32,21 @@ reply! {
     }
 }
 
+reply! {
+    /// An address that MAAS has a record of.
+    pub struct UsedAddress {
+        @key pub ip: String,
+        pub alloc_type: i64,
+    }
+}
+
+impl UsedAddress {
+    /// Whether a user reserved it, by itself or through a DNS record.
+    pub fn is_user_reserved(&self) -> bool {
+        self.alloc_type == 4
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SubnetParams {
     pub cidr: Option<String>,
@@ -84,6 +99,10 @@ impl Endpoint<'_, Subnet> {
         let held: Subnet = self.client.read(Self::item(id).get()).await?;
         let disabled = Some(held.disabled_boot_architectures).filter(|all| !all.is_empty());
         self.put(id, params.form().joined("disabled_boot_architectures", &disabled, ",")).await
+    }
+
+    pub async fn used_addresses(self, id: u64) -> Result<Vec<UsedAddress>> {
+        self.client.read_list(Self::item(id).get().op("ip_addresses")).await
     }
 
     pub async fn unreserved_ranges(self, id: u64) -> Result<Vec<FreeRange>> {

@@ -133,7 +133,7 @@ impl<B: Backend> Resource<'_, B> {
     pub async fn delete(&self, prior: Record, report: &mut Report) -> Result<Option<Record>> {
         // With create_before_destroy, or a changed address, the successor has adopted this object.
         let key = (self.schema.name, self.import_id(&prior.state));
-        if is_kept(&prior) || self.engine.seen().adopted.contains(&key) {
+        if is_kept(&prior) || self.engine.seen(|seen| seen.adopted.contains(&key)) {
             return Ok(None);
         }
         let prior = self.on_this_server(prior, report).await?;
@@ -148,7 +148,7 @@ impl<B: Backend> Resource<'_, B> {
 
     /// With `-refresh=false`, nothing has yet checked that the stored id means the same object here.
     async fn on_this_server(&self, prior: Record, report: &mut Report) -> Result<Record> {
-        if prior.private.origin == Some(self.engine.backend()?.origin()) {
+        if prior.private.origin == Some(self.engine.run()?.backend.origin()) {
             return Ok(prior);
         }
         let found = self.read(prior.clone(), report).await?;

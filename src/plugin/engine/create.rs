@@ -71,7 +71,7 @@ impl<B: Backend> Resource<'_, B> {
         if is_foreign && !cx.adopts_existing() {
             return Err(self.already_exists(&prior));
         }
-        self.engine.seen().adopted.insert((self.schema.name, self.import_id(&prior)));
+        self.engine.seen(|seen| seen.adopted.insert((self.schema.name, self.import_id(&prior))));
         self.follow(cx, &prior, &mut want).await?;
         let mut difference = compare::difference(self.schema, &prior, &want, is_foreign);
         let clashes = |a: &&Attribute| {

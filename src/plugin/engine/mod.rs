@@ -21,7 +21,7 @@ mod upgrade;
 mod validate;
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio_util::sync::CancellationToken;
 
@@ -29,6 +29,7 @@ pub(super) use private::{Private, Record};
 pub(super) use upgrade::from_json;
 pub(super) use validate::refuse_write_only;
 
+use super::context::Run;
 use super::registry::lookup;
 use super::schema::Schema;
 use super::{Backend, Context, Diagnostic, Object, Registry, Result};
@@ -40,10 +41,10 @@ pub(super) type Report = Vec<Diagnostic>;
 /// The state of one plugin process.
 pub(super) struct Engine<B: Backend> {
     pub registry: Registry<B>,
-    /// Stays empty while the provider block has unknown values.
-    backend: OnceLock<B>,
-    pub cancel: CancellationToken,
-    seen: Mutex<Seen>,
+    /// Empty while the provider block has unknown values. In debug mode, one process serves many.
+    run: Mutex<Option<Arc<Run<B>>>>,
+    /// Cancels the current run.
+    cancel: Mutex<CancellationToken>,
 }
 
 /// What the calls of one run must know of each other.
@@ -66,8 +67,12 @@ pub(super) struct Resource<'a, B: Backend> {
 
 impl<B: Backend> Engine<B> {
     pub fn new(registry: Registry<B>) -> Self {
-        let cancel = CancellationToken::new();
-        Self { registry, backend: OnceLock::new(), cancel, seen: Mutex::default() }
+        Self { registry, run: Mutex::default(), cancel: Mutex::default() }
+    }
+
+    /// Asks the calls under way to put things back and return.
+    pub fn cancel(&self) {
+        lock(&self.cancel).cancel();
     }
 
     pub fn resource<'a>(&'a self, name: &'a str) -> Result<Resource<'a, B>> {
@@ -75,24 +80,29 @@ impl<B: Backend> Engine<B> {
         Ok(Resource { engine: self, name, schema: &entry.schema, code: entry.code.as_ref() })
     }
 
-    fn backend(&self) -> Result<&B> {
-        self.backend.get().ok_or_else(|| {
+    fn run(&self) -> Result<Arc<Run<B>>> {
+        lock(&self.run).clone().ok_or_else(|| {
             let advice = "The provider block has a value that is known only after apply. Create \
                           what it depends on first, with -target.";
             Diagnostic::error("The provider is not configured yet", advice)
         })
     }
 
-    fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    fn seen<T>(&self, visit: impl FnOnce(&mut Seen) -> T) -> T {
+        let seen = self.run().map(|run| run.shared::<Mutex<Seen>>()).unwrap_or_default();
+        visit(&mut lock(&seen))
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<B: Backend> Resource<'_, B> {
     /// The context for `operation`, under the timeout that `object` gives it.
     fn context(&self, operation: &str, object: &Object, private: &Private) -> Result<Context<B>> {
         let timeout = builtin::timeout(self.schema, object, operation);
-        let cx = Context::new(self.engine.backend()?, timeout, &self.engine.cancel);
+        let cx = Context::new(self.engine.run()?, timeout);
         cx.notes().private.clone_from(&private.data);
         Ok(cx)
     }

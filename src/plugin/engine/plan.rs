@@ -68,7 +68,7 @@ impl<B: Backend> Resource<'_, B> {
     fn propose_create(&self, want: Object) -> Proposal {
         for attribute in &self.schema.attributes {
             if let (Some(kind), Some(name)) = (attribute.names, want.get(attribute.name).text()) {
-                self.engine.seen().announced.insert((kind.noun, (kind.fold)(&name)));
+                self.engine.seen(|seen| seen.announced.insert((kind.noun, (kind.fold)(&name))));
             }
         }
         let planned = propose::propose(&self.schema.attributes, None, &want);
@@ -119,7 +119,7 @@ impl<B: Backend> Resource<'_, B> {
 
     fn is_announced(&self, attribute: &Attribute, want: &Object) -> bool {
         attribute.target.zip(want.get(attribute.name).text()).is_some_and(|(kind, name)| {
-            self.engine.seen().announced.contains(&(kind.noun, (kind.fold)(&name)))
+            self.engine.seen(|seen| seen.announced.contains(&(kind.noun, (kind.fold)(&name))))
         })
     }
 

@@ -2,11 +2,13 @@
 //! functions.
 
 use tokio::sync::mpsc::UnboundedSender;
+use tokio_util::sync::CancellationToken;
 
 use super::propose::{propose, with_defaults};
 use super::upgrade::conform;
 use super::validate::validate;
-use super::{Engine, Report, collect, merge};
+use super::{Engine, Report, collect, lock, merge};
+use crate::plugin::context::Run;
 use crate::plugin::model::Span;
 use crate::plugin::registry::lookup;
 use crate::plugin::schema::Schema;
@@ -20,13 +22,15 @@ impl<B: Backend> Engine<B> {
 
     /// With any unknown value, nothing is contacted and nothing falls back to the environment.
     pub async fn configure(&self, config: &Object) -> Result<()> {
+        let cancel = CancellationToken::new();
+        (*lock(&self.run), *lock(&self.cancel)) = (None, cancel.clone());
         if config.is_known() {
             let provider = &self.registry.provider;
             let config = with_defaults(&provider.schema.attributes, config);
-            let connected = self.cancel.run_until_cancelled(provider.code.connect(&config)).await;
+            let connected = cancel.run_until_cancelled(provider.code.connect(&config)).await;
             let interrupted = || Diagnostic::error("Interrupted", "Nothing was changed.");
             let backend = connected.ok_or_else(interrupted)??;
-            self.backend.set(backend).map_err(|_| Diagnostic::bug("Configured twice"))?;
+            *lock(&self.run) = Some(Run::new(backend, cancel).into());
         }
         Ok(())
     }
@@ -34,7 +38,7 @@ impl<B: Backend> Engine<B> {
     fn context(&self, schema: &Schema, config: &Object) -> Result<Context<B>> {
         let configured = config.get("timeout").text().and_then(|text| Span::parse(&text).ok());
         let timeout = configured.unwrap_or_else(|| schema.default_timeout());
-        Ok(Context::new(self.backend()?, timeout, &self.cancel))
+        Ok(Context::new(self.run()?, timeout))
     }
 
     pub fn validate_data_source(&self, name: &str, config: &Object) -> Result<Report> {

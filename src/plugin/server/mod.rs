@@ -71,7 +71,7 @@ pub async fn serve<B: Backend>(registry: Registry<B>, launch: Launch) -> Result<
         .serve_with_incoming(socket.connections(tls.map(|tls| tls.acceptor)));
     let outcome = stop.run_until_cancelled(server).await;
 
-    engine.cancel.cancel();
+    engine.cancel();
     calls.close();
     if tokio::time::timeout(CLEAN_UP, calls.wait()).await.is_err() {
         tracing::error!("exiting with calls still under way");

@@ -116,7 +116,7 @@ impl<B: Backend> proto::provider_server::Provider for Service<B> {
 
     async fn stop_provider(&self, _: Request<proto::Nothing>) -> Reply<proto::Nothing> {
         tracing::info!("interrupted; cancelling the calls under way");
-        self.engine.cancel.cancel();
+        self.engine.cancel();
         Ok(Response::new(proto::Nothing {}))
     }
 

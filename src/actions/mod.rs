@@ -1,0 +1,3 @@
+//! The actions.
+
+pub fn register(_registry: &mut crate::prelude::Registry) {}

@@ -1,0 +1,3 @@
+//! The data sources.
+
+pub fn register(_registry: &mut crate::prelude::Registry) {}

@@ -1,0 +1,138 @@
+//! The provider block. It wires the layers together and lists the types.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::fleet::Settings;
+use crate::maas::Setting;
+use crate::plugin::{Backend, Object, Provider};
+use crate::prelude::*;
+
+pub const ADDRESS: &str = "terraform.local/maas/maas";
+
+/// How long the check of the URL and the key may take.
+const FIRST_CONTACT: Duration = Duration::from_secs(60);
+
+/// Every type that the provider serves.
+pub fn registry() -> Registry {
+    let mut registry = Registry::new::<Maas>();
+    crate::resources::register(&mut registry);
+    crate::data_sources::register(&mut registry);
+    crate::actions::register(&mut registry);
+    crate::functions::register(&mut registry);
+    registry
+}
+
+/// Manages Canonical MAAS 3.4 to 3.7: networks, machines, their interfaces, storage and power, and
+/// deployments.
+#[derive(Model)]
+#[tf(name = "maas")]
+struct Maas {
+    /// Such as `http://maas.example:5240/MAAS`. `/MAAS` and `/api/2.0` are optional. Defaults to
+    /// `MAAS_API_URL`.
+    api_url: Option<String>,
+    /// The key that `maas apikey --username USER` prints. Defaults to `MAAS_API_KEY`.
+    api_key: Option<Secret>,
+    /// The version in the API's path.
+    #[tf(default = "2.0")]
+    api_version: String,
+    /// Accepted for configurations written for canonical/maas, and not used.
+    #[tf(one_of = ["snap", "deb"])]
+    installation_method: Option<String>,
+    /// A PEM file with the certificates to trust instead of the system's. Defaults to
+    /// `MAAS_API_CACERT`.
+    tls_ca_cert_path: Option<String>,
+    /// Accepts any certificate, so that anyone on the path can read the key.
+    #[tf(default = false)]
+    tls_insecure_skip_verify: bool,
+    /// Lets interfaces of Deployed machines be changed, through an edit window that leaves the host
+    /// running. Without it such a change is refused.
+    #[tf(default = false)]
+    edit_deployed_machines: bool,
+    /// Lets a create take over an object that already has its name, VID, CIDR, span or MAC address,
+    /// as an import would. Without it the error shows the `import` block to use.
+    #[tf(default = false)]
+    adopt_existing: bool,
+    /// The most requests in flight, whatever `-parallelism` is.
+    #[tf(default = 8, range = 1..=1024)]
+    max_concurrent_requests: u64,
+    /// Where unfinished work keeps what it must put back. Defaults to a folder in the user's state
+    /// directory.
+    recovery_dir: Option<String>,
+}
+
+fn given(argument: Option<&str>, variable: &str) -> Option<String> {
+    let value = argument.map(str::to_owned).or_else(|| std::env::var(variable).ok());
+    value.filter(|value| !value.trim().is_empty())
+}
+
+fn unset(argument: &str, variable: &str) -> Diagnostic {
+    let advice =
+        format!("Set `{argument}` in the provider block, or {variable} in the environment.");
+    Diagnostic::error(format!("Missing {argument}"), advice).suspecting([argument])
+}
+
+/// Points an error at the setting that is at fault.
+fn blame(error: api::Error) -> Diagnostic {
+    let argument = error.setting().map(|setting| match setting {
+        Setting::Url => Maas::API_URL.name(),
+        Setting::ApiVersion => Maas::API_VERSION.name(),
+        Setting::Key => Maas::API_KEY.name(),
+        Setting::CaCert => Maas::TLS_CA_CERT_PATH.name(),
+        Setting::MaxConcurrentRequests => Maas::MAX_CONCURRENT_REQUESTS.name(),
+    });
+    Diagnostic::from(error).suspecting(argument)
+}
+
+impl Provider for Maas {
+    type Backend = Fleet;
+
+    async fn connect(self) -> Result<Fleet> {
+        let (url, key) = (self.api_url.as_deref(), self.api_key.as_ref().map(Secret::expose));
+        let url = given(url, "MAAS_API_URL").ok_or_else(|| unset("api_url", "MAAS_API_URL"))?;
+        let key = given(key, "MAAS_API_KEY").ok_or_else(|| unset("api_key", "MAAS_API_KEY"))?;
+        let config = api::Config {
+            api_version: self.api_version,
+            ca_cert_path: given(self.tls_ca_cert_path.as_deref(), "MAAS_API_CACERT")
+                .map(Into::into),
+            insecure_skip_verify: self.tls_insecure_skip_verify,
+            max_concurrent_requests: self.max_concurrent_requests.try_into().unwrap_or(usize::MAX),
+            ..api::Config::new(url, key)
+        };
+        let settings = Settings {
+            edit_deployed_machines: self.edit_deployed_machines,
+            adopt_existing: self.adopt_existing,
+            recovery_dir: self.recovery_dir.filter(|path| !path.is_empty()).map(Into::into),
+        };
+        let (client, write_key) = api::Client::new(config).map_err(blame)?;
+        let fleet = Fleet::new(client, write_key, settings);
+        // One cheap call, so that a wrong URL or key is one error here and not one per resource.
+        match fleet.detached(FIRST_CONTACT).username().await {
+            Ok(_) => Ok(fleet),
+            Err(crate::fleet::Error::Maas(error)) => Err(blame(error)),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+impl Backend for Fleet {
+    const SYSTEM: &'static str = "MAAS";
+
+    fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
+        Self::within(self, deadline, cancel)
+    }
+
+    fn origin(&self) -> String {
+        self.maas().url().to_string()
+    }
+
+    fn adopts_existing(&self) -> bool {
+        self.settings().adopt_existing
+    }
+
+    async fn resolve(&self, noun: &str, spelling: &str, object: &Object) -> Result<Option<String>> {
+        to::resolve(self, noun, spelling, object).await
+    }
+}

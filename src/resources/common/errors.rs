@@ -1,0 +1,85 @@
+//! The wording of errors that several types share.
+
+use super::spellings::Text;
+use crate::fleet;
+use crate::maas::Error;
+use crate::plugin::model::{Key, Referent, Target};
+use crate::plugin::{Diagnostic, Plan, Result};
+
+impl From<Error> for Diagnostic {
+    fn from(error: Error) -> Self {
+        let summary = match &error {
+            Error::Config { .. } => "Invalid provider setting",
+            Error::Unreachable { .. } => "Cannot reach MAAS",
+            Error::UntrustedCertificate { .. } => "MAAS's certificate is not trusted",
+            Error::Redirected { .. } => "MAAS is at another URL",
+            Error::NotMaas { .. } => "The URL is not that of a MAAS",
+            Error::BadKey => "MAAS rejected the API key",
+            Error::ClockSkew { .. } => "The clocks disagree",
+            Error::NotAdmin { .. } => "This needs an administrator's key",
+            Error::Locked { .. } => "The machine is locked",
+            Error::Gone { .. } => "The object is gone",
+            Error::Forbidden { .. } | Error::Invalid { .. } | Error::Conflict { .. } => {
+                "MAAS refused"
+            }
+            Error::BmcUnreachable { .. } => "The BMC does not answer",
+            Error::Unsupported { .. } => "This MAAS is too old",
+            Error::Cancelled => "Interrupted",
+            Error::TimedOut { .. } => "Timed out",
+            Error::Unclear { .. } => "The outcome is not known",
+            _ => "MAAS failed",
+        };
+        Self::error(summary, sentence(&error)).suspecting(error.fields())
+    }
+}
+
+impl From<fleet::Error> for Diagnostic {
+    fn from(error: fleet::Error) -> Self {
+        match error {
+            fleet::Error::Maas(error) => error.into(),
+            error => Self::error(error.summary().unwrap_or_default(), sentence(&error)),
+        }
+    }
+}
+
+/// Rust's errors are fragments, and Terraform's details are sentences.
+fn sentence(error: &impl ToString) -> String {
+    let mut text = error.to_string();
+    let starts_with_word =
+        text.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
+    if let Some(first) = text.get_mut(..1).filter(|_| starts_with_word) {
+        first.make_ascii_uppercase();
+    }
+    if text.ends_with(['.', '!', '?']) { text } else { text + "." }
+}
+
+/// The error for a reference to a `K` that names nothing.
+pub fn missing<K: Referent>(spelling: impl ToString) -> Diagnostic {
+    Target::of::<K>().missing(&spelling.to_string())
+}
+
+/// For an object that an update needs, and that was there at plan time.
+pub fn still_there<T>(found: Option<T>) -> Result<T> {
+    found.ok_or_else(|| {
+        Diagnostic::error(
+            "The object is gone",
+            "It was deleted after the plan was made. Plan again.",
+        )
+    })
+}
+
+pub fn bad_import_id(id: &str, forms: &str) -> Diagnostic {
+    Diagnostic::error("Invalid import id", format!("Expected {forms}, not {id:?}."))
+}
+
+/// For text that MAAS, asked to clear it, silently keeps.
+pub fn refuse_clearing<R>(plan: &Plan<R>, key: Key<R, Text>) -> Result<()> {
+    if plan.prior.is_some()
+        && plan.has(key)
+        && plan.config.get(key).is_some_and(|text| text.is_empty())
+    {
+        let reason = "MAAS ignores an empty value here. Set other text, or remove the argument.";
+        return Err(Diagnostic::error(format!("MAAS cannot clear {}", key.name()), reason).at(key));
+    }
+    Ok(())
+}

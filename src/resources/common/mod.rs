@@ -1,0 +1,23 @@
+//! What the types share: spellings, references and the wording of errors.
+
+pub mod errors;
+pub mod references;
+pub mod spellings;
+
+use crate::plugin::{Model, Result};
+
+/// Lists every object of the type.
+#[derive(Model)]
+pub struct Everything {}
+
+/// What a shared list has, or else what MAAS says when asked directly: absence from a list that
+/// may be old does not prove an object gone.
+pub async fn listed_or<T: Clone>(
+    listed: Option<&T>,
+    direct: impl Future<Output = crate::maas::Result<Option<T>>>,
+) -> Result<Option<T>> {
+    match listed {
+        Some(found) => Ok(Some(found.clone())),
+        None => Ok(direct.await?),
+    }
+}

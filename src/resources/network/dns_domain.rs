@@ -1,0 +1,106 @@
+use super::in_use;
+use crate::prelude::*;
+
+/// A DNS domain.
+///
+/// Destroy is refused while machines, devices or records are in the domain. Destroying the default
+/// domain makes MAAS's first domain the default again; that one is only forgotten.
+#[derive(Resource)]
+#[tf(name = "dns_domain", subcategory = "DNS")]
+#[tf(reads = api::Domain, writes = api::DomainParams)]
+pub struct DnsDomain {
+    /// The domain's id.
+    #[tf(identity)]
+    id: Computed<Id>,
+    /// Unique name, such as `lab.example`.
+    #[tf(update, key, names = to::Domain)]
+    name: Text,
+    /// Default time to live of its records, in seconds.
+    #[tf(update, range = 1..=604_800, clearable)]
+    ttl: Option<i64>,
+    /// Whether MAAS's DNS server answers for the domain.
+    #[tf(update, default = false)]
+    authoritative: bool,
+    /// Makes it the domain that new machines get. To undo that, make another domain the default.
+    #[tf(update, default = false, unsent)]
+    is_default: bool,
+}
+
+/// The domain that MAAS is installed with.
+const FIRST_DOMAIN: u64 = 0;
+
+impl DnsDomain {
+    /// MAAS has no way to unset the default, so `false` asks for nothing.
+    fn view(&self, domain: api::Domain) -> api::Domain {
+        api::Domain { is_default: self.is_default && domain.is_default, ..domain }
+    }
+
+    async fn claim_default(&self, cx: &Context, mut domain: api::Domain) -> Result<api::Domain> {
+        if self.is_default && !domain.is_default {
+            domain = cx.maas().domains().set_default(domain.id).await.at(Self::IS_DEFAULT)?;
+        }
+        Ok(self.view(domain))
+    }
+}
+
+impl Lifecycle<Fleet> for DnsDomain {
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        match prior.id.get()? {
+            FIRST_DOMAIN => Ok(()),
+            id => in_use::domain(cx, id).await?.warn(cx),
+        }
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Domain>>> {
+        let domains = cx.network().domains().await?;
+        let found = domains.iter().find(|it| it.name == *want.name);
+        Ok(found.map(|it| Existing::Taken(want.view(it.clone()))))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<api::Domain> {
+        let domain = cx.maas().domains().create(&want.params()).await?;
+        Self::checkpoint(cx, &domain);
+        want.claim_default(cx, domain).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Domain>> {
+        let (all, id) = (cx.network().domains().await?, prior.id.get()?);
+        let found =
+            listed_or(all.iter().find(|it| it.id == id), cx.maas().domains().find(id)).await?;
+        Ok(found.map(|it| prior.view(it)))
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<api::Domain> {
+        let (id, params) = (change.prior.id.get()?, change.params());
+        let domain = if params == api::DomainParams::default() {
+            still_there(cx.maas().domains().find(id).await?)?
+        } else {
+            cx.maas().domains().update(id, &params).await?
+        };
+        change.want.claim_default(cx, domain).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let (domains, id) = (cx.maas().domains(), prior.id.get()?);
+        let Some(domain) = domains.find(id).await?.filter(|_| id != FIRST_DOMAIN) else {
+            return Ok(());
+        };
+        in_use::domain(cx, id).await?.refuse()?;
+        if domain.is_default {
+            domains.set_default(FIRST_DOMAIN).await?;
+        }
+        Ok(domains.delete(id).await?)
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<api::Domain> {
+        to::Domain::get(cx, id).await
+    }
+}
+
+impl Listed<Fleet> for DnsDomain {
+    type Filter = Everything;
+
+    async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, api::Domain)>> {
+        Ok(cx.network().domains().await?.iter().map(|it| (it.name.clone(), it.clone())).collect())
+    }
+}

@@ -1,0 +1,81 @@
+use super::in_use;
+use crate::prelude::*;
+
+/// A fabric: a set of VLANs that share one VID namespace.
+///
+/// Destroy is refused while the fabric has tagged VLANs, subnets or interfaces. MAAS's default
+/// fabric cannot be deleted, so destroy only forgets it.
+#[derive(Resource)]
+#[tf(name = "fabric", subcategory = "Networking")]
+#[tf(reads = api::Fabric, writes = api::FabricParams)]
+pub struct Fabric {
+    /// The fabric's id.
+    #[tf(identity)]
+    id: Computed<Id>,
+    /// Unique name, of letters, digits, `_` and `-`.
+    #[tf(update, key, names = to::Fabric)]
+    name: Word,
+    /// Free text. MAAS never shows it again, so drift is not seen.
+    #[tf(update, unrevealed)]
+    description: Option<Text>,
+    /// A label for the kind of network, such as `10g`. MAAS cannot clear it.
+    #[tf(update)]
+    class_type: Option<Text>,
+    /// The id of the fabric's untagged VLAN.
+    #[tf(from = it.default_vlan().map(|vlan| vlan.id))]
+    default_vlan_id: Computed<u64>,
+}
+
+const DEFAULT_FABRIC: u64 = 0;
+
+impl Lifecycle<Fleet> for Fabric {
+    async fn plan(_: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        refuse_clearing(plan, Self::CLASS_TYPE)
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        match prior.id.get()? {
+            DEFAULT_FABRIC => Ok(()),
+            id => in_use::fabric(cx, id).await?.warn(cx),
+        }
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Fabric>>> {
+        let fabrics = cx.network().fabrics().await?;
+        Ok(fabrics.iter().find(|it| it.name == *want.name).cloned().map(Existing::Taken))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<api::Fabric> {
+        Ok(cx.maas().fabrics().create(&want.params()).await?)
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Fabric>> {
+        let (all, id) = (cx.network().fabrics().await?, prior.id.get()?);
+        listed_or(all.iter().find(|it| it.id == id), cx.maas().fabrics().find(id)).await
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<api::Fabric> {
+        Ok(cx.maas().fabrics().update(change.prior.id.get()?, &change.params()).await?)
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let id = prior.id.get()?;
+        if id != DEFAULT_FABRIC {
+            in_use::fabric(cx, id).await?.refuse()?;
+            cx.maas().fabrics().delete(id).await?;
+        }
+        Ok(())
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<api::Fabric> {
+        to::Fabric::get(cx, id).await
+    }
+}
+
+impl Listed<Fleet> for Fabric {
+    type Filter = Everything;
+
+    async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, api::Fabric)>> {
+        Ok(cx.network().fabrics().await?.iter().map(|it| (it.name.clone(), it.clone())).collect())
+    }
+}

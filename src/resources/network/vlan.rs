@@ -1,0 +1,160 @@
+use super::in_use;
+use crate::prelude::*;
+
+/// A VLAN on a fabric.
+///
+/// `vid = 0` manages the fabric's untagged VLAN, which destroy leaves in place. Destroy is refused
+/// while subnets, interfaces or relays use the VLAN, since MAAS would silently move or delete them.
+#[derive(Resource)]
+#[tf(name = "vlan", subcategory = "Networking")]
+#[tf(reads = View, writes = api::VlanParams)]
+pub struct Vlan {
+    /// The VLAN's database id, which is not its VID.
+    #[tf(identity, from = it.vlan.id)]
+    id: Computed<Id>,
+    /// The fabric's id or name.
+    #[tf(replace, key, from = to::Fabric::of(&it.vlan))]
+    fabric: Ref<to::Fabric>,
+    /// The 802.1Q tag, unique within the fabric.
+    #[tf(replace, key, range = 0..=4094, from = it.vlan.vid)]
+    vid: i64,
+    /// A label. The untagged VLAN is always called `untagged`.
+    #[tf(update, from = it.vlan.name)]
+    name: Option<Text>,
+    /// Free text. MAAS never shows it again, so drift is not seen.
+    #[tf(update, unrevealed)]
+    description: Option<Text>,
+    /// Largest packet in bytes. MAAS's default is 1500.
+    #[tf(update, range = 552..=65535, clearable, from = it.vlan.mtu)]
+    mtu: Option<i64>,
+    /// The space's id or name. `""` or `undefined` for none.
+    #[tf(update)]
+    space: Option<Ref<to::Space>>,
+    /// Whether MAAS serves DHCP here. That needs a dynamic range, which a new VLAN cannot have, so
+    /// prefer `maas_vlan_dhcp`. Do not set both.
+    #[tf(update, from = it.vlan.dhcp_on)]
+    dhcp_on: Option<bool>,
+}
+
+/// MAAS gives a VLAN's space by name only.
+pub struct View {
+    vlan: api::Vlan,
+    space: Ref<to::Space>,
+}
+
+const NO_SPACE: &str = "undefined";
+const DEFAULT_MTU: i64 = 1500;
+
+async fn view(cx: &Context, vlan: api::Vlan) -> Result<View> {
+    let space = if vlan.space == NO_SPACE {
+        Ref::named(NO_SPACE, NO_SPACE, [String::new()])
+    } else {
+        let spaces = cx.network().spaces().await?;
+        let space = spaces.iter().find(|space| space.name == vlan.space);
+        Ref::named(&vlan.space, space.map_or(vlan.space.clone(), |it| it.id.to_string()), [])
+    };
+    Ok(View { vlan, space })
+}
+
+impl Vlan {
+    /// Shows what MAAS falls back to as cleared, where the configuration cleared it.
+    async fn view(&self, cx: &Context, mut vlan: api::Vlan) -> Result<View> {
+        if self.mtu == Some(0) && vlan.mtu == DEFAULT_MTU {
+            vlan.mtu = 0;
+        }
+        if self.name.as_deref() == Some("") && vlan.name == Some(vlan.vid.to_string()) {
+            vlan.name = None;
+        }
+        view(cx, vlan).await
+    }
+
+    async fn space_id(&self, cx: &Context) -> Result<Option<String>> {
+        Ok(match self.space.as_ref().map(Ref::key).as_deref() {
+            None => None,
+            Some("" | NO_SPACE) => Some(String::new()),
+            Some(space) => Some(to::Space::get(cx, space).await.at(Self::SPACE)?.id.to_string()),
+        })
+    }
+}
+
+impl Lifecycle<Fleet> for Vlan {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        let is_renamed = config.get(Self::NAME).is_some_and(|name| &*name != "untagged");
+        if config.get(Self::VID) == Some(0) && is_renamed {
+            let reason = "MAAS always calls the VLAN with VID 0 \"untagged\". Remove `name`.";
+            return Err(Diagnostic::error("Invalid name", reason).at(Self::NAME));
+        }
+        Ok(())
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        match prior.vid {
+            0 => Ok(()),
+            _ => in_use::vlan(cx, prior.id.get()?).await?.warn(cx),
+        }
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
+        let fabric = to::Fabric::get(cx, &want.fabric.key()).await.at(Self::FABRIC)?;
+        let Some(vlan) = fabric.vlans.into_iter().find(|vlan| vlan.vid == want.vid) else {
+            return Ok(None);
+        };
+        let found = want.view(cx, vlan).await?;
+        Ok(Some(if want.vid == 0 { Existing::Ours(found) } else { Existing::Taken(found) }))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<View> {
+        let fabric = to::Fabric::get(cx, &want.fabric.key()).await.at(Self::FABRIC)?;
+        let params = api::VlanParams { space: want.space_id(cx).await?, ..want.params() };
+        let vlan = cx.maas().vlans().create(fabric.id, &params).await?;
+        Self::checkpoint(cx, &View { vlan: vlan.clone(), space: Ref::to(&vlan.space, [""; 0]) });
+        want.view(cx, vlan).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
+        let id = prior.id.get()?;
+        let found =
+            listed_or(cx.network().vlan(id).await?.as_ref(), cx.maas().vlans().find(id)).await?;
+        let Some(vlan) = found else { return Ok(None) };
+        prior.view(cx, vlan).await.map(Some)
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {
+        let space = change.want.space_id(cx).await?.filter(|_| change.has(Self::SPACE));
+        let params = api::VlanParams { space, ..change.params() };
+        change.want.view(cx, cx.maas().vlans().update(change.prior.id.get()?, &params).await?).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let id = prior.id.get()?;
+        if prior.vid == 0 {
+            in_use::give_up_vlan(cx, id).await;
+            return Ok(());
+        }
+        in_use::vlan(cx, id).await?.refuse()?;
+        Ok(cx.maas().vlans().delete(id).await?)
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<View> {
+        let vlan = match id.rsplit_once(':') {
+            Some((fabric, vlan)) => {
+                to::Vlan::get(cx, Some(&to::Fabric::get(cx, fabric).await?), vlan).await?
+            }
+            None if id.parse::<u64>().is_ok() => to::Vlan::get(cx, None, id).await?,
+            None => return Err(bad_import_id(id, "a database id, or FABRIC:VID")),
+        };
+        view(cx, vlan).await
+    }
+}
+
+impl Listed<Fleet> for Vlan {
+    type Filter = Everything;
+
+    async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {
+        let mut listed = Vec::new();
+        for vlan in cx.network().fabrics().await?.iter().flat_map(|fabric| &fabric.vlans) {
+            listed.push((format!("{}:{}", vlan.fabric, vlan.vid), view(cx, vlan.clone()).await?));
+        }
+        Ok(listed)
+    }
+}
