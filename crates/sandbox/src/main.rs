@@ -1,3 +1,110 @@
-//! A MAAS API simulator.
+//! `maas-sandbox`: a simulator of the MAAS API, version 2.
+//!
+//! Imports point one way: `server` (HTTP, faults, control routes) -> `api` (routing, OAuth,
+//! transactions) -> `render` (JSON) -> `rules` (what MAAS does) -> `model` (what it holds).
 
-fn main() {}
+mod api;
+mod model;
+mod render;
+mod rules;
+mod server;
+
+use std::error::Error;
+use std::io::{self, Write};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, value_parser};
+use serde_json::json;
+
+use crate::api::Keys;
+use crate::model::Version;
+use crate::rules::seed::{MAX_MACHINES, Seed};
+use crate::server::{Hardware, Latency, Listener, Sandbox, Settings};
+
+#[derive(Parser)]
+#[command(version, about)]
+enum Command {
+    /// Serve the API. The first line of output is JSON with its URL and two API keys
+    Serve(Serve),
+}
+
+#[derive(Args)]
+struct Serve {
+    /// Address and port to listen on; port 0 picks a free one
+    #[arg(long, default_value = "127.0.0.1:0")]
+    listen: SocketAddr,
+    /// The MAAS release to behave like
+    #[arg(long, value_enum, default_value = "3.7")]
+    maas_version: Version,
+    /// Number of Ready machines to start with
+    #[arg(long, default_value_t = 0, value_parser = value_parser!(u32).range(..=MAX_MACHINES))]
+    machines: u32,
+    /// VIDs that both racks have an interface on, so that they can serve DHCP there
+    #[arg(long, value_delimiter = ',', value_parser = value_parser!(u16).range(..=4094))]
+    rack_vids: Vec<u16>,
+    /// Who finishes what a host has begun
+    #[arg(long, value_enum, default_value = "auto")]
+    hardware: Hardware,
+    /// How long auto hardware takes, in milliseconds
+    #[arg(long, default_value_t = 300)]
+    hardware_millis: u32,
+    /// How long requests take
+    #[arg(long, value_enum, default_value = "none")]
+    latency: Latency,
+    /// Serve HTTPS with this PEM certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The PEM private key of that certificate
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// Exit when standard input closes, so as not to outlive the parent process
+    #[arg(long)]
+    exit_with_stdin: bool,
+}
+
+// Two threads, so that connections are still accepted while one renders a large fleet.
+#[tokio::main(worker_threads = 2)]
+async fn main() -> ExitCode {
+    let Command::Serve(options) = Command::parse();
+    match serve(options).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("maas-sandbox: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn serve(options: Serve) -> Result<(), Box<dyn Error>> {
+    let Serve { listen, machines, rack_vids, hardware, hardware_millis, latency, .. } = options;
+    let tls = options.tls_cert.zip(options.tls_key);
+    let tls = tls.map(|(certificate, key)| server::tls_acceptor(&certificate, &key)).transpose()?;
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    let listener = Listener::bind(listen, tls)
+        .map_err(|error| format!("cannot listen on {listen}: {error}"))?;
+    if !listen.ip().is_loopback() {
+        eprintln!(
+            "maas-sandbox: warning: anyone who can reach {listen} can control this sandbox without a key"
+        );
+    }
+    if options.exit_with_stdin {
+        std::thread::spawn(|| {
+            io::copy(&mut io::stdin(), &mut io::sink()).ok();
+            std::process::exit(0);
+        });
+    }
+
+    let keys = Keys::generate();
+    let greeting = json!({
+        "url": format!("{scheme}://{}/MAAS", listener.address),
+        "admin_key": keys.admin.to_string(),
+        "user_key": keys.user.to_string(),
+    });
+    let seed =
+        Seed { version: options.maas_version, machines, rack_vids, random: fastrand::u64(..) };
+    let sandbox = Sandbox::new(seed, keys, Settings { hardware, hardware_millis, latency });
+    writeln!(io::stdout(), "{greeting}")?;
+    Ok(listener.serve(sandbox).await?)
+}

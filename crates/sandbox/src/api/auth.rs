@@ -1,0 +1,108 @@
+//! OAuth 1.0 with PLAINTEXT signatures, checked as MAAS checks it.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use percent_encoding::percent_decode_str;
+
+use crate::model::User;
+use crate::rules::{Error, Result};
+
+const MAX_AGE_SECONDS: i64 = 300;
+
+#[derive(Clone)]
+pub struct ApiKey {
+    consumer: String,
+    token: String,
+    secret: String,
+}
+
+impl ApiKey {
+    fn generate() -> Self {
+        // A version 4 UUID comes from the operating system's random source.
+        let part =
+            |length| crate::model::new_uuid().chars().filter(|c| *c != '-').take(length).collect();
+        Self { consumer: part(18), token: part(18), secret: part(32) }
+    }
+}
+
+impl fmt::Display for ApiKey {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{}:{}:{}", self.consumer, self.token, self.secret)
+    }
+}
+
+#[derive(Clone)]
+pub struct Keys {
+    pub admin: ApiKey,
+    pub user: ApiKey,
+    /// Each with its token.
+    used_nonces: HashSet<(String, String)>,
+}
+
+impl Keys {
+    pub fn generate() -> Self {
+        Self { admin: ApiKey::generate(), user: ApiKey::generate(), used_nonces: HashSet::new() }
+    }
+
+    /// The caller, or `None` for a request without a complete set of OAuth parameters.
+    pub fn authenticate(&mut self, header: Option<&str>, now: SystemTime) -> Result<Option<User>> {
+        let fields = parse_header(header.unwrap_or_default());
+        let names =
+            ["consumer_key", "token", "signature_method", "signature", "timestamp", "nonce"];
+        let [
+            Some(consumer),
+            Some(token),
+            Some(method),
+            Some(signature),
+            Some(timestamp),
+            Some(nonce),
+        ] = names.map(|name| fields.get(name))
+        else {
+            return Ok(None);
+        };
+        let refuse =
+            |reason: String| Err(Error::Authorization(format!("Authorization Error: '{reason}'")));
+        let keys = [(&self.admin, User::Admin), (&self.user, User::Ordinary)];
+        let Some((key, user)) = keys.into_iter().find(|(key, _)| key.consumer == *consumer) else {
+            return Err(Error::Authorization("Authorization Error: Invalid API key.".into()));
+        };
+        if key.token != *token {
+            return refuse(format!("Invalid access token: {token}"));
+        }
+        let now = now.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
+        // A timestamp in the future passes.
+        if !timestamp.parse().is_ok_and(|given: i64| given >= now - MAX_AGE_SECONDS) {
+            return refuse(format!(
+                "Expired timestamp: given {timestamp} and now {now} has a greater difference than \
+                 threshold {MAX_AGE_SECONDS}"
+            ));
+        }
+        if !self.used_nonces.insert((token.clone(), nonce.clone())) {
+            return refuse(format!("Nonce already used: {nonce}"));
+        }
+        if method != "PLAINTEXT" {
+            return refuse(format!(
+                "Signature method {method} not supported try one of the following: PLAINTEXT"
+            ));
+        }
+        // MAAS really does give the secret away here, and a client must not repeat it.
+        let expected = format!("&{}", key.secret);
+        if *signature != expected {
+            return refuse(format!(
+                "Invalid signature. Expected signature base string: {expected}"
+            ));
+        }
+        Ok(Some(user))
+    }
+}
+
+/// The `oauth_*` parameters of an `Authorization` header, without that prefix.
+fn parse_header(header: &str) -> HashMap<&str, String> {
+    let fields = header.strip_prefix("OAuth ").unwrap_or_default().split(',').filter_map(|field| {
+        let (name, value) = field.trim().strip_prefix("oauth_")?.split_once('=')?;
+        Some((name, percent_decode_str(value.trim_matches('"')).decode_utf8_lossy().into()))
+    });
+    fields.collect()
+}

@@ -1,0 +1,106 @@
+//! Turns what a rule returns into status, media type and body.
+
+use serde_json::{Value, json};
+
+use super::cost::SMALL_READ;
+use crate::model::World;
+use crate::render::{NodeCache, Render};
+use crate::rules::Error;
+use crate::rules::node::Stored;
+
+const JSON: &str = "application/json; charset=utf-8";
+const TEXT: &str = "text/plain; charset=utf-8";
+const HTML: &str = "text/html; charset=utf-8";
+
+pub struct Reply {
+    pub status: u16,
+    pub content_type: &'static str,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: String,
+    /// How many things the body lists, which its cost depends on.
+    pub items: usize,
+    pub cost_ms: f64,
+}
+
+impl Reply {
+    pub fn text(status: u16, body: impl Into<String>) -> Self {
+        let body = body.into();
+        Self {
+            status,
+            content_type: TEXT,
+            headers: Vec::new(),
+            body,
+            items: 0,
+            cost_ms: SMALL_READ,
+        }
+    }
+
+    pub fn html(status: u16, body: impl Into<String>) -> Self {
+        Self { content_type: HTML, ..Self::text(status, body) }
+    }
+
+    fn json(status: u16, body: String, items: usize) -> Self {
+        Self { content_type: JSON, items, ..Self::text(status, body) }
+    }
+
+    pub fn with_header(mut self, name: &'static str, value: impl ToString) -> Self {
+        self.headers.retain(|(other, _)| *other != name);
+        self.headers.push((name, value.to_string()));
+        self
+    }
+}
+
+impl From<Error> for Reply {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Fields(fields) => Self::json(400, json!(fields).to_string(), 0),
+            Error::Text(status, text) => Self::text(status, text),
+            Error::Authorization(text) => Self::html(401, text),
+            Error::Conflict => {
+                let page = "<!DOCTYPE html>\n<html><head><title>Error: Conflict Error</title></head>\
+                            <body><h2>Conflict error. Try your request again, as it will most \
+                            likely succeed.</h2></body></html>\n";
+                Self::html(409, page).with_header("retry-after", 5)
+            }
+        }
+    }
+}
+
+pub trait IntoReply {
+    fn into_reply(self, world: &World, cache: &mut NodeCache) -> Reply;
+}
+
+impl<T: Render> IntoReply for T {
+    fn into_reply(self, world: &World, _: &mut NodeCache) -> Reply {
+        let value = self.render(world);
+        let items = if let Value::Object(map) = &value { map.len() } else { 1 };
+        Reply::json(200, value.to_string(), items)
+    }
+}
+
+impl IntoReply for () {
+    fn into_reply(self, _: &World, _: &mut NodeCache) -> Reply {
+        Reply::text(204, "")
+    }
+}
+
+impl IntoReply for &'static str {
+    fn into_reply(self, _: &World, _: &mut NodeCache) -> Reply {
+        Reply::text(200, self)
+    }
+}
+
+impl IntoReply for Stored {
+    fn into_reply(self, world: &World, cache: &mut NodeCache) -> Reply {
+        let ids = match self {
+            Self::One(id) => return Reply::json(200, cache.text(world, id).into(), 1),
+            Self::List(ids) => ids,
+        };
+        let mut body = String::from("[");
+        for (index, id) in ids.iter().enumerate() {
+            body += if index == 0 { "" } else { "," };
+            body += cache.text(world, *id);
+        }
+        Reply::json(200, body + "]", ids.len())
+    }
+}

@@ -1,0 +1,194 @@
+//! What the simulated MAAS holds. The rules that change it are in [`crate::rules`].
+
+mod event;
+mod interface;
+mod inventory;
+mod network;
+mod node;
+mod power;
+mod status;
+mod storage;
+mod table;
+
+use std::collections::BTreeMap;
+
+pub use event::*;
+pub use interface::*;
+pub use inventory::*;
+pub use network::*;
+pub use node::*;
+pub use power::*;
+use serde::Serialize;
+pub use status::*;
+pub use storage::*;
+use table::Transactional;
+pub use table::{Id, Key, Row, Sequence, Table};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Version {
+    #[value(name = "3.4")]
+    V3_4,
+    #[default]
+    #[value(name = "3.7")]
+    V3_7,
+}
+
+impl Version {
+    pub fn number(self) -> &'static str {
+        match self {
+            Self::V3_4 => "3.4.10",
+            Self::V3_7 => "3.7.3",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum User {
+    Admin,
+    Ordinary,
+}
+
+impl User {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Admin => "admin",
+            Self::Ordinary => "user",
+        }
+    }
+}
+
+/// Sequences for what lives inside a node, rather than in a table of its own.
+#[derive(Default)]
+pub struct Sequences {
+    pub interfaces: Sequence,
+    pub links: Sequence,
+    pub disks: Sequence,
+    pub partitions: Sequence,
+    pub groups: Sequence,
+    pub script_sets: Sequence,
+}
+
+/// A status and owner that other clients could have seen.
+#[derive(Clone, Serialize)]
+pub struct StatusEntry {
+    pub system_id: String,
+    hostname: String,
+    status: &'static str,
+    owner: Option<&'static str>,
+}
+
+#[derive(Default)]
+pub struct World {
+    pub version: Version,
+    /// VIDs that both racks are taken to have an interface on.
+    pub rack_vids: Vec<u16>,
+    pub settings: BTreeMap<&'static str, serde_json::Value>,
+    pub random: fastrand::Rng,
+    pub ids: Sequences,
+
+    pub fabrics: Table<Fabric>,
+    pub vlans: Table<Vlan>,
+    pub spaces: Table<Space>,
+    pub subnets: Table<Subnet>,
+    pub zones: Table<Zone>,
+    pub pools: Table<Pool>,
+    pub domains: Table<Domain>,
+    pub dns_resources: Table<DnsResource>,
+    pub dns_records: Table<DnsRecord>,
+
+    pub nodes: Table<Node>,
+    pub ranges: Table<IpRange>,
+    pub routes: Table<StaticRoute>,
+    pub reservations: Table<Reservation>,
+    pub reserved_ips: Table<ReservedIp>,
+    pub tags: Table<Tag>,
+    pub events: Table<Event>,
+
+    /// Counts commits that changed something which a machine's reply embeds.
+    pub embedded_revision: u64,
+    pub power_log: Vec<PowerEntry>,
+    pub status_log: Vec<StatusEntry>,
+}
+
+impl World {
+    pub fn is_3_4(&self) -> bool {
+        self.version == Version::V3_4
+    }
+
+    pub fn commit(&mut self) {
+        for (old, new) in self.nodes.changes() {
+            let same = old.is_some_and(|old| (old.status, old.owner) == (new.status, new.owner));
+            if new.kind == NodeKind::Machine && !same {
+                self.status_log.push(StatusEntry {
+                    system_id: new.system_id.clone(),
+                    hostname: new.hostname.clone(),
+                    status: new.status.name(),
+                    owner: new.owner.map(User::name),
+                });
+            }
+        }
+        let (embedded, others) = self.tables();
+        let changed = embedded.map(Transactional::commit).contains(&true);
+        for table in others {
+            table.commit();
+        }
+        self.embedded_revision += u64::from(changed);
+    }
+
+    pub fn roll_back(&mut self) {
+        let (embedded, others) = self.tables();
+        embedded.into_iter().chain(others).for_each(Transactional::roll_back);
+    }
+
+    /// The tables that a machine's reply embeds, and the others.
+    fn tables(&mut self) -> ([&mut dyn Transactional; 9], [&mut dyn Transactional; 7]) {
+        (
+            [
+                &mut self.fabrics,
+                &mut self.vlans,
+                &mut self.spaces,
+                &mut self.subnets,
+                &mut self.zones,
+                &mut self.pools,
+                &mut self.domains,
+                &mut self.dns_resources,
+                &mut self.dns_records,
+            ],
+            [
+                &mut self.nodes,
+                &mut self.ranges,
+                &mut self.routes,
+                &mut self.reservations,
+                &mut self.reserved_ips,
+                &mut self.tags,
+                &mut self.events,
+            ],
+        )
+    }
+
+    pub fn node(&self, system_id: &str) -> Option<&Node> {
+        self.nodes.with(Key::SystemId(system_id.into())).next()
+    }
+
+    pub fn default_domain(&self) -> Id {
+        self.domains.iter().find(|domain| domain.is_default).map_or(0, |domain| domain.id)
+    }
+
+    pub fn domain_name(&self, id: Id) -> &str {
+        self.domains.get(id).map_or("", |domain| &domain.name)
+    }
+
+    pub fn fqdn(&self, node: &Node) -> String {
+        format!("{}.{}", node.hostname, self.domain_name(node.domain))
+    }
+
+    /// The narrowest subnet that holds the address.
+    pub fn subnet_of(&self, ip: std::net::IpAddr) -> Option<&Subnet> {
+        let holders = self.subnets.iter().filter(|subnet| subnet.cidr.contains(&ip));
+        holders.max_by_key(|subnet| subnet.cidr.prefix_len())
+    }
+}
+
+pub fn new_uuid() -> String {
+    uuid::Uuid::new_v4().to_string()
+}

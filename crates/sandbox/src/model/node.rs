@@ -1,0 +1,154 @@
+//! Machines, devices and rack controllers. A node owns its interfaces and disks.
+
+use std::collections::BTreeMap;
+use std::time::{Instant, SystemTime};
+
+use serde_json::{Map, Value};
+
+use super::table::row;
+use super::*;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum NodeKind {
+    #[default]
+    Machine,
+    Device,
+    Rack,
+}
+
+#[derive(Clone, Default)]
+pub struct Os {
+    pub osystem: String,
+    pub distro_series: String,
+    pub hwe_kernel: Option<String>,
+}
+
+/// The server itself, which MAAS knows only through its BMC and its reports.
+#[derive(Clone, Default)]
+pub struct Host {
+    pub on: bool,
+    /// Overrides the rule that a BMC answers unless its address ends in `.66`.
+    pub bmc_reachable: Option<bool>,
+    /// When it began the work that its status names.
+    pub busy_since: Option<Instant>,
+    pub composed: bool,
+    /// Fields laid over the machine's replies.
+    pub extra: Map<String, Value>,
+}
+
+#[derive(Clone, Default)]
+pub struct Node {
+    pub id: Id,
+    pub system_id: String,
+    pub kind: NodeKind,
+    pub hostname: String,
+    pub domain: Id,
+    pub zone: Id,
+    pub pool: Id,
+    pub description: String,
+    pub parent: Option<Id>,
+    pub tags: Vec<String>,
+
+    pub status: Status,
+    pub previous_status: Status,
+    pub status_message: Option<String>,
+    pub error_description: String,
+    pub owner: Option<User>,
+    pub agent_name: String,
+    pub annotations: BTreeMap<String, String>,
+    pub locked: bool,
+
+    pub os: Os,
+    pub min_hwe_kernel: String,
+    pub user_data: Option<String>,
+    /// False while it boots from the network.
+    pub boots_from_disk: bool,
+    pub ephemeral: bool,
+    pub hardware_sync: bool,
+    pub commissioning: Option<ScriptSet>,
+    pub testing: Option<ScriptSet>,
+    pub installation: Option<ScriptSet>,
+    pub skip_networking: bool,
+    pub skip_storage: bool,
+
+    pub architecture: String,
+    pub is_dpu: bool,
+    pub cpu_count: u32,
+    pub memory: u32,
+    pub hardware_uuid: Option<String>,
+    pub uefi: bool,
+    pub interfaces: Vec<Interface>,
+    /// The links chosen as default gateway, at most one for each address family.
+    pub gateway_links: Vec<Id>,
+    pub storage: Storage,
+    pub power: Power,
+    pub host: Host,
+
+    /// Events not yet in the log. Saving the node moves them there.
+    pub new_events: Vec<Event>,
+    /// VLANs that an interface has left since the node was last saved.
+    pub vacated_vlans: Vec<Id>,
+}
+
+row!(Node, "Node", |node| {
+    let mut keys = vec![Key::Name(node.hostname.clone()), Key::SystemId(node.system_id.clone())];
+    for interface in &node.interfaces {
+        keys.push(Key::Mac(interface.mac.clone()));
+        keys.extend(interface.vlan.map(Key::Vlan));
+    }
+    keys.extend(node.addresses().chain(node.power.bmc_ip()).map(Key::Ip));
+    keys.extend(node.tags.iter().cloned().map(Key::Tag));
+    keys.extend(node.power.bmc_identity().map(Key::Bmc));
+    keys.extend(node.parent.map(Key::Parent));
+    keys.extend(node.host.busy_since.map(|_| Key::Busy));
+    keys
+});
+
+impl Node {
+    pub fn set_status(&mut self, status: Status) {
+        let old = std::mem::replace(&mut self.status, status);
+        if old == status {
+            return;
+        }
+        if !old.is_detour() {
+            self.previous_status = old;
+        }
+        if matches!(status, Status::New | Status::Ready) {
+            self.owner = None;
+        }
+        self.host.busy_since = status.is_in_progress().then(Instant::now);
+        let change = format!("From '{}' to '{}'", old.name(), status.name());
+        self.log(Level::Debug, "Node changed status", change);
+    }
+
+    pub fn log(&mut self, level: Level, kind: &'static str, description: impl Into<String>) {
+        let description = description.into();
+        if level >= Level::Info {
+            let separator = if description.is_empty() { "" } else { " - " };
+            self.status_message = Some(format!("{kind}{separator}{description}"));
+        }
+        let (node, created) = (self.id, SystemTime::now());
+        self.new_events.push(Event { id: 0, node, level, kind, description, user: None, created });
+    }
+
+    /// Logs that a user asked for something.
+    pub fn log_request(&mut self, kind: &'static str, user: User, comment: Option<&str>) {
+        let comment = comment.map(|comment| format!(" - {comment}")).unwrap_or_default();
+        self.log(Level::Debug, kind, format!("({}){comment}", user.name()));
+        if let Some(event) = self.new_events.last_mut() {
+            event.user = Some(user);
+        }
+    }
+
+    /// Ends the scripts that have not finished.
+    pub fn end_scripts(&mut self, outcome: Outcome) {
+        for set in [&mut self.commissioning, &mut self.testing, &mut self.installation] {
+            ScriptSet::end(set, outcome);
+        }
+    }
+
+    /// Whether its disks need a partition for the BIOS boot loader.
+    pub fn boots_from_bios(&self) -> bool {
+        self.architecture.starts_with("amd64") && !self.uefi
+    }
+}

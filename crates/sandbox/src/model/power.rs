@@ -1,0 +1,102 @@
+//! A machine's power settings, and the drivers that define them.
+
+use std::net::IpAddr;
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum PowerState {
+    On,
+    Off,
+    #[default]
+    Unknown,
+    Error,
+}
+
+impl PowerState {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::On => "on",
+            Self::Off => "off",
+            Self::Unknown => "unknown",
+            Self::Error => "error",
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PowerAction {
+    On,
+    Off,
+    Cycle,
+}
+
+/// An action that reached a BMC.
+#[derive(Clone, Serialize)]
+pub struct PowerEntry {
+    pub system_id: String,
+    pub action: PowerAction,
+}
+
+#[derive(Clone, Default)]
+pub struct Power {
+    pub driver: Option<&'static Driver>,
+    pub parameters: Map<String, Value>,
+    /// What MAAS last heard, which need not be the truth.
+    pub state: PowerState,
+}
+
+impl Power {
+    pub fn type_name(&self) -> &'static str {
+        self.driver.map_or("", |driver| driver.name)
+    }
+
+    pub fn has_bmc(&self) -> bool {
+        self.driver.is_some_and(|driver| !driver.settings.is_empty())
+    }
+
+    /// The host part of the BMC's address, which may be a URL.
+    pub fn bmc_host(&self) -> Option<&str> {
+        let address = self.parameters.get("power_address")?.as_str()?;
+        let address = address.split_once("://").map_or(address, |(_, rest)| rest);
+        let host = address.split('/').next()?.rsplit('@').next()?;
+        Some(match host.strip_prefix('[') {
+            Some(bracketed) => bracketed.split(']').next()?,
+            None if host.matches(':').count() == 1 => host.split(':').next()?,
+            None => host,
+        })
+    }
+
+    pub fn bmc_ip(&self) -> Option<IpAddr> {
+        self.bmc_host()?.parse().ok()
+    }
+
+    /// What MAAS's unique index on BMCs covers: the type and the BMC's non-secret settings.
+    pub fn bmc_identity(&self) -> Option<String> {
+        let driver = self.driver.filter(|_| self.has_bmc())?;
+        let public = driver.settings.iter().filter(|setting| !setting.per_node && !setting.secret);
+        let values = public.map(|setting| self.parameters.get(setting.name));
+        Some(format!("{} {:?}", driver.name, values.collect::<Vec<_>>()))
+    }
+}
+
+pub struct Driver {
+    pub name: &'static str,
+    /// Whether several machines may share one BMC.
+    pub chassis: bool,
+    pub settings: &'static [Setting],
+}
+
+#[derive(Clone, Copy)]
+pub struct Setting {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub required: bool,
+    pub secret: bool,
+    /// Belongs to the machine, not to a BMC that others may share.
+    pub per_node: bool,
+    pub default: &'static str,
+    pub choices: &'static [&'static str],
+}

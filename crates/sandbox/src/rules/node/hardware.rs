@@ -1,0 +1,171 @@
+//! What hosts and racks report to MAAS by themselves.
+
+use std::time::Duration;
+
+use super::{lifecycle, links, power, save};
+use crate::rules::network::vlans;
+use crate::rules::prelude::*;
+use crate::rules::storage::layouts;
+
+/// Tests need a boot. A client that only passes through Testing must never see them finish.
+const SHORTEST_TEST_RUN: Duration = Duration::from_secs(60);
+
+/// Finishes the work of every host that has been at it for `duration`.
+pub fn advance(world: &mut World, duration: Duration) {
+    let due = world.nodes.with(Key::Busy).filter_map(|node| {
+        let (event, needed) = match node.status {
+            Status::Commissioning => ("commissioned", duration),
+            Status::Deploying => ("deployed", duration),
+            Status::DiskErasing => ("released", duration),
+            Status::EnteringRescueMode => ("rescued", duration),
+            Status::Testing if node.power.has_bmc() => ("tested", duration.max(SHORTEST_TEST_RUN)),
+            _ => return None,
+        };
+        (node.host.busy_since?.elapsed() >= needed).then(|| (node.system_id.clone(), event))
+    });
+    for (system_id, event) in due.collect::<Vec<_>>() {
+        // The event was chosen for the status, so it cannot be refused.
+        report(world, &system_id, event).ok();
+    }
+    world.commit();
+}
+
+pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
+    use Status::*;
+    let machine = world.node(system_id).filter(|node| node.kind == NodeKind::Machine);
+    let mut node = machine.cloned().ok_or_else(|| Error::not_found("Machine"))?;
+    match (event, node.status) {
+        ("commissioned", Commissioning) => {
+            commissioned(world, &mut node);
+            pass_tests(&mut node, Ready);
+        }
+        ("tested", Testing) => {
+            let stays = matches!(node.previous_status, Deployed | Allocated | FailedCommissioning);
+            let next = if stays { node.previous_status } else { Ready };
+            pass_tests(&mut node, next);
+        }
+        ("deployed", Deploying) => {
+            node.end_scripts(Outcome::Passed);
+            (node.boots_from_disk, node.host.on) = (!node.ephemeral, true);
+            node.set_status(Deployed);
+            node.log(Level::Info, "Deployed", "");
+        }
+        ("released", DiskErasing | Releasing) => {
+            node.host.on = false;
+            lifecycle::begin_release(world, &mut node);
+        }
+        ("rescued", EnteringRescueMode) => node.set_status(RescueMode),
+        ("released", Ready | New) | ("polled", _) => {}
+        ("failed-commissioning", Commissioning) => {
+            fail(
+                &mut node,
+                FailedCommissioning,
+                "Commissioning failed, cloud-init reported a failure.",
+            );
+        }
+        ("failed-testing", Commissioning | Testing) => {
+            if node.status == Commissioning {
+                commissioned(world, &mut node);
+            }
+            fail(&mut node, FailedTesting, "Testing failed: smartctl-validate did not pass.");
+        }
+        ("failed-deployment", Deploying) => {
+            let reason =
+                "Installation failed (refer to the installation log for more information).";
+            fail(&mut node, FailedDeployment, reason);
+        }
+        ("failed-erasing", DiskErasing) => {
+            fail(&mut node, FailedDiskErasing, "Failed to erase disks.")
+        }
+        (_, status) => {
+            let message = format!("A machine that is {} cannot report '{event}'.", status.name());
+            return Err(Error::wrong_state(message));
+        }
+    }
+    power::observe(&mut node);
+    save(world, node);
+    Ok(())
+}
+
+/// The host shuts itself down after its tests.
+fn pass_tests(node: &mut Node, next: Status) {
+    ScriptSet::end(&mut node.testing, Outcome::Passed);
+    node.host.on = false;
+    node.set_status(next);
+    node.log(Level::Info, next.name(), "");
+}
+
+fn fail(node: &mut Node, status: Status, reason: &str) {
+    node.end_scripts(Outcome::Failed);
+    if matches!(status, Status::FailedDeployment | Status::FailedDiskErasing) {
+        node.error_description = reason.into();
+    }
+    node.log(Level::Error, "Marking node failed", reason);
+    node.set_status(status);
+    node.log(Level::Info, status.name(), "");
+}
+
+fn commissioned(world: &mut World, node: &mut Node) {
+    ScriptSet::end(&mut node.commissioning, Outcome::Passed);
+    node.error_description.clear();
+    discover(world, node);
+    if !node.skip_storage {
+        layouts::apply_default(&mut world.ids, node);
+    }
+    // A NIC that MAAS has not placed yet is found on the VLAN that the racks boot it from.
+    if let Some(boot) = node.interfaces.first_mut() {
+        boot.vlan =
+            boot.vlan.or(world.fabrics.get(DEFAULT_FABRIC).map(|fabric| fabric.default_vlan));
+    }
+    if !node.skip_networking {
+        links::set_initial(world, node);
+    }
+}
+
+/// Fills in what commissioning finds: a UEFI server with 4 cores, 8 GiB and two disks.
+pub fn discover(world: &mut World, node: &mut Node) {
+    (node.cpu_count, node.memory, node.uefi) = (4, 8192, true);
+    node.hardware_uuid.get_or_insert_with(new_uuid);
+    if node.architecture.is_empty() {
+        node.architecture = "amd64/generic".into();
+    }
+    if node.interfaces.is_empty() {
+        let [_, high, middle, low] = node.id.to_be_bytes();
+        let mac = format!("52:54:02:{high:02x}:{middle:02x}:{low:02x}");
+        node.interfaces.push(Interface::physical(world.ids.interfaces.next(), "eth0".into(), mac));
+    }
+    if node.storage.disks.is_empty() {
+        let disk = |name: &str| Disk {
+            id: world.ids.disks.next(),
+            name: name.into(),
+            size: 100_000_000_000,
+            block_size: 512,
+            model: "SANDBOX DISK".into(),
+            serial: format!("{}-{name}", node.system_id),
+            id_path: format!("/dev/disk/by-id/ata-{}-{name}", node.system_id),
+            tags: vec!["ssd".into()],
+            ..Disk::default()
+        };
+        node.storage.disks = ["sda", "sdb"].map(disk).into();
+    }
+}
+
+/// Gives a rack an interface on the VLAN.
+pub fn rack_sees_vlan(world: &mut World, rack: &str, vlan: &str) -> Result<()> {
+    let rack = vlans::find_rack(world, rack).cloned();
+    let mut rack = rack.ok_or_else(|| Error::not_found("RackController"))?;
+    let vlan = found(world.vlans.by_id(vlan))?;
+    if let Some(first) = rack.interfaces.first()
+        && !rack.interfaces.iter().any(|interface| interface.vlan == Some(vlan.id))
+    {
+        let id = world.ids.interfaces.next();
+        let mut interface = Interface::physical(id, format!("vlan{}", vlan.id), first.mac.clone());
+        interface.vlan = Some(vlan.id);
+        if vlan.vid != 0 {
+            (interface.kind, interface.parents) = (InterfaceKind::Vlan, vec![first.id]);
+        }
+        rack.interfaces.push(interface);
+        save(world, rack);
+    }
+    Ok(())
+}

@@ -1,0 +1,277 @@
+//! Links between interfaces and subnets, and default gateways.
+
+use super::interfaces::{InterfaceOf, for_change, store};
+use super::{Permission, machine, save};
+use crate::rules::network::{addresses, free_space, ranges, reserved_ips, subnets};
+use crate::rules::prelude::*;
+
+const MODES: [LinkMode; 4] = [LinkMode::Auto, LinkMode::Dhcp, LinkMode::Static, LinkMode::LinkUp];
+
+/// A valid `link_subnet` request.
+struct Wanted {
+    mode: LinkMode,
+    subnet: Option<Subnet>,
+    ip: Option<IpAddr>,
+    is_gateway: bool,
+}
+
+pub fn link(call: &mut Call) -> Result<InterfaceOf> {
+    let force = call.form.flag("force", false)?;
+    let (mut node, mut interface) = for_change(call, "link subnet")?;
+    let Wanted { mode, subnet, ip, is_gateway } = read(call, &node, &interface, force)?;
+    let world = &mut *call.world;
+    if force || mode == LinkMode::LinkUp {
+        interface.links.clear();
+        node.put_interface(interface.clone());
+        // Saved now, so that the addresses that this frees can be linked again.
+        node = save(world, node);
+    }
+    if let Some(subnet) = subnet.as_ref().filter(|_| force || interface.vlan.is_none()) {
+        node.move_interface(interface.id, Some(subnet.vlan));
+        interface = node.interface(interface.id).cloned().unwrap_or(interface);
+    }
+    let ip = match (mode, &subnet, ip) {
+        (LinkMode::Static, Some(subnet), None) => {
+            Some(free_space::next_address(world, subnet, &[])?)
+        }
+        (LinkMode::Static, _, Some(ip)) => {
+            reserved_ips::check_link(world, &interface.mac, ip)?;
+            if addresses::is_taken(world, ip) {
+                return Err(Error::address_unavailable("IP address is already in use."));
+            }
+            Some(ip)
+        }
+        _ => None,
+    };
+
+    // The new link displaces the placeholder, and DHCP for its address family.
+    let family = subnet.as_ref().map(|subnet| subnet.cidr.addr().is_ipv4());
+    interface.links.retain(|old| match old.mode {
+        LinkMode::LinkUp => false,
+        LinkMode::Dhcp => family.zip(is_ipv4(world, old)).is_some_and(|(new, old)| new != old),
+        _ => true,
+    });
+    let link =
+        Link { id: world.ids.links.next(), mode, subnet: subnet.map(|subnet| subnet.id), ip };
+    if is_gateway {
+        choose_gateway(world, &mut node, &link);
+    }
+    interface.links.push(link);
+    let id = interface.id;
+    node.put_interface(interface);
+    node.settle_interfaces();
+    Ok(InterfaceOf(save(world, node), id))
+}
+
+fn read(call: &Call, node: &Node, interface: &Interface, force: bool) -> Result<Wanted> {
+    let world = &*call.world;
+    let mut form = Form::new(call.form);
+    form.require(&["mode"]);
+    let mode = form.parse("mode", |text| {
+        let text = text.to_lowercase();
+        let allowed = if node.kind == NodeKind::Machine { &MODES[..] } else { &[LinkMode::Static] };
+        let names: Vec<_> = allowed.iter().map(|mode| mode.name()).collect();
+        let mode = allowed.iter().find(|mode| mode.name() == text);
+        mode.copied().ok_or_else(|| not_listed("mode", &text, &names))
+    });
+    let subnet = form.parse("subnet", |text| {
+        let is_in_reach =
+            |subnet: &&Subnet| force || interface.vlan.is_none_or(|v| v == subnet.vlan);
+        subnets::by_specifier(world, text).filter(is_in_reach).ok_or_else(|| {
+            match text.parse::<Id>() {
+                Ok(id) => format!("None found with id={id}."),
+                Err(_) => NO_SUCH_CHOICE.into(),
+            }
+        })
+    });
+    let ip = form.ip("ip_address");
+    if let Some(bond) = node.children(interface.id).find(|child| child.kind == InterfaceKind::Bond)
+    {
+        let (name, bond) = (&interface.name, &bond.name);
+        form.reject(
+            "bond",
+            format!("Cannot link interface({name}) when interface is in a bond({bond})."),
+        );
+    }
+    match (mode, subnet, ip) {
+        (Some(LinkMode::Auto | LinkMode::Static), None, _) => form.reject("subnet", REQUIRED),
+        (Some(LinkMode::Static), Some(subnet), Some(ip)) => {
+            check_address(&mut form, world, subnet, ip)
+        }
+        (Some(mode), ..) => check_other_links(&mut form, world, interface, mode, force),
+        _ => {}
+    }
+    let is_gateway = call.form.is_checked("default_gateway");
+    if let Some(fault) =
+        mode.filter(|_| is_gateway).and_then(|mode| gateway_fault(world, mode, subnet))
+    {
+        form.reject("default_gateway", fault);
+    }
+    Ok(Wanted { mode: form.check_with(mode)?, subnet: subnet.cloned(), ip, is_gateway })
+}
+
+fn check_address(form: &mut Form, world: &World, subnet: &Subnet, ip: IpAddr) {
+    if !subnet.cidr.contains(&ip) {
+        let subnet = subnets::describe(world, subnet);
+        form.reject("ip_address", format!("IP address is not in the given subnet '{subnet}'."));
+    } else if let Some(IpRange { start, end, .. }) =
+        ranges::holding(world, subnet.id, RangeKind::Dynamic, ip)
+    {
+        form.reject(
+            "ip_address",
+            format!("IP address is inside a dynamic range {start} to {end}."),
+        );
+    }
+}
+
+fn check_other_links(
+    form: &mut Form,
+    world: &World,
+    interface: &Interface,
+    mode: LinkMode,
+    force: bool,
+) {
+    let mut links = interface.links.iter();
+    if mode == LinkMode::Dhcp
+        && let Some(dhcp) = links.find(|link| link.mode == LinkMode::Dhcp)
+    {
+        let subnet = dhcp.subnet.and_then(|id| world.subnets.get(id));
+        let source = subnet.map(|subnet| format!(" from '{}'", subnets::describe(world, subnet)));
+        form.reject(
+            "mode",
+            format!("Interface is already set to DHCP{}.", source.unwrap_or_default()),
+        );
+    } else if mode == LinkMode::LinkUp && !force && links.any(|link| link.mode != LinkMode::LinkUp)
+    {
+        let message = "Cannot configure interface to link up (with no IP address) while other links \
+                       are already configured. Specify force=True to override this behavior and \
+                       delete all links.";
+        form.reject("mode", message);
+    }
+}
+
+fn gateway_fault(world: &World, mode: LinkMode, subnet: Option<&Subnet>) -> Option<String> {
+    match subnet {
+        _ if !matches!(mode, LinkMode::Auto | LinkMode::Static) => {
+            Some(format!("Cannot use in mode '{}'.", mode.name()))
+        }
+        None => Some("Subnet is required when default_gateway is True.".into()),
+        Some(subnet) if subnet.gateway.is_none() => Some(format!(
+            "Cannot set as default gateway because subnet {} doesn't provide a gateway IP address.",
+            subnets::describe(world, subnet)
+        )),
+        Some(_) => None,
+    }
+}
+
+pub fn unlink(call: &mut Call) -> Result<InterfaceOf> {
+    let (node, mut interface) = for_change(call, "unlink subnet")?;
+    let mut form = Form::new(call.form);
+    form.require(&["id"]);
+    let id = read_link_id(&mut form, "id", &interface.links);
+    let id = form.check_with(id)?;
+    interface.links.retain(|link| link.id != id);
+    interface.ensure_link_up(&mut call.world.ids);
+    Ok(store(call.world, node, interface))
+}
+
+fn read_link_id(form: &mut Form, key: &str, links: &[Link]) -> Option<Id> {
+    let ids: Vec<Id> = links.iter().map(|link| link.id).collect();
+    form.parse(key, |text| {
+        text.parse().ok().filter(|id| ids.contains(id)).ok_or_else(|| not_listed(key, text, &ids))
+    })
+}
+
+fn is_ipv4(world: &World, link: &Link) -> Option<bool> {
+    Some(world.subnets.get(link.subnet?)?.cidr.addr().is_ipv4())
+}
+
+fn gateway(world: &World, link: &Link) -> Option<IpAddr> {
+    world.subnets.get(link.subnet?)?.gateway
+}
+
+fn choose_gateway(world: &World, node: &mut Node, link: &Link) {
+    let chosen = node.links().filter(|other| node.gateway_links.contains(&other.id));
+    let other_family = chosen.filter(|other| is_ipv4(world, other) != is_ipv4(world, link));
+    node.gateway_links = other_family.map(|other| other.id).chain([link.id]).collect();
+}
+
+pub fn set_default_gateway(call: &mut Call) -> Result<InterfaceOf> {
+    let (mut node, interface) = for_change(call, "set default gateway")?;
+    let world = &*call.world;
+    let mut usable = interface.links.clone();
+    usable.retain(|link| gateway(world, link).is_some());
+    if usable.is_empty() {
+        return Err(Error::form("This interface has no usable gateways."));
+    }
+    let mut form = Form::new(call.form);
+    let id = read_link_id(&mut form, "link_id", &usable);
+    form.check()?;
+    usable.retain(|link| id.is_none_or(|id| id == link.id));
+    // In reverse, so that the first link of each family ends up chosen.
+    for link in usable.iter().rev() {
+        let family = is_ipv4(world, link);
+        if usable
+            .iter()
+            .any(|l| is_ipv4(world, l) == family && gateway(world, l) != gateway(world, link))
+        {
+            let version = if family == Some(true) { 4 } else { 6 };
+            let message = format!(
+                "This field is required; Interface has more than one usable IPv{version} gateway."
+            );
+            return Err(Error::field("link_id", message));
+        }
+        choose_gateway(world, &mut node, link);
+    }
+    Ok(store(call.world, node, interface))
+}
+
+pub fn clear_default_gateways(call: &mut Call) -> Result<Node> {
+    let mut node = machine(call, Permission::Admin)?;
+    node.gateway_links.clear();
+    Ok(save(call.world, node))
+}
+
+/// The gateway of one address family, with its link if a user chose it.
+pub fn default_gateway(world: &World, node: &Node, ipv4: bool) -> Option<(IpAddr, Option<Id>)> {
+    let links = node.interfaces.iter().flat_map(|i| i.links.iter().map(move |link| (i, link)));
+    let usable =
+        links.filter(|(_, l)| is_ipv4(world, l) == Some(ipv4) && gateway(world, l).is_some());
+    let is_chosen = |link: &Link| node.gateway_links.contains(&link.id);
+    let (_, best) = usable.min_by_key(|(interface, link)| {
+        let vlan = interface.vlan.and_then(|id| world.vlans.get(id));
+        (
+            !is_chosen(link),
+            !vlan.is_some_and(|vlan| vlan.dhcp_on),
+            interface.kind,
+            link.mode,
+            interface.id,
+        )
+    })?;
+    Some((gateway(world, best)?, is_chosen(best).then_some(best.id)))
+}
+
+/// The network that commissioning leaves: physical NICs only, and an AUTO link on the first.
+pub fn set_initial(world: &mut World, node: &mut Node) {
+    node.interfaces.retain(|interface| interface.kind == InterfaceKind::Physical);
+    for (index, interface) in node.interfaces.iter_mut().enumerate() {
+        interface.links.clear();
+        if let Some(vlan) = interface.vlan.filter(|_| index == 0) {
+            let subnet = world.subnets.with(Key::Vlan(vlan)).next().map(|subnet| subnet.id);
+            let mode = if subnet.is_some() { LinkMode::Auto } else { LinkMode::Dhcp };
+            interface.links.push(Link { id: world.ids.links.next(), mode, subnet, ip: None });
+        }
+        interface.ensure_link_up(&mut world.ids);
+    }
+}
+
+pub fn restore(call: &mut Call) -> Result<Node> {
+    let mut node = machine(call, Permission::Admin)?;
+    if !matches!(node.status, Status::Ready | Status::FailedTesting) {
+        return Err(Error::wrong_state(
+            "Machine must be in a ready or failed testing state to restore networking configuration",
+        ));
+    }
+    set_initial(call.world, &mut node);
+    Ok(save(call.world, node))
+}

@@ -1,0 +1,124 @@
+//! Power actions. MAAS sends them after it has committed the request, so one that fails leaves
+//! the other changes in place.
+
+use serde_json::{Value, json};
+
+use super::{Permission, deployment, lifecycle, machine, save};
+use crate::rules::prelude::*;
+
+pub fn bmc_answers(node: &Node) -> bool {
+    let is_dead = node.power.bmc_host().is_some_and(|host| host.ends_with(".66"));
+    node.host.bmc_reachable.unwrap_or(!is_dead)
+}
+
+fn unreachable(node: &mut Node) -> Error {
+    let message = format!("No rack controllers can access the BMC of node {}", node.hostname);
+    node.log(Level::Warning, "Failed to query node's BMC", &message);
+    Error::unavailable(message)
+}
+
+/// How MAAS boots a host for commissioning, testing, erasing or deployment.
+pub fn boot_action(node: &Node) -> PowerAction {
+    if node.power.state == PowerState::On { PowerAction::Cycle } else { PowerAction::On }
+}
+
+/// Commits the node, and then sends the action if the node has a BMC. If that fails, only the
+/// status is put back, to `fallback`. Gives the node as committed, which is what MAAS replies with.
+pub fn commit_and_send(
+    world: &mut World,
+    node: Node,
+    action: PowerAction,
+    fallback: Status,
+) -> Result<Node> {
+    let reply = save(world, node);
+    world.commit();
+    if !reply.power.has_bmc() {
+        return Ok(reply);
+    }
+    let mut node = reply.clone();
+    if !bmc_answers(&node) {
+        let error = unreachable(&mut node);
+        if node.status != fallback && action != PowerAction::Off {
+            node.end_scripts(Outcome::Aborted);
+            if node.status == Status::Deploying {
+                node.release_interfaces();
+            }
+        }
+        node.set_status(fallback);
+        save(world, node);
+        world.commit();
+        return Err(error);
+    }
+    world.power_log.push(PowerEntry { system_id: node.system_id.clone(), action });
+    node.host.on = action != PowerAction::Off;
+    observe(&mut node);
+    save(world, node);
+    Ok(reply)
+}
+
+/// MAAS learns the host's real state from a BMC that answers, and acts on it.
+pub fn observe(node: &mut Node) {
+    use Status::*;
+    if !node.power.has_bmc() || !bmc_answers(node) {
+        return;
+    }
+    let state = if node.host.on { PowerState::On } else { PowerState::Off };
+    let changed = std::mem::replace(&mut node.power.state, state) != state;
+    if state == PowerState::On {
+        return;
+    }
+    if node.status == Releasing {
+        lifecycle::finish_release(node);
+    } else if changed
+        && !node.status.is_in_progress()
+        && !matches!(node.status, Deployed | RescueMode)
+    {
+        node.release_interfaces();
+    }
+}
+
+pub fn query(call: &mut Call) -> Result<Value> {
+    let mut node = machine(call, Permission::View)?;
+    if node.power.driver.is_none() {
+        return Err(Error::unavailable("No BMC is defined.  Cannot power control node."));
+    }
+    if !node.power.has_bmc() {
+        node.power.state = PowerState::Unknown;
+    } else if bmc_answers(&node) {
+        observe(&mut node);
+    } else {
+        let error = unreachable(&mut node);
+        node.power.state = PowerState::Error;
+        save(call.world, node);
+        call.world.commit();
+        return Err(if call.world.is_3_4() { Error::Text(504, String::new()) } else { error });
+    }
+    Ok(json!({"state": save(call.world, node).power.state.name()}))
+}
+
+/// On an Allocated machine this starts a deployment.
+pub fn on(call: &mut Call) -> Result<Node> {
+    let mut node = machine(call, Permission::Edit)?;
+    if node.owner.is_none() {
+        return Err(Error::wrong_state("Can't start node: it hasn't been allocated."));
+    }
+    if node.status == Status::Allocated {
+        return deployment::start(call, node);
+    }
+    if node.status == Status::Deployed {
+        deployment::check_restart(call.world, &node)?;
+    }
+    node.user_data = call.form.raw("user_data").map(Into::into);
+    node.log_request("User powering up node", call.user, call.form.filled("comment"));
+    let status = node.status;
+    commit_and_send(call.world, node, PowerAction::On, status)
+}
+
+/// Works in any status. Without a BMC it does nothing, and the reply is `null`.
+pub fn off(call: &mut Call) -> Result<Option<Node>> {
+    let mut node = machine(call, Permission::Edit)?;
+    node.log_request("User powering down node", call.user, call.form.filled("comment"));
+    let status = node.status;
+    let node = commit_and_send(call.world, node, PowerAction::Off, status)?;
+    Ok(node.power.has_bmc().then_some(node))
+}

@@ -1,0 +1,112 @@
+//! The world that the sandbox starts with.
+
+use std::net::Ipv4Addr;
+
+use ipnet::Ipv4Net;
+
+use super::network::fabrics;
+use super::node::{self, drivers, hardware, power_settings};
+use super::prelude::*;
+use super::{settings, storage};
+
+/// More would run out of the seeded subnets.
+pub const MAX_MACHINES: i64 = 40_000;
+
+#[derive(Clone)]
+pub struct Seed {
+    pub version: Version,
+    pub machines: u32,
+    pub rack_vids: Vec<u16>,
+    /// Decides the seeded system ids, so that a reset brings the same ones back.
+    pub random: u64,
+}
+
+impl Seed {
+    pub fn grow(&self) -> World {
+        let mut world = World {
+            version: self.version,
+            rack_vids: self.rack_vids.clone(),
+            settings: settings::defaults(self.version).into(),
+            random: fastrand::Rng::with_seed(self.random),
+            ..World::default()
+        };
+        // On 3.4 VLAN ids start at 1, so that an id can be mistaken for a VID.
+        world.vlans.start_ids_after(if world.is_3_4() { 0 } else { 5000 });
+        let vlan = fabrics::add(&mut world, DEFAULT_FABRIC, "fabric-0".into(), None).default_vlan;
+        let name = "maas".into();
+        world.domains.put(Domain { id: 0, name, authoritative: true, ttl: None, is_default: true });
+        let (name, description) = ("default".into(), "Default pool".into());
+        world.pools.put(Pool { id: DEFAULT_POOL, name, description });
+        add_zone(&mut world, "default");
+
+        let subnet = add_subnet(&mut world, vlan, Ipv4Addr::new(10, 250, 0, 0), 24);
+        for number in 1..=2 {
+            add_rack(&mut world, number, &subnet);
+        }
+        if self.machines > 0 {
+            let subnet = add_subnet(&mut world, vlan, Ipv4Addr::new(10, 20, 0, 0), 16);
+            let zones = ["zone-a", "zone-b", "zone-c"].map(|name| add_zone(&mut world, name));
+            for (number, zone) in (1..=self.machines).zip(zones.into_iter().cycle()) {
+                add_machine(&mut world, number, zone, &subnet);
+            }
+        }
+        world.random = fastrand::Rng::new();
+        world.commit();
+        world
+    }
+}
+
+fn add_zone(world: &mut World, name: &str) -> Id {
+    let id = world.zones.next_id();
+    world.zones.put(Zone { id, name: name.into(), description: String::new() }).id
+}
+
+fn add_subnet(world: &mut World, vlan: Id, network: Ipv4Addr, prefix: u8) -> Subnet {
+    let cidr = Ipv4Net::new_assert(network, prefix);
+    let subnet = Subnet::new(world.subnets.next_id(), cidr.into(), vlan);
+    world.subnets.put(Subnet { gateway: cidr.hosts().next().map(Into::into), ..subnet })
+}
+
+fn add_rack(world: &mut World, number: u8, subnet: &Subnet) {
+    let mut rack = node::new(world, NodeKind::Rack);
+    rack.hostname = format!("rack-{number}");
+    rack.architecture = "amd64/generic".into();
+    let mac = format!("52:54:00:fa:00:{number:02x}");
+    let mut nic = Interface::physical(world.ids.interfaces.next(), "eth0".into(), mac);
+    let (id, ip) = (world.ids.links.next(), Ipv4Addr::new(10, 250, 0, number + 1).into());
+    nic.vlan = Some(subnet.vlan);
+    nic.links.push(Link { id, mode: LinkMode::Static, subnet: Some(subnet.id), ip: Some(ip) });
+    rack.interfaces.push(nic);
+    world.nodes.put(rack);
+}
+
+fn add_machine(world: &mut World, number: u32, zone: Id, subnet: &Subnet) {
+    let mut machine = node::new(world, NodeKind::Machine);
+    machine.hostname = format!("node-{number:04}");
+    machine.zone = zone;
+    machine.status = Status::Ready;
+    for index in 0..3 {
+        let mac = format!("52:54:01:{:02x}:{:02x}:{index:02x}", number / 256, number % 256);
+        let mut nic = Interface::physical(world.ids.interfaces.next(), format!("eth{index}"), mac);
+        nic.vlan = Some(subnet.vlan);
+        if index == 0 {
+            let id = world.ids.links.next();
+            nic.links.push(Link { id, mode: LinkMode::Auto, subnet: Some(subnet.id), ip: None });
+        }
+        nic.ensure_link_up(&mut world.ids);
+        machine.interfaces.push(nic);
+    }
+    hardware::discover(world, &mut machine);
+    storage::layouts::apply_default(&mut world.ids, &mut machine);
+    let passed = |id| Some(ScriptSet { id, outcome: Outcome::Passed });
+    machine.commissioning = passed(world.ids.script_sets.next());
+    machine.testing = passed(world.ids.script_sets.next());
+
+    // The last group starts above 66, which marks a dead BMC.
+    let address = format!("10.254.{}.{}", number / 180, 70 + number % 180);
+    let given = [("power_address", &*address), ("power_user", "maas"), ("power_pass", "sandbox")];
+    let mut parameters = given.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
+    power_settings::add_defaults(world.version, &drivers::IPMI, &mut parameters);
+    machine.power = Power { driver: Some(&drivers::IPMI), parameters, state: PowerState::Off };
+    world.nodes.put(machine);
+}

@@ -1,0 +1,110 @@
+//! Formatting and mounting a disk or a partition.
+
+use super::*;
+
+const TYPES: [&str; 10] =
+    ["ext2", "ext4", "xfs", "fat32", "vfat", "swap", "ramfs", "tmpfs", "btrfs", "zfsroot"];
+
+/// Replaces the filesystem of the volume in the path with what `edit` makes of it. The owner of an
+/// Allocated machine may do so too, until the release.
+fn change(
+    call: &mut Call,
+    verb: &str,
+    edit: impl FnOnce(&Storage, Volume, Option<Filesystem>) -> Result<Option<Filesystem>>,
+) -> Result<Part> {
+    let mut machine = node::machine(call, Permission::Edit)?;
+    let volume = volume_in_path(call, &machine)?;
+    let refusal = format!("Cannot {verb} {} because", noun(call));
+    let storage = &mut machine.storage;
+    let old = storage.filesystem(volume).cloned();
+    match machine.status {
+        Status::Allocated => storage.before_allocation.push((volume, old.clone())),
+        Status::Ready if call.is_admin() => {}
+        Status::Ready => {
+            let message = format!("{refusal} you don't have the permissions on a Ready machine.");
+            return Err(Error::forbidden(message));
+        }
+        _ => {
+            return Err(Error::wrong_state(format!(
+                "{refusal} the machine is not Ready or Allocated."
+            )));
+        }
+    }
+    let new = edit(storage, volume, old)?;
+    storage.set_filesystem(volume, new);
+    Ok(store(call.world, machine, Item::Volume(volume)))
+}
+
+pub fn format(call: &mut Call) -> Result<Part> {
+    let mut form = Form::new(call.form);
+    change(call, "format", |storage, volume, _| {
+        form.require(&["fstype"]);
+        let fstype = form.choice("fstype", &TYPES);
+        if matches!(volume, Volume::Disk(id) if storage.disk(id).is_some_and(|d| !d.partitions.is_empty()))
+        {
+            form.reject(WHOLE_FORM, "Cannot format block device with a partition table.");
+        }
+        if let Some(group) = membership(storage, volume) {
+            form.reject(WHOLE_FORM, format!("Cannot format a device that is part of a {group}."));
+        }
+        let label = form.params.text("label").unwrap_or_default();
+        Ok(Some(Filesystem::new(form.check_with(fstype)?, Some(label), None)))
+    })
+}
+
+pub fn unformat(call: &mut Call) -> Result<Part> {
+    let noun = noun(call);
+    change(call, "unformat", |storage, volume, old| {
+        if old.ok_or_else(|| not_formatted(volume))?.mount_point.is_some() {
+            return Err(Error::bad_request(format!(
+                "Filesystem is mounted and cannot be unformatted. \
+                 Unmount the filesystem before unformatting the {noun}."
+            )));
+        }
+        membership(storage, volume).map_or(Ok(None), |group| {
+            Err(Error::bad_request(format!(
+                "Filesystem is part of a {group}, and cannot be unformatted. \
+                 Remove {noun} from {group} before unformatting the {noun}."
+            )))
+        })
+    })
+}
+
+pub fn mount(call: &mut Call) -> Result<Part> {
+    let params = call.form;
+    change(call, "mount", |_, _, old| {
+        let unformatted = || Error::form("Cannot mount an unformatted partition or block device.");
+        let mut filesystem = old.ok_or_else(unformatted)?;
+        if filesystem.group.is_some() {
+            return Err(Error::form(
+                "Filesystem is part of a filesystem group, and cannot be mounted.",
+            ));
+        }
+        let mount_point = match params.filled("mount_point") {
+            _ if filesystem.fstype == "swap" => "none",
+            Some(path) if path.starts_with('/') => path,
+            Some(_) => return Err(Error::field("mount_point", "Enter a valid value.")),
+            None => return Err(Error::field("mount_point", REQUIRED)),
+        };
+        filesystem.mount_point = Some(mount_point.into());
+        filesystem.mount_options = Some(params.text("mount_options").unwrap_or_default().into());
+        Ok(Some(filesystem))
+    })
+}
+
+pub fn unmount(call: &mut Call) -> Result<Part> {
+    change(call, "unmount", |_, volume, old| {
+        let filesystem = old.ok_or_else(|| not_formatted(volume))?;
+        if filesystem.mount_point.is_none() {
+            return Err(Error::bad_request("Filesystem is already unmounted."));
+        }
+        Ok(Some(Filesystem { mount_point: None, mount_options: None, ..filesystem }))
+    })
+}
+
+fn not_formatted(volume: Volume) -> Error {
+    Error::bad_request(match volume {
+        Volume::Disk(_) => "Block device is not formatted.",
+        Volume::Partition(_) => "Partition is not formatted.",
+    })
+}

@@ -1,0 +1,41 @@
+//! Reads an HTTP request into the parameters that MAAS's handlers see.
+
+use std::convert::Infallible;
+
+use axum::body::Bytes;
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
+
+use crate::api::{Reply, Request};
+use crate::rules::Params;
+
+const MAX_BODY_BYTES: usize = 64 << 20;
+
+pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
+    let (head, body) = request.into_parts();
+    let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
+    let bytes = axum::body::to_bytes(body, MAX_BODY_BYTES).await;
+    let bytes = bytes.map_err(|_| Reply::text(413, "Request Entity Too Large"))?;
+    let content_type = header(CONTENT_TYPE).unwrap_or_default();
+    let form = if content_type.starts_with("multipart/form-data") {
+        multipart(content_type, bytes).await.map_err(|error| Reply::text(400, error.to_string()))?
+    } else if content_type.starts_with("application/x-www-form-urlencoded") {
+        Params::parse(&bytes)
+    } else {
+        // Many of MAAS's handlers see nothing of any other body, so here none does.
+        Params::default()
+    };
+    let query = Params::parse(head.uri.query().unwrap_or_default().as_bytes());
+    let authorization = header(AUTHORIZATION).map(Into::into);
+    Ok(Request::new(head.method.as_str(), head.uri.path(), query, form, authorization))
+}
+
+async fn multipart(content_type: &str, bytes: Bytes) -> multer::Result<Params> {
+    let stream = futures_util::stream::iter([Ok::<_, Infallible>(bytes)]);
+    let mut parts = multer::Multipart::new(stream, multer::parse_boundary(content_type)?);
+    let mut params = Params::default();
+    while let Some(part) = parts.next_field().await? {
+        let name = part.name().unwrap_or_default().into();
+        params.0.push((name, part.text().await?));
+    }
+    Ok(params)
+}

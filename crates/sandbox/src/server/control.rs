@@ -1,0 +1,192 @@
+//! The routes under `/sandbox`, by which a test plays the hardware and watches the client.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Bytes;
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+use super::faults::Rule;
+use super::log::{Entry, RequestLog};
+use super::{Hardware, Latency, Sandbox};
+use crate::api::Reply;
+use crate::model::{Node, StatusEntry, World};
+use crate::rules::node::{hardware, power};
+use crate::rules::{Error, Result};
+
+type Shared = State<Arc<Sandbox>>;
+
+pub fn routes() -> Router<Arc<Sandbox>> {
+    Router::new()
+        .route("/reset", post(async |s: Shared| s.reset()))
+        .route("/settings", post(change_settings))
+        .route("/hardware/{system_id}/{event}", post(report))
+        .route("/hardware/{rack}/sees-vlan/{vlan}", post(sees_vlan))
+        .route("/machines/{system_id}", get(show_host).post(change_host))
+        .route(
+            "/power-log",
+            get(async |s: Shared| Json(s.state().maas.world.power_log.clone()))
+                .delete(async |s: Shared| s.state().maas.world.power_log.clear()),
+        )
+        .route(
+            "/status-log",
+            get(status_log).delete(async |s: Shared| s.state().maas.world.status_log.clear()),
+        )
+        .route(
+            "/requests",
+            get(async |s: Shared| Json(s.state().requests.entries.clone()))
+                .delete(async |s: Shared| s.state().requests = RequestLog::default()),
+        )
+        .route("/stats", get(stats))
+        .route(
+            "/faults",
+            get(async |s: Shared| Json(s.state().faults.clone()))
+                .post(add_fault)
+                .delete(clear_faults),
+        )
+        .route("/faults/held", get(held))
+        .route("/faults/release", post(release))
+        .fallback(async || (StatusCode::NOT_FOUND, "No such sandbox route."))
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        let Reply { status, body, .. } = self.into();
+        (StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_REQUEST), body).into_response()
+    }
+}
+
+/// Reads JSON whatever the content type, so that a plain `curl -d` works.
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_json::from_slice(body).map_err(|error| Error::bad_request(error.to_string()))
+}
+
+fn transaction(sandbox: &Sandbox, change: impl FnOnce(&mut World) -> Result<()>) -> Result<()> {
+    let world = &mut sandbox.state().maas.world;
+    change(world).inspect(|()| world.commit()).inspect_err(|_| world.roll_back())
+}
+
+async fn report(sandbox: Shared, Path((system_id, event)): Path<(String, String)>) -> Result<()> {
+    transaction(&sandbox, |world| hardware::report(world, &system_id, &event))
+}
+
+async fn sees_vlan(sandbox: Shared, Path((rack, vlan)): Path<(String, String)>) -> Result<()> {
+    transaction(&sandbox, |world| hardware::rack_sees_vlan(world, &rack, &vlan))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SettingsChange {
+    hardware: Option<Hardware>,
+    hardware_millis: Option<u32>,
+    latency: Option<Latency>,
+    clock_offset: Option<i32>,
+}
+
+async fn change_settings(sandbox: Shared, body: Bytes) -> Result<()> {
+    let change: SettingsChange = parse(&body)?;
+    let super::State { settings, maas, .. } = &mut *sandbox.state();
+    settings.hardware = change.hardware.unwrap_or(settings.hardware);
+    settings.hardware_millis = change.hardware_millis.unwrap_or(settings.hardware_millis);
+    settings.latency = change.latency.unwrap_or(settings.latency);
+    maas.clock_offset = change.clock_offset.unwrap_or(maas.clock_offset);
+    Ok(())
+}
+
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Switch {
+    On,
+    Off,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct HostChange {
+    bmc_reachable: Option<bool>,
+    power: Option<Switch>,
+    composed: Option<bool>,
+    extra: Option<Map<String, Value>>,
+}
+
+fn find(world: &World, system_id: &str) -> Result<Node> {
+    world.node(system_id).cloned().ok_or_else(|| Error::not_found("Machine"))
+}
+
+async fn show_host(sandbox: Shared, Path(system_id): Path<String>) -> Result<Json<Value>> {
+    let node = find(&sandbox.state().maas.world, &system_id)?;
+    Ok(Json(json!({
+        "bmc_reachable": power::bmc_answers(&node),
+        "power": if node.host.on { "on" } else { "off" },
+        "composed": node.host.composed,
+        "extra": node.host.extra,
+        "user_data": node.user_data,
+    })))
+}
+
+async fn change_host(sandbox: Shared, Path(system_id): Path<String>, body: Bytes) -> Result<()> {
+    let change: HostChange = parse(&body)?;
+    transaction(&sandbox, |world| {
+        let mut node = find(world, &system_id)?;
+        let host = &mut node.host;
+        host.bmc_reachable = change.bmc_reachable.or(host.bmc_reachable);
+        host.on = change.power.map_or(host.on, |power| power == Switch::On);
+        host.composed = change.composed.unwrap_or(host.composed);
+        host.extra = change.extra.unwrap_or_else(|| host.extra.clone());
+        world.nodes.put(node);
+        Ok(())
+    })
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Options {
+    system_id: Option<String>,
+    wait_ms: u32,
+    drop: bool,
+}
+
+async fn status_log(sandbox: Shared, options: Query<Options>) -> Json<Vec<StatusEntry>> {
+    let mut log = sandbox.state().maas.world.status_log.clone();
+    log.retain(|entry| options.system_id.as_ref().is_none_or(|id| *id == entry.system_id));
+    Json(log)
+}
+
+async fn stats(sandbox: Shared) -> Json<Value> {
+    let state = sandbox.state();
+    Json(state.requests.stats(state.held.len()))
+}
+
+async fn add_fault(sandbox: Shared, body: Bytes) -> Result<()> {
+    let rule: Rule = parse(&body)?;
+    rule.check().map_err(Error::bad_request)?;
+    sandbox.state().faults.push(rule);
+    Ok(())
+}
+
+async fn clear_faults(sandbox: Shared) {
+    sandbox.state().faults.clear();
+    release(sandbox, Query::default()).await;
+}
+
+async fn held(sandbox: Shared, options: Query<Options>) -> Json<Vec<Entry>> {
+    let mut holding = sandbox.holding.subscribe();
+    let first =
+        async { while sandbox.state().held.is_empty() && holding.changed().await.is_ok() {} };
+    // Running out of time just gives an empty list.
+    tokio::time::timeout(Duration::from_millis(options.wait_ms.into()), first).await.ok();
+    Json(sandbox.state().held.iter().map(|held| held.request.clone()).collect())
+}
+
+async fn release(sandbox: Shared, options: Query<Options>) {
+    for held in sandbox.state().held.drain(..).filter(|_| !options.drop) {
+        held.resume.send(()).ok();
+    }
+}
