@@ -1,11 +1,15 @@
 //! Edits of interfaces: direct where MAAS allows them, and in a shared window on a running host.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::error::label;
 use super::window::{self, OpenWindow};
 use super::{Error, Fleet, MachineGuard, Node, Refusal, Result};
-use crate::maas::{Interface, Machine, Status};
+use crate::maas::{self, Interface, Machine, Status};
+
+/// How long an edit may take once it has begun to write.
+const EDIT_TIME: Duration = Duration::from_secs(120);
 
 /// How far an edit goes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -129,10 +133,16 @@ impl InterfaceEdit {
 
     /// Makes the machine take writes of this reach, opening a window if it must. Call it only when
     /// there is something to write. Opening may wait for another run, which may edit meanwhile.
+    ///
+    /// From here on the edit is not interrupted: a few short calls are better finished than cut.
     pub async fn open(&mut self, reach: Reach) -> Result<&MachineGuard> {
         if !self.is_device && self.window.is_none() && self.may_need_window(reach).await {
             self.window = window::open(&self.guard.access, reach).await?;
         }
+        if self.guard.access.fleet.cancel.is_cancelled() {
+            return Err(maas::Error::Cancelled.into());
+        }
+        self.guard.detach(EDIT_TIME);
         Ok(&self.guard)
     }
 

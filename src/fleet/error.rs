@@ -94,7 +94,7 @@ impl Error {
 }
 
 /// The one match of a reference, if any. `name` describes a candidate when there are several.
-pub(super) fn only<T>(
+pub fn only<T>(
     noun: &'static str,
     reference: &str,
     matches: impl IntoIterator<Item = T>,

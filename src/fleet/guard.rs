@@ -79,9 +79,9 @@ impl MachineGuard {
         self.access.fleet.read_power(&self.access.slot, Some(self.taken)).await
     }
 
-    /// The interfaces as they are now, at a fifth of the cost of the machine.
+    /// The interfaces, as fresh as [`machine`](Self::machine) at a fifth of the cost.
     pub async fn interfaces(&self) -> Result<Vec<Interface>> {
-        Ok(self.access.fleet.client.interfaces(self.system_id()).list().await?)
+        self.access.fleet.read_interfaces(&self.access.slot, Some(self.taken)).await
     }
 
     /// Updates the machine and keeps the reply, which saves the next read.

@@ -103,7 +103,7 @@ impl Names {
 }
 
 /// Whether the text can go into a URL as a system id. Machines from MAAS 1.x have `node-UUID`.
-pub(super) fn may_be_id(text: &str) -> bool {
+pub fn may_be_id(text: &str) -> bool {
     let plain = text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
     plain && (text.len() == ID_LENGTH || (text.starts_with("node-") && text.len() > 36))
 }

@@ -23,9 +23,9 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 pub use edit::{InterfaceEdit, Reach};
-pub use error::{Error, Refusal, Result};
+pub use error::{Error, Refusal, Result, only};
 pub use guard::{MachineGuard, Writing};
-pub use lookup::parse_mac;
+pub use lookup::{may_be_id, parse_mac};
 pub use network::Network;
 pub use nodes::Node;
 

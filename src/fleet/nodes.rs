@@ -1,7 +1,10 @@
 //! Machines and devices alike, as the owners of interfaces.
 
+use tokio::time::Instant;
+
 use super::error::only;
 use super::lookup::{Name, may_be_id};
+use super::slot::Slot;
 use super::{Fleet, Result};
 use crate::maas::{Device, Interface, Machine};
 
@@ -55,17 +58,30 @@ impl Fleet {
         only("device", reference, matches, |one| format!("{} ({})", one.hostname, one.system_id))
     }
 
-    /// The interfaces as of the last write: out of the shared machine while that is good, else
-    /// from a read that costs a fifth of the machine's.
+    /// The interfaces, read at most once between writes.
     pub async fn interfaces(&self, node: &Node) -> Result<Vec<Interface>> {
+        self.read_interfaces(&self.slot(&node.system_id), None).await
+    }
+
+    /// Out of the shared machine while that is good, else from a read at a fifth of its cost.
+    pub(super) async fn read_interfaces(
+        &self,
+        slot: &Slot,
+        since: Option<Instant>,
+    ) -> Result<Vec<Interface>> {
+        let _reading = self.turn(&slot.reading).await?;
         let cached = {
-            let slot = self.slot(&node.system_id);
             let state = slot.state();
-            state.machine.get(state.interfaces_written).flatten()
+            let since = since.max(state.interfaces_written);
+            let machine = state.machine.get(since).flatten();
+            machine.map(|machine| machine.interface_set.clone()).or(state.interfaces.get(since))
         };
-        match cached {
-            Some(machine) => Ok(machine.interface_set.clone()),
-            None => Ok(self.client.interfaces(&node.system_id).list().await?),
+        if let Some(interfaces) = cached {
+            return Ok(interfaces);
         }
+        let began = Instant::now();
+        let interfaces = self.client.interfaces(&slot.system_id).list().await?;
+        slot.state().interfaces.store(began, interfaces.clone());
+        Ok(interfaces)
     }
 }

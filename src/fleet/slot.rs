@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::window::OpenWindow;
 use super::{Error, locked};
-use crate::maas::{Machine, PowerParameters};
+use crate::maas::{Interface, Machine, PowerParameters};
 
 #[derive(Default)]
 pub(super) struct Slots(Mutex<HashMap<String, Arc<Slot>>>);
@@ -34,6 +34,7 @@ pub(super) struct State {
     /// `None` inside once MAAS has said that the machine is gone.
     pub machine: Cached<Option<Arc<Machine>>>,
     pub power: Cached<PowerParameters>,
+    pub interfaces: Cached<Vec<Interface>>,
     /// When an interface last changed. That outdates the machine, but not its status.
     pub interfaces_written: Option<Instant>,
     pub window: Option<OpenWindow>,
@@ -55,6 +56,7 @@ impl Slot {
         let mut state = self.state();
         state.machine.invalidate();
         state.power.invalidate();
+        state.interfaces.invalidate();
     }
 
     /// Records a machine as a read that began at `began` saw it.

@@ -115,7 +115,8 @@ impl<B: Backend> Context<B> {
     }
 
     /// Says, from `read` or `find`, that work is left even if no argument differs. The engine then
-    /// plans and calls `update`. The resource must be `resumable`.
+    /// plans and calls `update`. The resource must be `resumable`. If `read` then finds the object
+    /// gone it stays in the state, for `plan` to replace or for `delete`.
     pub fn set_pending(&self, work: impl Into<String>) {
         self.notes().pending = Some(work.into());
     }

@@ -63,6 +63,11 @@ impl Diagnostic {
         Self { is_error: false, ..self }
     }
 
+    /// Whether it has this summary.
+    pub fn is(&self, summary: &str) -> bool {
+        self.summary == summary
+    }
+
     pub(super) fn under(mut self, step: Step) -> Self {
         self.path.insert(0, step);
         self

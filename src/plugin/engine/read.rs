@@ -20,8 +20,12 @@ impl<B: Backend> Resource<'_, B> {
         {
             return Err(self.other_server(&prior.state, home, &origin));
         }
-        let Some(found) = found else { return Ok(None) };
-        let mut state = merge::refresh(&self.schema.attributes, &prior.state, &found);
+        let mut state = match found {
+            Some(found) => merge::refresh(&self.schema.attributes, &prior.state, &found),
+            // The object is gone, but a resource must be left to finish the work.
+            None if cx.notes().pending.is_some() => prior.state.clone(),
+            None => return Ok(None),
+        };
         let pending = cx.notes().pending.take().or_else(|| prior.private.pending.clone());
         state.set(PENDING, pending.to_value());
         let private = Private { origin: Some(origin), data, ..prior.private };

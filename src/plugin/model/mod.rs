@@ -87,6 +87,14 @@ impl<M> Draft<M> {
         self.raw(key).is_known()
     }
 
+    /// The whole model, if every value is known.
+    pub fn whole(&self) -> Option<M>
+    where
+        M: Model,
+    {
+        self.0.0.values().all(Value::is_known).then(|| M::decode(&self.0).ok()).flatten()
+    }
+
     /// The blocks given under `key`, each with its own unknowns.
     pub fn blocks<N: Nested>(&self, key: Key<M, N>) -> Vec<Draft<N::Item>> {
         let objects = self.raw(key).items().iter().filter_map(Value::object);

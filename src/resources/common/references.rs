@@ -99,6 +99,19 @@ impl Vlan {
         })
     }
 
+    /// The id that `spelling` means beside the `fabric` of `object`, if that has one.
+    async fn resolve(fleet: &Fleet, spelling: &str, object: &Object) -> Result<Option<String>> {
+        let Ok(number) = spelling.trim().parse() else { return Ok(None) };
+        let found = match object.get("fabric").text() {
+            None => fleet.network().vlan(number).await?,
+            Some(name) => match fleet.network().fabric(&name).await? {
+                Some(fabric) => fleet::Network::vlan_in(&fabric, number)?,
+                None => None,
+            },
+        };
+        Ok(found.map(|vlan| vlan.id.to_string()))
+    }
+
     pub fn with_vid(fabric: &api::Fabric, vid: i64) -> Result<api::Vlan> {
         let found = fabric.vlans.iter().find(|vlan| vlan.vid == vid).cloned();
         found.ok_or_else(|| missing::<Self>(format!("{}:{vid}", fabric.name)))
@@ -149,7 +162,7 @@ pub async fn resolve(
     fleet: &Fleet,
     noun: &str,
     spelling: &str,
-    _object: &Object,
+    object: &Object,
 ) -> Result<Option<String>> {
     let network = fleet.network();
     Ok(match noun {
@@ -160,6 +173,8 @@ pub async fn resolve(
         Rack::NOUN => network.rack(spelling).await?.map(|it| it.system_id),
         Machine::NOUN => fleet.machine_id(spelling).await?,
         Device::NOUN => fleet.find_device(spelling).await?.map(|it| it.system_id),
+        Interface::NOUN => Interface::resolve(fleet, spelling, object).await?,
+        Vlan::NOUN => Vlan::resolve(fleet, spelling, object).await?,
         _ => return Err(Diagnostic::bug(format!("There is no way to look up a {noun}"))),
     })
 }

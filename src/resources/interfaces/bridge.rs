@@ -1,0 +1,114 @@
+use super::edit;
+use super::node::{Host, Nic};
+use super::references::{Interface, Tag};
+use super::steps::Wanted;
+use crate::prelude::*;
+
+/// The most characters that Linux takes in the name of an interface.
+const NAME_LENGTH: usize = 15;
+
+/// A bridge on one interface of a machine.
+///
+/// The parent is moved onto the bridge's VLAN, and loses its links. That is refused while one of
+/// those links has an address. MAAS deletes a bridge made on an Allocated machine when it is released.
+#[derive(Resource)]
+#[tf(name = "interface_bridge", alias = "network_interface_bridge", subcategory = "Interfaces")]
+#[tf(reads = Nic, writes = api::InterfaceParams, waits, resumable)]
+pub struct Bridge {
+    /// Assigned by MAAS.
+    #[tf(identity, from = Id(it.interface.id))]
+    id: Computed<Id>,
+    /// The machine, by system id, hostname, FQDN or MAC.
+    #[tf(replace, identity, key, from = it.host.reference::<to::Machine>())]
+    machine: Ref<to::Machine>,
+    /// Name of the bridge. A new one is named `br-` and its parent's name if unset.
+    #[tf(update, key, names = Interface, from = it.interface.name)]
+    name: Option<Text>,
+    /// The NIC, bond or VLAN interface under it, by name, MAC or id. A new bridge needs one.
+    #[tf(update, from = it.parents().pop())]
+    parent: Option<Ref<Interface>>,
+    /// Database id of the untagged VLAN. A new bridge takes its parent's if unset.
+    #[tf(update, from = it.vlan_id())]
+    vlan: Option<u64>,
+    /// MAAS takes the parent's if unset.
+    #[tf(update, follows(parent), from = it.interface.mac_address)]
+    mac_address: Option<Mac>,
+    /// Largest packet in bytes. 0 leaves it to the VLAN. MAAS raises the MTU of the interfaces
+    /// under this one to match, and lowers that of those on top of it.
+    #[tf(update, range = 552..=65535, clearable, from = it.mtu())]
+    mtu: Option<i64>,
+    /// All the tags of the interface. `[]` removes them.
+    #[tf(update, from = it.interface.tags)]
+    tags: Option<Set<Tag>>,
+    /// Whether to accept IPv6 router advertisements.
+    #[tf(update, from = it.interface.params.accept_ra)]
+    accept_ra: Option<bool>,
+    /// A Linux bridge, or one of Open vSwitch.
+    #[tf(update, one_of = ["standard", "ovs"], from = it.interface.params.bridge_type)]
+    bridge_type: Option<String>,
+    /// Whether the bridge runs the spanning tree protocol.
+    #[tf(update, from = it.interface.params.bridge_stp)]
+    bridge_stp: Option<bool>,
+    /// Forwarding delay in seconds.
+    #[tf(update, range = 0..=2_147_483_647, from = it.interface.params.bridge_fd)]
+    bridge_fd: Option<i64>,
+}
+
+impl Bridge {
+    fn wanted(&self) -> Wanted {
+        Wanted {
+            kind: "bridge",
+            params: self.params(),
+            parents: Vec::from_iter(self.parent.clone()),
+        }
+    }
+
+    /// As [`wanted`](Self::wanted), with the parent and the name that a new bridge must have.
+    fn new_on(&self, host: &Host) -> Result<Wanted> {
+        let mut wanted = self.wanted();
+        let parent = wanted.parents_in(&host.all)?.pop().ok_or_else(|| {
+            let detail = "Name the interface that the new bridge is to be made on.";
+            Diagnostic::error("A bridge needs a parent", detail).at(Self::PARENT)
+        })?;
+        let name = format!("br-{}", parent.name).chars().take(NAME_LENGTH).collect();
+        wanted.params.name.get_or_insert(name);
+        Ok(wanted)
+    }
+}
+
+impl Lifecycle<Fleet> for Bridge {
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        edit::plan_delete(cx, &prior.machine).await
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Nic>>> {
+        let host = Host::named(cx, &want.machine).await?;
+        want.new_on(&host)?.existing(cx, &host).await
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Nic> {
+        let host = Host::named(cx, &want.machine).await?;
+        want.new_on(&host)?.create(cx, &host).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Nic>> {
+        Nic::read(cx, &prior.machine, prior.id.get()?).await
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
+        let host = Host::named(cx, &change.prior.machine).await?;
+        change.want.wanted().update(cx, &host, change.prior.id.get()?).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        edit::delete(cx, &prior.machine, prior.id.get()?, true).await
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Nic> {
+        Nic::import(cx, id, "bridge").await
+    }
+}

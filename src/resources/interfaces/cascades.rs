@@ -1,0 +1,112 @@
+//! What MAAS would silently take along with an edit, and how each loss is refused or prevented.
+
+use crate::fleet::{InterfaceEdit, MachineGuard, Reach};
+use crate::prelude::*;
+
+pub const ADDRESSES_LOST: &str = "Addresses would be lost";
+const PLACEHOLDER: &str = "tf-keep-";
+
+/// The database id of the interface's VLAN, or 0.
+pub fn vlan_id(interface: &api::Interface) -> u64 {
+    interface.vlan.as_ref().map_or(0, |vlan| vlan.id)
+}
+
+/// The bond or bridge that the interface is part of.
+pub fn master<'a>(all: &'a [api::Interface], of: &api::Interface) -> Option<&'a api::Interface> {
+    all.iter().find(|one| one.r#type != "vlan" && one.parents.contains(&of.name))
+}
+
+/// Refuses an edit that deletes a link with an address. Gives a warning for the other links, such
+/// as the AUTO link that commissioning adds. `cause` begins the sentence.
+pub fn losing_links(interface: &api::Interface, cause: &str) -> Result<Option<Diagnostic>> {
+    let name = &interface.name;
+    let held: Vec<_> = interface.links.iter().filter_map(|link| link.ip_address.clone()).collect();
+    if !held.is_empty() {
+        let detail = format!(
+            "{cause} would make MAAS delete the links of {name}, and with them {} and any DNS \
+             records for it. Remove the links first: take their maas_interface_link resources out \
+             of the configuration, importing those that have none. Nothing was changed.",
+            held.join(", ")
+        );
+        return Err(Diagnostic::error(ADDRESSES_LOST, detail));
+    }
+    let describe = |link: &api::Link| {
+        let subnet = link.subnet.as_ref().map_or("no subnet", |subnet| &subnet.cidr);
+        format!("{} on {subnet}", link.mode.to_ascii_uppercase())
+    };
+    let lost = interface.links.iter().filter(|link| link.mode != "link_up").map(describe);
+    let lost = lost.collect::<Vec<_>>().join(", ");
+    let detail = format!("{cause} removes the links of {name}, which hold no address: {lost}.");
+    Ok((!lost.is_empty()).then(|| Diagnostic::warning("Links are removed", detail)))
+}
+
+/// Refuses to delete an interface that others are built on, or that has addresses.
+pub fn deleting(interface: &api::Interface) -> Result<Option<Diagnostic>> {
+    if !interface.children.is_empty() {
+        let detail = format!(
+            "MAAS would delete or change {} along with {}. Remove those first, or set \
+             `keep_on_destroy = true` to leave all of them in MAAS. Nothing was changed.",
+            interface.children.join(", "),
+            interface.name
+        );
+        return Err(Diagnostic::error("The interface is in use", detail));
+    }
+    losing_links(interface, "Deleting the interface")
+}
+
+/// Of the VLANs that `moved` leave for `target`, one for each fabric that MAAS may then delete as
+/// unused. Other machines do not count: they may be leaving it too.
+pub async fn abandoned(
+    fleet: &Fleet,
+    all: &[api::Interface],
+    moved: &[u64],
+    target: u64,
+) -> Result<Vec<api::Vlan>> {
+    let (leaving, staying): (Vec<_>, Vec<_>) = all.iter().partition(|one| moved.contains(&one.id));
+    let is_on =
+        |one: &api::Interface, fabric| one.vlan.as_ref().is_some_and(|v| v.fabric_id == fabric);
+    let mut left: Vec<_> = leaving.iter().filter_map(|one| one.vlan.clone()).collect();
+    left.sort_by_key(|vlan| vlan.fabric_id);
+    left.dedup_by_key(|vlan| vlan.fabric_id);
+    left.retain(|vlan| !staying.iter().any(|one| is_on(one, vlan.fabric_id)));
+    if left.is_empty() {
+        return Ok(left);
+    }
+    let network = fleet.network();
+    let (subnets, target) = (network.fresh().subnets().await?, network.vlan(target).await?);
+    let used = subnets.iter().map(|subnet| &subnet.vlan).chain(&target).map(|v| v.fabric_id);
+    let used: Vec<_> = used.collect();
+    left.retain(|vlan| !used.contains(&vlan.fabric_id));
+    Ok(left)
+}
+
+/// MAAS deletes a fabric without subnets when its last interface moves away, but not when that
+/// interface is deleted. So a placeholder NIC stays on each such fabric during the move.
+pub async fn hold_fabrics(guard: &MachineGuard, vlans: &[api::Vlan]) -> Result<()> {
+    for vlan in vlans {
+        let random: Vec<_> = (0..5).map(|_| format!("{:02x}", fastrand::u8(..))).collect();
+        let params = api::InterfaceParams {
+            name: Some(format!("{PLACEHOLDER}{}", vlan.fabric_id)),
+            mac_address: Some(format!("02:{}", random.join(":"))),
+            vlan: Some(vlan.id),
+            ..Default::default()
+        };
+        guard.interface_writer().interfaces().create_physical(&params).await?;
+    }
+    Ok(())
+}
+
+pub fn is_placeholder(interface: &api::Interface) -> bool {
+    let number = interface.name.strip_prefix(PLACEHOLDER);
+    number.is_some_and(|number| number.parse::<u64>().is_ok())
+        && interface.mac_address.starts_with("02:")
+        && interface.children.is_empty()
+}
+
+pub async fn remove_placeholders(edit: &mut InterfaceEdit) -> Result<()> {
+    for placeholder in edit.interfaces().await?.into_iter().filter(is_placeholder) {
+        let guard = edit.open(Reach::Full).await?;
+        guard.interface_writer().interfaces().delete(placeholder.id).await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,253 @@
+//! Plans and applies the edits that physical, bond, VLAN and bridge interfaces have in common.
+
+use super::cascades;
+use super::node::{Host, Nic, blame};
+use super::steps::{Steps, Wanted};
+use crate::fleet::{InterfaceEdit, MachineGuard, Reach};
+use crate::plugin::model::Key;
+use crate::prelude::*;
+use crate::resources::common::errors::still_there;
+
+impl Wanted {
+    /// Names the interface in the recovery file.
+    fn key(&self) -> String {
+        let api::InterfaceParams { name, mac_address, vlan, .. } = &self.params;
+        let parents: Vec<_> = self.parents.iter().map(Ref::spelling).collect();
+        serde_json::json!([self.kind, name, mac_address, vlan, parents]).to_string()
+    }
+
+    /// The interface in this one's place: of the same type, with its name or else on its parents.
+    pub async fn existing(&self, cx: &Context, host: &Host) -> Result<Option<Existing<Nic>>> {
+        let is_orphan = cx.take_orphan(&host.node, &self.key()).await?;
+        let host = Host { all: cx.interfaces(&host.node).await?, node: host.node.clone() };
+        let parents = self.parents_in(&host.all)?;
+        let is_named = |one: &api::Interface| self.params.name.as_ref() == Some(&one.name);
+        let is_in_place = |one: &api::Interface| {
+            one.parents.len() == parents.len()
+                && parents.iter().all(|parent| one.parents.contains(&parent.name))
+        };
+        let find = |is_it: &dyn Fn(&api::Interface) -> bool| {
+            host.nic(|one| one.r#type == self.kind && is_it(one))
+        };
+        let found = match self.kind {
+            "physical" => find(&|one| self.params.mac_address.as_ref() == Some(&one.mac_address)),
+            "vlan" => {
+                find(&|one| is_in_place(one) && self.params.vlan == Some(cascades::vlan_id(one)))
+            }
+            _ => find(&is_named).or_else(|| find(&is_in_place)),
+        };
+        Ok(found.map(if is_orphan { Existing::Ours } else { Existing::Taken }))
+    }
+
+    pub async fn create(&self, cx: &Context, host: &Host) -> Result<Nic> {
+        let work = async |edit: &mut InterfaceEdit| {
+            // Whatever is refused is refused before a window opens.
+            self.prepare(cx, edit, None).await?;
+            edit.open_to_create(&self.key()).await?;
+            self.write(cx, edit, host, None).await
+        };
+        host.edit(cx, work).await
+    }
+
+    pub async fn update(&self, cx: &Context, host: &Host, id: u64) -> Result<Nic> {
+        let work = async |edit: &mut InterfaceEdit| {
+            // MAAS picks a new MAC for a bond that loses a member, even over a configured one.
+            for _ in 0..2 {
+                let Some(reach) = self.prepare(cx, edit, Some(id)).await?.0.reach() else { break };
+                edit.open(reach).await?;
+                let has_new_parents =
+                    self.prepare(cx, edit, Some(id)).await?.0.params.parents.is_some();
+                let nic = self.write(cx, edit, host, Some(id)).await?;
+                if !has_new_parents {
+                    return Ok(nic);
+                }
+            }
+            let host = Host { all: edit.interfaces().await?, node: host.node.clone() };
+            still_there(host.nic(|one| one.id == id))
+        };
+        host.edit(cx, work).await
+    }
+
+    /// The steps as things are now, and the VLANs whose fabrics they would make MAAS delete.
+    async fn prepare(
+        &self,
+        cx: &Context,
+        edit: &InterfaceEdit,
+        id: Option<u64>,
+    ) -> Result<(Steps, Vec<api::Vlan>)> {
+        let all = edit.interfaces().await?;
+        let current = id.map(|id| still_there(all.iter().find(|one| one.id == id)));
+        let steps = self.steps(&all, current.transpose()?)?;
+        if let Some(vlan) = steps.params.vlan.filter(|vlan| *vlan != 0) {
+            to::Vlan::get(cx, None, &vlan.to_string()).await.map_err(|e| blame(e, "vlan"))?;
+        }
+        let abandoned = cascades::abandoned(cx, &all, &steps.moved, steps.vlan).await?;
+        Ok((steps, abandoned))
+    }
+
+    async fn write(
+        &self,
+        cx: &Context,
+        edit: &mut InterfaceEdit,
+        host: &Host,
+        id: Option<u64>,
+    ) -> Result<Nic> {
+        let (steps, abandoned) = self.prepare(cx, edit, id).await?;
+        let mut host = Host { all: edit.interfaces().await?, node: host.node.clone() };
+        let current = host.all.iter().find(|one| Some(one.id) == id);
+        let guard = edit.open(steps.reach().unwrap_or(Reach::Surface)).await?;
+        let written = async {
+            cascades::hold_fabrics(guard, &abandoned).await?;
+            match current {
+                Some(current) => update(guard, current, &steps).await,
+                None => self.make(guard, &steps).await,
+            }
+        };
+        let written = written.await;
+        if !abandoned.is_empty()
+            && let Err(error) = cascades::remove_placeholders(edit).await
+        {
+            cx.warn(error.note("The next apply removes the placeholder NIC."));
+        }
+        let interface = written?;
+        steps.warnings.into_iter().for_each(|warning| cx.warn(warning));
+        host.all.retain(|one| one.id != interface.id);
+        host.all.push(interface.clone());
+        Ok(Nic { host, interface })
+    }
+
+    async fn make(&self, guard: &MachineGuard, steps: &Steps) -> Result<api::Interface> {
+        let mut params = steps.params.clone();
+        if self.kind == "bond" {
+            // MAAS wants the members on the bond's VLAN before it makes the bond.
+            params.vlan = Some(steps.vlan);
+            let onto = api::InterfaceParams { vlan: params.vlan, ..Default::default() };
+            for member in &steps.moved {
+                guard.interface_writer().interfaces().update(*member, &onto).await?;
+            }
+        }
+        let writer = guard.interface_writer();
+        Ok(match self.kind {
+            "bond" => writer.interfaces().create_bond(&params).await,
+            "vlan" => writer.interfaces().create_vlan(&params).await,
+            "bridge" => writer.interfaces().create_bridge(&params).await,
+            _ => writer.interfaces().create_physical(&params).await,
+        }?)
+    }
+
+    /// Warns of what applying this would meet as things are. Other resources may change that first.
+    pub async fn foresee(
+        &self,
+        cx: &Context,
+        host: &Host,
+        current: Option<&api::Interface>,
+    ) -> Result<()> {
+        let reach = match self.steps(&host.all, current) {
+            Ok(steps) => {
+                steps.warnings.iter().for_each(|warning| cx.warn(warning.clone()));
+                current.map_or(Some(Reach::Full), |_| steps.reach())
+            }
+            Err(error) => {
+                // The other refusals are mostly about parents that this very plan makes or frees.
+                if error.is(cascades::ADDRESSES_LOST) {
+                    cx.warn(error.note("The apply fails unless this plan removes them first."));
+                }
+                Some(Reach::Full)
+            }
+        };
+        match reach {
+            Some(reach) => host.foresee(cx, reach).await,
+            None => Ok(()),
+        }
+    }
+}
+
+/// The plan hook. `wanted` describes a configuration whose values are all known.
+pub async fn plan<R: crate::plugin::model::Model>(
+    cx: &Context,
+    plan: &mut Plan<R>,
+    (machine, id): (Key<R, Ref<to::Machine>>, Key<R, Id>),
+    wanted: fn(&R) -> Wanted,
+) -> Result<()> {
+    let Some(machine) = plan.planned.get(machine).filter(|_| plan.acts()) else { return Ok(()) };
+    let Some(host) = Host::of_machine(cx, &machine).await? else { return Ok(()) };
+    let wanted = plan.config.whole().as_ref().map(wanted);
+    let known_id = plan.planned.get(id).filter(|_| !plan.replaces());
+    let current = host.all.iter().find(|one| match (known_id, &wanted) {
+        (Some(id), _) => one.id == id.0,
+        (None, Some(Wanted { kind: "physical", params, .. })) => {
+            one.r#type == "physical" && params.mac_address.as_ref() == Some(&one.mac_address)
+        }
+        _ => false,
+    });
+    if known_id.is_some() && current.is_none() && plan.is_resumed() {
+        plan.recompute(id);
+        plan.replace(id);
+    }
+    match wanted {
+        Some(wanted) => wanted.foresee(cx, &host, current).await,
+        None => host.foresee(cx, Reach::Full).await,
+    }
+}
+
+pub async fn plan_delete(cx: &Context, machine: &Ref<to::Machine>) -> Result<()> {
+    match Host::of_machine(cx, machine).await? {
+        Some(host) => host.foresee(cx, Reach::Full).await,
+        None => Ok(()),
+    }
+}
+
+/// Deletes the interface if it is `ours`, and in any case finishes what a dead run left.
+pub async fn delete(cx: &Context, machine: &Ref<to::Machine>, id: u64, ours: bool) -> Result<()> {
+    let Some(host) = Host::of_machine(cx, machine).await? else { return Ok(()) };
+    let work = async |edit: &mut InterfaceEdit| {
+        // Checked before a window opens, and again after: opening may have waited for another run.
+        for is_open in [false, true] {
+            let all = edit.interfaces().await?;
+            let Some(interface) = all.iter().find(|one| one.id == id && ours) else { break };
+            let warning = cascades::deleting(interface)?;
+            let guard = edit.open(Reach::Full).await?;
+            if is_open {
+                guard.interface_writer().interfaces().delete(id).await?;
+                warning.into_iter().for_each(|warning| cx.warn(warning));
+            }
+        }
+        Ok(())
+    };
+    host.edit(cx, work).await
+}
+
+async fn update(
+    guard: &MachineGuard,
+    current: &api::Interface,
+    steps: &Steps,
+) -> Result<api::Interface> {
+    let (writer, mut params) = (guard.interface_writer(), steps.params.clone());
+    let (writer, mut now) = (writer.interfaces(), current.clone());
+    // An update ignores the tags of a Deployed machine, where these operations need no window.
+    if let Some(tags) = params.tags.take_if(|_| steps.reach() == Some(Reach::Surface)) {
+        for tag in tags.iter().filter(|tag| !current.tags.contains(tag)) {
+            now = writer.add_tag(now.id, tag).await?;
+        }
+        for tag in current.tags.iter().filter(|tag| !tags.contains(tag)) {
+            now = writer.remove_tag(now.id, tag).await?;
+        }
+    }
+    if params == api::InterfaceParams::default() {
+        return Ok(now);
+    }
+    params.tags.get_or_insert(now.tags);
+    Ok(writer.update(now.id, &params).await?)
+}
+
+/// MAAS would drop the speed without a word.
+pub fn validate_speed(speed: Option<i64>, connected: Option<bool>) -> Result<()> {
+    if speed.is_some_and(|speed| speed > 0) && connected == Some(false) {
+        let detail = "MAAS keeps a speed only while `link_connected` is true.";
+        return Err(blame(
+            Diagnostic::error("A disconnected link has no speed", detail),
+            "link_speed",
+        ));
+    }
+    Ok(())
+}

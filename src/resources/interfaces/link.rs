@@ -1,0 +1,161 @@
+use super::linking::{Linked, WantedLink};
+use super::node::{Host, confirm_gone};
+use super::references::{Interface, LinkMode};
+use crate::fleet::Reach;
+use crate::prelude::*;
+
+/// The link of an interface to a subnet: how it gets its address there.
+///
+/// It owns only its own link, so an interface can have several, as for IPv4 and IPv6. An AUTO,
+/// DHCP or LINK_UP link that is there already, such as the one that commissioning adds, is used as
+/// it is, and destroy leaves it.
+#[derive(Resource)]
+#[tf(name = "interface_link", alias = "network_interface_link", subcategory = "Interfaces")]
+#[tf(reads = Linked, waits, resumable)]
+pub struct Link {
+    /// Assigned by MAAS, anew when the mode or the address changes.
+    #[tf(identity, follows(mode, ip_address), from = Id(it.link.id))]
+    id: Computed<Id>,
+    /// System id of the machine or the device.
+    #[tf(identity, from = it.nic.host.node.system_id)]
+    system_id: Computed<String>,
+    /// The machine, by system id, hostname, FQDN or MAC.
+    #[tf(replace, conflicts(device), from = it.node::<to::Machine>(false))]
+    machine: Option<Ref<to::Machine>>,
+    /// The device, by system id, hostname, FQDN or MAC. Its links are always STATIC.
+    #[tf(replace, from = it.node::<to::Device>(true))]
+    device: Option<Ref<to::Device>>,
+    /// The interface, by name, MAC or id.
+    #[tf(replace, identity, key, from = Interface::of(&it.nic.interface, &it.nic.host.all))]
+    network_interface: Ref<Interface>,
+    /// The subnet, by id or CIDR. It must be on the interface's VLAN, if that has one.
+    #[tf(replace, key, required, from = it.link.subnet.as_ref().map(to::Subnet::of))]
+    subnet: Option<Ref<to::Subnet>>,
+    /// `AUTO` (MAAS picks an address at deployment), `DHCP`, `STATIC` or `LINK_UP` (no address).
+    #[tf(update, default = "AUTO", from = it.link.mode.to_ascii_uppercase())]
+    mode: LinkMode,
+    /// The address of a STATIC link. If unset, MAAS picks one, or the link keeps the one it has.
+    #[tf(update, follows(mode), from = it.link.ip_address)]
+    ip_address: Option<Ip>,
+    /// Whether the subnet's gateway is the machine's default one for this address family.
+    #[tf(update, default = false, from = it.is_gateway)]
+    default_gateway: bool,
+}
+
+async fn host(
+    cx: &Context,
+    machine: Option<Ref<to::Machine>>,
+    device: Option<Ref<to::Device>>,
+) -> Result<Option<Host>> {
+    let device = match (machine.filter(|machine| !machine.is_empty()), device) {
+        (Some(machine), _) => return Host::of_machine(cx, &machine).await,
+        (_, Some(device)) => match device.id() {
+            Some(system_id) => cx.maas().devices().find(system_id).await?,
+            None => cx.find_device(&device.spelling()).await.at(Link::DEVICE)?,
+        },
+        _ => None,
+    };
+    Ok(device.map(Host::of_device))
+}
+
+impl Link {
+    async fn host(&self, cx: &Context) -> Result<Option<Host>> {
+        host(cx, self.machine.clone(), self.device.clone()).await
+    }
+
+    async fn wanted(&self, cx: &Context) -> Result<WantedLink> {
+        let host = self.host(cx).await?.ok_or_else(|| match (&self.machine, &self.device) {
+            (_, Some(device)) => device.missing().at(Self::DEVICE),
+            (Some(machine), _) => machine.missing().at(Self::MACHINE),
+            _ => no_node(),
+        })?;
+        let subnet = self.subnet.as_ref().map(Ref::key).unwrap_or_default();
+        Ok(WantedLink {
+            host,
+            interface: self.network_interface.clone(),
+            subnet: to::Subnet::get(cx, &subnet).await.at(Self::SUBNET)?,
+            mode: self.mode.to_ascii_lowercase(),
+            address: self.ip_address.as_ref().and_then(Ip::address),
+            is_gateway: self.default_gateway,
+        })
+    }
+}
+
+fn no_node() -> Diagnostic {
+    Diagnostic::error("The machine is missing", "Set either `machine` or `device`.")
+        .at(Link::MACHINE)
+}
+
+impl Lifecycle<Fleet> for Link {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        if !config.is_set(Self::MACHINE) && !config.is_set(Self::DEVICE) {
+            return Err(no_node());
+        }
+        let Some(mode) = config.get(Self::MODE).filter(|mode| **mode != *"STATIC") else {
+            return Ok(());
+        };
+        let needs =
+            |modes| Diagnostic::error("Wrong mode", format!("This needs {modes}, not {mode}."));
+        if config.get(Self::IP_ADDRESS).is_some() {
+            Err(needs("`mode = \"STATIC\"`").at(Self::IP_ADDRESS))
+        } else if config.get(Self::DEVICE).is_some() {
+            Err(needs("`mode = \"STATIC\"`").at(Self::DEVICE))
+        } else if config.get(Self::DEFAULT_GATEWAY) == Some(true) && *mode != *"AUTO" {
+            Err(needs("the mode STATIC or AUTO").at(Self::DEFAULT_GATEWAY))
+        } else {
+            Ok(())
+        }
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let machine = plan.planned.get(Self::MACHINE).filter(|_| plan.acts());
+        let Some(host) = host(cx, machine, None).await? else { return Ok(()) };
+        let id = plan.prior.as_ref().and_then(|prior| prior.id.known());
+        if plan.is_resumed() && id.is_some_and(|id| Linked::find(&host, id.0).is_none()) {
+            plan.recompute(Self::ID);
+            plan.replace(Self::ID);
+        }
+        host.foresee(cx, Reach::Full).await
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        match host(cx, prior.machine.clone(), None).await? {
+            Some(host) => host.foresee(cx, Reach::Full).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Linked>>> {
+        want.wanted(cx).await?.existing(cx).await
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Linked> {
+        want.wanted(cx).await?.apply(cx, None).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Linked>> {
+        let Some(host) = prior.host(cx).await? else {
+            prior.machine.iter().try_for_each(confirm_gone)?;
+            return prior.device.iter().try_for_each(confirm_gone).map(|()| None);
+        };
+        host.note_pending(cx).await?;
+        let Some(linked) = Linked::find(&host, prior.id.get()?) else { return Ok(None) };
+        linked.with_gateway(cx, prior.default_gateway).await.map(Some)
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Linked> {
+        let held = (change.prior.id.get()?, change.prior.default_gateway);
+        change.want.wanted(cx).await?.apply(cx, Some(held)).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        match prior.host(cx).await? {
+            Some(host) => Linked::remove(cx, &host, prior.id.get()?).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Linked> {
+        Linked::import(cx, id).await?.with_gateway(cx, false).await
+    }
+}

@@ -1,0 +1,23 @@
+//! The interfaces of machines, and their links to subnets.
+
+mod bond;
+mod bridge;
+mod cascades;
+mod edit;
+mod link;
+mod linking;
+mod node;
+mod physical;
+pub mod references;
+mod steps;
+mod vlan;
+
+use crate::prelude::*;
+
+pub fn register(registry: &mut Registry) {
+    registry.resource::<physical::Physical>();
+    registry.resource::<bond::Bond>();
+    registry.resource::<vlan::VlanInterface>();
+    registry.resource::<bridge::Bridge>();
+    registry.resource::<link::Link>();
+}

@@ -1,0 +1,219 @@
+//! Reading a node's interfaces, and what every interface resource says about the edit window.
+
+use super::cascades;
+use super::references::{self, Interface};
+use crate::fleet::{Error, InterfaceEdit, Node, Reach, may_be_id};
+use crate::plugin::model::Referent;
+use crate::prelude::*;
+use crate::resources::common::errors::{bad_import_id, missing};
+
+/// A machine or a device, with all its interfaces.
+#[derive(Clone)]
+pub struct Host {
+    pub node: Node,
+    pub all: Vec<api::Interface>,
+}
+
+/// One interface, among the others of its node.
+pub struct Nic {
+    pub host: Host,
+    pub interface: api::Interface,
+}
+
+impl Host {
+    /// `None` only if MAAS says that the machine is gone.
+    pub async fn of_machine(cx: &Context, machine: &Ref<to::Machine>) -> Result<Option<Self>> {
+        let system_id = match machine.id() {
+            Some(system_id) => Some(system_id.to_owned()),
+            None => cx.machine_id(&machine.spelling()).await.map_err(|e| blame(e, "machine"))?,
+        };
+        let Some(system_id) = system_id else { return Ok(None) };
+        let Some(node) = cx.machine_node(&system_id).await? else { return Ok(None) };
+        Ok(Some(Self { all: cx.interfaces(&node).await?, node }))
+    }
+
+    /// Like [`of_machine`](Self::of_machine), for a machine that must exist.
+    pub async fn named(cx: &Context, machine: &Ref<to::Machine>) -> Result<Self> {
+        Self::of_machine(cx, machine).await?.ok_or_else(|| blame(machine.missing(), "machine"))
+    }
+
+    pub fn of_device(device: api::Device) -> Self {
+        Self { all: device.interface_set.clone(), node: device.into() }
+    }
+
+    /// Splits an import id into the node and `PARTS` more parts, at slashes or else at colons.
+    pub async fn imported<'a, const PARTS: usize>(
+        cx: &Context,
+        id: &'a str,
+        forms: &str,
+    ) -> Result<(Self, [&'a str; PARTS])> {
+        let (name, parts) = split(id).ok_or_else(|| bad_import_id(id, forms))?;
+        let host = match cx.find_machine(name).await? {
+            Some(machine) => {
+                Self { node: Node::from(&*machine), all: machine.interface_set.clone() }
+            }
+            None => {
+                let missing = || missing::<to::Machine>(name);
+                Self::of_device(cx.find_device(name).await?.ok_or_else(missing)?)
+            }
+        };
+        Ok((host, parts))
+    }
+
+    /// A reference to the node, which knows each of its names.
+    pub fn reference<K: Referent>(&self) -> Ref<K> {
+        let macs = self.all.iter().map(|interface| &interface.mac_address);
+        Ref::to(
+            &self.node.system_id,
+            [&self.node.hostname, &self.node.fqdn].into_iter().chain(macs),
+        )
+    }
+
+    pub fn nic(&self, is_it: impl Fn(&api::Interface) -> bool) -> Option<Nic> {
+        let interface = self.all.iter().find(|one| is_it(one))?.clone();
+        Some(Nic { host: self.clone(), interface })
+    }
+
+    /// Plans an update if an interrupted run has left work on the node. That keeps even a deleted
+    /// object in the state, since something must be left to finish the work.
+    pub async fn note_pending(&self, cx: &Context) -> Result<()> {
+        let hostname = &self.node.hostname;
+        if cx.node_has_open_window(&self.node).await? {
+            cx.set_pending(format!("Another run has left the edit window of {hostname} open."));
+        } else if self.all.iter().any(cascades::is_placeholder) {
+            cx.set_pending(format!("An interrupted run left a placeholder NIC on {hostname}."));
+        }
+        Ok(())
+    }
+
+    /// Runs `work` with the node's interfaces to itself, after finishing what a dead run left.
+    pub async fn edit<T>(
+        &self,
+        cx: &Context,
+        work: impl AsyncFnOnce(&mut InterfaceEdit) -> Result<T>,
+    ) -> Result<T> {
+        let tidy = async |edit: &mut InterfaceEdit| {
+            cascades::remove_placeholders(edit).await?;
+            work(edit).await
+        };
+        let outcome = cx.edit_interfaces(&self.node, tidy).await;
+        for notice in cx.take_notices(&self.node.system_id) {
+            cx.warn(Diagnostic::warning("The edit window changed MAAS's record", notice));
+        }
+        outcome
+    }
+
+    /// Warns at plan time of the window, or of the refusal, that an edit would meet as things are.
+    pub async fn foresee(&self, cx: &Context, reach: Reach) -> Result<()> {
+        if self.node.is_device {
+            return Ok(());
+        }
+        match cx.needs_window(&self.node.system_id, reach).await {
+            Ok(false) => {}
+            Ok(true) => cx.warn(window_warning(&self.node.hostname)),
+            Err(refusal @ Error::Refused { .. }) => {
+                cx.warn(
+                    Diagnostic::from(refusal).note("The apply fails unless that changes first."),
+                );
+            }
+            Err(error) => return Err(error.into()),
+        }
+        Ok(())
+    }
+}
+
+impl Nic {
+    /// `None` if the interface or its machine is gone.
+    pub async fn read(cx: &Context, machine: &Ref<to::Machine>, id: u64) -> Result<Option<Self>> {
+        let Some(host) = Host::of_machine(cx, machine).await? else {
+            return confirm_gone(machine).map(|()| None);
+        };
+        host.note_pending(cx).await?;
+        Ok(host.nic(|one| one.id == id))
+    }
+
+    pub async fn import(cx: &Context, id: &str, kind: &str) -> Result<Self> {
+        let forms = "MACHINE/INTERFACE (each by id, name or MAC) or MACHINE:INTERFACE_ID";
+        let (host, [name]) = Host::imported(cx, id, forms).await?;
+        let of_kind: Vec<_> = host.all.iter().filter(|one| one.r#type == kind).cloned().collect();
+        match references::find(&of_kind, name)?.filter(|_| !host.node.is_device) {
+            Some(interface) => Ok(Self { interface: interface.clone(), host }),
+            None => {
+                let names: Vec<_> = of_kind.iter().map(|one| one.name.as_str()).collect();
+                let detail = format!(
+                    "There is no machine {} with a {kind} interface {name:?}. It has: [{}].",
+                    host.node.hostname,
+                    names.join(", ")
+                );
+                Err(Diagnostic::error("Nothing to import", detail))
+            }
+        }
+    }
+
+    pub fn parents(&self) -> Vec<Ref<Interface>> {
+        let all = &self.host.all;
+        let parents = all.iter().filter(|one| self.interface.parents.contains(&one.name));
+        parents.map(|parent| Interface::of(parent, all)).collect()
+    }
+
+    /// The database id of the VLAN, or 0.
+    pub fn vlan_id(&self) -> u64 {
+        cascades::vlan_id(&self.interface)
+    }
+
+    /// The MTU that is set on the interface itself, or 0.
+    pub fn mtu(&self) -> i64 {
+        self.interface.params.mtu.unwrap_or(0)
+    }
+}
+
+/// State from another provider has only the name of its node, which may merely have been renamed.
+pub fn confirm_gone<K: Referent>(node: &Ref<K>) -> Result<()> {
+    if node.id().is_some() || node.is_empty() || may_be_id(&node.spelling()) {
+        return Ok(());
+    }
+    Err(node.missing().note("If it was deleted, remove this resource with `terraform state rm`."))
+}
+
+fn split<const PARTS: usize>(id: &str) -> Option<(&str, [&str; PARTS])> {
+    let mut parts: Vec<&str> = id.splitn(PARTS + 1, '/').collect();
+    if parts.len() == 1 {
+        // From the right, since the machine may be given by its MAC.
+        parts = id.rsplitn(PARTS + 1, ':').collect();
+        parts.reverse();
+    }
+    let (node, rest) = parts.split_first().filter(|_| !parts.contains(&""))?;
+    Some((node, rest.try_into().ok()?))
+}
+
+/// Points at an attribute that several of these types have.
+pub fn blame(error: impl Into<Diagnostic>, attribute: &str) -> Diagnostic {
+    error.into().suspecting([attribute])
+}
+
+fn window_warning(hostname: &str) -> Diagnostic {
+    let detail = format!(
+        "{hostname} is Deployed, so for some seconds MAAS will show it as Testing and Broken. No \
+         power action is sent. This changes MAAS's records, not the running OS, and it replaces the \
+         stored user data and the test status. A host that PXE-boots during those seconds runs \
+         tests or is powered off."
+    );
+    Diagnostic::warning("This change opens an edit window on a running host", detail)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::split;
+
+    #[test]
+    fn import_ids_split_around_macs_and_cidrs() {
+        let mac = "52:54:00:00:00:01";
+        assert_eq!(split(&format!("{mac}:7")), Some((mac, ["7"])));
+        assert_eq!(split(&format!("host/{mac}")), Some(("host", [mac])));
+        assert_eq!(split("abc123:7:9"), Some(("abc123", ["7", "9"])));
+        assert_eq!(split("host/eth0/2001:db8::/64"), Some(("host", ["eth0", "2001:db8::/64"])));
+        for id in ["", "host", "host/", "/eth0", ":7"] {
+            assert_eq!(split::<1>(id), None, "{id}");
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! From the interfaces that a node has and the one that is wanted, to the writes between. Pure.
+
+use super::cascades::{losing_links, master, vlan_id};
+use super::node::blame;
+use super::references::{Interface, pick};
+use crate::fleet::Reach;
+use crate::prelude::*;
+
+/// An interface as it is configured.
+pub struct Wanted {
+    /// MAAS's name for the type.
+    pub kind: &'static str,
+    pub params: api::InterfaceParams,
+    /// Empty if they are not configured.
+    pub parents: Vec<Ref<Interface>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Steps {
+    /// Only what differs from the interface as it is.
+    pub params: api::InterfaceParams,
+    /// The interfaces that end up on another VLAN, and that VLAN.
+    pub moved: Vec<u64>,
+    pub vlan: u64,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Wanted {
+    fn parents_attribute(&self) -> &'static str {
+        if self.kind == "bond" { "parents" } else { "parent" }
+    }
+
+    /// Oldest first.
+    pub fn parents_in<'a>(&self, all: &'a [api::Interface]) -> Result<Vec<&'a api::Interface>> {
+        let parents: Result<Vec<_>> = self.parents.iter().map(|one| pick(all, one)).collect();
+        let mut parents = parents.map_err(|error| blame(error, self.parents_attribute()))?;
+        parents.sort_by_key(|parent| parent.id);
+        parents.dedup_by_key(|parent| parent.id);
+        Ok(parents)
+    }
+
+    /// The writes that make `current`, or a new interface, as wanted.
+    pub fn steps(&self, all: &[api::Interface], current: Option<&api::Interface>) -> Result<Steps> {
+        let mut steps = Steps { params: self.params.clone(), ..Steps::default() };
+        if self.params.link_speed.is_some_and(|speed| speed > 0) {
+            // MAAS keeps a speed only for a connected link.
+            steps.params.link_connected.get_or_insert(true);
+        }
+        let held = current.map_or(&[][..], |current| &current.parents);
+        let mut parents = self.parents_in(all)?;
+        if parents.is_empty() {
+            parents = all.iter().filter(|one| held.contains(&one.name)).collect();
+        }
+        let joining: Vec<_> = parents.iter().filter(|one| !held.contains(&one.name)).collect();
+        if !joining.is_empty() || parents.len() != held.len() {
+            let mut ids = parents.iter().map(|parent| parent.id);
+            match self.kind {
+                "bond" => steps.params.parents = Some(ids.collect()),
+                _ => steps.params.parent = ids.next(),
+            }
+        }
+        for parent in joining {
+            let warning = self.check_parent(all, parent);
+            steps.warnings.extend(warning.map_err(|e| blame(e, self.parents_attribute()))?);
+        }
+        let inherited = current.into_iter().chain(parents.clone()).map(vlan_id);
+        let inherited =
+            inherited.take(if current.is_some() { 1 } else { usize::MAX }).find(|id| *id != 0);
+        steps.vlan = self.params.vlan.or(inherited).unwrap_or(0);
+        if let Some(current) = current {
+            steps.params = differing(steps.params, current);
+            steps.warnings.extend(lowered_children(all, current, steps.params.mtu));
+        }
+        self.plan_moves(all, current, parents, &mut steps).map_err(|error| blame(error, "vlan"))?;
+        if let Some(name) =
+            steps.params.name.as_ref().filter(|name| all.iter().any(|one| one.name == **name))
+        {
+            let detail = format!("The machine has another interface named {name:?}.");
+            return Err(blame(Diagnostic::error("The name is taken", detail), "name"));
+        }
+        Ok(steps)
+    }
+
+    /// Checked beforehand, because a bond's members are moved before MAAS is asked for the bond.
+    fn check_parent(
+        &self,
+        all: &[api::Interface],
+        parent: &api::Interface,
+    ) -> Result<Option<Diagnostic>> {
+        let (name, kind) = (&parent.name, self.kind);
+        let problem = match (kind, master(all, parent)) {
+            ("vlan", Some(bridge)) if bridge.r#type == "bridge" => None,
+            (_, Some(master)) => Some(format!("is part of {} already", master.name)),
+            ("bond", _) if parent.r#type != "physical" => Some("is not a physical NIC".into()),
+            ("bond", _) if !parent.children.is_empty() => {
+                Some(format!("carries {}", parent.children.join(", ")))
+            }
+            ("vlan", _) if parent.vlan.is_none() => {
+                Some("is on no VLAN. Set its `vlan` to one of the same fabric first".into())
+            }
+            _ => None,
+        };
+        match problem {
+            Some(problem) => {
+                let summary = format!("The interface cannot be the parent of this {kind}");
+                Err(Diagnostic::error(summary, format!("{name} {problem}.")))
+            }
+            None if kind == "vlan" => Ok(None),
+            None => losing_links(parent, &format!("Putting {name} into a {kind}")),
+        }
+    }
+
+    /// A bond or a bridge takes everything under it onto its VLAN.
+    fn plan_moves(
+        &self,
+        all: &[api::Interface],
+        current: Option<&api::Interface>,
+        parents: Vec<&api::Interface>,
+        steps: &mut Steps,
+    ) -> Result<()> {
+        if let Some(current) = current.filter(|_| steps.params.vlan.is_some()) {
+            if let Some(master) = master(all, current) {
+                let detail = format!(
+                    "{} is on the VLAN of {}. Set `vlan` there.",
+                    current.name, master.name
+                );
+                return Err(Diagnostic::error("The VLAN cannot be set here", detail));
+            }
+            steps.warnings.extend(losing_links(current, "Changing the VLAN")?);
+            steps.moved.push(current.id);
+        }
+        let mut below = if self.kind == "vlan" { Vec::new() } else { parents };
+        while let Some(parent) = below.pop() {
+            if vlan_id(parent) == steps.vlan || steps.moved.contains(&parent.id) {
+                continue;
+            }
+            if parent.r#type == "vlan" {
+                let detail = format!(
+                    "MAAS would move {} to that VLAN too. Leave `vlan` unset.",
+                    parent.name
+                );
+                return Err(Diagnostic::error("A bridge is on the VLAN of its parent", detail));
+            }
+            steps.moved.push(parent.id);
+            below.extend(all.iter().filter(|one| parent.parents.contains(&one.name)));
+        }
+        Ok(())
+    }
+}
+
+impl Steps {
+    /// How far the update goes. `None` if there is nothing to write.
+    pub fn reach(&self) -> Option<Reach> {
+        let deeper = api::InterfaceParams {
+            name: None,
+            mac_address: None,
+            link_connected: None,
+            link_speed: None,
+            tags: None,
+            ..self.params.clone()
+        };
+        match [&self.params, &deeper].map(|params| *params == api::InterfaceParams::default()) {
+            [true, _] => None,
+            [_, true] => Some(Reach::Surface),
+            _ => Some(Reach::Full),
+        }
+    }
+}
+
+/// `params` without what `current` has already.
+fn differing(mut params: api::InterfaceParams, current: &api::Interface) -> api::InterfaceParams {
+    macro_rules! drop_same {
+        ($holder:expr => $($field:ident),*) => {
+            $(params.$field.take_if(|wanted| Option::from($holder.$field.clone()).as_ref() == Some(&*wanted));)*
+        };
+    }
+    drop_same!(current => name, mac_address, link_connected, link_speed);
+    drop_same!(current.params => accept_ra, bond_mode, bond_miimon, bond_updelay, bond_downdelay);
+    drop_same!(current.params => bond_num_grat_arp, bond_lacp_rate, bond_xmit_hash_policy);
+    drop_same!(current.params => bridge_type, bridge_stp, bridge_fd);
+    params.vlan.take_if(|vlan| *vlan == vlan_id(current));
+    params.mtu.take_if(|mtu| *mtu == current.params.mtu.unwrap_or(0));
+    params.tags.take_if(|tags| {
+        tags.iter().all(|tag| current.tags.contains(tag))
+            && current.tags.iter().all(|tag| tags.contains(tag))
+    });
+    params
+}
+
+/// Refusing would stop a parent and its children from being lowered in one apply.
+fn lowered_children(
+    all: &[api::Interface],
+    parent: &api::Interface,
+    mtu: Option<i64>,
+) -> Option<Diagnostic> {
+    let mtu = mtu.filter(|mtu| *mtu > 0)?;
+    let lowered =
+        all.iter().filter(|one| one.parents.contains(&parent.name) && one.params.mtu > Some(mtu));
+    let names = lowered.map(|one| one.name.as_str()).collect::<Vec<_>>().join(", ");
+    let detail = format!("With the MTU of {}, MAAS lowers that of {names} to {mtu}.", parent.name);
+    (!names.is_empty()).then(|| blame(Diagnostic::warning("Other MTUs change too", detail), "mtu"))
+}

@@ -1,0 +1,133 @@
+use super::edit;
+use super::node::{Host, Nic};
+use super::references::{Interface, Tag, VlanNumber};
+use super::steps::Wanted;
+use crate::prelude::*;
+
+/// A tagged VLAN on an interface of a machine.
+///
+/// The VLAN must be on the parent's fabric. Name it by `vlan` or by `vid`.
+#[derive(Resource)]
+#[tf(name = "interface_vlan", alias = "network_interface_vlan", subcategory = "Interfaces")]
+#[tf(reads = Nic, writes = api::InterfaceParams, waits, resumable)]
+pub struct VlanInterface {
+    /// Assigned by MAAS.
+    #[tf(identity, from = Id(it.interface.id))]
+    id: Computed<Id>,
+    /// The machine, by system id, hostname, FQDN or MAC.
+    #[tf(replace, identity, key, from = it.host.reference::<to::Machine>())]
+    machine: Ref<to::Machine>,
+    /// The NIC, bond or bridge that carries it, by name, MAC or id.
+    #[tf(update, key, from = it.parents().pop())]
+    parent: Ref<Interface>,
+    /// Fabric of the VLAN, by id or name. The parent's if unset.
+    #[tf(replace, from = on(it).map(to::Fabric::of))]
+    fabric: Option<Ref<to::Fabric>>,
+    /// Database id of the VLAN. Beside `fabric` it may be a VID, unless that fits two VLANs.
+    #[tf(replace, conflicts(vid), from = Ref::<VlanNumber>::to(it.vlan_id(), [it.vlan_id()]))]
+    vlan: Option<Ref<VlanNumber>>,
+    /// 802.1Q tag of the VLAN.
+    #[tf(replace, key, unsent, range = 1..=4094, from = on(it).map(|vlan| vlan.vid))]
+    vid: Option<i64>,
+    /// MAAS names a new one `PARENT.VID` if unset.
+    #[tf(update, names = Interface, from = it.interface.name)]
+    name: Option<Text>,
+    /// Largest packet in bytes. 0 leaves it to the VLAN. MAAS raises the MTU of the interfaces
+    /// under this one to match, and lowers that of those on top of it.
+    #[tf(update, range = 552..=65535, clearable, from = it.mtu())]
+    mtu: Option<i64>,
+    /// All the tags of the interface. `[]` removes them.
+    #[tf(update, from = it.interface.tags)]
+    tags: Option<Set<Tag>>,
+    /// Whether to accept IPv6 router advertisements.
+    #[tf(update, from = it.interface.params.accept_ra)]
+    accept_ra: Option<bool>,
+}
+
+fn on(nic: &Nic) -> Option<&api::Vlan> {
+    nic.interface.vlan.as_ref()
+}
+
+impl VlanInterface {
+    fn wanted(&self) -> Wanted {
+        Wanted { kind: "vlan", params: self.params(), parents: vec![self.parent.clone()] }
+    }
+
+    /// As [`wanted`](Self::wanted), with the VLAN that a new interface is to be on.
+    async fn new_on(&self, cx: &Context, host: &Host) -> Result<Wanted> {
+        let mut wanted = self.wanted();
+        let under = wanted.parents_in(&host.all)?.pop().and_then(|parent| parent.vlan.clone());
+        let under = under.ok_or_else(|| {
+            let detail = "Set the parent's `vlan` to one of the same fabric first.";
+            Diagnostic::error("The parent is on no VLAN", detail).at(Self::PARENT)
+        })?;
+        let vlan = self.look_up(cx, under.fabric_id).await?;
+        if vlan.fabric_id != under.fabric_id || vlan.vid == 0 {
+            let detail = format!(
+                "This is VID {} of {}. The parent can carry only tagged VLANs of its own fabric, {}.",
+                vlan.vid, vlan.fabric, under.fabric
+            );
+            return Err(
+                Diagnostic::error("The parent cannot carry this VLAN", detail).at(Self::VLAN)
+            );
+        }
+        wanted.params.vlan = Some(vlan.id);
+        Ok(wanted)
+    }
+
+    async fn look_up(&self, cx: &Context, parents_fabric: u64) -> Result<api::Vlan> {
+        let name = self.fabric.as_ref().map_or_else(|| parents_fabric.to_string(), Ref::key);
+        let fabric = to::Fabric::get(cx, &name).await.at(Self::FABRIC)?;
+        match &self.vlan {
+            Some(vlan) => {
+                let fabric = self.fabric.as_ref().map(|_| &fabric);
+                to::Vlan::get(cx, fabric, &vlan.key()).await.at(Self::VLAN)
+            }
+            None => to::Vlan::with_vid(&fabric, self.vid.unwrap_or_default()).at(Self::VID),
+        }
+    }
+}
+
+impl Lifecycle<Fleet> for VlanInterface {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        if config.is_set(Self::VLAN) || config.is_set(Self::VID) {
+            return Ok(());
+        }
+        Err(Diagnostic::error("The VLAN is missing", "Set either `vlan` or `vid`.").at(Self::VLAN))
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        edit::plan_delete(cx, &prior.machine).await
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Nic>>> {
+        let host = Host::named(cx, &want.machine).await?;
+        want.new_on(cx, &host).await?.existing(cx, &host).await
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Nic> {
+        let host = Host::named(cx, &want.machine).await?;
+        want.new_on(cx, &host).await?.create(cx, &host).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Nic>> {
+        Nic::read(cx, &prior.machine, prior.id.get()?).await
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
+        let host = Host::named(cx, &change.prior.machine).await?;
+        change.want.wanted().update(cx, &host, change.prior.id.get()?).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        edit::delete(cx, &prior.machine, prior.id.get()?, true).await
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Nic> {
+        Nic::import(cx, id, "vlan").await
+    }
+}
