@@ -1,0 +1,85 @@
+//! The harness itself: its checks must be able to fail, and it must be safe on a shared MAAS.
+
+use std::process::Command;
+use std::{env, fs};
+
+use maas_harness::{Maas, Need, Setup, Workspace, items, oracle, text};
+
+const NETWORK: &str = r#"
+    resource "maas_fabric" "a" { name = local.prefix }
+    resource "maas_space" "a" { name = local.prefix }
+    resource "maas_vlan" "a" {
+      fabric = maas_fabric.a.id
+      vid    = local.vid[0]
+      mtu    = 9000
+    }
+    resource "maas_subnet" "a" {
+      cidr = local.cidr[0]
+      vlan = maas_vlan.a.id
+    }
+"#;
+
+#[test]
+fn the_oracle_sees_what_differs_what_is_gone_and_what_is_left() {
+    let maas = Maas::start();
+    let workspace = Workspace::new(&maas);
+    workspace.config(NETWORK).apply().assert_ok();
+    let state = workspace.state();
+    oracle::assert_matches(&maas, &state);
+
+    maas.api.put(&format!("vlans/{}/", state["maas_vlan.a"].id()), &[("mtu", "1400")]);
+    maas.api.delete(&format!("spaces/{}/", state["maas_space.a"].id()));
+    let differences = oracle::differences(&maas, &state);
+    assert!(
+        differences[0].starts_with("maas_space.a") && differences[0].ends_with("is not in MAAS"),
+        "{differences:?}"
+    );
+    assert_eq!(differences[1], "maas_vlan.a.mtu is 9000, but MAAS differs");
+    assert_eq!(
+        oracle::leftovers(&maas, &state, &[&state["maas_space.a"], &state["maas_subnet.a"]]),
+        ["maas_subnet.a is still in MAAS after its destroy"]
+    );
+}
+
+/// Runs itself again with a sandbox named as the real MAAS, since the settings are per process.
+#[test]
+fn a_failed_test_on_a_shared_maas_removes_only_what_it_made() {
+    if env::var_os("PLAY_THE_FAILING_TEST").is_some() {
+        assert!(Setup::new().needs(Need::Hardware).start().is_none());
+        assert!(Setup::new().machines(1).start().is_none());
+        let maas = Maas::start();
+        Workspace::new(&maas).config(NETWORK).apply().assert_ok();
+        maas.api.post("machines/", &[("hostname", &maas.name("host")), ("deployed", "true")]);
+        panic!("failing on purpose");
+    }
+
+    let shared = Setup::new().machines(1).start_sandbox();
+    shared.api.post("fabrics/", &[("name", "production")]);
+    shared.api.post("subnets/", &[("cidr", "198.18.0.0/16")]);
+    let inventory = || {
+        let lists =
+            ["fabrics/", "spaces/", "subnets/", "machines/"].map(|list| shared.api.get(list));
+        lists.iter().flat_map(items).map(|object| text(&object["resource_uri"])).collect::<Vec<_>>()
+    };
+    let before = inventory();
+
+    let skips = tempfile::NamedTempFile::new().unwrap();
+    let mut command = Command::new(env::current_exe().unwrap());
+    for setting in ["MACHINES", "HARDWARE_COMMAND", "RESET_COMMAND"] {
+        command.env_remove(format!("MAAS_TEST_{setting}"));
+    }
+    let output = command
+        .args(["--exact", "a_failed_test_on_a_shared_maas_removes_only_what_it_made"])
+        .envs([
+            ("PLAY_THE_FAILING_TEST", "1"),
+            ("MAAS_TEST_URL", &shared.api.url),
+            ("MAAS_TEST_KEY", &shared.api.key),
+        ])
+        .env("MAAS_TEST_SKIP_LOG", skips.path())
+        .output()
+        .unwrap();
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(printed.contains("failing on purpose"), "{printed}");
+    assert_eq!(inventory(), before, "{printed}");
+    assert_eq!(fs::read_to_string(skips.path()).unwrap().lines().count(), 2);
+}
