@@ -1,0 +1,5 @@
+resource "maas_dns_domain" "lab" {
+  name          = "lab.example"
+  ttl           = 300
+  authoritative = true
+}

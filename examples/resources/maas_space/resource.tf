@@ -1,0 +1,3 @@
+resource "maas_space" "storage" {
+  name = "storage"
+}

@@ -1,0 +1,2 @@
+# By database id, or as FABRIC:VID.
+terraform import maas_vlan.back lab:200

@@ -1,0 +1,7 @@
+//! Fabrics, VLANs, DHCP, subnets, ranges, spaces and domains.
+
+mod bad_input;
+mod guards;
+mod lifecycle;
+mod ranges;
+mod references;

@@ -1,0 +1,4 @@
+//! The provider block and the plugin process.
+
+mod connection;
+mod process;
