@@ -11,9 +11,9 @@ use super::*;
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum NodeKind {
     #[default]
-    Machine,
-    Device,
-    Rack,
+    Machine = 0,
+    Device = 1,
+    Rack = 2,
 }
 
 #[derive(Clone, Default)]

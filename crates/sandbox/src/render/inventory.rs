@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{API_ROOT, Render, uri};
+use super::{API_ROOT, Render, spoken_time, uri};
 use crate::model::*;
 use crate::rules::dns;
 use crate::rules::network::addresses::Address;
@@ -121,16 +121,14 @@ impl Render for DnsRecord {
 impl Render for Event {
     fn render(&self, world: &World) -> Value {
         let node = world.nodes.get(self.node);
-        // "Fri, 25 Dec. 2026 12:14:02"
-        let date = httpdate::fmt_http_date(self.created);
-        let (day, rest) = date.split_at_checked("Fri, 25 Dec".len()).unwrap_or_default();
+
         object! {
             "id": self.id,
             "node": node.map(|node| &*node.system_id),
             "hostname": node.map(|node| &*node.hostname),
             "username": self.user.map_or("unknown", User::name),
             "level": self.level.name(),
-            "created": format!("{day}.{}", rest.trim_end_matches(" GMT")),
+            "created": spoken_time(self.created),
             "type": self.kind,
             "description": &*self.description,
         }

@@ -10,6 +10,7 @@ macro_rules! object {
     };
 }
 
+mod address;
 mod cache;
 mod interface;
 mod inventory;
@@ -53,6 +54,13 @@ fn nested<T: Row + Render>(world: &World, table: &Table<T>, id: impl Into<Option
 
 fn uri(collection: &str, id: impl std::fmt::Display) -> String {
     format!("{API_ROOT}{collection}/{id}/")
+}
+
+/// A time as events and summaries give it: `Fri, 25 Dec. 2026 12:14:02`.
+fn spoken_time(time: std::time::SystemTime) -> String {
+    let date = httpdate::fmt_http_date(time);
+    let (day, rest) = date.split_at_checked("Fri, 25 Dec".len()).unwrap_or_default();
+    format!("{day}.{}", rest.trim_end_matches(" GMT"))
 }
 
 fn text(value: Option<impl ToString>) -> Option<String> {

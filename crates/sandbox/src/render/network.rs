@@ -1,12 +1,9 @@
-//! Fabrics, VLANs, subnets and addresses.
-
-use std::time::UNIX_EPOCH;
+//! Fabrics, VLANs, spaces, subnets, ranges and routes.
 
 use serde_json::Value;
 
-use super::{API_ROOT, Render, interface, merge, nested, text, uri};
+use super::{Render, merge, nested, text, uri};
 use crate::model::*;
-use crate::rules::network::addresses::{self, Address};
 use crate::rules::network::spaces::AnySpace;
 use crate::rules::network::subnets::JustSaved;
 
@@ -142,39 +139,6 @@ impl Render for ReservedIp {
             "comment": &*self.comment,
             "subnet": nested(world, &world.subnets, self.subnet),
             "resource_uri": uri("reservedips", self.id),
-        }
-    }
-}
-
-impl Render for Address {
-    fn render(&self, world: &World) -> Value {
-        let ip = self.0;
-        let reservation = addresses::reservation(world, ip);
-        let linked = world.nodes.with(Key::Ip(ip)).find_map(|node| {
-            let mut interfaces = node.interfaces.iter();
-            interfaces
-                .find_map(|i| Some((node, i, i.links.iter().find(|link| link.ip == Some(ip))?)))
-        });
-        let (alloc_type, alloc_type_name) = match (reservation, linked) {
-            (Some(_), _) => (4, "User reserved"),
-            (_, Some((.., link))) if link.mode == LinkMode::Auto => (0, "Automatic"),
-            _ => (1, "Static"),
-        };
-        let unknown = reservation.and_then(|reservation| reservation.interface.as_ref());
-        let interface =
-            linked.map(|(node, interface, _)| interface::of_node(world, node, interface));
-        let interface = interface.or(unknown.map(|unknown| interface::basics(world, unknown)));
-        let created = reservation.map_or(UNIX_EPOCH, |reservation| reservation.created);
-        let created = humantime::format_rfc3339_millis(created).to_string();
-        object! {
-            "ip": ip.to_string(),
-            "alloc_type": alloc_type,
-            "alloc_type_name": alloc_type_name,
-            "created": if world.is_3_4() { created.trim_end_matches('Z') } else { &created },
-            "owner": reservation.map(|reservation| reservation.owner).render(world),
-            "subnet": world.subnet_of(ip).map(|subnet| subnet.render(world)),
-            "interface_set": Vec::from_iter(interface),
-            "resource_uri": format!("{API_ROOT}ipaddresses/"),
         }
     }
 }

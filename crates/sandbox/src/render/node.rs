@@ -53,14 +53,14 @@ impl Render for Allocated {
 }
 
 fn any_node(world: &World, node: &Node) -> Value {
-    let (node_type, node_type_name, collection) = match node.kind {
-        NodeKind::Machine => (0, "Machine", "machines"),
-        NodeKind::Device => (1, "Device", "devices"),
-        NodeKind::Rack => (2, "Rack controller", "rackcontrollers"),
+    let (node_type_name, collection) = match node.kind {
+        NodeKind::Machine => ("Machine", "machines"),
+        NodeKind::Device => ("Device", "devices"),
+        NodeKind::Rack => ("Rack controller", "rackcontrollers"),
     };
     object! {
         "system_id": &*node.system_id,
-        "node_type": node_type,
+        "node_type": node.kind as u8,
         "node_type_name": node_type_name,
         "hostname": &*node.hostname,
         "fqdn": world.fqdn(node),

@@ -10,6 +10,9 @@ use crate::rules::prelude::*;
 /// A subnet as a POST or PUT answers with it, which is not quite as a GET does.
 pub struct JustSaved(pub Subnet);
 
+/// An address of a subnet, with a summary of what holds it.
+pub struct AddressUse(pub IpAddr);
+
 /// Finds a subnet by id, CIDR or name, with or without a prefix such as `cidr:`.
 pub fn by_specifier<'a>(world: &'a World, text: &str) -> Option<&'a Subnet> {
     if let Some(ip) = text.strip_prefix("ip:") {
@@ -188,7 +191,8 @@ pub fn delete(call: &mut Call) -> Result<()> {
 
 pub fn unreserved_ranges(call: &mut Call) -> Result<Value> {
     let subnet = read(call)?;
-    Ok(show_spans(&subnet, free_space::for_allocation(call.world, &subnet)))
+    let spans = free_space::for_allocation(call.world, &subnet);
+    Ok(spans.into_iter().map(|span| show_span(&subnet, span)).collect())
 }
 
 pub fn reserved_ranges(call: &mut Call) -> Result<Value> {
@@ -202,10 +206,6 @@ pub fn reserved_ranges(call: &mut Call) -> Result<Value> {
     Ok(ranges.into())
 }
 
-fn show_spans(subnet: &Subnet, spans: Vec<free_space::Span>) -> Value {
-    spans.into_iter().map(|span| show_span(subnet, span)).collect()
-}
-
 fn show_span(subnet: &Subnet, span: free_space::Span) -> serde_json::Map<String, Value> {
     let [start, end] = [span.first, span.last].map(|n| json!(free_space::address(subnet, n)));
     // A count beyond 64 bits goes out as a float, the nearest that JSON libraries can read.
@@ -215,8 +215,8 @@ fn show_span(subnet: &Subnet, span: free_space::Span) -> serde_json::Map<String,
         .collect()
 }
 
-pub fn ip_addresses(call: &mut Call) -> Result<Vec<addresses::Address>> {
+pub fn ip_addresses(call: &mut Call) -> Result<Vec<AddressUse>> {
     let subnet = read(call)?;
     let taken = free_space::taken(call.world, &subnet);
-    Ok(taken.into_iter().map(addresses::Address).collect())
+    Ok(taken.into_iter().map(AddressUse).collect())
 }

@@ -26,6 +26,20 @@ pub fn by_vid<'a>(world: &'a World, fabric: Id, vid: &str) -> Option<&'a Vlan> {
     world.vlans.with(Key::Parent(fabric)).find(|vlan| vid.parse() == Ok(vlan.vid))
 }
 
+/// The VLANs that `id:7`, `vid:7` or `name:data` selects. A bare number is a VID.
+pub fn by_specifier(world: &World, text: &str) -> Vec<Id> {
+    let (kind, value) = text.split_once(':').unwrap_or(("", text));
+    let has_vid =
+        |vlan: &Vlan| value.parse() == Ok(vlan.vid) || (value == "untagged" && vlan.vid == 0);
+    let selected = world.vlans.iter().filter(|vlan| match kind {
+        "id" => value.parse() == Ok(vlan.id),
+        "vid" => has_vid(vlan),
+        "name" => vlan.name.as_deref() == Some(value),
+        _ => has_vid(vlan) || vlan.name.as_deref() == Some(text),
+    });
+    selected.map(|vlan| vlan.id).collect()
+}
+
 pub fn create(call: &mut Call) -> Result<Vlan> {
     let fabric = fabrics::read(call)?.id;
     call.admin_permission()?;

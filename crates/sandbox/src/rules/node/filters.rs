@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::machines::ARCHITECTURES;
 use super::{Permission, Stored};
-use crate::rules::network::subnets;
+use crate::rules::network::{subnets, vlans};
 use crate::rules::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl<'a> Filter<'a> {
         let mut form = Form::new(params);
         let mut filter = Vec::<Test>::new();
         for key in purpose.constraints(params) {
-            if ["interfaces", "devices", "vlans", "not_vlans", "simple_status"].contains(&key) {
+            if ["interfaces", "devices", "simple_status"].contains(&key) {
                 return Err(Error::not_simulated(&format!("the constraint {key}")));
             }
             let negated = match key {
@@ -46,7 +46,9 @@ impl<'a> Filter<'a> {
                 _ => key.strip_prefix("not_"),
             };
             let name = negated.unwrap_or(key);
-            let values = if name == "tags" { params.words(key) } else { params.all(key) };
+            let mut values = if name == "tags" { params.words(key) } else { params.all(key) };
+            // Excluding a tag that does not exist is no error.
+            values.retain(|value| key != "not_tags" || world.tags.named(value).is_some());
             let tests = values.into_iter().map(|value| test(world, purpose, name, value));
             match tests.collect::<Result<Vec<_>, _>>() {
                 Err(fault) => form.reject(key, fault),
@@ -93,7 +95,11 @@ fn test<'a>(
         (Purpose::Allocate, "name") => {
             Box::new(move |node| node.hostname == value || world.fqdn(node) == value)
         }
-        (_, "owner") => Box::new(move |node| node.owner.map(User::name) == Some(value)),
+        (_, "owner") => {
+            let owner = [User::Admin, User::Ordinary].into_iter().find(|user| user.name() == value);
+            let owner = owner.ok_or_else(|| format!("No such owner: '{value}'."))?;
+            Box::new(move |node| node.owner == Some(owner))
+        }
         (_, "power_state") => Box::new(move |node| node.power.state.name() == value),
         (_, "arch") => {
             let is_it = move |full: &str| full == value || full.split('/').next() == Some(value);
@@ -119,6 +125,15 @@ fn test<'a>(
         (_, "subnets") => {
             let subnet = subnets::by_specifier(world, value).ok_or("No matching subnets found.")?;
             Box::new(move |node| node.links().any(|link| link.subnet == Some(subnet.id)))
+        }
+        (_, "vlans") => {
+            let ids = vlans::by_specifier(world, value);
+            if ids.is_empty() {
+                return Err("No matching VLANs found.".into());
+            }
+            Box::new(move |node| {
+                node.interfaces.iter().any(|i| i.vlan.is_some_and(|id| ids.contains(&id)))
+            })
         }
         (_, "fabrics") => Box::new(move |node| fabrics(node).iter().any(|f| f.name == value)),
         (_, "fabric_classes") => Box::new(move |node| {

@@ -106,7 +106,7 @@ pub fn test(call: &mut Call) -> Result<Node> {
         ));
     }
     if call.form.filled("testing_scripts") == Some("none") {
-        return Err(Error::bad_request("No testing scripts found!"));
+        return Err(Error::field("testing_scripts", not_a_choice("none")));
     }
     node.testing = ScriptSet::pending(call.world.ids.script_sets.next());
     node.log_request("User starting node testing", call.user, None);

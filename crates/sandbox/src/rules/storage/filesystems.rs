@@ -37,15 +37,17 @@ fn change(
 
 pub fn format(call: &mut Call) -> Result<Part> {
     let mut form = Form::new(call.form);
-    change(call, "format", |storage, volume, _| {
+    change(call, "format", |storage, volume, old| {
         form.require(&["fstype"]);
         let fstype = form.choice("fstype", &TYPES);
         if matches!(volume, Volume::Disk(id) if storage.disk(id).is_some_and(|d| !d.partitions.is_empty()))
         {
             form.reject(WHOLE_FORM, "Cannot format block device with a partition table.");
         }
-        if let Some(group) = membership(storage, volume) {
-            form.reject(WHOLE_FORM, format!("Cannot format a device that is part of a {group}."));
+        if let Some(Filesystem { fstype, group: Some(_), .. }) = old {
+            let message =
+                format!("Cannot format a block device that has a filesystem type of {fstype}.");
+            form.reject(WHOLE_FORM, message);
         }
         let label = form.params.text("label").unwrap_or_default();
         Ok(Some(Filesystem::new(form.check_with(fstype)?, Some(label), None)))
