@@ -1,7 +1,6 @@
 //! Properties of the planner, over a model with one attribute of each kind.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::compare::{difference, replaces};
 use super::merge::{complete, refresh, settle};
@@ -108,7 +107,7 @@ fn stored(schema: &Schema, state: &Object) -> Object {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), ..Default::default() })]
+    #![proptest_config(maas_harness::seeded())]
 
     #[test]
     fn every_sequence_of_changes_converges(configs in prop::collection::vec(config(), 1..6)) {

@@ -88,7 +88,6 @@ fn pack(value: &Value, ty: &Type) -> Option<Packed> {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -127,7 +126,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+        #![proptest_config(maas_harness::seeded())]
 
         #[test]
         fn values_round_trip((value, ty) in any_type().prop_flat_map(|ty| (value_of(&ty), Just(ty)))) {

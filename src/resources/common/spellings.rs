@@ -88,12 +88,11 @@ mod tests {
     use std::net::{Ipv4Addr, Ipv6Addr};
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), ..Default::default() })]
+        #![proptest_config(maas_harness::seeded())]
 
         #[test]
         fn every_spelling_of_a_mac_is_one(bytes: [u8; 6], upper: bool, separator in "[:-]?") {

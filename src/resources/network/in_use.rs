@@ -20,6 +20,10 @@ pub struct Users {
 }
 
 impl Users {
+    pub fn new(object: String, names: Vec<String>) -> Self {
+        Self { object, names }
+    }
+
     fn describe(&self, advice: &str) -> Option<Diagnostic> {
         let mut list = self.names.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
         if self.names.len() > SHOWN {
@@ -55,7 +59,7 @@ pub async fn space(cx: &Context, id: u64) -> Result<Users> {
     let given_up = cx.shared::<GivenUp>().0.lock().await.clone();
     let vlans = space.vlans.iter().filter(|vlan| !given_up.contains(&vlan.id));
     let names = vlans.map(|vlan| format!("VLAN {}", to::Vlan::label(vlan))).collect();
-    Ok(Users { object: format!("Space {}", space.name), names })
+    Ok(Users::new(format!("Space {}", space.name), names))
 }
 
 pub async fn fabric(cx: &Context, id: u64) -> Result<Users> {
@@ -65,7 +69,7 @@ pub async fn fabric(cx: &Context, id: u64) -> Result<Users> {
     if let Some(untagged) = fabric.default_vlan() {
         names.extend(vlan(cx, untagged.id).await?.names);
     }
-    Ok(Users { object: format!("Fabric {}", fabric.name), names })
+    Ok(Users::new(format!("Fabric {}", fabric.name), names))
 }
 
 /// Rack controllers do not count: they report their own interfaces, which nobody can remove.
@@ -77,7 +81,7 @@ pub async fn vlan(cx: &Context, id: u64) -> Result<Users> {
     let relays = vlans.filter(|it| it.relay_vlan.as_ref().is_some_and(|relay| relay.id == id));
     names.extend(relays.map(|it| format!("the DHCP relay of VLAN {}", to::Vlan::label(&it))));
     names.extend(nodes(cx, api::MachineFilter { vlan: Some(id), ..Default::default() }).await?);
-    Ok(Users { object: format!("VLAN {}", to::Vlan::label(&vlan)), names })
+    Ok(Users::new(format!("VLAN {}", to::Vlan::label(&vlan)), names))
 }
 
 pub async fn subnet(cx: &Context, id: u64, owned: &[api::IpRange]) -> Result<Users> {
@@ -100,7 +104,7 @@ pub async fn subnet(cx: &Context, id: u64, owned: &[api::IpRange]) -> Result<Use
     };
     let reserved = reserved.iter().filter(|it| it.subnet.id == id);
     names.extend(reserved.map(|it| format!("reserved IP {}", it.ip)));
-    Ok(Users { object: format!("Subnet {}", subnet.cidr), names })
+    Ok(Users::new(format!("Subnet {}", subnet.cidr), names))
 }
 
 pub async fn domain(cx: &Context, id: u64) -> Result<Users> {
@@ -109,10 +113,10 @@ pub async fn domain(cx: &Context, id: u64) -> Result<Users> {
     let mut names = nodes(cx, filter).await?;
     let records = cx.maas().dns_resources().list_in(id, None).await?;
     names.extend(records.iter().map(|record| format!("DNS name {}", record.fqdn)));
-    Ok(Users { object: format!("Domain {}", domain.name), names })
+    Ok(Users::new(format!("Domain {}", domain.name), names))
 }
 
-async fn nodes(cx: &Context, filter: api::MachineFilter) -> Result<Vec<String>> {
+pub async fn nodes(cx: &Context, filter: api::MachineFilter) -> Result<Vec<String>> {
     let machines = cx.maas().machines().list(&filter).await?;
     let devices = cx.maas().devices().list(&filter).await?;
     let machines = machines.iter().map(|machine| format!("machine {}", machine.hostname));

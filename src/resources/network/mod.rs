@@ -2,7 +2,7 @@
 
 mod dns_domain;
 mod fabric;
-mod in_use;
+pub(super) mod in_use;
 mod iprange;
 mod ranges;
 mod space;

@@ -80,7 +80,6 @@ impl std::fmt::Display for Span {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -95,7 +94,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..Default::default() })]
+        #![proptest_config(maas_harness::seeded())]
 
         #[test]
         fn size_counts_the_addresses(span in span()) {

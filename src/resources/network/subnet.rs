@@ -18,7 +18,7 @@ pub struct Subnet {
     #[tf(update, key, names = to::Subnet, from = it.subnet.cidr)]
     cidr: Cidr,
     /// A label. MAAS's default is the CIDR.
-    #[tf(update, from = it.subnet.name)]
+    #[tf(update, follows(cidr), from = it.subnet.name)]
     name: Option<Text>,
     /// Free text.
     #[tf(update, from = it.subnet.description)]
@@ -68,7 +68,7 @@ impl From<api::Subnet> for View {
 }
 
 impl Subnet {
-    /// MAAS names a subnet after its CIDR when the name is cleared.
+    /// A subnet whose name is cleared is named after its CIDR.
     fn view(&self, mut subnet: api::Subnet, ranges: Vec<api::IpRange>) -> View {
         if self.name.as_deref() == Some("") && subnet.name == subnet.cidr {
             subnet.name.clear();
@@ -179,6 +179,10 @@ impl Lifecycle<Fleet> for Subnet {
         let (want, id, mut params) = (&change.want, change.prior.id.get()?, change.params());
         if change.has(Self::FABRIC) || change.has(Self::VLAN) || change.has(Self::VID) {
             params.vlan = want.vlan_id(cx).await?;
+        }
+        if params.name.as_deref() == Some("") {
+            // MAAS would keep the old name.
+            params.name = Some(want.cidr.to_string());
         }
         let subnet = if params == api::SubnetParams::default() {
             still_there(cx.maas().subnets().find(id).await?)?

@@ -171,6 +171,10 @@ impl<'a> Closing<'a> {
     fn sets(&self, resource: &Resource, attribute: &str) -> bool {
         let expression =
             self.arguments.get(&resource.block).and_then(|arguments| arguments.get(attribute));
+        // The plan does not describe dynamic blocks, so the state speaks for them.
+        if items(&resource[attribute]).iter().any(Value::is_object) {
+            return true;
+        }
         let is_null =
             |expression: &Value| expression.get("constant_value").is_some_and(Value::is_null);
         expression.is_some_and(|expression| !is_null(expression)) && !resource[attribute].is_null()

@@ -28,7 +28,15 @@ fn fabric() -> Kind {
 
 fn vlan() -> Kind {
     Kind::new(&["maas_vlan"], |maas, vlan| maas.find(&format!("vlans/{}/", vlan.id())))
-        .same(&["vid", "name", "mtu", "dhcp_on"])
+        // `dhcp_on` is left to maas_vlan_dhcp, which changes it after this resource is applied.
+        .same(&["vid"])
+        .custom("name", |vlan, object| {
+            let fallback = vlan["name"] == "" && equal(&object["name"], &object["vid"]);
+            fallback || vlan.text("name") == text(&object["name"])
+        })
+        .custom("mtu", |vlan, object| {
+            vlan["mtu"] == object["mtu"] || vlan["mtu"] == 0 && object["mtu"] == 1500
+        })
         .field("fabric", &["/fabric_id", "/fabric"])
         .custom("space", |vlan, object| match vlan.text("space").as_str() {
             "" => object["space"] == "undefined",
@@ -79,7 +87,6 @@ fn subnet() -> Kind {
     Kind::new(&["maas_subnet"], read_subnet)
         .same(&[
             "cidr",
-            "name",
             "description",
             "gateway_ip",
             "managed",
@@ -90,6 +97,10 @@ fn subnet() -> Kind {
         .field("fabric", &["/vlan/fabric_id", "/vlan/fabric"])
         .field("vlan", &["/vlan/id", "/vlan/vid"])
         .field("vid", &["/vlan/vid"])
+        .custom("name", |subnet, object| {
+            subnet["name"] == object["name"]
+                || subnet["name"] == "" && object["name"] == object["cidr"]
+        })
         .custom("dns_servers", |subnet, object| {
             let (ours, theirs) = (items(&subnet["dns_servers"]), items(&object["dns_servers"]));
             ours.len() == theirs.len()
@@ -105,6 +116,7 @@ fn subnet() -> Kind {
                 .iter()
                 .all(|ours| items(&object["ip_ranges"]).iter().any(|theirs| same(ours, theirs)))
         })
+        .unreadable(&["ip_ranges"])
         .defaults(&["allow_proxy"])
         .drift("allow_proxy", "allow_proxy", negated)
 }
