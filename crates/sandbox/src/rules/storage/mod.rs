@@ -9,7 +9,7 @@ use super::node::{self, Permission};
 use super::prelude::*;
 
 /// A limit on sizes far above any disk, which keeps their sums from overflowing.
-const MAX_SIZE: u64 = 1 << 56;
+const MAX_SIZE: u64 = 1 << 50;
 
 /// Something in a machine's storage, with the machine that its reply draws on.
 pub struct Part(pub Node, pub Item);

@@ -1,0 +1,12 @@
+//! Tests of the built sandbox, over HTTP on loopback.
+
+mod control;
+mod faults;
+mod machines;
+mod matcher;
+mod network;
+mod replay;
+mod robustness;
+mod storage;
+mod support;
+mod transport;

@@ -1,0 +1,89 @@
+//! Replays the recordings of real MAAS against the sandbox.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use crate::matcher::{Matcher, select};
+use crate::support::{Reply, Sandbox, text};
+
+#[test]
+fn matches_every_reply_of_maas_3_7() {
+    replay_all("3.7");
+}
+
+#[test]
+fn matches_every_reply_of_maas_3_4() {
+    replay_all("3.4");
+}
+
+fn replay_all(version: &str) {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings").join(version);
+    let mut files: Vec<PathBuf> =
+        fs::read_dir(folder).unwrap().map(|e| e.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
+    assert!(!files.is_empty(), "no recordings of {version}");
+    let sandbox = Sandbox::start(&format!("--maas-version {version} --hardware manual"));
+    let differences: Vec<String> = files.iter().flat_map(|file| replay(&sandbox, file)).collect();
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+}
+
+fn replay(sandbox: &Sandbox, file: &Path) -> Vec<String> {
+    sandbox.control("POST reset");
+    let (mut matcher, mut variables) = (Matcher::default(), HashMap::new());
+    let (mut nonce, mut differences) = (0, Vec::new());
+    for (number, line) in (1..).zip(fs::read_to_string(file).unwrap().lines()) {
+        let step: Value = serde_json::from_str(line).unwrap();
+        let filled = fill(&step, &variables);
+        let found = if let Some(words) = filled["hardware"].as_array() {
+            let words: Vec<String> = words.iter().map(text).collect();
+            sandbox.control(&format!("POST hardware/{}", words.join("/")));
+            matcher.inventoried.insert(words[0].clone());
+            continue;
+        } else if let Some(until) = filled["until"].as_object() {
+            // Nothing in the sandbox happens later under manual hardware, so one look is enough.
+            let machine = sandbox.ok(&format!("GET machines/{}/", text(&filled["wait"])));
+            let unmet = until.iter().filter(|(key, want)| machine[key] != **want);
+            unmet
+                .map(|(key, want)| format!("{key}: waited for {want}, got {}", machine[key]))
+                .collect()
+        } else {
+            if step["oauth"]["reuse_nonce"] != true {
+                nonce = fastrand::u64(..);
+            }
+            let live = send(sandbox, &filled, nonce);
+            for (name, path) in step["save"].as_object().into_iter().flatten() {
+                variables.insert(name.clone(), text(&select(&live.body(), &text(path)).0));
+            }
+            matcher.reply(&step, &live)
+        };
+        let place = format!("{}:{number} ({})", file.display(), text(&step["note"]));
+        differences.extend(found.into_iter().map(|difference| format!("{place}: {difference}")));
+    }
+    differences
+}
+
+/// The step without its reply, and with each `${variable}` filled in.
+fn fill(step: &Value, variables: &HashMap<String, String>) -> Value {
+    let mut step = step.clone();
+    step["reply"].take();
+    let fill = |json: String, (name, value): (&String, &String)| {
+        json.replace(&format!("${{{name}}}"), value)
+    };
+    serde_json::from_str(&variables.iter().fold(step.to_string(), fill)).unwrap()
+}
+
+fn send(sandbox: &Sandbox, step: &Value, nonce: u64) -> Reply {
+    let form = step["form"].as_array().into_iter().flatten();
+    let form = form.map(|pair| (pair[0].as_str().unwrap(), pair[1].as_str().unwrap()));
+    let mut request = sandbox.unsigned(&text(&step["method"]), &text(&step["path"]), form);
+    if step["user"] != "none" {
+        let mut changes = step["oauth"].clone();
+        changes["nonce"] = json!(nonce.to_string());
+        request =
+            request.header("authorization", sandbox.authorization(&text(&step["user"]), &changes));
+    }
+    sandbox.send(request).unwrap()
+}
