@@ -1,3 +1,8 @@
 //! The actions.
 
-pub fn register(_registry: &mut crate::prelude::Registry) {}
+mod commission;
+mod power_cycle;
+
+pub fn register(registry: &mut crate::prelude::Registry) {
+    registry.action::<commission::Commission>().action::<power_cycle::PowerCycle>();
+}

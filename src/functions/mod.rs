@@ -1,7 +1,12 @@
 //! The provider's functions.
 
+mod bmc_address;
+mod bmc_url;
 mod normalize_mac;
+mod parse_bmc_address;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
+    registry.function::<bmc_address::BmcAddress>();
     registry.function::<normalize_mac::NormalizeMac>();
+    registry.function::<parse_bmc_address::ParseBmcAddress>();
 }

@@ -2,9 +2,11 @@
 
 pub mod common;
 pub mod interfaces;
+pub mod machines;
 mod network;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
+    machines::register(registry);
     network::register(registry);
     interfaces::register(registry);
 }

@@ -1,0 +1,78 @@
+use crate::maas::Status;
+use crate::plugin::Action;
+use crate::plugin::model::{Span, Spelled};
+use crate::prelude::*;
+use crate::resources::machines::switch::{self, OFF, ON, STOP_MODES};
+use crate::resources::machines::{self, bmc, label};
+
+/// Powers a Deployed machine off and on again, and waits for each.
+///
+/// One that is off already is only powered on. MAAS forgets the machine's user data. The action
+/// refuses a machine that is locked, runs from memory, or whose power state is not known.
+#[derive(Model)]
+#[tf(name = "power_cycle", subcategory = "Machines", waits)]
+pub struct PowerCycle {
+    /// The machine, by system id, hostname, FQDN or MAC address.
+    machine: Ref<to::Machine>,
+    /// `hard` cuts the power, and `soft` asks the OS to shut down.
+    #[tf(default = "hard", one_of = STOP_MODES)]
+    stop_mode: String,
+    /// How long to wait, such as `5m`. If unset, 30 minutes.
+    timeout: Option<Spelled<Span>>,
+}
+
+impl Action<Fleet> for PowerCycle {
+    async fn plan(cx: &Context, config: &Draft<Self>) -> Result<()> {
+        if let Some(machine) = machines::foreseen(cx, config.get(Self::MACHINE)).await {
+            machines::foresee(cx, require_restartable(cx, &machine).await);
+        }
+        Ok(())
+    }
+
+    async fn invoke(cx: &Context, config: &Self) -> Result<()> {
+        let machine = machines::named(cx, &config.machine).await.at(Self::MACHINE)?;
+        let guard = machines::guard(cx, &machine.system_id).await?;
+        let machine = guard.machine().await?;
+        require_restartable(cx, &machine).await?;
+        let cycle = async |is_on| {
+            if is_on {
+                switch::off(cx, &guard, &machine, &config.stop_mode).await?;
+            }
+            switch::on(cx, &guard, &machine).await
+        };
+        match switch::query(cx, &machine).await.at(Self::MACHINE)?.as_str() {
+            state @ (ON | OFF) => cycle(state == ON).await.map_err(|error| {
+                error.note(format!("{} may be off. Run the action again.", label(&machine)))
+            }),
+            _ => Err(refusal(&machine, "its power state is not known")),
+        }
+    }
+}
+
+/// Refuses whatever could be powered off but would not come back as it was.
+async fn require_restartable(cx: &Context, machine: &api::Machine) -> Result<()> {
+    machines::require_unlocked(machine).at(PowerCycle::MACHINE)?;
+    let links = machine.interface_set.iter().flat_map(|interface| &interface.links);
+    let has_network = links.filter(|link| link.mode != "link_up").count() > 0;
+    let is_bootable = has_network && !machine.distro_series.is_empty();
+    // MAAS 3.4 calls every machine without disks ephemeral, even one that it never deployed.
+    let is_ephemeral = machine.ephemeral_deploy
+        && (!machine.blockdevice_set.is_empty()
+            || machine.current_installation_result_id.is_some());
+    let reason = match machine.status {
+        Status::Deployed if !bmc::is_real(&machine.power_type) => "MAAS has no BMC for it",
+        Status::Deployed if machine.owner.is_none() => "MAAS powers on no machine without an owner",
+        Status::Deployed if is_ephemeral => "it runs from memory, and would lose all that it holds",
+        Status::Deployed if !is_bootable && !machines::is_at_least(cx, (3, 7)).await? => {
+            "this MAAS powers on only a machine for which it has an OS and a link on record"
+        }
+        Status::Deployed => return Ok(()),
+        status => &format!("it is {status}, not Deployed"),
+    };
+    Err(refusal(machine, reason))
+}
+
+fn refusal(machine: &api::Machine, reason: &str) -> Diagnostic {
+    let detail = format!("{} is left as it is, because {reason}.", label(machine));
+    Diagnostic::error("The machine cannot be power-cycled", detail).at(PowerCycle::MACHINE)
+}

@@ -1,0 +1,35 @@
+use super::bmc_url::{self, Parameters};
+use crate::plugin::Function;
+use crate::prelude::*;
+
+/// Turns a BMC address, as OpenShift and Metal3 write it, into MAAS's power type and parameters.
+///
+/// The schemes are `ipmi`, `redfish`, `redfish-virtualmedia`, `idrac-redfish`,
+/// `idrac-virtualmedia`, `ilo5-redfish` and `ilo5-virtualmedia`. All but the first may end in
+/// `+http` or `+https`. An address without a scheme is IPMI.
+#[derive(Model)]
+#[tf(name = "parse_bmc_address")]
+pub struct ParseBmcAddress {
+    /// Such as `ipmi://192.0.2.10` or `redfish://192.0.2.10/redfish/v1/Systems/1`.
+    address: String,
+}
+
+#[derive(Model)]
+pub struct Bmc {
+    /// The address's scheme, without `+http` or `+https`.
+    scheme: String,
+    /// `ipmi` or `redfish`.
+    power_type: String,
+    /// `power_address`, and `node_id` if the address names a Redfish system.
+    parameters: Parameters,
+}
+
+impl Function for ParseBmcAddress {
+    type Output = Bmc;
+
+    fn call(self) -> Result<Bmc> {
+        let (scheme, parameters) = bmc_url::parse(&self.address)
+            .map_err(|why| Diagnostic::error("Invalid BMC address", why).at(Self::ADDRESS))?;
+        Ok(Bmc { scheme: scheme.name.into(), power_type: scheme.power_type.into(), parameters })
+    }
+}

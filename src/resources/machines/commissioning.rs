@@ -1,0 +1,107 @@
+//! Starts commissioning, waits for it, and explains a failure.
+
+use std::sync::Arc;
+
+use super::{guard, label};
+use crate::maas::Status::{self, *};
+use crate::prelude::*;
+
+const EVENTS_SHOWN: usize = 10;
+
+/// Whether a machine has yet to be commissioned, and nothing is under way.
+pub fn is_due(status: Status) -> bool {
+    matches!(status, New | FailedCommissioning)
+}
+
+/// Whether the machine is somewhere between New and its first Ready.
+pub fn is_unfinished(machine: &api::Machine) -> bool {
+    match machine.status {
+        // A running host can be tested too. It has an OS, or was never commissioned by MAAS.
+        Testing | FailedTesting => {
+            machine.osystem.is_empty() && machine.current_commissioning_result_id.is_some()
+        }
+        status => status == Commissioning || is_due(status),
+    }
+}
+
+/// Brings a machine to Ready from wherever an earlier attempt left it. One that is past
+/// commissioning is left alone.
+pub async fn complete(
+    cx: &Context,
+    system_id: &str,
+    params: api::CommissionParams,
+) -> Result<Arc<api::Machine>> {
+    let guard = guard(cx, system_id).await?;
+    let mut machine = guard.machine().await?;
+    if !is_unfinished(&machine) {
+        return Ok(machine);
+    }
+    if matches!(machine.status, Commissioning | Testing) {
+        // If this is MAAS enlisting the machine, it ends in New.
+        machine = cx.wait_while(system_id, &[Commissioning, Testing]).await?;
+    }
+    if !is_due(machine.status) {
+        return judge(cx, machine).await;
+    }
+    // Commissioning would otherwise clear what the interface resources have made.
+    let is_configured = machine.interface_set.iter().any(|interface| {
+        interface.r#type != "physical" || interface.links.iter().any(|link| link.mode == "static")
+    });
+    let skip_networking = is_configured.then_some(true);
+    run(cx, &guard, &machine, &api::CommissionParams { skip_networking, ..params }).await
+}
+
+/// Commissions the machine, which power-cycles it, and waits until it is Ready.
+pub async fn run(
+    cx: &Context,
+    guard: &crate::fleet::MachineGuard,
+    machine: &api::Machine,
+    params: &api::CommissionParams,
+) -> Result<Arc<api::Machine>> {
+    let name = label(machine);
+    guard.writer().commission(params).await.map_err(|error| {
+        Diagnostic::from(error).note(format!("Commissioning of {name} did not start."))
+    })?;
+    cx.progress(format!("{name}: Commissioning"));
+    let mut now = cx.wait_while(&machine.system_id, &[Commissioning]).await?;
+    if now.status == Testing {
+        cx.progress(format!("{name}: Testing"));
+        now = cx.wait_while(&machine.system_id, &[Commissioning, Testing]).await?;
+    }
+    cx.progress(format!("{name}: {}", now.status));
+    judge(cx, now).await
+}
+
+async fn judge(cx: &Context, machine: Arc<api::Machine>) -> Result<Arc<api::Machine>> {
+    let advice = match machine.status {
+        // Somebody may allocate it the moment that it is Ready.
+        Ready | Allocated | Deploying | Deployed => return Ok(machine),
+        FailedTesting => "Correct the fault and test it again in MAAS, or override the failure.",
+        New => "Somebody aborted it. Apply again to start over.",
+        _ => "The script output is on the machine's Commissioning tab in MAAS.",
+    };
+    let detail = format!("Machine {} is {}. {advice}", label(&machine), machine.status);
+    let error = Diagnostic::error("Commissioning failed", detail);
+    Err(match cx.maas().events().latest(&machine.system_id, EVENTS_SHOWN).await {
+        Ok(events) => {
+            let line = |event: &api::Event| {
+                let line =
+                    format!("\n  {}  {}  {}", event.created, event.r#type, event.description);
+                line.trim_end().to_owned()
+            };
+            let lines: String = events.iter().rev().map(line).collect();
+            error.note(format!("MAAS's last events:{lines}"))
+        }
+        Err(cause) => error.note(format!("MAAS's events could not be read: {cause}.")),
+    })
+}
+
+/// The plan's warning for a machine that apply will commission.
+pub fn foreseen(machine: &api::Machine) -> Diagnostic {
+    let detail = format!(
+        "Machine {} is {}. Commissioning power-cycles it, and resets its storage layout.",
+        label(machine),
+        machine.status
+    );
+    Diagnostic::warning("The machine will be commissioned", detail)
+}

@@ -1,0 +1,94 @@
+use std::sync::Arc;
+
+use super::{foresee, foreseen, guard, label, named, to_import};
+use crate::maas::Status;
+use crate::prelude::*;
+
+/// Locks a Deployed machine, so that MAAS refuses to release, switch, change or delete it.
+///
+/// Refer to the `maas_instance`, and list the machine's other resources in `depends_on`. The lock
+/// then comes last and goes first. While it exists, changes to those resources are refused.
+#[derive(Resource)]
+#[tf(name = "machine_lock", subcategory = "Machines", reads = Arc<api::Machine>)]
+pub struct Lock {
+    /// The machine's system id.
+    #[tf(identity, from = it.system_id)]
+    id: Computed<String>,
+    /// The machine, by system id, hostname, FQDN or MAC address.
+    #[tf(replace, key, from = to::Machine::of(it))]
+    machine: Ref<to::Machine>,
+}
+
+/// Who had the machine when it was locked. A lock on another's deployment is not this one.
+const OWNER: &str = "owner";
+
+impl Lifecycle<Fleet> for Lock {
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        if plan.prior.is_none()
+            && let Some(machine) = foreseen(cx, plan.config.get(Self::MACHINE)).await
+        {
+            foresee(cx, require_deployed(&machine));
+        }
+        Ok(())
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Self::Remote>>> {
+        let machine = named(cx, &want.machine).await.at(Self::MACHINE)?;
+        Ok(machine.locked.then_some(Existing::Taken(machine)))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Self::Remote> {
+        let guard = guard(cx, &named(cx, &want.machine).await?.system_id).await?;
+        require_deployed(&*guard.machine().await?)?;
+        let machine = guard.writer().lock().await?;
+        if !machine.locked {
+            let detail = format!("MAAS accepted the request, but {} is unlocked.", label(&machine));
+            return Err(Diagnostic::error("MAAS did not lock the machine", detail));
+        }
+        cx.remember(OWNER, &machine.owner);
+        Ok(Arc::new(machine))
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Self::Remote>> {
+        let machine = cx.machine(&prior.id.get()?).await?.filter(|machine| is_ours(cx, machine));
+        Ok(machine.inspect(|machine| cx.remember(OWNER, &machine.owner)))
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Self::Remote> {
+        named(cx, &change.want.machine).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let guard = guard(cx, &prior.id.get()?).await?;
+        if guard.find().await?.is_some_and(|machine| is_ours(cx, &machine)) {
+            guard.writer().unlock().await?;
+        }
+        Ok(())
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Self::Remote> {
+        let machine = to_import(cx, id).await?;
+        if machine.locked {
+            return Ok(machine);
+        }
+        let detail = format!("Machine {} is not locked.", label(&machine));
+        Err(Diagnostic::error("Nothing to import", detail))
+    }
+}
+
+fn is_ours(cx: &Context, machine: &api::Machine) -> bool {
+    machine.locked && cx.recall::<String>(OWNER).is_none_or(|owner| machine.owner == Some(owner))
+}
+
+fn require_deployed(machine: &api::Machine) -> Result<()> {
+    if matches!(machine.status, Status::Deployed | Status::Deploying) {
+        return Ok(());
+    }
+    let advice = format!(
+        "Machine {} is {}, and MAAS locks only a Deployed one. If a maas_instance deploys it, set \
+         `machine` to that resource's id.",
+        label(machine),
+        machine.status
+    );
+    Err(Diagnostic::error("The machine cannot be locked", advice).at(Lock::MACHINE))
+}

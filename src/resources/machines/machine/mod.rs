@@ -1,0 +1,254 @@
+//! `maas_machine`: the schema, and which calls make it so.
+
+mod nics;
+mod plan;
+mod seen;
+mod spellings;
+mod write;
+
+use std::collections::BTreeMap;
+
+use self::seen::Disk;
+pub use self::seen::Seen;
+use self::spellings::{Architecture, Hostname, JsonObject, TagName};
+use super::bmc::POWER_TYPES;
+use super::{commissioning, guard, label, plan_closing, require_unlocked, to_import};
+use crate::maas::Status;
+use crate::plugin::model::Spelled;
+use crate::prelude::*;
+
+/// A machine in MAAS's inventory.
+///
+/// With a power type, creating it commissions it: MAAS power-cycles the host, and the create waits
+/// until it is Ready. With `deployed = true` it registers a running host and does not touch it. No
+/// update commissions or switches a machine, except to finish a create that was interrupted.
+///
+/// A New machine with the same MAC address, such as one that MAAS discovered, is taken over.
+///
+/// Set power here or in `maas_power`, and the hostname here or in `maas_instance`, not in both.
+///
+/// Destroy deletes MAAS's record of the machine. It refuses a machine that is in use, unless
+/// `deployed` is true.
+#[derive(Resource)]
+#[tf(name = "machine", subcategory = "Machines", version = 1, reads = Seen, waits, resumable)]
+pub struct Machine {
+    /// The system id.
+    #[tf(identity, from = it.system_id)]
+    id: Computed<String>,
+    /// Unique across all domains. An FQDN sets the domain too. If unset, MAAS makes one up.
+    #[tf(update, key, names = to::Machine)]
+    hostname: Option<Spelled<Hostname>>,
+    /// The DNS domain, by name or id.
+    #[tf(update, from = to::Domain::of(&it.domain))]
+    domain: Option<Ref<to::Domain>>,
+    /// The name of the availability zone.
+    #[tf(update, from = it.zone.name)]
+    zone: Option<Text>,
+    /// The name of the resource pool.
+    #[tf(update, from = it.pool.name)]
+    pool: Option<Text>,
+    /// Free text.
+    #[tf(update)]
+    description: Option<Text>,
+    /// MAAS must have an image for it. `amd64` means `amd64/generic`.
+    #[tf(update, default = "amd64/generic")]
+    architecture: Spelled<Architecture>,
+    /// The oldest kernel that Ubuntu may be deployed with, such as `hwe-22.04`.
+    #[tf(update)]
+    min_hwe_kernel: Option<Text>,
+    /// Whether the machine is a data processing unit. Needs MAAS 3.6 or later.
+    #[tf(replace)]
+    is_dpu: Option<bool>,
+    /// The MAC address of the NIC that boots from the network. A new machine needs one, unless its
+    /// power type is `ipmi`. If the machine has no such NIC, one is added.
+    #[tf(update, key, names = to::Machine)]
+    pxe_mac_address: Option<Mac>,
+    /// The MAC addresses of further NICs. Others that the machine has are left alone. Taking an
+    /// address out deletes its NIC only if this resource added it and nothing is configured on it.
+    #[tf(update)]
+    mac_addresses: Option<Set<Mac>>,
+    /// Tags to put on the machine. A missing tag is created. The machine's other tags, and the
+    /// tags' other machines, are left alone.
+    #[tf(update)]
+    tags: Option<Set<Spelled<TagName>>>,
+    /// How MAAS switches the machine.
+    #[tf(update, one_of = POWER_TYPES)]
+    power_type: Option<String>,
+    /// The power driver's parameters as a JSON object, such as
+    /// `jsonencode({ power_address = "192.0.2.10" })`. Only the keys given are managed.
+    #[tf(update, sensitive, requires(power_type))]
+    power_parameters: Option<Spelled<JsonObject>>,
+    /// The BMC's password, kept out of the plan and the state. A change of it, here or in MAAS, is
+    /// not noticed until `power_password_wo_version` or another power setting changes.
+    #[tf(write_only, requires(power_type))]
+    power_password_wo: Option<Secret>,
+    /// Change it to send `power_password_wo` again.
+    #[tf(update, unread)]
+    power_password_wo_version: Option<i64>,
+    /// At create, registers a host that is already running: the machine is Deployed at once, with
+    /// no commissioning and no power action. It also lets destroy delete the machine while in use.
+    #[tf(local)]
+    deployed: Option<bool>,
+    /// Whether the create commissions the machine. True if it has a power type and is not
+    /// `deployed`. A later change does nothing: use the `maas_commission` action.
+    #[tf(update)]
+    commission: Option<bool>,
+    /// Keeps commissioning from making MAAS its own account on the BMC. Otherwise MAAS may use that
+    /// account instead of the configured one, until a power setting changes.
+    #[tf(local)]
+    skip_bmc_config: Option<bool>,
+    /// Names or tags of the scripts that commissioning runs beside the built-in ones. If unset, all
+    /// custom scripts.
+    #[tf(local)]
+    commissioning_scripts: Option<Vec<String>>,
+    /// Names or tags of the tests that follow commissioning. If unset, MAAS's default tests;
+    /// `["none"]` runs none.
+    #[tf(local)]
+    testing_scripts: Option<Vec<String>>,
+    /// Parameters for those scripts, each as `NAME` or `SCRIPT_NAME`.
+    #[tf(local)]
+    script_parameters: Option<BTreeMap<String, String>>,
+    /// The hostname with its domain.
+    fqdn: Computed<String>,
+    /// Such as `New`, `Ready` or `Deployed`.
+    status: Computed<String>,
+    /// The addresses of all interfaces.
+    ip_addresses: Computed<Set<String>>,
+    /// The number of CPU cores. 0 before commissioning.
+    cpu_count: Computed<i64>,
+    /// RAM in MiB. 0 before commissioning.
+    memory: Computed<i64>,
+    /// The MAC addresses of all interfaces.
+    #[tf(from = nics::addresses(it))]
+    network_interfaces: Computed<Set<String>>,
+    /// The disks, and the virtual devices made from them, oldest first.
+    #[tf(from = it.disks())]
+    block_devices: Computed<Vec<Disk>>,
+}
+
+/// In private state from when a create knows that it is to commission, until that has succeeded.
+const COMMISSIONING_OWED: &str = "commissioning_owed";
+
+impl Machine {
+    fn commissions(&self) -> bool {
+        self.commission.unwrap_or(self.power_type.is_some() && self.deployed != Some(true))
+    }
+
+    /// The boot NIC's address first.
+    fn macs(&self) -> Vec<String> {
+        let further = self.mac_addresses.iter().flat_map(|macs| macs.iter());
+        let mut macs = Vec::new();
+        for mac in self.pxe_mac_address.iter().chain(further).map(ToString::to_string) {
+            if !macs.contains(&mac) {
+                macs.push(mac);
+            }
+        }
+        macs
+    }
+
+    fn short_name(&self) -> Option<&str> {
+        self.hostname.as_deref()?.split('.').next()
+    }
+
+    /// Whether the machine is one that MAAS discovered, or that an attempt at this create left.
+    fn may_claim(&self, machine: &api::Machine) -> bool {
+        let is_named_so = self.short_name().is_none_or(|name| name == machine.hostname);
+        machine.status == Status::New || (is_named_so && commissioning::is_unfinished(machine))
+    }
+
+    fn require_deletable(&self, machine: &api::Machine) -> Result<()> {
+        require_unlocked(machine)?;
+        let is_idle = machine.status == Status::Ready
+            || commissioning::is_unfinished(machine)
+            || (machine.status == Status::Broken && machine.owner.is_none());
+        if is_idle || self.deployed == Some(true) {
+            return Ok(());
+        }
+        let owner = machine.owner.as_ref().map(|owner| format!(", and {owner} has it"));
+        let advice = format!(
+            "Machine {} is {}{}. Release it first. To keep it in MAAS instead, apply \
+             `keep_on_destroy = true`. To delete its record while it runs, apply `deployed = true`.",
+            label(machine),
+            machine.status,
+            owner.unwrap_or_default(),
+        );
+        Err(Diagnostic::error("The machine is in use", advice))
+    }
+}
+
+impl Lifecycle<Fleet> for Machine {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        plan::validate(config)
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        plan::adjust(cx, plan).await
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        if let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await
+            && !cx.has_open_window(&machine)
+        {
+            super::foresee(cx, prior.require_deletable(&machine));
+        }
+        Ok(())
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen>>> {
+        let Some((machine, has_mac)) = write::look_for(cx, want).await? else { return Ok(None) };
+        let is_open = plan_closing(cx, &machine);
+        let found = Seen::bare(machine.clone(), is_open);
+        if is_open || !has_mac || !want.may_claim(&machine) {
+            return Ok(Some(Existing::Taken(found)));
+        }
+        if want.deployed == Some(true) {
+            let detail = format!(
+                "MAAS already had {} as {}, and only a new record can be registered as Deployed. \
+                 It is taken over as it is. To register it as running, replace this resource.",
+                label(&machine),
+                machine.status
+            );
+            cx.warn(Diagnostic::warning("The machine is not Deployed", detail).at(Self::DEPLOYED));
+        }
+        if want.commissions() {
+            cx.remember(COMMISSIONING_OWED, true);
+            cx.set_pending("The machine is to be commissioned.");
+        }
+        Ok(Some(Existing::Ours(found)))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Seen> {
+        write::create(cx, want).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Seen>> {
+        let Some(machine) = cx.machine(&prior.id.get()?).await? else { return Ok(None) };
+        Seen::refreshed(cx, prior, machine).await.map(Some)
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Seen> {
+        write::update(cx, change).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let guard = guard(cx, &prior.id.get()?).await?;
+        if let Some(machine) = guard.find().await? {
+            prior.require_deletable(&machine)?;
+            guard.writer().delete().await?;
+        }
+        Ok(())
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Seen> {
+        let machine = to_import(cx, id).await?;
+        let is_open = cx.has_open_window(&machine);
+        Ok(Seen::bare(machine, is_open))
+    }
+
+    /// Version 0 held `power_parameters` as a map.
+    fn upgrade(_version: i64, state: &mut serde_json::Value) {
+        if let Some(parameters) = state.get_mut("power_parameters").filter(|it| it.is_object()) {
+            *parameters = parameters.to_string().into();
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! What a machine's configuration must satisfy, and what its plan shows.
+
+use super::{COMMISSIONING_OWED, Machine, nics};
+use crate::fleet::Reach;
+use crate::plugin::Value;
+use crate::plugin::model::Attr as _;
+use crate::prelude::*;
+use crate::resources::machines::{bmc, commissioning, foresee, label, require_unlocked};
+
+pub fn validate(config: &Draft<Machine>) -> Result<()> {
+    if config.get(Machine::COMMISSION) == Some(true) && config.get(Machine::DEPLOYED) == Some(true)
+    {
+        let advice = "Commissioning would restart a running host. Set `commission` or `deployed`.";
+        return Err(Diagnostic::error("Invalid commission", advice).at(Machine::COMMISSION));
+    }
+    if config.get(Machine::COMMISSION) == Some(true) && !config.is_set(Machine::POWER_TYPE) {
+        let advice = "Commissioning needs `power_type`. If a maas_power sets it, set `commission` \
+                      there instead.";
+        return Err(Diagnostic::error("Invalid commission", advice).at(Machine::COMMISSION));
+    }
+    if let Some((name, domain)) = config.get(Machine::HOSTNAME).zip(config.get(Machine::DOMAIN))
+        && let Some((_, rest)) = name.split_once('.')
+        && rest != domain.spelling()
+        && domain.spelling().parse::<u64>().is_err()
+    {
+        let advice = format!("The hostname is in {rest:?}. Give a short name, or no `domain`.");
+        return Err(Diagnostic::error("Two different domains", advice).at(Machine::DOMAIN));
+    }
+    let key = bmc::password_key(&config.get(Machine::POWER_TYPE).unwrap_or_default());
+    let parameters = config.get(Machine::POWER_PARAMETERS).map(|json| json.parameters());
+    let plain = parameters.as_ref().and_then(|parameters| parameters.text(key));
+    plain.map_or(Ok(()), bmc::check_password).at(Machine::POWER_PARAMETERS)?;
+    match config.get(Machine::POWER_PASSWORD_WO) {
+        Some(_) if plain.is_some() => {
+            let advice = format!("`power_parameters` has a password too. Remove its `{key}`.");
+            Err(Diagnostic::error("Two passwords", advice))
+        }
+        Some(password) => bmc::check_password(password.expose()),
+        None => Ok(()),
+    }
+    .at(Machine::POWER_PASSWORD_WO)
+}
+
+pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
+    // Kept as it was, it would leave a password in the state for good.
+    plan.set(Machine::POWER_PARAMETERS, Value::Null);
+    if plan.prior.is_none() {
+        adjust_create(plan);
+        return Ok(());
+    }
+    warn_of_unused(cx, plan);
+    if !plan.acts() {
+        return Ok(());
+    }
+    adjust_names(plan);
+    let changes_nics = changes_nics(cx, plan);
+    if changes_nics {
+        plan.recompute(Machine::NETWORK_INTERFACES);
+        plan.recompute(Machine::PXE_MAC_ADDRESS);
+    }
+    let owes_commissioning = plan.is_resumed() && cx.recall::<bool>(COMMISSIONING_OWED).is_some();
+    if owes_commissioning {
+        plan.recompute(Machine::STATUS);
+        plan.recompute(Machine::IP_ADDRESSES);
+        plan.recompute(Machine::CPU_COUNT);
+        plan.recompute(Machine::MEMORY);
+        plan.recompute(Machine::NETWORK_INTERFACES);
+        plan.recompute(Machine::PXE_MAC_ADDRESS);
+        plan.recompute(Machine::BLOCK_DEVICES);
+    }
+    let Some(id) = plan.planned.get(Machine::ID) else { return Ok(()) };
+    // Apply reports a failed read. A plan only loses its warnings by it.
+    let Ok(Some(machine)) = cx.machine(&id).await else { return Ok(()) };
+    let goes_on = plan.config.get(Machine::COMMISSION) != Some(false);
+    if owes_commissioning && goes_on && commissioning::is_due(machine.status) {
+        cx.warn(commissioning::foreseen(&machine));
+    }
+    if changes_nics {
+        warn_of_nic_edit(cx, &machine).await;
+    } else if changes_record(plan) {
+        foresee(cx, require_unlocked(&machine));
+    }
+    Ok(())
+}
+
+fn adjust_create(plan: &mut Plan<Machine>) {
+    plan.set(Machine::MAC_ADDRESSES, Value::Null);
+    plan.set(Machine::TAGS, Value::Null);
+    let config = &plan.config;
+    if config.is_known(Machine::POWER_TYPE) && config.is_known(Machine::DEPLOYED) {
+        let is_running = config.get(Machine::DEPLOYED) == Some(true);
+        plan.set(Machine::COMMISSION, config.is_set(Machine::POWER_TYPE) && !is_running);
+    }
+}
+
+/// Plans the FQDN as a known value where it can, so that what depends on it is not replaced.
+fn adjust_names(plan: &mut Plan<Machine>) {
+    if !plan.has(Machine::HOSTNAME) && !plan.has(Machine::DOMAIN) {
+        return;
+    }
+    let fqdn = plan.planned.get(Machine::FQDN).unwrap_or_default();
+    let (_, old_domain) = fqdn.split_once('.').unwrap_or_default();
+    let name = plan.planned.get(Machine::HOSTNAME).map(|name| name.to_string());
+    match name.as_deref().map(|name| name.split_once('.').unwrap_or((name, old_domain))) {
+        Some((host, domain)) if domain == old_domain && !plan.has(Machine::DOMAIN) => {
+            plan.set(Machine::FQDN, format!("{host}.{domain}"));
+        }
+        _ => {
+            plan.recompute(Machine::FQDN);
+            plan.recompute(Machine::DOMAIN);
+        }
+    }
+}
+
+fn changes_nics(cx: &Context, plan: &Plan<Machine>) -> bool {
+    let Some(prior) = &plan.prior else { return false };
+    let planned = &plan.planned;
+    if !planned.is_known(Machine::PXE_MAC_ADDRESS) || !planned.is_known(Machine::MAC_ADDRESSES) {
+        return true;
+    }
+    let mut wanted = planned.get(Machine::MAC_ADDRESSES).map_or(Vec::new(), |macs| macs.plain());
+    wanted.extend(planned.get(Machine::PXE_MAC_ADDRESS).map(|mac| mac.plain()));
+    let held = prior.network_interfaces.known().map_or(&[][..], |macs| macs);
+    (plan.has(Machine::PXE_MAC_ADDRESS) || plan.has(Machine::MAC_ADDRESSES))
+        && (wanted.iter().any(|mac| !held.contains(mac))
+            || !nics::dropped(cx, prior.macs(), &wanted).is_empty())
+}
+
+/// Leaves out what an import only records, which a lock does not stand in the way of.
+fn changes_record(plan: &Plan<Machine>) -> bool {
+    let had_parameters = plan.prior.as_ref().is_some_and(|prior| prior.power_parameters.is_some());
+    [Machine::ZONE, Machine::POOL, Machine::DESCRIPTION, Machine::MIN_HWE_KERNEL]
+        .into_iter()
+        .any(|key| plan.has(key))
+        || plan.has(Machine::HOSTNAME)
+        || plan.has(Machine::DOMAIN)
+        || plan.has(Machine::ARCHITECTURE)
+        || plan.has(Machine::POWER_TYPE)
+        || (plan.has(Machine::POWER_PARAMETERS) && had_parameters)
+}
+
+async fn warn_of_nic_edit(cx: &Context, machine: &api::Machine) {
+    match cx.needs_window(&machine.system_id, Reach::Full).await {
+        Ok(false) => {}
+        Ok(true) => {
+            let detail = format!(
+                "{} is Deployed, so its NICs are changed in an edit window. That changes MAAS's \
+                 records, not the running OS, and replaces the stored user data and test status. \
+                 A host that boots from the network in those seconds runs tests or is powered off.",
+                label(machine)
+            );
+            cx.warn(Diagnostic::warning("A running machine is edited", detail));
+        }
+        Err(refusal) => foresee(cx, Err(refusal.into())),
+    }
+}
+
+/// Says so when an argument changes that only a create acts on.
+fn warn_of_unused(cx: &Context, plan: &Plan<Machine>) {
+    let Some(prior) = plan.prior.as_ref().filter(|_| !plan.is_resumed()) else { return };
+    let config = &plan.config;
+    // Without `commission` in the state, the machine was imported, and these are only recorded.
+    let is_changed = prior.commission.is_some()
+        && (config.get(Machine::COMMISSIONING_SCRIPTS) != prior.commissioning_scripts
+            || config.get(Machine::TESTING_SCRIPTS) != prior.testing_scripts
+            || config.get(Machine::SCRIPT_PARAMETERS) != prior.script_parameters
+            || (plan.has(Machine::COMMISSION) && prior.commission == Some(false)));
+    if is_changed {
+        let detail = "`commission` and the scripts count only when the machine is created, so this \
+                      change only goes into the state. Use the maas_commission action to \
+                      commission the machine now.";
+        cx.warn(Diagnostic::warning("The machine is not commissioned again", detail));
+    }
+}

@@ -1,0 +1,271 @@
+//! Creates and updates a machine, with at most one of MAAS's costly machine writes.
+
+use std::sync::Arc;
+
+use futures_util::future::{OptionFuture, try_join_all};
+
+use super::{COMMISSIONING_OWED, Machine, Seen, nics, seen};
+use crate::fleet::Node;
+use crate::maas::Status;
+use crate::plugin::model::{Attr as _, Key};
+use crate::prelude::*;
+use crate::resources::machines::bmc::{self, Bmc};
+use crate::resources::machines::{
+    commissioning, guard, is_at_least, label, require_unlocked, tags,
+};
+
+impl Machine {
+    /// The configured power settings, if there are any.
+    pub(super) fn bmc(&self) -> Option<Bmc> {
+        let power_type = self.power_type.clone()?;
+        let key = bmc::password_key(&power_type);
+        let parameters = self.power_parameters.as_ref().map(|json| json.parameters());
+        let mut bmc = Bmc { power_type, parameters: parameters.unwrap_or_default() };
+        bmc.set(key, self.power_password_wo.as_ref().map(Secret::expose));
+        Some(bmc)
+    }
+
+    /// The request for the arguments that pass `send` and that `machine` does not have yet.
+    fn params(
+        &self,
+        machine: &api::Machine,
+        send: impl Fn(&'static str) -> bool,
+    ) -> api::MachineParams {
+        let differing = |name: &'static str, wanted: Option<&str>, held: &[&str]| {
+            wanted.filter(|wanted| send(name) && !held.contains(wanted)).map(str::to_owned)
+        };
+        let (domain, domain_id) = (self.domain.as_ref().map(Ref::key), machine.domain.id);
+        let domain_names: &[&str] = &[&machine.domain.name, &domain_id.to_string()];
+        let is_new = machine.system_id.is_empty();
+        let host_names: &[&str] = &[&machine.hostname, &machine.fqdn];
+        api::MachineParams {
+            hostname: differing("hostname", self.hostname.as_deref(), host_names),
+            domain: differing("domain", domain.as_deref(), if is_new { &[] } else { domain_names }),
+            zone: differing("zone", self.zone.as_deref(), &[&machine.zone.name]),
+            pool: differing("pool", self.pool.as_deref(), &[&machine.pool.name]),
+            description: differing(
+                "description",
+                self.description.as_deref(),
+                &[&machine.description],
+            ),
+            architecture: differing(
+                "architecture",
+                Some(&self.architecture),
+                &[&machine.architecture],
+            ),
+            min_hwe_kernel: differing(
+                "min_hwe_kernel",
+                self.min_hwe_kernel.as_deref(),
+                &[&machine.min_hwe_kernel],
+            ),
+            ..Default::default()
+        }
+    }
+
+    fn tag_names(&self) -> Vec<String> {
+        self.tags.as_ref().map_or(Vec::new(), Set::plain)
+    }
+}
+
+/// The machine that has the hostname or one of the MAC addresses, and whether it has an address.
+pub async fn look_for(cx: &Context, want: &Machine) -> Result<Option<(Arc<api::Machine>, bool)>> {
+    let macs = want.macs();
+    let (named, by_mac) = tokio::join!(
+        OptionFuture::from(want.short_name().map(|name| cx.machine_by_hostname(name))),
+        try_join_all(macs.iter().map(|mac| cx.machine_by_mac(mac))),
+    );
+    let (named, by_mac) = (named.transpose()?.flatten(), by_mac?);
+    let mut holders = macs.iter().zip(by_mac).filter_map(|(mac, found)| Some((mac, found?)));
+    let Some((mac, machine)) = holders.next() else {
+        return Ok(named.map(|machine| (machine, false)));
+    };
+    let rivals = holders.map(|(mac, other)| (mac.as_str(), other));
+    let mut rivals = rivals.chain(named.map(|other| ("the hostname", other)));
+    match rivals.find(|(_, other)| other.system_id != machine.system_id) {
+        None => Ok(Some((machine, true))),
+        Some((key, other)) => {
+            let detail = format!(
+                "{} has {mac}, but {} has {key}. Correct the configuration, or rename or delete \
+                 one of them in MAAS. Nothing was changed.",
+                label(&machine),
+                label(&other)
+            );
+            Err(Diagnostic::error("Two machines match", detail).suspecting(["pxe_mac_address"]))
+        }
+    }
+}
+
+pub async fn create(cx: &Context, want: &Machine) -> Result<Seen> {
+    let (macs, bmc) = (want.macs(), want.bmc());
+    check_new(cx, want, &macs).await?;
+    let mut params = api::MachineParams {
+        mac_addresses: Some(macs.clone()).filter(|macs| !macs.is_empty()),
+        deployed: want.deployed.filter(|is_set| *is_set),
+        is_dpu: want.is_dpu.filter(|is_set| *is_set),
+        ..want.params(&api::Machine::default(), |_| true)
+    };
+    if let Some(bmc) = &bmc {
+        params = bmc.add_to(params);
+    }
+    let created = cx.maas().machines().create(&params).await;
+    let mut machine = cx.remember_machine(created?);
+    Machine::checkpoint(cx, &shown(want, machine.clone()));
+    nics::remember_made(cx, macs);
+    cx.remember(COMMISSIONING_OWED, want.commissions().then_some(true));
+    if want.deployed == Some(true) && machine.status != Status::Deployed {
+        let detail = format!(
+            "MAAS made {} {}. Only an administrator's API key can register a running host.",
+            label(&machine),
+            machine.status
+        );
+        return Err(Diagnostic::error("MAAS ignored deployed", detail).at(Machine::DEPLOYED));
+    }
+    // A create replaces a hostname that looks like an IP address, and defaults an empty kernel.
+    let rest = want.params(&machine, |_| true);
+    if rest != api::MachineParams::default() {
+        machine = guard(cx, &machine.system_id).await?.update(&rest).await?;
+    }
+    if let Some(bmc) = &bmc {
+        Bmc::shared(cx, &machine).await?.confirm(bmc).at(Machine::POWER_PARAMETERS)?;
+    }
+    finish(cx, want, machine, &[]).await
+}
+
+/// Refuses what MAAS would answer obscurely, or ignore.
+async fn check_new(cx: &Context, want: &Machine, macs: &[String]) -> Result<()> {
+    let power_type = want.power_type.as_deref();
+    let is_bare_host = power_type.is_none() && want.deployed == Some(true);
+    if macs.is_empty() && power_type != Some("ipmi") && !is_bare_host {
+        let advice = "A new machine needs `pxe_mac_address`, unless its power type is `ipmi`.";
+        return Err(Diagnostic::error("Missing MAC address", advice).at(Machine::PXE_MAC_ADDRESS));
+    }
+    if want.is_dpu == Some(true) && !is_at_least(cx, (3, 6)).await? {
+        return Err(api::Error::Unsupported { since: "3.6" }).at(Machine::IS_DPU);
+    }
+    Ok(())
+}
+
+pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
+    let outcome = try_update(cx, change).await;
+    match outcome {
+        // Saved as unfinished, a machine that was taken over is resumed like one that was made.
+        Err(_) if change.is_takeover() && cx.is_cancelled() && is_owed(cx) => {
+            let now = cx.detached(std::time::Duration::from_secs(10));
+            let Ok(Some(machine)) = now.machine(&change.prior.id.get()?).await else {
+                return outcome;
+            };
+            cx.set_pending("The create was interrupted.");
+            Ok(shown(&change.want, machine))
+        }
+        outcome => outcome,
+    }
+}
+
+async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
+    let Change { prior, want, .. } = change;
+    let id = prior.id.get()?;
+    if change.has(Machine::PXE_MAC_ADDRESS) || change.has(Machine::MAC_ADDRESSES) {
+        // First, since most power types need a NIC, and a refusal must come before any write.
+        let mut kept = want.macs();
+        kept.extend(
+            prior.pxe_mac_address.iter().filter(|_| want.pxe_mac_address.is_none()).map(Mac::plain),
+        );
+        kept.extend(
+            prior
+                .mac_addresses
+                .iter()
+                .filter(|_| want.mac_addresses.is_none())
+                .flat_map(Set::plain),
+        );
+        let node = still_there(cx.machine_node(&id).await?)?;
+        nics::converge(cx, &node, &want.macs(), &nics::dropped(cx, prior.macs(), &kept))
+            .await
+            .map_err(|error| match change.has(Machine::MAC_ADDRESSES) {
+                true => error.at(Machine::MAC_ADDRESSES),
+                false => error.at(Machine::PXE_MAC_ADDRESS),
+            })?;
+    }
+    let guard = guard(cx, &id).await?;
+    let mut machine = guard.machine().await?;
+    let mut params = want.params(&machine, |name| change.has(Key::<_, ()>::new(name)));
+    let is_about_power = change.has(Machine::POWER_TYPE)
+        || change.has(Machine::POWER_PARAMETERS)
+        || change.has(Machine::POWER_PASSWORD_WO_VERSION)
+        || change.is_takeover();
+    let mut new_bmc = None;
+    if let Some(bmc) = want.bmc().filter(|_| is_about_power)
+        && !Bmc::held(&guard, &machine).await?.lacks(&bmc).is_empty()
+    {
+        params = new_bmc.insert(bmc).add_to(params);
+    }
+    if params != api::MachineParams::default() {
+        require_unlocked(&machine)?;
+        machine = guard.update(&params).await?;
+    }
+    if let Some(bmc) = new_bmc {
+        seen::remember_rewritten(cx, None);
+        Bmc::held(&guard, &machine).await?.confirm(&bmc).at(Machine::POWER_PARAMETERS)?;
+    }
+    drop(guard);
+    let untagged = if change.has(Machine::TAGS) { prior.tag_names() } else { Vec::new() };
+    finish(cx, want, machine, &untagged).await
+}
+
+fn is_owed(cx: &Context) -> bool {
+    cx.recall::<bool>(COMMISSIONING_OWED).is_some()
+}
+
+/// Tags the machine, takes off those of `old_tags` that are no longer wanted, and commissions it
+/// if that is owed.
+async fn finish(
+    cx: &Context,
+    want: &Machine,
+    mut machine: Arc<api::Machine>,
+    old_tags: &[String],
+) -> Result<Seen> {
+    let (id, wanted) = (machine.system_id.clone(), want.tag_names());
+    for name in wanted.iter().filter(|name| !machine.tag_names.contains(name)) {
+        tags::add(cx, &id, name, "").await.at(Machine::TAGS)?;
+    }
+    for name in old_tags.iter().filter(|name| !wanted.contains(name)) {
+        tags::remove(cx, &id, name).await.at(Machine::TAGS)?;
+    }
+    if is_owed(cx) && want.commissions() {
+        commission(cx, want, &id).await?;
+    }
+    cx.remember(COMMISSIONING_OWED, None::<bool>);
+    machine = cx.machine(&id).await?.unwrap_or(machine);
+    Ok(shown(want, machine))
+}
+
+async fn commission(cx: &Context, want: &Machine, system_id: &str) -> Result<()> {
+    let params = api::CommissionParams {
+        skip_bmc_config: want.skip_bmc_config,
+        commissioning_scripts: want.commissioning_scripts.clone(),
+        testing_scripts: want.testing_scripts.clone(),
+        script_parameters: want.script_parameters.clone(),
+        ..Default::default()
+    };
+    let machine = commissioning::complete(cx, system_id, params).await?;
+    let held = Bmc::shared(cx, &machine).await?;
+    if want.bmc().is_some_and(|bmc| !held.lacks(&bmc).is_empty()) {
+        seen::remember_rewritten(cx, Some(&held));
+    }
+    let (wanted, found) = (want.macs(), nics::addresses(&machine));
+    if let Some(mac) = wanted.iter().find(|mac| !found.contains(mac)) {
+        let detail = format!(
+            "Commissioning found no NIC {mac} in {}. MAAS has it again, as configured, but check \
+             the address.",
+            label(&machine)
+        );
+        cx.warn(Diagnostic::warning("A configured NIC was not found", detail));
+        nics::converge(cx, &Node::from(&*machine), &wanted, &[]).await?;
+    }
+    Ok(())
+}
+
+fn shown(want: &Machine, machine: Arc<api::Machine>) -> Seen {
+    let mut seen = Seen::against(want, machine, false);
+    seen.commission = Some(want.commissions());
+    seen
+}

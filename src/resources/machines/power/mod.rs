@@ -1,0 +1,170 @@
+//! `maas_power`: the schema, and which calls make it so.
+
+mod plan;
+mod seen;
+mod settings;
+mod state;
+
+use std::collections::BTreeMap;
+
+use self::seen::Seen;
+use self::settings::Occasion;
+use super::bmc::{self, Bmc, POWER_TYPES};
+use super::switch::{OFF, ON, STOP_MODES};
+use super::{commissioning, guard, named, to_import};
+use crate::prelude::*;
+
+/// How MAAS reaches a machine's BMC, and whether the machine is on.
+///
+/// New settings are tried through MAAS. If the BMC does not answer, the earlier settings are put
+/// back and the apply fails, unless `fallback_to_manual` applies.
+///
+/// Set power here or in `maas_machine`, not in both. Destroy changes nothing in MAAS.
+#[derive(Resource)]
+#[tf(name = "power", subcategory = "Machines", reads = Seen, waits, resumable)]
+pub struct Power {
+    /// The machine's system id.
+    #[tf(identity, from = it.machine.system_id)]
+    id: Computed<String>,
+    /// The machine, by system id, hostname, FQDN or MAC address.
+    #[tf(replace, key, from = to::Machine::of(&it.machine))]
+    machine: Ref<to::Machine>,
+    /// MAAS's driver for the BMC.
+    #[tf(update, one_of = POWER_TYPES)]
+    power_type: String,
+    /// Where the BMC is: the driver's `power_address`.
+    #[tf(update, follows(power_type, parameters))]
+    address: Option<String>,
+    /// The account on the BMC: the driver's `power_user`.
+    #[tf(update, follows(power_type, parameters))]
+    username: Option<String>,
+    /// The account's password. It is stored in the state, unlike `password_wo`.
+    #[tf(update, conflicts(password_wo))]
+    password: Option<Secret>,
+    /// The account's password, kept out of the plan and the state. A change of it, here or in MAAS,
+    /// is not noticed until `password_wo_version` or another setting changes.
+    #[tf(write_only)]
+    password_wo: Option<Secret>,
+    /// Change it to send `password_wo` again.
+    #[tf(update, unread)]
+    password_wo_version: Option<i64>,
+    /// Further parameters of the driver, such as `cipher_suite_id` or `node_id`. Only the keys
+    /// given are managed. Separate `workaround_flags` with commas.
+    #[tf(update, sensitive)]
+    parameters: Option<BTreeMap<String, String>>,
+    /// Keeps the machine on or off. Only a Deployed machine that is known to be off is powered on,
+    /// and MAAS then forgets its user data. None is powered off while MAAS is working on it.
+    #[tf(update, one_of = [ON, OFF])]
+    state: Option<String>,
+    /// How the machine is powered off: `hard` cuts the power, and `soft` asks the OS to shut down.
+    #[tf(local, default = "hard", one_of = STOP_MODES)]
+    stop_mode: String,
+    /// Commissions the machine if it is New or has failed commissioning, and waits until it is
+    /// Ready. That power-cycles it. MAAS keeps these credentials.
+    #[tf(update, unread, default = false)]
+    commission: bool,
+    /// If the BMC does not answer and the machine had none before, warns and sets manual power. The
+    /// machine gets the tag `manual-power-fallback`. To try the BMC again, take that tag off or
+    /// change a setting.
+    #[tf(update, unread, default = false)]
+    fallback_to_manual: bool,
+    /// `on`, `off`, `error` or `unknown`, as MAAS last saw it. MAAS looks about every five minutes.
+    power_state: Computed<String>,
+    /// The power type that MAAS holds: `power_type`, or `manual` after a fallback.
+    effective_power_type: Computed<String>,
+}
+
+impl Power {
+    fn bmc(&self) -> Bmc {
+        let parameters = self.parameters.iter().flatten().map(|(key, text)| (key, text.as_str()));
+        let mut bmc = Bmc { power_type: self.power_type.clone(), parameters: parameters.collect() };
+        let password = self.password.as_ref().or(self.password_wo.as_ref());
+        bmc.set(bmc::ADDRESS, self.address.as_deref());
+        bmc.set(bmc::USER, self.username.as_deref());
+        bmc.set(bmc::password_key(&self.power_type), password.map(Secret::expose));
+        bmc
+    }
+
+    /// The settings first, then commissioning, then the power state: each needs the one before.
+    async fn apply(
+        &self,
+        cx: &Context,
+        id: &str,
+        occasion: Occasion,
+        switches: bool,
+    ) -> Result<Seen> {
+        let mut seen = settings::converge(cx, &mut guard(cx, id).await?, self, occasion).await?;
+        if self.commission && commissioning::is_unfinished(&seen.machine) {
+            seen = self.run_commissioning(cx, seen).await?;
+        }
+        if let Some(wanted) = self.state.as_ref().filter(|_| switches) {
+            let now = state::converge(cx, id, wanted, &self.stop_mode).await.at(Self::STATE)?;
+            seen.power_state = now.unwrap_or(seen.power_state);
+        }
+        Ok(seen)
+    }
+
+    async fn run_commissioning(&self, cx: &Context, mut seen: Seen) -> Result<Seen> {
+        if seen.effective_power_type != self.power_type {
+            let detail = "With manual power, MAAS cannot start the machine. It is commissioned \
+                          once its BMC answers.";
+            cx.warn(Diagnostic::warning("Not commissioned", detail).at(Self::COMMISSION));
+            return Ok(seen);
+        }
+        let params = api::CommissionParams { skip_bmc_config: Some(true), ..Default::default() };
+        let outcome = commissioning::complete(cx, &seen.machine.system_id, params).await;
+        if outcome.is_err() {
+            cx.set_pending("Commissioning has not finished.");
+        }
+        if outcome.is_err() && cx.is_cancelled() {
+            Self::checkpoint(cx, &seen);
+        }
+        seen.power_state = outcome.at(Self::COMMISSION)?.power_state.clone();
+        Ok(seen)
+    }
+}
+
+impl Lifecycle<Fleet> for Power {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        plan::validate(config)
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        plan::adjust(cx, plan).await;
+        Ok(())
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Seen> {
+        let machine = named(cx, &want.machine).await.at(Self::MACHINE)?;
+        let occasion =
+            if cx.settings().adopt_existing { Occasion::Takeover } else { Occasion::Create };
+        want.apply(cx, &machine.system_id, occasion, true).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Seen>> {
+        let Some(machine) = cx.machine(&prior.id.get()?).await? else { return Ok(None) };
+        Seen::refreshed(cx, prior, machine).await.map(Some)
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Seen> {
+        let occasion = if !plan::SETTINGS.iter().any(|key| change.has(*key)) {
+            Occasion::Unchanged
+        } else if change.prior.power_type == bmc::MANUAL {
+            // As after an import, the state has no settings that a fallback could stand for.
+            Occasion::Takeover
+        } else {
+            Occasion::Change
+        };
+        change.want.apply(cx, &change.prior.id.get()?, occasion, change.has(Self::STATE)).await
+    }
+
+    async fn delete(_cx: &Context, _prior: &Self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Seen> {
+        let machine = to_import(cx, id).await?;
+        let held = Bmc::shared(cx, &machine).await?;
+        Ok(Seen::bare(machine, &held))
+    }
+}

@@ -1,0 +1,82 @@
+//! A machine's power as its resource shows it: of secrets and parameters, only the configured ones.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Power, settings, state};
+use crate::prelude::*;
+use crate::resources::machines::bmc::{self, Bmc};
+use crate::resources::machines::plan_closing;
+
+pub struct Seen {
+    pub machine: Arc<api::Machine>,
+    pub power_type: String,
+    pub address: Option<String>,
+    pub username: Option<String>,
+    pub password: Option<String>,
+    pub parameters: Option<BTreeMap<String, String>>,
+    pub state: Option<String>,
+    pub power_state: String,
+    pub effective_power_type: String,
+}
+
+impl Seen {
+    /// With no configuration to go by.
+    pub fn bare(machine: Arc<api::Machine>, held: &Bmc) -> Self {
+        let shown = |key| Some(held.shown(key)).filter(|text| !text.is_empty());
+        Self {
+            power_type: held.power_type.clone(),
+            address: shown(bmc::ADDRESS),
+            username: shown(bmc::USER),
+            password: None,
+            parameters: None,
+            state: None,
+            power_state: machine.power_state.clone(),
+            effective_power_type: held.power_type.clone(),
+            machine,
+        }
+    }
+
+    /// With everything that `ours` sets taken to be in place.
+    pub fn agreeing(ours: &Power, machine: Arc<api::Machine>, held: &Bmc) -> Self {
+        let bare = Self::bare(machine, held);
+        Self {
+            power_type: ours.power_type.clone(),
+            address: ours.address.clone().or(bare.address),
+            username: ours.username.clone().or(bare.username),
+            password: ours.password.as_ref().map(|password| password.expose().to_owned()),
+            parameters: ours.parameters.clone(),
+            state: ours.state.clone(),
+            ..bare
+        }
+    }
+
+    pub async fn refreshed(
+        cx: &Context,
+        prior: &Power,
+        machine: Arc<api::Machine>,
+    ) -> Result<Self> {
+        if plan_closing(cx, &machine) {
+            let mut seen = Self::agreeing(prior, machine, &Bmc::default());
+            seen.power_state = prior.power_state.get().unwrap_or(seen.power_state);
+            seen.effective_power_type = prior.effective_power_type.get().unwrap_or_default();
+            return Ok(seen);
+        }
+        let held = Bmc::shared(cx, &machine).await?;
+        if prior.fallback_to_manual && settings::has_fallen_back(&machine) {
+            return Ok(Self::agreeing(prior, machine, &held));
+        }
+        let now = |key: &str, stored: &str| bmc::text(&held.refreshed(key, &stored.into()));
+        let entry = |(key, stored): (&String, &String)| (key.clone(), now(key, stored));
+        let password_key = bmc::password_key(&prior.power_type);
+        let bare = Self::bare(machine.clone(), &held);
+        Ok(Self {
+            address: prior.address.as_ref().map(|it| now(bmc::ADDRESS, it)).or(bare.address),
+            username: prior.username.as_ref().map(|it| now(bmc::USER, it)).or(bare.username),
+            password: prior.password.as_ref().map(|it| now(password_key, it.expose())),
+            parameters: prior.parameters.as_ref().map(|it| it.iter().map(entry).collect()),
+            state: prior.state.as_ref().map(|wanted| state::refreshed(&machine, wanted)),
+            ..bare
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! Puts tags on one machine and takes them off, whatever their other members.
+
+use crate::prelude::*;
+
+/// Creates the tag, with this comment, if MAAS does not have it.
+pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> Result<()> {
+    let (tags, member) = (fleet.maas().tags(), [system_id.to_owned()]);
+    if tags.find(name).await?.is_none() {
+        let (name, comment) = (Some(name.to_owned()), Some(comment.to_owned()));
+        match tags.create(&api::TagParams { name, comment, ..Default::default() }).await {
+            // Another machine's resource was quicker.
+            Err(error) if error.is_taken() => {}
+            created => drop(created?),
+        }
+    }
+    let added = tags.update_nodes(name, &member, &[]).await;
+    fleet.forget_machine(system_id);
+    Ok(added.map(drop)?)
+}
+
+pub async fn remove(fleet: &Fleet, system_id: &str, name: &str) -> Result<()> {
+    let removed = fleet.maas().tags().update_nodes(name, &[], &[system_id.to_owned()]).await;
+    fleet.forget_machine(system_id);
+    match removed {
+        Err(error) if !error.is_gone() => Err(error.into()),
+        _ => Ok(()),
+    }
+}
