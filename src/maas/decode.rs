@@ -48,6 +48,11 @@ impl<T: Decode> Decode for Option<T> {
     }
 }
 
+/// Decodes an optional text where `""` and absence differ.
+pub(super) fn keeping_empty(value: Value) -> Option<Option<String>> {
+    Some(String::decode(value))
+}
+
 impl<T: Decode> Decode for Box<T> {
     fn decode(value: Value) -> Option<Self> {
         T::decode(value).map(Box::new)
@@ -62,11 +67,11 @@ impl<T: Decode> Decode for Vec<T> {
 }
 
 /// Declares a reply struct. A first field marked `@key` is required; `= "name"` gives MAAS's name
-/// for a field where it cannot be ours.
+/// for a field where it cannot be ours, and `=> function` decodes it in another way.
 macro_rules! reply {
     ($(#[$doc:meta])* pub struct $name:ident {
         $(@key $(#[$key_doc:meta])* pub $key:ident: $key_type:ty,)?
-        $($(#[$field_doc:meta])* pub $field:ident: $type:ty $(= $wire:literal)?,)*
+        $($(#[$field_doc:meta])* pub $field:ident: $type:ty $(= $wire:literal)? $(=> $with:path)?,)*
     }) => {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq)]
@@ -83,7 +88,7 @@ macro_rules! reply {
                     $($key: Decode::decode(fields.remove(stringify!($key))?)?,)?
                     $($field: fields
                         .remove([$($wire,)? stringify!($field)][0])
-                        .and_then(Decode::decode)
+                        .and_then([$($with,)? <$type>::decode][0])
                         .unwrap_or_default(),)*
                 })
             }

@@ -1,8 +1,10 @@
-//! The MAAS client, against scripted loopback servers and the recordings.
+//! The MAAS client, against scripted loopback servers, the recordings and the sandbox.
 
 mod connection;
 mod mock;
+mod recordings;
 mod retries;
+mod sandbox;
 mod secrets;
 mod settings;
 mod wire;

@@ -128,7 +128,7 @@ async fn odd_fields_do_not_spoil_a_list() {
         "system_id": "odd", "status": 99, "memory": 4096.0, "zone": null, "tag_names": "", "new": {},
         "interface_set": [{"id": 1, "params": "", "links": null}, {"id": 2, "params": {"mtu": "9000", "accept-ra": false}}],
     });
-    let mock = holding(json!([odd, {"system_id": "bare"}])).await;
+    let mock = holding(json!([odd, {"system_id": "bare", "error_description": ""}])).await;
     let machines = mock.client().machines().list(&MachineFilter::default()).await.unwrap();
     assert_eq!((machines[0].status, machines[0].memory), (Status::Other(99), 4096));
     let settings: Vec<_> = machines[0]
@@ -138,6 +138,8 @@ async fn odd_fields_do_not_spoil_a_list() {
         .collect();
     assert_eq!(settings, [(None, None), (Some(9000), Some(false))]);
     assert_eq!(machines[1].status, Status::Other(-1));
+    let reasons: Vec<_> = machines.iter().map(|m| m.error_description.as_deref()).collect();
+    assert_eq!(reasons, [None, Some("")]);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use super::{
     BlockDevice, Domain, Interface, Pool, PowerParameters, Raid, Status, VolumeGroup, Zone,
 };
 use crate::maas::WriteKey;
+use crate::maas::decode::keeping_empty;
 
 reply! {
     pub struct Machine {
@@ -24,8 +25,8 @@ reply! {
         pub status: Status,
         pub status_name: String,
         pub status_message: String,
-        /// Why it is Broken. MAAS 3.4 does not show it.
-        pub error_description: Option<String>,
+        /// Why it is Broken. `None` on MAAS 3.4, which does not show it.
+        pub error_description: Option<String> => keeping_empty,
         pub owner: Option<String>,
         pub locked: bool,
         /// Empty when there is none.

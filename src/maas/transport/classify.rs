@@ -103,7 +103,9 @@ impl Refusal<'_> {
     fn server_fault(&self) -> (Fate, Error) {
         let says = |words| !self.is_page() && self.body.contains(words);
         let queries_bmc = self.request.kind == Kind::Bmc && !self.request.is_write();
-        let silent = queries_bmc && (says("TimeoutError") || self.elapsed >= BMC_SILENCE);
+        // A gateway's 504 is a page; MAAS's own is empty or names the exception.
+        let from_maas = self.body.trim().is_empty() || says("TimeoutError");
+        let silent = queries_bmc && (from_maas || self.elapsed >= BMC_SILENCE);
         let no_access = says("access the BMC") || says("No BMC is defined");
         if (self.status == 503 && no_access) || (self.status == 504 && silent) {
             return (Fate::Final, Error::BmcUnreachable { reason: self.reason() });
