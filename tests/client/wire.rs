@@ -36,7 +36,11 @@ async fn a_put_resends_the_lists_that_maas_would_cut() {
         "id": 1,
         "tags": ["a", "b"],
         "disabled_boot_architectures": ["pxe", "ipxe"],
-        "ip_addresses": [{"ip": "192.0.2.1"}, {"ip": "192.0.2.2"}],
+        "ip_addresses": [
+            {"alloc_type": 4, "ip": "192.0.2.1"},
+            {"alloc_type": 0, "ip": null},
+            {"alloc_type": 4, "ip": "192.0.2.2"},
+        ],
     }))
     .await;
     let (client, writer) = (mock.client(), mock.writer());

@@ -76,7 +76,7 @@ impl Endpoint<'_, Machine> {
     /// reply does not show the name, so this is the only way to check it.
     pub async fn held_by(self, agent_name: &str, system_id: Option<&str>) -> Result<Vec<Machine>> {
         let filter = MachineFilter {
-            agent_name: Some(agent_name.to_owned()),
+            agent_name: vec![agent_name.to_owned()],
             id: Vec::from_iter(system_id.map(str::to_owned)),
             ..MachineFilter::default()
         };

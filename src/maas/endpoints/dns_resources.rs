@@ -16,7 +16,11 @@ reply! {
 
 impl DnsResource {
     pub fn addresses(&self) -> Vec<String> {
-        self.ip_addresses.iter().map(|address| address.ip.clone()).collect()
+        self.ip_addresses
+            .iter()
+            .map(|address| address.ip.clone())
+            .filter(|ip| !ip.is_empty())
+            .collect()
     }
 }
 

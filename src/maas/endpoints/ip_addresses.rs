@@ -6,8 +6,9 @@ use crate::maas::Error;
 
 reply! {
     pub struct IpAddress {
-        @key pub ip: String,
-        pub alloc_type: i64,
+        @key pub alloc_type: i64,
+        /// Empty for an AUTO link that has no address now, which a DNS name still holds on to.
+        pub ip: String,
         pub alloc_type_name: String,
         /// Tells one reservation of an address from the next.
         pub created: String,

@@ -101,7 +101,13 @@ pub struct MachineFilter {
     pub tags: Vec<String>,
     pub status: Vec<Status>,
     pub not_status: Vec<Status>,
-    pub agent_name: Option<String>,
+    pub agent_name: Vec<String>,
+    pub not_tags: Vec<String>,
+    /// The types of the VM hosts that composed them.
+    pub pod_type: Vec<String>,
+    /// This and `storage` are constraints, as in an allocation.
+    pub subnets: Vec<String>,
+    pub storage: Option<String>,
     /// The id of a VLAN that one of its interfaces is on.
     pub vlan: Option<u64>,
     /// The id of a subnet that one of its interfaces is linked to.
@@ -125,7 +131,11 @@ impl MachineFilter {
             .each("tags", &self.tags)
             .each("status", &names(&self.status))
             .each("not_status", &names(&self.not_status))
-            .set("agent_name", &self.agent_name)
+            .each("agent_name", &self.agent_name)
+            .each("not_tags", &self.not_tags)
+            .each("pod_type", &self.pod_type)
+            .each("subnets", &self.subnets)
+            .set("storage", &self.storage)
             .set("vlans", &self.vlan.map(|id| format!("id:{id}")))
             .set("subnets", &self.subnet.map(|id| format!("id:{id}")))
     }
@@ -145,6 +155,7 @@ impl MachineFilter {
         };
         let batches = split(vec![self.clone()], IDS_PER_REQUEST, |filter| &mut filter.id);
         let batches = split(batches, NAMES_PER_REQUEST, |filter| &mut filter.hostname);
+        let batches = split(batches, NAMES_PER_REQUEST, |filter| &mut filter.agent_name);
         split(batches, NAMES_PER_REQUEST, |filter| &mut filter.mac_address)
     }
 }

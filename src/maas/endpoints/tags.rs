@@ -1,6 +1,9 @@
 //! `tags/`. A tag has no id.
 
+use serde::de::IgnoredAny;
+
 use super::prelude::*;
+use crate::maas::transport::Kind;
 
 reply! {
     pub struct Tag {
@@ -78,6 +81,12 @@ impl Endpoint<'_, Tag> {
         }
         let is_there = |client: Client| async move { Ok(client.tags().find(name).await? == *held) };
         self.client.delete_reusable(item(name).delete(), is_there).await
+    }
+
+    /// How many machines, devices and controllers have the tag. MAAS sends each in full.
+    pub async fn node_count(self, name: &str) -> Result<usize> {
+        let request = item(name).get().op("nodes").kind(Kind::List);
+        Ok(self.client.read::<Vec<IgnoredAny>>(request).await?.len())
     }
 
     /// Tags and untags nodes by system id. MAAS skips unknown ids, and ignores status and locks.
