@@ -82,10 +82,9 @@ macro_rules! reply {
 
         impl $crate::maas::decode::Decode for $name {
             fn decode(value: serde_json::Value) -> Option<Self> {
-                use $crate::maas::decode::Decode;
                 let serde_json::Value::Object(mut fields) = value else { return None };
                 Some(Self {
-                    $($key: Decode::decode(fields.remove(stringify!($key))?)?,)?
+                    $($key: <$key_type>::decode(fields.remove(stringify!($key))?)?,)?
                     $($field: fields
                         .remove([$($wire,)? stringify!($field)][0])
                         .and_then([$($with,)? <$type>::decode][0])
