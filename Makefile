@@ -1,12 +1,16 @@
 # `make demo` and `make test` need only Rust, a C compiler and make.
 
 CARGO ?= cargo
+# Where `make install` puts maas-sandbox.
+BINDIR ?= $(HOME)/.local/bin
+RELEASE = $${CARGO_TARGET_DIR:-target}/release
 
 # Terraform or OpenTofu: MAAS_TEST_CLI, else one on PATH that is new enough, else one in .tools.
 WITH_CLI = MAAS_TEST_CLI="$$(scripts/find-cli)" && export MAAS_TEST_CLI &&
 # Only a target that says so may reach a real MAAS, whatever the environment holds.
 ON_SANDBOX = unset MAAS_TEST_URL &&
 
+.PHONY: release install dist docs
 .PHONY: help build demo test test-lab lint fmt clean
 
 help: ## List the targets
@@ -14,6 +18,19 @@ help: ## List the targets
 
 build: ## Build the provider and the sandbox, unoptimised
 	$(CARGO) build --locked --workspace
+
+release: ## Build the provider and the sandbox, optimised
+	$(CARGO) build --locked --release -p terraform-provider-maas -p maas-sandbox
+
+install: release ## Install the provider for Terraform and OpenTofu, and the sandbox in BINDIR
+	@"$(RELEASE)/terraform-provider-maas" install
+	mkdir -p "$(BINDIR)" && install "$(RELEASE)/maas-sandbox" "$(BINDIR)"
+
+dist: release ## Package this platform's release in dist/ (needs zip)
+	scripts/dist "$(RELEASE)"
+
+docs: build ## Write the reference pages and the modules' tables
+	"$${CARGO_TARGET_DIR:-target}/debug/maas-docgen"
 
 demo: build ## Apply examples/lab to the sandbox, and show the result
 	@$(WITH_CLI) "$${CARGO_TARGET_DIR:-target}/debug/maas-demo"

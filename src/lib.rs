@@ -7,6 +7,7 @@ mod actions;
 mod data_sources;
 pub mod fleet;
 mod functions;
+pub mod install;
 pub mod maas;
 pub mod plugin;
 mod prelude;

@@ -23,6 +23,8 @@ pub struct Entry<T: ?Sized> {
 pub struct Callable {
     pub schema: Schema,
     pub returns: Type,
+    /// The fields of the result, if that is an object.
+    pub result_fields: Vec<Attribute>,
     pub(super) call: fn(&Object) -> Result<Value>,
 }
 
@@ -91,7 +93,8 @@ impl<B: Backend> Registry<B> {
     pub fn function<F: Function>(&mut self) -> &mut Self {
         let schema = inputs_only(F::schema());
         let call = |arguments: &Object| Ok(F::decode(arguments)?.call()?.to_value());
-        let callable = Callable { returns: F::Output::ty(), call, schema };
+        let callable =
+            Callable { returns: F::Output::ty(), result_fields: F::Output::fields(), call, schema };
         self.functions.insert(callable.schema.name.to_owned(), callable);
         self
     }

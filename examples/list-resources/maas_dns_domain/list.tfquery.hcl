@@ -1,0 +1,4 @@
+list "maas_dns_domain" "all" {
+  provider = maas
+  limit    = 1000
+}

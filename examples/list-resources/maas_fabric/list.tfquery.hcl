@@ -1,0 +1,4 @@
+list "maas_fabric" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_iprange" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_space" "all" {
+  provider = maas
+  limit    = 1000
+}

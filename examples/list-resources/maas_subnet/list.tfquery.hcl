@@ -1,0 +1,4 @@
+list "maas_subnet" "all" {
+  provider = maas
+  limit    = 1000
+}

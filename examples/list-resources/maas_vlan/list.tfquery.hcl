@@ -1,0 +1,4 @@
+list "maas_vlan" "all" {
+  provider = maas
+  limit    = 1000
+}
