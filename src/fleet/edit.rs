@@ -66,7 +66,8 @@ impl Fleet {
     /// Whether an interrupted edit was about to create `object`, which is then the caller's.
     pub async fn take_orphan(&self, node: &Node, object: &str) -> Result<bool> {
         if self.node_has_open_window(node).await? {
-            self.begin_edit(node).await?.finish(true).await?;
+            // This only recovers. It must not wait for a sibling's window, which its edit can share.
+            self.begin_edit(node).await?.window.inspect(OpenWindow::touch);
         }
         Ok(self.slot(&node.system_id).state().orphans.remove(object))
     }

@@ -10,7 +10,7 @@ use super::{MANUAL, REASON};
 use crate::fleet::error::label;
 use crate::fleet::guard::Access;
 use crate::fleet::{Error, Result};
-use crate::maas::{Machine, Status};
+use crate::maas::{self, Machine, Status};
 
 const CLOSING_TIME: Duration = Duration::from_secs(180);
 /// The longest way back has five steps. More means that somebody is working against it.
@@ -72,7 +72,7 @@ async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<
             Step::Test => access.writer().test().await,
             Step::OverrideFailedTesting => access.writer().override_failed_testing().await,
             Step::Abort => {
-                machine = abort(access).await?;
+                machine = abort(access, &machine).await?;
                 continue;
             }
             Step::Update { os, power } => {
@@ -84,20 +84,29 @@ async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<
                 continue;
             }
         };
-        if let Some(error) = reply.as_ref().err().filter(|error| error.is_unclear()) {
-            // A copy may yet arrive, so nothing more is safe for now.
-            let cause = Box::new(error.clone().into());
-            let held = Error::WindowOpen { machine: label(&machine), cause };
-            access.slot.state().hands_off = Some(held);
-        }
-        machine = access.keep(reply)?;
+        machine = changed(access, &machine, reply)?;
     }
     Err(stuck(&machine, &before, lease, Doubt::Meddled))
 }
 
+/// Takes in the reply to a change of status. If it is unclear the request may yet arrive, and would
+/// power-cycle or release a host whose window had closed by then. So this process stops here.
+pub(super) fn changed(
+    access: &Access,
+    machine: &Machine,
+    reply: maas::Result<Machine>,
+) -> Result<Arc<Machine>> {
+    if let Some(error) = reply.as_ref().err().filter(|error| error.is_unclear()) {
+        let cause = Box::new(error.clone().into());
+        access.slot.state().hands_off = Some(Error::WindowOpen { machine: label(machine), cause });
+    }
+    access.keep(reply)
+}
+
 /// MAAS changes the status just after its reply, so one read mostly spares the wait.
-async fn abort(access: &Access) -> Result<Arc<Machine>> {
-    access.writer().abort().await?;
+async fn abort(access: &Access, machine: &Machine) -> Result<Arc<Machine>> {
+    let reply = access.writer().abort().await;
+    changed(access, machine, reply)?;
     let machine = access.reread().await?;
     match machine.status {
         Status::Testing => access.fleet.wait_while(&machine.system_id, &[Status::Testing]).await,

@@ -94,17 +94,11 @@ async fn enter(access: &Access, lease: &Lease, mut now: Arc<Machine>, is_on: boo
         expect(&now, Status::Deployed)?;
     }
     let reply = access.writer().test().await;
-    let has_bmc = lease.record().power.is_some_and(|power| !power.power_type.is_empty());
-    if let Some(error) = reply.as_ref().err().filter(|error| error.is_unclear() && has_bmc) {
-        // The request may yet arrive, and would power-cycle the host once the BMC is back.
-        let cause = Box::new(error.clone().into());
-        access.slot.state().hands_off = Some(Error::WindowOpen { machine: label(&now), cause });
-    }
-    expect(&*access.keep(reply)?, Status::Testing)?;
+    expect(&*close::changed(access, &now, reply)?, Status::Testing)?;
     let reply = access.writer().mark_broken(REASON).await;
-    let broken = access.keep(reply)?;
+    let broken = close::changed(access, &now, reply)?;
     expect(&broken, Status::Broken)?;
-    if is_on && has_bmc {
+    if is_on && lease.record().power.is_some_and(|power| !power.power_type.is_empty()) {
         lease.update(access, &broken, None, Power::Restore).await?;
     }
     Ok(())
