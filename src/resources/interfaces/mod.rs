@@ -6,6 +6,7 @@ mod cascades;
 mod edit;
 mod link;
 mod linking;
+mod listing;
 mod node;
 mod physical;
 pub mod references;
@@ -15,9 +16,9 @@ mod vlan;
 use crate::prelude::*;
 
 pub fn register(registry: &mut Registry) {
-    registry.resource::<physical::Physical>();
-    registry.resource::<bond::Bond>();
-    registry.resource::<vlan::VlanInterface>();
-    registry.resource::<bridge::Bridge>();
-    registry.resource::<link::Link>();
+    registry.resource::<physical::Physical>().list::<physical::Physical>();
+    registry.resource::<bond::Bond>().list::<bond::Bond>();
+    registry.resource::<vlan::VlanInterface>().list::<vlan::VlanInterface>();
+    registry.resource::<bridge::Bridge>().list::<bridge::Bridge>();
+    registry.resource::<link::Link>().list::<link::Link>();
 }

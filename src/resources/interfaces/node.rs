@@ -15,9 +15,16 @@ pub struct Host {
 }
 
 /// One interface, among the others of its node.
+#[derive(Clone)]
 pub struct Nic {
     pub host: Host,
     pub interface: api::Interface,
+}
+
+impl From<&api::Machine> for Host {
+    fn from(machine: &api::Machine) -> Self {
+        Self { node: machine.into(), all: machine.interface_set.clone() }
+    }
 }
 
 impl Host {
@@ -49,9 +56,7 @@ impl Host {
     ) -> Result<(Self, [&'a str; PARTS])> {
         let (name, parts) = split(id).ok_or_else(|| bad_import_id(id, forms))?;
         let host = match cx.find_machine(name).await? {
-            Some(machine) => {
-                Self { node: Node::from(&*machine), all: machine.interface_set.clone() }
-            }
+            Some(machine) => Self::from(&*machine),
             None => {
                 let missing = || missing::<to::Machine>(name);
                 Self::of_device(cx.find_device(name).await?.ok_or_else(missing)?)

@@ -200,3 +200,54 @@ fn lowered_children(
     let detail = format!("With the MTU of {}, MAAS lowers that of {names} to {mtu}.", parent.name);
     (!names.is_empty()).then(|| blame(Diagnostic::warning("Other MTUs change too", detail), "mtu"))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// NICs on these VLANs (0 for none), some with an address.
+    fn nics(layout: &[(u64, bool)]) -> Vec<api::Interface> {
+        let nic = |(id, &(vlan, has_address)): (u64, &(u64, bool))| api::Interface {
+            id,
+            name: format!("eth{id}"),
+            r#type: "physical".into(),
+            vlan: (vlan != 0).then(|| api::Vlan { id: vlan, ..Default::default() }),
+            links: vec![api::Link {
+                ip_address: has_address.then(|| "192.0.2.1".into()),
+                ..Default::default()
+            }],
+            ..Default::default()
+        };
+        (1..).zip(layout).map(nic).collect()
+    }
+
+    proptest! {
+        #![proptest_config(maas_harness::seeded())]
+
+        #[test]
+        fn a_bond_gathers_its_members_without_losing_an_address_and_then_needs_nothing(
+            layout in prop::collection::vec((0..3u64, prop::bool::weighted(0.2)), 1..4),
+            vlan in prop::option::of(0..3u64),
+        ) {
+            let mut all = nics(&layout);
+            let parents = all.iter().map(|nic| Interface::of(nic, &all)).collect();
+            let params = api::InterfaceParams { name: Some("bond0".into()), vlan, ..Default::default() };
+            let wanted = Wanted { kind: "bond", params, parents };
+            let steps = wanted.steps(&all, None);
+            prop_assert_eq!(steps.is_err(), layout.iter().any(|(_, has_address)| *has_address));
+            let Ok(steps) = steps else { return Ok(()) };
+            prop_assert!(vlan.is_none_or(|vlan| vlan == steps.vlan));
+            for nic in &all {
+                prop_assert_eq!(steps.moved.contains(&nic.id), vlan_id(nic) != steps.vlan);
+            }
+
+            let vlan = (steps.vlan != 0).then(|| api::Vlan { id: steps.vlan, ..Default::default() });
+            all.iter_mut().for_each(|nic| nic.vlan.clone_from(&vlan));
+            let (name, parents) = ("bond0".into(), all.iter().map(|nic| nic.name.clone()).collect());
+            all.push(api::Interface { id: 9, name, r#type: "bond".into(), vlan, parents, ..Default::default() });
+            prop_assert_eq!(wanted.steps(&all, all.last()).map(|steps| steps.reach()), Ok(None));
+        }
+    }
+}
