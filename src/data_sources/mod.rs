@@ -1,3 +1,44 @@
 //! The data sources.
 
-pub fn register(_registry: &mut crate::prelude::Registry) {}
+mod device;
+mod devices;
+mod fabric;
+mod interface_physical;
+mod machine;
+mod machines;
+mod rack_controller;
+mod rack_controllers;
+mod resource_pool;
+mod subnet;
+mod vlan;
+mod zone;
+
+pub fn register(registry: &mut crate::prelude::Registry) {
+    registry.data_source::<device::Device>();
+    registry.data_source::<devices::Devices>();
+    registry.data_source::<fabric::Fabric>();
+    registry.data_source::<interface_physical::InterfacePhysical>();
+    registry.data_source::<machine::Machine>();
+    registry.data_source::<machines::Machines>();
+    registry.data_source::<rack_controller::RackController>();
+    registry.data_source::<rack_controllers::RackControllers>();
+    registry.data_source::<resource_pool::ResourcePool>();
+    registry.data_source::<subnet::Subnet>();
+    registry.data_source::<vlan::Vlan>();
+    registry.data_source::<zone::Zone>();
+}
+
+/// What each data source's file needs.
+mod prelude {
+    pub use crate::plugin::DataSource;
+    use crate::plugin::Object;
+    use crate::plugin::model::Observe;
+    pub use crate::prelude::*;
+
+    /// Each of `items` as an `M`, for an attribute that is a collection of objects.
+    pub fn each<'a, M: Observe<Remote: 'a>>(
+        items: impl IntoIterator<Item = &'a M::Remote>,
+    ) -> Vec<Object> {
+        items.into_iter().map(M::observe).collect()
+    }
+}

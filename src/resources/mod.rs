@@ -2,6 +2,7 @@
 
 pub mod common;
 pub mod interfaces;
+pub mod inventory;
 pub mod machines;
 mod network;
 
@@ -9,4 +10,5 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     machines::register(registry);
     network::register(registry);
     interfaces::register(registry);
+    inventory::register(registry);
 }

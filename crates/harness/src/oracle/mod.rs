@@ -3,6 +3,7 @@
 //! To add a type, describe it as a [`Kind`] in the file for its subject, and list that file below.
 
 mod interfaces;
+mod inventory;
 mod kind;
 mod machines;
 mod network;
@@ -16,7 +17,7 @@ pub use reader::Reader;
 use crate::{Maas, Resource, State};
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    let subjects = [network::kinds, machines::kinds, interfaces::kinds];
+    let subjects = [network::kinds, machines::kinds, interfaces::kinds, inventory::kinds];
     subjects.iter().flat_map(|kinds| kinds()).collect()
 });
 

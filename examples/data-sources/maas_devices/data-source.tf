@@ -1,0 +1,1 @@
+data "maas_devices" "all" {}

@@ -1,0 +1,3 @@
+data "maas_fabric" "first" {
+  name = "fabric-0"
+}

@@ -1,0 +1,4 @@
+data "maas_network_interface_physical" "boot" {
+  machine = "node-0001"
+  name    = "eth0"
+}

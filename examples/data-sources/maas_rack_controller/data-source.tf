@@ -1,0 +1,3 @@
+data "maas_rack_controller" "primary" {
+  hostname = "rack-1"
+}

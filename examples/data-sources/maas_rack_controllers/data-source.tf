@@ -1,0 +1,5 @@
+data "maas_rack_controllers" "all" {}
+
+output "racks" {
+  value = data.maas_rack_controllers.all.controllers[*].hostname
+}

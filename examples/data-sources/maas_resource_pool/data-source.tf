@@ -1,0 +1,3 @@
+data "maas_resource_pool" "default" {
+  name = "default"
+}

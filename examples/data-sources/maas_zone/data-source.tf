@@ -1,0 +1,3 @@
+data "maas_zone" "a" {
+  name = "zone-a"
+}

@@ -1,0 +1,2 @@
+# By name or id.
+terraform import maas_zone.rack_4 rack-4

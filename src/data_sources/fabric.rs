@@ -1,0 +1,25 @@
+use super::prelude::*;
+
+/// Looks up a fabric.
+#[derive(Model)]
+#[tf(name = "fabric", subcategory = "Networking", reads = api::Fabric)]
+pub struct Fabric {
+    /// The fabric's name, or its id.
+    name: String,
+    /// The fabric's id.
+    id: Computed<Id>,
+    /// Its label for the kind of network.
+    class_type: Computed<String>,
+    /// The id of its untagged VLAN.
+    #[tf(from = it.default_vlan().map(|vlan| vlan.id))]
+    default_vlan_id: Computed<u64>,
+    /// The VIDs of its VLANs.
+    #[tf(from = it.vlans.iter().map(|vlan| vlan.vid).collect::<Vec<_>>())]
+    vids: Computed<Set<i64>>,
+}
+
+impl DataSource<Fleet> for Fabric {
+    async fn read(cx: &Context, config: &Self) -> Result<api::Fabric> {
+        to::Fabric::get(cx, &config.name).await.at(Self::NAME)
+    }
+}

@@ -1,0 +1,46 @@
+use super::prelude::*;
+
+/// Looks up a machine's physical network interface.
+#[derive(Model)]
+#[tf(name = "network_interface_physical", subcategory = "Interfaces", reads = api::Interface)]
+pub struct InterfacePhysical {
+    /// The machine's system id, hostname, FQDN or MAC address.
+    #[tf(from = it.system_id)]
+    machine: String,
+    /// The interface's name. Its MAC address or id will do too.
+    name: String,
+    /// Its tags. Setting them changes nothing in MAAS.
+    tags: Option<Set<String>>,
+    /// Its id.
+    id: Computed<Id>,
+    /// Its MAC address.
+    mac_address: Computed<String>,
+    /// The MTU in effect: its own, or else its VLAN's.
+    #[tf(from = it.effective_mtu)]
+    mtu: Computed<i64>,
+    /// The database id of its VLAN, or 0 if it is disconnected.
+    #[tf(from = it.vlan.as_ref().map_or(0, |vlan| vlan.id))]
+    vlan: Computed<u64>,
+    /// Whether MAAS found a cable in it.
+    link_connected: Computed<bool>,
+    /// The speed of its link, in Mbit/s.
+    link_speed: Computed<i64>,
+}
+
+impl DataSource<Fleet> for InterfacePhysical {
+    async fn read(cx: &Context, config: &Self) -> Result<api::Interface> {
+        let machine = to::Machine::get(cx, &config.machine).await.at(Self::MACHINE)?;
+        let (name, mac) = (&config.name, crate::fleet::parse_mac(&config.name));
+        let physical = || machine.interface_set.iter().filter(|it| it.r#type == "physical");
+        let is_other_name = |it: &&api::Interface| {
+            mac.as_ref() == Some(&it.mac_address) || it.id.to_string() == *name
+        };
+        let found =
+            physical().find(|it| it.name == *name).or_else(|| physical().find(is_other_name));
+        found.cloned().ok_or_else(|| {
+            let names = physical().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
+            let note = format!("The physical interfaces of {} are: {names}.", machine.hostname);
+            missing::<to::Interface>(name).note(note).at(Self::NAME)
+        })
+    }
+}

@@ -1,0 +1,20 @@
+use super::prelude::*;
+use crate::resources::inventory::pool_named;
+
+/// Looks up a resource pool.
+#[derive(Model)]
+#[tf(name = "resource_pool", subcategory = "Inventory", reads = api::Pool)]
+pub struct ResourcePool {
+    /// The pool's name, or its id.
+    name: String,
+    /// The pool's id.
+    id: Computed<Id>,
+    /// Its description.
+    description: Computed<String>,
+}
+
+impl DataSource<Fleet> for ResourcePool {
+    async fn read(cx: &Context, config: &Self) -> Result<api::Pool> {
+        pool_named(cx, &config.name).await.at(Self::NAME)
+    }
+}

@@ -1,0 +1,20 @@
+use super::prelude::*;
+use crate::resources::inventory::zone_named;
+
+/// Looks up an availability zone.
+#[derive(Model)]
+#[tf(name = "zone", subcategory = "Inventory", reads = api::Zone)]
+pub struct Zone {
+    /// The zone's name, or its id.
+    name: String,
+    /// The zone's id.
+    id: Computed<Id>,
+    /// Its description.
+    description: Computed<String>,
+}
+
+impl DataSource<Fleet> for Zone {
+    async fn read(cx: &Context, config: &Self) -> Result<api::Zone> {
+        zone_named(cx, &config.name).await.at(Self::NAME)
+    }
+}

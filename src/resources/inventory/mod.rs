@@ -1,0 +1,17 @@
+//! How machines are grouped and labelled: tags, zones and resource pools.
+
+mod interface_tag;
+mod lookup;
+mod resource_pool;
+mod tag;
+mod tag_members;
+mod zone;
+
+pub use lookup::{pool_named, zone_named};
+
+pub fn register(registry: &mut crate::prelude::Registry) {
+    registry.resource::<interface_tag::InterfaceTag>();
+    registry.resource::<resource_pool::ResourcePool>();
+    registry.resource::<tag::Tag>();
+    registry.resource::<zone::Zone>();
+}

@@ -1,0 +1,68 @@
+use crate::prelude::*;
+use crate::resources::network::in_use::Users;
+
+/// A resource pool: machines that are set aside for one purpose.
+///
+/// Destroy is refused while the pool has machines. The default pool cannot be deleted, so destroy
+/// only forgets it.
+#[derive(Resource)]
+#[tf(name = "resource_pool", subcategory = "Inventory")]
+#[tf(reads = api::Pool, writes = api::PoolParams)]
+pub struct ResourcePool {
+    /// The pool's id.
+    #[tf(identity)]
+    id: Computed<Id>,
+    /// Unique name.
+    #[tf(update, key)]
+    name: Text,
+    /// Free text.
+    #[tf(update)]
+    description: Option<Text>,
+}
+
+const DEFAULT_POOL: u64 = 0;
+
+async fn users(cx: &Context, id: u64) -> Result<Users> {
+    let pool = cx.maas().pools().find(id).await?.filter(|pool| pool.id != DEFAULT_POOL);
+    let Some(api::Pool { name, .. }) = pool else { return Ok(Users::default()) };
+    let filter = api::MachineFilter { pool: vec![name.clone()], ..Default::default() };
+    let machines = cx.list_machines(&filter).await?;
+    let names = machines.iter().map(|machine| format!("machine {}", machine.hostname)).collect();
+    Ok(Users::new(format!("Resource pool {name}"), names))
+}
+
+impl Lifecycle<Fleet> for ResourcePool {
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        users(cx, prior.id.get()?).await?.warn(cx)
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Pool>>> {
+        let pools = cx.maas().pools().list().await?;
+        Ok(pools.into_iter().find(|it| it.name == *want.name).map(Existing::Taken))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<api::Pool> {
+        Ok(cx.maas().pools().create(&want.params()).await?)
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Pool>> {
+        Ok(cx.maas().pools().find(prior.id.get()?).await?)
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<api::Pool> {
+        Ok(cx.maas().pools().update(change.prior.id.get()?, &change.params()).await?)
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let id = prior.id.get()?;
+        if id != DEFAULT_POOL {
+            users(cx, id).await?.refuse()?;
+            cx.maas().pools().delete(id).await?;
+        }
+        Ok(())
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<api::Pool> {
+        super::pool_named(cx, id).await
+    }
+}

@@ -1,0 +1,179 @@
+use std::collections::HashSet;
+
+use tokio::sync::Mutex;
+
+use super::tag_members::{self as members, Ids, Member};
+use crate::prelude::*;
+
+/// A tag, and some of the machines that carry it.
+///
+/// Membership is additive: machines that are not listed keep the tag, so several resources and
+/// configurations can share one. A tag that already exists is used as it is, unless that would
+/// change its `definition` or overwrite its `kernel_opts`, which needs `adopt_existing`.
+///
+/// Destroy untags the listed machines. It deletes the tag only if it made or imported it, and
+/// nothing else carries it.
+#[derive(Resource)]
+#[tf(name = "tag", subcategory = "Inventory")]
+#[tf(reads = View, writes = api::TagParams)]
+pub struct Tag {
+    /// The tag's name.
+    #[tf(identity, from = it.tag.name)]
+    id: Computed<String>,
+    /// Unique name, of ASCII letters, digits, `_` and `-`.
+    #[tf(replace, key, from = it.tag.name)]
+    name: Word,
+    /// Free text.
+    #[tf(update, from = it.tag.comment)]
+    comment: Option<Text>,
+    /// An XPath query on each machine's hardware report. MAAS then tags the matching machines by
+    /// itself, and untags all others.
+    #[tf(update, from = it.tag.definition)]
+    definition: Option<Text>,
+    /// Kernel options that machines with this tag boot with, instead of the global ones.
+    #[tf(update, from = it.tag.kernel_opts)]
+    kernel_opts: Option<Text>,
+    /// Machines to tag, each by system id, hostname, FQDN or MAC address. One that leaves the set
+    /// is untagged. An import leaves it empty, and the next apply records it.
+    #[tf(update, unsent, from = it.members)]
+    machines: Option<Set<Ref<to::Machine>>>,
+}
+
+pub struct View {
+    tag: api::Tag,
+    members: Vec<Member>,
+}
+
+/// Private state of a tag that was there before: the listed machines that already carried it.
+const FOUND: &str = "found";
+
+/// Tags that did not exist when this run first looked. Every resource for one counts as its maker.
+#[derive(Default)]
+struct NewTags(Mutex<HashSet<String>>);
+
+impl Tag {
+    fn members(&self) -> &[Member] {
+        self.machines.as_deref().unwrap_or_default()
+    }
+
+    /// Whether this configuration would change what the tag does to other people's machines.
+    fn overrules(&self, tag: &api::Tag) -> bool {
+        let differs = |want: &Option<Text>, held: &str| {
+            want.as_deref().is_some_and(|want| want != held.trim())
+        };
+        differs(&self.definition, &tag.definition)
+            || (!tag.kernel_opts.is_empty() && differs(&self.kernel_opts, &tag.kernel_opts))
+    }
+
+    /// Makes the tag, or joins whoever has made it since `find` looked.
+    async fn make(&self, cx: &Context) -> Result<api::Tag> {
+        let tags = cx.maas().tags();
+        let taken = match tags.create(&self.params()).await {
+            Err(error) if error.is_taken() => error,
+            made => return Ok(made?),
+        };
+        match tags.find(&self.name).await? {
+            Some(tag) if !self.overrules(&tag) => {
+                Ok(tags.update(&self.name, &self.params()).await?)
+            }
+            _ => Err(taken.into()),
+        }
+    }
+}
+
+impl Lifecycle<Fleet> for Tag {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        let problem = match config.get(Self::NAME) {
+            Some(name) if !name.is_ascii() => "MAAS takes only ASCII letters in a tag's name.",
+            Some(name) if name.starts_with("tf-edit-") => {
+                "Tags that start with \"tf-edit-\" mark this provider's edit windows."
+            }
+            _ => return Ok(()),
+        };
+        Err(Diagnostic::error("Invalid name", problem).at(Self::NAME))
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
+        let new = cx.shared::<NewTags>();
+        let Some(tag) = cx.maas().tags().find(&want.name).await? else {
+            new.0.lock().await.insert(want.name.to_string());
+            return Ok(None);
+        };
+        if !new.0.lock().await.contains(&tag.name) {
+            cx.remember(FOUND, Ids::new());
+        }
+        // Not `Borrowed`, because destroy still has the listed machines to untag.
+        let existing = if want.overrules(&tag) { Existing::Taken } else { Existing::Ours };
+        Ok(Some(existing(View { tag, members: Vec::new() })))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<View> {
+        let members = members::resolve(cx, want.members()).await.at(Self::MACHINES)?;
+        let tag = want.make(cx).await?;
+        Self::checkpoint(cx, &View { tag: tag.clone(), members: Vec::new() });
+        let (add, none) = (members::ids(&members), Ids::new());
+        members::change(cx, &tag.name, &add, &none).await.at(Self::MACHINES)?;
+        Ok(View { tag, members })
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
+        let Some(tag) = cx.maas().tags().find(&prior.name).await? else { return Ok(None) };
+        let members = members::remaining(cx, &tag.name, prior.members()).await?;
+        Ok(Some(View { tag, members }))
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {
+        let (Change { prior, want, .. }, tags) = (change, cx.maas().tags());
+        let before = members::existing(cx, prior.members()).await?;
+        let members = match want.machines {
+            Some(_) => members::resolve(cx, want.members()).await.at(Self::MACHINES)?,
+            None => before.clone(),
+        };
+        let tag = match change.params() {
+            none if none == api::TagParams::default() => still_there(tags.find(&want.name).await?)?,
+            params => tags.update(&want.name, &params).await?,
+        };
+        let (before, after) = (members::ids(&before), members::ids(&members));
+        let (add, remove) = (&after - &before, &before - &after);
+        let carried = members::change(cx, &tag.name, &add, &remove).await.at(Self::MACHINES)?;
+        if let Some(found) = cx.recall::<Ids>(FOUND) {
+            cx.remember(FOUND, &(&found | &carried) & &after);
+        }
+        Ok(View { tag, members })
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let (tags, name) = (cx.maas().tags(), &*prior.name);
+        let Some(tag) = tags.find(name).await? else { return Ok(()) };
+        let found = cx.recall::<Ids>(FOUND);
+        if found.is_none() && !tag.definition.is_empty() {
+            return Ok(tags.delete(name).await?);
+        }
+        let listed = members::ids(&members::existing(cx, prior.members()).await?);
+        let remove = found.as_ref().map_or(listed.clone(), |found| &listed - found);
+        let outcome = async {
+            members::change(cx, name, &Ids::new(), &remove).await?;
+            match if found.is_none() { Some(tags.node_count(name).await?) } else { None } {
+                Some(0) => tags.delete(name).await?,
+                Some(count) => {
+                    let detail =
+                        format!("Tag {name} is on {count} nodes that are not listed here.");
+                    cx.warn(Diagnostic::warning("The tag stays in MAAS", detail));
+                }
+                None => {}
+            }
+            Ok(())
+        };
+        match outcome.await {
+            // Another resource for the same tag has deleted it meanwhile.
+            Err(_) if matches!(tags.find(name).await, Ok(None)) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<View> {
+        let unknown = || Diagnostic::error("Unknown tag", format!("There is no tag {id:?}."));
+        let tag = cx.maas().tags().find(id).await?.ok_or_else(unknown)?;
+        Ok(View { tag, members: Vec::new() })
+    }
+}

@@ -1,0 +1,5 @@
+//! Tags, zones, resource pools and the data sources.
+
+mod data_sources;
+mod groups;
+mod tags;
