@@ -1,0 +1,59 @@
+variable "inventory_file" {
+  description = "Path of the YAML inventory. Without it, the site.yaml beside this file."
+  type        = string
+  default     = null
+}
+
+variable "cluster_name" {
+  description = "Name of the cluster."
+  type        = string
+  default     = "metal"
+}
+
+variable "base_domain" {
+  description = "The domain above the cluster's."
+  type        = string
+  default     = "example.test"
+}
+
+variable "machine_cidr" {
+  description = "The inventory's subnet that the cluster lives on."
+  type        = string
+  default     = "198.51.100.0/24"
+}
+
+variable "provisioning_cidr" {
+  description = "The inventory's subnet that the hosts boot on."
+  type        = string
+  default     = "172.22.0.0/24"
+}
+
+variable "bmc_username" {
+  description = "User name on every host's BMC."
+  type        = string
+}
+
+variable "bmc_password" {
+  description = "That user's password. It is part of the `install_config` output, and so of the state."
+  type        = string
+  sensitive   = true
+}
+
+variable "bmc_password_version" {
+  description = "Raise this to send a changed password to MAAS."
+  type        = number
+  default     = 1
+}
+
+variable "pull_secret" {
+  description = "The pull secret, as JSON."
+  type        = string
+  default     = null
+  sensitive   = true
+}
+
+variable "ssh_key" {
+  description = "Public key for the `core` user."
+  type        = string
+  default     = null
+}

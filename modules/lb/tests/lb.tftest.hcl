@@ -1,0 +1,34 @@
+variables {
+  lb_ip_address             = "2001:db8::10"
+  api_backend_addresses     = ["2001:db8::11", "192.0.2.12", "192.0.2.12"]
+  ingress_backend_addresses = ["192.0.2.21"]
+}
+
+run "refuses_text_that_is_no_address" {
+  command = plan
+
+  variables {
+    ingress_backend_addresses = ["192.0.2.21\n  bind :22"]
+  }
+
+  expect_failures = [var.ingress_backend_addresses]
+}
+
+run "balances_four_ports" {
+  assert {
+    condition     = flatten(regexall("bind \\[2001:db8::10\\]:(\\d+)", output.haproxy_config)) == ["6443", "22623", "80", "443"]
+    error_message = "It listens on the four ports."
+  }
+
+  assert {
+    condition = flatten(regexall("(?m)^  server \\S+ (\\S+)$", output.haproxy_config)) == [
+      "192.0.2.12:6443", "[2001:db8::11]:6443", "192.0.2.12:22623", "[2001:db8::11]:22623", "192.0.2.21:80", "192.0.2.21:443",
+    ]
+    error_message = "Each backend is listed once for each of its ports."
+  }
+
+  assert {
+    condition     = startswith(output.user_data, "#cloud-config\n") && contains(yamldecode(output.user_data).write_files[*].content, output.haproxy_config)
+    error_message = "The user data carries the configuration unchanged."
+  }
+}

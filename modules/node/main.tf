@@ -1,0 +1,27 @@
+resource "maas_instance" "this" {
+  hostname = var.name
+  domain   = var.domain
+
+  allocate_params {
+    min_cpu_count = var.num_cpus
+    min_memory    = var.memory
+    zone          = var.zone
+    pool          = var.resource_pool
+    tags          = var.tags
+  }
+
+  deploy_params {
+    distro_series = var.image
+    user_data_wo  = var.user_data
+  }
+
+  dynamic "network_interfaces" {
+    for_each = var.machine_cidr[*]
+
+    content {
+      name        = var.interface
+      subnet_cidr = network_interfaces.value
+      ip_address  = var.ip_address
+    }
+  }
+}
