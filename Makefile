@@ -11,10 +11,10 @@ WITH_CLI = MAAS_TEST_CLI="$$(scripts/find-cli)" && export MAAS_TEST_CLI &&
 ON_SANDBOX = unset MAAS_TEST_URL &&
 
 .PHONY: release install dist docs
-.PHONY: help build demo test test-lab lint fmt clean
+.PHONY: help build demo demo-cluster test test-lab e2e lint fmt clean
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-10s %s\n", $$1, $$2 }'
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
 
 build: ## Build the provider and the sandbox, unoptimised
 	$(CARGO) build --locked --workspace
@@ -35,17 +35,24 @@ docs: build ## Write the reference pages and the modules' tables
 demo: build ## Apply examples/lab to the sandbox, and show the result
 	@$(WITH_CLI) "$${CARGO_TARGET_DIR:-target}/debug/maas-demo"
 
+demo-cluster: build ## Apply examples/cluster to the sandbox, and end its bootstrap
+	@$(WITH_CLI) "$${CARGO_TARGET_DIR:-target}/debug/maas-demo" cluster
+
 test: build ## Run every test against the sandbox
 	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast
 
 test-lab: build ## Run only the tests of examples/lab
 	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test lab
 
+e2e: build ## Install HAProxy, cloud-init and Kubernetes in .tools, and check the modules with them
+	scripts/install-e2e-tools .tools/e2e
+	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test e2e
+
 lint: ## Check formatting, and run clippy and shellcheck
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --workspace --all-targets --test e2e -- -D warnings
 	$(WITH_CLI) "$$MAAS_TEST_CLI" fmt -check -diff -recursive modules examples
-	shellcheck scripts/* .ci/run
+	shellcheck scripts/* .ci/run modules/lb/*.sh
 
 fmt: ## Format Rust and HCL
 	$(CARGO) fmt --all

@@ -34,6 +34,7 @@
 
 mod api;
 mod cli;
+pub mod cluster;
 pub mod lab;
 mod lifecycle;
 mod maas;
@@ -57,7 +58,7 @@ pub use process::{Running, Signal};
 pub use run::{Action, Change, Diagnostic, Run};
 pub use sandbox::{PowerAction, Request, Sandbox, StatusChange};
 pub use serde_json::{Value, json};
-pub use setup::{Need, Setup};
+pub use setup::{Need, Setup, report_skip};
 pub use state::{Resource, State};
 pub use workspace::Workspace;
 

@@ -113,7 +113,8 @@ fn cli_offers(need: Need) -> bool {
     }
 }
 
-fn report_skip(reason: &str) {
+/// Reports and counts the calling test as skipped.
+pub fn report_skip(reason: &str) {
     let line = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
     // Not `eprint!`, which the test runner hides for a test that passes.
     let _ = std::io::stderr().write_all(line.as_bytes());

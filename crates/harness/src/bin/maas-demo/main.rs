@@ -1,5 +1,7 @@
 //! `make demo`: applies examples/lab to a sandbox, and shows what MAAS then holds.
+//! With the argument `cluster`, it does so for examples/cluster.
 
+mod cluster;
 mod table;
 
 use std::process::ExitCode;
@@ -10,11 +12,15 @@ use maas_harness::{Cli, Maas, Run, Workspace, items, lab, text};
 const NEW_MTU: u32 = 8000;
 
 fn main() -> ExitCode {
-    let maas = lab::setup().start_sandbox();
-    let workspace = lab::workspace(&maas);
+    let is_cluster = std::env::args().nth(1).is_some_and(|name| name == "cluster");
+    let setup = if is_cluster { maas_harness::cluster::setup() } else { lab::setup() };
+    let maas = setup.start_sandbox();
     println!("{}, and maas-sandbox as MAAS {} at {}", Cli::get().name, maas.version, maas.api.url);
-    let outcome = demonstrate(&maas, &workspace);
-    drop(workspace);
+    let outcome = if is_cluster {
+        cluster::demonstrate(&maas, &maas_harness::cluster::workspace(&maas))
+    } else {
+        demonstrate(&maas, &lab::workspace(&maas))
+    };
     drop(maas);
     println!("\nThe sandbox is stopped, and the working directory removed.");
     match outcome {

@@ -90,7 +90,7 @@ fn list(values: impl Iterator<Item = String>) -> String {
     values.join(", ")
 }
 
-fn align<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
+pub fn align<const COLUMNS: usize>(rows: &[[String; COLUMNS]]) -> String {
     let widths: [usize; COLUMNS] =
         std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
     let line = |row: &[String; COLUMNS]| {

@@ -1,0 +1,11 @@
+//! Holds the modules' output against other projects' real programs. `make e2e` installs and runs it.
+//!
+//! | Setting | Meaning |
+//! |---|---|
+//! | `MAAS_TEST_VSPHERE_PROVIDER` | Path of a `terraform-provider-vsphere` binary |
+//! | `MAAS_TEST_VCSIM` | Path of govmomi's `vcsim` |
+
+mod kubernetes;
+mod load_balancer;
+mod programs;
+mod vsphere;
