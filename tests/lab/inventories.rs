@@ -28,7 +28,8 @@ pub fn other_spellings_change_nothing(workspace: &Workspace) {
         ("osd002.front.lab.example:", "OSD002.Front.Lab.Example.:"),
     ]);
     let from_windows = format!("\u{feff}{}", respelled.replace('\n', "\r\n"));
-    workspace.write("lab.yaml", from_windows).plan().assert_empty();
+    workspace.write("lab.yaml", from_windows);
+    workspace.maas.without_writes(|| workspace.plan()).assert_empty();
 }
 
 pub fn mistakes_are_named(workspace: &Workspace) {
@@ -80,6 +81,21 @@ pub fn mistakes_are_named(workspace: &Workspace) {
             "Host mon001: no one fabric has the `native_vid`",
         ],
     );
+}
+
+pub fn a_wrong_key_or_address_loses_nothing(workspace: &Workspace) {
+    let state = workspace.state();
+    // Nothing can listen on port 0.
+    let settings = [
+        ("MAAS_API_KEY", "wrong:wrong:wrong", "key"),
+        ("MAAS_API_URL", "http://127.0.0.1:0/MAAS", "127.0.0.1:0"),
+    ];
+    for (setting, value, message) in settings {
+        let mut copy = workspace.fork();
+        copy.env(setting, value).write("lab.yaml", lab::INVENTORY).set_state(&state.raw);
+        copy.apply().assert_errors(&[("", message)]);
+        assert_eq!(copy.state().resources, state.resources);
+    }
 }
 
 /// The apply must fail with these messages and no others, before it writes or forgets anything.

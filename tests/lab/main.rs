@@ -1,9 +1,11 @@
 //! examples/lab, and with it the `site` and `hosts` modules, from inventory to MAAS.
 //!
 //! Applying the lab is costly, so each test applies it once and goes through several changes.
+//! Each change must plan exactly its own actions, which shows that the one before converged.
 
 mod expected;
 mod inventories;
+mod options;
 
 use maas_harness::Action::{Create, Delete, Update};
 use maas_harness::{Maas, Workspace, items, json, lab, oracle, text};
@@ -15,6 +17,7 @@ fn the_lab_is_built_changed_and_taken_over_without_harm() {
     build(&workspace);
     inventories::other_spellings_change_nothing(&workspace);
     inventories::mistakes_are_named(&workspace);
+    inventories::a_wrong_key_or_address_loses_nothing(&workspace);
     change_the_bonds_mtu(&workspace);
     a_new_state_takes_over(&workspace);
     remove_a_host(&workspace);
@@ -31,6 +34,7 @@ fn the_lab_is_built_changed_and_deleted_on_maas_3_4() {
     workspace.variables(json!({"keep_on_destroy": false}));
     build(&workspace);
     change_the_bonds_mtu(&workspace);
+    maas.without_writes(|| workspace.plan()).assert_empty();
 
     let before = workspace.state();
     workspace.destroy().assert_ok();
@@ -53,7 +57,6 @@ fn build(workspace: &Workspace) {
         "mon001, and no other host, should get a warning about manual power",
     );
     check(workspace, 9000);
-    workspace.maas.without_writes(|| workspace.plan()).assert_empty();
 }
 
 fn change_the_bonds_mtu(workspace: &Workspace) {
@@ -64,7 +67,6 @@ fn change_the_bonds_mtu(workspace: &Workspace) {
     run.assert_ok()
         .assert_actions(&bonds.iter().map(|bond| (bond.as_str(), Update)).collect::<Vec<_>>());
     check(workspace, 8000);
-    workspace.plan().assert_empty();
 }
 
 /// As when the site was built by other means: it is all found, and no host is edited.

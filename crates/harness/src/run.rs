@@ -1,5 +1,6 @@
 //! What one CLI run did, read from its `-json` output.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde_json::Value;
@@ -53,6 +54,13 @@ impl Diagnostic {
         let spaced = self.code.replace('=', " = ").replace('{', " { ");
         let words: Vec<&str> = spaced.split_whitespace().collect();
         words.windows(2).any(|pair| pair[0] == attribute && matches!(pair[1], "=" | "{"))
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Diagnostic { summary, address, code, detail, .. } = self;
+        write!(f, "{summary}\n    {address} | {}\n    {detail}", code.trim())
     }
 }
 
@@ -121,6 +129,13 @@ impl Run {
 
     pub fn warnings(&self) -> Vec<Diagnostic> {
         self.diagnostics().filter(|diagnostic| !diagnostic.is_error).collect()
+    }
+
+    /// The first warning with each summary. Many come once for each resource.
+    pub fn distinct_warnings(&self) -> Vec<Diagnostic> {
+        let (mut warnings, mut seen) = (self.warnings(), HashSet::new());
+        warnings.retain(|warning| seen.insert(warning.summary.clone()));
+        warnings
     }
 
     fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
@@ -214,21 +229,17 @@ impl fmt::Display for Run {
             let event: Value = serde_json::from_str(line).unwrap_or_default();
             match event["type"].as_str() {
                 None => writeln!(f, "{line}")?,
-                Some("version" | "refresh_start" | "refresh_complete" | "apply_start") => {}
-                Some("diagnostic") => {
-                    if let Some(Diagnostic { detail, address, code, .. }) =
-                        diagnostic(&event["diagnostic"])
-                    {
-                        writeln!(
-                            f,
-                            "{}\n    {address} | {}\n    {detail}",
-                            text(&event["@message"]),
-                            code.trim()
-                        )?;
-                    }
-                }
+                Some(
+                    "version" | "refresh_start" | "refresh_complete" | "apply_start" | "diagnostic",
+                ) => {}
                 Some(_) => writeln!(f, "{}", text(&event["@message"]))?,
             }
+        }
+        for warning in self.distinct_warnings() {
+            writeln!(f, "Warning: {warning}")?;
+        }
+        for error in self.errors() {
+            writeln!(f, "Error: {error}")?;
         }
         write!(f, "{}", self.stderr)
     }

@@ -35,7 +35,7 @@ fn main() -> ExitCode {
 fn demonstrate(maas: &Maas, workspace: &Workspace) -> Result<(), String> {
     heading("1. Apply examples/lab: a site's networks, and eight hosts that are already running");
     let first = report(maas, || workspace.apply())?;
-    println!("\n{}\n{}", table::networks(&maas.api), table::hosts(&maas.api));
+    print!("\n{}\n{}", table::networks(&maas.api), table::hosts(&maas.api));
 
     heading("2. Plan again");
     if !report(maas, || workspace.plan())?.changes().is_empty() {
@@ -92,19 +92,8 @@ fn report(maas: &Maas, run: impl FnOnce() -> Run) -> Result<Run, String> {
     if !run.succeeded() {
         return Err(run.to_string());
     }
-    let warnings = run.warnings();
-    for (index, warning) in warnings.iter().enumerate() {
-        let count = |list: &[maas_harness::Diagnostic]| {
-            list.iter().filter(|other| other.summary == warning.summary).count()
-        };
-        if count(&warnings[..index]) == 0 {
-            let more = if count(&warnings) > 1 {
-                format!(" (and {} like it)", count(&warnings) - 1)
-            } else {
-                String::new()
-            };
-            println!("  Warning: {}{more}\n{}\n", warning.summary, wrap(&warning.detail));
-        }
+    for warning in run.distinct_warnings() {
+        println!("  Warning: {}\n{}\n", warning.summary, wrap(&warning.detail));
     }
     let summary = run.events_of("change_summary").last().map(|event| text(&event["@message"]));
     println!("  {}", summary.unwrap_or_default());
