@@ -51,11 +51,9 @@ pub fn mistakes_are_named(workspace: &Workspace) {
             "VLAN lab/210: its `vid` is listed twice",
         ],
     );
-    assert_refused(
-        workspace,
-        &[("192.0.2.0/24", "192.0.2.0/33"), ("vid: 300", "vid: 4095")],
-        &["These do not: [\"192.0.2.0/33\"]", "from 0 to 4094"],
-    );
+    // One at a time, because OpenTofu reports only a variable's first failed validation.
+    assert_refused(workspace, &[("0/24", "0/33")], &["These do not: [\"192.0.2.0/33\"]"]);
+    assert_refused(workspace, &[("vid: 300", "vid: 4095")], &["from 0 to 4094"]);
     assert_refused(
         workspace,
         &[
