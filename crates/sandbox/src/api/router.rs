@@ -77,9 +77,7 @@ fn arguments(pattern: &str, segments: &[&str]) -> Option<Vec<String>> {
             _ => return None,
         }
     }
-    // A partition's path has no slash at its end, except before `op-x`.
-    let rest = segments.as_slice();
-    (rest.is_empty() || (pattern.ends_with('*') && rest == [""])).then_some(args)
+    segments.next().is_none().then_some(args)
 }
 
 impl<'a> Endpoint<'a> {

@@ -173,7 +173,11 @@ fn storage(router: &mut Router) {
         .at("nodes/*/blockdevices/*/partitions/")
         .on("GET", disks::list_partitions)
         .on("POST", disks::create_partition);
-    for volume in ["nodes/*/blockdevices/*/", "nodes/*/blockdevices/*/partition/*"] {
+    for volume in [
+        "nodes/*/blockdevices/*/",
+        "nodes/*/blockdevices/*/partition/*",
+        "nodes/*/blockdevices/*/partitions/*",
+    ] {
         router
             .at(volume)
             .on("GET", disks::read)
@@ -185,22 +189,28 @@ fn storage(router: &mut Router) {
             .on("POST mount", filesystems::mount)
             .on("POST unmount", filesystems::unmount);
     }
-    for (collection, item, family) in [
-        ("nodes/*/raids/", "nodes/*/raid/*/", Family::Raid),
-        ("nodes/*/volume-groups/", "nodes/*/volume-group/*/", Family::Lvm),
-    ] {
+    for (collection, family) in
+        [("nodes/*/raids/", Family::Raid), ("nodes/*/volume-groups/", Family::Lvm)]
+    {
         router
             .at(collection)
             .on("GET", move |call| groups::list(call, family))
             .on("POST", move |call| groups::create(call, family));
+    }
+    // A volume group, unlike a RAID, answers under the plural too.
+    let volume_group = ["nodes/*/volume-group/*/", "nodes/*/volume-groups/*/"];
+    let items = volume_group.map(|item| (item, Family::Lvm));
+    for (item, family) in items.into_iter().chain([("nodes/*/raid/*/", Family::Raid)]) {
         router
             .at(item)
             .on("GET", move |call| groups::read(call, family))
             .on("PUT", move |call| groups::update(call, family))
             .on("DELETE", move |call| groups::delete(call, family));
     }
-    router
-        .at("nodes/*/volume-group/*/")
-        .on("POST create_logical_volume", groups::create_logical_volume)
-        .on("POST delete_logical_volume", groups::delete_logical_volume);
+    for item in volume_group {
+        router
+            .at(item)
+            .on("POST create_logical_volume", groups::create_logical_volume)
+            .on("POST delete_logical_volume", groups::delete_logical_volume);
+    }
 }

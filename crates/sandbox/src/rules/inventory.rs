@@ -45,10 +45,7 @@ pub mod zones {
     pub fn update(call: &mut Call) -> Result<Zone> {
         call.admin_method()?;
         let zone = read(call)?;
-        if zone.id == DEFAULT_ZONE && call.form.filled("name").is_some_and(|n| n != zone.name) {
-            let message = "This zone is the default zone, it cannot be renamed.";
-            return Err(Error::field("name", message));
-        }
+
         save(call, zone)
     }
 

@@ -10,14 +10,11 @@ fn mirrored_disks_with_lvm_deploy_and_then_refuse_changes() {
     let id = sandbox.machine(1);
     let node = format!("nodes/{id}");
     sandbox.ok(&format!("POST machines/{id}/?op=set_storage_layout storage_layout=blank"));
-    // The boot disk joins through a partition.
+
     let raid = sandbox.ok(&format!(
         "POST {node}/raids/ name=md0 level=raid-1 block_devices=sda block_devices=sdb"
     ));
-    assert_eq!(
-        [&raid["devices"][0]["type"], &raid["devices"][1]["type"]],
-        ["partition", "physical"]
-    );
+    assert_eq!([&raid["devices"][0]["type"], &raid["devices"][1]["type"]], ["partition"; 2]);
     let group = sandbox.id(&format!(
         "POST {node}/volume-groups/ name=vg block_devices={}",
         raid["virtual_device"]["id"]
@@ -25,10 +22,14 @@ fn mirrored_disks_with_lvm_deploy_and_then_refuse_changes() {
     let volume = sandbox.id(&format!(
         "POST {node}/volume-group/{group}/?op=create_logical_volume name=root size=20G"
     ));
-    sandbox.refused(&format!("DELETE {node}/blockdevices/sdb/"), 400, "part of a RAID");
+    sandbox.refused(
+        &format!("DELETE {node}/blockdevices/sdb/partition/sdb-part1"),
+        400,
+        "part of a RAID",
+    );
     sandbox.refused(&format!("DELETE {node}/volume-group/{group}/"), 400, "has logical volumes");
     sandbox.refused(
-        &format!("PUT {node}/raid/{}/ remove_block_devices=sdb", text(&raid["id"])),
+        &format!("PUT {node}/raid/{}/ remove_partitions=sdb-part1", text(&raid["id"])),
         400,
         "at least 2",
     );

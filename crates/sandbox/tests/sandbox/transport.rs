@@ -25,9 +25,6 @@ fn takes_a_multipart_body_and_either_spelling_of_an_operation() {
     let id = sandbox.machine(1);
     assert_eq!(sandbox.ok(&format!("POST tags/fast/op-update_nodes add={id}"))["added"], 1);
     assert_eq!(sandbox.ok(&format!("POST tags/fast/ op=update_nodes remove={id}"))["removed"], 1);
-    let tagged = sandbox
-        .ok(&format!("POST nodes/{id}/blockdevices/sda/partition/sda-part1/op-add_tag tag=a"));
-    assert_eq!(tagged["tags"], json!(["a"]));
 }
 
 #[test]

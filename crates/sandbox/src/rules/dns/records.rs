@@ -66,6 +66,15 @@ fn save(call: &mut Call, mut record: DnsRecord) -> Result<DnsRecord> {
     if beside_cname || (is_cname && (has_addresses || siblings().next().is_some())) {
         return Err(Error::form("CNAME records for a name cannot coexist with non-CNAME records."));
     }
+    // MAAS logs that the TTLs of a new record's set differ, and trips over one that is unset.
+
+    let is_new = world.dns_records.get(record.id).is_none();
+    let trips = |other: &DnsRecord| {
+        other.rrtype == record.rrtype && other.ttl.is_some() != record.ttl.is_some()
+    };
+    if is_new && siblings().any(trips) {
+        return Err(Error::crash("%d format: a real number is required, not NoneType"));
+    }
     Ok(world.dns_records.put(record))
 }
 

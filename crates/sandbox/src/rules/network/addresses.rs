@@ -62,9 +62,10 @@ pub fn reserve(call: &mut Call) -> Result<Address> {
     form.check()?;
     let world = &mut *call.world;
     let subnet = match (call.form.filled("subnet"), wanted) {
-        (Some(text), _) => subnets::by_specifier(world, text)
-            .ok_or_else(|| Error::bad_request(format!("Unable to identify subnet {text}.")))?,
-        (None, Some(ip)) => world
+        (Some(text), None) => subnets::by_specifier(world, text)
+            .ok_or_else(|| Error::bad_request(format!("Unable to identify subnet: {text}.")))?,
+        // Given an address, MAAS ignores `subnet`.
+        (_, Some(ip)) => world
             .subnet_of(ip)
             .ok_or_else(|| Error::bad_request(format!("No known subnet for IP address: {ip}.")))?,
         (None, None) => {
@@ -97,8 +98,6 @@ fn check_wanted(world: &World, subnet: &Subnet, ip: IpAddr, has_mac: bool) -> Re
         Error::address_unavailable("IP address is already in use.")
     } else if is_taken(world, ip) {
         Error::address_unavailable(format!("The IP address {ip} is already in use."))
-    } else if !subnet.cidr.contains(&ip) {
-        Error::forbidden(format!("{ip} is not within subnet CIDR: {}", subnet.cidr))
     } else if let Some(IpRange { start, end, .. }) = reserved {
         Error::address_unavailable(format!(
             "{ip} is within the reserved range from {start} to {end}"

@@ -37,6 +37,7 @@ fn none_available(params: &Params) -> Error {
         values.sort_unstable();
         match (key, values.join(",")) {
             ("cpu_count" | "mem", number) if !number.contains('.') => format!("{key}={number}.0"),
+            ("arch", name) if !name.contains('/') => format!("arch={name}/generic"),
             (_, values) => format!("{key}={values}"),
         }
     });

@@ -212,8 +212,11 @@ pub fn visible<'a>(
 pub fn list(call: &Call, kind: Option<NodeKind>) -> Result<Stored> {
     let world = &*call.world;
     let filter = Filter::read(world, call.query, Purpose::List)?;
-    let indexes: [(&str, fn(String) -> Key); 3] =
-        [("id", Key::SystemId), ("hostname", Key::Name), ("mac_address", Key::Mac)];
+    let indexes = [
+        ("id", Key::SystemId as fn(String) -> Key),
+        ("hostname", Key::Name),
+        ("mac_address", Key::Mac),
+    ];
     let mut lookups = indexes.into_iter().map(|(name, key)| (call.query.all(name), key));
     let candidates: Vec<&Node> = match lookups.find(|(values, _)| !values.is_empty()) {
         Some((values, key)) => {

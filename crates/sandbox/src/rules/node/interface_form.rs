@@ -191,9 +191,10 @@ impl<'a> Editor<'a> {
         let key = if is_bond { "parents" } else { "parent" };
         self.form.require_or_keep(&["name"], self.old.is_none());
         let parents = self.read_parents(key).unwrap_or_default();
+        let bond_fault =
+            parents.is_empty().then_some("A bond interface must have one or more parents.");
         if self.form.is_valid(key)
-            && let Some(fault) =
-                if is_bond { bond_fault(&parents) } else { self.bridge_fault(&parents) }
+            && let Some(fault) = if is_bond { bond_fault } else { self.bridge_fault(&parents) }
         {
             self.form.reject(key, fault);
         }
@@ -225,6 +226,10 @@ impl<'a> Editor<'a> {
             if is_bond && parents.iter().any(|parent| parent.vlan != self.new.vlan) {
                 self.form.reject(key, "All parents must belong to the same VLAN.");
             }
+        }
+        let all_physical = parents.iter().all(|parent| parent.kind == InterfaceKind::Physical);
+        if is_bond && !all_physical && self.form.is_valid(key) {
+            self.form.reject(key, "Only physical interfaces can be bonded.");
         }
     }
 
@@ -314,12 +319,4 @@ impl<'a> Editor<'a> {
         }
         form.check().map(|()| new)
     }
-}
-
-fn bond_fault(parents: &[&Interface]) -> Option<&'static str> {
-    if parents.is_empty() {
-        return Some("A bond interface must have one or more parents.");
-    }
-    let all_physical = parents.iter().all(|parent| parent.kind == InterfaceKind::Physical);
-    (!all_physical).then_some("Only physical interfaces can be bonded.")
 }

@@ -59,7 +59,10 @@ pub fn link(call: &mut Call) -> Result<InterfaceOf> {
     interface.links.push(link);
     let id = interface.id;
     node.put_interface(interface);
-    node.settle_interfaces();
+    // Only these modes save the interface, whereupon a bridge on it takes the link away again.
+    if matches!(mode, LinkMode::Static | LinkMode::LinkUp) {
+        node.settle_interfaces();
+    }
     Ok(InterfaceOf(save(world, node), id))
 }
 

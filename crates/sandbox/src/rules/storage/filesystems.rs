@@ -47,7 +47,7 @@ pub fn format(call: &mut Call) -> Result<Part> {
         if let Some(Filesystem { fstype, group: Some(_), .. }) = old {
             let message =
                 format!("Cannot format a block device that has a filesystem type of {fstype}.");
-            form.reject(WHOLE_FORM, message);
+            return Err(Error::bad_request(message));
         }
         let label = form.params.text("label").unwrap_or_default();
         Ok(Some(Filesystem::new(form.check_with(fstype)?, Some(label), None)))

@@ -61,7 +61,7 @@ pub fn create(call: &mut Call, family: Family) -> Result<Part> {
     let level = level.and_then(|level| level.strip_prefix("raid-")?.parse().ok());
     let kind = level.filter(|_| family == Family::Raid).map_or(GroupKind::Lvm, GroupKind::Raid);
     form.check()?;
-    let name = format!("md{}", machine.storage.groups.iter().filter(|g| family.has(g)).count());
+    let name = call.form.filled("name").ok_or_else(|| Error::field("name", BLANK))?.into();
     let group = Group { id: call.world.ids.groups.next(), kind, name, uuid: new_uuid() };
     save(call, machine, family, group, "")
 }
@@ -114,6 +114,16 @@ fn save(
     let mut form = Form::new(call.form);
     group.name = call.form.filled("name").map_or(group.name, Into::into);
     group.uuid = call.form.filled("uuid").map_or(group.uuid, Into::into);
+    // The boot disk needs a partition table, so it joins through a partition. In a new RAID, every
+    // other disk then does too.
+    let boot = machine.storage.boot_disk().map(|disk| disk.id);
+    let mut named =
+        ["block_devices", "spare_devices"].into_iter().flat_map(|key| call.form.all(key));
+    let partition_all = family == Family::Raid
+        && prefix.is_empty()
+        && named.any(|text| {
+            find_disk(&machine.storage, text).is_some_and(|disk| Some(disk.id) == boot)
+        });
     for (field, fstype) in family.member_fields() {
         let storage = &machine.storage;
         let is_free = |volume| {
@@ -122,10 +132,9 @@ fn save(
                 && !matches!(volume, Volume::Disk(id) if !storage.disk(id).is_some_and(is_blank))
         };
         for volume in read_volumes(&mut form, storage, &format!("{prefix}{field}"), is_free) {
-            // The boot disk needs a partition table, so it joins through a partition.
-            let volume = match machine.storage.boot_disk().map(|disk| disk.id) {
-                Some(boot) if volume == Volume::Disk(boot) => {
-                    add_partition(ids, &mut machine, boot, None, false)?
+            let volume = match volume {
+                Volume::Disk(id) if partition_all || Some(id) == boot => {
+                    add_partition(ids, &mut machine, id, None, false)?
                 }
                 _ => volume,
             };
