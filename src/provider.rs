@@ -132,6 +132,22 @@ impl Backend for Fleet {
         self.settings().adopt_existing
     }
 
+    async fn leftovers(&self) -> Result<Vec<Diagnostic>> {
+        let mut warnings = crate::resources::instance::leaks(self).await?;
+        warnings.extend(self.unfinished_handovers().into_iter().map(|name| {
+            let detail = format!(
+                "A run took an address out of {name} to hand it over, and was killed. The next \
+                 apply on this computer that changes anything in MAAS puts it back."
+            );
+            Diagnostic::warning("A DNS name may lack an address", detail)
+        }));
+        Ok(warnings)
+    }
+
+    async fn recover(&self) -> Result<()> {
+        Ok(self.finish_handovers().await?)
+    }
+
     async fn resolve(&self, noun: &str, spelling: &str, object: &Object) -> Result<Option<String>> {
         to::resolve(self, noun, spelling, object).await
     }

@@ -27,6 +27,11 @@ pub enum Error {
          close it. The cause was: {cause}"
     )]
     WindowOpen { machine: String, cause: Box<Error> },
+    #[error(
+        "{name} has lent out {addresses}, and has not got it back. The next apply on this computer \
+         puts it back. The cause was: {cause}"
+    )]
+    Handover { name: String, addresses: String, cause: Box<Error> },
     /// Closing needs a person.
     #[error("the edit window of {machine} needs attention: {advice}")]
     WindowStuck { machine: String, advice: String },
@@ -65,6 +70,7 @@ impl Error {
             Self::Refused { .. } => "Interfaces cannot be changed".into(),
             Self::RecoveryDir { .. } => "Recovery directory is not usable".into(),
             Self::WindowOpen { .. } => "Edit window is still open".into(),
+            Self::Handover { .. } => "A DNS name lacks an address".into(),
             Self::WindowStuck { .. } => "Edit window needs attention".into(),
         })
     }

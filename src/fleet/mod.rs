@@ -5,6 +5,9 @@ mod batch;
 mod edit;
 mod error;
 mod guard;
+mod handover;
+mod holdings;
+mod journal;
 mod links;
 mod lookup;
 mod machines;
@@ -25,6 +28,7 @@ use tokio_util::sync::CancellationToken;
 pub use edit::{InterfaceEdit, Reach};
 pub use error::{Error, Refusal, Result, only};
 pub use guard::{MachineGuard, Writing};
+pub use journal::{Journal, Note};
 pub use lookup::{may_be_id, parse_mac};
 pub use network::Network;
 pub use nodes::Node;
@@ -58,7 +62,9 @@ struct Shared {
     lists: network::Lists,
     poller: poller::Poller,
     open_windows: Arc<Semaphore>,
-    username: OnceCell<String>,
+    handovers: handover::Handovers,
+    holdings: holdings::Holdings,
+    user: OnceCell<maas::User>,
 }
 
 impl Fleet {
@@ -73,7 +79,9 @@ impl Fleet {
             lists: network::Lists::default(),
             poller: poller::Poller::default(),
             open_windows: Arc::new(Semaphore::new(window::MAX_OPEN)),
-            username: OnceCell::new(),
+            handovers: handover::Handovers::default(),
+            holdings: holdings::Holdings::default(),
+            user: OnceCell::new(),
         });
         let (deadline, cancel) = (Instant::now(), CancellationToken::new());
         Self { shared, client: client.within(deadline, cancel.clone()), deadline, cancel }
@@ -100,8 +108,20 @@ impl Fleet {
 
     /// The user that the API key belongs to.
     pub async fn username(&self) -> Result<&str> {
-        let ask = || async { self.client.users().whoami().await.map(|user| user.username) };
-        Ok(self.shared.username.get_or_try_init(ask).await?)
+        Ok(&self.user().await?.username)
+    }
+
+    pub async fn is_admin(&self) -> Result<bool> {
+        Ok(self.user().await?.is_superuser)
+    }
+
+    async fn user(&self) -> Result<&maas::User> {
+        Ok(self.shared.user.get_or_try_init(|| self.client.users().whoami()).await?)
+    }
+
+    /// The same fleet with a deadline at least `time` away.
+    pub fn at_least(&self, time: Duration) -> Self {
+        self.within(self.deadline.max(Instant::now() + time), self.cancel.clone())
     }
 
     /// The same fleet with a deadline at most `time` away.

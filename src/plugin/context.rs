@@ -27,6 +27,12 @@ pub trait Backend: Sized + Send + Sync + 'static {
     /// Whether a create may take over an object that already has its natural key.
     fn adopts_existing(&self) -> bool;
 
+    /// Warnings about what killed runs have left behind. Asked once in a run, and writes nothing.
+    fn leftovers(&self) -> impl Future<Output = Result<Vec<Diagnostic>>> + Send;
+
+    /// Finishes what killed runs have left half done, before each change.
+    fn recover(&self) -> impl Future<Output = Result<()>> + Send;
+
     /// The id of the `noun` that `spelling` names, if any. `object` holds the reference, and may
     /// narrow the search.
     fn resolve(

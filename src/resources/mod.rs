@@ -1,6 +1,8 @@
 //! The resources, grouped by subject.
 
 pub mod common;
+mod dns;
+pub mod instance;
 pub mod interfaces;
 pub mod inventory;
 pub mod machines;
@@ -11,4 +13,6 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     network::register(registry);
     interfaces::register(registry);
     inventory::register(registry);
+    instance::register(registry);
+    dns::register(registry);
 }

@@ -35,6 +35,20 @@ impl<B: Backend> Engine<B> {
         Ok(())
     }
 
+    /// See [`Backend::leftovers`].
+    pub async fn leftovers(&self) -> Report {
+        let Ok(cx) = self.context(&Schema::default(), &Object::default()) else {
+            return Vec::new();
+        };
+        cx.leftovers().await.unwrap_or_else(|error| vec![error.into_warning()])
+    }
+
+    /// See [`Backend::recover`]. A failure is no reason to refuse another change.
+    pub async fn recover(&self) -> Option<Diagnostic> {
+        let cx = self.context(&Schema::default(), &Object::default()).ok()?;
+        cx.recover().await.err().map(Diagnostic::into_warning)
+    }
+
     fn context(&self, schema: &Schema, config: &Object) -> Result<Context<B>> {
         let configured = config.get("timeout").text().and_then(|text| Span::parse(&text).ok());
         let timeout = configured.unwrap_or_else(|| schema.default_timeout());

@@ -108,7 +108,7 @@ impl<B: Backend> proto::provider_server::Provider for Service<B> {
         let schema = &self.engine.registry.provider.schema;
         let config = convert::config(request.get_ref().config.as_ref(), schema);
         let configure = move |engine: Arc<Engine<B>>| async move {
-            (async { engine.configure(&config?).await }.await, Report::new())
+            (async { engine.configure(&config?).await }.await, engine.leftovers().await)
         };
         let ((), report) = self.run(configure).await;
         Ok(Response::new(proto::Verdict { problems: convert::problems(report, Some(schema)) }))

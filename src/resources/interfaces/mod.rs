@@ -2,7 +2,7 @@
 
 mod bond;
 mod bridge;
-mod cascades;
+pub mod cascades;
 mod edit;
 mod link;
 mod linking;

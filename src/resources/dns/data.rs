@@ -1,0 +1,85 @@
+//! The types of record, and what their data must look like.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use crate::plugin::model::{Attr, Spelling};
+use crate::plugin::{ToValue, Type, Value};
+use crate::resources::common::spellings::FreeText;
+
+/// Which of a name's addresses a record stands for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Family {
+    V4,
+    V6,
+    Both,
+}
+
+impl Family {
+    /// `None` for a type that holds no addresses.
+    pub fn of(r#type: &str) -> Option<Self> {
+        match r#type {
+            "A" => Some(Self::V4),
+            "AAAA" => Some(Self::V6),
+            "A/AAAA" => Some(Self::Both),
+            _ => None,
+        }
+    }
+
+    pub fn has(self, address: &str) -> bool {
+        self == Self::Both || address.contains(':') == (self == Self::V6)
+    }
+}
+
+/// A record's data. In a list of addresses, order and spelling mean nothing.
+pub struct Data(pub String);
+
+fn addresses(text: &str) -> Option<BTreeSet<IpAddr>> {
+    text.split_whitespace().map(|word| word.parse().ok()).collect()
+}
+
+impl Data {
+    pub fn addresses(&self) -> Vec<String> {
+        addresses(&self.0).iter().flatten().map(IpAddr::to_string).collect()
+    }
+
+    /// MAAS answers a malformed address with a server error, and checks the other types well.
+    pub fn check_for(&self, r#type: &str) -> Result<(), String> {
+        if self.0.is_empty() {
+            return Err("A record needs data.".to_owned());
+        }
+        let Some(family) = Family::of(r#type) else { return Ok(()) };
+        let is_wrong = |word: &&str| word.parse::<IpAddr>().is_err() || !family.has(word);
+        self.0.split_whitespace().find(is_wrong).map_or(Ok(()), |word| {
+            Err(format!("{word:?} is not an address for type {type}. Separate them with spaces."))
+        })
+    }
+}
+
+impl ToValue for Data {
+    fn to_value(&self) -> Value {
+        self.0.to_value()
+    }
+}
+
+impl Attr for Data {
+    type Plain = String;
+
+    fn ty() -> Type {
+        Type::String
+    }
+
+    fn decode(value: &Value) -> Result<Self, String> {
+        FreeText::canonical(&String::decode(value)?).map(Self)
+    }
+
+    fn plain(&self) -> String {
+        self.0.clone()
+    }
+
+    fn same(left: &Value, right: &Value) -> bool {
+        let [left, right] = [left, right].map(|value| value.text().unwrap_or_default());
+        left.trim() == right.trim()
+            || addresses(&left).is_some_and(|l| Some(l) == addresses(&right))
+    }
+}

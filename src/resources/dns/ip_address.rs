@@ -1,0 +1,251 @@
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use super::addresses::Edit;
+use super::name::{self, Name, Place};
+use crate::prelude::*;
+
+/// In private state: when the address was reserved, which tells this reservation from a later one.
+const CREATED: &str = "created";
+/// In private state: the user, since each sees only their own reservations.
+const OWNER: &str = "owner";
+const JOURNAL: &str = "reservation";
+
+/// An address that MAAS gives to nothing else, for a VM or a virtual IP.
+///
+/// It belongs to the API key's user, and DNS records may point at it. To hold an address for a
+/// machine's static link, use a reserved `maas_iprange` instead.
+#[derive(Resource)]
+#[tf(name = "ip_address", subcategory = "Networking", reads = Reservation)]
+pub struct IpAddress {
+    /// The address.
+    #[tf(identity, from = it.address.ip)]
+    id: Computed<String>,
+    /// CIDR, name or id of the subnet. Needed unless `ip_address` is set.
+    #[tf(replace, from = it.address.subnet.as_ref().map(to::Subnet::of))]
+    subnet: Option<Ref<to::Subnet>>,
+    /// Unset, the next free address of `subnet`. One in a reserved range needs `mac_address`.
+    #[tf(replace, key, from = it.address.ip)]
+    ip_address: Option<Ip>,
+    /// MAC address to which MAAS's DHCP server gives the address.
+    #[tf(replace, from = it.address.interface_set.first().map(|nic| &nic.mac_address))]
+    mac_address: Option<Mac>,
+    /// DNS name that gets the address, beside any others that it has. Without a dot it is in the
+    /// default domain. Changing it needs an administrator's key.
+    #[tf(update, clearable)]
+    hostname: Option<Name>,
+}
+
+pub struct Reservation {
+    address: api::IpAddress,
+    hostname: Option<String>,
+}
+
+/// A request for the next free address, whose answer a kill would lose.
+#[derive(Serialize, Deserialize)]
+struct Request {
+    held_before: Vec<String>,
+}
+
+impl IpAddress {
+    fn hostname(&self) -> Option<&str> {
+        self.hostname.as_deref().filter(|name| !name.is_empty())
+    }
+
+    /// The reservation, unless it has been released, even if it was then made again.
+    async fn reservation(&self, cx: &Context) -> Result<Option<api::IpAddress>> {
+        let ip = self.id.get()?;
+        let (owner, user) = (cx.recall::<String>(OWNER), cx.username().await?);
+        if let Some(owner) = owner.filter(|owner| owner != user) {
+            let detail = format!("{ip} was reserved by {owner}, and this API key is {user}'s.");
+            return Err(Diagnostic::error("The address is another user's", detail));
+        }
+        let created = cx.recall::<String>(CREATED);
+        let own = cx.maas().ip_addresses().list_own(Some(&ip)).await?.pop();
+        Ok(own.filter(|it| created.is_none_or(|created| created == it.created)))
+    }
+}
+
+async fn place(cx: &Context, hostname: &str) -> Result<(Place, String)> {
+    let domains = cx.network().domains().await?;
+    let fqdn = match domains.iter().find(|domain| domain.is_default && !hostname.contains('.')) {
+        Some(default) => name::join(hostname, &default.name),
+        None => hostname.to_owned(),
+    };
+    Ok((Place::for_addresses(cx, &fqdn).await.at(IpAddress::HOSTNAME)?, fqdn))
+}
+
+/// Shows `hostname` only if it leads to the address.
+async fn view(
+    cx: &Context,
+    address: api::IpAddress,
+    hostname: Option<&str>,
+) -> Result<Reservation> {
+    cx.remember(CREATED, &address.created);
+    cx.remember(OWNER, address.owner.as_ref().map(|owner| &owner.username));
+    let mut names = match hostname {
+        Some(_) => cx.dns_names().await?.to_vec(),
+        None => Vec::new(),
+    };
+    names.retain(|name| name.addresses().contains(&address.ip));
+    let is_there = |hostname: &&str| {
+        let mut fqdns = names.iter().map(|name| name.fqdn.to_ascii_lowercase());
+        fqdns.any(|fqdn| fqdn == *hostname || fqdn.split('.').next() == Some(hostname))
+    };
+    Ok(Reservation { hostname: hostname.filter(is_there).map(str::to_owned), address })
+}
+
+/// Adds the address to a name, or takes it out.
+async fn set_name(cx: &Context, ip: &str, hostname: &str, has_it: bool) -> Result<()> {
+    let (place, fqdn) = place(cx, hostname).await?;
+    let own = vec![ip.to_owned()];
+    let _claim = cx.claim_addresses(&own, Some(&fqdn)).await?;
+    cx.note_reserved_apart(ip);
+    let addresses = if has_it { own } else { Vec::new() };
+    let edit = Edit { owns: &|it| it == ip, addresses, ttl: None, apart: &BTreeSet::new() };
+    if has_it {
+        return edit.put(cx, &place).await.map(drop);
+    }
+    match place.find(cx).await? {
+        Some(name) => edit.remove(cx, name).await,
+        None => Ok(()),
+    }
+}
+
+/// MAAS keeps no mark on a reservation, so what a killed run got can only be narrowed down.
+async fn reserve_next(cx: &Context, params: &api::IpAddressParams) -> Result<api::IpAddress> {
+    let (_claim, reservations) = (cx.claim_next_free().await?, cx.maas().ip_addresses());
+    let mut held = reservations.list_own(None).await?;
+    held.retain(|it| it.subnet.as_ref().map(|subnet| subnet.id) == params.subnet);
+    let held_before: Vec<String> = held.into_iter().map(|it| it.ip).collect();
+    let journal = cx.journal(JOURNAL).map(|journal| journal.under(params.subnet));
+    while let Some(lost) = journal.as_ref().ok().and_then(|it| it.resume::<Request>(|_| true)) {
+        for ip in held_before.iter().filter(|ip| !lost.held_before.contains(ip)) {
+            let detail = format!(
+                "{ip} was reserved after a run began to ask for an address, and that run never got \
+                 its answer. If nothing uses it, release it in MAAS, or import it:\n\n  \
+                 import {{\n    to = maas_ip_address.NAME\n    id = {ip:?}\n  }}"
+            );
+            cx.warn(Diagnostic::warning("A killed run may have left an address reserved", detail));
+        }
+        lost.finish();
+    }
+    // Without a recovery directory there is only that warning to lose.
+    let note = journal.and_then(|journal| journal.begin(Request { held_before })).ok();
+    let reserved = reservations.reserve(params).await;
+    if let Some(note) = note.filter(|_| !reserved.as_ref().is_err_and(api::Error::is_unclear)) {
+        note.finish();
+    }
+    Ok(reserved?)
+}
+
+impl Lifecycle<Fleet> for IpAddress {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        if config.is_set(Self::SUBNET) || config.is_set(Self::IP_ADDRESS) {
+            return Ok(());
+        }
+        Err(Diagnostic::error("No address to reserve", "Set `subnet`, `ip_address` or both."))
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Reservation>>> {
+        let Some(ip) = &want.ip_address else { return Ok(None) };
+        match cx.maas().ip_addresses().list_own(Some(ip)).await?.pop() {
+            Some(own) => Ok(Some(Existing::Taken(view(cx, own, want.hostname()).await?))),
+            None => Ok(None),
+        }
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Reservation> {
+        let mut params = api::IpAddressParams {
+            ip_address: want.ip_address.as_ref().map(Ip::to_string),
+            mac_address: want.mac_address.as_ref().map(Mac::to_string),
+            ..Default::default()
+        };
+        if let Some(subnet) = &want.subnet {
+            let subnet = to::Subnet::get(cx, &subnet.key()).await.at(Self::SUBNET)?;
+            let network = subnet.cidr.parse::<ipnet::IpNet>().ok();
+            if let Some((ip, network)) = want.ip_address.as_ref().and_then(Ip::address).zip(network)
+                && !network.contains(&ip)
+            {
+                let detail = format!("{ip} is not in {network}.");
+                return Err(Diagnostic::error("Invalid ip_address", detail).at(Self::IP_ADDRESS));
+            }
+            params.subnet = Some(subnet.id);
+        }
+        let mut fqdn = None;
+        if let Some(hostname) = want.hostname() {
+            let (Place { name, domain }, full) = place(cx, hostname).await?;
+            // MAAS splits it at the first dot, and this way needs no administrator.
+            (params.hostname, fqdn) = (Some(format!("{name}.{}", domain.name)), Some(full));
+        }
+        let _claim = cx.claim_addresses(params.ip_address.as_slice(), fqdn.as_deref()).await?;
+        let address = match params.ip_address {
+            Some(_) => cx.maas().ip_addresses().reserve(&params).await?,
+            None => reserve_next(cx, &params).await?,
+        };
+        cx.note_reserved_apart(&address.ip);
+        let hostname = want.hostname().map(str::to_owned);
+        Self::checkpoint(cx, &Reservation { address: address.clone(), hostname });
+        view(cx, address, want.hostname()).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Reservation>> {
+        match prior.reservation(cx).await? {
+            Some(own) => view(cx, own, prior.hostname()).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Reservation> {
+        let own = still_there(change.prior.reservation(cx).await?)?;
+        let (old, new) = (change.prior.hostname(), change.want.hostname());
+        let mut new_fqdn = None;
+        if let Some(new) = new {
+            set_name(cx, &own.ip, new, true).await?;
+            new_fqdn = Some(place(cx, new).await?.1);
+        }
+        if let Some(old) = old
+            && Some(place(cx, old).await?.1) != new_fqdn
+        {
+            set_name(cx, &own.ip, old, false).await?;
+        }
+        view(cx, own, new).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let Some(own) = prior.reservation(cx).await? else { return Ok(()) };
+        let (ip, reservations) = (std::slice::from_ref(&own.ip), cx.maas().ip_addresses());
+        if !cx.is_admin().await? {
+            // Only an administrator can edit names, and MAAS deletes those that this empties.
+            let mut names = cx.dns_names().await?.to_vec();
+            names.retain(|name| name.addresses() == ip);
+            let is_own = match prior.hostname() {
+                Some(hostname) => Some(place(cx, hostname).await?.1),
+                None => None,
+            };
+            let is_own = |name: &api::DnsResource| {
+                Some(&name.fqdn) == is_own.as_ref() && name.resource_records.is_empty()
+            };
+            if names.iter().all(is_own) {
+                return Ok(reservations.release(&own.ip).await?);
+            }
+        }
+        if let Some(hostname) = prior.hostname() {
+            set_name(cx, &own.ip, hostname, false).await?;
+        }
+        let _claim = cx.claim_addresses(ip, None).await?;
+        let detached = cx.detach(ip, None).await?;
+        detached.restore(reservations.release(&own.ip).await.map_err(Diagnostic::from)).await
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Reservation> {
+        let ip = id.parse::<std::net::IpAddr>().map_err(|_| bad_import_id(id, "an IP address"))?;
+        let Some(own) = cx.maas().ip_addresses().list_own(Some(&ip.to_string())).await?.pop()
+        else {
+            let detail = format!("{ip} is not reserved by this API key's user.");
+            return Err(Diagnostic::error("Unknown address", detail));
+        };
+        view(cx, own, None).await
+    }
+}

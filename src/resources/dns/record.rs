@@ -1,0 +1,279 @@
+use std::collections::BTreeSet;
+
+use super::addresses::Edit;
+use super::data::{Data, Family};
+use super::name::{self, Name, Place};
+use crate::prelude::*;
+
+/// In private state: the addresses that were reserved before the record had them.
+const APART: &str = "reserved_apart";
+
+/// A DNS record in one of MAAS's domains.
+///
+/// An address may also be that of a static link or of a `maas_instance`, whichever comes first, and
+/// the record outlives the link. An address that nothing else holds is reserved for as long as a
+/// record has it. Records of other types under the same name are left alone.
+///
+/// MAAS keeps addresses only one label below a domain: `*.apps.lab.example` needs the domain
+/// `apps.lab.example`.
+#[derive(Resource)]
+#[tf(name = "dns_record", subcategory = "DNS", reads = Record)]
+pub struct DnsRecord {
+    /// For addresses the id of the name, and otherwise that of the record.
+    #[tf(identity)]
+    id: Computed<Id>,
+    /// `A/AAAA` stands for all addresses of the name, `A` and `AAAA` for one family each.
+    #[tf(replace, identity, key)]
+    #[tf(one_of = ["A", "AAAA", "A/AAAA", "CNAME", "MX", "NS", "SRV", "SSHFP", "TXT"])]
+    r#type: String,
+    /// Addresses separated by spaces, or the data as in a zone file, such as `10 mail.lab.example`.
+    #[tf(update)]
+    data: Data,
+    /// Time to live in seconds. A name's `A` and `AAAA` records share one.
+    #[tf(update, range = 1..=2_147_483_647, clearable)]
+    ttl: Option<i64>,
+    /// The full name. Another name replaces the record.
+    #[tf(update, key, conflicts(name, domain))]
+    fqdn: Option<Name>,
+    /// The name within `domain`, or `@` for the domain itself. Another name replaces the record.
+    #[tf(update, requires(domain), from = it.place.name)]
+    name: Option<Name>,
+    /// Name or id of the domain.
+    #[tf(update, requires(name), from = to::Domain::of(&it.place.domain))]
+    domain: Option<Ref<to::Domain>>,
+}
+
+pub struct Record {
+    id: u64,
+    r#type: String,
+    data: String,
+    ttl: Option<i64>,
+    fqdn: String,
+    place: Place,
+}
+
+/// The two kinds of object that MAAS keeps records in.
+enum Stored {
+    Addresses(api::DnsResource),
+    Other(api::DnsRecord),
+}
+
+impl Stored {
+    async fn find(cx: &Context, r#type: &str, id: u64) -> Result<Option<Self>> {
+        Ok(match Family::of(r#type) {
+            Some(_) => cx.maas().dns_resources().find(id).await?.map(Self::Addresses),
+            None => cx.maas().dns_records().find(id).await?.map(Self::Other),
+        })
+    }
+
+    /// The records of this type under a name.
+    async fn list(cx: &Context, r#type: &str, fqdn: &str) -> Result<Vec<Self>> {
+        let Some(name) = Place::of(cx, fqdn).await?.find(cx).await? else { return Ok(Vec::new()) };
+        if let Some(family) = Family::of(r#type) {
+            let has_any = name.addresses().iter().any(|address| family.has(address));
+            return Ok(Vec::from_iter(has_any.then_some(Self::Addresses(name))));
+        }
+        let records = name.resource_records.into_iter().filter(|record| record.rrtype == r#type);
+        Ok(records
+            .map(|it| Self::Other(api::DnsRecord { fqdn: name.fqdn.clone(), ..it }))
+            .collect())
+    }
+
+    /// MAAS gives only the FQDN, so it is split at the configured domain if it can be.
+    async fn view(
+        self,
+        cx: &Context,
+        r#type: &str,
+        domain: Option<&Ref<to::Domain>>,
+    ) -> Result<Record> {
+        let (id, r#type, data, ttl, fqdn) = match self {
+            Self::Other(it) => (it.id, it.rrtype, it.rrdata, it.ttl, it.fqdn),
+            Self::Addresses(it) => {
+                let mut addresses = it.addresses();
+                addresses.retain(|address| Family::of(r#type).is_some_and(|own| own.has(address)));
+                (it.id, r#type.to_owned(), addresses.join(" "), it.address_ttl, it.fqdn)
+            }
+        };
+        let domain = match domain {
+            Some(domain) => cx.network().domain(&domain.key()).await?,
+            None => None,
+        };
+        let place = match domain.and_then(|domain| Place::within(&fqdn, &domain)) {
+            Some(place) => place,
+            None => Place::of(cx, &fqdn).await?,
+        };
+        Ok(Record { id, r#type, data, ttl, fqdn, place })
+    }
+}
+
+impl DnsRecord {
+    async fn wanted_fqdn(&self, cx: &Context) -> Result<String> {
+        match (&self.name, &self.domain, &self.fqdn) {
+            (Some(name), Some(domain), _) => {
+                let domain = to::Domain::get(cx, &domain.key()).await.at(Self::DOMAIN)?;
+                Ok(name::join(name, &domain.name))
+            }
+            (.., Some(fqdn)) => Ok(fqdn.to_string()),
+            _ => Err(unnamed()),
+        }
+    }
+
+    async fn view(&self, cx: &Context, stored: Stored) -> Result<Record> {
+        stored.view(cx, &self.r#type, self.domain.as_ref()).await
+    }
+
+    fn addresses(&self) -> Vec<String> {
+        Family::of(&self.r#type).map(|_| self.data.addresses()).unwrap_or_default()
+    }
+}
+
+fn unnamed() -> Diagnostic {
+    Diagnostic::error("The record has no name", "Set either `fqdn`, or `name` and `domain`.")
+}
+
+/// Adds those of the `new` addresses that are reserved already to the remembered ones.
+async fn remember_apart(cx: &Context, new: &[String]) -> Result<BTreeSet<String>> {
+    let mut apart: BTreeSet<String> = cx.recall(APART).unwrap_or_default();
+    apart.retain(|address| !new.contains(address));
+    apart.extend(cx.reserved_apart(new).await?);
+    cx.remember(APART, Some(&apart).filter(|apart| !apart.is_empty()));
+    Ok(apart)
+}
+
+impl Lifecycle<Fleet> for DnsRecord {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        if !config.is_set(Self::FQDN) && !config.is_set(Self::NAME) {
+            return Err(unnamed());
+        }
+        let Some((r#type, data)) = config.get(Self::TYPE).zip(config.get(Self::DATA)) else {
+            return Ok(());
+        };
+        data.check_for(&r#type).map_err(|why| Diagnostic::error("Invalid data", why).at(Self::DATA))
+    }
+
+    /// One name can be split in several ways, and only another name is another record.
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let Some(prior) = &plan.prior else { return Ok(()) };
+        if !plan.has(Self::FQDN) && !plan.has(Self::NAME) && !plan.has(Self::DOMAIN) {
+            return Ok(());
+        }
+        let fqdn = match plan.config.get(Self::NAME).zip(plan.config.get(Self::DOMAIN)) {
+            Some((name, domain)) => {
+                let domain = cx.network().domain(&domain.spelling()).await?;
+                domain.map(|domain| name::join(&name, &domain.name))
+            }
+            None => plan.config.get(Self::FQDN).map(|fqdn| fqdn.to_string()),
+        };
+        if fqdn.as_deref() != prior.fqdn.as_deref() {
+            plan.replace(Self::FQDN);
+            plan.replace(Self::NAME);
+            plan.replace(Self::DOMAIN);
+        }
+        Ok(())
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Record>>> {
+        let is_it = |stored: &Stored| match stored {
+            Stored::Other(record) => want.r#type == "CNAME" || record.rrdata == want.data.0,
+            Stored::Addresses(_) => true,
+        };
+        let listed = Stored::list(cx, &want.r#type, &want.wanted_fqdn(cx).await?).await;
+        let Some(stored) = listed.at(Self::FQDN)?.into_iter().find(is_it) else { return Ok(None) };
+        Ok(Some(Existing::Taken(want.view(cx, stored).await?)))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Record> {
+        let (fqdn, addresses) = (want.wanted_fqdn(cx).await?, want.addresses());
+        let _claim = cx.claim_addresses(&addresses, Some(&fqdn)).await?;
+        let stored = if addresses.is_empty() {
+            let Place { name, domain } = Place::of(cx, &fqdn).await?;
+            let params = api::DnsRecordParams {
+                name: Some(name),
+                domain: Some(domain.id),
+                r#type: Some(want.r#type.clone()),
+                data: Some(want.data.0.clone()),
+                ttl: want.ttl,
+            };
+            Stored::Other(cx.maas().dns_records().create(&params).await.at(Self::DATA)?)
+        } else {
+            let place = Place::for_addresses(cx, &fqdn).await;
+            let place = place
+                .map_err(|error| error.at(want.name.as_ref().map_or(Self::FQDN, |_| Self::NAME)))?;
+            let apart = &remember_apart(cx, &addresses).await?;
+            let edit = Edit { owns: &|_| false, addresses, ttl: want.ttl, apart };
+            Stored::Addresses(edit.put(cx, &place).await?)
+        };
+        want.view(cx, stored).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Record>> {
+        match Stored::find(cx, &prior.r#type, prior.id.get()?).await? {
+            Some(stored) => prior.view(cx, stored).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Record> {
+        let Change { prior, want, .. } = change;
+        let (old, addresses) = (prior.addresses(), want.addresses());
+        let _claim =
+            cx.claim_addresses(&[&old[..], &addresses].concat(), prior.fqdn.as_deref()).await?;
+        let stored = match still_there(Stored::find(cx, &prior.r#type, prior.id.get()?).await?)? {
+            Stored::Other(record) if change.has(Self::DATA) || change.has(Self::TTL) => {
+                let data = Some(want.data.0.clone());
+                let params = api::DnsRecordParams { data, ttl: want.ttl, ..Default::default() };
+                Stored::Other(
+                    cx.maas().dns_records().update(record.id, &params).await.at(Self::DATA)?,
+                )
+            }
+            Stored::Other(record) => Stored::Other(record),
+            Stored::Addresses(name) => {
+                let mut new = addresses.clone();
+                new.retain(|address| !name.addresses().contains(address));
+                let apart = &remember_apart(cx, &new).await?;
+                let owns = &|it: &str| Family::of(&want.r#type).is_some_and(|own| own.has(it));
+                Stored::Addresses(
+                    Edit { owns, addresses, ttl: want.ttl, apart }.apply(cx, name).await?,
+                )
+            }
+        };
+        want.view(cx, stored).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let id = prior.id.get()?;
+        let _claim = cx.claim_addresses(&prior.addresses(), prior.fqdn.as_deref()).await?;
+        let Some(family) = Family::of(&prior.r#type) else {
+            return Ok(cx.maas().dns_records().delete(id).await?);
+        };
+        let Some(name) = cx.maas().dns_resources().find(id).await? else { return Ok(()) };
+        let apart = &cx.recall(APART).unwrap_or_default();
+        Edit { owns: &|it| family.has(it), addresses: Vec::new(), ttl: None, apart }
+            .remove(cx, name)
+            .await
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Record> {
+        let forms = "TYPE:ID or TYPE:FQDN, such as \"A/AAAA:www.lab.example\"";
+        let (r#type, reference) = id.split_once(':').ok_or_else(|| bad_import_id(id, forms))?;
+        let r#type = &r#type.to_ascii_uppercase();
+        let mut found = match reference.parse() {
+            Ok(id) => Vec::from_iter(Stored::find(cx, r#type, id).await?),
+            Err(_) => Stored::list(cx, r#type, reference.trim_end_matches('.')).await?,
+        };
+        found.retain(|it| !matches!(it, Stored::Other(record) if record.rrtype != *r#type));
+        let mut records = Vec::new();
+        for stored in found {
+            records.push(stored.view(cx, r#type, None).await?);
+        }
+        if records.len() > 1 {
+            let each = records.iter().map(|it| format!("\n  {type}:{}  {}", it.id, it.data));
+            let detail = format!("Import one of these by its id:\n{}", each.collect::<String>());
+            return Err(Diagnostic::error(format!("{reference} has several records"), detail));
+        }
+        records.pop().ok_or_else(|| {
+            let detail = format!("MAAS has no {type} record {reference:?}. Expected {forms}.");
+            Diagnostic::error("Unknown DNS record", detail)
+        })
+    }
+}

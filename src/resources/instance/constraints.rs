@@ -1,0 +1,282 @@
+//! Which machine to take, and whether the one that is held would still do.
+
+use std::sync::Arc;
+
+use super::describe;
+use super::originals::Originals;
+use crate::fleet;
+use crate::plugin::ToValue;
+use crate::prelude::*;
+
+/// The kinds of VM host that compose a machine when none matches.
+const VM_HOSTS: [&str; 2] = ["lxd", "virsh"];
+
+/// What the machine must satisfy.
+#[derive(Model)]
+pub struct AllocateParams {
+    /// This very machine, by hostname or FQDN.
+    #[tf(unread)]
+    hostname: Option<Text>,
+    /// This very machine, by system id.
+    #[tf(unread)]
+    system_id: Option<Text>,
+    /// Name of the zone that it is in.
+    #[tf(unread)]
+    zone: Option<Text>,
+    /// Names of zones that it is not in.
+    #[tf(unread)]
+    not_in_zone: Option<Set<String>>,
+    /// Name of the resource pool that it is in.
+    #[tf(unread)]
+    pool: Option<Text>,
+    /// Its architecture, such as `amd64` or `arm64/generic`.
+    #[tf(unread)]
+    architecture: Option<Text>,
+    /// Fewest CPU cores.
+    #[tf(unread, default = 0, range = 0..=i64::MAX)]
+    min_cpu_count: i64,
+    /// Least memory, in MiB.
+    #[tf(unread, default = 0, range = 0..=i64::MAX)]
+    min_memory: i64,
+    /// Tags that it has, all of them.
+    #[tf(unread)]
+    tags: Option<Set<String>>,
+    /// Tags that it has none of.
+    #[tf(unread)]
+    not_tags: Option<Set<String>>,
+    /// Subnets that it is linked to, as MAAS's specifiers: a CIDR, `name:web`, `space:dmz` or
+    /// `vid:100`. It must be linked to every subnet that they match.
+    #[tf(unread)]
+    subnets: Option<Set<String>>,
+    /// Least sizes of its disks in GB, the root disk first, each with optional tags, such as
+    /// `100(ssd),2000`.
+    #[tf(unread)]
+    storage: Option<Text>,
+    /// Lets a VM host compose a new VM when no machine matches. MAAS deletes that VM on release.
+    #[tf(unread, default = false)]
+    allow_compose: bool,
+}
+
+impl AllocateParams {
+    fn request(&self) -> api::AllocateParams {
+        let text = |it: &Option<Text>| it.as_ref().filter(|it| !it.is_empty()).map(Text::to_string);
+        let set = |it: &Option<Set<String>>| it.as_ref().map(|it| it.to_vec());
+        api::AllocateParams {
+            hostname: text(&self.hostname),
+            system_id: text(&self.system_id),
+            zone: text(&self.zone),
+            not_in_zone: set(&self.not_in_zone),
+            pool: text(&self.pool),
+            architecture: text(&self.architecture),
+            min_cpu_count: Some(self.min_cpu_count),
+            min_memory: Some(self.min_memory),
+            tags: set(&self.tags),
+            not_tags: set(&self.not_tags),
+            subnets: set(&self.subnets),
+            storage: text(&self.storage),
+            ..api::AllocateParams::default()
+        }
+    }
+
+    /// The new constraints that `machine` fails. One that has not changed is not held against it.
+    pub async fn unmet_by(
+        &self,
+        cx: &Context,
+        prior: Option<&Self>,
+        machine: &api::Machine,
+        originals: &Originals,
+    ) -> Result<Vec<String>> {
+        let (want, before) = (self.request(), prior.map(Self::request).unwrap_or_default());
+        // The name and tags that the instance gave it do not count.
+        let found = originals.as_found(machine);
+        let mut unmet = failures(&want, &found);
+        let (excused, renamed) = (failures(&before, &found), failures(&want, machine));
+        unmet.retain(|it| !excused.contains(it) && (it.0 != "hostname" || renamed.contains(it)));
+        let mut unmet: Vec<String> = unmet.iter().map(|(key, it)| format!("{key} {it}")).collect();
+
+        let mut subnets = want.subnets.unwrap_or_default();
+        subnets.retain(|subnet| !before.subnets.iter().flatten().any(|old| old == subnet));
+        let storage = want.storage.filter(|storage| Some(storage) != before.storage.as_ref());
+        let asked = [subnets.clone(), Vec::from_iter(storage.clone())].concat();
+        let id = vec![machine.system_id.clone()];
+        let filter = api::MachineFilter { id, subnets, storage, ..Default::default() };
+        if !asked.is_empty() && cx.list_machines(&filter).await?.is_empty() {
+            unmet.push(format!("subnets or storage {}", asked.join(", ")));
+        }
+        Ok(unmet)
+    }
+
+    /// Has MAAS check the names in the constraints, which it otherwise does only after the release.
+    pub async fn check_names(&self, cx: &Context, system_id: &str) -> Result<()> {
+        let want = self.request();
+        let filter = api::MachineFilter { id: vec![system_id.to_owned()], ..by_place(&want) };
+        cx.list_machines(&filter).await?;
+        named_machine(cx, &want).await.map(drop)
+    }
+}
+
+/// Each constraint that `machine` fails, as far as its reply shows.
+fn failures(want: &api::AllocateParams, machine: &api::Machine) -> Vec<(&'static str, String)> {
+    let mut failed = Vec::new();
+    let mut check = |key, values: &[String], is_met: &dyn Fn(&String) -> bool| {
+        failed.extend(values.iter().filter(|it| !is_met(it)).map(|it| (key, it.clone())));
+    };
+    let all = |values: &Option<Vec<String>>| values.clone().unwrap_or_default();
+    let names = [&machine.hostname, &machine.fqdn];
+    let family = machine.architecture.split('/').next().unwrap_or_default();
+    check("system_id", want.system_id.as_slice(), &|id| *id == machine.system_id);
+    check("hostname", want.hostname.as_slice(), &|name| {
+        names.iter().any(|own| own.eq_ignore_ascii_case(name))
+    });
+    check("zone", want.zone.as_slice(), &|zone| *zone == machine.zone.name);
+    check("not_in_zone", &all(&want.not_in_zone), &|zone| *zone != machine.zone.name);
+    check("pool", want.pool.as_slice(), &|pool| *pool == machine.pool.name);
+    check("architecture", want.architecture.as_slice(), &|name| {
+        *name == machine.architecture || name == family
+    });
+    check("tags", &all(&want.tags), &|tag| machine.tag_names.contains(tag));
+    check("not_tags", &all(&want.not_tags), &|tag| !machine.tag_names.contains(tag));
+    for (key, least, has) in [
+        ("min_cpu_count", want.min_cpu_count, machine.cpu_count),
+        ("min_memory", want.min_memory, machine.memory),
+    ] {
+        failed.extend(least.filter(|least| *least > has).map(|least| (key, least.to_string())));
+    }
+    failed
+}
+
+fn by_place(want: &api::AllocateParams) -> api::MachineFilter {
+    api::MachineFilter {
+        zone: Vec::from_iter(want.zone.clone()),
+        pool: Vec::from_iter(want.pool.clone()),
+        tags: want.tags.clone().unwrap_or_default(),
+        ..api::MachineFilter::default()
+    }
+}
+
+/// The one machine that the constraints name, if they do.
+async fn named_machine(
+    cx: &Context,
+    want: &api::AllocateParams,
+) -> Result<Option<Arc<api::Machine>>> {
+    let Some(name) = want.system_id.as_ref().or(want.hostname.as_ref()) else { return Ok(None) };
+    let found = match &want.system_id {
+        Some(id) => cx.fresh_machine(id).await?,
+        None => cx.find_machine(name).await?,
+    };
+    let advice = "A key that is not an administrator's does not see other users' machines.";
+    let missing = || no_match(format!("There is no machine {name:?}. {advice}"));
+    found.map(Some).ok_or_else(missing)
+}
+
+fn no_match(detail: String) -> Diagnostic {
+    Diagnostic::error("No machine matches", detail).note("Nothing was allocated.")
+}
+
+/// Why no machine was allocated.
+pub enum Miss {
+    Certain(Diagnostic),
+    /// MAAS may have allocated one all the same.
+    Unclear(Diagnostic),
+}
+
+/// Takes a Ready machine under `agent_name`. It fails at once if none matches.
+pub async fn allocate(
+    cx: &Context,
+    params: Option<&AllocateParams>,
+    agent_name: &str,
+) -> Result<Arc<api::Machine>, Miss> {
+    let mut want = params.map(AllocateParams::request).unwrap_or_default();
+    want.agent_name = Some(agent_name.to_owned());
+    // With a system id MAAS composes nothing, and the request is safe to send twice.
+    if want.hostname.is_some() {
+        let named = named_machine(cx, &want).await.map_err(Miss::Certain)?;
+        want.system_id = named.map(|machine| machine.system_id.clone());
+    }
+    let may_compose = params.is_some_and(|params| params.allow_compose);
+    let taken = if may_compose || want.system_id.is_some() {
+        attempt(cx, &want).await
+    } else {
+        allocate_existing(cx, &want).await
+    };
+    match taken {
+        Ok(Some(machine)) => Ok(machine),
+        Ok(None) => Err(Miss::Certain(explain(cx, params, &want).await)),
+        Err(error) if error.maas().is_some_and(api::Error::is_unclear) => {
+            Err(Miss::Unclear(error.into()))
+        }
+        Err(error) => Err(Miss::Certain(error.into())),
+    }
+}
+
+async fn attempt(
+    cx: &Context,
+    want: &api::AllocateParams,
+) -> fleet::Result<Option<Arc<api::Machine>>> {
+    match cx.allocate(want).await {
+        Err(fleet::Error::Maas(error)) if error.is_conflict() => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+/// MAAS has no switch against composing. Excluding VM hosts does it, but hides the VMs that exist
+/// already, so those are then asked for one by one.
+async fn allocate_existing(
+    cx: &Context,
+    want: &api::AllocateParams,
+) -> fleet::Result<Option<Arc<api::Machine>>> {
+    let pod_type = VM_HOSTS.map(str::to_owned).to_vec();
+    let metal = api::AllocateParams { not_pod_type: Some(pod_type.clone()), ..want.clone() };
+    if let Some(machine) = attempt(cx, &metal).await? {
+        return Ok(Some(machine));
+    }
+    let ready = api::MachineFilter { status: vec![api::Status::Ready], pod_type, ..by_place(want) };
+    let mut vms = cx.list_machines(&ready).await?;
+    vms.retain(|vm| failures(want, vm).is_empty());
+    vms.sort_by_key(|vm| vm.cpu_count.saturating_mul(1024).saturating_add(vm.memory));
+    for vm in vms {
+        let this = api::AllocateParams { system_id: Some(vm.system_id.clone()), ..want.clone() };
+        if let Some(machine) = attempt(cx, &this).await? {
+            return Ok(Some(machine));
+        }
+    }
+    Ok(None)
+}
+
+async fn explain(
+    cx: &Context,
+    params: Option<&AllocateParams>,
+    want: &api::AllocateParams,
+) -> Diagnostic {
+    let given = params.map(ToValue::to_value).unwrap_or_default();
+    let constraints: Vec<String> = (given.object().into_iter().flat_map(|object| &object.0))
+        .filter(|(key, value)| !value.is_empty() && *key != "allow_compose")
+        .map(|(key, value)| format!("{key} = {value}"))
+        .collect();
+    let constraints = constraints.join(", ");
+    no_match(match named_machine(cx, want).await {
+        Err(error) => return error,
+        Ok(Some(machine)) if machine.status != api::Status::Ready => {
+            let owner = machine.owner.as_ref().map(|owner| format!(" by {owner}"));
+            format!(
+                "Machine {} is {}{}, and only a Ready machine can be allocated. To manage a \
+                 machine that is deployed already, import it:\n\n{}",
+                describe(&machine),
+                machine.status,
+                owner.filter(|_| machine.status == api::Status::Deployed).unwrap_or_default(),
+                super::import_block(&machine),
+            )
+        }
+        Ok(Some(machine)) => {
+            format!("Machine {} does not satisfy {constraints}.", describe(&machine))
+        }
+        Ok(None) if constraints.is_empty() => "MAAS has no Ready machine for this key.".to_owned(),
+        Ok(None) => format!("MAAS has no Ready machine with {constraints}."),
+    })
+}
+
+/// Whether MAAS handed out another machine than the one that was asked for by name.
+pub fn is_another(params: Option<&AllocateParams>, machine: &api::Machine) -> bool {
+    let want = params.map(AllocateParams::request).unwrap_or_default();
+    failures(&want, machine).iter().any(|(key, _)| ["system_id", "hostname"].contains(key))
+}

@@ -1,0 +1,182 @@
+//! A machine as an instance holds it: what MAAS shows, and what only the state knows.
+
+use std::sync::Arc;
+
+use super::originals::Originals;
+use super::standing::{Marks, Standing, judge};
+use super::{Instance, describe};
+use crate::fleet;
+use crate::prelude::*;
+
+#[derive(Clone)]
+pub struct Holding {
+    pub machine: Arc<api::Machine>,
+    pub standing: Standing,
+    /// The machine's, except during another run's edit window.
+    pub status: api::Status,
+    pub owner: Option<String>,
+    pub agent_name: Option<String>,
+    /// Whether MAAS still holds the machine under `agent_name`.
+    pub has_agent: bool,
+    pub deployment: Option<u64>,
+    pub tags_to_add: Option<Vec<String>>,
+    pub originals: Originals,
+}
+
+impl Holding {
+    /// A machine that has just been allocated, or, without an agent name, imported.
+    pub fn new(machine: Arc<api::Machine>, agent_name: Option<String>) -> Self {
+        Self {
+            standing: Standing::Ours,
+            status: machine.status,
+            owner: machine.owner.clone(),
+            has_agent: agent_name.is_some(),
+            agent_name,
+            deployment: machine.current_installation_result_id,
+            tags_to_add: None,
+            originals: Originals::default(),
+            machine,
+        }
+    }
+
+    /// Reads the machine of `prior`. `None` if it is gone, or hidden by being another user's.
+    pub async fn of(cx: &Context, prior: &Instance, fresh: bool) -> Result<Option<Self>> {
+        let agent_name = prior.agent_name.known().cloned();
+        let names = (agent_name.as_deref(), prior.owner.known().map(String::as_str));
+        let Some(now) = look(cx, &prior.id.get()?, names, fresh).await? else { return Ok(None) };
+        let mut holding = Self::new(now.0.clone(), agent_name);
+        holding.tags_to_add = prior.tags_to_add.as_ref().map(|tags| tags.to_vec());
+        holding.originals = Originals::parse(prior.put_back.known())?;
+        match prior.status.known() {
+            Some(status) => {
+                holding.status = api::Status::from_name(status).unwrap_or_default();
+                holding.owner = prior.owner.known().cloned();
+                holding.deployment = prior.deployment_id.known().copied();
+            }
+            // Another provider's state does not say whose deployment it made.
+            None => holding.owner = Some(cx.username().await?.to_owned()),
+        }
+        holding.reassess(cx, now);
+        Ok(Some(holding))
+    }
+
+    /// Reads the machine again, and gives false if it is gone or hidden.
+    pub async fn refresh(&mut self, cx: &Fleet) -> fleet::Result<bool> {
+        let names = (self.agent_name.as_deref(), self.owner.as_deref());
+        let now = look(cx, &self.machine.system_id, names, true).await?;
+        Ok(now.map(|now| self.reassess(cx, now)).is_some())
+    }
+
+    fn reassess(&mut self, cx: &Fleet, (machine, has_agent): (Arc<api::Machine>, bool)) {
+        let known = Marks {
+            status: self.status,
+            owner: self.owner.as_deref(),
+            deployment: self.deployment,
+            has_agent: self.agent_name.is_some(),
+        };
+        let mut now = Marks {
+            status: machine.status,
+            owner: machine.owner.as_deref(),
+            deployment: machine.current_installation_result_id,
+            has_agent,
+        };
+        let is_edited = matches!(
+            machine.status,
+            api::Status::Testing | api::Status::FailedTesting | api::Status::Broken
+        ) && cx.has_open_window(&machine);
+        if is_edited {
+            (now.status, now.owner) = (api::Status::Deployed, now.owner.or(known.owner));
+        }
+        (self.standing, self.status, self.has_agent) = (judge(known, now), now.status, has_agent);
+        if self.standing == Standing::Ours {
+            self.deployment = now.deployment;
+        }
+        self.machine = machine;
+    }
+
+    /// Takes in the reply to a write of ours.
+    pub fn advance(&mut self, machine: Arc<api::Machine>) {
+        (self.status, self.deployment) = (machine.status, machine.current_installation_result_id);
+        self.machine = machine;
+    }
+
+    /// Its tags, without the marker of an edit window.
+    pub fn tags(&self) -> Vec<String> {
+        let marker = format!("tf-edit-{}", self.machine.system_id);
+        self.machine.tag_names.iter().filter(|tag| **tag != marker).cloned().collect()
+    }
+
+    /// Those of `tags_to_add` that the machine has.
+    pub fn added_tags(&self) -> Option<Vec<String>> {
+        let mut tags = self.tags_to_add.clone()?;
+        tags.retain(|tag| self.machine.tag_names.contains(tag));
+        Some(tags)
+    }
+
+    /// What the user should know if the machine is not simply this instance's and running.
+    pub fn remark(&self) -> Option<Diagnostic> {
+        use api::Status::*;
+        let (name, status) = (describe(&self.machine), self.status);
+        let owner = self.machine.owner.as_deref().unwrap_or("nobody");
+        let (summary, detail) = match self.standing {
+            Standing::Ours if matches!(status, Deployed | Deploying | Allocated) => return None,
+            Standing::Ours if status == FailedDeployment => {
+                ("The deployment failed", "The instance is replaced.".to_owned())
+            }
+            Standing::Ours => (
+                "The machine is not running",
+                "The instance stays as it is. To deploy it again, apply with `-replace`."
+                    .to_owned(),
+            ),
+            Standing::Unproven => (
+                "The machine may no longer be this instance's",
+                format!(
+                    "It is owned by {owner}, and MAAS no longer shows that this instance deployed \
+                     it. The instance stays, but destroying it will not release the machine. If \
+                     the machine is yours, remove the instance from the state and import it once \
+                     the machine is Deployed."
+                ),
+            ),
+            Standing::Released => (
+                "The machine was released",
+                "The instance is replaced, and the machine gets its name, tags and links back."
+                    .to_owned(),
+            ),
+            Standing::Taken => (
+                "The machine was taken by somebody else",
+                format!(
+                    "It was released, and is now held by {owner}. The instance forgets it without \
+                     touching it, so it keeps any name, tags and links that the instance gave it."
+                ),
+            ),
+        };
+        Some(Diagnostic::warning(summary, format!("The status of {name} is {status}. {detail}")))
+    }
+}
+
+/// The machine, and whether it is held under the agent name.
+async fn look(
+    cx: &Fleet,
+    id: &str,
+    (agent_name, owner): (Option<&str>, Option<&str>),
+    fresh: bool,
+) -> fleet::Result<Option<(Arc<api::Machine>, bool)>> {
+    if let Some(agent_name) = agent_name
+        && let Some(machine) = cx.held(id, agent_name).await?
+    {
+        return Ok(Some((machine, true)));
+    }
+    if fresh || agent_name.is_some() {
+        cx.forget_machine(id);
+    }
+    match cx.machine(id).await {
+        Ok(machine) => Ok(machine.map(|machine| (machine, false))),
+        // Users always see their own machines. To any other key, a refusal says nothing.
+        Err(fleet::Error::Maas(api::Error::NotAdmin { .. }))
+            if owner == Some(cx.username().await?) =>
+        {
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}

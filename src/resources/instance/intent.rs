@@ -1,0 +1,123 @@
+//! Remembers an allocation until Terraform has it in its state, so that a kill cannot leak it.
+
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::originals::Originals;
+use super::{Instance, describe, import_block};
+use crate::fleet::{self, Journal, Note};
+use crate::plugin::ToValue;
+use crate::prelude::*;
+
+/// After this long, a request that a killed run sent can no longer take effect.
+const IN_FLIGHT: Duration = Duration::from_secs(15 * 60);
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    agent_name: String,
+    began: SystemTime,
+    originals: Originals,
+}
+
+/// An allocation that this run is making, or has taken over from a killed one.
+pub struct Intent {
+    pub agent_name: String,
+    pub originals: Originals,
+    /// Whether a killed run began it.
+    pub is_resumed: bool,
+    note: Option<Note<Record>>,
+    cli: u32,
+}
+
+/// Terraform starts a provider in the configuration's directory, and does not name the workspace.
+fn journal(cx: &Fleet) -> fleet::Result<Journal> {
+    let data = std::env::var("TF_DATA_DIR").unwrap_or_else(|_| ".terraform".to_owned());
+    let selected = || std::fs::read_to_string(format!("{data}/environment")).ok();
+    let workspace = std::env::var("TF_WORKSPACE").ok().or_else(selected);
+    let workspace = workspace.as_deref().map_or("default", str::trim);
+    Ok(cx.journal("allocation")?.under((std::env::current_dir().ok(), workspace)))
+}
+
+fn parent_process() -> u32 {
+    #[cfg(unix)]
+    return std::os::unix::process::parent_id();
+    #[cfg(not(unix))]
+    0
+}
+
+impl Intent {
+    /// Takes over what a killed run began for the same arguments in this workspace, if anything.
+    pub fn begin(cx: &Context, want: &Instance) -> Self {
+        let arguments = [
+            want.hostname.to_value(),
+            want.domain.to_value(),
+            want.allocate_params.to_value(),
+            want.deploy_params.to_value(),
+            want.network_interfaces.to_value(),
+        ];
+        let journal = journal(cx).map(|all| all.under(arguments.map(|value| value.to_string())));
+        let cli = parent_process();
+        if let Some(note) = journal.as_ref().ok().and_then(|it| it.resume::<Record>(|_| true)) {
+            let (agent_name, originals) = (note.agent_name.clone(), note.originals.clone());
+            return Self { agent_name, originals, is_resumed: true, note: Some(note), cli };
+        }
+        let agent_name = format!("tf-{}", uuid::Uuid::new_v4().simple());
+        let (began, originals) = (SystemTime::now(), Originals::default());
+        let record = Record { agent_name: agent_name.clone(), began, originals };
+        let note = journal.and_then(|journal| journal.begin(record)).map_err(|error| {
+            cx.warn(Diagnostic::from(error).note("Until then, a killed run can leak a machine."));
+        });
+        Self {
+            agent_name,
+            originals: Originals::default(),
+            is_resumed: false,
+            note: note.ok(),
+            cli,
+        }
+    }
+
+    pub fn save(&mut self, originals: &Originals) -> fleet::Result<()> {
+        let save = |note: &mut Note<Record>| note.update(|it| it.originals = originals.clone());
+        self.note.as_mut().map_or(Ok(()), save)
+    }
+
+    /// The outcome is on its way into the state, unless the CLI has died meanwhile.
+    pub fn finish(self, holds_machine: bool) {
+        if let Some(note) = self.note.filter(|_| !holds_machine || parent_process() == self.cli) {
+            note.finish();
+        }
+    }
+}
+
+/// Drops the note of an allocation that has reached the state, so that no create takes it over.
+pub fn forget(cx: &Fleet, agent_name: &str) {
+    let is_it = |record: &Record| record.agent_name == agent_name;
+    if let Some(note) = journal(cx).ok().and_then(|journal| journal.resume(is_it)) {
+        note.finish();
+    }
+}
+
+/// A warning for each machine that a killed run left outside the state.
+pub async fn leaks(cx: &Fleet) -> Result<Vec<Diagnostic>> {
+    let mut warnings = Vec::new();
+    for record in journal(cx).map(|journal| journal.survey::<Record>()).unwrap_or_default() {
+        let Some(machine) = cx.maas().machines().held_by(&record.agent_name, None).await?.pop()
+        else {
+            if record.began.elapsed().is_ok_and(|age| age > IN_FLIGHT) {
+                forget(cx, &record.agent_name);
+            }
+            continue;
+        };
+        let detail = format!(
+            "An earlier run allocated {}, which is {}, and ended before it was in the state. The \
+             instance takes it over if its arguments are the same as then. If they have changed, \
+             release the machine in MAAS, or import it once it is Deployed:\n\n{}",
+            describe(&machine),
+            machine.status,
+            import_block(&machine),
+        );
+        warnings.push(Diagnostic::warning("A killed run left a machine allocated", detail));
+    }
+    Ok(warnings)
+}

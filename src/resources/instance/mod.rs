@@ -1,0 +1,239 @@
+//! `maas_instance`: the one resource that can wipe a server.
+
+mod constraints;
+mod holding;
+mod intent;
+mod originals;
+mod params;
+mod plan;
+mod provision;
+mod release;
+mod standing;
+mod wiring;
+
+use constraints::AllocateParams;
+use holding::Holding;
+pub use intent::leaks;
+use params::{DeployParams, NetworkInterface, ReleaseParams};
+use standing::Standing;
+
+use crate::fleet;
+use crate::plugin::model::{Single, Spelled, Spelling};
+use crate::prelude::*;
+
+pub fn register(registry: &mut Registry) {
+    registry.resource::<Instance>();
+}
+
+/// A machine that is allocated and deployed. Destroy releases it, which powers it off and lets
+/// anybody install over it.
+///
+/// A machine is released only while MAAS shows that this instance deployed it. One that was
+/// released elsewhere is replaced. One that is Broken or in rescue mode is kept, with a warning.
+/// One that somebody else has taken, even with the same key, is forgotten.
+///
+/// `hostname`, `domain`, `tags_to_add` and `network_interfaces` need an administrator's key, and are
+/// put back on release. A create that fails releases the machine again. One that is interrupted or
+/// runs out of time ends with a warning, and the next apply goes on waiting: to stop what depends on
+/// it, add a postcondition on `status`.
+#[derive(Resource)]
+#[tf(name = "instance", subcategory = "Machines", reads = Holding, waits, resumable)]
+pub struct Instance {
+    /// The machine's system id.
+    #[tf(identity, from = it.machine.system_id)]
+    id: Computed<String>,
+    /// Name that the machine has while it is held. A later change reaches MAAS and its DNS, but not
+    /// the running system. Do not also set it on `maas_machine`.
+    #[tf(update, from = it.machine.hostname)]
+    hostname: Option<Spelled<Hostname>>,
+    /// Name or id of the DNS domain that the machine is in while it is held.
+    #[tf(update, from = to::Domain::of(&it.machine.domain))]
+    domain: Option<Ref<to::Domain>>,
+    /// Tags that the machine has while it is held, besides its own. A missing tag is created.
+    #[tf(update, from = it.added_tags())]
+    tags_to_add: Option<Set<String>>,
+    /// Which machine to take. A change replaces the instance only if its machine does not satisfy
+    /// the new constraints, or if they are not known at plan time.
+    #[tf(update, block, unrevealed)]
+    allocate_params: Single<AllocateParams>,
+    /// How to install it.
+    #[tf(replace, block, unrevealed)]
+    deploy_params: Single<DeployParams>,
+    /// Links to set before it is installed. Do not also manage the links of these interfaces with
+    /// `maas_interface_link`.
+    #[tf(replace, block, unrevealed)]
+    network_interfaces: Set<NetworkInterface>,
+    /// How to release it. Apply a change before the destroy or replacement that is to use it.
+    #[tf(local, block)]
+    release_params: Single<ReleaseParams>,
+    /// Its fully qualified name.
+    #[tf(follows(hostname, domain), from = it.machine.fqdn)]
+    fqdn: Computed<String>,
+    /// Name of its zone.
+    #[tf(from = it.machine.zone.name)]
+    zone: Computed<String>,
+    /// Name of its resource pool.
+    #[tf(from = it.machine.pool.name)]
+    pool: Computed<String>,
+    /// Its architecture, such as `amd64/generic`.
+    #[tf(from = it.machine.architecture)]
+    architecture: Computed<String>,
+    /// Number of CPU cores.
+    #[tf(from = it.machine.cpu_count)]
+    cpu_count: Computed<i64>,
+    /// Memory in MiB.
+    #[tf(from = it.machine.memory)]
+    memory: Computed<i64>,
+    /// All its tags.
+    #[tf(follows(tags_to_add), from = it.tags())]
+    tags: Computed<Set<String>>,
+    /// All its addresses.
+    #[tf(from = it.machine.ip_addresses)]
+    ip_addresses: Computed<Set<String>>,
+    /// Its primary address: IPv4 before IPv6, then that of the default gateway's link, then that of
+    /// the boot interface.
+    #[tf(from = wiring::primary_address(&it.machine))]
+    ip_address: Computed<String>,
+    /// Its status, such as `Deployed`.
+    #[tf(from = it.status.to_string())]
+    status: Computed<String>,
+    /// The MAAS user who deployed it.
+    owner: Computed<String>,
+    /// The unique name under which it was allocated. Null if it was imported.
+    agent_name: Computed<String>,
+    /// MAAS's id for the installation, which changes with every deployment.
+    #[tf(from = it.deployment)]
+    deployment_id: Computed<u64>,
+    /// What release puts back, as JSON for the provider's own use.
+    // Not private state, which Terraform withholds when it replaces a tainted object.
+    #[tf(follows(hostname, domain, tags_to_add), from = it.originals.stored())]
+    put_back: Computed<String>,
+}
+
+/// One DNS label.
+pub struct Hostname;
+
+impl Spelling for Hostname {
+    fn canonical(text: &str) -> Result<String, String> {
+        let is_label = (1..=63).contains(&text.len())
+            && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
+            && !text.starts_with('-')
+            && !text.ends_with('-');
+        is_label.then(|| text.to_ascii_lowercase()).ok_or_else(|| {
+            format!(
+                "{text:?} is not a hostname: up to 63 letters, digits and inner hyphens. The rest \
+                 of an FQDN goes in `domain`."
+            )
+        })
+    }
+}
+
+/// Why work on a machine ended early.
+pub enum Stop {
+    /// Ctrl-C, the time limit or an outage. Nothing says that the machine is at fault.
+    Interrupted(Diagnostic),
+    Failed(Diagnostic),
+}
+
+impl From<fleet::Error> for Stop {
+    fn from(error: fleet::Error) -> Self {
+        let is_outage = |error: &api::Error| match error {
+            // MAAS answers some bad input with 500.
+            api::Error::Server { status: 500, .. } => false,
+            error => error.is_transient() || error.is_unclear(),
+        };
+        if error.is_cancelled() || error.is_timed_out() || error.maas().is_some_and(is_outage) {
+            Self::Interrupted(error.into())
+        } else {
+            Self::Failed(error.into())
+        }
+    }
+}
+
+impl From<api::Error> for Stop {
+    fn from(error: api::Error) -> Self {
+        fleet::Error::from(error).into()
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<Stop> for Diagnostic {
+    fn from((Stop::Interrupted(error) | Stop::Failed(error)): Stop) -> Self {
+        error
+    }
+}
+
+impl Stop {
+    fn at<T>(self, key: crate::plugin::model::Key<Instance, T>) -> Self {
+        match self {
+            Self::Failed(error) => Self::Failed(error.at(key)),
+            interrupted => interrupted,
+        }
+    }
+}
+
+fn describe(machine: &api::Machine) -> String {
+    format!("{} ({})", machine.hostname, machine.system_id)
+}
+
+fn import_block(machine: &api::Machine) -> String {
+    format!("  import {{\n    to = maas_instance.NAME\n    id = {:?}\n  }}", machine.system_id)
+}
+
+impl Lifecycle<Fleet> for Instance {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        let (deploy, nics) = (Self::DEPLOY_PARAMS, Self::NETWORK_INTERFACES);
+        config.blocks(deploy).iter().try_for_each(DeployParams::validate).at(deploy)?;
+        config.blocks(nics).iter().try_for_each(NetworkInterface::validate).at(nics)
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        plan::adjust(cx, plan).await
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        plan::warn_if_locked(cx, prior).await
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<Holding> {
+        provision::create(cx, want).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<Holding>> {
+        if let Some(agent_name) = prior.agent_name.known() {
+            intent::forget(cx, agent_name);
+        }
+        let Some(holding) = Holding::of(cx, prior, false).await? else { return Ok(None) };
+        holding.remark().into_iter().for_each(|remark| cx.warn(remark));
+        let is_failed = holding.status == api::Status::FailedDeployment && holding.has_agent;
+        cx.remember(plan::IS_SPENT, is_failed || holding.standing == Standing::Released);
+        if holding.has_agent && holding.status == api::Status::Allocated {
+            cx.set_pending("The machine is allocated, but not deployed.");
+        }
+        Ok(Some(holding).filter(|holding| holding.standing != Standing::Taken))
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<Holding> {
+        provision::update(cx, change).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        release::delete(cx, prior).await
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<Holding> {
+        let machine = to::Machine::get(cx, id).await?;
+        if machine.status != api::Status::Deployed {
+            let (name, status) = (describe(&machine), machine.status);
+            let detail =
+                format!("The status of {name} is {status}. Import it once it is Deployed.");
+            return Err(Diagnostic::error("The machine is not Deployed", detail));
+        }
+        Ok(Holding::new(machine, None))
+    }
+}

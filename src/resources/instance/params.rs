@@ -1,0 +1,208 @@
+//! The blocks that say how to deploy, link and release.
+
+use base64::Engine as _;
+use base64::prelude::BASE64_STANDARD;
+
+use crate::prelude::*;
+
+/// How to install the machine.
+#[derive(Model)]
+pub struct DeployParams {
+    /// Image to install, such as `noble` or `custom/rhel9`. Unset, MAAS's default.
+    #[tf(unread)]
+    distro_series: Option<Text>,
+    /// Ubuntu kernel, such as `hwe-24.04`.
+    #[tf(unread)]
+    hwe_kernel: Option<Text>,
+    /// User data for cloud-init, up to 16 MiB. Text that is valid base64 is decoded first. It is
+    /// stored in the state.
+    #[tf(unread, conflicts(user_data_wo))]
+    user_data: Option<Secret>,
+    /// Like `user_data`, but never stored, so changing it reinstalls nothing.
+    #[tf(write_only)]
+    user_data_wo: Option<Secret>,
+    /// Change it to reinstall the machine with the present `user_data_wo`.
+    #[tf(unread)]
+    user_data_wo_version: Option<i64>,
+    /// Has the installed system report its hardware to MAAS periodically.
+    #[tf(unread, default = false)]
+    enable_hw_sync: bool,
+    /// Runs the system in memory, and leaves the disks alone.
+    #[tf(unread, default = false)]
+    ephemeral: bool,
+}
+
+/// The bytes that cloud-init gets. `cloudinit_config` and `base64gzip` give base64.
+fn payload(user_data: &Secret) -> Vec<u8> {
+    let text = user_data.expose();
+    let decoded = BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
+    decoded.unwrap_or_else(|_| text.as_bytes().to_vec())
+}
+
+fn filled(text: Option<&Text>) -> Option<String> {
+    text.filter(|text| !text.is_empty()).map(Text::to_string)
+}
+
+impl DeployParams {
+    pub fn validate(block: &Draft<Self>) -> Result<()> {
+        let limit = api::MAX_USER_DATA_BYTES;
+        let given = [Self::USER_DATA, Self::USER_DATA_WO].into_iter().filter_map(|k| block.get(k));
+        match given.map(|data| payload(&data).len()).find(|size| *size > limit) {
+            Some(size) => Err(Diagnostic::error(
+                "The user data is too large",
+                format!(
+                    "It has {size} bytes, and the limit is {limit}. Have cloud-init download large \
+                     files, or compress it with `base64gzip`."
+                ),
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn request(&self) -> api::DeployParams {
+        api::DeployParams {
+            distro_series: filled(self.distro_series.as_ref()),
+            hwe_kernel: filled(self.hwe_kernel.as_ref()),
+            user_data: self.payload(),
+            enable_hw_sync: self.enable_hw_sync.then_some(true),
+            ephemeral: self.ephemeral.then_some(true),
+            comment: None,
+        }
+    }
+
+    fn payload(&self) -> Option<Vec<u8>> {
+        let data = self.user_data.as_ref().or(self.user_data_wo.as_ref());
+        data.map(payload).filter(|data| !data.is_empty())
+    }
+
+    /// Whether `want` only spells differently, or spells out, what `machine` was deployed with.
+    pub fn is_installed(want: &Draft<Self>, prior: Option<&Self>, machine: &api::Machine) -> bool {
+        let is_known = want.is_known(Self::DISTRO_SERIES)
+            && want.is_known(Self::HWE_KERNEL)
+            && want.is_known(Self::USER_DATA)
+            && want.is_known(Self::USER_DATA_WO_VERSION);
+        let sent = prior.map(Self::request).unwrap_or_default();
+        let fits = |key, sent: &Option<String>, held: &[&str]| {
+            filled(want.get(key).as_ref())
+                .is_none_or(|name| sent.as_ref() == Some(&name) || held.contains(&name.as_str()))
+        };
+        let image = format!("{}/{}", machine.osystem, machine.distro_series);
+        let is_sent = |data: Secret| payload(&data) == sent.user_data.clone().unwrap_or_default();
+        let version = prior.and_then(|prior| prior.user_data_wo_version);
+        let same_version = want.get(Self::USER_DATA_WO_VERSION).is_none_or(|wanted| {
+            // A move from `user_data` to `user_data_wo` brings the first version with it.
+            version.map_or_else(
+                || want.get(Self::USER_DATA_WO).is_some_and(is_sent),
+                |version| version == wanted,
+            )
+        });
+        is_known
+            && same_version
+            && fits(Self::DISTRO_SERIES, &sent.distro_series, &[&machine.distro_series, &image])
+            && fits(Self::HWE_KERNEL, &sent.hwe_kernel, &[&machine.hwe_kernel])
+            && want.get(Self::USER_DATA).is_none_or(is_sent)
+            && want.get(Self::ENABLE_HW_SYNC) == Some(sent.enable_hw_sync.is_some())
+            && want.get(Self::EPHEMERAL) == Some(sent.ephemeral.is_some())
+    }
+}
+
+/// One link of an interface. The blocks that name an interface together replace all its links.
+#[derive(Model)]
+pub struct NetworkInterface {
+    /// Name, MAC address or id of the interface. Unset, the boot NIC, or its bond or bridge.
+    #[tf(unread)]
+    pub name: Option<Text>,
+    /// The subnet to link to, by CIDR. The interface moves to its VLAN. Unset, the interface is
+    /// disconnected.
+    #[tf(unread)]
+    pub subnet_cidr: Option<Subnet>,
+    /// Static address. DNS records may have it already. Unset, MAAS assigns one.
+    #[tf(unread, clearable)]
+    pub ip_address: Option<Ip>,
+    /// Makes the subnet's gateway the default route of its address family.
+    #[tf(unread, default = false)]
+    pub default_gateway: bool,
+}
+
+type Subnet = crate::plugin::model::Spelled<SubnetReference>;
+
+/// A CIDR, or, as existing configurations have it, a subnet's id.
+pub struct SubnetReference;
+
+impl crate::plugin::model::Spelling for SubnetReference {
+    fn canonical(text: &str) -> Result<String, String> {
+        if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Ok(text.to_owned());
+        }
+        crate::resources::common::spellings::Network::canonical(text)
+    }
+}
+
+impl NetworkInterface {
+    pub fn validate(block: &Draft<Self>) -> Result<()> {
+        let invalid = |why: String| Err(Diagnostic::error("Invalid network_interfaces", why));
+        let address = block.get(Self::IP_ADDRESS).and_then(|ip| ip.address());
+        let subnet = block.get(Self::SUBNET_CIDR).filter(|subnet| !subnet.is_empty());
+        let needs_subnet = address.is_some() || block.get(Self::DEFAULT_GATEWAY) == Some(true);
+        if needs_subnet && subnet.is_none() && block.is_known(Self::SUBNET_CIDR) {
+            return invalid("`ip_address` and `default_gateway` need `subnet_cidr` too.".into());
+        }
+        match address.zip(subnet.and_then(|subnet| subnet.parse::<ipnet::IpNet>().ok())) {
+            Some((address, subnet)) if !subnet.contains(&address) => {
+                invalid(format!("{address} is not in {subnet}."))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// How to release the machine.
+#[derive(Model)]
+pub struct ReleaseParams {
+    /// Goes into the machine's event log.
+    #[tf(unread)]
+    comment: Option<String>,
+    /// Erases the disks.
+    #[tf(unread, default = false)]
+    erase: bool,
+    /// Erases only the start and the end of each disk.
+    #[tf(unread, default = false)]
+    quick_erase: bool,
+    /// Uses the disks' own secure erase.
+    #[tf(unread, default = false)]
+    secure_erase: bool,
+    /// Releases a machine that is a VM host, which deletes the VM host and its VMs from MAAS.
+    #[tf(unread, default = false)]
+    force: bool,
+    /// Names of release scripts to run. Needs MAAS 3.5.
+    #[tf(unread)]
+    scripts: Option<Vec<String>>,
+}
+
+impl ReleaseParams {
+    pub fn request(&self) -> api::ReleaseParams {
+        let erases = self.erase || self.quick_erase || self.secure_erase;
+        api::ReleaseParams {
+            comment: self.comment.clone().filter(|comment| !comment.is_empty()),
+            // MAAS 3.4 ignores the way to erase unless it is also told to erase.
+            erase: erases.then_some(true),
+            quick_erase: self.quick_erase.then_some(true),
+            secure_erase: self.secure_erase.then_some(true),
+            force: self.force.then_some(true),
+            scripts: self.scripts.clone(),
+            agent_name: None,
+        }
+    }
+
+    /// MAAS 3.4 would release the machine and skip the scripts without a word.
+    pub async fn check_supported(cx: &Context, block: &Draft<Self>) -> Result<()> {
+        if block.get(Self::SCRIPTS).is_some_and(|scripts| !scripts.is_empty()) {
+            let version = cx.maas().version().await?.version;
+            if version.starts_with("3.4.") {
+                let detail = format!("`scripts` needs MAAS 3.5 or later, and this is {version}.");
+                return Err(Diagnostic::error("Release scripts are not supported", detail));
+            }
+        }
+        Ok(())
+    }
+}

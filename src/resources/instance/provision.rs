@@ -1,0 +1,305 @@
+//! Takes a machine from Ready to Deployed. Each step can be repeated, so a later run can resume.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::constraints::{self, Miss};
+use super::holding::Holding;
+use super::intent::Intent;
+use super::originals::Swap;
+use super::standing::Standing;
+use super::wiring::{self, Wiring};
+use super::{Instance, Stop, describe, release};
+use crate::fleet::MachineGuard;
+use crate::prelude::*;
+
+/// The least time that a failed create gets to give its machine back.
+const UNDO_TIME: Duration = Duration::from_secs(5 * 60);
+const EVENTS_SHOWN: usize = 8;
+
+struct Work<'a> {
+    cx: &'a Context,
+    want: &'a Instance,
+    holding: Holding,
+    intent: Option<Intent>,
+}
+
+pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
+    wiring::subnets(cx, &want.network_interfaces).await.at(Instance::NETWORK_INTERFACES)?;
+    wanted_domain(cx, want).await?;
+    let intent = Intent::begin(cx, want);
+    let arrival = cx.announce(&intent.agent_name);
+    let (machine, is_taken_over) = match acquire(cx, want, &intent).await {
+        Ok(acquired) => acquired,
+        Err(Miss::Certain(error)) => {
+            intent.finish(false);
+            return Err(error.at(Instance::ALLOCATE_PARAMS));
+        }
+        Err(Miss::Unclear(error)) => {
+            return Err(error.note("The next apply on this computer takes over such a machine."));
+        }
+    };
+    let mut holding = Holding::new(machine, Some(intent.agent_name.clone()));
+    if is_taken_over {
+        holding.originals = intent.originals.clone();
+    }
+    holding.tags_to_add = want.tags_to_add.as_ref().map(|tags| tags.to_vec());
+    Instance::checkpoint(cx, &holding);
+    let mut work = Work { cx, want, holding, intent: Some(intent) };
+    let outcome = async {
+        let guard = cx.lock(&work.holding.machine.system_id).await?;
+        // A release in this process may have put links back since the allocation.
+        if !want.network_interfaces.is_empty() {
+            work.holding.advance(guard.machine().await?);
+        }
+        drop(arrival);
+        if !is_taken_over
+            && constraints::is_another(want.allocate_params.as_ref(), &work.holding.machine)
+        {
+            let detail = format!("It allocated {}.", describe(&work.holding.machine));
+            return Err(Diagnostic::error("MAAS handed out another machine", detail).into());
+        }
+        work.bring_up(&guard).await
+    };
+    let outcome = outcome.await;
+    work.conclude(outcome).await
+}
+
+/// The machine, and whether it is one that a killed run had allocated.
+async fn acquire(
+    cx: &Context,
+    want: &Instance,
+    intent: &Intent,
+) -> Result<(Arc<api::Machine>, bool), Miss> {
+    if intent.is_resumed {
+        let held = cx.maas().machines().held_by(&intent.agent_name, None).await;
+        if let Some(machine) = held.map_err(|error| Miss::Unclear(error.into()))?.pop() {
+            cx.progress(format!("taking over {} from a killed run", describe(&machine)));
+            return Ok((cx.remember_machine(machine), true));
+        }
+    }
+    let allocated = constraints::allocate(cx, want.allocate_params.as_ref(), &intent.agent_name);
+    Ok((allocated.await?, false))
+}
+
+pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Holding> {
+    let (prior, want) = (&change.prior, &change.want);
+    let guard = cx.lock(&prior.id.get()?).await?;
+    let holding = Holding::of(cx, prior, true).await?;
+    let is_held = |it: &Holding| matches!(it.standing, Standing::Ours | Standing::Unproven);
+    let Some(holding) = holding.filter(is_held) else {
+        let detail = "It was released after the plan was made. Nothing was changed. Plan again.";
+        return Err(Diagnostic::error("The machine is no longer this instance's", detail));
+    };
+    let mut work = Work { cx, want, holding, intent: None };
+    if let Some(tags) = &want.tags_to_add {
+        work.holding.tags_to_add = Some(tags.to_vec());
+    }
+    if change.is_resumed() && work.holding.has_agent {
+        work.bring_up(&guard).await?;
+    } else {
+        work.label(&guard).await?;
+    }
+    Ok(work.holding)
+}
+
+async fn wanted_domain(cx: &Context, want: &Instance) -> Result<Option<u64>> {
+    let Some(domain) = &want.domain else { return Ok(None) };
+    Ok(Some(to::Domain::get(cx, &domain.key()).await.at(Instance::DOMAIN)?.id))
+}
+
+/// A paragraph for an error, or nothing if MAAS does not give the events.
+pub async fn last_events(fleet: &Fleet, machine: &api::Machine) -> String {
+    let events = fleet.maas().events().latest(&machine.system_id, EVENTS_SHOWN).await;
+    let line = |event: &api::Event| {
+        let line = format!("\n  {}  {}: {}", event.created, event.r#type, event.description);
+        line.trim_end_matches([':', ' ']).to_owned()
+    };
+    let lines: String = events.iter().flatten().rev().map(line).collect();
+    if lines.is_empty() { lines } else { format!(" Its last events:\n{lines}") }
+}
+
+impl Work<'_> {
+    async fn bring_up(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
+        self.label(guard).await?;
+        if self.holding.status == api::Status::Allocated {
+            self.wire(guard).await.map_err(|stop| stop.at(Instance::NETWORK_INTERFACES))?;
+            self.cx.progress(format!("deploying {}", describe(&self.holding.machine)));
+            let params = self.want.deploy_params.as_ref().map(|params| params.request());
+            let started = guard.writer().deploy(&params.unwrap_or_default()).await;
+            self.advance(Arc::new(started.map_err(|error| match error.fields()[..] {
+                [] | ["network" | "storage"] => Stop::from(error),
+                _ => Stop::from(error).at(Instance::DEPLOY_PARAMS),
+            })?));
+        }
+        if self.holding.status == api::Status::Deploying {
+            let ended = self.cx.wait_while(guard.system_id(), &[api::Status::Deploying]).await?;
+            let deployment = ended.current_installation_result_id;
+            let is_same = deployment.is_some() && deployment == self.holding.deployment;
+            if is_same && ended.status == api::Status::Deployed {
+                self.advance(ended);
+            } else if !self.holding.refresh(self.cx).await? {
+                self.holding.standing = Standing::Taken;
+            }
+        }
+        Instance::checkpoint(self.cx, &self.holding);
+        let is_unfinished =
+            matches!(self.holding.status, api::Status::Allocated | api::Status::FailedDeployment);
+        if is_unfinished || !self.holding.has_agent || self.holding.standing != Standing::Ours {
+            return Err(self.failure().await.into());
+        }
+        Ok(())
+    }
+
+    /// Gives the machine its name and tags.
+    async fn label(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
+        let machine = self.holding.machine.clone();
+        let hostname = self.want.hostname.as_ref().map(|name| name.to_string());
+        let hostname = hostname.filter(|name| !name.eq_ignore_ascii_case(&machine.hostname));
+        let domain = wanted_domain(self.cx, self.want).await?.filter(|id| *id != machine.domain.id);
+        if hostname.is_some() || domain.is_some() {
+            let before = self.holding.originals.clone();
+            if let Some(hostname) = &hostname {
+                Swap::record(&mut self.holding.originals.hostname, &machine.hostname, hostname);
+            }
+            if let Some(domain) = &domain {
+                Swap::record(&mut self.holding.originals.domain, &machine.domain.id, domain);
+            }
+            self.save()?;
+            let domain = domain.map(|id| id.to_string());
+            let params = api::MachineParams { hostname, domain, ..Default::default() };
+            match guard.update(&params).await.map_err(Stop::from) {
+                Ok(renamed) => self.advance(renamed),
+                Err(refusal @ Stop::Failed(_)) => {
+                    self.holding.originals = before;
+                    self.save()?;
+                    return Err(refusal);
+                }
+                Err(interruption) => return Err(interruption),
+            }
+        }
+        self.tag(guard).await.map_err(|stop| stop.at(Instance::TAGS_TO_ADD))
+    }
+
+    async fn tag(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
+        let Some(wanted) = &self.want.tags_to_add else { return Ok(()) };
+        let (tags, id) = (self.cx.maas().tags(), [guard.system_id().to_owned()]);
+        let mut machine = api::Machine::clone(&self.holding.machine);
+        for tag in self.holding.originals.added_tags.clone() {
+            if !wanted.contains(&tag) {
+                release::untag(self.cx, &machine, &tag).await?;
+                machine.tag_names.retain(|own| *own != tag);
+                self.holding.originals.added_tags.remove(&tag);
+            }
+        }
+        for tag in wanted
+            .iter()
+            .filter(|tag| !machine.tag_names.contains(tag))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            self.holding.originals.added_tags.insert(tag.clone());
+            self.save()?;
+            let mut added = tags.update_nodes(&tag, &id, &[]).await;
+            if added.as_ref().is_err_and(api::Error::is_gone) {
+                let params = api::TagParams { name: Some(tag.clone()), ..Default::default() };
+                // Another instance may be creating it at this moment.
+                tags.create(&params)
+                    .await
+                    .map(drop)
+                    .or_else(|e| if e.is_taken() { Ok(()) } else { Err(e) })?;
+                added = tags.update_nodes(&tag, &id, &[]).await;
+            }
+            self.cx.forget_machine(guard.system_id());
+            // The count in the reply saves reading the machine again.
+            if added?.added == 1 {
+                machine.tag_names.push(tag);
+            }
+        }
+        self.holding.machine = Arc::new(machine);
+        Ok(self.save()?)
+    }
+
+    async fn wire(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
+        let machine = self.holding.machine.clone();
+        let mut wanted = wiring::wanted(self.cx, &self.want.network_interfaces, &machine).await?;
+        let gateways = wiring::gateways(&machine);
+        let (originals, mut changes) = (&mut self.holding.originals, Vec::new());
+        for nic in &machine.interface_set {
+            let found = Wiring::of(&machine, nic);
+            if let Some(given) = wanted.remove(&nic.id).filter(|given| *given != found) {
+                if originals.interfaces.iter().all(|(id, _)| *id != nic.id) {
+                    originals.interfaces.push((nic.id, Swap { found, given: given.clone() }));
+                }
+                changes.push((nic, given));
+            } else if self.want.network_interfaces.iter().any(|block| block.default_gateway) {
+                let chosen = nic.links.iter().filter(|link| gateways.contains(&link.id));
+                originals.gateways.extend(chosen.map(|link| (link.id, nic.id)));
+            }
+        }
+        self.save()?;
+        for (nic, given) in changes {
+            given.apply(self.cx, guard, &machine, nic).await?;
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, machine: Arc<api::Machine>) {
+        self.holding.advance(machine);
+        Instance::checkpoint(self.cx, &self.holding);
+    }
+
+    /// Records the originals, before the write that replaces them.
+    fn save(&mut self) -> crate::fleet::Result<()> {
+        Instance::checkpoint(self.cx, &self.holding);
+        self.intent.as_mut().map_or(Ok(()), |intent| intent.save(&self.holding.originals))
+    }
+
+    async fn failure(&self) -> Diagnostic {
+        let machine = &self.holding.machine;
+        let mut detail = format!("The status of {} is {}.", describe(machine), machine.status);
+        if !self.holding.has_agent {
+            detail += " Somebody released it, or marked it broken, during the deployment.";
+        }
+        Diagnostic::error("The deployment failed", detail + &last_events(self.cx, machine).await)
+    }
+
+    /// Ends a create: with the machine, with work left for the next apply, or with nothing.
+    async fn conclude(mut self, outcome: Result<(), Stop>) -> Result<Holding> {
+        let cx = self.cx;
+        let outcome = match outcome {
+            Ok(()) => Ok(()),
+            Err(Stop::Failed(error)) if !cx.is_cancelled() => Err(error),
+            // An error would taint the instance, and the next apply would release a healthy machine.
+            Err(stop) => {
+                let (name, error) = (describe(&self.holding.machine), Diagnostic::from(stop));
+                cx.set_pending(format!("{name} is not Deployed yet. {error}"));
+                Ok(())
+            }
+        };
+        let (mut holds_machine, intent) = (true, self.intent.take());
+        let outcome = match outcome {
+            Ok(()) => Ok(self.holding),
+            Err(error) => {
+                // Nothing has reached the disks unless the deployment began.
+                let has_begun = self.holding.status != api::Status::Allocated;
+                let params = self.want.release_params.as_ref().filter(|_| has_begun);
+                let fleet = cx.at_least(UNDO_TIME);
+                let undone = release::give_back(cx, &fleet, &mut self.holding, params).await;
+                holds_machine = undone.is_err();
+                Err(match undone {
+                    Ok(()) => {
+                        cx.drop_checkpoint();
+                        error.note("The instance no longer holds the machine.")
+                    }
+                    Err(why) => error.note(format!(
+                        "The machine could not be given back, so it is in the state, and the next \
+                         apply or destroy releases it. {why}"
+                    )),
+                })
+            }
+        };
+        intent.into_iter().for_each(|intent| intent.finish(holds_machine));
+        outcome
+    }
+}

@@ -1,0 +1,94 @@
+//! Decides whether a machine is still this instance's. Only a proof allows a release.
+//!
+//! The proof is the agent name, which is unique to the allocation and which every release clears.
+//! An imported machine has none of ours, and neither has one that was marked broken. There it is
+//! the id of the installation, which every deployment changes.
+
+use crate::maas::Status::{self, *};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Standing {
+    Ours,
+    /// Nobody has deployed it since, as far as can be seen. It is kept, and never released.
+    Unproven,
+    Released,
+    Taken,
+}
+
+/// What the state knows of the machine, or what MAAS shows.
+#[derive(Clone, Copy, Debug)]
+pub struct Marks<'a> {
+    pub status: Status,
+    pub owner: Option<&'a str>,
+    pub deployment: Option<u64>,
+    /// Whether it has the instance's agent name.
+    pub has_agent: bool,
+}
+
+pub const RELEASING: [Status; 2] = [Releasing, DiskErasing];
+
+pub fn judge(known: Marks, now: Marks) -> Standing {
+    // MAAS drops the owner of a machine that is marked broken.
+    let same_owner = now.owner.is_none() || known.owner.is_none() || now.owner == known.owner;
+    let same_deployment = now.deployment == known.deployment;
+    let either = |is_it, then| if is_it { then } else { Standing::Taken };
+    let ours = if same_owner { Standing::Ours } else { Standing::Unproven };
+    match now.status {
+        Ready | New | Commissioning | FailedCommissioning | Retired => Standing::Released,
+        Releasing | DiskErasing | FailedReleasing | FailedDiskErasing => {
+            either(same_owner, Standing::Released)
+        }
+        Other(_) | Missing | Reserved => Standing::Unproven,
+        _ if now.has_agent => ours,
+        // MAAS 3.7 keeps the last installation through a release and the next allocation.
+        Allocated => either(!known.has_agent && known.status == Allocated && same_deployment, ours),
+        Deploying | FailedDeployment => either(!known.has_agent && same_deployment, ours),
+        _ if same_deployment && (now.deployment.is_some() || !known.has_agent) => ours,
+        _ if now.deployment.is_some() || !same_owner => Standing::Taken,
+        // Marking a machine fixed forgets its installation, and an edit window ends that way.
+        Deployed if !known.has_agent && now.owner.is_some() => Standing::Ours,
+        _ => Standing::Unproven,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Standing::*;
+    use super::*;
+
+    fn marks(status: Status, owner: &str, deployment: u64, has_agent: bool) -> Marks<'_> {
+        let (owner, deployment) = (Some(owner), Some(deployment));
+        let (owner, deployment) = (owner.filter(|o| !o.is_empty()), deployment.filter(|d| *d > 0));
+        Marks { status, owner, deployment, has_agent }
+    }
+
+    #[test]
+    fn each_fate_of_a_made_and_an_imported_instance() {
+        let cases = [
+            ("released", marks(Ready, "", 7, false), Released, Released),
+            ("being erased", marks(DiskErasing, "me", 7, false), Released, Released),
+            ("erased for another", marks(DiskErasing, "you", 8, false), Taken, Taken),
+            ("allocated again", marks(Allocated, "me", 7, false), Taken, Taken),
+            ("redeployed", marks(Deployed, "me", 8, false), Taken, Taken),
+            ("redeployed, then edited", marks(Deployed, "you", 0, false), Taken, Taken),
+            ("marked broken", marks(Broken, "me", 7, false), Ours, Ours),
+            ("marked broken on 3.4", marks(Broken, "", 0, false), Unproven, Unproven),
+            ("marked fixed", marks(Deployed, "me", 0, false), Unproven, Ours),
+            ("rescued by another", marks(RescueMode, "you", 7, false), Unproven, Unproven),
+        ];
+        for (name, now, made, imported) in cases {
+            assert_eq!(judge(marks(Deployed, "me", 7, true), now), made, "{name}");
+            assert_eq!(judge(marks(Deployed, "me", 7, false), now), imported, "{name}, imported");
+        }
+    }
+
+    #[test]
+    fn a_later_deployment_is_never_ours_in_any_status() {
+        for (status, ..) in Status::KNOWN {
+            for (owner, has_agent) in [("me", true), ("me", false), ("", true), ("you", true)] {
+                let known = marks(Deployed, "me", 7, has_agent);
+                assert_ne!(judge(known, marks(*status, owner, 8, false)), Ours, "{status}");
+            }
+        }
+    }
+}

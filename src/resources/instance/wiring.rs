@@ -1,0 +1,199 @@
+//! The VLAN and links of one interface, and how to get from one wiring to another.
+
+use std::collections::BTreeMap;
+use std::net::IpAddr;
+
+use serde::{Deserialize, Serialize};
+
+use super::describe;
+use super::params::NetworkInterface;
+use crate::fleet::{self, MachineGuard};
+use crate::prelude::*;
+use crate::resources::interfaces::cascades;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Wiring {
+    /// `None` is disconnected.
+    pub vlan: Option<u64>,
+    pub links: Vec<Wire>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Wire {
+    mode: String,
+    subnet: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    address: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    gateway: bool,
+}
+
+/// The links that were chosen as default gateways.
+pub fn gateways(machine: &api::Machine) -> Vec<u64> {
+    let chosen = &machine.default_gateways;
+    [chosen.ipv4.link_id, chosen.ipv6.link_id].into_iter().flatten().collect()
+}
+
+/// The links of an interface, without the placeholder that MAAS adds by itself.
+fn wires<'a>(machine: &api::Machine, nic: &'a api::Interface) -> Vec<(Wire, &'a api::Link)> {
+    let wire = |link: &'a api::Link| {
+        let wire = Wire {
+            mode: link.mode.clone(),
+            subnet: link.subnet.as_ref().map(|subnet| subnet.id),
+            address: link.ip_address.clone().filter(|_| link.mode == "static"),
+            gateway: gateways(machine).contains(&link.id),
+        };
+        (wire, link)
+    };
+    let is_real = |link: &&api::Link| link.mode != "link_up" || link.subnet.is_some();
+    nic.links.iter().filter(is_real).map(wire).collect()
+}
+
+impl Wiring {
+    pub fn of(machine: &api::Machine, nic: &api::Interface) -> Self {
+        let mut links = Vec::from_iter(wires(machine, nic).into_iter().map(|(wire, _)| wire));
+        links.sort();
+        Self { vlan: nic.vlan.as_ref().map(|vlan| vlan.id), links }
+    }
+
+    /// Whether this is somewhere on the way between two wirings, and so nobody else's work.
+    pub fn is_between(&self, one: &Self, other: &Self) -> bool {
+        let is_theirs = |wire: &Wire| {
+            let same = |it: &Wire| Wire { gateway: wire.gateway, ..it.clone() } == *wire;
+            wire.mode == "link_up" || one.links.iter().chain(&other.links).any(same)
+        };
+        [one.vlan, other.vlan].contains(&self.vlan) && self.links.iter().all(is_theirs)
+    }
+
+    /// Gives `nic` this wiring, and keeps the links that it has already.
+    pub async fn apply(
+        &self,
+        cx: &Fleet,
+        guard: &MachineGuard,
+        machine: &api::Machine,
+        nic: &api::Interface,
+    ) -> Result<(), super::Stop> {
+        let moves = nic.vlan.as_ref().map(|vlan| vlan.id) != self.vlan;
+        let mut missing = self.links.clone();
+        for (wire, link) in wires(machine, nic) {
+            match missing.iter().position(|wanted| !moves && *wanted == wire) {
+                Some(index) => drop(missing.remove(index)),
+                None => drop(guard.remove_link(nic.id, link).await?),
+            }
+        }
+        if moves {
+            move_to(cx, guard, nic, self.vlan.unwrap_or_default()).await?;
+        }
+        for Wire { mode, subnet, address, gateway } in missing {
+            let (mode, default_gateway) = (Some(mode.to_uppercase()), gateway.then_some(true));
+            let params = api::LinkParams { mode, subnet, ip_address: address, default_gateway };
+            guard.add_link(nic.id, &params).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Moves an interface without links to a VLAN, or with 0 disconnects it, and keeps its old fabric.
+async fn move_to(
+    fleet: &Fleet,
+    guard: &MachineGuard,
+    nic: &api::Interface,
+    vlan: u64,
+) -> Result<(), super::Stop> {
+    let all = guard.interfaces().await?;
+    let follows = |one: &&api::Interface| one.id == nic.id || nic.parents.contains(&one.name);
+    let moved = Vec::from_iter(all.iter().filter(follows).map(|one| one.id));
+    let abandoned = cascades::abandoned(fleet, &all, &moved, vlan).await?;
+    cascades::hold_fabrics(guard, &abandoned).await?;
+    let params = api::InterfaceParams { vlan: Some(vlan), ..Default::default() };
+    let outcome = guard.interface_writer().interfaces().update(nic.id, &params).await;
+    if !abandoned.is_empty() || all.iter().any(cascades::is_placeholder) {
+        for placeholder in guard.interfaces().await?.into_iter().filter(cascades::is_placeholder) {
+            guard.interface_writer().interfaces().delete(placeholder.id).await?;
+        }
+    }
+    Ok(outcome.map(drop)?)
+}
+
+/// The boot NIC, or the bond or bridge that it is part of.
+fn boot_interface(machine: &api::Machine) -> Option<&api::Interface> {
+    let above = |nic: &&api::Interface| cascades::master(&machine.interface_set, nic);
+    let boot = machine.boot_interface.as_ref()?.id;
+    let boot = machine.interface_set.iter().find(|nic| nic.id == boot);
+    std::iter::successors(boot, above).take(machine.interface_set.len()).last()
+}
+
+/// The address to reach the machine at: IPv4 first, then the default gateway's link, then the
+/// boot interface's.
+pub fn primary_address(machine: &api::Machine) -> Option<String> {
+    let (boot, gateways) = (boot_interface(machine).map(|nic| nic.id), gateways(machine));
+    let links =
+        machine.interface_set.iter().flat_map(|nic| nic.links.iter().map(move |l| (nic, l)));
+    let ranked = links.filter_map(|(nic, link)| {
+        let address: IpAddr = link.ip_address.as_ref()?.parse().ok()?;
+        Some((address.is_ipv6(), !gateways.contains(&link.id), Some(nic.id) != boot, address))
+    });
+    let linked = ranked.min().map(|(.., address)| address.to_string());
+    linked.or_else(|| machine.ip_addresses.first().cloned())
+}
+
+/// The subnet of each block, so that a wrong one is found before a machine is allocated.
+pub async fn subnets(
+    cx: &Context,
+    blocks: &[NetworkInterface],
+) -> Result<Vec<Option<api::Subnet>>> {
+    let mut subnets = Vec::new();
+    for block in blocks {
+        subnets.push(match block.subnet_cidr.as_ref().filter(|cidr| !cidr.is_empty()) {
+            Some(cidr) => Some(to::Subnet::get(cx, cidr).await?),
+            None => None,
+        });
+    }
+    Ok(subnets)
+}
+
+/// The wiring that the blocks ask for, by interface id.
+pub async fn wanted(
+    cx: &Context,
+    blocks: &[NetworkInterface],
+    machine: &api::Machine,
+) -> Result<BTreeMap<u64, Wiring>> {
+    let mut wirings = BTreeMap::new();
+    for (block, subnet) in blocks.iter().zip(subnets(cx, blocks).await?) {
+        let nic = interface(machine, block.name.as_deref().unwrap_or_default())?;
+        let vlan = subnet.as_ref().map(|subnet| subnet.vlan.id);
+        let wiring = wirings.entry(nic.id).or_insert(Wiring { vlan, links: Vec::new() });
+        if wiring.vlan != vlan {
+            let detail = format!("The blocks for {} name subnets on different VLANs.", nic.name);
+            return Err(Diagnostic::error("An interface is on one VLAN only", detail));
+        }
+        let address = block.ip_address.as_ref().and_then(Ip::address).map(|ip| ip.to_string());
+        wiring.links.extend(subnet.map(|subnet| Wire {
+            mode: if address.is_some() { "static" } else { "auto" }.to_owned(),
+            subnet: Some(subnet.id),
+            address,
+            gateway: block.default_gateway,
+        }));
+        wiring.links.sort();
+    }
+    Ok(wirings)
+}
+
+fn interface<'a>(machine: &'a api::Machine, name: &str) -> Result<&'a api::Interface> {
+    let (all, mac) = (&machine.interface_set, fleet::parse_mac(name));
+    let is_it = |nic: &&api::Interface| {
+        nic.id.to_string() == name
+            || (nic.r#type == "physical" && Some(&nic.mac_address) == mac.as_ref())
+    };
+    let found = match name {
+        "" => boot_interface(machine),
+        _ => all.iter().find(|nic| nic.name == name).or_else(|| all.iter().find(is_it)),
+    };
+    found.ok_or_else(|| {
+        let names = Vec::from_iter(all.iter().map(|nic| nic.name.as_str())).join(", ");
+        let wanted = if name.is_empty() { "to boot from".into() } else { format!("{name:?}") };
+        let detail =
+            format!("Machine {} has no interface {wanted}. It has {names}.", describe(machine));
+        Diagnostic::error("Unknown interface", detail)
+    })
+}
