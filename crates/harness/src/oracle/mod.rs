@@ -2,6 +2,7 @@
 //!
 //! To add a type, describe it as a [`Kind`] in the file for its subject, and list that file below.
 
+mod instances;
 mod interfaces;
 mod inventory;
 mod kind;
@@ -17,7 +18,7 @@ pub use reader::Reader;
 use crate::{Maas, Resource, State};
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    let subjects = [network::kinds, machines::kinds, interfaces::kinds, inventory::kinds];
+    let subjects = [network::kinds, machines::kinds, interfaces::kinds, inventory::kinds, instances::kinds];
     subjects.iter().flat_map(|kinds| kinds()).collect()
 });
 

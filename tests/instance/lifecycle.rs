@@ -1,0 +1,174 @@
+//! Deploying, changing and releasing when nothing goes wrong.
+
+use maas_harness::{Action::*, Lifecycle, Step, Value, json, text};
+
+use crate::*;
+
+fn user_data(maas: &Maas, system_id: &str) -> Value {
+    let route = format!("machines/{system_id}");
+    maas.sandbox().control("GET", &route, Value::Null)["user_data"].clone()
+}
+
+#[test]
+fn deploys_changes_and_puts_everything_back() {
+    let maas = sandbox(4, "3.7");
+    let before = all_looks(&maas);
+    let config = |name: &str, tags: &str, constraints: &str, deploy: &str| {
+        format!(
+            r#"
+            resource "maas_dns_domain" "a" {{ name = "lab.test" }}
+            resource "maas_subnet" "six" {{
+              cidr       = "2001:db8:1::/64"
+              gateway_ip = "2001:db8:1::1"
+            }}
+            resource "maas_fabric" "other" {{ name = "other" }}
+            resource "maas_subnet" "other" {{
+              cidr   = "192.0.2.0/24"
+              fabric = maas_fabric.other.id
+            }}
+            resource "maas_instance" "a" {{
+              hostname    = "{name}"
+              domain      = maas_dns_domain.a.name
+              tags_to_add = {tags}
+              allocate_params {{
+                {constraints}
+              }}
+              deploy_params {{
+                {deploy}
+              }}
+              network_interfaces {{
+                subnet_cidr = "{SUBNET}"
+                ip_address  = "10.20.9.1"
+              }}
+              network_interfaces {{
+                subnet_cidr     = maas_subnet.six.cidr
+                ip_address      = "2001:DB8:1::1:0:0:1"
+                default_gateway = true
+              }}
+              network_interfaces {{
+                name        = "eth1"
+                subnet_cidr = maas_subnet.other.cidr
+              }}
+              network_interfaces {{ name = "eth2" }}
+              release_params {{ quick_erase = true }}
+            }}
+            resource "maas_instance" "plain" {{
+              allocate_params {{ hostname = "node-0003.maas" }}
+            }}"#
+        )
+    };
+    let (in_a, in_b) = (r#"zone = "zone-a""#, r#"zone = "zone-b""#);
+    let still_met = "not_in_zone = [\"zone-b\"]\nmin_cpu_count = 1\narchitecture = \"amd64\"\n\
+                     not_tags = [\"web\"]\nstorage = \"root:1\"\nsubnets = [\"10.20.0.0/16\"]";
+    let plain = "user_data = \"#cloud-config\\n# a+b&c é\"";
+    let write_only = |data: &str, version: u32| {
+        format!(
+            "distro_series = \"ubuntu/noble\"\nuser_data_wo = base64encode(\"#cloud-config\\n{data}\")\n\
+             user_data_wo_version = {version}"
+        )
+    };
+    let a = "maas_instance.a";
+    Lifecycle::new(&maas).leave_alone("maas_dns_domain").leave_alone("maas_subnet").run([
+        Step::apply(config("web-1", r#"["web", "old"]"#, in_a, plain), &[("*", Create)]),
+        Step::check(|at| {
+            let a = &at.state[a];
+            assert_eq!((&a["fqdn"], &a["zone"]), (&json!("web-1.lab.test"), &json!("zone-a")));
+            assert_eq!(items(&a["ip_addresses"]).len(), 3);
+            assert_eq!(a["ip_address"], "10.20.9.1");
+            assert_eq!(user_data(&maas, &a.id()), "#cloud-config\n# a+b&c é");
+            let machine = maas.api.machine(&a.id());
+            assert!(machine["default_gateways"]["ipv6"]["link_id"].is_number());
+            assert_eq!(machine["interface_set"][2]["vlan"], Value::Null);
+            maas.sandbox().clear_logs();
+        }),
+        // Another name and tags, constraints that it meets, and the same deployment spelled anew.
+        Step::apply(
+            config("web-2", r#"["web", "new"]"#, still_met, &write_only("# a+b&c é", 1)),
+            &[(a, Update)],
+        ),
+        Step::apply(config("web-2", r#"["web", "new"]"#, still_met, &write_only("# two", 1)), &[]),
+        Step::check(|at| {
+            assert_eq!(at.state[a]["tags"], json!(["new", "web"]));
+            assert!(!at.state.raw.contains("cloud-config"));
+            assert_eq!(maas.sandbox().status_log(), []);
+        }),
+        Step::apply(config("web-2", "[]", in_b, &write_only("# two", 1)), &[(a, Replace)]),
+        Step::check(|at| {
+            at.run().assert_warning("zone zone-b");
+            assert_eq!(user_data(&maas, &at.state[a].id()), "#cloud-config\n# two");
+            assert!(maas.sandbox().status_log().iter().any(|it| it.status == "Disk erasing"));
+        }),
+        Step::apply(config("web-2", "[]", in_b, &write_only("# three", 2)), &[(a, Replace)]),
+    ]);
+    assert_eq!(all_looks(&maas), before);
+}
+
+#[test]
+fn a_user_who_is_no_administrator_deploys_and_releases() {
+    let maas = sandbox(2, "3.4");
+    let before = all_looks(&maas);
+    let config = r#"
+        resource "maas_instance" "a" {
+          count = 2
+          allocate_params { subnets = ["space:dmz"] }
+          release_params { comment = "done" }
+        }"#;
+    maas.api.post("spaces/", &[("name", "dmz")]);
+    maas.api.put("fabrics/0/vlans/0/", &[("space", "dmz")]);
+    let mut workspace = workspace(&maas, &dressed("a", 0));
+    workspace.env("MAAS_API_KEY", &maas.user().key);
+    workspace.apply().assert_errors(&[("", "administrator")]);
+    assert_eq!(all_looks(&maas), before);
+
+    workspace.config(config).apply().assert_ok();
+    let state = workspace.state();
+    assert_eq!(state["maas_instance.a[0]"]["owner"], "user");
+
+    // The administrator takes one, which the user can then not even see.
+    let taken = state["maas_instance.a[1]"].id();
+    operate(&maas, &taken, "release");
+    maas.api.wait_for_status(&taken, "Ready");
+    operate(&maas, &taken, "deploy");
+    workspace.destroy().assert_ok();
+    assert_eq!(status(&maas, &state["maas_instance.a[0]"].id()), "Ready");
+    assert_eq!(maas.api.machine(&taken)["owner"], "admin");
+}
+
+#[test]
+fn many_instances_share_their_reads() {
+    const MANY: usize = 60;
+    let maas = sandbox(MANY, "3.7");
+    let config = format!(r#"resource "maas_instance" "a" {{ count = {MANY} }}"#);
+    let workspace = workspace(&maas, &config);
+    let run = |arguments: &[&str]| {
+        let arguments = [arguments, &["-json", "-parallelism=60"]].concat();
+        let (run, requests) = maas.sandbox().record(|| workspace.run(&arguments));
+        run.assert_ok();
+        let singles = requests.iter().filter(|it| !it.is_write() && it.path.len() > 9);
+        let singles = singles.filter(|it| it.path.starts_with("machines/")).count();
+        assert!(singles < MANY / 3, "{singles} reads of single machines");
+        requests
+    };
+    let requests = run(&["apply", "-auto-approve"]);
+    assert_eq!(requests.iter().filter(|it| it.is_write()).count(), 2 * MANY);
+    let requests = run(&["plan"]);
+    assert!(requests.len() < MANY / 2, "{} requests", requests.len());
+    assert_eq!(count(&run(&["destroy", "-auto-approve"]), "release"), MANY);
+    assert_no_notes(&workspace);
+}
+
+#[test]
+fn an_existing_vm_is_allocated_without_composing() {
+    let maas = sandbox(1, "3.7");
+    let route = format!("machines/{}", maas.machines[0]);
+    maas.sandbox().control("POST", &route, json!({"composed": true}));
+    let workspace = workspace(&maas, r#"resource "maas_instance" "a" {}"#);
+    let (run, requests) = maas.sandbox().record(|| workspace.apply());
+    run.assert_ok();
+    assert_eq!(text(&workspace.state()["maas_instance.a"]["id"]), maas.machines[0]);
+    for request in requests.iter().filter(|it| it.op.as_deref() == Some("allocate")) {
+        let forbids = |field: &String| ["not_pod_type", "system_id"].contains(&field.as_str());
+        assert!(request.fields.iter().any(forbids), "{request:?}");
+    }
+    workspace.destroy().assert_ok();
+}

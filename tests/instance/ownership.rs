@@ -1,0 +1,168 @@
+//! A machine is released only while it is provably the instance's.
+
+use maas_harness::{Action::*, json, oracle};
+
+use crate::*;
+
+fn release(maas: &Maas, system_id: &str) {
+    operate(maas, system_id, "release");
+    maas.api.wait_for_status(system_id, "Ready");
+}
+
+fn deploy(maas: &Maas, system_id: &str) {
+    operate(maas, system_id, "deploy");
+    maas.api.wait_for_status(system_id, "Deployed");
+}
+
+fn released_broken_rescued_and_taken(version: &str) {
+    let maas = sandbox(5, version);
+    let before = all_looks(&maas);
+    let names = ["released", "broken", "rescued", "taken", "late"];
+    let config: String = names.iter().enumerate().map(|(i, name)| dressed(name, i)).collect();
+    let workspace = workspace(&maas, &config);
+    workspace.apply().assert_ok();
+    let [released, broken, rescued, taken, late] = &maas.machines[..] else { unreachable!() };
+    let show_as = |extra| {
+        maas.sandbox().control("POST", &format!("machines/{rescued}"), json!({"extra": extra}))
+    };
+
+    release(&maas, released);
+    operate(&maas, broken, "mark_broken");
+    show_as(json!({"status": 16, "status_name": "Rescue mode"}));
+    release(&maas, taken);
+    deploy(&maas, taken);
+    let plan = maas.without_writes(|| workspace.plan());
+    plan.assert_actions(&[("maas_instance.released", Replace), ("maas_instance.taken", Create)]);
+    plan.assert_warning("is Broken").assert_warning("is Rescue mode").assert_warning("taken by");
+    show_as(json!({}));
+
+    // Between the plan and the apply, another workspace with the same key takes a machine.
+    workspace.config("");
+    workspace.save_plan().assert_ok();
+    release(&maas, late);
+    deploy(&maas, late);
+    let theirs = [taken, late].map(|id| looks(&maas, id));
+    workspace.apply_saved().assert_ok().assert_warning("taken by");
+    assert_eq!([taken, late].map(|id| looks(&maas, id)), theirs);
+    assert_eq!([released, rescued].map(|id| looks(&maas, id)), [&before[0], &before[2]].map(Clone::clone));
+    assert_eq!(maas.api.machine(broken)["hostname"], "node-0002");
+}
+
+#[test]
+fn released_broken_rescued_and_taken_on_3_7() {
+    released_broken_rescued_and_taken("3.7");
+}
+
+#[test]
+fn released_broken_rescued_and_taken_on_3_4() {
+    released_broken_rescued_and_taken("3.4");
+}
+
+#[test]
+fn a_locked_machine_explains_itself_and_a_tainted_one_is_put_back() {
+    let maas = sandbox(2, "3.7");
+    let before = all_looks(&maas);
+    let workspace = workspace(&maas, &dressed("a", 0));
+    workspace.apply().assert_ok();
+    operate(&maas, &maas.machines[0], "lock");
+    let refused = maas.without_writes(|| workspace.destroy());
+    refused.assert_errors(&[("", "while it is locked")]).assert_warning("unless it is unlocked");
+
+    operate(&maas, &maas.machines[0], "unlock");
+    workspace.run(&["taint", "maas_instance.a"]).assert_ok();
+    workspace.config(&dressed("a", 1)).apply().assert_ok();
+    assert_eq!(looks(&maas, &maas.machines[0]), before[0]);
+}
+
+const RUNNING: &str = r##"
+    resource "maas_instance" "a" {
+      allocate_params {
+        zone          = "zone-c"
+        min_cpu_count = 512
+      }
+      deploy_params {
+        distro_series  = "jammy"
+        user_data      = "#cloud-config"
+        enable_hw_sync = false
+      }
+      network_interfaces {
+        name        = "eth0"
+        subnet_cidr = "10.20.0.0/16"
+      }
+    }"##;
+
+#[test]
+fn an_import_never_plans_a_release() {
+    let maas = sandbox(1, "3.7");
+    let id = &maas.machines[0];
+    let workspace = workspace(&maas, RUNNING);
+    workspace.write("imports.tf", "import {\n  to = maas_instance.a\n  id = \"node-0001\"\n}");
+    workspace.plan().assert_errors(&[("", "not Deployed")]);
+    deploy(&maas, id);
+    maas.without_writes(|| workspace.apply()).assert_ok().assert_actions(&[("*", Update)]);
+    workspace.plan().assert_empty();
+
+    // It has no agent name, and a later deployment with the same key is still told apart.
+    let imported = workspace.state().raw;
+    workspace.write("imports.tf", "").destroy().assert_ok();
+    assert_eq!(status(&maas, id), "Ready");
+    deploy(&maas, id);
+    workspace.set_state(&imported);
+    let destroy = ["destroy", "-json", "-auto-approve", "-refresh=false"];
+    maas.without_writes(|| workspace.run(&destroy)).assert_ok().assert_warning("taken by");
+}
+
+#[test]
+fn the_official_providers_state_plans_no_release() {
+    let maas = sandbox(1, "3.7");
+    let id = &maas.machines[0];
+    deploy(&maas, id);
+    let attributes = json!({
+        "id": id, "hostname": "node-0001", "timeouts": null, "release_params": [],
+        "allocate_params": [{"hostname": "", "system_id": "", "zone": "zone-c", "pool": "",
+            "architecture": "", "min_cpu_count": 512, "min_memory": 0, "tags": null}],
+        "deploy_params": [{"distro_series": "jammy", "hwe_kernel": "", "user_data": "#cloud-config",
+            "enable_hw_sync": false, "ephemeral": false}],
+        "network_interfaces": [{"name": "eth0", "subnet_cidr": SUBNET, "ip_address": ""}],
+    });
+    let state = json!({
+        "version": 4, "terraform_version": "1.11.0", "serial": 1, "lineage": "a",
+        "resources": [{"mode": "managed", "type": "maas_instance", "name": "a",
+            "provider": "provider[\"terraform.local/maas/maas\"]",
+            "instances": [{"schema_version": 0, "attributes": attributes}]}],
+    });
+    let workspace = workspace(&maas, RUNNING);
+    workspace.set_state(&state.to_string());
+    let run = maas.without_writes(|| workspace.apply());
+    run.assert_ok().check(run.action("maas_instance.a") != Replace, "it is replaced");
+    oracle::assert_matches(&maas, &workspace.state());
+    workspace.destroy().assert_ok();
+    assert_eq!(status(&maas, id), "Ready");
+}
+
+#[test]
+fn another_runs_edit_window_is_not_drift() {
+    let maas = sandbox(1, "3.4");
+    let workspace = workspace(&maas, &dressed("a", 0));
+    workspace.apply().assert_ok();
+    let editor = Workspace::new(&maas);
+    editor.provider("edit_deployed_machines = true").config(
+        r#"
+        resource "maas_interface_link" "a" {
+          machine           = local.machines[0]
+          network_interface = "eth1"
+          subnet            = "10.20.0.0/16"
+          mode              = "DHCP"
+        }"#,
+    );
+    maas.sandbox().inject(json!({"fault": "hold", "op": "link_subnet"}));
+    let editing = editor.spawn_apply();
+    maas.sandbox().wait_until_held();
+    assert_eq!(status(&maas, &maas.machines[0]), "Broken");
+    let plan = workspace.plan();
+    plan.assert_empty().check(plan.warnings().is_empty(), "it warns");
+    maas.sandbox().clear_faults();
+    editing.wait().assert_ok();
+    workspace.destroy().assert_ok();
+    assert_eq!(status(&maas, &maas.machines[0]), "Ready");
+}
