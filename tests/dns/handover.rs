@@ -104,7 +104,8 @@ fn signal_at(maas: &Maas, workspace: &Workspace, skip: usize, signal: Signal) {
 #[test]
 fn a_lost_reply_loses_no_record() {
     at_each_write(|maas, workspace, skip| {
-        maas.sandbox().inject(json!({"fault": "drop", "when": "after", "writes": true, "skip": skip}));
+        maas.sandbox()
+            .inject(json!({"fault": "drop", "when": "after", "writes": true, "skip": skip}));
         workspace.apply().assert_ok();
     });
 }

@@ -79,7 +79,10 @@ fn every_type(version: &str) {
             &[("fqdn", "needs the domain web."), ("", "id = \"A:"), ("data", "Invalid MX")],
         ),
         // The same name in another form is no change.
-        Step::apply(config("[2, 4]", 0, odd, &by_name("a.b"), ""), &[(both, Update), (text, Update)]),
+        Step::apply(
+            config("[2, 4]", 0, odd, &by_name("a.b"), ""),
+            &[(both, Update), (text, Update)],
+        ),
         Step::check(|_| assert!(!reserved(&maas).contains(&maas.ip(0, 3)))),
         Step::apply(
             config("[4, 2]", 30, odd, &by_name("c"), ""),

@@ -41,7 +41,8 @@ fn refused_creates_leak_nothing() {
     maas.api.wait_for_status(&maas.machines[5], "Deployed");
     maas.api.post("ipaddresses/?op=reserve", &[("ip", "10.20.9.2")]);
     let before = all_looks(&maas);
-    let with = |config: String, more: &str| config.replace("tags_to_add", &format!("{more}\ntags_to_add"));
+    let with =
+        |config: String, more: &str| config.replace("tags_to_add", &format!("{more}\ntags_to_add"));
     let config = [
         with(dressed("image", 0), r#"deploy_params { distro_series = "nosuch" }"#),
         dressed("address", 1),
@@ -81,8 +82,10 @@ fn refused_creates_leak_nothing() {
 fn another_machine_than_the_one_named_is_not_deployed() {
     let maas = sandbox(2, "3.7");
     let other = maas.api.machine(&maas.machines[1]).to_string();
-    maas.sandbox().inject(json!({"fault": "status", "status": 200, "body": other, "op": "allocate"}));
-    let config = "resource \"maas_instance\" \"a\" {\n allocate_params { hostname = \"node-0001\" }\n}";
+    maas.sandbox()
+        .inject(json!({"fault": "status", "status": 200, "body": other, "op": "allocate"}));
+    let config =
+        "resource \"maas_instance\" \"a\" {\n allocate_params { hostname = \"node-0001\" }\n}";
     let (run, requests) = maas.sandbox().record(|| workspace(&maas, config).apply());
     run.assert_errors(&[("", "another machine")]);
     assert_eq!(count(&requests, "deploy"), 0);
@@ -106,7 +109,8 @@ fn server_errors_and_lost_replies_are_ridden_out() {
     let maas = sandbox(2, "3.7");
     let before = all_looks(&maas);
     let workspace = workspace(&maas, &dressed("a", 0).replace("system_id = local.machines[0]", ""));
-    let lose = |op: &str| maas.sandbox().inject(json!({"fault": "drop", "when": "after", "op": op}));
+    let lose =
+        |op: &str| maas.sandbox().inject(json!({"fault": "drop", "when": "after", "op": op}));
     ["allocate", "update_nodes", "unlink_subnet", "link_subnet", "release"].map(lose);
     for fault in [
         json!({"fault": "status", "status": 409, "retry_after": 0, "op": "allocate"}),
@@ -119,7 +123,10 @@ fn server_errors_and_lost_replies_are_ridden_out() {
     workspace.apply().assert_ok();
     maas.sandbox().clear_faults();
     let state = workspace.state();
-    assert_eq!((state["maas_instance.a"].tainted, &state["maas_instance.a"]["status"]), (false, &json!("Deployed")));
+    assert_eq!(
+        (state["maas_instance.a"].tainted, &state["maas_instance.a"]["status"]),
+        (false, &json!("Deployed"))
+    );
     oracle::assert_matches(&maas, &state);
     lose("release");
     workspace.destroy().assert_ok();

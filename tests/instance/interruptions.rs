@@ -10,7 +10,8 @@ fn assert_recovers(maas: &Maas, workspace: &Workspace, before: &[Value]) {
     let state = workspace.state();
     assert_eq!(state["maas_instance.a"]["ip_addresses"], json!(["10.20.9.1"]));
     oracle::assert_matches(maas, &state);
-    let statuses: Vec<String> = maas.sandbox().status_log().into_iter().map(|it| it.status).collect();
+    let statuses: Vec<String> =
+        maas.sandbox().status_log().into_iter().map(|it| it.status).collect();
     assert_eq!(statuses, ["Allocated", "Deploying", "Deployed"]);
     assert_no_notes(workspace);
     workspace.destroy().assert_ok();
@@ -49,7 +50,8 @@ fn an_outage_during_the_create_taints_nothing() {
     maas.sandbox().clear_logs();
     let hasty = any_machine().replace("hostname", "timeouts { create = \"3s\" }\nhostname");
     let workspace = workspace(&maas, &hasty);
-    maas.sandbox().inject(json!({"fault": "status", "status": 502, "op": "update_nodes", "count": 0}));
+    maas.sandbox()
+        .inject(json!({"fault": "status", "status": 502, "op": "update_nodes", "count": 0}));
     workspace.apply().assert_warning("not Deployed yet");
     maas.sandbox().clear_faults();
     assert_recovers(&maas, &workspace, &before);
@@ -63,7 +65,11 @@ fn kill_after(op: &str, only_the_cli: bool) {
     maas.sandbox().inject(json!({"fault": "hold", "when": "after", "op": op}));
     let mut applying = workspace.spawn_apply();
     maas.sandbox().wait_until_held();
-    if only_the_cli { applying.signal_cli(Signal::KILL) } else { applying.signal(Signal::KILL) }
+    if only_the_cli {
+        applying.signal_cli(Signal::KILL)
+    } else {
+        applying.signal(Signal::KILL)
+    }
     applying.wait();
     maas.sandbox().clear_faults();
     // The plugin holds its note until it has noticed that the CLI is gone.

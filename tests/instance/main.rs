@@ -35,7 +35,8 @@ fn dressed(name: &str, index: usize) -> String {
 fn looks(maas: &Maas, system_id: &str) -> Value {
     let machine = maas.api.machine(system_id);
     let nic = |nic: &Value| {
-        let link = |it: &Value| format!("{} {} {}", it["mode"], it["subnet"]["id"], it["ip_address"]);
+        let link =
+            |it: &Value| format!("{} {} {}", it["mode"], it["subnet"]["id"], it["ip_address"]);
         let mut links: Vec<String> = items(&nic["links"]).iter().map(link).collect();
         links.sort();
         json!([nic["name"], nic["vlan"]["id"], links])

@@ -44,7 +44,10 @@ fn released_broken_rescued_and_taken(version: &str) {
     let theirs = [taken, late].map(|id| looks(&maas, id));
     workspace.apply_saved().assert_ok().assert_warning("taken by");
     assert_eq!([taken, late].map(|id| looks(&maas, id)), theirs);
-    assert_eq!([released, rescued].map(|id| looks(&maas, id)), [&before[0], &before[2]].map(Clone::clone));
+    assert_eq!(
+        [released, rescued].map(|id| looks(&maas, id)),
+        [&before[0], &before[2]].map(Clone::clone)
+    );
     assert_eq!(maas.api.machine(broken)["hostname"], "node-0002");
 }
 
@@ -66,7 +69,7 @@ fn a_locked_machine_explains_itself_and_a_tainted_one_is_put_back() {
     workspace.apply().assert_ok();
     operate(&maas, &maas.machines[0], "lock");
     let refused = maas.without_writes(|| workspace.destroy());
-    refused.assert_errors(&[("", "while it is locked")]).assert_warning("unless it is unlocked");
+    refused.assert_errors(&[("", "is locked. Unlock it")]).assert_warning("The apply fails unless");
 
     operate(&maas, &maas.machines[0], "unlock");
     workspace.run(&["taint", "maas_instance.a"]).assert_ok();

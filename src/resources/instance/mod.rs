@@ -20,6 +20,7 @@ use standing::Standing;
 use crate::fleet;
 use crate::plugin::model::{Single, Spelled, Spelling};
 use crate::prelude::*;
+use crate::resources::machines::label as describe;
 
 pub fn register(registry: &mut Registry) {
     registry.resource::<Instance>();
@@ -175,10 +176,6 @@ impl Stop {
             interrupted => interrupted,
         }
     }
-}
-
-fn describe(machine: &api::Machine) -> String {
-    format!("{} ({})", machine.hostname, machine.system_id)
 }
 
 fn import_block(machine: &api::Machine) -> String {

@@ -196,12 +196,13 @@ impl ReleaseParams {
 
     /// MAAS 3.4 would release the machine and skip the scripts without a word.
     pub async fn check_supported(cx: &Context, block: &Draft<Self>) -> Result<()> {
-        if block.get(Self::SCRIPTS).is_some_and(|scripts| !scripts.is_empty()) {
-            let version = cx.maas().version().await?.version;
-            if version.starts_with("3.4.") {
-                let detail = format!("`scripts` needs MAAS 3.5 or later, and this is {version}.");
-                return Err(Diagnostic::error("Release scripts are not supported", detail));
-            }
+        if block.get(Self::SCRIPTS).is_some_and(|scripts| !scripts.is_empty())
+            && !crate::resources::machines::is_at_least(cx, (3, 5)).await?
+        {
+            return Err(Diagnostic::error(
+                "This MAAS is too old",
+                "`scripts` needs MAAS 3.5 or later.",
+            ));
         }
         Ok(())
     }

@@ -2,8 +2,9 @@
 
 use super::originals::Originals;
 use super::params::{DeployParams, ReleaseParams};
-use super::{Instance, describe, release};
+use super::{Instance, describe};
 use crate::prelude::*;
+use crate::resources::machines;
 
 /// In private state: the last refresh found the machine released, or its deployment failed.
 pub const IS_SPENT: &str = "spent";
@@ -76,10 +77,8 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
 }
 
 pub async fn warn_if_locked(cx: &Context, prior: &Instance) -> Result<()> {
-    if let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await
-        && machine.locked
-    {
-        cx.warn(release::locked(&machine).note("The apply fails unless it is unlocked by then."));
+    if let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await {
+        machines::foresee(cx, machines::require_unlocked(&machine));
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use super::{Instance, Stop, describe, intent};
 use crate::fleet::{self, MachineGuard};
 use crate::maas::Status;
 use crate::prelude::*;
+use crate::resources::machines;
 
 pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
     if let Some(agent_name) = prior.agent_name.known() {
@@ -21,15 +22,6 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
         return Ok(());
     }
     give_back(cx, cx, &mut holding, prior.release_params.as_ref()).await
-}
-
-pub fn locked(machine: &api::Machine) -> Diagnostic {
-    let detail = format!(
-        "{} cannot be released while it is locked. Unlock it in MAAS, or destroy the \
-         `maas_machine_lock` that holds it.",
-        describe(machine)
-    );
-    Diagnostic::error("The machine is locked", detail)
 }
 
 /// Releases the machine if it is provably the instance's, and puts back what the instance changed.
@@ -93,8 +85,8 @@ pub async fn give_back(
 
 fn check_releasable(machine: &api::Machine) -> Result<()> {
     use Status::*;
+    machines::require_unlocked(machine)?;
     match machine.status {
-        _ if machine.locked => Err(locked(machine)),
         Allocated | Deploying | Deployed | FailedDeployment | Broken | FailedReleasing
         | FailedDiskErasing => Ok(()),
         status => {

@@ -96,7 +96,8 @@ fn ip_address() -> Kind {
     .field("mac_address", &["/interface_set/0/mac_address"])
     .custom("hostname", |address, object| {
         let hostname = address.text("hostname");
-        hostname.is_empty() || items(&object["names"]).iter().any(|n| text(n).starts_with(&hostname))
+        hostname.is_empty()
+            || items(&object["names"]).iter().any(|n| text(n).starts_with(&hostname))
     })
     .unreadable(&["hostname"])
     .remove_by(|api, address, _| {
