@@ -18,7 +18,8 @@ pub use reader::Reader;
 use crate::{Maas, Resource, State};
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    let subjects = [network::kinds, machines::kinds, interfaces::kinds, inventory::kinds, instances::kinds];
+    let subjects =
+        [network::kinds, machines::kinds, interfaces::kinds, inventory::kinds, instances::kinds];
     subjects.iter().flat_map(|kinds| kinds()).collect()
 });
 
