@@ -141,7 +141,6 @@ mod tests {
     use std::net::Ipv4Addr;
 
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
 
@@ -159,7 +158,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..Default::default() })]
+        #![proptest_config(maas_harness::seeded())]
 
         #[test]
         fn an_ipmi_address_comes_back(authority in authority()) {

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{foresee, foreseen, guard, label, named, to_import};
+use super::{foresee, foreseen, guard, label, named};
 use crate::maas::Status;
 use crate::prelude::*;
 
@@ -67,7 +67,7 @@ impl Lifecycle<Fleet> for Lock {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Self::Remote> {
-        let machine = to_import(cx, id).await?;
+        let machine = to::Machine::get(cx, id).await?;
         if machine.locked {
             return Ok(machine);
         }

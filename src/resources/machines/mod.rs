@@ -6,7 +6,7 @@ mod lock;
 pub mod machine;
 mod power;
 pub mod switch;
-mod tags;
+pub mod tags;
 
 use std::sync::Arc;
 
@@ -38,15 +38,6 @@ pub async fn foreseen(
 ) -> Option<Arc<api::Machine>> {
     // Apply reports a failed lookup. A plan only loses a warning by it.
     named(cx, &machine?).await.ok().filter(|machine| !cx.has_open_window(machine))
-}
-
-async fn to_import(cx: &Context, id: &str) -> Result<Arc<api::Machine>> {
-    cx.find_machine(id).await?.ok_or_else(|| {
-        let advice = format!(
-            "MAAS has no machine {id:?}. Give a system id, a hostname, an FQDN or a MAC address."
-        );
-        Diagnostic::error("Nothing to import", advice)
-    })
 }
 
 /// Takes the machine's lock, which closes an edit window that a dead run left open.

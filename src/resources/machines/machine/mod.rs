@@ -12,7 +12,7 @@ use self::seen::Disk;
 pub use self::seen::Seen;
 use self::spellings::{Architecture, Hostname, JsonObject, TagName};
 use super::bmc::POWER_TYPES;
-use super::{commissioning, guard, label, plan_closing, require_unlocked, to_import};
+use super::{commissioning, guard, label, plan_closing, require_unlocked};
 use crate::maas::Status;
 use crate::plugin::model::Spelled;
 use crate::prelude::*;
@@ -240,7 +240,7 @@ impl Lifecycle<Fleet> for Machine {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Seen> {
-        let machine = to_import(cx, id).await?;
+        let machine = to::Machine::get(cx, id).await?;
         let is_open = cx.has_open_window(&machine);
         Ok(Seen::bare(machine, is_open))
     }

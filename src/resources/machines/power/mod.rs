@@ -11,7 +11,7 @@ use self::seen::Seen;
 use self::settings::Occasion;
 use super::bmc::{self, Bmc, POWER_TYPES};
 use super::switch::{OFF, ON, STOP_MODES};
-use super::{commissioning, guard, named, to_import};
+use super::{commissioning, guard, named};
 use crate::prelude::*;
 
 /// How MAAS reaches a machine's BMC, and whether the machine is on.
@@ -163,7 +163,7 @@ impl Lifecycle<Fleet> for Power {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Seen> {
-        let machine = to_import(cx, id).await?;
+        let machine = to::Machine::get(cx, id).await?;
         let held = Bmc::shared(cx, &machine).await?;
         Ok(Seen::bare(machine, &held))
     }

@@ -1,0 +1,4 @@
+output "bmc" {
+  # idrac-virtualmedia://192.0.2.13/redfish/v1/Systems/System.Embedded.1
+  value = provider::maas::bmc_address("idrac-virtualmedia", { power_address = "192.0.2.13" })
+}

@@ -1,0 +1,82 @@
+//! Each mistake gives one error, at its attribute.
+
+use maas_harness::{Setup, Workspace};
+
+use crate::*;
+
+#[test]
+fn what_the_configuration_alone_shows_fails_before_any_request() {
+    let maas = Setup::new().start_sandbox();
+    let cases = [
+        ("maas_machine", "hostname = \"a_b\"", "hostname", "not a hostname"),
+        ("maas_machine", "pxe_mac_address = \"52:54\"", "pxe_mac_address", "not a MAC"),
+        ("maas_machine", "tags = [\"a b\"]", "tags", "not a tag name"),
+        ("maas_machine", "power_type = \"ipmj\"", "power_type", "Expected one of"),
+        ("maas_machine", "power_parameters = \"{}\"", "power_parameters", "needs `power_type`"),
+        ("maas_machine", "commission = true", "commission", "needs `power_type`"),
+        ("maas_machine", "commission = true\ndeployed = true", "commission", "running host"),
+        ("maas_machine", "hostname = \"a.b\"\ndomain = \"c\"", "domain", "Two different domains"),
+        (
+            "maas_machine",
+            "power_type = \"ipmi\"\npower_parameters = \"{c4nary\"",
+            "power_parameters",
+            "JSON object",
+        ),
+        (
+            "maas_machine",
+            "power_type = \"ipmi\"\npower_parameters = jsonencode({ power_pass = \"a\" })\npower_password_wo = \"b\"",
+            "power_password_wo",
+            "Two passwords",
+        ),
+        ("maas_power", "power_type = \"manual\"\naddress = \"a\"", "power_type", "has no BMC"),
+        ("maas_power", "power_type = \"ipmi\"\nstate = \"cycle\"", "state", "Expected one of"),
+        (
+            "maas_power",
+            "power_type = \"ipmi\"\npassword_wo = \"c4nary\\n\"",
+            "password_wo",
+            "white space",
+        ),
+        (
+            "maas_power",
+            "power_type = \"ipmi\"\naddress = \"a\"\nparameters = { power_address = \"b\" }",
+            "parameters",
+            "set twice",
+        ),
+    ];
+    let block = |(number, (kind, arguments, ..)): (usize, &(&str, &str, &str, &str))| {
+        let machine = if *kind == "maas_power" { "machine = \"a\"" } else { "" };
+        format!("resource \"{kind}\" \"r{number}\" {{\n{machine}\n{arguments}\n}}\n")
+    };
+    let workspace = Workspace::new(&maas);
+    workspace.config(&cases.iter().enumerate().map(block).collect::<String>());
+    let (run, requests) = maas.sandbox().record(|| workspace.plan());
+    run.assert_errors(&cases.map(|(.., attribute, text)| (attribute, text)));
+    run.check(run.errors().iter().all(|error| !error.says("c4nary")), "a password leaked");
+    assert!(requests.is_empty(), "{requests:#?}");
+}
+
+#[test]
+fn what_only_maas_can_tell_changes_nothing() {
+    let maas = Setup::new().version("3.4").machines(2).start_sandbox();
+    let before = maas.api.get("machines/?op=power_parameters");
+    let config = machine("zone", 0, "zone = \"nowhere\"")
+        + &machine("arch", 1, "architecture = \"sparc\"")
+        + &machine("dpu", 2, "is_dpu = true")
+        + "resource \"maas_machine\" \"bare\" { hostname = \"bare\" }\n"
+        + &power("typo", "\"nobody\"", 1, "")
+        + &power("key", "local.machines[0]", 2, "parameters = { bogus = 1 }")
+        + "resource \"maas_machine_lock\" \"ready\" {\nmachine = local.machines[1]\n}\n";
+    let workspace = Workspace::new(&maas);
+    let run = workspace.config(&config).apply();
+    run.assert_errors(&[
+        ("zone", "Select a valid choice"),
+        ("architecture", "not a valid architecture"),
+        ("is_dpu", "3.6 or later"),
+        ("", "needs `pxe_mac_address`"),
+        ("machine", "no machine \"nobody\""),
+        ("parameters", "Unknown parameter(s): bogus"),
+        ("machine", "locks only a Deployed one"),
+    ]);
+    assert_eq!(workspace.state().managed().count(), 0);
+    assert_eq!(maas.api.get("machines/?op=power_parameters"), before);
+}

@@ -1,0 +1,60 @@
+//! Machines whose edit window a killed run left open.
+
+use maas_harness::{Action::*, Setup, Signal, Workspace, json};
+
+use crate::*;
+
+fn an_open_window_is_no_drift_and_the_next_apply_closes_it(version: &str) {
+    let maas = Setup::new().version(version).start_sandbox();
+    let config = |macs: &str| {
+        machine("a", 0, &format!("deployed = true\nmac_addresses = {macs}\n{}", ipmi(1)))
+            + &machine(
+                "b",
+                10,
+                &format!("deployed = true\nmac_addresses = {}", macs.replace('1', "11")),
+            )
+            + &power("b", "maas_machine.b.id", 2, "")
+    };
+    let workspace = Workspace::new(&maas);
+    workspace.provider("edit_deployed_machines = true").config(&config("[]")).apply().assert_ok();
+    let before = workspace.state();
+
+    maas.sandbox()
+        .inject(json!({"fault": "hold", "when": "after", "op": "mark_broken", "count": 2}));
+    let mut running = workspace.config(&config("[local.mac[1]]")).spawn_apply();
+    while maas.sandbox().wait_until_held().len() < 2 {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    running.signal(Signal::KILL);
+    running.wait().assert_warning("edit window");
+    maas.sandbox().clear_faults();
+    workspace.set_state(&before.raw).config(&config("[]"));
+
+    maas.without_writes(|| workspace.save_plan()).assert_ok().assert_actions(&[("*", Update)]);
+    for change in maas_harness::items(&workspace.show_plan()["resource_changes"]) {
+        let mut refreshed = change["change"]["before"].clone();
+        assert!(refreshed["pending"].take().is_string());
+        assert_eq!(refreshed, change["change"]["after"]);
+        assert_ne!(refreshed["power_type"], "manual");
+        assert_ne!(refreshed["status"], "Broken");
+    }
+    workspace.apply_saved().assert_ok();
+    for name in ["a", "b"].map(|name| maas.name(name)) {
+        let machine = maas.api.machine(&name);
+        let seen = ["status_name", "owner", "power_type", "tag_names"].map(|key| &machine[key]);
+        assert_eq!(json!(seen), json!(["Deployed", "admin", "ipmi", []]));
+        assert_eq!(parameters(&maas, &name)["power_pass"], PASSWORD);
+    }
+    assert_eq!(power_actions(&maas), [""; 0]);
+    workspace.plan().assert_empty();
+}
+
+#[test]
+fn an_open_window_is_no_drift_and_the_next_apply_closes_it_on_3_7() {
+    an_open_window_is_no_drift_and_the_next_apply_closes_it("3.7");
+}
+
+#[test]
+fn an_open_window_is_no_drift_and_the_next_apply_closes_it_on_3_4() {
+    an_open_window_is_no_drift_and_the_next_apply_closes_it("3.4");
+}
