@@ -94,9 +94,13 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
                 assert_eq!((costly(&sandbox.requests()), sandbox.power_log()), (3, vec![]));
             }
         }),
-        Step::apply(config(cleared, &ipmi(3), &qualified), &[("maas_machine.full", Update)]),
+        Step::apply(
+            config(cleared, &ipmi(3), "two"),
+            &[("maas_machine.full", Update), ("maas_machine.named", Update)],
+        ),
         Step::check(|_| {
             assert_eq!(full()["tag_names"], json!([theirs]));
+            assert_eq!(maas.api.machine(&maas.name("two"))["fqdn"], maas.name(&qualified));
             assert_eq!(sorted(&full()["interface_set"], "mac_address"), [maas.mac(0)]);
         }),
     ]);

@@ -21,12 +21,13 @@ fn an_open_window_is_no_drift_and_the_next_apply_closes_it(version: &str) {
 
     maas.sandbox()
         .inject(json!({"fault": "hold", "when": "after", "op": "mark_broken", "count": 2}));
-    let mut running = workspace.config(&config("[local.mac[1]]")).spawn_apply();
+    workspace.config(&config("[local.mac[1]]")).plan().assert_warning("edit window");
+    let mut running = workspace.spawn_apply();
     while maas.sandbox().wait_until_held().len() < 2 {
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
     running.signal(Signal::KILL);
-    running.wait().assert_warning("edit window");
+    running.wait();
     maas.sandbox().clear_faults();
     workspace.set_state(&before.raw).config(&config("[]"));
 

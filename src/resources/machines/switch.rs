@@ -19,8 +19,12 @@ pub async fn query(cx: &Context, machine: &api::Machine) -> api::Result<String> 
         Ok(state) if state == "error" => {
             Err(api::Error::BmcUnreachable { reason: "it reports a power error".to_owned() })
         }
-        // MAAS's own answer when the BMC refuses, as it does a wrong password.
-        Err(api::Error::Server { status: 500 | 503, reason }) if is_about_power(&reason) => {
+        // The client has ridden out passing faults, so this is how MAAS reports a BMC that refuses
+        // it or stays silent. A 503 can also mean that no rack controller is connected.
+        Err(api::Error::Server { status, reason })
+            if matches!(status, 500 | 504) || (status == 503 && is_about_power(&reason)) =>
+        {
+            let reason = format!("HTTP {status}, {reason}");
             Err(api::Error::BmcUnreachable { reason })
         }
         answer => answer,

@@ -7,7 +7,7 @@ use super::{Fate, Kind, Reader};
 use crate::{Resource, items, text};
 
 pub(super) fn kinds() -> Vec<Kind> {
-    vec![machine(), power()]
+    vec![machine(), power(), lock()]
 }
 
 // `status`, `ip_addresses`, `network_interfaces` and the like are not compared: other resources of
@@ -89,6 +89,13 @@ fn power() -> Kind {
     .drift("username", "power_parameters_power_user", reworded)
     .facet()
     .fate(|_| Fate::Stays)
+}
+
+fn lock() -> Kind {
+    Kind::new(&["maas_machine_lock"], |maas, lock| {
+        maas.machine_of(lock).filter(|machine| machine["locked"] == true)
+    })
+    .remove_by(|api, lock, _| drop(api.post(&format!("machines/{}/?op=unlock", lock.id()), &[])))
 }
 
 fn fell_back(power: &Resource) -> bool {

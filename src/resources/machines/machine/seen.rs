@@ -27,10 +27,11 @@ pub struct Seen {
     pub(super) commission: Option<bool>,
 }
 
+// State from canonical/maas has no `id` or `serial` until the first refresh.
 #[derive(Model)]
 pub struct Disk {
     /// Assigned by MAAS.
-    id: u64,
+    id: Option<u64>,
     /// Such as `sda`.
     name: String,
     /// A path that stays the same across boots.
@@ -38,7 +39,7 @@ pub struct Disk {
     /// The maker's name for it.
     model: String,
     /// The serial number.
-    serial: String,
+    serial: Option<String>,
     /// Rounded, in units of 10^9 bytes.
     size_gigabytes: i64,
 }
@@ -118,11 +119,11 @@ impl Seen {
     pub(super) fn disks(&self) -> Vec<Disk> {
         const GIGABYTE: i64 = 1_000_000_000;
         let disk = |device: &api::BlockDevice| Disk {
-            id: device.id,
+            id: Some(device.id),
             name: device.name.clone(),
             id_path: device.id_path.clone(),
             model: device.model.clone(),
-            serial: device.serial.clone(),
+            serial: Some(device.serial.clone()),
             size_gigabytes: device.size.saturating_add(GIGABYTE / 2) / GIGABYTE,
         };
         let mut disks: Vec<Disk> = self.blockdevice_set.iter().map(disk).collect();

@@ -75,7 +75,19 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Power>) {
         let detail = format!("{} is Deployed, and the apply powers it off.", label(&machine));
         cx.warn(Diagnostic::warning("A running machine is powered off", detail).at(Power::STATE));
     }
-    if changes_settings || switches.is_some() {
+    if surely_writes(plan, &machine) || switches.is_some() {
         foresee(cx, require_unlocked(&machine));
     }
+}
+
+/// Leaves out what a takeover or an import may only record, which a lock does not stand in the way of.
+fn surely_writes(plan: &Plan<Power>, machine: &api::Machine) -> bool {
+    let Some(prior) = &plan.prior else {
+        return plan.config.get(Power::POWER_TYPE).is_some_and(|it| it != machine.power_type);
+    };
+    plan.has(Power::POWER_TYPE)
+        || plan.has(Power::ADDRESS)
+        || plan.has(Power::USERNAME)
+        || (plan.has(Power::PASSWORD) && prior.password.is_some())
+        || (plan.has(Power::PARAMETERS) && prior.parameters.is_some())
 }
