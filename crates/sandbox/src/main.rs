@@ -53,6 +53,9 @@ struct Serve {
     /// How long requests take
     #[arg(long, value_enum, default_value = "none")]
     latency: Latency,
+    /// With one seed, the same requests give the same system ids and made-up hostnames in every run
+    #[arg(long)]
+    seed: Option<u64>,
     /// Serve HTTPS with this PEM certificate chain
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -102,8 +105,13 @@ async fn serve(options: Serve) -> Result<(), Box<dyn Error>> {
         "admin_key": keys.admin.to_string(),
         "user_key": keys.user.to_string(),
     });
-    let seed =
-        Seed { version: options.maas_version, machines, rack_vids, random: fastrand::u64(..) };
+    let seed = Seed {
+        version: options.maas_version,
+        machines,
+        rack_vids,
+        random: options.seed.unwrap_or_else(|| fastrand::u64(..)),
+        is_repeatable: options.seed.is_some(),
+    };
     let sandbox = Sandbox::new(seed, keys, Settings { hardware, hardware_millis, latency });
     writeln!(io::stdout(), "{greeting}")?;
     Ok(listener.serve(sandbox).await?)

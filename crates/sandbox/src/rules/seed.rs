@@ -19,6 +19,8 @@ pub struct Seed {
     pub rack_vids: Vec<u16>,
     /// Decides the seeded system ids, so that a reset brings the same ones back.
     pub random: u64,
+    /// Whether `random` decides the system ids of later nodes too.
+    pub is_repeatable: bool,
 }
 
 impl Seed {
@@ -50,7 +52,9 @@ impl Seed {
                 add_machine(&mut world, number, zone, &subnet);
             }
         }
-        world.random = fastrand::Rng::new();
+        if !self.is_repeatable {
+            world.random = fastrand::Rng::new();
+        }
         world.commit();
         world
     }
