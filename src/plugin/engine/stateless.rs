@@ -92,7 +92,15 @@ impl<B: Backend> Engine<B> {
         let found = list.code.list(&cx, &with_defaults(&list.schema.attributes, filter)).await;
         collect(&cx, report);
         let state = |(label, object)| {
-            Ok((label, merge::complete(&resource.schema.attributes, &resource.observed(object)?)))
+            let attributes = &resource.schema.attributes;
+            let mut state = merge::complete(attributes, &resource.observed(object)?);
+            // The CLI turns this into configuration, which may say each thing in only one way.
+            for attribute in attributes {
+                if attribute.conflicts.iter().any(|other| !state.get(other).is_null()) {
+                    state.set(attribute.name, Value::Null);
+                }
+            }
+            Ok((label, state))
         };
         found?.into_iter().map(state).collect()
     }

@@ -1,69 +1,66 @@
-//! What `terraform query` lists for the interface types.
+//! Lists the interfaces and links of machines for `terraform query`.
 
 use super::bond::Bond;
 use super::bridge::Bridge;
+use super::cascades::is_placeholder;
 use super::link::Link;
 use super::linking::Linked;
 use super::node::{Host, Nic};
 use super::physical::Physical;
 use super::vlan::VlanInterface;
-use crate::plugin::Listed;
 use crate::prelude::*;
+use crate::resources::machines::listing::Selection;
 
-/// Lists those of one machine, or of all.
-#[derive(Model)]
-pub struct OfMachine {
-    /// The machine, by system id, hostname, FQDN or MAC. If unset, the whole fleet is read.
-    machine: Option<String>,
-}
-
-impl OfMachine {
-    /// Every interface that passes `is_it`, labelled as an import id.
-    async fn nics(
-        &self,
-        cx: &Context,
-        is_it: impl Fn(&api::Interface) -> bool,
-    ) -> Result<Vec<(String, Nic)>> {
-        let machines = match &self.machine {
-            Some(name) => vec![to::Machine::get(cx, name).await.at(Self::MACHINE)?],
-            None => cx.list_machines(&api::MachineFilter::default()).await?,
-        };
-        let mut nics = Vec::new();
-        for host in machines.iter().map(|machine| Host::from(&**machine)) {
-            for interface in host.all.iter().filter(|one| is_it(one)).cloned() {
-                let label = format!("{}/{}", host.node.hostname, interface.name);
-                nics.push((label, Nic { host: host.clone(), interface }));
-            }
+/// Each interface that `is_wanted`, labelled with its import id.
+async fn nics(
+    cx: &Context,
+    selection: &Selection,
+    is_wanted: impl Fn(&api::Interface) -> bool,
+) -> Result<Vec<(String, Nic)>> {
+    let mut listed = Vec::new();
+    for machine in selection.machines(cx).await? {
+        let host = Host::from(&*machine);
+        for interface in host.all.iter().filter(|one| is_wanted(one) && !is_placeholder(one)) {
+            let label = format!("{}/{}", machine.hostname, interface.name);
+            listed.push((label, Nic { host: host.clone(), interface: interface.clone() }));
         }
-        Ok(nics)
     }
+    Ok(listed)
 }
 
 macro_rules! listed {
-    ($($resource:ty: $kind:literal),*) => {$(
+    ($resource:ty, $kind:literal) => {
         impl Listed<Fleet> for $resource {
-            type Filter = OfMachine;
+            type Filter = Selection;
 
-            async fn list(cx: &Context, filter: &OfMachine) -> Result<Vec<(String, Nic)>> {
-                filter.nics(cx, |one| one.r#type == $kind).await
+            async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Nic)>> {
+                nics(cx, selection, |interface| interface.r#type == $kind).await
             }
         }
-    )*};
+    };
 }
 
-listed!(Physical: "physical", Bond: "bond", VlanInterface: "vlan", Bridge: "bridge");
+listed!(Physical, "physical");
+listed!(Bond, "bond");
+listed!(VlanInterface, "vlan");
+listed!(Bridge, "bridge");
 
 impl Listed<Fleet> for Link {
-    type Filter = OfMachine;
+    type Filter = Selection;
 
-    /// Leaves out the links without a subnet, such as MAAS's own placeholders.
-    async fn list(cx: &Context, filter: &OfMachine) -> Result<Vec<(String, Linked)>> {
+    async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Linked)>> {
         let mut listed = Vec::new();
-        for (label, nic) in filter.nics(cx, |one| !one.links.is_empty()).await? {
-            for link in nic.interface.links.iter().filter(|link| link.subnet.is_some()) {
-                let linked = Linked { nic: nic.clone(), link: link.clone(), is_gateway: false };
-                listed
-                    .push((format!("{label}/{}", link.id), linked.with_gateway(cx, false).await?));
+        for (label, Nic { host, interface }) in nics(cx, selection, |_| true).await? {
+            for link in &interface.links {
+                // MAAS gives an idle interface a link without a subnet, which nobody can declare.
+                let (Some(subnet), Some(mut linked)) = (&link.subnet, Linked::find(&host, link.id))
+                else {
+                    continue;
+                };
+                // Any other address is MAAS's choice, and has no place in a configuration.
+                linked.link.ip_address.take_if(|_| link.mode != "static");
+                let label = format!("{label}/{}", subnet.cidr);
+                listed.push((label, linked.with_gateway(cx, false).await?));
             }
         }
         Ok(listed)

@@ -2,6 +2,7 @@
 
 pub mod bmc;
 pub mod commissioning;
+pub mod listing;
 mod lock;
 pub mod machine;
 mod power;
@@ -15,6 +16,7 @@ use crate::prelude::*;
 
 pub fn register(registry: &mut Registry) {
     registry.resource::<machine::Machine>().resource::<power::Power>().resource::<lock::Lock>();
+    registry.list::<machine::Machine>();
 }
 
 /// Names a machine in a message.

@@ -1,0 +1,70 @@
+//! Lists machines for `terraform query`, and selects those whose interfaces are listed.
+
+use std::sync::Arc;
+
+use tokio::sync::Mutex;
+
+use super::machine::{Machine, Seen};
+use crate::prelude::*;
+
+/// Lists what is on the machines that pass every filter. Without a filter, that is the whole fleet.
+///
+/// A zone, pool or tag that does not exist is an error.
+#[derive(Model)]
+pub struct Selection {
+    /// Only the machines with these hostnames, without the domain.
+    hostnames: Option<Vec<String>>,
+    /// Only machines in the zone with this name.
+    zone: Option<String>,
+    /// Only machines in the resource pool with this name.
+    pool: Option<String>,
+    /// Only machines in the domain with this name.
+    domain: Option<String>,
+    /// Only machines that have all of these tags.
+    tags: Option<Vec<String>>,
+}
+
+type Machines = Vec<Arc<api::Machine>>;
+
+/// The answers of this run. A query lists several types with one filter, and a fleet is slow to read.
+#[derive(Default)]
+struct Answers(Mutex<Vec<(api::MachineFilter, Machines)>>);
+
+impl Selection {
+    /// In order of hostname.
+    pub async fn machines(&self, cx: &Context) -> Result<Machines> {
+        // To MAAS, no names mean every machine.
+        if self.hostnames.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(Vec::new());
+        }
+        let filter = api::MachineFilter {
+            hostname: self.hostnames.clone().unwrap_or_default(),
+            zone: Vec::from_iter(self.zone.clone()),
+            pool: Vec::from_iter(self.pool.clone()),
+            domain: Vec::from_iter(self.domain.clone()),
+            tags: self.tags.clone().unwrap_or_default(),
+            ..Default::default()
+        };
+        let answers = cx.shared::<Answers>();
+        let mut answers = answers.0.lock().await;
+        if let Some((_, machines)) = answers.iter().find(|(asked, _)| *asked == filter) {
+            return Ok(machines.clone());
+        }
+        let mut machines = cx.list_machines(&filter).await?;
+        machines.sort_by(|one, other| one.hostname.cmp(&other.hostname));
+        answers.push((filter, machines.clone()));
+        Ok(machines)
+    }
+}
+
+impl Listed<Fleet> for Machine {
+    type Filter = Selection;
+
+    async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Seen)>> {
+        let listed = |machine: Arc<api::Machine>| {
+            let is_open = cx.has_open_window(&machine);
+            (machine.hostname.clone(), Seen::bare(machine, is_open))
+        };
+        Ok(selection.machines(cx).await?.into_iter().map(listed).collect())
+    }
+}
