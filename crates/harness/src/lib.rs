@@ -43,8 +43,10 @@ pub mod oracle;
 pub mod paths;
 mod process;
 mod real;
+pub mod recording;
 mod run;
 mod sandbox;
+pub mod schema;
 mod setup;
 mod state;
 mod workspace;
@@ -83,6 +85,6 @@ pub fn seeded() -> proptest::test_runner::Config {
 }
 
 /// A setting from the environment. An empty one counts as unset, which is what make passes.
-fn setting(name: &str) -> Option<String> {
+pub fn setting(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }

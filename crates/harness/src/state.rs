@@ -18,6 +18,8 @@ pub struct Resource {
     pub attributes: Value,
     /// Null unless the CLI has identities.
     pub identity: Value,
+    /// The provider's private state, in base64.
+    pub private: String,
     /// The address without instance keys, as `dependencies` and the configuration spell it.
     pub(crate) block: String,
     pub(crate) dependencies: Vec<String>,
@@ -56,7 +58,7 @@ pub struct State {
 }
 
 impl State {
-    pub(crate) fn parse(raw: String) -> State {
+    pub fn parse(raw: String) -> State {
         if raw.trim().is_empty() {
             return State::default();
         }
@@ -116,6 +118,7 @@ fn resource(block: &Value, instance: &Value) -> Resource {
         tainted: instance["status"] == "tainted",
         attributes: instance["attributes"].clone(),
         identity: instance["identity"].clone(),
+        private: text(&instance["private"]),
         block: name.split(['[', ']']).step_by(2).collect(),
         dependencies: items(&instance["dependencies"]).iter().map(text).collect(),
     }

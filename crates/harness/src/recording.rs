@@ -1,0 +1,118 @@
+//! A state file together with the writes that made its objects, so that a later test can open it
+//! against the same MAAS without the provider that wrote it.
+//!
+//! A recording is a folder with `state.json` and `writes.txt`. Each line of the second is a write:
+//! the reply's status, the method, the path and the form.
+
+use std::fs;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::path::Path;
+use std::sync::mpsc::{self, Sender};
+use std::thread;
+use std::time::Duration;
+
+use crate::{Maas, Need, Request, Setup, State, Workspace, items};
+
+const STATE: &str = "state.json";
+const WRITES: &str = "writes.txt";
+
+/// The sandbox that every recording starts from. Its seed makes the system ids repeat.
+pub fn setup() -> Setup {
+    let arguments = ["--seed=1", "--hardware-millis=0"];
+    Setup::new().version("3.7").machines(4).needs(Need::Rack).sandbox_arguments(&arguments)
+}
+
+/// Applies the workspace one resource at a time, and saves the recording in `folder`.
+pub fn record(workspace: &mut Workspace, folder: &Path) {
+    let maas = workspace.maas;
+    let (sender, forms) = mpsc::channel();
+    workspace.env("MAAS_API_URL", &start_relay(&maas.api.url, sender));
+    let (run, requests) = (maas.sandbox())
+        .record(|| workspace.run(&["apply", "-json", "-auto-approve", "-parallelism=1"]));
+    run.assert_ok();
+    let replies = requests.into_iter().filter(Request::is_write);
+    let lines = replies.zip(forms.try_iter()).map(|(it, form)| format!("{} {form}\n", it.status));
+    fs::create_dir_all(folder).expect("create the recording's folder");
+    fs::write(folder.join(WRITES), lines.collect::<String>()).expect("save the writes");
+    fs::write(folder.join(STATE), workspace.state().raw).expect("save the state");
+}
+
+/// Sends the recorded writes to a sandbox from [`setup`], and gives the recorded state.
+pub fn replay(maas: &Maas, folder: &Path) -> State {
+    for line in read(&folder.join(WRITES)).lines() {
+        let mut parts = line.split(' ');
+        let [status, method, path, form] = [(); 4].map(|()| parts.next().unwrap_or_default());
+        let form: Vec<_> = form_urlencoded::parse(form.as_bytes()).collect();
+        let form: Vec<_> = form.iter().map(|(name, value)| (&**name, &**value)).collect();
+        let reply = maas.api.send(method, path, &form);
+        assert_eq!(reply.status.to_string(), status, "{line}\n{}", reply.body);
+        if reply.body.get("status_name").is_some() {
+            wait_for_hardware(maas);
+        }
+    }
+    state(folder)
+}
+
+pub fn state(folder: &Path) -> State {
+    State::parse(read(&folder.join(STATE)))
+}
+
+#[track_caller]
+pub fn read(file: &Path) -> String {
+    fs::read_to_string(file).unwrap_or_else(|error| panic!("{}: {error}", file.display()))
+}
+
+fn wait_for_hardware(maas: &Maas) {
+    let busy = "machines/?status=commissioning&status=testing&status=deploying&status=releasing";
+    let is_idle = |_| {
+        thread::sleep(Duration::from_millis(5));
+        items(&maas.api.get(busy)).is_empty()
+    };
+    assert!((0..10_000).any(is_idle), "a machine stays busy");
+}
+
+/// Relays to the sandbox at `url`, whose own log leaves out the forms. Gives the URL to use.
+fn start_relay(url: &str, writes: Sender<String>) -> String {
+    let sandbox = url.trim_start_matches("http://").trim_end_matches("/MAAS").to_owned();
+    let listener = TcpListener::bind("127.0.0.1:0").expect("listen on loopback");
+    let address = listener.local_addr().expect("the relay's address");
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let (server, writes) = (TcpStream::connect(&sandbox), writes.clone());
+            thread::spawn(move || relay(&client, &server?, &writes));
+        }
+    });
+    format!("http://{address}/MAAS")
+}
+
+fn relay(client: &TcpStream, server: &TcpStream, writes: &Sender<String>) -> io::Result<()> {
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            io::copy(&mut { server }, &mut { client }).and(client.shutdown(Shutdown::Both))
+        });
+        let mut requests = BufReader::new(client);
+        while let Ok((head, body)) = next_request(&mut requests) {
+            if let [method, target, ..] = head.split(' ').collect::<Vec<_>>()[..]
+                && method != "GET"
+            {
+                let path = target.trim_start_matches("/MAAS/api/2.0/");
+                writes.send(format!("{method} {path} {body}").trim_end().to_owned()).ok();
+            }
+            { server }.write_all((head + &body).as_bytes())?;
+        }
+        server.shutdown(Shutdown::Both)
+    })
+}
+
+fn next_request(stream: &mut impl BufRead) -> io::Result<(String, String)> {
+    let (mut head, mut body) = (String::new(), String::new());
+    while !head.ends_with("\r\n\r\n") {
+        if stream.read_line(&mut head)? == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+    }
+    let length = |line: &str| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok();
+    stream.take(head.lines().find_map(length).unwrap_or(0)).read_to_string(&mut body)?;
+    Ok((head, body))
+}
