@@ -78,6 +78,11 @@ impl Bond {
     fn wanted(&self) -> Wanted {
         Wanted { kind: "bond", params: self.params(), parents: self.parents.to_vec() }
     }
+
+    /// A new bond needs nothing more.
+    async fn new_on(&self, _: &Context, _: &Host) -> Result<Wanted> {
+        Ok(self.wanted())
+    }
 }
 
 impl Lifecycle<Fleet> for Bond {
@@ -89,38 +94,5 @@ impl Lifecycle<Fleet> for Bond {
         edit::validate_speed(config.get(Self::LINK_SPEED), config.get(Self::LINK_CONNECTED))
     }
 
-    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
-    }
-
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        edit::plan_delete(cx, &prior.machine).await
-    }
-
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Nic>>> {
-        let host = Host::named(cx, &want.machine).await?;
-        want.wanted().existing(cx, &host).await
-    }
-
-    async fn create(cx: &Context, want: &Self) -> Result<Nic> {
-        let host = Host::named(cx, &want.machine).await?;
-        want.wanted().create(cx, &host).await
-    }
-
-    async fn read(cx: &Context, prior: &Self) -> Result<Option<Nic>> {
-        Nic::read(cx, &prior.machine, prior.id.get()?).await
-    }
-
-    async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
-        let host = Host::named(cx, &change.prior.machine).await?;
-        change.want.wanted().update(cx, &host, change.prior.id.get()?).await
-    }
-
-    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        edit::delete(cx, &prior.machine, prior.id.get()?, true).await
-    }
-
-    async fn import(cx: &Context, id: &str) -> Result<Nic> {
-        Nic::import(cx, id, "bond").await
-    }
+    edit::virtual_interface!("bond");
 }

@@ -64,7 +64,7 @@ impl Bridge {
     }
 
     /// As [`wanted`](Self::wanted), with the parent and the name that a new bridge must have.
-    fn new_on(&self, host: &Host) -> Result<Wanted> {
+    async fn new_on(&self, _: &Context, host: &Host) -> Result<Wanted> {
         let mut wanted = self.wanted();
         let parent = wanted.parents_in(&host.all)?.pop().ok_or_else(|| {
             let detail = "Name the interface that the new bridge is to be made on.";
@@ -77,38 +77,5 @@ impl Bridge {
 }
 
 impl Lifecycle<Fleet> for Bridge {
-    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
-    }
-
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        edit::plan_delete(cx, &prior.machine).await
-    }
-
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Nic>>> {
-        let host = Host::named(cx, &want.machine).await?;
-        want.new_on(&host)?.existing(cx, &host).await
-    }
-
-    async fn create(cx: &Context, want: &Self) -> Result<Nic> {
-        let host = Host::named(cx, &want.machine).await?;
-        want.new_on(&host)?.create(cx, &host).await
-    }
-
-    async fn read(cx: &Context, prior: &Self) -> Result<Option<Nic>> {
-        Nic::read(cx, &prior.machine, prior.id.get()?).await
-    }
-
-    async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
-        let host = Host::named(cx, &change.prior.machine).await?;
-        change.want.wanted().update(cx, &host, change.prior.id.get()?).await
-    }
-
-    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        edit::delete(cx, &prior.machine, prior.id.get()?, true).await
-    }
-
-    async fn import(cx: &Context, id: &str) -> Result<Nic> {
-        Nic::import(cx, id, "bridge").await
-    }
+    edit::virtual_interface!("bridge");
 }

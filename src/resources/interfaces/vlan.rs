@@ -96,38 +96,5 @@ impl Lifecycle<Fleet> for VlanInterface {
         Err(Diagnostic::error("The VLAN is missing", "Set either `vlan` or `vid`.").at(Self::VLAN))
     }
 
-    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
-    }
-
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        edit::plan_delete(cx, &prior.machine).await
-    }
-
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Nic>>> {
-        let host = Host::named(cx, &want.machine).await?;
-        want.new_on(cx, &host).await?.existing(cx, &host).await
-    }
-
-    async fn create(cx: &Context, want: &Self) -> Result<Nic> {
-        let host = Host::named(cx, &want.machine).await?;
-        want.new_on(cx, &host).await?.create(cx, &host).await
-    }
-
-    async fn read(cx: &Context, prior: &Self) -> Result<Option<Nic>> {
-        Nic::read(cx, &prior.machine, prior.id.get()?).await
-    }
-
-    async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
-        let host = Host::named(cx, &change.prior.machine).await?;
-        change.want.wanted().update(cx, &host, change.prior.id.get()?).await
-    }
-
-    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        edit::delete(cx, &prior.machine, prior.id.get()?, true).await
-    }
-
-    async fn import(cx: &Context, id: &str) -> Result<Nic> {
-        Nic::import(cx, id, "vlan").await
-    }
+    edit::virtual_interface!("vlan");
 }
