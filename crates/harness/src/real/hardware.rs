@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
 use super::{Settings, run};
 use crate::setup::RACK_VID;
 use crate::{Names, Need, Setup, items, text};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 
 /// Each status that waits for hardware, as the list filter spells it, and the event that ends it.
 const EVENTS: [(&str, &str); 3] =
@@ -65,14 +67,17 @@ impl StandIn {
         };
         let (stop, stopped) = mpsc::channel();
         let thread = thread::spawn(move || {
-            while stopped.recv_timeout(Duration::from_millis(500)) == Err(RecvTimeoutError::Timeout)
-            {
+            let mut pause = SHORTEST_PAUSE;
+            while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                let started = Instant::now();
                 if cables {
                     watcher.cable_racks();
                 }
                 if boots {
                     watcher.boot_machines();
                 }
+                // Listing is costly for MAAS, and the test needs most of its time.
+                pause = SHORTEST_PAUSE.max(started.elapsed() * 2);
             }
         });
         Some(StandIn { stop, thread: Some(thread) })
