@@ -58,7 +58,7 @@ impl User {
 }
 
 /// Sequences for what lives inside a node, rather than in a table of its own.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sequences {
     pub interfaces: Sequence,
     pub links: Sequence,
@@ -77,7 +77,7 @@ pub struct StatusEntry {
     owner: Option<&'static str>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct World {
     pub version: Version,
     /// VIDs that both racks are taken to have an interface on.

@@ -53,7 +53,7 @@ macro_rules! row {
 pub(super) use row;
 
 /// A database sequence. A rollback does not take a number back.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sequence(Id);
 
 impl Sequence {
@@ -63,6 +63,7 @@ impl Sequence {
     }
 }
 
+#[derive(Clone)]
 pub struct Table<T> {
     rows: BTreeMap<Id, Arc<T>>,
     index: BTreeMap<Key, BTreeSet<Id>>,

@@ -26,6 +26,7 @@ type Shared = State<Arc<Sandbox>>;
 pub fn routes() -> Router<Arc<Sandbox>> {
     Router::new()
         .route("/reset", post(async |s: Shared| s.reset()))
+        .route("/snapshot", post(async |s: Shared| s.snapshot()))
         .route("/settings", post(change_settings))
         .route("/hardware/{system_id}/{event}", post(report))
         .route("/hardware/{rack}/sees-vlan/{vlan}", post(sees_vlan))

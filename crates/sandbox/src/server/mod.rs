@@ -15,6 +15,7 @@ use serde::Deserialize;
 use tokio::sync::watch;
 
 use crate::api::{Keys, Maas};
+use crate::model::World;
 use crate::rules::node::hardware;
 use crate::rules::seed::Seed;
 
@@ -50,12 +51,14 @@ struct State {
     requests: log::RequestLog,
     faults: Vec<faults::Rule>,
     held: Vec<faults::Held>,
+    /// The objects to come back to in place of the seed's.
+    snapshot: Option<World>,
 }
 
 impl State {
     fn new(seed: &Seed, keys: &Keys, settings: Settings) -> Self {
         let (maas, requests) = (Maas::new(seed, keys.clone()), log::RequestLog::default());
-        Self { maas, settings, requests, faults: Vec::new(), held: Vec::new() }
+        Self { maas, settings, requests, faults: Vec::new(), held: Vec::new(), snapshot: None }
     }
 }
 
@@ -90,7 +93,18 @@ impl Sandbox {
     }
 
     fn reset(&self) {
-        let fresh = State::new(&self.seed, &self.keys, self.initial_settings);
-        *self.state() = fresh;
+        let mut fresh = State::new(&self.seed, &self.keys, self.initial_settings);
+        let mut state = self.state();
+        fresh.snapshot = state.snapshot.take();
+        if let Some(world) = &fresh.snapshot {
+            fresh.maas.world = world.clone();
+        }
+        *state = fresh;
+    }
+
+    fn snapshot(&self) {
+        let mut state = self.state();
+        let (power_log, status_log) = Default::default();
+        state.snapshot = Some(World { power_log, status_log, ..state.maas.world.clone() });
     }
 }

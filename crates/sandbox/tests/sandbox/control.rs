@@ -39,6 +39,19 @@ fn a_reset_brings_back_the_same_machines_under_the_same_keys() {
 }
 
 #[test]
+fn every_reset_after_a_snapshot_returns_to_it() {
+    let sandbox = Sandbox::start("--machines 3");
+    sandbox.ok(&format!("DELETE machines/{}/", sandbox.machine(1)));
+    sandbox.control("POST snapshot");
+    let before = sandbox.each("GET machines/", "system_id");
+    for _ in 0..2 {
+        sandbox.ok(&format!("DELETE machines/{}/", sandbox.machine(2)));
+        sandbox.control("POST reset");
+        assert_eq!(sandbox.each("GET machines/", "system_id"), before);
+    }
+}
+
+#[test]
 fn a_clock_that_is_ahead_makes_timestamps_stale() {
     let sandbox = Sandbox::start("");
     sandbox.control(r#"POST settings {"clock_offset": 3600}"#);
