@@ -11,7 +11,7 @@ WITH_CLI = MAAS_TEST_CLI="$$(scripts/find-cli)" && export MAAS_TEST_CLI &&
 ON_SANDBOX = unset MAAS_TEST_URL &&
 
 .PHONY: release install dist docs
-.PHONY: help build demo demo-cluster test test-lab e2e lint fmt clean
+.PHONY: help build demo demo-cluster test test-lab soak e2e lint fmt clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -43,6 +43,10 @@ test: build ## Run every test against the sandbox
 
 test-lab: build ## Run only the tests of examples/lab
 	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test lab
+
+soak: build ## Disturb applies at every write; SWEEP='edit kill 3.4 7' selects cases
+	@$(ON_SANDBOX) $(WITH_CLI) MAAS_SWEEP='all $(SWEEP)' MAAS_SEQUENCES=10 \
+		$(CARGO) test --locked --workspace --test safety -- --nocapture sweep $(if $(SWEEP),,sequences)
 
 e2e: build ## Install HAProxy, cloud-init and Kubernetes in .tools, and check the modules with them
 	scripts/install-e2e-tools .tools/e2e

@@ -1,0 +1,150 @@
+//! Disturbs an apply at each of its writes in turn, applies again, and looks for any harm.
+//!
+//! Without `MAAS_SWEEP` it runs a seeded sample. With it, it runs every case that the setting's
+//! words allow: `all`, or scenarios, faults, versions and write numbers, as in `edit kill 3.4 7 8`.
+
+mod rig;
+mod scenarios;
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+use std::sync::Mutex;
+
+use self::rig::{Fault, Rig};
+use self::scenarios::Scenario;
+use crate::VERSIONS;
+
+const FAULTS: [Fault; 4] = [Fault::Lost, Fault::Interrupt, Fault::Kill, Fault::Random];
+const RANDOM_SEEDS: usize = 5;
+const SAMPLE_SEED: u64 = 1;
+
+/// The cases that share one sandbox.
+struct Job {
+    scenario: Scenario,
+    version: &'static str,
+    faults: Vec<Fault>,
+    numbers: Numbers,
+}
+
+#[derive(Clone)]
+enum Numbers {
+    All,
+    These(Vec<usize>),
+    /// One for each fault, drawn from this seed.
+    Drawn(u64),
+}
+
+#[derive(Default)]
+struct Report {
+    /// Cases in which the fault struck.
+    counts: BTreeMap<(Scenario, &'static str), BTreeMap<Fault, usize>>,
+    failures: Vec<String>,
+}
+
+fn word(item: &impl Debug) -> String {
+    format!("{item:?}").to_lowercase().replace('"', "")
+}
+
+/// Those of `all` that `words` name, which are then used up; all of them if none is named.
+fn take<T: Debug + Copy>(words: &mut Vec<&str>, all: &[T]) -> Vec<T> {
+    let named: Vec<T> = all.iter().copied().filter(|it| words.contains(&&*word(it))).collect();
+    words.retain(|given| all.iter().all(|it| word(it) != *given));
+    if named.is_empty() { all.to_vec() } else { named }
+}
+
+fn selected(setting: &str) -> Vec<Job> {
+    let mut words: Vec<&str> = setting.split_whitespace().filter(|word| *word != "all").collect();
+    let (scenarios, versions) = (take(&mut words, &Scenario::ALL), take(&mut words, &VERSIONS));
+    let faults = take(&mut words, &FAULTS);
+    let number = |word: &&str| match word.parse() {
+        Ok(number @ 1..) => number,
+        _ => panic!("MAAS_SWEEP: {word:?} is no scenario, fault, version or write number"),
+    };
+    let numbers = if words.is_empty() {
+        Numbers::All
+    } else {
+        Numbers::These(words.iter().map(number).collect())
+    };
+    let mut jobs = Vec::new();
+    for scenario in scenarios {
+        for &version in &versions {
+            let job =
+                |&fault| Job { scenario, version, faults: vec![fault], numbers: numbers.clone() };
+            jobs.extend(faults.iter().map(job));
+        }
+    }
+    jobs
+}
+
+/// Each scenario on one version, with one case of each fault. The lab is costly, and gets a kill.
+fn sample() -> Vec<Job> {
+    let job = |(index, scenario): (usize, Scenario)| Job {
+        scenario,
+        version: VERSIONS[index % 2],
+        faults: if scenario == Scenario::Lab { vec![Fault::Kill] } else { FAULTS.to_vec() },
+        numbers: Numbers::Drawn(SAMPLE_SEED + index as u64),
+    };
+    Scenario::ALL.into_iter().enumerate().map(job).collect()
+}
+
+impl Job {
+    fn run(&self, report: &Mutex<Report>) {
+        let maas = self.scenario.maas(self.version);
+        let rig = Rig::new(self.scenario, &maas);
+        for &fault in &self.faults {
+            let last = if fault == Fault::Random { RANDOM_SEEDS } else { rig.writes };
+            let numbers = match &self.numbers {
+                Numbers::All => (1..=last).collect(),
+                Numbers::These(numbers) => numbers.clone(),
+                Numbers::Drawn(seed) => {
+                    vec![fastrand::Rng::with_seed(seed * 10 + fault as u64).usize(1..=last)]
+                }
+            };
+            for number in numbers {
+                let verdict = rig.run(fault, number);
+                let name = [word(&self.scenario), word(&fault)].join(" ");
+                let name = format!("{name} {} {number}", self.version);
+                let mut report = report.lock().unwrap();
+                let has_struck = verdict.hit.is_some() || fault == Fault::Random;
+                let counts = report.counts.entry((self.scenario, self.version)).or_default();
+                *counts.entry(fault).or_default() += usize::from(has_struck);
+                let hit = verdict.hit.filter(|_| fault != Fault::Random).unwrap_or_default();
+                if verdict.breaches.is_empty() {
+                    println!("ok      {name}  {hit}");
+                } else {
+                    println!("FAILED  {name}  {hit}\n    {}", verdict.breaches.join("\n    "));
+                    report.failures.push(format!("make soak SWEEP='{name}'"));
+                }
+            }
+        }
+    }
+}
+
+impl Report {
+    fn print(&self) {
+        println!("\n| Scenario | MAAS | Lost reply | Ctrl-C | SIGKILL | Random faults |");
+        for ((scenario, version), counts) in &self.counts {
+            let cells = FAULTS.map(|fault| counts.get(&fault).unwrap_or(&0).to_string());
+            println!("| {} | {version} | {} |", word(scenario), cells.join(" | "));
+        }
+        let total: usize = self.counts.values().flat_map(BTreeMap::values).sum();
+        println!("{total} cases, {} failed", self.failures.len());
+    }
+}
+
+#[test]
+fn no_fault_at_any_write_does_harm() {
+    let setting = std::env::var("MAAS_SWEEP").ok().filter(|setting| !setting.trim().is_empty());
+    let jobs = Mutex::new(setting.map_or_else(sample, |setting| selected(&setting)).into_iter());
+    let (next, report) = (|| jobs.lock().unwrap().next(), Mutex::default());
+    // A case spends much of its time waiting.
+    let workers = 3 * std::thread::available_parallelism().map_or(1, usize::from);
+    std::thread::scope(|scope| {
+        for _ in 0..workers {
+            scope.spawn(|| std::iter::from_fn(next).for_each(|job| job.run(&report)));
+        }
+    });
+    let report: Report = report.into_inner().unwrap();
+    report.print();
+    assert!(report.failures.is_empty(), "to repeat:\n{}", report.failures.join("\n"));
+}

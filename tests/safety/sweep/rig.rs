@@ -1,0 +1,233 @@
+//! Runs one scenario again and again from the same start, and judges each outcome by the
+//! undisturbed one.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::time::Duration;
+
+use maas_harness::{Maas, Request, Run, Running, Signal, State, Value, Workspace};
+use maas_harness::{items, json, oracle, text};
+
+use super::scenarios::Scenario;
+use crate::picture::Picture;
+use crate::recovery_files;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fault {
+    /// MAAS commits the write, and the connection breaks.
+    Lost,
+    /// Ctrl-C, to the CLI and the plugin, before the reply arrives.
+    Interrupt,
+    /// SIGKILL, likewise.
+    Kill,
+    /// Faults of every kind, at requests that a seed picks.
+    Random,
+}
+
+/// What one disturbed apply came to.
+pub struct Verdict {
+    /// The write that was hit. Terraform's order varies, and with it the number of writes.
+    pub hit: Option<String>,
+    pub breaches: Vec<String>,
+}
+
+/// MAAS and the state at one moment.
+struct Moment {
+    picture: Picture,
+    state: State,
+}
+
+pub struct Rig<'a> {
+    workspace: Workspace<'a>,
+    start: Moment,
+    end: Moment,
+    /// The writes of the undisturbed apply.
+    pub writes: usize,
+    /// Its power actions and changes of status, outside edit windows.
+    history: Vec<String>,
+}
+
+const APPLY_SAVED: [&str; 3] = ["apply", "-json", "saved.tfplan"];
+const ADOPTION: &str = "adoption_override.tf";
+
+impl<'a> Rig<'a> {
+    pub fn new(scenario: Scenario, maas: &'a Maas) -> Self {
+        let mut workspace = scenario.prepare(maas);
+        // The cases fill every core already, and Go's spare threads would only spin.
+        workspace.env("TF_LOG_PROVIDER", "info").env("GOMAXPROCS", "1");
+        workspace.save_plan().assert_ok();
+        maas.sandbox().control("POST", "snapshot", Value::Null);
+        maas.sandbox().clear_logs();
+        let moment = || Moment { picture: Picture::of(maas), state: workspace.state() };
+        let start = moment();
+        workspace.apply_saved().assert_ok();
+        let (end, writes) = (moment(), writes(maas).len());
+        Self { start, end, writes, history: history(maas), workspace }
+    }
+
+    /// Disturbs the apply at its `number`th write, or by the seed `number`, and applies again.
+    pub fn run(&self, fault: Fault, number: usize) -> Verdict {
+        let (workspace, maas) = (&self.workspace, self.workspace.maas);
+        self.rewind();
+        let at_write =
+            |fault| json!({"fault": fault, "when": "after", "writes": true, "skip": number - 1});
+        let mut breaches = Vec::new();
+        let mut run = match fault {
+            Fault::Lost => {
+                maas.sandbox().inject(at_write("drop"));
+                workspace.apply_saved()
+            }
+            Fault::Interrupt | Fault::Kill => {
+                maas.sandbox().inject(at_write("hold"));
+                signal_when_held(maas, workspace.spawn(&APPLY_SAVED), fault)
+            }
+            Fault::Random => {
+                random_rules(number).into_iter().for_each(|rule| maas.sandbox().inject(rule));
+                workspace.apply_saved()
+            }
+        };
+        maas.sandbox().clear_faults();
+        let hit = writes(maas).get(number - 1).map(describe);
+
+        if fault == Fault::Interrupt {
+            let losses = Picture::of(maas).losses(&self.start.picture, &self.end.picture);
+            let open = markers(maas).into_iter().chain(self.leftovers());
+            breaches.extend(open.chain(losses).map(|breach| format!("after Ctrl-C: {breach}")));
+            // All that was created must be in the state, so nothing is left to adopt.
+            workspace.write(ADOPTION, "provider \"maas\" { adopt_existing = false }");
+        }
+        if fault != Fault::Lost && !(fault == Fault::Random && run.succeeded()) {
+            breaches.extend(self.taints());
+            run = workspace.apply();
+        }
+        breaches.extend(self.judge(&run));
+        Verdict { hit, breaches }
+    }
+
+    fn rewind(&self) {
+        let workspace = &self.workspace;
+        workspace.maas.sandbox().control("POST", "reset", Value::Null);
+        recovery_files(workspace).iter().for_each(|file| fs::remove_file(file).unwrap());
+        workspace.write(ADOPTION, "").set_state(&self.start.state.raw);
+    }
+
+    /// Whatever the last apply left otherwise than the undisturbed one did.
+    fn judge(&self, run: &Run) -> Vec<String> {
+        let (maas, state) = (self.workspace.maas, self.workspace.state());
+        let mut breaches: Vec<_> =
+            run.errors().iter().map(|error| format!("the apply failed: {error}")).collect();
+        if !run.succeeded() && breaches.is_empty() {
+            breaches.push(format!("the apply failed: {}", run.stderr));
+        }
+        if run.stderr.contains("s of silence") {
+            breaches.push("the apply waited for a dead run's lock to expire".into());
+        }
+        let history = history(maas);
+        if history != self.history {
+            breaches.push(format!("machines went through {history:?}, not {:?}", self.history));
+        }
+        breaches.extend(Picture::of(maas).differences(&self.end.picture));
+        breaches.extend(self.leftovers());
+        breaches.extend(oracle::differences(maas, &state));
+
+        let addresses = |state: &State| -> BTreeSet<String> {
+            state.managed().map(|resource| resource.address.clone()).collect()
+        };
+        let (held, wanted) = (addresses(&state), addresses(&self.end.state));
+        breaches.extend(held.symmetric_difference(&wanted).map(|it| format!("state: {it}")));
+        for resource in state.managed() {
+            let id_in = |moment: &Moment| moment.state.get(&resource.address).map(|it| it.id());
+            let lasting = id_in(&self.start).filter(|id| Some(id) == id_in(&self.end).as_ref());
+            if lasting.is_some_and(|id| id != resource.id()) {
+                breaches.push(format!("{} was replaced", resource.address));
+            }
+            if !resource["pending"].is_null() {
+                breaches.push(format!("{} is pending: {}", resource.address, resource["pending"]));
+            }
+        }
+        breaches
+    }
+
+    fn leftovers(&self) -> Vec<String> {
+        let files = recovery_files(&self.workspace);
+        let files = files.iter().map(|file| format!("{} is left", file.display()));
+        files.chain(self.taints()).collect()
+    }
+
+    fn taints(&self) -> Vec<String> {
+        let state = self.workspace.state();
+        let tainted = state.managed().filter(|resource| resource.tainted);
+        tainted.map(|resource| format!("{} is tainted", resource.address)).collect()
+    }
+}
+
+fn signal_when_held(maas: &Maas, mut running: Running, fault: Fault) -> Run {
+    let is_held = || {
+        !items(&maas.sandbox().control("GET", "faults/held?wait_ms=250", Value::Null)).is_empty()
+    };
+    while !is_held() && !running.has_ended() {}
+    if fault == Fault::Kill {
+        running.signal(Signal::KILL);
+    } else {
+        running.signal(Signal::INT);
+        while !running.has_ended() && !running.so_far().stdout.contains("Stopping operation") {
+            std::thread::sleep(Duration::from_millis(20));
+        }
+        maas.sandbox().clear_faults();
+    }
+    running.wait()
+}
+
+/// Each kind of fault, before and after the commit, up to three times.
+fn random_rules(seed: usize) -> Vec<Value> {
+    let status = |status: u16| json!({"fault": "status", "status": status});
+    let mut conflict = status(409);
+    conflict["retry_after"] = 1.into();
+    let either = [
+        json!({"fault": "drop"}),
+        json!({"fault": "refuse", "millis": 150}),
+        json!({"fault": "delay", "millis": 200}),
+        json!({"fault": "html"}),
+        status(500),
+        status(502),
+        status(503),
+        status(504),
+    ];
+    let after = either.iter().cloned().map(|mut rule| {
+        rule["when"] = "after".into();
+        rule
+    });
+    let rules = after.chain(either.clone()).chain([conflict, json!({"fault": "truncate"})]);
+    let seeded = |(index, mut rule): (usize, Value)| {
+        rule["seed"] = (seed * 100 + index).into();
+        (rule["probability"], rule["count"]) = (0.01.into(), 3.into());
+        rule
+    };
+    rules.enumerate().map(seeded).collect()
+}
+
+fn writes(maas: &Maas) -> Vec<Request> {
+    maas.sandbox().requests().into_iter().filter(Request::is_write).collect()
+}
+
+/// A write without its ids, such as `POST nodes/interfaces link_subnet`.
+fn describe(write: &Request) -> String {
+    let path: Vec<_> = write.path.split('/').step_by(2).filter(|part| !part.is_empty()).collect();
+    let what =
+        write.op.clone().unwrap_or_else(|| write.fields.first().cloned().unwrap_or_default());
+    format!("{} {} {what}", write.method, path.join("/"))
+}
+
+fn markers(maas: &Maas) -> Vec<String> {
+    let tags = maas.api.get("tags/");
+    let names = items(&tags).iter().map(|tag| text(&tag["name"]));
+    names.filter(|name| name.starts_with("tf-edit-")).map(|name| name + " is left").collect()
+}
+
+/// Every power action, and every status but those of an edit window.
+fn history(maas: &Maas) -> Vec<String> {
+    let (power, mut statuses) = (maas.sandbox().power_log(), maas.sandbox().status_log());
+    statuses.retain(|change| !["Deployed", "Testing", "Broken"].contains(&change.status.as_str()));
+    let power = power.into_iter().map(|it| format!("{} power {}", it.system_id, it.action));
+    power.chain(statuses.into_iter().map(|it| format!("{} {}", it.system_id, it.status))).collect()
+}

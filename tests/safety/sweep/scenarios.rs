@@ -1,0 +1,146 @@
+//! The applies that the sweep disturbs.
+
+use maas_harness::{Maas, Setup, Workspace, lab};
+
+use crate::{MAY_EDIT, deploy};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scenario {
+    Lab,
+    Edit,
+    Deployment,
+    Handover,
+    Destroy,
+}
+
+const INSTANCE: &str = r#"
+    resource "maas_instance" "a" {
+      hostname    = "web"
+      tags_to_add = ["held"]
+      network_interfaces {
+        subnet_cidr = "10.20.0.0/16"
+        ip_address  = "10.20.9.3"
+      }
+    }"#;
+
+const NETWORK: &str = r#"
+    resource "maas_fabric" "a" { name = "back" }
+    resource "maas_vlan" "a" {
+      fabric = maas_fabric.a.id
+      vid    = 200
+    }
+    resource "maas_subnet" "a" {
+      cidr = "192.0.2.0/24"
+      vlan = maas_vlan.a.id
+    }
+    resource "maas_iprange" "a" {
+      subnet = maas_subnet.a.id
+      size   = 4
+    }
+    resource "maas_ip_address" "a" {
+      subnet     = maas_subnet.a.id
+      ip_address = "192.0.2.100"
+      hostname   = "vip.maas"
+    }"#;
+
+const RECORDS: &str = r#"
+    resource "maas_dns_record" "a" {
+      for_each = { old = "10.20.9.1", new = "10.20.9.2" }
+      type     = "A"
+      fqdn     = "${each.key}.maas"
+      data     = each.value
+    }
+    resource "maas_dns_record" "text" {
+      type       = "TXT"
+      fqdn       = "old.maas"
+      data       = "kept"
+      depends_on = [maas_dns_record.a]
+    }"#;
+
+fn bond(mtu: u32) -> String {
+    format!(
+        r#"
+        resource "maas_interface_bond" "a" {{
+          machine = local.machines[0]
+          name    = "bond0"
+          parents = ["eth1", "eth2"]
+          mtu     = {mtu}
+        }}"#
+    )
+}
+
+fn link(address: &str) -> String {
+    format!(
+        r#"
+        resource "maas_interface_link" "a" {{
+          machine           = local.machines[0]
+          network_interface = "eth0"
+          subnet            = "10.20.0.0/16"
+          mode              = "STATIC"
+          ip_address        = "{address}"
+        }}"#
+    )
+}
+
+fn power(password: &str, version: u32) -> String {
+    format!(
+        r#"
+        resource "maas_power" "a" {{
+          machine             = local.machines[0]
+          power_type          = "ipmi"
+          password_wo         = "{password}"
+          password_wo_version = {version}
+          depends_on          = [maas_interface_bond.a]
+        }}"#
+    )
+}
+
+/// The lab with one host of each kind: with a bond, and with one NIC and a BMC that is dead.
+fn small_inventory() -> String {
+    let at = |text| lab::INVENTORY.find(text).expect("a host of the lab");
+    [&lab::INVENTORY[..at("  osd002.")], &lab::INVENTORY[at("  mon001.")..]].concat()
+}
+
+impl Scenario {
+    pub const ALL: [Self; 5] =
+        [Self::Lab, Self::Edit, Self::Deployment, Self::Handover, Self::Destroy];
+
+    /// A sandbox whose first machine, where the scenario edits one, is running.
+    pub fn maas(self, version: &str) -> Maas {
+        let setup = if self == Self::Lab { lab::setup() } else { Setup::new().machines(2) };
+        let maas = setup.version(version).sandbox_arguments(&["--hardware-millis=50"]);
+        let maas = maas.start_sandbox();
+        if matches!(self, Self::Edit | Self::Handover | Self::Destroy) {
+            deploy(&maas, &maas.machines[0]);
+        }
+        maas
+    }
+
+    /// A workspace whose next apply is the one to disturb.
+    pub fn prepare(self, maas: &Maas) -> Workspace<'_> {
+        let (before, after) = match self {
+            Self::Lab => {
+                let workspace = lab::workspace(maas);
+                workspace.write("lab.yaml", small_inventory());
+                return workspace;
+            }
+            Self::Edit => (
+                bond(9000) + &power("first", 1),
+                bond(4000) + &link("10.20.9.1") + &power("second", 2),
+            ),
+            Self::Deployment => (String::new(), INSTANCE.to_owned()),
+            Self::Handover => (link("10.20.9.1") + RECORDS, link("10.20.9.2") + RECORDS),
+            Self::Destroy => {
+                let all = [&bond(9000), &link("10.20.9.1"), RECORDS, INSTANCE, NETWORK];
+                (all.concat(), String::new())
+            }
+        };
+        let workspace = Workspace::new(maas);
+        workspace.provider(MAY_EDIT);
+        if !before.is_empty() {
+            workspace.config(&before).apply().assert_ok();
+        }
+        workspace.config(&after);
+        workspace
+    }
+}
