@@ -174,6 +174,17 @@ impl<R> Plan<R> {
         self.put(key, value.to_value());
     }
 
+    /// Plans the attribute `name` of the block at `index` in a list, unless it is configured.
+    pub fn set_in<N>(&mut self, key: Key<R, Vec<N>>, index: usize, name: &str, value: Value) {
+        let configured = self.config.0.get(key.name()).items().get(index).and_then(Value::object);
+        if configured.is_some_and(|block| block.get(name).is_null())
+            && let Some(Value::List(blocks)) = self.planned.0.0.get_mut(key.name())
+            && let Some(Value::Map(block)) = blocks.get_mut(index)
+        {
+            block.set(name, value);
+        }
+    }
+
     fn put<T>(&mut self, key: Key<R, T>, value: Value) {
         if !self.config.is_set(key) {
             self.planned.0.set(key.name(), value);

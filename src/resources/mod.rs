@@ -1,16 +1,20 @@
 //! The resources, grouped by subject.
 
 pub mod common;
+mod devices;
 mod dns;
 pub mod instance;
 pub mod interfaces;
 pub mod inventory;
 pub mod machines;
 mod network;
+mod storage;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
     machines::register(registry);
     network::register(registry);
+    storage::register(registry);
+    devices::register(registry);
     interfaces::register(registry);
     inventory::register(registry);
     instance::register(registry);

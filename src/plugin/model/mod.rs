@@ -95,6 +95,13 @@ impl<M> Draft<M> {
         self.0.0.values().all(Value::is_known).then(|| M::decode(&self.0).ok()).flatten()
     }
 
+    /// The members of a set, with `None` for each unknown one. `None` if the whole set is unknown.
+    pub fn items<T: Attr>(&self, key: Key<M, Set<T>>) -> Option<Vec<Option<T>>> {
+        let decode = |item: &Value| item.is_known().then(|| T::decode(item).ok()).flatten();
+        (*self.raw(key) != Value::Unknown)
+            .then(|| self.raw(key).items().iter().map(decode).collect())
+    }
+
     /// The blocks given under `key`, each with its own unknowns.
     pub fn blocks<N: Nested>(&self, key: Key<M, N>) -> Vec<Draft<N::Item>> {
         let objects = self.raw(key).items().iter().filter_map(Value::object);

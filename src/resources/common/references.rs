@@ -23,6 +23,7 @@ macro_rules! referent {
 referent!(Fabric, "fabric");
 referent!(Vlan, "VLAN");
 referent!(Space, "space");
+referent!(VolumeGroup, "volume group");
 referent!(Subnet, "subnet", |name| Network::canonical(name).unwrap_or_else(|_| name.to_owned()));
 referent!(Domain, "domain", |name| fold_host(name));
 referent!(Rack, "rack controller", |name| fold_host(name));
@@ -174,6 +175,7 @@ pub async fn resolve(
         Machine::NOUN => fleet.machine_id(spelling).await?,
         Device::NOUN => fleet.find_device(spelling).await?.map(|it| it.system_id),
         Interface::NOUN => Interface::resolve(fleet, spelling, object).await?,
+        VolumeGroup::NOUN => VolumeGroup::resolve(fleet, spelling, object).await?,
         Vlan::NOUN => Vlan::resolve(fleet, spelling, object).await?,
         _ => return Err(Diagnostic::bug(format!("There is no way to look up a {noun}"))),
     })

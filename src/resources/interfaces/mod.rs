@@ -13,6 +13,8 @@ pub mod references;
 mod steps;
 mod vlan;
 
+pub use node::confirm_gone;
+
 use crate::prelude::*;
 
 pub fn register(registry: &mut Registry) {

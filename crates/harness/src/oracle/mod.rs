@@ -2,6 +2,7 @@
 //!
 //! To add a type, describe it as a [`Kind`] in the file for its subject, and list that file below.
 
+mod devices;
 mod instances;
 mod interfaces;
 mod inventory;
@@ -9,6 +10,7 @@ mod kind;
 mod machines;
 mod network;
 mod reader;
+mod storage;
 
 use std::sync::LazyLock;
 
@@ -18,8 +20,15 @@ pub use reader::Reader;
 use crate::{Maas, Resource, State};
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    let subjects =
-        [network::kinds, machines::kinds, interfaces::kinds, inventory::kinds, instances::kinds];
+    let subjects = [
+        network::kinds,
+        storage::kinds,
+        devices::kinds,
+        machines::kinds,
+        interfaces::kinds,
+        inventory::kinds,
+        instances::kinds,
+    ];
     subjects.iter().flat_map(|kinds| kinds()).collect()
 });
 

@@ -1,0 +1,11 @@
+resource "maas_block_device" "data" {
+  machine        = "node-0001"
+  name           = "sdb"
+  size_gigabytes = 100
+}
+
+resource "maas_block_device_tag" "data" {
+  machine         = maas_block_device.data.machine
+  block_device_id = maas_block_device.data.id
+  tags            = ["ssd", "ceph"]
+}

@@ -1,0 +1,2 @@
+# By system id, hostname, FQDN or MAC.
+terraform import maas_device.switch switch-1

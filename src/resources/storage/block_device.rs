@@ -1,0 +1,267 @@
+use super::layout::Layout;
+use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
+use super::planner::disk::{Disk, Part};
+use super::planner::filesystem::Filesystem;
+use super::rules;
+use super::steps::Step;
+use crate::plugin::model::{Attr, Model as _};
+use crate::plugin::{Object, ToValue, Value};
+use crate::prelude::*;
+
+/// A disk of a machine, and its partitions.
+///
+/// It takes over the disk with this name, else the one with this serial number or `id_path`, and
+/// adds one to MAAS's inventory if there is none. Declared partitions replace what is on the disk,
+/// including the flat or LVM layout that commissioning leaves, and the plan lists what goes.
+/// Destroy removes the declared partitions and the tags that it added, and deletes only a disk
+/// that it added. Every change needs the machine to be Ready.
+#[derive(Resource)]
+#[tf(name = "block_device", subcategory = "Storage", reads = Seen<View>)]
+pub struct BlockDevice {
+    /// Assigned by MAAS.
+    #[tf(identity)]
+    id: Computed<Id>,
+    /// The machine, by system id, hostname, FQDN or MAC.
+    #[tf(replace, identity, key, from = to::Machine::of(&it.machine))]
+    machine: Ref<to::Machine>,
+    /// The disk's name, such as `sda`.
+    #[tf(update, key, from = it.own.disk.name)]
+    name: Text,
+    /// Size in GB (10^9 bytes), to the nearest one. Another value than MAAS measured overwrites that.
+    #[tf(update, range = 0..=1_000_000_000, from = it.own.disk.gigabytes)]
+    size_gigabytes: i64,
+    /// Size of a block in bytes.
+    #[tf(update, default = 512, range = 512..=1_073_741_824, from = it.own.disk.block_size)]
+    block_size: i64,
+    /// The model. With `serial`, it is how the installer finds the disk.
+    #[tf(update, from = it.own.disk.model)]
+    model: Option<Text>,
+    /// The serial number.
+    #[tf(update, from = it.own.disk.serial)]
+    serial: Option<Text>,
+    /// A path that is the same at every boot, for a disk without model and serial number.
+    #[tf(update, from = it.own.disk.id_path)]
+    id_path: Option<Text>,
+    /// `true` makes it the disk that the machine boots from. A machine always has one, so `false`
+    /// only stops asking for that: set `true` on another disk to move it.
+    #[tf(update, from = it.own.disk.is_boot)]
+    is_boot_device: Option<bool>,
+    /// All the tags of the disk. Do not use `maas_block_device_tag` as well.
+    #[tf(update, from = it.own.disk.tags)]
+    tags: Option<Set<Text>>,
+    /// All the partitions, in order. Without any they are unmanaged, and not in the state.
+    #[tf(update, block, from = it.own.partitions())]
+    partitions: Vec<Partition>,
+    /// The path under `/dev/disk/by-dname`.
+    #[tf(follows(name), from = it.own.path)]
+    path: Computed<String>,
+    /// Empty for a physical disk.
+    #[tf(from = it.own.uuid)]
+    uuid: Computed<String>,
+}
+
+/// A partition. Changing its size or `bootable` recreates it and all that come after it.
+#[derive(Model)]
+pub struct Partition {
+    /// Assigned by MAAS. RAIDs and volume groups refer to it.
+    id: Computed<u64>,
+    /// Size in GB (10^9 bytes), to the nearest one. The last partition takes the rest of the disk
+    /// if that is a little less than this.
+    #[tf(range = 0..=1_000_000_000)]
+    size_gigabytes: i64,
+    /// Whether it has the boot flag.
+    bootable: Option<bool>,
+    /// The filesystem. Leave it out for a member of a RAID or a volume group.
+    #[tf(clearable, one_of = ["ext2", "ext4", "xfs", "fat32", "vfat", "swap", "btrfs", "zfsroot"])]
+    fs_type: Option<Text>,
+    /// The filesystem's label.
+    label: Option<Text>,
+    /// Where it is mounted, or `none` to use swap. `""` unmounts it.
+    mount_point: Option<Text>,
+    /// Comma-separated options for `/etc/fstab`.
+    mount_options: Option<Text>,
+    /// All the tags of the partition.
+    tags: Option<Set<Text>>,
+    /// The path under `/dev/disk/by-dname`.
+    path: Computed<String>,
+}
+
+#[derive(Default)]
+pub struct View {
+    disk: Disk,
+    path: String,
+    uuid: String,
+}
+
+impl View {
+    fn partitions(&self) -> Value {
+        let block = |Part { id, path, gigabytes, bootable, filesystem, tags }: &Part| {
+            Value::Map(Object::from_iter([
+                (Partition::ID.name(), id.to_value()),
+                (Partition::PATH.name(), path.to_value()),
+                (Partition::SIZE_GIGABYTES.name(), gigabytes.to_value()),
+                (Partition::BOOTABLE.name(), bootable.to_value()),
+                (Partition::FS_TYPE.name(), filesystem.fs_type.to_value()),
+                (Partition::LABEL.name(), filesystem.label.to_value()),
+                (Partition::MOUNT_POINT.name(), filesystem.mount_point.to_value()),
+                (Partition::MOUNT_OPTIONS.name(), filesystem.mount_options.to_value()),
+                (Partition::TAGS.name(), tags.to_value()),
+            ]))
+        };
+        Value::List(self.disk.partitions.iter().map(block).collect())
+    }
+}
+
+fn plain<T: Attr>(value: &Option<T>) -> Option<T::Plain> {
+    value.as_ref().map(T::plain)
+}
+
+impl Partition {
+    fn part(&self) -> Part {
+        let unlabelled =
+            Filesystem::declared(&self.fs_type, &self.mount_point, &self.mount_options);
+        Part {
+            id: self.id.known().copied(),
+            path: None,
+            gigabytes: self.size_gigabytes,
+            bootable: self.bootable,
+            filesystem: Filesystem { label: plain(&self.label), ..unlabelled },
+            tags: plain(&self.tags),
+        }
+    }
+
+    /// Whether the partition can become `config` without being recreated.
+    fn survives(&self, config: &Draft<Self>) -> bool {
+        config.get(Self::SIZE_GIGABYTES) == Some(self.size_gigabytes)
+            && (!config.is_set(Self::BOOTABLE) || config.get(Self::BOOTABLE) == self.bootable)
+    }
+}
+
+impl BlockDevice {
+    fn disk(&self) -> Disk {
+        Disk {
+            name: self.name.to_string(),
+            gigabytes: self.size_gigabytes,
+            block_size: self.block_size,
+            model: plain(&self.model),
+            serial: plain(&self.serial),
+            id_path: plain(&self.id_path),
+            is_boot: self.is_boot_device,
+            tags: plain(&self.tags),
+            partitions: self.partitions.iter().map(Partition::part).collect(),
+        }
+    }
+
+    /// Plans the ids of the partitions that stay, so that the RAIDs on them are left alone, and
+    /// nothing of those that are recreated.
+    fn plan_partitions(plan: &mut Plan<Self>) {
+        let config = plan.config.blocks(Self::PARTITIONS);
+        let prior = plan.prior.iter().flat_map(|prior| &prior.partitions).zip(&config);
+        let kept = prior.take_while(|(old, new)| old.survives(new));
+        let kept: Vec<_> = kept.map(|(old, _)| (old.id.to_value(), old.path.to_value())).collect();
+        let is_renamed = plan.has(Self::NAME);
+        for index in 0..config.len() {
+            let mut set = |name: &str, value| plan.set_in(Self::PARTITIONS, index, name, value);
+            match kept.get(index).cloned() {
+                Some((id, path)) => {
+                    set(Partition::ID.name(), id);
+                    set(Partition::PATH.name(), if is_renamed { Value::Unknown } else { path });
+                }
+                None => Partition::schema().attributes.iter().for_each(|attribute| {
+                    set(attribute.name, Value::Unknown);
+                }),
+            }
+        }
+    }
+}
+
+impl Stored for BlockDevice {
+    type View = View;
+    const SEES_GROUPS: bool = false;
+    const NOUN: &'static str = "block device";
+
+    fn machine(&self) -> &Ref<to::Machine> {
+        &self.machine
+    }
+
+    fn object_id(&self) -> Result<u64> {
+        self.id.get()
+    }
+
+    fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
+        Ok(self.disk().locate(layout)?.map(|device| device.id))
+    }
+
+    fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
+        Ok(layout.find_device(text)?.map(|device| device.id))
+    }
+
+    fn view(layout: &Layout, id: u64, before: Option<&Self>) -> Option<View> {
+        let device = layout.device(id)?;
+        let disk = Disk::shown(layout, device, before.map(Self::disk).as_ref());
+        Some(View { disk, path: device.path.clone(), uuid: device.uuid.clone() })
+    }
+
+    fn steps(&self, layout: &Layout, id: Option<u64>, prior: Option<&Self>) -> Result<Vec<Step>> {
+        let held = id.and_then(|id| layout.device(id));
+        self.disk().steps(layout, held, prior.map(Self::disk).as_ref())
+    }
+
+    fn removal(&self, layout: &Layout, id: u64, added: Option<Added>) -> Result<Vec<Step>> {
+        let (device, added) = (still_there(layout.device(id))?, added.unwrap_or_default());
+        let tags = added.tags.into_iter().filter(|tag| device.tags.contains(tag));
+        let untag = tags.map(|tag| Step::RemoveTag(api::Volume::Device(id), tag));
+        Ok(untag.chain(self.disk().removal(device, added.disk)?).collect())
+    }
+}
+
+impl Lifecycle<Fleet> for BlockDevice {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        let mut mounted: Vec<String> = Vec::new();
+        let mut check = |block: &Draft<Partition>| {
+            let keys = [Partition::FS_TYPE, Partition::MOUNT_POINT, Partition::MOUNT_OPTIONS];
+            rules::validate_filesystem(block, keys)?;
+            rules::needs(block, Partition::LABEL, Partition::FS_TYPE)?;
+            match block.get(Partition::MOUNT_POINT).filter(|at| at.starts_with('/')) {
+                Some(at) if mounted.contains(&at.to_string()) => {
+                    let detail = format!("Two partitions are mounted at {at}.");
+                    return Err(Diagnostic::error("Invalid mount_point", detail));
+                }
+                at => mounted.extend(plain(&at)),
+            }
+            Ok(())
+        };
+        for (index, block) in config.blocks(Self::PARTITIONS).iter().enumerate() {
+            let place = format!("This is partition {}.", index + 1);
+            check(block).map_err(|error| error.note(place).at(Self::PARTITIONS))?;
+        }
+        Ok(())
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        if !plan.acts() {
+            return Ok(());
+        }
+        Self::plan_partitions(plan);
+        let is_seen = lifecycle::plan(cx, plan, Self::MACHINE).await?.is_some();
+        let is_first = plan.prior.as_ref().is_none_or(|prior| prior.partitions.is_empty());
+        let declares = !plan.config.is_known(Self::PARTITIONS)
+            || !plan.config.blocks(Self::PARTITIONS).is_empty();
+        if is_first && declares && !(is_seen && plan.config.whole().is_some()) {
+            let what = "The declared partitions replace whatever is on the disk at apply time, \
+                        such as the layout that commissioning leaves.";
+            lifecycle::warn_of_loss(cx, what.to_owned());
+        }
+        Ok(())
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
+        Ok(lifecycle::find(cx, want).await?.map(|mut found| {
+            // Partitions that only look like the declared ones are for the planner to judge.
+            found.own.disk.partitions.clear();
+            Existing::Ours(found)
+        }))
+    }
+
+    shared_calls!();
+}

@@ -1,0 +1,78 @@
+use super::layout::Layout;
+use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
+use super::planner;
+use super::steps::{Step, Target};
+use crate::plugin::model::Attr as _;
+use crate::prelude::api::Volume;
+use crate::prelude::*;
+
+/// All the tags of a disk that is otherwise left as it is.
+///
+/// Tags that are not listed are removed, also `ssd` and `rotary` from commissioning, and the plan
+/// says so. Destroy removes the tags that it added. Every change needs the machine to be Ready.
+#[derive(Resource)]
+#[tf(name = "block_device_tag", subcategory = "Storage", reads = Seen<Vec<String>>)]
+pub struct BlockDeviceTag {
+    /// The machine's system id and the block device's id, joined by `/`.
+    #[tf(identity, from = format!("{}/{}", it.machine.system_id, it.id))]
+    id: Computed<String>,
+    /// The machine, by system id, hostname, FQDN or MAC.
+    #[tf(replace, key, from = to::Machine::of(&it.machine))]
+    machine: Ref<to::Machine>,
+    /// The id of the block device.
+    #[tf(replace, key, from = it.id)]
+    block_device_id: u64,
+    /// The tags. Do not set `tags` on its `maas_block_device` as well.
+    #[tf(update, from = it.own)]
+    tags: Set<Text>,
+}
+
+impl Stored for BlockDeviceTag {
+    type View = Vec<String>;
+    const SEES_GROUPS: bool = false;
+    const NOUN: &'static str = "block device";
+
+    fn machine(&self) -> &Ref<to::Machine> {
+        &self.machine
+    }
+
+    fn object_id(&self) -> Result<u64> {
+        Ok(self.block_device_id)
+    }
+
+    fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
+        Ok(layout.device(self.block_device_id).map(|device| device.id))
+    }
+
+    fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
+        Ok(layout.find_device(text)?.map(|device| device.id))
+    }
+
+    fn view(layout: &Layout, id: u64, _: Option<&Self>) -> Option<Vec<String>> {
+        Some(layout.device(id)?.tags.clone())
+    }
+
+    fn steps(&self, layout: &Layout, _: Option<u64>, _: Option<&Self>) -> Result<Vec<Step>> {
+        let id = self.block_device_id;
+        let device = layout.device(id).ok_or_else(|| {
+            let detail = format!("The machine has no block device with id {id}.");
+            Diagnostic::error("Unknown block device", detail).at(Self::BLOCK_DEVICE_ID)
+        })?;
+        Ok(planner::tags(Target::Held(Volume::Device(id)), &device.tags, Some(&self.tags.plain())))
+    }
+
+    fn removal(&self, layout: &Layout, id: u64, added: Option<Added>) -> Result<Vec<Step>> {
+        let held = &still_there(layout.device(id))?.tags;
+        let mut ours = added.map_or_else(|| self.tags.plain(), |added| added.tags);
+        ours.retain(|tag| held.contains(tag));
+        Ok(ours.into_iter().map(|tag| Step::RemoveTag(Volume::Device(id), tag)).collect())
+    }
+}
+
+impl Lifecycle<Fleet> for BlockDeviceTag {
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        lifecycle::plan(cx, plan, Self::MACHINE).await.map(drop)
+    }
+
+    shared_calls!();
+}

@@ -1,0 +1,232 @@
+//! The lifecycle that the storage types share. A type only says which steps it needs.
+
+use std::sync::Arc;
+
+use super::access::{self, Editor, check_ready};
+use super::layout::Layout;
+use super::planner::filesystem::with_free_mount_points;
+use super::steps::{Made, Step, Target};
+use crate::plugin::model::{Key, Observe};
+use crate::prelude::*;
+use crate::resources::interfaces::confirm_gone;
+
+/// The name of [`Added`] in the private state.
+const ADDED: &str = "added";
+
+/// An object in a machine's storage.
+pub struct Seen<T> {
+    pub machine: Arc<api::Machine>,
+    pub id: u64,
+    pub own: T,
+}
+
+/// What a resource added to hardware that it may have found, and so removes on destroy.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct Added {
+    pub disk: bool,
+    pub tags: Vec<String>,
+}
+
+pub trait Stored: Lifecycle<Fleet> + Observe<Remote = Seen<Self::View>> {
+    type View: Default + Send + Sync;
+    /// Whether `view` looks at RAIDs or volume groups, which cost a request each.
+    const SEES_GROUPS: bool = true;
+    const NOUN: &'static str;
+
+    fn machine(&self) -> &Ref<to::Machine>;
+    fn object_id(&self) -> Result<u64>;
+    /// The object that has this resource's natural key.
+    fn locate(&self, layout: &Layout) -> Result<Option<u64>>;
+    /// The object that the second part of an import id names.
+    fn named(layout: &Layout, text: &str) -> Result<Option<u64>>;
+    /// The object for the state, given what the state or the configuration said `before`.
+    fn view(layout: &Layout, id: u64, before: Option<&Self>) -> Option<Self::View>;
+    /// From the object `id`, or from nothing, to this configuration.
+    fn steps(&self, layout: &Layout, id: Option<u64>, prior: Option<&Self>) -> Result<Vec<Step>>;
+    /// `added` is `None` after an import.
+    fn removal(&self, layout: &Layout, id: u64, added: Option<Added>) -> Result<Vec<Step>>;
+}
+
+/// Implements the calls of [`Lifecycle`] that are the same for every [`Stored`] type.
+macro_rules! shared_calls {
+    () => {
+        async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+            lifecycle::plan_delete(cx, prior).await
+        }
+
+        async fn create(cx: &Context, want: &Self) -> Result<Self::Remote> {
+            lifecycle::write(cx, want, None).await
+        }
+
+        async fn read(cx: &Context, prior: &Self) -> Result<Option<Self::Remote>> {
+            lifecycle::read(cx, prior).await
+        }
+
+        async fn update(cx: &Context, change: &Change<Self>) -> Result<Self::Remote> {
+            lifecycle::write(cx, &change.want, Some(&change.prior)).await
+        }
+
+        async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+            lifecycle::delete(cx, prior).await
+        }
+
+        async fn import(cx: &Context, id: &str) -> Result<Self::Remote> {
+            lifecycle::import::<Self>(cx, id).await
+        }
+    };
+}
+pub(super) use shared_calls;
+
+fn seen<R: Stored>(layout: &Layout, id: u64, before: Option<&R>) -> Option<R::Remote> {
+    Some(Seen { machine: layout.machine.clone(), id, own: R::view(layout, id, before)? })
+}
+
+async fn visible<R: Stored>(cx: &Context, machine: Arc<api::Machine>) -> Result<Layout> {
+    if R::SEES_GROUPS {
+        access::with_groups(cx, machine).await
+    } else {
+        Ok(Layout { machine, ..Layout::default() })
+    }
+}
+
+/// Names the machine in a refusal of the planner, which speaks only of disks.
+fn on_machine(layout: &Layout) -> impl Fn(Diagnostic) -> Diagnostic {
+    |error| error.note(format!("Machine: {}.", layout.machine.hostname))
+}
+
+fn steps_to<R: Stored>(layout: &Layout, want: &R, prior: Option<&R>) -> Result<Vec<Step>> {
+    let planned = || {
+        let id = match prior {
+            Some(prior) => Some(prior.object_id()?),
+            None => want.locate(layout)?,
+        };
+        id.map(|id| still_there(R::view(layout, id, None))).transpose()?;
+        with_free_mount_points(layout, want.steps(layout, id, prior)?)
+    };
+    planned().map_err(on_machine(layout))
+}
+
+fn removal<R: Stored>(cx: &Context, layout: &Layout, prior: &R) -> Result<Vec<Step>> {
+    let id = prior.object_id()?;
+    match R::view(layout, id, None) {
+        Some(_) => prior.removal(layout, id, cx.recall(ADDED)).map_err(on_machine(layout)),
+        None => Ok(Vec::new()),
+    }
+}
+
+/// The steps, if MAAS would take them. The status comes first, since it explains most refusals.
+fn allowed(layout: &Layout, steps: Result<Vec<Step>>) -> Result<Vec<Step>> {
+    if !steps.as_ref().is_ok_and(Vec::is_empty) {
+        check_ready(&layout.machine)?;
+    }
+    steps
+}
+
+fn foresee<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
+    let note = "The apply fails unless that changes first.";
+    verdict.map_err(|refusal| cx.warn(refusal.note(note))).ok()
+}
+
+/// Warns of what the apply would refuse or take away. Gives the storage, if it can be seen yet.
+pub async fn plan<R: Stored>(
+    cx: &Context,
+    plan: &Plan<R>,
+    machine: Key<R, Ref<to::Machine>>,
+) -> Result<Option<Layout>> {
+    let Some(machine) = plan.planned.get(machine).filter(|_| plan.acts()) else { return Ok(None) };
+    let Some(layout) = access::layout(cx, &machine).await? else { return Ok(None) };
+    let Some(want) = plan.config.whole().filter(|_| !plan.replaces()) else {
+        foresee(cx, check_ready(&layout.machine));
+        return Ok(Some(layout));
+    };
+    let steps = foresee(cx, allowed(&layout, steps_to(&layout, &want, plan.prior.as_ref())));
+    let losses = steps.iter().flatten().filter_map(|it| it.loss(&layout, plan.prior.is_none()));
+    let losses: Vec<_> = losses.map(|loss| format!("\n  - {loss}")).collect();
+    if !losses.is_empty() {
+        let hostname = &layout.machine.hostname;
+        warn_of_loss(cx, format!("On {hostname}, the apply:{}", losses.concat()));
+    }
+    Ok(Some(layout))
+}
+
+pub fn warn_of_loss(cx: &Context, what: String) {
+    let note = "These are MAAS's records. The disks change at the next deployment.";
+    cx.warn(Diagnostic::warning("This replaces part of the storage layout", what).note(note));
+}
+
+pub async fn plan_delete<R: Stored>(cx: &Context, prior: &R) -> Result<()> {
+    if let Some(layout) = access::layout(cx, prior.machine()).await? {
+        foresee(cx, allowed(&layout, removal(cx, &layout, prior)));
+    }
+    Ok(())
+}
+
+fn no_machine<R: Stored>(want: &R) -> Diagnostic {
+    want.machine().missing().suspecting(["machine"])
+}
+
+pub async fn find<R: Stored>(cx: &Context, want: &R) -> Result<Option<R::Remote>> {
+    let machine = access::machine(cx, want.machine()).await?.ok_or_else(|| no_machine(want))?;
+    let layout = visible::<R>(cx, machine).await?;
+    let id = want.locate(&layout).map_err(on_machine(&layout))?;
+    Ok(id.and_then(|id| seen(&layout, id, Some(want))))
+}
+
+/// Creates the object, or with a `prior` updates it.
+pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Result<R::Remote> {
+    let machine = prior.unwrap_or(want).machine();
+    let mut editor = Editor::open(cx, machine).await?.ok_or_else(|| no_machine(want))?;
+    let layout = editor.layout.clone();
+    let steps = allowed(&layout, steps_to(&layout, want, prior))?;
+    let mut made = Made::default();
+    let outcome = editor.run(cx, &steps, &mut made).await;
+    remember(cx, &steps);
+    if let Some(id) = made.id {
+        R::checkpoint(cx, &Seen { machine: layout.machine.clone(), id, own: R::View::default() });
+    }
+    outcome?;
+    let id = match prior {
+        Some(prior) => Some(prior.object_id()?),
+        None => made.id.or(want.locate(&layout)?),
+    };
+    let layout = visible::<R>(cx, editor.machine().await?).await?;
+    still_there(id.and_then(|id| seen(&layout, id, Some(want))))
+}
+
+fn remember(cx: &Context, steps: &[Step]) {
+    let mut added: Added = cx.recall(ADDED).unwrap_or_default();
+    for step in steps {
+        match step {
+            Step::CreateDisk(_) => added.disk = true,
+            Step::AddTag(Target::Held(api::Volume::Device(_)), tag) => {
+                added.tags.retain(|other| other != tag);
+                added.tags.push(tag.clone());
+            }
+            _ => {}
+        }
+    }
+    cx.remember(ADDED, added);
+}
+
+pub async fn read<R: Stored>(cx: &Context, prior: &R) -> Result<Option<R::Remote>> {
+    let Some(machine) = access::machine(cx, prior.machine()).await? else {
+        return confirm_gone(prior.machine()).map(|()| None);
+    };
+    Ok(seen(&visible::<R>(cx, machine).await?, prior.object_id()?, Some(prior)))
+}
+
+pub async fn delete<R: Stored>(cx: &Context, prior: &R) -> Result<()> {
+    let Some(mut editor) = Editor::open(cx, prior.machine()).await? else { return Ok(()) };
+    let steps = allowed(&editor.layout, removal(cx, &editor.layout, prior))?;
+    editor.run(cx, &steps, &mut Made::default()).await
+}
+
+pub async fn import<R: Stored>(cx: &Context, id: &str) -> Result<R::Remote> {
+    let forms = format!("MACHINE:NAME or MACHINE/NAME, with the {}'s name or id", R::NOUN);
+    let (machine, name) = access::split_import_id(id).ok_or_else(|| bad_import_id(id, &forms))?;
+    let layout = visible::<R>(cx, to::Machine::get(cx, machine).await?).await?;
+    R::named(&layout, name)?.and_then(|id| seen::<R>(&layout, id, None)).ok_or_else(|| {
+        let detail = format!("{} has no {} {name:?}.", layout.machine.hostname, R::NOUN);
+        Diagnostic::error("Nothing to import", detail)
+    })
+}

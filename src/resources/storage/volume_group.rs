@@ -1,0 +1,137 @@
+use super::layout::Layout;
+use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
+use super::planner::REMOVE_IT_FIRST;
+use super::planner::members::Seats;
+use super::rules::{self, Member, Members};
+use super::sizes;
+use super::steps::Step;
+use crate::prelude::*;
+
+/// An LVM volume group on a machine's disks, partitions or RAIDs.
+///
+/// Members change in place, by id or by name. If one gives way to a partition or a RAID that the
+/// same apply makes, the group is replaced. Destroy is refused while it has logical volumes. Every
+/// change needs the machine to be Ready.
+#[derive(Resource)]
+#[tf(name = "volume_group", subcategory = "Storage", reads = Seen<View>)]
+pub struct VolumeGroup {
+    /// Assigned by MAAS.
+    #[tf(identity)]
+    id: Computed<Id>,
+    /// The machine, by system id, hostname, FQDN or MAC.
+    #[tf(replace, identity, key, from = to::Machine::of(&it.machine))]
+    machine: Ref<to::Machine>,
+    /// The group's name, such as `vg0`.
+    #[tf(update, key, names = to::VolumeGroup, from = it.own.name)]
+    name: Text,
+    /// Whole disks, or the `block_device_id` of a `maas_raid`. The boot disk can join only through
+    /// a partition. `[]` removes them.
+    #[tf(update, from = it.own.members[0])]
+    block_devices: Option<Members>,
+    /// Partitions. `[]` removes them.
+    #[tf(update, from = it.own.members[1])]
+    partitions: Option<Members>,
+    /// Size in GB (10^9 bytes), to the nearest one.
+    #[tf(follows(block_devices, partitions), from = it.own.gigabytes)]
+    size_gigabytes: Computed<i64>,
+    /// Assigned by MAAS.
+    #[tf(from = it.own.uuid)]
+    uuid: Computed<String>,
+}
+
+#[derive(Default)]
+pub struct View {
+    name: String,
+    members: [Vec<Ref<Member>>; 4],
+    gigabytes: i64,
+    uuid: String,
+}
+
+impl Stored for VolumeGroup {
+    type View = View;
+    const NOUN: &'static str = "volume group";
+
+    fn machine(&self) -> &Ref<to::Machine> {
+        &self.machine
+    }
+
+    fn object_id(&self) -> Result<u64> {
+        self.id.get()
+    }
+
+    fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
+        Ok(layout.groups.iter().find(|group| group.name == *self.name).map(|group| group.id))
+    }
+
+    fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
+        Ok(layout.find_group(text)?.map(|group| group.id))
+    }
+
+    fn view(layout: &Layout, id: u64, _: Option<&Self>) -> Option<View> {
+        let group = layout.group(id)?;
+        Some(View {
+            name: group.name.clone(),
+            members: Seats::held(&group.devices, &[]).references(layout),
+            gigabytes: sizes::gigabytes(group.size),
+            uuid: group.uuid.clone(),
+        })
+    }
+
+    fn steps(&self, layout: &Layout, id: Option<u64>, _: Option<&Self>) -> Result<Vec<Step>> {
+        // MAAS allows two groups of one name, and the deployment then fails.
+        if self.locate(layout)?.is_some_and(|other| Some(other) != id) {
+            let detail = format!("The machine has another volume group {}.", self.name);
+            return Err(Diagnostic::error("The name is taken", detail).at(Self::NAME));
+        }
+        let group = id.and_then(|id| layout.group(id));
+        let held = group.map(|group| Seats::held(&group.devices, &[])).unwrap_or_default();
+        let declared = [&self.block_devices, &self.partitions, &None, &None].map(rules::spellings);
+        let goal = held.goal(layout, &declared)?;
+        let ([block_devices, partitions, ..], name) = (goal.ids(), Some(self.name.to_string()));
+        let params = api::VolumeGroupParams { name, block_devices, partitions };
+        Ok(match group {
+            None => vec![Step::CreateGroup(params)],
+            Some(group) if goal == held && group.name == *self.name => Vec::new(),
+            Some(group) => vec![Step::UpdateGroup(group.id, params)],
+        })
+    }
+
+    fn removal(&self, layout: &Layout, id: u64, _: Option<Added>) -> Result<Vec<Step>> {
+        let group = still_there(layout.group(id))?;
+        let volumes: Vec<_> = group.logical_volumes.iter().map(|it| it.name.as_str()).collect();
+        if volumes.is_empty() {
+            return Ok(vec![Step::DeleteGroup(id)]);
+        }
+        let detail =
+            format!("{} is in use by {}. {REMOVE_IT_FIRST}", group.name, volumes.join(", "));
+        Err(Diagnostic::error("Still in use", detail))
+    }
+}
+
+impl Lifecycle<Fleet> for VolumeGroup {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        if rules::count(config, [Self::BLOCK_DEVICES, Self::PARTITIONS]) == Some(0) {
+            let detail = "List at least one member in `block_devices` or `partitions`.";
+            return Err(Diagnostic::error("The volume group is empty", detail));
+        }
+        Ok(())
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
+        let prior = plan.prior.as_ref().map(|it| [it.block_devices.clone(), it.partitions.clone()]);
+        let keys = [Self::BLOCK_DEVICES, Self::PARTITIONS];
+        rules::rebuild_on_new_members(
+            plan,
+            layout,
+            keys.into_iter().zip(prior.unwrap_or_default()),
+        );
+        Ok(())
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
+        Ok(lifecycle::find(cx, want).await?.map(Existing::Taken))
+    }
+
+    shared_calls!();
+}
