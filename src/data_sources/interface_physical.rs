@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::resources::interfaces::references;
 
 /// Looks up a machine's physical network interface.
 #[derive(Model)]
@@ -30,15 +31,10 @@ pub struct InterfacePhysical {
 impl DataSource<Fleet> for InterfacePhysical {
     async fn read(cx: &Context, config: &Self) -> Result<api::Interface> {
         let machine = to::Machine::get(cx, &config.machine).await.at(Self::MACHINE)?;
-        let (name, mac) = (&config.name, crate::fleet::parse_mac(&config.name));
-        let physical = || machine.interface_set.iter().filter(|it| it.r#type == "physical");
-        let is_other_name = |it: &&api::Interface| {
-            mac.as_ref() == Some(&it.mac_address) || it.id.to_string() == *name
-        };
-        let found =
-            physical().find(|it| it.name == *name).or_else(|| physical().find(is_other_name));
-        found.cloned().ok_or_else(|| {
-            let names = physical().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
+        let (name, mut physical) = (&config.name, machine.interface_set.clone());
+        physical.retain(|it| it.r#type == "physical");
+        references::find(&physical, name).at(Self::NAME)?.cloned().ok_or_else(|| {
+            let names = physical.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", ");
             let note = format!("The physical interfaces of {} are: {names}.", machine.hostname);
             missing::<to::Interface>(name).note(note).at(Self::NAME)
         })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maas_harness::Action::Delete;
+use maas_harness::Action::{Create, Delete};
 use maas_harness::cluster::{self, DOMAIN, JOIN_TOKEN, VMS};
 use maas_harness::{Need, Setup, Workspace, items, json, text};
 
@@ -80,6 +80,14 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
     dns.remove(&format!("bootstrap-0.{DOMAIN}"));
     assert_eq!(cluster::dns(&maas.api), dns);
     maas.without_writes(|| workspace.plan()).assert_empty();
+
+    // The new node's address is unknown, and so is the load balancer's user data.
+    let growth = workspace.run(&["plan", "-json", "-var", "compute_count=3"]);
+    growth.assert_ok().assert_actions(&[
+        (r#"module.node["compute-2"].maas_instance.this"#, Create),
+        (&format!(r#"module.a_records.maas_dns_record.this["compute-2.{DOMAIN}"]"#), Create),
+        (&format!(r#"module.ipam.maas_iprange.picked["compute-2.{DOMAIN}"]"#), Create),
+    ]);
 
     workspace.destroy().assert_ok();
     for machine in items(&maas.api.get("machines/")) {

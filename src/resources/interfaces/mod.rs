@@ -7,7 +7,7 @@ mod edit;
 mod link;
 mod linking;
 mod listing;
-mod node;
+pub(super) mod node;
 mod physical;
 pub mod references;
 mod steps;
