@@ -27,8 +27,9 @@ impl Kubernetes {
             format!("--initial-cluster=default={peers}"),
         ]));
 
-        let key = rcgen::KeyPair::generate().unwrap().serialize_pem();
-        fs::write(folder.join("accounts.key"), key).unwrap();
+        let key = rcgen::KeyPair::generate().unwrap();
+        fs::write(folder.join("accounts.key"), key.serialize_pem()).unwrap();
+        fs::write(folder.join("accounts.pub"), key.public_key_pem()).unwrap();
         fs::write(folder.join("tokens.csv"), format!("{TOKEN},admin,1,system:masters\n")).unwrap();
         let port = free_port();
         let mut command = Command::new(tool("conda/bin/kube-apiserver"));
@@ -41,7 +42,7 @@ impl Kubernetes {
             "--cert-dir=certificates",
             "--token-auth-file=tokens.csv",
             "--service-account-issuer=https://127.0.0.1",
-            "--service-account-key-file=accounts.key",
+            "--service-account-key-file=accounts.pub",
             "--service-account-signing-key-file=accounts.key",
             "--service-cluster-ip-range=10.96.0.0/24",
         ]);

@@ -4,7 +4,6 @@ use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::Command;
 
-use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maas_harness::Action::Create;
 use maas_harness::{Maas, Need, Setup, Value, Workspace, cluster, json, report_skip, text};
 
@@ -46,6 +45,8 @@ fn metal_and_vms_come_up_in_one_apply() {
     vcenter.wait_until(|| TcpStream::connect(&address).is_ok());
     workspace.env("VSPHERE_SERVER", &address).env("VSPHERE_ALLOW_UNVERIFIED_SSL", "true");
     workspace.env("VSPHERE_USER", "user").env("VSPHERE_PASSWORD", "pass");
+    // With clones of one template at the same time, vcsim drops a request or never answers.
+    workspace.env("TF_CLI_ARGS_apply", "-parallelism=1").env("TF_CLI_ARGS_destroy", "-parallelism=1");
     let configure = |vm_compute_count: usize| {
         workspace.variables(json!({
             "cluster_domain": "hybrid.example.test",
@@ -69,8 +70,7 @@ fn metal_and_vms_come_up_in_one_apply() {
     let address = |name: &str| &dns[&format!("{name}.hybrid.example.test")];
     let guestinfo = |name: &str, key: &str| {
         let vm = &state[&format!("vsphere_virtual_machine.this[{name:?}]")];
-        let encoded = text(&vm["extra_config"][format!("guestinfo.{key}")]);
-        String::from_utf8(BASE64_STANDARD.decode(encoded).unwrap()).unwrap()
+        cluster::decoded(&vm["extra_config"][format!("guestinfo.{key}")])
     };
     for name in ["lb-0", "vm-compute-0"] {
         let metadata: Value = serde_norway::from_str(&guestinfo(name, "metadata")).unwrap();

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+
 use crate::{Api, Maas, Need, Setup, Workspace, items, json, text};
 
 pub const DOMAIN: &str = "demo.example.test";
@@ -63,5 +65,10 @@ pub fn touched(maas: &Maas) -> Vec<String> {
 /// What a machine's cloud-init gets.
 pub fn user_data(maas: &Maas, machine: &str) -> String {
     let route = format!("machines/{}", text(&maas.api.machine(machine)["system_id"]));
-    text(&maas.sandbox().control("GET", &route, crate::Value::Null)["user_data"])
+    decoded(&maas.sandbox().control("GET", &route, crate::Value::Null)["user_data"])
+}
+
+/// The text in a base64 string.
+pub fn decoded(encoded: &crate::Value) -> String {
+    String::from_utf8(BASE64_STANDARD.decode(text(encoded)).expect("base64")).expect("text")
 }

@@ -6,6 +6,7 @@ variables {
   network_cidr        = "10.20.0.0/16"
   network_offset      = 255
   network_gateway     = "10.20.0.1"
+  runcmd              = "true"
 }
 
 run "refuses_a_gateway_that_nodes_would_not_get" {
