@@ -46,7 +46,12 @@ fn metal_and_vms_come_up_in_one_apply() {
     workspace.env("VSPHERE_SERVER", &address).env("VSPHERE_ALLOW_UNVERIFIED_SSL", "true");
     workspace.env("VSPHERE_USER", "user").env("VSPHERE_PASSWORD", "pass");
     // With clones of one template at the same time, vcsim drops a request or never answers.
-    workspace.env("TF_CLI_ARGS_apply", "-parallelism=1").env("TF_CLI_ARGS_destroy", "-parallelism=1");
+    workspace
+        .env("TF_CLI_ARGS_apply", "-parallelism=1")
+        .env("TF_CLI_ARGS_destroy", "-parallelism=1");
+    // vcsim reports no swap policy, so the provider would plan its default for ever.
+    let vms = std::fs::read_to_string(workspace.dir().join("vsphere.tf")).unwrap();
+    workspace.write("vsphere.tf", vms.replace(", clone]", ", clone, swap_placement_policy]"));
     let configure = |vm_compute_count: usize| {
         workspace.variables(json!({
             "cluster_domain": "hybrid.example.test",
