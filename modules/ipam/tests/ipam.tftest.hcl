@@ -34,10 +34,11 @@ run "resized" {
   variables {
     hostnames           = ["new", "b", "pinned", "c"]
     static_ip_addresses = [null, null, "10.20.0.2", run.first.ip_addresses[0]]
+    before              = run.first.ip_addresses_by_hostname
   }
 
   assert {
-    condition     = alltrue([for name in ["b", "c", "pinned"] : output.ip_addresses_by_hostname[name] == run.first.ip_addresses_by_hostname[name]])
+    condition     = alltrue([for name in ["b", "c", "pinned"] : output.ip_addresses_by_hostname[name] == var.before[name]])
     error_message = "Hosts that stay keep their addresses, even one that is now pinned to it."
   }
 

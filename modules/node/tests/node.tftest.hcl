@@ -29,11 +29,12 @@ run "new_user_data_reinstalls_nothing" {
 
   variables {
     user_data = "#cloud-config\nruncmd: [second]\n"
+    before    = run.deploys.system_id
   }
 
   # A replacement's id would be unknown, which fails this too.
   assert {
-    condition     = maas_instance.this.id == run.deploys.system_id
+    condition     = maas_instance.this.id == var.before
     error_message = "The machine stays."
   }
 }
