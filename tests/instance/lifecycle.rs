@@ -1,12 +1,13 @@
 //! Deploying, changing and releasing when nothing goes wrong.
 
+use base64::prelude::*;
 use maas_harness::{Action::*, Lifecycle, Step, Value, json, text};
 
 use crate::*;
 
-fn user_data(maas: &Maas, system_id: &str) -> Value {
-    let route = format!("machines/{system_id}");
-    maas.sandbox().control("GET", &route, Value::Null)["user_data"].clone()
+fn user_data(maas: &Maas, system_id: &str) -> String {
+    let host = maas.sandbox().control("GET", &format!("machines/{system_id}"), Value::Null);
+    String::from_utf8(BASE64_STANDARD.decode(text(&host["user_data"])).unwrap()).unwrap()
 }
 
 #[test]
@@ -114,6 +115,8 @@ fn a_user_who_is_no_administrator_deploys_and_releases() {
           release_params { comment = "done" }
         }"#;
     maas.api.post("spaces/", &[("name", "dmz")]);
+    // The machines are linked to only one of the space's subnets.
+    maas.api.post("subnets/", &[("cidr", "192.0.2.0/24")]);
     maas.api.put("fabrics/0/vlans/0/", &[("space", "dmz")]);
     let mut workspace = workspace(&maas, &dressed("a", 0));
     workspace.env("MAAS_API_KEY", &maas.user().key);

@@ -3,6 +3,7 @@
 mod failures;
 mod interruptions;
 mod lifecycle;
+mod new_server;
 mod ownership;
 
 use maas_harness::{Maas, Request, Setup, Value, Workspace, items, json, text};
@@ -38,6 +39,8 @@ fn looks(maas: &Maas, system_id: &str) -> Value {
         let link =
             |it: &Value| format!("{} {} {}", it["mode"], it["subnet"]["id"], it["ip_address"]);
         let mut links: Vec<String> = items(&nic["links"]).iter().map(link).collect();
+        // MAAS adds and drops this placeholder by itself.
+        links.retain(|link| !link.contains("link_up"));
         links.sort();
         json!([nic["name"], nic["vlan"]["id"], links])
     };

@@ -133,9 +133,18 @@ impl Fleet {
 
     /// The DNS names that a killed run on this computer has left short of an address.
     pub fn unfinished_handovers(&self) -> Vec<String> {
-        let notes = self.journal(JOURNAL).map(|journal| journal.survey::<Vec<Loan>>());
         let describe = |loan: Loan| format!("{} ({})", loan.fqdn, loan.addresses.join(", "));
-        notes.into_iter().flatten().flatten().map(describe).collect()
+        self.abandoned_loans().map(describe).collect()
+    }
+
+    /// Whether a killed run on this computer has left the address out of a DNS name.
+    pub fn is_on_loan(&self, address: &str) -> bool {
+        self.abandoned_loans().any(|loan| loan.addresses.iter().any(|it| it == address))
+    }
+
+    fn abandoned_loans(&self) -> impl Iterator<Item = Loan> + use<> {
+        let notes = self.journal(JOURNAL).map(|journal| journal.survey::<Vec<Loan>>());
+        notes.into_iter().flatten().flatten()
     }
 
     /// Puts back what killed runs on this computer took out of DNS names, and frees what they left.

@@ -21,7 +21,10 @@ pub struct AllocateParams {
     pub pool: Option<String>,
     pub tags: Option<Vec<String>>,
     pub not_tags: Option<Vec<String>>,
+    /// The machine is on all the subnets that these specifiers match.
     pub subnets: Option<Vec<String>>,
+    /// It is on any of the VLANs that these match.
+    pub vlans: Option<Vec<String>>,
     pub storage: Option<String>,
     /// Leaves out the machines of these types of VM host, and keeps those hosts from composing.
     pub not_pod_type: Option<Vec<String>>,
@@ -46,6 +49,7 @@ impl AllocateParams {
             .repeated("tags", &self.tags)
             .repeated("not_tags", &self.not_tags)
             .repeated("subnets", &self.subnets)
+            .repeated("vlans", &self.vlans)
             .set("storage", &text(&self.storage))
             .repeated("not_pod_type", &self.not_pod_type)
             .set("comment", &self.comment)

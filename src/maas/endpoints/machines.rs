@@ -107,6 +107,7 @@ pub struct MachineFilter {
     pub pod_type: Vec<String>,
     /// This and `storage` are constraints, as in an allocation.
     pub subnets: Vec<String>,
+    pub vlans: Vec<String>,
     pub storage: Option<String>,
     /// The id of a VLAN that one of its interfaces is on.
     pub vlan: Option<u64>,
@@ -135,6 +136,7 @@ impl MachineFilter {
             .each("not_tags", &self.not_tags)
             .each("pod_type", &self.pod_type)
             .each("subnets", &self.subnets)
+            .each("vlans", &self.vlans)
             .set("storage", &self.storage)
             .set("vlans", &self.vlan.map(|id| format!("id:{id}")))
             .set("subnets", &self.subnet.map(|id| format!("id:{id}")))

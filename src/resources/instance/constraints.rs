@@ -44,8 +44,9 @@ pub struct AllocateParams {
     /// Tags that it has none of.
     #[tf(unread)]
     not_tags: Option<Set<String>>,
-    /// Subnets that it is linked to, as MAAS's specifiers: a CIDR, `name:web`, `space:dmz` or
-    /// `vid:100`. It must be linked to every subnet that they match.
+    /// Subnets that it is linked to, as MAAS's specifiers: a CIDR, `name:web` or `vid:100`. It
+    /// must be linked to every subnet that they match. One may be a space, such as `space:dmz`,
+    /// which asks for an interface on any VLAN of that space.
     #[tf(unread)]
     subnets: Option<Set<String>>,
     /// Least sizes of its disks in GB, the root disk first, each with optional tags, such as
@@ -57,10 +58,29 @@ pub struct AllocateParams {
     allow_compose: bool,
 }
 
+/// As a subnet specifier, a space would ask for a link to every one of its subnets.
+fn is_space(specifier: &str) -> bool {
+    specifier.starts_with("space:")
+}
+
 impl AllocateParams {
+    pub fn validate(block: &Draft<Self>) -> Result<()> {
+        if block
+            .get(Self::SUBNETS)
+            .is_some_and(|all| all.iter().filter(|it| is_space(it)).count() > 1)
+        {
+            let detail = "MAAS would take a machine that is in any one of the spaces. Name one \
+                          space, and a subnet of each other one.";
+            return Err(Diagnostic::error("`subnets` names several spaces", detail));
+        }
+        Ok(())
+    }
+
     fn request(&self) -> api::AllocateParams {
         let text = |it: &Option<Text>| it.as_ref().filter(|it| !it.is_empty()).map(Text::to_string);
         let set = |it: &Option<Set<String>>| it.as_ref().map(|it| it.to_vec());
+        let specifiers = set(&self.subnets).unwrap_or_default().into_iter();
+        let (spaces, subnets) = specifiers.partition(|it| is_space(it));
         api::AllocateParams {
             hostname: text(&self.hostname),
             system_id: text(&self.system_id),
@@ -72,7 +92,8 @@ impl AllocateParams {
             min_memory: Some(self.min_memory),
             tags: set(&self.tags),
             not_tags: set(&self.not_tags),
-            subnets: set(&self.subnets),
+            subnets: Some(subnets),
+            vlans: Some(spaces),
             storage: text(&self.storage),
             ..api::AllocateParams::default()
         }
@@ -97,9 +118,10 @@ impl AllocateParams {
         let mut subnets = want.subnets.unwrap_or_default();
         subnets.retain(|subnet| !before.subnets.iter().flatten().any(|old| old == subnet));
         let storage = want.storage.filter(|storage| Some(storage) != before.storage.as_ref());
-        let asked = [subnets.clone(), Vec::from_iter(storage.clone())].concat();
+        let vlans = want.vlans.filter(|it| Some(it) != before.vlans.as_ref()).unwrap_or_default();
+        let asked = [subnets.clone(), vlans.clone(), Vec::from_iter(storage.clone())].concat();
         let id = vec![machine.system_id.clone()];
-        let filter = api::MachineFilter { id, subnets, storage, ..Default::default() };
+        let filter = api::MachineFilter { id, subnets, vlans, storage, ..Default::default() };
         if !asked.is_empty() && cx.list_machines(&filter).await?.is_empty() {
             unmet.push(format!("subnets or storage {}", asked.join(", ")));
         }

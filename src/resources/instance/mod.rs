@@ -185,6 +185,8 @@ fn import_block(machine: &api::Machine) -> String {
 impl Lifecycle<Fleet> for Instance {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let (deploy, nics) = (Self::DEPLOY_PARAMS, Self::NETWORK_INTERFACES);
+        let allocate = Self::ALLOCATE_PARAMS;
+        config.blocks(allocate).iter().try_for_each(AllocateParams::validate).at(allocate)?;
         config.blocks(deploy).iter().try_for_each(DeployParams::validate).at(deploy)?;
         config.blocks(nics).iter().try_for_each(NetworkInterface::validate).at(nics)
     }

@@ -56,6 +56,11 @@ impl Originals {
         serde_json::to_string(self).ok().filter(|_| *self != Self::default())
     }
 
+    /// Whether a name or tags are to be put back.
+    pub fn is_labelled(&self) -> bool {
+        self.hostname.is_some() || self.domain.is_some() || !self.added_tags.is_empty()
+    }
+
     /// The machine with the name and tags that it was found with.
     pub fn as_found(&self, machine: &api::Machine) -> api::Machine {
         let mut found = machine.clone();

@@ -59,6 +59,14 @@ pub async fn give_back(
     }
     // The name goes first, since anybody may take the machine once it is Ready.
     lenient(cx, &name, unlabel(fleet, &guard, holding).await)?;
+    let standing = holding.standing;
+    if releases
+        && holding.originals.is_labelled()
+        && (!holding.refresh(fleet).await? || holding.standing != standing)
+    {
+        let detail = format!("Somebody changed {name} just now. It was not released. Apply again.");
+        return Err(Diagnostic::error("The machine changed hands", detail));
+    }
     let mut now = machine;
     if releases {
         let request = api::ReleaseParams {

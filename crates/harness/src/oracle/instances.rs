@@ -39,7 +39,7 @@ fn holds_addresses(record: &Resource) -> bool {
 
 fn dns_record() -> Kind {
     Kind::new(&["maas_dns_record"], read_record)
-        .same(&["ttl"])
+        .custom("ttl", |record, object| record["ttl"] == object["ttl"].as_i64().unwrap_or(0))
         .custom("fqdn", |record, object| {
             record.text("fqdn").trim_end_matches('.').eq_ignore_ascii_case(&text(&object["fqdn"]))
         })

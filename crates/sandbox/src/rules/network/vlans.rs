@@ -35,6 +35,7 @@ pub fn by_specifier(world: &World, text: &str) -> Vec<Id> {
         "id" => value.parse() == Ok(vlan.id),
         "vid" => has_vid(vlan),
         "name" => vlan.name.as_deref() == Some(value),
+        "space" => world.spaces.by_specifier(value).is_some_and(|it| vlan.space == Some(it.id)),
         _ => has_vid(vlan) || vlan.name.as_deref() == Some(text),
     });
     selected.map(|vlan| vlan.id).collect()
