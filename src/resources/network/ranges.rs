@@ -6,12 +6,14 @@ use std::time::Duration;
 use tokio::sync::{Mutex, OnceCell, OwnedMutexGuard};
 
 use super::span::Span;
+use crate::fleet::Journal;
 use crate::prelude::*;
 
 pub const DYNAMIC: &str = "dynamic";
 pub const TYPES: [&str; 2] = [DYNAMIC, "reserved"];
 /// How often a free block is picked again after another run took it first.
 const PICKS: usize = 20;
+const JOURNAL: &str = "range";
 
 #[derive(Default)]
 struct Shared {
@@ -131,6 +133,11 @@ impl<'a> Ranges<'a> {
                 format!("MAAS cannot tell what is free in {}. Give the ends.", subnet.cidr);
             return Err(Diagnostic::error("The subnet is not managed", reason));
         }
+        // Without a recovery directory there is only a warning to lose.
+        let journal = self.cx.journal(JOURNAL).ok().map(|journal| journal.under(subnet.id));
+        if let Some(journal) = &journal {
+            self.report_strays(journal, subnet).await?;
+        }
         for _ in 0..PICKS {
             let free = maas.subnets().unreserved_ranges(subnet.id).await?;
             let free = free.iter().filter_map(|gap| Span::parse(&gap.start, &gap.end).ok());
@@ -138,11 +145,20 @@ impl<'a> Ranges<'a> {
                 let reason = format!("{} has no block of {size} free addresses.", subnet.cidr);
                 Diagnostic::error("The subnet is full", reason)
             })?;
-            match maas.ip_ranges().create(&with_ends(params, span)).await {
-                Ok(made) if !self.is_contested(&made, span, kind).await => return Ok(made),
-                Ok(made) => maas.ip_ranges().delete(made.id).await?,
-                Err(error) if error.is_taken() => {}
-                Err(error) => return Err(error.into()),
+            let note = journal.as_ref().and_then(|journal| journal.begin(span.to_string()).ok());
+            let outcome = match maas.ip_ranges().create(&with_ends(params, span)).await {
+                Ok(made) if !self.is_contested(&made, span, kind).await => Ok(Some(made)),
+                Ok(made) => Ok(maas.ip_ranges().delete(made.id).await.map(|()| None)?),
+                Err(error) if error.is_taken() => Ok(None),
+                Err(error) => Err(error),
+            };
+            if let Some(note) =
+                note.filter(|_| !outcome.as_ref().is_err_and(api::Error::is_unclear))
+            {
+                note.finish();
+            }
+            if let Some(made) = outcome? {
+                return Ok(made);
             }
             tokio::time::sleep(Duration::from_millis(fastrand::u64(20..400))).await;
         }
@@ -151,13 +167,45 @@ impl<'a> Ranges<'a> {
         Err(Diagnostic::error("Another run keeps taking the free addresses", reason))
     }
 
+    /// Names the blocks that killed runs asked for. Another run may have got such a block instead,
+    /// and nothing in MAAS tells the two apart, so none is taken over.
+    async fn report_strays(&self, journal: &Journal, subnet: &api::Subnet) -> Result<()> {
+        while let Some(asked) = journal.resume::<String>(|_| true) {
+            let is_it = |it: &&api::IpRange| {
+                it.subnet.id == subnet.id && Span::of(it).is_some_and(|it| it.to_string() == *asked)
+            };
+            if let Some(range) = self.list().await?.iter().find(is_it) {
+                let detail = format!(
+                    "An earlier run asked for the {}, and never got its answer. If nothing uses \
+                     it, delete it in MAAS, or import it:\n\n  \
+                     import {{\n    to = maas_iprange.NAME\n    id = \"{}\"\n  }}",
+                    label(range),
+                    range.id
+                );
+                self.cx.warn(Diagnostic::warning("A killed run may have left a range", detail));
+            }
+            asked.finish();
+        }
+        Ok(())
+    }
+
     /// MAAS checks overlaps in a snapshot, with no constraint behind it, so two runs can both get
-    /// one block. The later one always sees the earlier here, and gives way.
+    /// one block. The later one always sees the earlier here, and gives way. MAAS also lets a
+    /// reserved range cover an address that was handed out since the block was seen free.
     async fn is_contested(&self, made: &api::IpRange, span: Span, kind: &str) -> bool {
         // If the list cannot be read, keeping the range beats losing track of it.
         let all = self.list().await.unwrap_or_default();
-        all.iter()
-            .any(|it| it.id != made.id && it.subnet.id == made.subnet.id && blocks(it, span, kind))
+        let mut others = all.iter().filter(|it| it.id != made.id && it.subnet.id == made.subnet.id);
+        if others.any(|it| blocks(it, span, kind)) {
+            return true;
+        }
+        // MAAS keeps a dynamic range clear of them by itself, and DHCP may have used it already.
+        if kind == DYNAMIC {
+            return false;
+        }
+        let used = self.cx.maas().subnets().used_addresses(made.subnet.id).await;
+        let mut used = used.iter().flatten().filter_map(|it| Span::parse(&it.ip, &it.ip).ok());
+        used.any(|address| address.overlaps(span))
     }
 
     /// MAAS would let the last dynamic range go, and then refuse every change to the VLAN.
