@@ -108,7 +108,10 @@ impl Job {
                 let has_struck = verdict.hit.is_some() || fault == Fault::Random;
                 let counts = report.counts.entry((self.scenario, self.version)).or_default();
                 *counts.entry(fault).or_default() += usize::from(has_struck);
-                let hit = verdict.hit.filter(|_| fault != Fault::Random).unwrap_or_default();
+                let mut hit = verdict.hit.filter(|_| fault != Fault::Random).unwrap_or_default();
+                if verdict.tore_state {
+                    hit += " (the state was restored from its backup)";
+                }
                 if verdict.breaches.is_empty() {
                     println!("ok      {name}  {hit}");
                 } else {

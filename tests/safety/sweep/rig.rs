@@ -29,6 +29,8 @@ pub struct Verdict {
     /// The write that was hit. Terraform's order varies, and with it the number of writes.
     pub hit: Option<String>,
     pub breaches: Vec<String>,
+    /// Whether the kill caught Terraform itself in the middle of writing its state file.
+    pub tore_state: bool,
 }
 
 /// MAAS and the state at one moment.
@@ -48,6 +50,7 @@ pub struct Rig<'a> {
 }
 
 const APPLY_SAVED: [&str; 3] = ["apply", "-json", "saved.tfplan"];
+const BACKUP: &str = "terraform.tfstate.backup";
 const ADOPTION: &str = "adoption_override.tf";
 
 impl<'a> Rig<'a> {
@@ -88,6 +91,7 @@ impl<'a> Rig<'a> {
         };
         maas.sandbox().clear_faults();
         let hit = writes(maas).get(number - 1).map(describe);
+        let tore_state = fault == Fault::Kill && self.mend_state();
 
         if fault == Fault::Interrupt {
             let losses = Picture::of(maas).losses(&self.start.picture, &self.end.picture);
@@ -101,14 +105,25 @@ impl<'a> Rig<'a> {
             run = workspace.apply();
         }
         breaches.extend(self.judge(&run));
-        Verdict { hit, breaches }
+        Verdict { hit, breaches, tore_state }
+    }
+
+    /// Terraform empties its state file before each rewrite. The guide's step for that is the backup.
+    fn mend_state(&self) -> bool {
+        let read = |name| fs::read_to_string(self.workspace.dir().join(name)).unwrap_or_default();
+        let (state, backup) = (read("terraform.tfstate"), read(BACKUP));
+        let is_torn = serde_json::from_str::<Value>(&state).is_err() && state != backup;
+        if is_torn {
+            self.workspace.set_state(&backup);
+        }
+        is_torn
     }
 
     fn rewind(&self) {
         let workspace = &self.workspace;
         workspace.maas.sandbox().control("POST", "reset", Value::Null);
         recovery_files(workspace).iter().for_each(|file| fs::remove_file(file).unwrap());
-        workspace.write(ADOPTION, "").set_state(&self.start.state.raw);
+        workspace.write(ADOPTION, "").write(BACKUP, "").set_state(&self.start.state.raw);
     }
 
     /// Whatever the last apply left otherwise than the undisturbed one did.
