@@ -20,6 +20,8 @@ pub struct Schema {
     pub waits: bool,
     /// Whether work can be left for the next apply, which `pending` then shows.
     pub resumable: bool,
+    /// Whether the object may be one that the resource found, and that destroy must leave.
+    pub borrows: bool,
     pub attributes: Vec<Attribute>,
 }
 

@@ -109,20 +109,15 @@ impl Site {
 
     fn essentials(&self, id: &str) -> Value {
         let machine = self.maas.api.machine(id);
-        let fields = [
-            "status_name",
-            "owner",
-            "osystem",
-            "distro_series",
-            "hwe_kernel",
-            "power_type",
-            "tag_names",
-        ];
+        let fields =
+            ["status_name", "owner", "osystem", "distro_series", "hwe_kernel", "tag_names"];
         let links = items(&machine["interface_set"]).iter().flat_map(|nic| items(&nic["links"]));
         let auto: Vec<_> =
             links.filter(|link| link["mode"] == "auto").map(|link| &link["ip_address"]).collect();
         let bmc = self.maas.api.get(&format!("machines/{id}/?op=power_parameters"));
-        json!([fields.map(|field| &machine[field]), auto, bmc])
+        // A window leaves manual power where there was no power type.
+        let power_type = maas_harness::text(&machine["power_type"]).replace("manual", "");
+        json!([fields.map(|field| &machine[field]), power_type, auto, bmc])
     }
 }
 

@@ -14,6 +14,7 @@
 //! | `writes = T` | Puts each argument into the `Option` field of `T` with its name |
 //! | `waits` | Adds `timeouts` |
 //! | `resumable` | Adds `pending`, so that left-over work plans an update |
+//! | `borrows` | The object may be one that was found, so a destroy without private state leaves it |
 //!
 //! # Options on a field
 //!

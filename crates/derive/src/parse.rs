@@ -69,7 +69,9 @@ pub fn model(input: &DeriveInput, is_resource: bool) -> Result<Model> {
         match option.to_string().as_str() {
             "reads" => model.reads = Some(meta.value()?.parse()?),
             "writes" => model.writes = Some(meta.value()?.parse()?),
-            "waits" | "resumable" => model.settings.push(quote!(schema.#option = true;)),
+            "waits" | "resumable" | "borrows" => {
+                model.settings.push(quote!(schema.#option = true;))
+            }
             "name" | "subcategory" | "version" | "alias" => {
                 let value: Lit = meta.value()?.parse()?;
                 model.settings.push(quote!(schema.#option = ::core::convert::From::from(#value);));

@@ -46,7 +46,7 @@ async fn put_back(access: &Access, lease: &Lease) -> Result<()> {
     closed.tag_names.retain(|name| *name != tag);
     let closed = access.fleet.remember_machine(closed);
     tracing::info!("closed the edit window of {}", label(&closed));
-    if closed.power_type == MANUAL && before.power_type != MANUAL {
+    if closed.power_type == MANUAL && ![MANUAL, ""].contains(&before.power_type.as_str()) {
         let advice = format!(
             "it is closed, but the machine has manual power in place of {}, since the settings \
              stayed on the computer whose run died. Apply there to put them back, or apply again \
@@ -63,7 +63,7 @@ async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<
     let mut before = before.clone();
     let mut machine = access.reread().await?;
     for _ in 0..MAX_STEPS {
-        let step = table::next(see(&machine, &before, is_owner, lease.saved_power().is_some()));
+        let step = table::next(see(&machine, &before, is_owner, lease.record().power.is_some()));
         tracing::debug!("{} is {}; next: {step:?}", label(&machine), machine.status);
         let reply = match step {
             Step::Done => return Ok(machine),

@@ -98,7 +98,7 @@ async fn enter(access: &Access, lease: &Lease, mut now: Arc<Machine>, is_on: boo
     let reply = access.writer().mark_broken(REASON).await;
     let broken = close::changed(access, &now, reply)?;
     expect(&broken, Status::Broken)?;
-    if is_on && lease.record().power.is_some_and(|power| !power.power_type.is_empty()) {
+    if is_on && lease.record().power.is_some() {
         lease.update(access, &broken, None, Power::Restore).await?;
     }
     Ok(())

@@ -15,12 +15,6 @@ use crate::maas::{self, Machine, MachineParams};
 const OS_FIELDS: [&str; 3] = ["osystem", "distro_series", "hwe_kernel"];
 
 impl Lease {
-    /// The power settings to put back over `manual`.
-    pub fn saved_power(&self) -> Option<SavedPower> {
-        let had_none = self.marker.before.as_ref().is_some_and(|was| was.power_type.is_empty());
-        self.record().power.or_else(|| had_none.then(SavedPower::default))
-    }
-
     /// Sends one update. If MAAS refuses the OS fields, the power change goes through without them.
     pub async fn update(
         &self,
@@ -35,7 +29,7 @@ impl Lease {
                 self.save_power(access, machine).await?;
                 MachineParams { power_type: Some(MANUAL.into()), ..MachineParams::default() }
             }
-            Power::Restore => restoring(self.saved_power().unwrap_or_default()),
+            Power::Restore => restoring(self.record().power.unwrap_or_default()),
         };
         let with_os = os.map(|was| {
             let set = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
@@ -74,11 +68,14 @@ impl Lease {
     }
 
     async fn save_power(&self, access: &Access, machine: &Machine) -> Result<()> {
-        let mut saved = SavedPower { power_type: machine.power_type.clone(), ..Default::default() };
-        if !saved.power_type.is_empty() {
-            let machines = access.fleet.client.machines();
-            saved.parameters = machines.power_parameters(&machine.system_id).await?;
+        // A machine without a power type stays on `manual`. MAAS stores a cleared type as a BMC of
+        // its own, and lets only one machine have that.
+        if machine.power_type.is_empty() {
+            return Ok(());
         }
+        let parameters =
+            access.fleet.client.machines().power_parameters(&machine.system_id).await?;
+        let saved = SavedPower { power_type: machine.power_type.clone(), parameters };
         self.amend(|record| record.power = Some(saved))
     }
 }

@@ -133,7 +133,12 @@ impl<B: Backend> Resource<'_, B> {
     pub async fn delete(&self, prior: Record, report: &mut Report) -> Result<Option<Record>> {
         // With create_before_destroy, or a changed address, the successor has adopted this object.
         let key = (self.schema.name, self.import_id(&prior.state));
-        if is_kept(&prior) || self.engine.seen(|seen| seen.adopted.contains(&key)) {
+        // Terraform withholds private state when it replaces a tainted object.
+        let may_be_borrowed = self.schema.borrows && prior.private.origin.is_none();
+        if is_kept(&prior)
+            || may_be_borrowed
+            || self.engine.seen(|seen| seen.adopted.contains(&key))
+        {
             return Ok(None);
         }
         let prior = self.on_this_server(prior, report).await?;

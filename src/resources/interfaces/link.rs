@@ -11,7 +11,7 @@ use crate::prelude::*;
 /// it is, and destroy leaves it.
 #[derive(Resource)]
 #[tf(name = "interface_link", alias = "network_interface_link", subcategory = "Interfaces")]
-#[tf(reads = Linked, waits, resumable)]
+#[tf(reads = Linked, waits, resumable, borrows)]
 pub struct Link {
     /// Assigned by MAAS, anew when the mode or the address changes.
     #[tf(identity, follows(mode, ip_address), from = Id(it.link.id))]

@@ -14,7 +14,7 @@ use crate::prelude::*;
 /// Destroy untags the listed machines. It deletes the tag only if it made or imported it, and
 /// nothing else carries it.
 #[derive(Resource)]
-#[tf(name = "tag", subcategory = "Inventory")]
+#[tf(name = "tag", subcategory = "Inventory", borrows)]
 #[tf(reads = View, writes = api::TagParams)]
 pub struct Tag {
     /// The tag's name.

@@ -46,6 +46,8 @@ pub struct Power {
     pub parameters: Map<String, Value>,
     /// What MAAS last heard, which need not be the truth.
     pub state: PowerState,
+    /// The type was taken away again, which leaves MAAS a BMC with no type and no settings.
+    pub cleared: bool,
 }
 
 impl Power {
@@ -75,6 +77,9 @@ impl Power {
 
     /// What MAAS's unique index on BMCs covers: the type and the BMC's non-secret settings.
     pub fn bmc_identity(&self) -> Option<String> {
+        if self.cleared {
+            return Some(String::new());
+        }
         let driver = self.driver.filter(|_| self.has_bmc())?;
         let public = driver.settings.iter().filter(|setting| !setting.per_node && !setting.secret);
         let values = public.map(|setting| self.parameters.get(setting.name));

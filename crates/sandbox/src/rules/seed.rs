@@ -111,6 +111,7 @@ fn add_machine(world: &mut World, number: u32, zone: Id, subnet: &Subnet) {
     let given = [("power_address", &*address), ("power_user", "maas"), ("power_pass", "sandbox")];
     let mut parameters = given.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
     power_settings::add_defaults(world.version, &drivers::IPMI, &mut parameters);
-    machine.power = Power { driver: Some(&drivers::IPMI), parameters, state: PowerState::Off };
+    machine.power =
+        Power { driver: Some(&drivers::IPMI), parameters, state: PowerState::Off, cleared: false };
     world.nodes.put(machine);
 }

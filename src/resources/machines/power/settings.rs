@@ -138,6 +138,12 @@ async fn fall_back(cx: &Context, guard: &mut MachineGuard) -> Result<Arc<api::Ma
 /// Says how it went. Goes on after an interruption, since only this process has the earlier secret.
 async fn put_back(guard: &mut MachineGuard, earlier: &Bmc) -> String {
     guard.detach(UNDO_TIME);
+    // MAAS lets only one machine have a power type that was cleared.
+    let manual = Bmc { power_type: MANUAL.to_owned(), ..Bmc::default() };
+    let (earlier, done) = match earlier.power_type.as_str() {
+        "" => (&manual, "The machine had no power type, and now has manual power."),
+        _ => (earlier, "The earlier power settings were put back."),
+    };
     let restore = async {
         let mut params = earlier.add_to(Default::default());
         let machine = match guard.update(&params).await {
@@ -151,7 +157,7 @@ async fn put_back(guard: &mut MachineGuard, earlier: &Bmc) -> String {
         Bmc::held(guard, &machine).await?.confirm(earlier)
     };
     match restore.await {
-        Ok(()) => "The earlier power settings were put back.".to_owned(),
+        Ok(()) => done.to_owned(),
         Err(cause) => {
             format!("The earlier power settings could not be put back; set them again. {cause}")
         }

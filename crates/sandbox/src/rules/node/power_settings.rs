@@ -38,7 +38,8 @@ pub fn read(form: &mut Form, version: Version, old: &Power, has_interfaces: bool
         if !name.is_empty() {
             form.reject("power_type", not_a_choice(name));
         }
-        return Some(Power { state: old.state, ..Power::default() });
+        let cleared = old.cleared || old.driver.is_some();
+        return Some(Power { state: old.state, cleared, ..Power::default() });
     };
     if name != old.type_name() && name != "ipmi" && !has_interfaces {
         form.reject(
@@ -71,7 +72,7 @@ pub fn read(form: &mut Form, version: Version, old: &Power, has_interfaces: bool
             form.reject(FIELD, format!("Unknown parameter(s): {}.", sent.join(", ")));
         }
     }
-    Some(Power { driver: Some(driver), parameters, state: old.state })
+    Some(Power { driver: Some(driver), parameters, state: old.state, cleared: false })
 }
 
 fn parse_json(text: &str) -> Result<Parameters, String> {
