@@ -1,4 +1,4 @@
-//! The tables of variables and outputs in each module's README.
+//! The tables of variables and outputs in the README of each module and runnable example.
 
 use std::path::Path;
 
@@ -14,7 +14,8 @@ const LONGEST_TYPE: usize = 60;
 
 pub fn all() -> Result<Files> {
     let folders = entries("modules").into_iter().filter(|path| repository(path).is_dir());
-    folders.map(|folder| Ok((folder.join("README.md"), readme(&folder)?))).collect()
+    let roots = entries("examples").into_iter().filter(|path| repository(path).join("main.tf").exists());
+    folders.chain(roots).map(|folder| Ok((folder.join("README.md"), readme(&folder)?))).collect()
 }
 
 fn readme(folder: &Path) -> Result<String> {
