@@ -10,10 +10,8 @@ WITH_CLI = MAAS_TEST_CLI="$$(scripts/find-cli)" && export MAAS_TEST_CLI &&
 # Only a target that says so may reach a real MAAS, whatever the environment holds.
 ON_SANDBOX = unset MAAS_TEST_URL &&
 
-.PHONY: release install dist docs
-.PHONY: help build demo demo-cluster test test-lab soak e2e lint fmt clean
-.PHONY: release install dist docs testacc
-.PHONY: help build demo demo-cluster test test-lab e2e lint fmt clean
+.PHONY: help build release install dist docs demo demo-cluster lint fmt clean
+.PHONY: test test-lab soak testacc e2e
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -49,6 +47,7 @@ test-lab: build ## Run only the tests of examples/lab
 soak: build ## Disturb applies at every write; SWEEP='edit kill 3.4 7' selects cases
 	@$(ON_SANDBOX) $(WITH_CLI) MAAS_SWEEP='all $(SWEEP)' MAAS_SEQUENCES=10 \
 		$(CARGO) test --locked --workspace --test safety -- --nocapture sweep $(if $(SWEEP),,sequences)
+
 testacc: build ## Run the acceptance tests against the real MAAS in MAAS_TEST_URL
 	@scripts/confirm-testacc
 	@$(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast \
