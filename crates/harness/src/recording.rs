@@ -12,10 +12,12 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 use std::time::Duration;
 
-use crate::{Maas, Need, Request, Setup, State, Workspace, items};
+use crate::{Maas, Need, Setup, State, Workspace, items};
 
 const STATE: &str = "state.json";
 const WRITES: &str = "writes.txt";
+/// A GET that counts as a write, since MAAS stores the answer.
+const POWER_QUERY: &str = "query_power_state";
 
 /// The sandbox that every recording starts from. Its seed makes the system ids repeat.
 pub fn setup() -> Setup {
@@ -31,10 +33,15 @@ pub fn record(workspace: &mut Workspace, folder: &Path) {
     let (run, requests) = (maas.sandbox())
         .record(|| workspace.run(&["apply", "-json", "-auto-approve", "-parallelism=1"]));
     run.assert_ok();
-    let replies = requests.into_iter().filter(Request::is_write);
+    let replies =
+        requests.into_iter().filter(|it| it.is_write() || it.op.as_deref() == Some(POWER_QUERY));
     let lines = replies.zip(forms.try_iter()).map(|(it, form)| format!("{} {form}\n", it.status));
     fs::create_dir_all(folder).expect("create the recording's folder");
     fs::write(folder.join(WRITES), lines.collect::<String>()).expect("save the writes");
+    save_state(workspace, folder);
+}
+
+pub fn save_state(workspace: &Workspace, folder: &Path) {
     fs::write(folder.join(STATE), workspace.state().raw).expect("save the state");
 }
 
@@ -51,10 +58,6 @@ pub fn replay(maas: &Maas, folder: &Path) -> State {
             wait_for_hardware(maas);
         }
     }
-    state(folder)
-}
-
-pub fn state(folder: &Path) -> State {
     State::parse(read(&folder.join(STATE)))
 }
 
@@ -94,7 +97,7 @@ fn relay(client: &TcpStream, server: &TcpStream, writes: &Sender<String>) -> io:
         let mut requests = BufReader::new(client);
         while let Ok((head, body)) = next_request(&mut requests) {
             if let [method, target, ..] = head.split(' ').collect::<Vec<_>>()[..]
-                && method != "GET"
+                && (method != "GET" || target.contains(POWER_QUERY))
             {
                 let path = target.trim_start_matches("/MAAS/api/2.0/");
                 writes.send(format!("{method} {path} {body}").trim_end().to_owned()).ok();

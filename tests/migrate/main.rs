@@ -1,0 +1,4 @@
+//! Moving in: from canonical/maas, and from a MAAS that was built by other means.
+
+mod canonical;
+mod hand_built;
