@@ -1,0 +1,132 @@
+//! What earlier releases promised, this one keeps: their states open, and their configurations fit.
+//!
+//! `make snapshots` adds this version to the record. It rewrites `schema.txt` unless that would
+//! hide a break, and records `every-type.tf` in `states/VERSION`.
+
+mod reports;
+
+use std::fs;
+use std::path::PathBuf;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use maas_harness::recording::{self, read};
+use maas_harness::schema::Schema;
+use maas_harness::{Cli, Maas, Resource, State, Value, Workspace, json, oracle, paths, setting};
+
+/// Other names for types that `every-type.tf` has under their own.
+const ALIASES: [&str; 6] = [
+    "maas_network_interface_bond",
+    "maas_network_interface_bridge",
+    "maas_network_interface_link",
+    "maas_network_interface_physical",
+    "maas_network_interface_vlan",
+    "maas_subnet_ip_range",
+];
+
+fn here(name: &str) -> PathBuf {
+    paths::repository().join("tests/compat").join(name)
+}
+
+fn is_extending() -> bool {
+    let (is_asked, cli) = (setting("MAAS_TEST_SNAPSHOTS").is_some(), Cli::get());
+    assert!(!is_asked || cli.has_query(), "{} lacks lists, actions or identities", cli.name);
+    is_asked
+}
+
+#[test]
+fn nothing_in_the_schema_is_removed_retyped_or_newly_required() {
+    let (maas, cli) = (Maas::start(), Cli::get());
+    let schema = Schema::of(&Workspace::new(&maas));
+    let earlier = Schema::parse(&read(&here("schema.txt"))).only(|kind, _| match kind {
+        "identity" => cli.has_identity(),
+        "list" => cli.has_query(),
+        "action" => cli.has_actions(),
+        _ => true,
+    });
+    assert_eq!(schema.breaks(&earlier), [""; 0]);
+    if is_extending() {
+        fs::write(here("schema.txt"), schema.to_string()).unwrap();
+    }
+
+    let configuration = read(&here("every-type.tf"));
+    for name in schema.types("resource").into_iter().filter(|name| !ALIASES.contains(name)) {
+        let is_there = configuration.contains(&format!("resource \"{name}\""));
+        assert!(is_there, "add a {name} to every-type.tf, and run `make snapshots`");
+    }
+}
+
+#[test]
+fn the_state_of_each_release_opens_whole() {
+    if is_extending() {
+        let maas = recording::setup().start_sandbox();
+        let (mut workspace, folder) =
+            (Workspace::new(&maas), here("states").join(env!("CARGO_PKG_VERSION")));
+        workspace.config(&read(&here("every-type.tf")));
+        recording::record(&mut workspace, &folder);
+        // Once more, for what the resources changed in each other's computed attributes.
+        workspace.apply().assert_empty();
+        recording::save_state(&workspace, &folder);
+        fs::copy(here("every-type.tf"), folder.join("main.tf")).unwrap();
+    }
+    let mut configurations = Vec::new();
+    for folder in fs::read_dir(here("states")).unwrap().map(|entry| entry.unwrap().path()) {
+        let Some(maas) = recording::setup().start() else { return };
+        let old = as_if_made_on(&maas, &recording::replay(&maas, &folder));
+        let workspace = Workspace::new(&maas);
+        let configuration = read(&folder.join("main.tf"));
+        workspace.config(&configuration).set_state(&old.raw);
+        configurations.push(configuration);
+
+        maas.without_writes(|| workspace.apply()).assert_empty();
+        let new = workspace.state();
+        oracle::assert_matches(&maas, &new);
+        for before in old.managed() {
+            let (after, place) = (&new[&before.address], folder.join(&before.address));
+            assert_kept(&place.display().to_string(), &contents(before), &contents(after));
+        }
+        workspace.destroy().assert_ok();
+    }
+    let is_recorded = configurations.contains(&read(&here("every-type.tf")));
+    assert!(is_recorded, "every-type.tf has changed: run `make snapshots`");
+}
+
+/// Private state names the server, and when an address was reserved. No replay repeats those.
+fn as_if_made_on(maas: &Maas, state: &State) -> State {
+    let mut raw = state.raw.clone();
+    for resource in state.managed() {
+        let mut private = private(resource);
+        private["origin"] = json!(maas.api.url);
+        if resource.type_name == "maas_ip_address" {
+            let reserved = maas.api.get(&format!("ipaddresses/?ip={}", resource.id()));
+            private["data"]["created"] = reserved[0]["created"].clone();
+        }
+        let encoded = BASE64_STANDARD.encode(private.to_string());
+        raw = raw.replace(&json!(resource.private).to_string(), &json!(encoded).to_string());
+    }
+    State::parse(raw)
+}
+
+fn private(resource: &Resource) -> Value {
+    serde_json::from_slice(&BASE64_STANDARD.decode(&resource.private).unwrap()).unwrap()
+}
+
+fn contents(resource: &Resource) -> Value {
+    let identity = Some(&resource.identity).filter(|_| Cli::get().has_identity());
+    json!({"attributes": resource.attributes, "private": private(resource), "identity": identity})
+}
+
+/// Objects may gain fields, but nothing that was there may change.
+fn assert_kept(place: &str, old: &Value, new: &Value) {
+    match (old, new) {
+        (Value::Object(old), _) => {
+            old.iter()
+                .for_each(|(name, old)| assert_kept(&format!("{place}.{name}"), old, &new[name]));
+        }
+        (Value::Array(old), Value::Array(new)) if old.len() == new.len() => {
+            old.iter().zip(new).for_each(|(old, new)| assert_kept(place, old, new));
+        }
+        // MAAS draws each at random, so the replay gave others.
+        _ if place.ends_with(".uuid") => {}
+        _ => assert_eq!(new, old, "{place}"),
+    }
+}
