@@ -32,6 +32,9 @@ dist: release ## Package this platform's release in dist/ (needs zip)
 docs: build ## Write the reference pages and the modules' tables
 	"$${CARGO_TARGET_DIR:-target}/debug/maas-docgen"
 
+snapshots: build ## Add this version's schema and state to tests/compat (needs Terraform 1.14+)
+	@$(ON_SANDBOX) $(WITH_CLI) MAAS_TEST_SNAPSHOTS=1 $(CARGO) test --locked --workspace --test compat
+
 demo: build ## Apply examples/lab to the sandbox, and show the result
 	@$(WITH_CLI) "$${CARGO_TARGET_DIR:-target}/debug/maas-demo"
 
