@@ -55,14 +55,12 @@ async fn require_restartable(cx: &Context, machine: &api::Machine) -> Result<()>
     let links = machine.interface_set.iter().flat_map(|interface| &interface.links);
     let has_network = links.filter(|link| link.mode != "link_up").count() > 0;
     let is_bootable = has_network && !machine.distro_series.is_empty();
-    // MAAS 3.4 calls every machine without disks ephemeral, even one that it never deployed.
-    let is_ephemeral = machine.ephemeral_deploy
-        && (!machine.blockdevice_set.is_empty()
-            || machine.current_installation_result_id.is_some());
     let reason = match machine.status {
         Status::Deployed if !bmc::is_real(&machine.power_type) => "MAAS has no BMC for it",
         Status::Deployed if machine.owner.is_none() => "MAAS powers on no machine without an owner",
-        Status::Deployed if is_ephemeral => "it runs from memory, and would lose all that it holds",
+        Status::Deployed if machine.is_ephemeral() => {
+            "it runs from memory, and would lose all that it holds"
+        }
         Status::Deployed if !is_bootable && !machines::is_at_least(cx, (3, 7)).await? => {
             "this MAAS powers on only a machine for which it has an OS and a link on record"
         }

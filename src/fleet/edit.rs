@@ -108,13 +108,9 @@ impl Fleet {
         {
             return refuse(Refusal::OtherOwner(owner.clone()));
         }
-        // MAAS 3.4 calls every machine without disks ephemeral, even one that it never deployed.
-        let is_ephemeral = machine.ephemeral_deploy
-            && (!machine.blockdevice_set.is_empty()
-                || machine.current_installation_result_id.is_some());
         match &machine.pod {
             _ if reach == Reach::Surface => Ok(false),
-            _ if is_ephemeral => refuse(Refusal::Ephemeral),
+            _ if machine.is_ephemeral() => refuse(Refusal::Ephemeral),
             Some(pod) => refuse(Refusal::Composed(pod.name.clone())),
             None => Ok(true),
         }

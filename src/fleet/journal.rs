@@ -67,7 +67,10 @@ impl Journal {
         let path = self.dir.join(format!("{}{}.jsonl", self.prefix, uuid::Uuid::new_v4().simple()));
         let (mut dirs, mut options) = (DirBuilder::new(), File::options());
         #[cfg(unix)]
-        (dirs.mode(0o700), options.mode(0o600));
+        {
+            dirs.mode(0o700);
+            options.mode(0o600);
+        }
         let mut create = || {
             dirs.recursive(true).create(&self.dir)?;
             let file = options.append(true).read(true).create_new(true).open(&path)?;

@@ -111,7 +111,9 @@ fn server_errors_and_lost_replies_are_ridden_out() {
     let workspace = workspace(&maas, &dressed("a", 0).replace("system_id = local.machines[0]", ""));
     let lose =
         |op: &str| maas.sandbox().inject(json!({"fault": "drop", "when": "after", "op": op}));
-    ["allocate", "update_nodes", "unlink_subnet", "link_subnet", "release"].map(lose);
+    ["allocate", "update_nodes", "unlink_subnet", "link_subnet", "release"]
+        .into_iter()
+        .for_each(lose);
     for fault in [
         json!({"fault": "status", "status": 409, "retry_after": 0, "op": "allocate"}),
         json!({"fault": "status", "status": 500, "op": "deploy"}),

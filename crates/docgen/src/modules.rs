@@ -14,7 +14,8 @@ const LONGEST_TYPE: usize = 60;
 
 pub fn all() -> Result<Files> {
     let folders = entries("modules").into_iter().filter(|path| repository(path).is_dir());
-    let roots = entries("examples").into_iter().filter(|path| repository(path).join("main.tf").exists());
+    let roots =
+        entries("examples").into_iter().filter(|path| repository(path).join("main.tf").exists());
     folders.chain(roots).map(|folder| Ok((folder.join("README.md"), readme(&folder)?))).collect()
 }
 

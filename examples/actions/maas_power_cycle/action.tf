@@ -1,7 +1,9 @@
-# terraform apply -invoke=action.maas_power_cycle.node
-action "maas_power_cycle" "node" {
+resource "maas_instance" "web" {}
+
+# terraform apply -invoke=action.maas_power_cycle.web
+action "maas_power_cycle" "web" {
   config {
-    machine   = "node-0001"
+    machine   = maas_instance.web.id
     stop_mode = "soft"
     timeout   = "10m"
   }

@@ -64,6 +64,15 @@ reply! {
     }
 }
 
+impl Machine {
+    /// Whether it runs from memory. MAAS 3.4 says so of every machine without disks, even one that
+    /// it never deployed.
+    pub fn is_ephemeral(&self) -> bool {
+        self.ephemeral_deploy
+            && (!self.blockdevice_set.is_empty() || self.current_installation_result_id.is_some())
+    }
+}
+
 reply! {
     pub struct Pod {
         pub id: u64,

@@ -145,13 +145,6 @@ impl Machine {
 }
 
 impl Device {
-    pub fn of(device: &api::Device) -> Ref<Self> {
-        Ref::to(
-            &device.system_id,
-            node_names([&device.hostname, &device.fqdn], &device.interface_set),
-        )
-    }
-
     /// By system id, hostname, FQDN or MAC address.
     pub async fn get(fleet: &Fleet, reference: &str) -> Result<api::Device> {
         fleet.find_device(reference).await?.ok_or_else(|| missing::<Self>(reference))

@@ -12,10 +12,10 @@ use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, release};
 use crate::fleet::MachineGuard;
 use crate::prelude::*;
+use crate::resources::machines::{last_events, tags};
 
 /// The least time that a failed create gets to give its machine back.
 const UNDO_TIME: Duration = Duration::from_secs(5 * 60);
-const EVENTS_SHOWN: usize = 8;
 
 struct Work<'a> {
     cx: &'a Context,
@@ -108,17 +108,6 @@ async fn wanted_domain(cx: &Context, want: &Instance) -> Result<Option<u64>> {
     Ok(Some(to::Domain::get(cx, &domain.key()).await.at(Instance::DOMAIN)?.id))
 }
 
-/// A paragraph for an error, or nothing if MAAS does not give the events.
-pub async fn last_events(fleet: &Fleet, machine: &api::Machine) -> String {
-    let events = fleet.maas().events().latest(&machine.system_id, EVENTS_SHOWN).await;
-    let line = |event: &api::Event| {
-        let line = format!("\n  {}  {}: {}", event.created, event.r#type, event.description);
-        line.trim_end_matches([':', ' ']).to_owned()
-    };
-    let lines: String = events.iter().flatten().rev().map(line).collect();
-    if lines.is_empty() { lines } else { format!(" Its last events:\n{lines}") }
-}
-
 impl Work<'_> {
     async fn bring_up(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
         self.label(guard).await?;
@@ -183,7 +172,6 @@ impl Work<'_> {
 
     async fn tag(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
         let Some(wanted) = &self.want.tags_to_add else { return Ok(()) };
-        let (tags, id) = (self.cx.maas().tags(), [guard.system_id().to_owned()]);
         let mut machine = api::Machine::clone(&self.holding.machine);
         for tag in self.holding.originals.added_tags.clone() {
             if !wanted.contains(&tag) {
@@ -200,19 +188,8 @@ impl Work<'_> {
         {
             self.holding.originals.added_tags.insert(tag.clone());
             self.save()?;
-            let mut added = tags.update_nodes(&tag, &id, &[]).await;
-            if added.as_ref().is_err_and(api::Error::is_gone) {
-                let params = api::TagParams { name: Some(tag.clone()), ..Default::default() };
-                // Another instance may be creating it at this moment.
-                tags.create(&params)
-                    .await
-                    .map(drop)
-                    .or_else(|e| if e.is_taken() { Ok(()) } else { Err(e) })?;
-                added = tags.update_nodes(&tag, &id, &[]).await;
-            }
-            self.cx.forget_machine(guard.system_id());
-            // The count in the reply saves reading the machine again.
-            if added?.added == 1 {
+            // The answer saves reading the machine again.
+            if tags::add(self.cx, guard.system_id(), &tag, "").await? {
                 machine.tag_names.push(tag);
             }
         }
@@ -261,7 +238,7 @@ impl Work<'_> {
         if !self.holding.has_agent {
             detail += " Somebody released it, or marked it broken, during the deployment.";
         }
-        Diagnostic::error("The deployment failed", detail + &last_events(self.cx, machine).await)
+        Diagnostic::error("The deployment failed", detail).note(last_events(self.cx, machine).await)
     }
 
     /// Ends a create: with the machine, with work left for the next apply, or with nothing.

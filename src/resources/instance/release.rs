@@ -77,9 +77,9 @@ pub async fn give_back(
         let Some(released) = release(fleet, &guard, &now, &request).await? else { return Ok(()) };
         now = released;
         if matches!(now.status, Status::FailedReleasing | Status::FailedDiskErasing) {
-            let events = super::provision::last_events(fleet, &now).await;
-            let detail = format!("The status of {name} is {}.{events}", now.status);
-            return Err(Diagnostic::error("The release failed", detail));
+            let events = machines::last_events(fleet, &now).await;
+            let detail = format!("The status of {name} is {}.", now.status);
+            return Err(Diagnostic::error("The release failed", detail).note(events));
         }
     } else if RELEASING.contains(&now.status) {
         let Some(released) = wait(fleet, &guard).await? else { return Ok(()) };
@@ -159,10 +159,7 @@ async fn wait(
 
 pub async fn untag(fleet: &Fleet, machine: &api::Machine, tag: &String) -> fleet::Result<()> {
     if machine.tag_names.contains(tag) {
-        let id = std::slice::from_ref(&machine.system_id);
-        let removed = fleet.maas().tags().update_nodes(tag, &[], id).await;
-        fleet.forget_machine(&machine.system_id);
-        removed.map(drop).or_else(|error| if error.is_gone() { Ok(()) } else { Err(error) })?;
+        machines::tags::remove(fleet, &machine.system_id, tag).await?;
     }
     Ok(())
 }

@@ -196,7 +196,7 @@ pub fn blame(error: impl Into<Diagnostic>, attribute: &str) -> Diagnostic {
     error.into().suspecting([attribute])
 }
 
-fn window_warning(hostname: &str) -> Diagnostic {
+pub fn window_warning(hostname: &str) -> Diagnostic {
     let detail = format!(
         "{hostname} is Deployed, so for some seconds MAAS will show it as Testing and Broken. No \
          power action is sent. This changes MAAS's records, not the running OS, and it replaces the \

@@ -2,11 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{guard, label};
+use super::{guard, label, last_events};
 use crate::maas::Status::{self, *};
 use crate::prelude::*;
-
-const EVENTS_SHOWN: usize = 10;
 
 /// Whether a machine has yet to be commissioned, and nothing is under way.
 pub fn is_due(status: Status) -> bool {
@@ -82,18 +80,7 @@ async fn judge(cx: &Context, machine: Arc<api::Machine>) -> Result<Arc<api::Mach
     };
     let detail = format!("Machine {} is {}. {advice}", label(&machine), machine.status);
     let error = Diagnostic::error("Commissioning failed", detail);
-    Err(match cx.maas().events().latest(&machine.system_id, EVENTS_SHOWN).await {
-        Ok(events) => {
-            let line = |event: &api::Event| {
-                let line =
-                    format!("\n  {}  {}  {}", event.created, event.r#type, event.description);
-                line.trim_end().to_owned()
-            };
-            let lines: String = events.iter().rev().map(line).collect();
-            error.note(format!("MAAS's last events:{lines}"))
-        }
-        Err(cause) => error.note(format!("MAAS's events could not be read: {cause}.")),
-    })
+    Err(error.note(last_events(cx, &machine).await))
 }
 
 /// The plan's warning for a machine that apply will commission.

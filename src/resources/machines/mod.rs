@@ -85,3 +85,18 @@ pub async fn is_at_least(cx: &Context, wanted: (u32, u32)) -> Result<bool> {
     let mut next = || numbers.next().and_then(Result::ok).unwrap_or(0);
     Ok((next(), next()) >= wanted)
 }
+
+/// A paragraph for the error about a failed commissioning, deployment or release.
+pub async fn last_events(fleet: &Fleet, machine: &api::Machine) -> String {
+    const SHOWN: usize = 10;
+    let line = |event: &api::Event| {
+        let line = format!("\n  {}  {}: {}", event.created, event.r#type, event.description);
+        line.trim_end_matches([':', ' ']).to_owned()
+    };
+    match fleet.maas().events().latest(&machine.system_id, SHOWN).await {
+        Ok(events) => {
+            format!("MAAS's last events:{}", events.iter().rev().map(line).collect::<String>())
+        }
+        Err(cause) => format!("MAAS's events could not be read: {cause}."),
+    }
+}

@@ -1,13 +1,14 @@
 //! Puts tags on one machine and takes them off, whatever their other members.
 
-use crate::prelude::*;
+use crate::fleet::{Fleet, Result};
+use crate::maas::TagParams;
 
-/// Creates the tag, with this comment, if MAAS does not have it.
-pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> Result<()> {
+/// Creates the tag, with this comment, if MAAS does not have it. Says whether the machine got it.
+pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> Result<bool> {
     let (tags, member) = (fleet.maas().tags(), [system_id.to_owned()]);
     if tags.find(name).await?.is_none() {
         let (name, comment) = (Some(name.to_owned()), Some(comment.to_owned()));
-        match tags.create(&api::TagParams { name, comment, ..Default::default() }).await {
+        match tags.create(&TagParams { name, comment, ..Default::default() }).await {
             // Another machine's resource was quicker.
             Err(error) if error.is_taken() => {}
             created => drop(created?),
@@ -15,7 +16,7 @@ pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> R
     }
     let added = tags.update_nodes(name, &member, &[]).await;
     fleet.forget_machine(system_id);
-    Ok(added.map(drop)?)
+    Ok(added?.added == 1)
 }
 
 pub async fn remove(fleet: &Fleet, system_id: &str, name: &str) -> Result<()> {

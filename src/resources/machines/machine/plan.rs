@@ -5,7 +5,7 @@ use crate::fleet::Reach;
 use crate::plugin::Value;
 use crate::plugin::model::Attr as _;
 use crate::prelude::*;
-use crate::resources::machines::{bmc, commissioning, foresee, label, require_unlocked};
+use crate::resources::machines::{bmc, commissioning, foresee, require_unlocked};
 
 pub fn validate(config: &Draft<Machine>) -> Result<()> {
     if config.get(Machine::COMMISSION) == Some(true) && config.get(Machine::DEPLOYED) == Some(true)
@@ -142,15 +142,7 @@ fn changes_record(plan: &Plan<Machine>) -> bool {
 async fn warn_of_nic_edit(cx: &Context, machine: &api::Machine) {
     match cx.needs_window(&machine.system_id, Reach::Full).await {
         Ok(false) => {}
-        Ok(true) => {
-            let detail = format!(
-                "{} is Deployed, so its NICs are changed in an edit window. That changes MAAS's \
-                 records, not the running OS, and replaces the stored user data and test status. \
-                 A host that boots from the network in those seconds runs tests or is powered off.",
-                label(machine)
-            );
-            cx.warn(Diagnostic::warning("A running machine is edited", detail));
-        }
+        Ok(true) => cx.warn(crate::resources::interfaces::node::window_warning(&machine.hostname)),
         Err(refusal) => foresee(cx, Err(refusal.into())),
     }
 }
