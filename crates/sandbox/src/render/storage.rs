@@ -178,7 +178,8 @@ fn group(node: &Node, group: &Group) -> Value {
         "system_id": &*node.system_id,
         "name": &*group.name,
         "uuid": &*group.uuid,
-        "size": size,
+        // MAAS halves the total of a RAID 10, which makes it a float.
+        "size": if group.kind == GroupKind::Raid(10) { Value::from(size as f64) } else { Value::from(size) },
         "human_size": human_size(size),
         "devices": members(false),
     };

@@ -103,7 +103,10 @@ pub(super) fn remove(storage: &mut Storage, volume: Volume, noun: &str) -> Resul
     }
     storage.disks.retain(|disk| Volume::Disk(disk.id) != volume);
     for disk in &mut storage.disks {
-        disk.partitions.retain(|partition| Volume::Partition(partition.id) != volume);
+        if let Some(at) = disk.partitions.iter().position(|it| Volume::Partition(it.id) == volume) {
+            disk.partitions.remove(at);
+            disk.partitions.iter_mut().skip(at).for_each(|later| later.number -= 1);
+        }
     }
     // A group goes with its last member, and a RAID with its device.
     let is_spent = |group: &&Group| {

@@ -36,7 +36,7 @@ fn change(
 }
 
 pub fn format(call: &mut Call) -> Result<Part> {
-    let mut form = Form::new(call.form);
+    let (mut form, noun) = (Form::new(call.form), noun(call));
     change(call, "format", |storage, volume, old| {
         form.require(&["fstype"]);
         let fstype = form.choice("fstype", &TYPES);
@@ -45,12 +45,18 @@ pub fn format(call: &mut Call) -> Result<Part> {
             form.reject(WHOLE_FORM, "Cannot format block device with a partition table.");
         }
         if let Some(Filesystem { fstype, group: Some(_), .. }) = old {
-            let message =
-                format!("Cannot format a block device that has a filesystem type of {fstype}.");
+            let message = format!("Cannot format a {noun} that has a filesystem type of {fstype}.");
             return Err(Error::bad_request(message));
         }
         let label = form.params.text("label").unwrap_or_default();
-        Ok(Some(Filesystem::new(form.check_with(fstype)?, Some(label), None)))
+        let fstype = form.check_with(fstype)?;
+        if storage.boot_disk().is_some_and(|disk| Volume::Disk(disk.id) == volume) {
+            return Err(Error::form(
+                "Cannot place filesystem directly on the boot disk. \
+                 Create a partition on the boot disk first and then format the partition.",
+            ));
+        }
+        Ok(Some(Filesystem::new(fstype, Some(label), None)))
     })
 }
 
@@ -74,7 +80,7 @@ pub fn unformat(call: &mut Call) -> Result<Part> {
 
 pub fn mount(call: &mut Call) -> Result<Part> {
     let params = call.form;
-    change(call, "mount", |_, _, old| {
+    change(call, "mount", |storage, volume, old| {
         let unformatted = || Error::form("Cannot mount an unformatted partition or block device.");
         let mut filesystem = old.ok_or_else(unformatted)?;
         if filesystem.group.is_some() {
@@ -88,6 +94,14 @@ pub fn mount(call: &mut Call) -> Result<Part> {
             Some(_) => return Err(Error::field("mount_point", "Enter a valid value.")),
             None => return Err(Error::field("mount_point", REQUIRED)),
         };
+        let mut others =
+            storage.volumes().filter(|(other, ..)| *other != volume).filter_map(|it| it.2);
+        if mount_point != "none" && others.any(|it| it.mount_point.as_deref() == Some(mount_point))
+        {
+            return Err(Error::form(format!(
+                "Another filesystem is already mounted at {mount_point}."
+            )));
+        }
         filesystem.mount_point = Some(mount_point.into());
         filesystem.mount_options = Some(params.text("mount_options").unwrap_or_default().into());
         Ok(Some(filesystem))

@@ -70,15 +70,21 @@ pub fn update(call: &mut Call, family: Family) -> Result<Part> {
     let mut machine = ready_machine(call, &format!("update {}", family.noun()))?;
     let group = family.in_path(call, &machine)?;
     let mut form = Form::new(call.form);
+    let (storage, mut removed) = (&machine.storage, Vec::new());
+    let is_member = |volume| storage.members(group.id).any(|(own, ..)| own == volume);
     for (field, _) in family.member_fields() {
-        let is_member = |volume| machine.storage.members(group.id).any(|(own, ..)| own == volume);
-        for volume in
-            read_volumes(&mut form, &machine.storage, &format!("remove_{field}"), is_member)
-        {
-            machine.storage.set_filesystem(volume, None);
-        }
+        // The choices are drawn up first, so a member cannot leave and come back in another role.
+        read_volumes(&mut form, storage, &format!("add_{field}"), |volume| !is_member(volume));
+        removed.extend(read_volumes(&mut form, storage, &format!("remove_{field}"), is_member));
     }
     form.check()?;
+    for volume in removed {
+        machine.storage.set_filesystem(volume, None);
+    }
+    // A RAID must hold together before anything is added.
+    if let Some(fault) = fault(&machine.storage, &group).filter(|_| family == Family::Raid) {
+        return Err(Error::form(fault));
+    }
     save(call, machine, family, group, "add_")
 }
 
