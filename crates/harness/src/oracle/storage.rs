@@ -64,7 +64,7 @@ fn block_device() -> Kind {
         .custom("is_boot_device", |disk, object| {
             disk["is_boot_device"] == false || object["is_boot"] == true
         })
-        .same(&["tags"])
+        // Not `tags`, which a maas_block_device_tag may change after the disk was recorded.
         .custom("partitions", has_partitions)
         .drift_by("partitions", |api, _, object| {
             for partition in items(&object["partitions"]) {

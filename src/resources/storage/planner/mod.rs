@@ -5,6 +5,10 @@
 pub mod disk;
 pub mod filesystem;
 pub mod members;
+#[cfg(test)]
+mod model;
+#[cfg(test)]
+mod tests;
 
 use super::steps::{Step, Target};
 
