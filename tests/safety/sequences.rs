@@ -8,6 +8,7 @@ use crate::{MAY_EDIT, VERSIONS, deploy, recovery_files};
 const STEPS: usize = 5;
 
 /// Blocks, in which `<a|b>` is a choice. The first three are always there.
+/// The fixed addresses lie apart, since MAAS gives an AUTO link the first of its smallest gap.
 const BLOCKS: [&str; 13] = [
     r#"resource "maas_fabric" "a" { name = "<back|rear>" }"#,
     r#"resource "maas_vlan" "a" {
@@ -45,19 +46,19 @@ const BLOCKS: [&str; 13] = [
          network_interface = "eth0"
          subnet            = "10.20.0.0/16"
          mode              = "STATIC"
-         ip_address        = "10.20.9.<1|2>"
+         ip_address        = "10.20.9.<1|11>"
        }"#,
     r#"resource "maas_interface_link" "ready" {
          machine           = local.machines[1]
          network_interface = "<eth1|eth2>"
          subnet            = "10.20.0.0/16"
          mode              = <"AUTO"|"DHCP"|"STATIC"|"STATIC"
-         ip_address        = "10.20.9.3">
+         ip_address        = "10.20.9.21">
        }"#,
     r#"resource "maas_dns_record" "a" {
          type = "A"
          fqdn = "<web|www>.maas"
-         data = "<10.20.9.1|10.20.9.2|10.20.9.1 10.20.9.3>"
+         data = "<10.20.9.1|10.20.9.11|10.20.9.1 10.20.9.21>"
          <ttl = 60|>
        }"#,
     r#"resource "maas_dns_record" "text" {

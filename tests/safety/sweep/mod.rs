@@ -2,6 +2,7 @@
 //!
 //! Without `MAAS_SWEEP` it runs a seeded sample. With it, it runs every case that the setting's
 //! words allow: `all`, or scenarios, faults, versions and write numbers, as in `edit kill 3.4 7 8`.
+//! `7-` means from the seventh write on.
 
 mod rig;
 mod scenarios;
@@ -28,7 +29,7 @@ struct Job {
 
 #[derive(Clone)]
 enum Numbers {
-    All,
+    From(usize),
     These(Vec<usize>),
     /// One for each fault, drawn from this seed.
     Drawn(u64),
@@ -56,14 +57,14 @@ fn selected(setting: &str) -> Vec<Job> {
     let mut words: Vec<&str> = setting.split_whitespace().filter(|word| *word != "all").collect();
     let (scenarios, versions) = (take(&mut words, &Scenario::ALL), take(&mut words, &VERSIONS));
     let faults = take(&mut words, &FAULTS);
-    let number = |word: &&str| match word.parse() {
+    let number = |word: &str| match word.parse() {
         Ok(number @ 1..) => number,
         _ => panic!("MAAS_SWEEP: {word:?} is no scenario, fault, version or write number"),
     };
-    let numbers = if words.is_empty() {
-        Numbers::All
-    } else {
-        Numbers::These(words.iter().map(number).collect())
+    let numbers = match words[..] {
+        [] => Numbers::From(1),
+        [first] if first.ends_with('-') => Numbers::From(number(first.trim_end_matches('-'))),
+        _ => Numbers::These(words.into_iter().map(number).collect()),
     };
     let mut jobs = Vec::new();
     for scenario in scenarios {
@@ -94,7 +95,7 @@ impl Job {
         for &fault in &self.faults {
             let last = if fault == Fault::Random { RANDOM_SEEDS } else { rig.writes };
             let numbers = match &self.numbers {
-                Numbers::All => (1..=last).collect(),
+                Numbers::From(first) => (*first..=last).collect(),
                 Numbers::These(numbers) => numbers.clone(),
                 Numbers::Drawn(seed) => {
                     vec![fastrand::Rng::with_seed(seed * 10 + fault as u64).usize(1..=last)]
@@ -140,8 +141,9 @@ fn no_fault_at_any_write_does_harm() {
     let setting = std::env::var("MAAS_SWEEP").ok().filter(|setting| !setting.trim().is_empty());
     let jobs = Mutex::new(setting.map_or_else(sample, |setting| selected(&setting)).into_iter());
     let (next, report) = (|| jobs.lock().unwrap().next(), Mutex::default());
-    // A case spends much of its time waiting.
-    let workers = 3 * std::thread::available_parallelism().map_or(1, usize::from);
+    // A case spends some of its time waiting.
+    let workers = 2 * std::thread::available_parallelism().map_or(1, usize::from);
+    let workers = std::env::var("RUST_TEST_THREADS").map_or(workers, |n| n.parse().unwrap());
     std::thread::scope(|scope| {
         for _ in 0..workers {
             scope.spawn(|| std::iter::from_fn(next).for_each(|job| job.run(&report)));
