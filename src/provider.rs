@@ -121,7 +121,15 @@ impl Backend for Fleet {
     const SYSTEM: &'static str = "MAAS";
 
     fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
-        Self::within(self, deadline, cancel)
+        self.for_call(deadline, cancel)
+    }
+
+    fn companions(&self) -> Vec<String> {
+        Self::companions(self)
+    }
+
+    fn expect(&self, companions: &[String]) {
+        Self::expect(self, companions);
     }
 
     fn origin(&self) -> String {

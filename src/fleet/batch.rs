@@ -10,9 +10,10 @@ use tokio::{
 use super::locked;
 
 /// Keeps the fixed cost of a list near a tenth of the whole, and the URL short.
-const MAX_KEYS: usize = 100;
-/// Bounds on how long a batch waits for its next member.
-const MIN_QUIET: Duration = Duration::from_millis(8);
+pub(super) const MAX_KEYS: usize = 100;
+/// Bounds on how long a batch waits for its next member. The lower is a tenth of what MAAS takes to
+/// read one machine.
+const MIN_QUIET: Duration = Duration::from_millis(24);
 const MAX_QUIET: Duration = Duration::from_millis(80);
 /// However steadily members arrive, a batch leaves after this many quiet periods.
 const MAX_QUIET_PERIODS: u32 = 5;
@@ -51,6 +52,19 @@ impl<K: Clone + Eq + Hash, V: Clone> Batcher<K, V> {
     where
         F: Future<Output = HashMap<K, V>>,
     {
+        self.join_or_lead(key, false, fetch).await
+    }
+
+    /// Like [`join`](Self::join). With `even_alone`, `fetch` gets a lone key too, to add others.
+    pub async fn join_or_lead<F>(
+        &self,
+        key: K,
+        even_alone: bool,
+        fetch: impl Fn(Vec<K>) -> F,
+    ) -> Option<V>
+    where
+        F: Future<Output = HashMap<K, V>>,
+    {
         let (sender, receiver) = oneshot::channel();
         let leads = {
             let mut state = locked(&self.state);
@@ -60,7 +74,7 @@ impl<K: Clone + Eq + Hash, V: Clone> Batcher<K, V> {
         };
         if leads {
             let mut members = Collection(Some(self)).finish().await;
-            while members.len() > 1 {
+            while members.len() > usize::from(!even_alone) {
                 let rest = members.split_off(members.len().min(MAX_KEYS));
                 self.send(std::mem::replace(&mut members, rest), &fetch).await;
             }
@@ -74,7 +88,9 @@ impl<K: Clone + Eq + Hash, V: Clone> Batcher<K, V> {
     {
         let began = Instant::now();
         let values = fetch(members.iter().map(|(key, _)| key.clone()).collect()).await;
-        locked(&self.state).quiet = (began.elapsed() / 4).clamp(MIN_QUIET, MAX_QUIET);
+        if !values.is_empty() {
+            locked(&self.state).quiet = (began.elapsed() / 4).clamp(MIN_QUIET, MAX_QUIET);
+        }
         for (key, sender) in members {
             if let Some(value) = values.get(&key) {
                 // A member that has given up no longer listens.

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::batch::Batcher;
+use super::batch::{Batcher, MAX_KEYS};
+use super::companions::Part;
 use super::slot::Slot;
 use super::{Error, Fleet, Result};
 use crate::maas::{self, Client, Machine, MachineFilter, PowerParameters};
@@ -47,6 +48,7 @@ impl Fleet {
 
     /// Takes in the reply to a create or an allocate, which happen without a guard.
     pub fn remember_machine(&self, machine: Machine) -> Arc<Machine> {
+        self.concerns(&machine.system_id);
         self.forget_machine(&machine.system_id);
         let machine = Arc::new(machine);
         self.keep(Instant::now() + Duration::from_nanos(1), &machine);
@@ -80,6 +82,7 @@ impl Fleet {
         slot: &Slot,
         since: Option<Instant>,
     ) -> Result<Option<Arc<Machine>>> {
+        self.concerns(&slot.system_id);
         let _reading = self.turn(&slot.reading).await?;
         let cached = {
             let state = slot.state();
@@ -108,6 +111,7 @@ impl Fleet {
 
     /// The machine, for its status and identity: its interfaces may be outdated.
     pub(super) async fn machine_head(&self, slot: &Slot) -> Result<Option<Arc<Machine>>> {
+        self.concerns(&slot.system_id);
         let cached = slot.before_window().map(Some).or_else(|| slot.state().machine.get(None));
         match cached {
             Some(machine) => Ok(machine),
@@ -125,11 +129,18 @@ impl Fleet {
             return Ok(parameters);
         }
         let began = Instant::now();
-        let fetch = |ids: Vec<String>| async move {
+        let fetch = |mut ids: Vec<String>| async move {
+            let (_ahead, began) =
+                (self.read_ahead(Part::Power, &mut ids, MAX_KEYS), Instant::now());
             let all = self.batch_client().machines().power_parameters_many(&ids).await;
-            all.unwrap_or_default().into_iter().collect()
+            let all: HashMap<_, _> = all.unwrap_or_default().into_iter().collect();
+            for (system_id, parameters) in &all {
+                self.slot(system_id).state().power.store(began, parameters.clone());
+            }
+            all
         };
-        let batched = self.shared.batches.power.join(slot.system_id.clone(), fetch);
+        let (batcher, even_alone) = (&self.shared.batches.power, self.can_read_ahead(Part::Power));
+        let batched = batcher.join_or_lead(slot.system_id.clone(), even_alone, fetch);
         let parameters = match self.wait(|| "MAAS".into(), batched).await? {
             Some(parameters) => parameters,
             None => self.client.machines().power_parameters(&slot.system_id).await?,
@@ -139,13 +150,20 @@ impl Fleet {
     }
 
     async fn batched_machine(&self, system_id: &str) -> Result<Option<Arc<Machine>>> {
-        let fetch = |id| async move {
+        let fetch = |mut id: Vec<String>| async move {
+            let _ahead = self.read_ahead(Part::Machine, &mut id, MAX_KEYS);
+            if id.len() == 1 {
+                // A list of one costs more than the machine's own URL.
+                return HashMap::new();
+            }
             let filter = MachineFilter { id, ..MachineFilter::default() };
             let found = self.list_with(&self.batch_client(), &filter).await.unwrap_or_default();
             let by_id = found.into_iter().map(|machine| (machine.system_id.clone(), machine));
             by_id.collect::<HashMap<_, _>>()
         };
-        let batched = self.shared.batches.machines.join(system_id.to_owned(), fetch);
+        let even_alone = self.can_read_ahead(Part::Machine);
+        let batched =
+            self.shared.batches.machines.join_or_lead(system_id.to_owned(), even_alone, fetch);
         self.wait(|| "MAAS".into(), batched).await
     }
 

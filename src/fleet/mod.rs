@@ -2,6 +2,7 @@
 //! and the edit window. Knows nothing of Terraform.
 
 mod batch;
+mod companions;
 mod edit;
 mod error;
 mod guard;
@@ -18,7 +19,7 @@ mod slot;
 mod window;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::{OnceCell, Semaphore};
@@ -51,6 +52,8 @@ pub struct Fleet {
     client: Client,
     deadline: Instant,
     cancel: CancellationToken,
+    /// The first machine that the call asked for, by its place among the companions.
+    subject: Arc<OnceLock<usize>>,
 }
 
 struct Shared {
@@ -58,6 +61,7 @@ struct Shared {
     settings: Settings,
     slots: slot::Slots,
     batches: machines::Batches,
+    companions: companions::Companions,
     names: lookup::Names,
     lists: network::Lists,
     poller: poller::Poller,
@@ -75,6 +79,7 @@ impl Fleet {
             settings,
             slots: slot::Slots::default(),
             batches: machines::Batches::default(),
+            companions: companions::Companions::default(),
             names: lookup::Names::default(),
             lists: network::Lists::default(),
             poller: poller::Poller::default(),
@@ -84,13 +89,25 @@ impl Fleet {
             user: OnceCell::new(),
         });
         let (deadline, cancel) = (Instant::now(), CancellationToken::new());
-        Self { shared, client: client.within(deadline, cancel.clone()), deadline, cancel }
+        let client = client.within(deadline, cancel.clone());
+        Self { shared, client, deadline, cancel, subject: Arc::default() }
+    }
+
+    /// The same fleet for another call, with that call's deadline and cancellation.
+    pub fn for_call(&self, deadline: Instant, cancel: CancellationToken) -> Self {
+        Self { subject: Arc::default(), ..self.within(deadline, cancel) }
     }
 
     /// The same fleet, with this deadline and cancellation in place of any earlier ones.
     pub fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
         let client = self.client.within(deadline, cancel.clone());
-        Self { shared: self.shared.clone(), client, deadline, cancel }
+        Self {
+            shared: self.shared.clone(),
+            client,
+            deadline,
+            cancel,
+            subject: self.subject.clone(),
+        }
     }
 
     /// The same fleet for work that must go on after a timeout or an interruption, such as an undo.

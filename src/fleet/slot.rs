@@ -25,7 +25,7 @@ pub(super) struct Slot {
     /// Held by whoever writes to the machine.
     pub writing: Arc<tokio::sync::Mutex<()>>,
     /// Held by whoever reads it, so that others wait for that read and do not repeat it.
-    pub reading: tokio::sync::Mutex<()>,
+    pub reading: Arc<tokio::sync::Mutex<()>>,
     state: Mutex<State>,
 }
 

@@ -21,6 +21,14 @@ pub trait Backend: Sized + Send + Sync + 'static {
     /// The same connection, giving up at `deadline` or when `cancel` fires.
     fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self;
 
+    /// Ids of other objects that this run has read, which are stored with the call's object.
+    fn companions(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Takes an object's stored companions before its refresh. They are likely to be read next.
+    fn expect(&self, _companions: &[String]) {}
+
     /// Tells one server from another. It is stored with each object.
     fn origin(&self) -> String;
 

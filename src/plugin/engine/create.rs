@@ -29,6 +29,7 @@ impl<B: Backend> Resource<'_, B> {
             Err(error) => Err(error),
         };
         private.data = collect(&cx, report);
+        private.companions = cx.companions();
         let Written { state, ignored } = outcome?;
         report.extend(ignored);
         private.pending = cx.notes().pending.take();

@@ -28,6 +28,9 @@ pub struct Private {
     /// The target of each reference, by attribute.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub links: BTreeMap<String, Vec<Link>>,
+    /// Objects worth reading along with this one. Set once, so that a refresh leaves the state alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub companions: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub data: Data,
 }

@@ -11,6 +11,7 @@ impl<B: Backend> Resource<'_, B> {
         let Ok(cx) = self.context("read", &prior.state, &prior.private) else {
             return Ok(Some(prior));
         };
+        cx.expect(&prior.private.companions);
         let found = self.code.read(&cx, &prior.state).await;
         let data = collect(&cx, report);
         let found = found?.map(|found| self.observed(found)).transpose()?;
@@ -28,7 +29,10 @@ impl<B: Backend> Resource<'_, B> {
         };
         let pending = cx.notes().pending.take().or_else(|| prior.private.pending.clone());
         state.set(PENDING, pending.to_value());
-        let private = Private { origin: Some(origin), data, ..prior.private };
+        let mut private = Private { origin: Some(origin), data, ..prior.private };
+        if private.companions.is_empty() {
+            private.companions = cx.companions();
+        }
         Ok(Some(Record::seal(self.schema, &state, private)))
     }
 

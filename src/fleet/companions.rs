@@ -1,0 +1,136 @@
+//! Reads ahead during a refresh.
+//!
+//! Terraform refreshes ten resources at a time, and a list of ten machines is half fixed cost. So
+//! each resource stores the ids of a few other machines of its run, and a list takes those along.
+//! Only ids are stored: a wrong one costs a needless read and nothing else.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::OwnedMutexGuard;
+
+use super::{Fleet, locked, may_be_id};
+
+/// How many ids a resource stores. Ten resources then nearly fill a list.
+const STORED: usize = 8;
+/// A run of this few machines, such as one with `-target`, reads only those.
+const FEW: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Companions(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// The machines that calls have asked for, in order, and the place of each.
+    asked: Vec<String>,
+    places: HashMap<String, usize>,
+    expected: HashSet<String>,
+    /// What is still to be read of the expected machines.
+    machines: Vec<String>,
+    power: Vec<String>,
+}
+
+/// What a list reads of each machine.
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Machine,
+    Power,
+}
+
+impl State {
+    fn place(&mut self, system_id: &str) -> usize {
+        *self.places.entry(system_id.to_owned()).or_insert_with(|| {
+            self.asked.push(system_id.to_owned());
+            self.asked.len() - 1
+        })
+    }
+
+    /// Its predecessors, so that every machine is named about equally often.
+    fn beside(&self, place: usize) -> Vec<String> {
+        let near = self.asked.iter().enumerate().skip(place.saturating_sub(STORED));
+        near.filter(|(at, _)| *at != place).take(STORED).map(|(_, id)| id.clone()).collect()
+    }
+
+    fn unread(&mut self, part: Part) -> Option<&mut Vec<String>> {
+        let unread = match part {
+            Part::Machine => &mut self.machines,
+            Part::Power => &mut self.power,
+        };
+        (self.asked.len() > FEW && !unread.is_empty()).then_some(unread)
+    }
+}
+
+impl Fleet {
+    /// Machines to store with the resource of this call. None if the call concerned no machine.
+    pub fn companions(&self) -> Vec<String> {
+        let beside = |place: &usize| locked(&self.shared.companions.0).beside(*place);
+        self.subject.get().map(beside).unwrap_or_default()
+    }
+
+    /// Says that this run is likely to read these machines.
+    pub fn expect(&self, system_ids: &[String]) {
+        let mut state = locked(&self.shared.companions.0);
+        for system_id in system_ids.iter().take(STORED).filter(|id| may_be_id(id)) {
+            if state.expected.insert(system_id.clone()) {
+                state.machines.push(system_id.clone());
+                state.power.push(system_id.clone());
+            }
+        }
+    }
+
+    /// Records that this call is about the machine.
+    pub(super) fn concerns(&self, system_id: &str) {
+        let place = locked(&self.shared.companions.0).place(system_id);
+        self.subject.get_or_init(|| place);
+    }
+
+    pub(super) fn can_read_ahead(&self, part: Part) -> bool {
+        locked(&self.shared.companions.0).unread(part).is_some()
+    }
+
+    /// Adds expected machines to `ids`, up to `most` in all. Until the result is dropped, whoever
+    /// wants one of them waits and does not ask again.
+    pub(super) fn read_ahead(
+        &self,
+        part: Part,
+        ids: &mut Vec<String>,
+        most: usize,
+    ) -> Vec<OwnedMutexGuard<()>> {
+        let (mut state, mut turns) = (locked(&self.shared.companions.0), Vec::new());
+        let Some(unread) = state.unread(part) else { return turns };
+        unread.retain(|system_id| {
+            if ids.len() >= most {
+                return true;
+            }
+            let slot = self.slot(system_id);
+            let Ok(turn) = Arc::clone(&slot.reading).try_lock_owned() else { return true };
+            let was_read = match part {
+                Part::Machine => slot.state().machine.last().is_some(),
+                Part::Power => slot.state().power.last().is_some(),
+            };
+            if !was_read {
+                ids.push(system_id.clone());
+                turns.push(turn);
+            }
+            false
+        });
+        turns
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_machine_names_its_neighbours_and_never_itself() {
+        let mut state = State::default();
+        let first = state.place("0");
+        assert_eq!(state.beside(first), [""; 0]);
+        for number in (0..12).chain([3]) {
+            state.place(&number.to_string());
+        }
+        assert_eq!(state.beside(2).join(" "), "0 1 3 4 5 6 7 8");
+        assert_eq!(state.beside(11).join(" "), "3 4 5 6 7 8 9 10");
+    }
+}
