@@ -13,6 +13,10 @@ use crate::maas::{
     self, Interface, Machine, MachineParams, MachineWriter, PowerParameters, Status,
 };
 
+/// Terraform plans a change again just before it applies it. What was read for that, after the last
+/// write, is not worth reading twice.
+const RECENT: Duration = Duration::from_secs(2);
+
 /// The right to write to one machine. Other writers in this process wait until it is dropped.
 pub struct MachineGuard {
     pub(super) access: Access,
@@ -79,9 +83,16 @@ impl MachineGuard {
         self.access.fleet.read_power(&self.access.slot, Some(self.taken)).await
     }
 
-    /// The interfaces, as fresh as [`machine`](Self::machine) at a fifth of the cost.
+    /// Like [`machine`](Self::machine), but the read may have begun moments before the lock was
+    /// taken. Not for a guard that keeps a machine in use from harm.
+    pub async fn recent_machine(&self) -> Result<Arc<Machine>> {
+        let (Access { fleet, slot }, since) = (&self.access, self.taken.checked_sub(RECENT));
+        fleet.read_machine(slot, since).await?.ok_or_else(|| Error::gone(self.system_id()))
+    }
+
+    /// The interfaces, as fresh as [`recent_machine`](Self::recent_machine) at a fifth of the cost.
     pub async fn interfaces(&self) -> Result<Vec<Interface>> {
-        self.access.fleet.read_interfaces(&self.access.slot, Some(self.taken)).await
+        self.access.fleet.read_interfaces(&self.access.slot, self.taken.checked_sub(RECENT)).await
     }
 
     /// Updates the machine and keeps the reply, which saves the next read.

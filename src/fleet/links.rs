@@ -9,7 +9,8 @@ impl MachineGuard {
     /// Adds a link to an interface and leaves its other links alone.
     pub async fn add_link(&self, interface_id: u64, params: &LinkParams) -> Result<Linked> {
         let link = || async {
-            Ok(self.interface_writer().interfaces().link_subnet(interface_id, params).await?)
+            let (before, writer) = (self.interfaces().await?, self.interface_writer());
+            Ok(writer.interfaces().beside(&before).link_subnet(interface_id, params).await?)
         };
         match params.ip_address.as_ref().and_then(|address| address.parse::<IpAddr>().ok()) {
             Some(address) => self.access.fleet.hand_over(&address.to_string(), link).await,

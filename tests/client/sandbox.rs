@@ -248,7 +248,8 @@ fn the_life_of_a_machine() {
     Site::each(|s| {
         let (machines, writer) = (s.client.machines(), s.seeded_machine());
         let id = writer.system_id();
-        s.write(writer.commission(&params!(CommissionParams { skip_networking: true })));
+        let before = s.read(machines.find(id)).unwrap();
+        s.write(writer.commission(&before, &params!(CommissionParams { skip_networking: true })));
         s.maas.hardware(&[id, "commissioned"]);
         let held =
             s.write(machines.allocate(&s.key, &params!(AllocateParams { agent_name: "run-1" })));

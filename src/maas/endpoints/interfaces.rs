@@ -137,15 +137,22 @@ impl Interfaces<'_> {
 pub struct InterfaceWriter<'a> {
     pub(super) client: &'a Client,
     pub(super) system_id: &'a str,
+    pub(super) before: Option<&'a [Interface]>,
 }
 
 impl MachineWriter {
     pub fn interfaces(&self) -> InterfaceWriter<'_> {
-        InterfaceWriter { client: &self.client, system_id: &self.system_id }
+        InterfaceWriter { client: &self.client, system_id: &self.system_id, before: None }
     }
 }
 
-impl InterfaceWriter<'_> {
+impl<'a> InterfaceWriter<'a> {
+    /// For one create or link, given the interfaces as read after the last write. It needs them to
+    /// recognise its own effect, and would otherwise read them again.
+    pub fn beside(self, before: &'a [Interface]) -> Self {
+        Self { before: Some(before), ..self }
+    }
+
     pub async fn create_physical(self, params: &InterfaceParams) -> Result<Interface> {
         self.create("create_physical", "physical", params).await
     }
@@ -226,6 +233,11 @@ impl InterfaceWriter<'_> {
             all.retain(is_it);
             Ok(all)
         };
-        self.client.create(write, |interface| interface.id, candidates).await
+        let id: fn(&Interface) -> u64 = |interface| interface.id;
+        let Some(before) = self.before else {
+            return self.client.create(write, id, candidates).await;
+        };
+        let known: Vec<u64> = before.iter().filter(|one| is_it(one)).map(id).collect();
+        self.client.create_beside(&known, write, id, candidates).await
     }
 }

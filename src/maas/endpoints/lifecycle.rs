@@ -118,9 +118,8 @@ impl ReleaseParams {
 }
 
 impl MachineWriter {
-    /// Power-cycles the host.
-    pub async fn commission(&self, params: &CommissionParams) -> Result<Machine> {
-        let before: Machine = self.client.read(self.path().get()).await?;
+    /// Power-cycles the host. `before` is the machine as read after the last write.
+    pub async fn commission(&self, before: &Machine, params: &CommissionParams) -> Result<Machine> {
         let started = |now: &Machine| match now.status {
             Commissioning | Testing => !matches!(before.status, Commissioning | Testing),
             Ready | FailedCommissioning | FailedTesting => {

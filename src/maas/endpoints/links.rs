@@ -52,7 +52,11 @@ pub struct Linked {
 impl InterfaceWriter<'_> {
     /// Adds a link and leaves the others alone. A taken address gives an error that `is_taken`.
     pub async fn link_subnet(self, id: u64, params: &LinkParams) -> Result<Linked> {
-        let before: Interface = self.client.read(self.item(id).get()).await?;
+        let before: Interface = match self.before.and_then(|all| all.iter().find(|it| it.id == id))
+        {
+            Some(before) => before.clone(),
+            None => self.client.read(self.item(id).get()).await?,
+        };
         let new_link = |interface: &Interface| {
             // MAAS may turn the placeholder into the new link, keeping its id.
             let is_old = |link: &Link| {

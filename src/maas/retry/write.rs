@@ -107,7 +107,21 @@ impl Client {
     where
         F: Future<Output = Result<Vec<T>>>,
     {
-        let known: &Vec<K> = &candidates(self.clone()).await?.iter().map(id).collect();
+        let known = candidates(self.clone()).await?.iter().map(id).collect::<Vec<_>>();
+        self.create_beside(&known, write, id, candidates).await
+    }
+
+    /// Like [`create`](Self::create), for a caller that has just read which objects are there.
+    pub(in crate::maas) async fn create_beside<T: Payload, K: PartialEq, F>(
+        &self,
+        known: &[K],
+        write: Write,
+        id: fn(&T) -> K,
+        candidates: impl Fn(Client) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<Vec<T>>>,
+    {
         let effect = |client| {
             let found = candidates(client);
             async move {

@@ -126,12 +126,13 @@ impl Wanted {
                 guard.interface_writer().interfaces().update(*member, &onto).await?;
             }
         }
-        let writer = guard.interface_writer();
+        let (before, writer) = (guard.interfaces().await?, guard.interface_writer());
+        let writer = writer.interfaces().beside(&before);
         Ok(match self.kind {
-            "bond" => writer.interfaces().create_bond(&params).await,
-            "vlan" => writer.interfaces().create_vlan(&params).await,
-            "bridge" => writer.interfaces().create_bridge(&params).await,
-            _ => writer.interfaces().create_physical(&params).await,
+            "bond" => writer.create_bond(&params).await,
+            "vlan" => writer.create_vlan(&params).await,
+            "bridge" => writer.create_bridge(&params).await,
+            _ => writer.create_physical(&params).await,
         }?)
     }
 

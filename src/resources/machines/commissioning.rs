@@ -30,7 +30,8 @@ pub async fn complete(
     params: api::CommissionParams,
 ) -> Result<Arc<api::Machine>> {
     let guard = guard(cx, system_id).await?;
-    let mut machine = guard.machine().await?;
+    // No machine gets from New into use within moments, so the reply to its create will do.
+    let mut machine = guard.recent_machine().await?;
     if !is_unfinished(&machine) {
         return Ok(machine);
     }
@@ -57,7 +58,7 @@ pub async fn run(
     params: &api::CommissionParams,
 ) -> Result<Arc<api::Machine>> {
     let name = label(machine);
-    guard.writer().commission(params).await.map_err(|error| {
+    guard.writer().commission(machine, params).await.map_err(|error| {
         Diagnostic::from(error).note(format!("Commissioning of {name} did not start."))
     })?;
     cx.progress(format!("{name}: Commissioning"));
