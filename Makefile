@@ -11,7 +11,7 @@ WITH_CLI = MAAS_TEST_CLI="$$(scripts/find-cli)" && export MAAS_TEST_CLI &&
 ON_SANDBOX = unset MAAS_TEST_URL &&
 
 .PHONY: help build release install dist docs demo demo-cluster lint fmt clean
-.PHONY: test test-lab soak testacc e2e
+.PHONY: test test-lab soak testacc e2e bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -59,6 +59,9 @@ testacc: build ## Run the acceptance tests against the real MAAS in MAAS_TEST_UR
 e2e: build ## Install HAProxy, cloud-init and Kubernetes in .tools, and check the modules with them
 	scripts/install-e2e-tools .tools/e2e
 	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test e2e
+
+bench: release build ## Measure plans and applies; docs/guides/performance.md has the settings
+	@$(WITH_CLI) MAAS_TEST_BIN_DIR="$(RELEASE)" "$${CARGO_TARGET_DIR:-target}/debug/maas-bench"
 
 lint: ## Check formatting, and run clippy and shellcheck
 	$(CARGO) fmt --all --check

@@ -35,6 +35,7 @@
 mod api;
 mod cli;
 pub mod cluster;
+pub mod cost;
 pub mod lab;
 mod lifecycle;
 mod maas;

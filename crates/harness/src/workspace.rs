@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use crate::{Cli, Maas, Run, Running, State, paths, setting};
 
-const ADDRESS: &str = "terraform.local/maas/maas";
+pub(crate) const ADDRESS: &str = "terraform.local/maas/maas";
 const STATE_FILE: &str = "terraform.tfstate";
 const VARIABLES_FILE: &str = "test.auto.tfvars.json";
 const PLAN_FILE: &str = "saved.tfplan";

@@ -1,0 +1,84 @@
+//! The results, printed as a Markdown table while they come in.
+
+use crate::meter::Figures;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    Apply,
+    ApplyInParts,
+    ApplyByHostname,
+    Plan,
+    PlanByHostname,
+    Change,
+    Deploy,
+}
+
+impl Work {
+    pub fn name(self) -> &'static str {
+        match self {
+            Work::Apply => "First apply",
+            Work::ApplyInParts => "First apply, in parts",
+            Work::ApplyByHostname => "First apply, by hostname",
+            Work::Plan => "No-change plan",
+            Work::PlanByHostname => "No-change plan, by hostname",
+            Work::Change => "One change",
+            Work::Deploy => "Deployments",
+        }
+    }
+}
+
+pub struct Row {
+    pub work: Work,
+    pub count: usize,
+    pub is_ours: bool,
+    pub figures: Figures,
+}
+
+impl Row {
+    pub fn provider(&self) -> &'static str {
+        if self.is_ours { "this" } else { "canonical" }
+    }
+}
+
+pub struct Report {
+    pub rows: Vec<Row>,
+    pub notes: Vec<String>,
+}
+
+impl Report {
+    pub fn new() -> Report {
+        println!(
+            "\n| Run | Hosts | Provider | Requests (writes) | MB | MAAS, s | × floor | Wall, s | Load \
+             | CLI CPU, s | Provider CPU, s | Provider MB |\n|---|--:|---|{}",
+            "--:|".repeat(9)
+        );
+        Report { rows: Vec::new(), notes: Vec::new() }
+    }
+
+    pub fn add(&mut self, row: Row) {
+        let Figures {
+            requests, writes, bytes, maas_ms, floor_ms, wall, usage, was_stopped, ..
+        } = &row.figures;
+        println!(
+            "| {}{} | {} | {} | {requests} ({writes}) | {:.1} | {:.1} | {} | {:.1} | {:.0} | {:.1} | \
+             {:.2} | {} |",
+            row.work.name(),
+            if *was_stopped { " (stopped at the cap)" } else { "" },
+            row.count,
+            row.provider(),
+            *bytes as f64 / 1e6,
+            maas_ms / 1000.0,
+            floor_ms.map_or(String::new(), |floor| format!("{:.2}", maas_ms / floor)),
+            wall.as_secs_f64(),
+            usage.load,
+            usage.cli_cpu.as_secs_f64(),
+            usage.provider_cpu.as_secs_f64(),
+            usage.provider_peak_kb / 1000,
+        );
+        self.rows.push(row);
+    }
+
+    pub fn note(&mut self, note: String) {
+        self.notes.push(note);
+    }
+}

@@ -1,0 +1,59 @@
+//! The workloads that the benchmark measures, and that the cost tests run in small.
+
+mod deployments;
+mod hosts;
+
+pub use deployments::{Deployments, Polling};
+pub use hosts::{Hosts, floor_ms};
+
+use crate::{Maas, Request, Workspace};
+
+/// What these requests would cost a real MAAS, in milliseconds.
+pub fn total_ms(requests: &[Request]) -> f64 {
+    requests.iter().map(|request| request.cost_ms).sum()
+}
+
+/// How many edit windows the sandbox has seen on the host. Each passes through Broken once.
+pub fn windows(maas: &Maas, hostname: &str) -> usize {
+    let changes = maas.sandbox().status_log().into_iter();
+    changes.filter(|change| change.hostname == hostname && change.status == "Broken").count()
+}
+
+/// Which provider a workload runs through.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Provider {
+    Ours,
+    /// A binary of canonical/maas.
+    Official(std::path::PathBuf),
+}
+
+impl Provider {
+    /// An empty root module that uses this provider.
+    fn workspace<'a>(&self, maas: &'a Maas) -> Workspace<'a> {
+        let mut workspace = Workspace::new(maas);
+        workspace.env("TZ", "UTC").write("versions.tf", self.requirement());
+        if let Provider::Official(binary) = self {
+            let folder = workspace.home();
+            std::fs::copy(binary, folder.join("terraform-provider-maas"))
+                .unwrap_or_else(|error| panic!("{}: {error}", binary.display()));
+            let folder = crate::Value::from(folder.to_str());
+            workspace
+                .installation(&format!("dev_overrides {{ \"{}\" = {folder} }}", self.source()));
+        }
+        workspace
+    }
+
+    fn source(&self) -> &'static str {
+        match self {
+            Provider::Ours => crate::workspace::ADDRESS,
+            Provider::Official(_) => "canonical/maas",
+        }
+    }
+
+    fn requirement(&self) -> String {
+        let source = self.source();
+        format!(
+            "terraform {{\n  required_providers {{\n    maas = {{ source = \"{source}\" }}\n  }}\n}}\n"
+        )
+    }
+}

@@ -1,0 +1,75 @@
+//! Plans and applies of the benchmark's hosts.
+
+use maas_harness::cost::{Hosts, Provider, floor_ms, total_ms};
+use maas_harness::{Request, Setup, Workspace};
+
+const HOSTS: usize = 30;
+
+fn count(requests: &[Request], is_it: impl Fn(&Request) -> bool) -> usize {
+    requests.iter().filter(|request| is_it(request)).count()
+}
+
+fn reads_machines(request: &Request) -> bool {
+    !request.is_write() && request.path.starts_with("machines/") && request.op.is_none()
+}
+
+#[test]
+fn hosts_are_made_with_no_needless_write_and_refreshed_in_bulk() {
+    let maas = Setup::new().machines(20).start_sandbox();
+    let (mut hosts, sandbox) = (Hosts::new(&maas, &Provider::Ours), maas.sandbox());
+
+    let (run, requests) = sandbox.record(|| hosts.declare(0..HOSTS).apply());
+    run.assert_ok();
+    // Create, commission, three NICs, a bond, two VLAN interfaces and a link.
+    assert_eq!(count(&requests, Request::is_write), 9 * HOSTS);
+    let interface_lists = count(&requests, |it| !it.is_write() && it.path.ends_with("interfaces/"));
+    assert!(interface_lists <= 2 * 7 * HOSTS, "{interface_lists} lists of interfaces");
+
+    // With one worker nothing arrives together, so only reading ahead can make a list.
+    let floor = floor_ms(&hosts.workspace);
+    let (run, requests) =
+        sandbox.record(|| hosts.workspace.run(&["plan", "-json", "-parallelism=1"]));
+    run.assert_empty();
+    assert_eq!(count(&requests, Request::is_write), 0);
+    assert_eq!(count(&requests, |it| it.path.starts_with("nodes/")), 0);
+    assert!(count(&requests, reads_machines) <= HOSTS / 2, "{requests:#?}");
+    assert!(total_ms(&requests) < 4.0 * floor, "{requests:#?}");
+    let mut named: Vec<&str> = Vec::new();
+    for request in requests.iter().filter(|it| reads_machines(it)) {
+        named.extend(request.path.split('/').nth(1).filter(|id| !id.is_empty()));
+        named.extend(request.query.split('&').filter_map(|pair| pair.strip_prefix("id=")));
+    }
+    assert_eq!(named.len(), HOSTS, "each machine is read once, and no other: {requests:#?}");
+
+    let (run, requests) = sandbox.record(|| {
+        let target = r#"-target=module.host["0"]"#;
+        hosts.change_one_attribute().run(&["apply", "-json", "-auto-approve", target])
+    });
+    run.assert_ok();
+    assert_eq!(count(&requests, Request::is_write), 1, "{requests:#?}");
+    assert_eq!(count(&requests, |it| it.path == "machines/"), 0, "{requests:#?}");
+}
+
+#[test]
+fn four_hosts_named_by_hostname_cost_the_same_in_any_fleet() {
+    let [small, large] = [10, 1000].map(|fleet| {
+        let maas = Setup::new().machines(fleet).start_sandbox();
+        let workspace = Workspace::new(&maas);
+        workspace.config(
+            r#"resource "maas_interface_bond" "a" {
+              count   = 4
+              machine = "node-000${count.index + 1}"
+              name    = "bond0"
+              parents = ["eth1", "eth2"]
+            }"#,
+        );
+        // One worker, so that how lookups happen to be joined does not count.
+        let (run, requests) = maas
+            .sandbox()
+            .record(|| workspace.run(&["apply", "-json", "-auto-approve", "-parallelism=1"]));
+        run.assert_ok();
+        let lists = requests.into_iter().filter(reads_machines).collect::<Vec<_>>();
+        (lists.len(), total_ms(&lists))
+    });
+    assert_eq!(small, large);
+}

@@ -1,0 +1,5 @@
+//! How much MAAS is asked. These count requests and modelled cost, never time.
+
+mod hosts;
+mod waits;
+mod windows;
