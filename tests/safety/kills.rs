@@ -1,4 +1,4 @@
-//! What the next apply cannot take over by itself after a kill, it names.
+//! After a kill, the next apply finishes what it can, and names the rest.
 
 use maas_harness::{Setup, Signal, Workspace, json};
 
@@ -26,5 +26,30 @@ fn an_object_that_missed_the_state_comes_with_its_import_block() {
     let run = workspace.apply();
     run.assert_errors(&[("name", "to = maas_fabric.NAME")]);
     run.assert_warning(&format!("to = maas_iprange.NAME\n    id = \"{range}\""));
+    assert_eq!(recovery_files(&workspace).len(), 0);
+}
+
+#[test]
+fn a_dead_bmc_that_was_not_yet_tried_still_falls_back() {
+    let maas = Setup::new().machines(1).start_sandbox();
+    maas.api.put(&format!("machines/{}/", maas.machines[0]), &[("power_type", "manual")]);
+    let workspace = Workspace::new(&maas);
+    workspace.provider("adopt_existing = true").config(
+        r#"resource "maas_power" "a" {
+             machine            = local.machines[0]
+             power_type         = "ipmi"
+             address            = local.bmc[66]
+             fallback_to_manual = true
+           }"#,
+    );
+    maas.sandbox().inject(json!({"fault": "hold", "when": "after", "field": "power_type"}));
+    let mut running = workspace.spawn_apply();
+    maas.sandbox().wait_until_held();
+    running.signal(Signal::KILL);
+    running.wait();
+    maas.sandbox().clear_faults();
+
+    workspace.apply().assert_ok().assert_warning("has manual power");
+    assert_eq!(maas.api.machine(&maas.machines[0])["power_type"], "manual");
     assert_eq!(recovery_files(&workspace).len(), 0);
 }

@@ -95,7 +95,9 @@ impl Job {
         for &fault in &self.faults {
             let last = if fault == Fault::Random { RANDOM_SEEDS } else { rig.writes };
             let numbers = match &self.numbers {
-                Numbers::From(first) => (*first..=last).collect(),
+                Numbers::From(first) if fault == Fault::Random => (*first..=last).collect(),
+                // An apply whose resources share fewer windows has more writes than the first had.
+                Numbers::From(first) => (*first..=2 * last).collect(),
                 Numbers::These(numbers) => numbers.clone(),
                 Numbers::Drawn(seed) => {
                     vec![fastrand::Rng::with_seed(seed * 10 + fault as u64).usize(1..=last)]
@@ -118,6 +120,9 @@ impl Job {
                 } else {
                     println!("FAILED  {name}  {hit}\n    {}", verdict.breaches.join("\n    "));
                     report.failures.push(format!("make soak SWEEP='{name}'"));
+                }
+                if number > last && !has_struck {
+                    break;
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Power, Seen};
-use crate::fleet::MachineGuard;
+use crate::fleet::{MachineGuard, Note};
 use crate::maas::Status;
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc, MANUAL};
@@ -13,6 +13,7 @@ use crate::resources::machines::{label, require_unlocked, switch, tags};
 /// Tells a fallback from manual power that somebody chose, even to a run without the state.
 const FALLBACK_TAG: &str = "manual-power-fallback";
 const FALLBACK_COMMENT: &str = "The BMC did not answer, so Terraform set manual power.";
+const JOURNAL: &str = "first-bmc";
 const UNDO_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -40,6 +41,26 @@ pub async fn converge(
     occasion: Occasion,
 ) -> Result<Seen> {
     let before = guard.machine().await?;
+    // Once MAAS has the settings, only a note tells the next run that there were none before.
+    let journal = cx.journal(JOURNAL).ok().map(|journal| journal.under(guard.system_id()));
+    let left = journal.as_ref().and_then(|journal| journal.resume::<()>(|()| true));
+    let is_resumed = left.is_some();
+    let is_first = want.fallback_to_manual && !bmc::is_real(&before.power_type);
+    let note = left.or_else(|| journal.filter(|_| is_first)?.begin(()).ok());
+    let outcome = try_out(cx, guard, before, want, occasion, is_resumed).await;
+    note.into_iter().for_each(Note::finish);
+    outcome
+}
+
+/// `is_resumed` says that a run was killed while it gave the machine its first BMC.
+async fn try_out(
+    cx: &Context,
+    guard: &mut MachineGuard,
+    before: Arc<api::Machine>,
+    want: &Power,
+    occasion: Occasion,
+    is_resumed: bool,
+) -> Result<Seen> {
     let (earlier, wanted) = (Bmc::held(guard, &before).await?, want.bmc());
     let may_fall_back = want.fallback_to_manual && bmc::is_real(&want.power_type);
     if occasion == Occasion::Takeover && may_fall_back && has_fallen_back(&before) {
@@ -48,12 +69,13 @@ pub async fn converge(
     }
     let is_in_place = earlier.lacks(&wanted).is_empty();
     // A run that was killed may have left settings in place that it had yet to try.
-    let is_untried = occasion != Occasion::Change && before.power_state == "unknown";
+    let is_untried =
+        is_resumed || (occasion != Occasion::Change && before.power_state == "unknown");
     if occasion == Occasion::Unchanged || (is_in_place && !is_untried && !is_tagged(&before)) {
         return Ok(Seen::agreeing(want, before, &earlier));
     }
     let had_no_bmc = !bmc::is_real(&earlier.power_type)
-        || (is_in_place && is_untried && occasion == Occasion::Create);
+        || (is_in_place && is_untried && (is_resumed || occasion == Occasion::Create));
     let outcome = attempt(cx, guard, &before, &wanted, is_in_place).await;
     let error = match outcome {
         Ok((machine, held, answer)) => {
