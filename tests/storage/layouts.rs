@@ -119,6 +119,7 @@ fn partitions_and_tags_are_set_changed_and_cleared() {
         Step::apply(first.concat(), &[("*", Create)]),
         Step::check(|_| {
             assert_eq!(sdb()["tags"], json!(["a", "b & c"]));
+            assert_eq!(maas.api.machine(system_id)["boot_disk"]["name"], "sdb");
             before.replace(ids());
         }),
         Step::apply(

@@ -61,10 +61,7 @@ fn block_device() -> Kind {
     Kind::new(&["maas_block_device"], read_disk)
         .same(&["name", "block_size", "model", "serial", "id_path", "path"])
         .custom("size_gigabytes", |disk, object| has_size(&disk["size_gigabytes"], object))
-        .custom("is_boot_device", |disk, object| {
-            disk["is_boot_device"] == false || object["is_boot"] == true
-        })
-        // Not `tags`, which a maas_block_device_tag may change after the disk was recorded.
+        // Not `tags` or `is_boot_device`, which another resource may change after this one is applied.
         .custom("partitions", has_partitions)
         .drift_by("partitions", |api, _, object| {
             for partition in items(&object["partitions"]) {

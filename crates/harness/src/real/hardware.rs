@@ -1,6 +1,5 @@
 //! Does for a real MAAS what the sandbox's hardware does by itself, through the hardware command.
 
-use std::collections::HashSet;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -42,7 +41,17 @@ pub(super) fn make_machines(settings: &Settings, names: &Names, count: usize) ->
     (0..count as u8).map(make).collect()
 }
 
-/// A thread that finishes the test's commissionings and deployments, and cables its racks.
+/// A rack may serve DHCP on any fabric once it has an interface on some VLAN with that VID.
+fn cable_racks(settings: &Settings, names: &Names) {
+    let fabric = settings.api.post("fabrics/", &[("name", &names.name("racks"))]);
+    let vlans = format!("fabrics/{}/vlans/", fabric["id"]);
+    let vlan = text(&settings.api.post(&vlans, &[("vid", &RACK_VID.to_string())])["id"]);
+    for rack in items(&settings.api.get("rackcontrollers/")) {
+        report(settings, &[&text(&rack["hostname"]), "sees-vlan", &vlan]).expect("cable a rack");
+    }
+}
+
+/// A thread that finishes the test's commissionings and deployments.
 pub(super) struct StandIn {
     stop: Sender<()>,
     thread: Option<JoinHandle<()>>,
@@ -58,24 +67,19 @@ impl StandIn {
         settings.hardware_command.as_ref()?;
         let boots =
             !setup.manual_hardware && (setup.needs.contains(&Need::Hardware) || setup.machines > 0);
-        let cables = setup.needs.contains(&Need::Rack);
-        let mut watcher = Watcher {
-            settings,
-            prefix: names.prefix(),
-            machines: machines.to_vec(),
-            cabled: HashSet::new(),
-        };
+        if setup.needs.contains(&Need::Rack) {
+            cable_racks(settings, names);
+        }
+        if !boots {
+            return None;
+        }
+        let watcher = Watcher { settings, prefix: names.prefix(), machines: machines.to_vec() };
         let (stop, stopped) = mpsc::channel();
         let thread = thread::spawn(move || {
             let mut pause = SHORTEST_PAUSE;
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 let started = Instant::now();
-                if cables {
-                    watcher.cable_racks();
-                }
-                if boots {
-                    watcher.boot_machines();
-                }
+                watcher.boot_machines();
                 // Listing is costly for MAAS, and the test needs most of its time.
                 pause = SHORTEST_PAUSE.max(started.elapsed() * 2);
             }
@@ -95,7 +99,6 @@ struct Watcher {
     settings: &'static Settings,
     prefix: String,
     machines: Vec<String>,
-    cabled: HashSet<String>,
 }
 
 impl Watcher {
@@ -111,21 +114,6 @@ impl Watcher {
             let ours = self.owns(&machine["hostname"]) || self.machines.contains(&system_id);
             if let Some((_, event)) = EVENTS.iter().find(|(name, _)| ours && *name == status) {
                 self.report(&[&system_id, event]);
-            }
-        }
-    }
-
-    fn cable_racks(&mut self) {
-        let fabrics = self.settings.api.get("fabrics/");
-        for vlan in items(&fabrics).iter().flat_map(|fabric| items(&fabric["vlans"])) {
-            let id = text(&vlan["id"]);
-            if vlan["vid"] == RACK_VID
-                && self.owns(&vlan["fabric"])
-                && self.cabled.insert(id.clone())
-            {
-                for rack in items(&self.settings.api.get("rackcontrollers/")) {
-                    self.report(&[&text(&rack["hostname"]), "sees-vlan", &id]);
-                }
             }
         }
     }
