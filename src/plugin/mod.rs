@@ -4,6 +4,7 @@
 //! its siblings for each, lists them in a [`Registry`] and hands that to [`serve`].
 
 mod context;
+mod destroys;
 mod diagnostic;
 mod engine;
 mod kinds;

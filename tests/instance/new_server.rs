@@ -23,8 +23,8 @@ const CONFIG: &str = r##"
       mac_addresses    = [local.mac[1], local.mac[2]]
       power_type       = "ipmi"
       power_parameters = jsonencode({ power_address = local.bmc[0], power_user = "u", power_pass = "p" })
-      # The members of the bond stay on its fabric until the machine goes.
-      depends_on = [maas_subnet.boot, maas_fabric.a]
+      # Commissioning links the boot NIC to it. Nothing orders the machine and the bond's fabric.
+      depends_on = [maas_subnet.boot]
     }
     resource "maas_interface_bond" "a" {
       machine   = maas_machine.a.id

@@ -6,6 +6,7 @@ use super::erased::Update;
 use super::plan::{Lead, is_kept};
 use super::upgrade::conform;
 use super::{Private, Record, Report, Resource, collect, links, merge, propose};
+use crate::plugin::destroys::Destroys;
 use crate::plugin::{Backend, Context, Diagnostic, Object, Result, Value};
 
 /// A write that went through: the new state, and an error for each argument that did not stick.
@@ -143,7 +144,7 @@ impl<B: Backend> Resource<'_, B> {
         }
         let prior = self.on_this_server(prior, report).await?;
         let cx = self.context("delete", &prior.state, &prior.private)?;
-        let outcome = self.code.delete(&cx, &prior.state).await;
+        let outcome = cx.shared::<Destroys>().count(self.code.delete(&cx, &prior.state)).await;
         let private = Private { data: collect(&cx, report), ..prior.private };
         Ok(outcome.err().map(|error| {
             report.push(error);

@@ -56,7 +56,7 @@ impl Lifecycle<Fleet> for ResourcePool {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
         if id != DEFAULT_POOL {
-            users(cx, id).await?.refuse()?;
+            cx.once_free(|| async { users(cx, id).await?.refuse() }).await?;
             cx.maas().pools().delete(id).await?;
         }
         Ok(())

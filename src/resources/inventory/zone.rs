@@ -66,8 +66,10 @@ impl Lifecycle<Fleet> for Zone {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        let Some((name, users)) = prior.to_delete(cx).await? else { return Ok(()) };
-        users.refuse()?;
+        let guard =
+            || async { prior.to_delete(cx).await?.map_or(Ok(()), |(_, users)| users.refuse()) };
+        cx.once_free(guard).await?;
+        let Some((name, _)) = prior.to_delete(cx).await? else { return Ok(()) };
         Ok(cx.maas().zones().delete(&name).await?)
     }
 

@@ -85,7 +85,7 @@ impl Lifecycle<Fleet> for DnsDomain {
         let Some(domain) = domains.find(id).await?.filter(|_| id != FIRST_DOMAIN) else {
             return Ok(());
         };
-        in_use::domain(cx, id).await?.refuse()?;
+        cx.once_free(|| async { in_use::domain(cx, id).await?.refuse() }).await?;
         if domain.is_default {
             domains.set_default(FIRST_DOMAIN).await?;
         }

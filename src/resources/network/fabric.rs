@@ -61,7 +61,7 @@ impl Lifecycle<Fleet> for Fabric {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
         if id != DEFAULT_FABRIC {
-            in_use::fabric(cx, id).await?.refuse()?;
+            cx.once_free(|| async { in_use::fabric(cx, id).await?.refuse() }).await?;
             cx.maas().fabrics().delete(id).await?;
         }
         Ok(())

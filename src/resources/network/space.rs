@@ -43,7 +43,7 @@ impl Lifecycle<Fleet> for Space {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        in_use::space(cx, prior.id.get()?).await?.refuse()?;
+        cx.once_free(|| async { in_use::space(cx, prior.id.get()?).await?.refuse() }).await?;
         Ok(cx.maas().spaces().delete(prior.id.get()?).await?)
     }
 

@@ -197,7 +197,7 @@ impl Lifecycle<Fleet> for Subnet {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        prior.users(cx).await?.refuse()?;
+        cx.once_free(|| async { prior.users(cx).await?.refuse() }).await?;
         Ok(cx.maas().subnets().delete(prior.id.get()?).await?)
     }
 

@@ -131,7 +131,7 @@ impl Lifecycle<Fleet> for Vlan {
             in_use::give_up_vlan(cx, id).await;
             return Ok(());
         }
-        in_use::vlan(cx, id).await?.refuse()?;
+        cx.once_free(|| async { in_use::vlan(cx, id).await?.refuse() }).await?;
         Ok(cx.maas().vlans().delete(id).await?)
     }
 
