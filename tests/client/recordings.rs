@@ -22,7 +22,12 @@ fn steps() -> Vec<Value> {
 /// Checks decoded fields against the reply, where null, `""` and a missing field are all "unset".
 fn compare<T: DeserializeOwned>(reply: &Value, fields: impl Fn(T) -> Value) {
     let decoded = fields(serde_json::from_value(reply.clone()).unwrap());
-    let plain = |value: &Value| if *value == "" { Value::Null } else { value.clone() };
+    let plain = |value: &Value| match value.as_f64() {
+        // MAAS gives the size of some RAIDs with a `.0`.
+        Some(number) => json!(number),
+        None if *value == "" => Value::Null,
+        None => value.clone(),
+    };
     for (pointer, value) in decoded.as_object().unwrap() {
         let recorded = match pointer.strip_suffix('#') {
             Some(list) => json!(reply[list].as_array().map_or(0, Vec::len)),
