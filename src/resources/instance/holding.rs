@@ -73,12 +73,14 @@ impl Holding {
             owner: self.owner.as_deref(),
             deployment: self.deployment,
             has_agent: self.agent_name.is_some(),
+            is_ephemeral: false,
         };
         let mut now = Marks {
             status: machine.status,
             owner: machine.owner.as_deref(),
             deployment: machine.current_installation_result_id,
             has_agent,
+            is_ephemeral: machine.is_ephemeral(),
         };
         let is_edited = matches!(
             machine.status,

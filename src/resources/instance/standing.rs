@@ -2,7 +2,7 @@
 //!
 //! The proof is the agent name, which is unique to the allocation and which every release clears.
 //! An imported machine has none of ours, and neither has one that was marked broken. There it is
-//! the id of the installation, which every deployment changes.
+//! the id of the installation, which every deployment to disk changes.
 
 use crate::maas::Status::{self, *};
 
@@ -23,6 +23,8 @@ pub struct Marks<'a> {
     pub deployment: Option<u64>,
     /// Whether it has the instance's agent name.
     pub has_agent: bool,
+    /// Whether it runs from memory now. Such a deployment leaves the installation's id as it was.
+    pub is_ephemeral: bool,
 }
 
 pub const RELEASING: [Status; 2] = [Releasing, DiskErasing];
@@ -32,7 +34,8 @@ pub fn judge(known: Marks, now: Marks) -> Standing {
     let same_owner = now.owner.is_none() || known.owner.is_none() || now.owner == known.owner;
     let same_deployment = now.deployment == known.deployment;
     let either = |is_it, then| if is_it { then } else { Standing::Taken };
-    let ours = if same_owner { Standing::Ours } else { Standing::Unproven };
+    let is_provable = same_owner && (now.has_agent || !now.is_ephemeral);
+    let ours = if is_provable { Standing::Ours } else { Standing::Unproven };
     match now.status {
         Ready | New | Commissioning | FailedCommissioning | Retired => Standing::Released,
         Releasing | DiskErasing | FailedReleasing | FailedDiskErasing => {
@@ -46,7 +49,7 @@ pub fn judge(known: Marks, now: Marks) -> Standing {
         _ if same_deployment && (now.deployment.is_some() || !known.has_agent) => ours,
         _ if now.deployment.is_some() || !same_owner => Standing::Taken,
         // Marking a machine fixed forgets its installation, and an edit window ends that way.
-        Deployed if !known.has_agent && now.owner.is_some() => Standing::Ours,
+        Deployed if !known.has_agent && now.owner.is_some() => ours,
         _ => Standing::Unproven,
     }
 }
@@ -59,7 +62,7 @@ mod tests {
     fn marks(status: Status, owner: &str, deployment: u64, has_agent: bool) -> Marks<'_> {
         let (owner, deployment) = (Some(owner), Some(deployment));
         let (owner, deployment) = (owner.filter(|o| !o.is_empty()), deployment.filter(|d| *d > 0));
-        Marks { status, owner, deployment, has_agent }
+        Marks { status, owner, deployment, has_agent, is_ephemeral: false }
     }
 
     #[test]
@@ -79,6 +82,20 @@ mod tests {
         for (name, now, made, imported) in cases {
             assert_eq!(judge(marks(Deployed, "me", 7, true), now), made, "{name}");
             assert_eq!(judge(marks(Deployed, "me", 7, false), now), imported, "{name}, imported");
+        }
+    }
+
+    #[test]
+    fn only_the_agent_name_proves_an_ephemeral_deployment_ours() {
+        let ephemeral = |marks| Marks { is_ephemeral: true, ..marks };
+        let made = marks(Deployed, "me", 7, true);
+        assert_eq!(judge(made, ephemeral(made)), Ours);
+        for known in [made, marks(Deployed, "me", 7, false)] {
+            // MAAS 3.7 keeps the earlier installation through a release, and 3.4 does not.
+            for deployment in [7, 0] {
+                let now = ephemeral(marks(Deployed, "me", deployment, false));
+                assert_eq!(judge(known, now), Unproven);
+            }
         }
     }
 
