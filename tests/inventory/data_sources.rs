@@ -184,7 +184,7 @@ fn a_lookup_that_fails_says_why() {
     ));
     workspace.plan().assert_errors(&[
         ("hostname", "no machine \"nobody\""),
-        ("", "nosuch"),
+        ("", "No such tag(s): 'nosuch'"),
         ("name", "zone-a"),
         ("name", "MAAS has \"default\""),
         ("name", "eth0, eth1, eth2"),
