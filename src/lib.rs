@@ -1,15 +1,35 @@
 //! A Terraform provider for Canonical MAAS.
 //!
-//! Imports point one way: the types use [`fleet`], which uses [`maas`]; and the types use
-//! [`plugin`], which uses neither.
+//! Imports point one way: the types use `fleet`, which uses `maas`; and the types use `plugin`,
+//! which uses neither. Only what the binary and the reference pages need is public, so that the
+//! compiler sees which code is dead.
+
+// Nearly every value here comes from MAAS, the CLI or a user.
+#![cfg_attr(
+    not(test),
+    warn(
+        clippy::expect_used,
+        clippy::indexing_slicing,
+        clippy::panic,
+        clippy::string_slice,
+        clippy::unreachable,
+        clippy::unwrap_used
+    )
+)]
 
 mod actions;
 mod data_sources;
-pub mod fleet;
+mod fleet;
 mod functions;
-pub mod install;
-pub mod maas;
-pub mod plugin;
+mod install;
+#[cfg(test)]
+mod layers;
+mod maas;
+mod plugin;
 mod prelude;
-pub mod provider;
+mod provider;
 mod resources;
+
+pub use install::install;
+pub use plugin::{Launch, Type, schema, serve};
+pub use provider::{ADDRESS, registry};

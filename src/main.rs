@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use terraform_provider_maas::plugin::{self, Launch};
-use terraform_provider_maas::{install, provider};
+use terraform_provider_maas::{self as provider, Launch};
 
 /// A Terraform provider for Canonical MAAS. Terraform and OpenTofu start it by themselves.
 #[derive(Parser)]
@@ -43,7 +42,7 @@ fn main() -> ExitCode {
 }
 
 fn install_to(mirror: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
-    let path = install::install(mirror).map_err(|error| format!("cannot install: {error}"))?;
+    let path = provider::install(mirror).map_err(|error| format!("cannot install: {error}"))?;
     Ok(writeln!(
         stdout(),
         "Installed {}\nUse it with source = \"{}\". If a configuration has locked another build of \
@@ -57,7 +56,7 @@ fn serve(launch: Launch) -> Result<(), Box<dyn Error>> {
     // The work is waiting for MAAS, so more threads would only cost start-up time and memory.
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let outcome = runtime.block_on(plugin::serve(provider::registry(), launch));
+    let outcome = runtime.block_on(provider::serve(provider::registry(), launch));
     runtime.shutdown_background();
     Ok(outcome?)
 }

@@ -1,12 +1,14 @@
 //! What the file of a resource, data source, action or function usually needs.
 
 pub use crate::fleet::Fleet;
-pub use crate::maas as api;
+pub(crate) use crate::maas as api;
 pub use crate::plugin::model::{Computed, Draft, Id, Ref, Secret, Set, Writes as _};
 pub use crate::plugin::{
     At as _, Change, Diagnostic, Existing, Lifecycle, Listed, Model, Plan, Resource, Result,
 };
-pub use crate::resources::common::errors::{bad_import_id, missing, refuse_clearing, still_there};
+pub use crate::resources::common::errors::{
+    bad_import_id, foresee, missing, refuse_clearing, still_there,
+};
 pub use crate::resources::common::spellings::{Cidr, Ip, Mac, Text, Word};
 pub use crate::resources::common::{Everything, listed_or, references as to};
 

@@ -16,7 +16,7 @@ pub const ADDRESS: &str = "terraform.local/maas/maas";
 const FIRST_CONTACT: Duration = Duration::from_secs(60);
 
 /// Every type that the provider serves.
-pub fn registry() -> Registry {
+pub fn registry() -> crate::plugin::Registry<impl Backend> {
     let mut registry = Registry::new::<Maas>();
     crate::resources::register(&mut registry);
     crate::data_sources::register(&mut registry);

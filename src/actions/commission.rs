@@ -42,7 +42,7 @@ impl Action<Fleet> for Commission {
         let Some(machine) = machines::foreseen(cx, config.get(Self::MACHINE)).await else {
             return Ok(());
         };
-        machines::foresee(cx, require_idle(&machine));
+        foresee(cx, require_idle(&machine));
         let resets = [
             (Self::SKIP_NETWORKING, "bonds, VLAN interfaces and links"),
             (Self::SKIP_STORAGE, "storage layout"),

@@ -24,7 +24,7 @@ pub struct PowerCycle {
 impl Action<Fleet> for PowerCycle {
     async fn plan(cx: &Context, config: &Draft<Self>) -> Result<()> {
         if let Some(machine) = machines::foreseen(cx, config.get(Self::MACHINE)).await {
-            machines::foresee(cx, require_restartable(cx, &machine).await);
+            foresee(cx, require_restartable(cx, &machine).await);
         }
         Ok(())
     }
@@ -61,7 +61,7 @@ async fn require_restartable(cx: &Context, machine: &api::Machine) -> Result<()>
         Status::Deployed if machine.is_ephemeral() => {
             "it runs from memory, and would lose all that it holds"
         }
-        Status::Deployed if !is_bootable && !machines::is_at_least(cx, (3, 7)).await? => {
+        Status::Deployed if !is_bootable && !cx.maas().is_at_least((3, 7)).await? => {
             "this MAAS powers on only a machine for which it has an OS and a link on record"
         }
         Status::Deployed => return Ok(()),

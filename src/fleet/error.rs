@@ -115,6 +115,6 @@ pub fn only<T>(
 }
 
 /// Names a machine in a message.
-pub(super) fn label(machine: &maas::Machine) -> String {
+pub fn label(machine: &maas::Machine) -> String {
     format!("{} ({})", machine.hostname, machine.system_id)
 }

@@ -3,18 +3,17 @@
 //! Each note is a file of JSON lines, of which the last whole one counts. Its run holds a lock on
 //! it, which the system lets go of when the process ends, so a note that can be locked is abandoned.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
-#[cfg(unix)]
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Error, Fleet, Result, locked};
+use super::recovery_dir::{self, private, unusable};
+use super::{Fleet, Result, locked};
 
 /// A look at a note locks it for a moment, and another look must not take it for a live one.
 static LOOKING: Mutex<()> = Mutex::new(());
@@ -33,22 +32,13 @@ pub struct Journal {
 }
 
 /// A short stand-in for `value` in a file's name.
-pub fn digest(value: impl Hash) -> String {
+fn digest(value: impl Hash) -> String {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     format!("{:016x}", hasher.finish())
 }
 
 impl Fleet {
-    pub(super) fn recovery_dir(&self) -> Result<PathBuf> {
-        let default =
-            || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join(env!("CARGO_PKG_NAME")));
-        self.settings().recovery_dir.clone().or_else(default).ok_or_else(|| Error::RecoveryDir {
-            path: "the user's state directory".into(),
-            reason: "there is no home directory".into(),
-        })
-    }
-
     pub fn journal(&self, subject: &str) -> Result<Journal> {
         let prefix = format!("{subject}-{}-", digest(self.maas().url()));
         Ok(Journal { dir: self.recovery_dir()?, prefix })
@@ -65,18 +55,12 @@ impl Journal {
     /// Returns once the note is on the disk.
     pub fn begin<T: Serialize>(&self, value: T) -> Result<Note<T>> {
         let path = self.dir.join(format!("{}{}.jsonl", self.prefix, uuid::Uuid::new_v4().simple()));
-        let (mut dirs, mut options) = (DirBuilder::new(), File::options());
-        #[cfg(unix)]
-        {
-            dirs.mode(0o700);
-            options.mode(0o600);
-        }
-        let mut create = || {
-            dirs.recursive(true).create(&self.dir)?;
-            let file = options.append(true).read(true).create_new(true).open(&path)?;
+        let create = || {
+            recovery_dir::create(&self.dir)?;
+            let file = private().append(true).read(true).create_new(true).open(&path)?;
             file.lock().map(|()| file)
         };
-        let file = create().map_err(|error| unusable(&path, &error))?;
+        let file = create().map_err(|error| unusable(&path, error))?;
         let mut note = Note { value, file, path };
         note.update(|_| ())?;
         Ok(note)
@@ -123,7 +107,7 @@ impl<T: Serialize> Note<T> {
             self.file.write_all(line.as_bytes())?;
             self.file.sync_data()
         };
-        write().map_err(|error| unusable(&self.path, &error))
+        write().map_err(|error| unusable(&self.path, error))
     }
 }
 
@@ -142,10 +126,6 @@ impl<T> std::ops::Deref for Note<T> {
     fn deref(&self) -> &T {
         &self.value
     }
-}
-
-fn unusable(path: &Path, error: &io::Error) -> Error {
-    Error::RecoveryDir { path: path.display().to_string(), reason: error.to_string() }
 }
 
 #[cfg(test)]

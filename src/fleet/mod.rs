@@ -15,6 +15,7 @@ mod machines;
 mod network;
 mod nodes;
 mod poller;
+mod recovery_dir;
 mod slot;
 mod window;
 
@@ -27,12 +28,13 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 pub use edit::{InterfaceEdit, Reach};
-pub use error::{Error, Refusal, Result, only};
-pub use guard::{MachineGuard, Writing};
+pub use error::{Error, Refusal, Result, label, only};
+pub use guard::MachineGuard;
 pub use journal::{Journal, Note};
-pub use lookup::{may_be_id, parse_mac};
+pub use lookup::may_be_id;
 pub use network::Network;
 pub use nodes::Node;
+pub use window::tag_name as window_tag;
 
 use crate::maas::{self, Client, WriteKey};
 

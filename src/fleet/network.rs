@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use ipnet::IpNet;
 use tokio::time::Instant;
 
 use super::error::only;
@@ -54,10 +53,6 @@ impl Fleet {
 
 fn is_id(reference: &str, id: u64) -> bool {
     reference.trim().parse() == Ok(id)
-}
-
-fn network(cidr: &str) -> Option<IpNet> {
-    cidr.trim().parse().ok().map(|net: IpNet| net.trunc())
 }
 
 impl Network<'_> {
@@ -113,9 +108,9 @@ impl Network<'_> {
 
     /// By id or CIDR in any spelling, else by name.
     pub async fn subnet(self, reference: &str) -> Result<Option<Subnet>> {
-        let cidr = network(reference);
+        let cidr = maas::parse_cidr(reference);
         let fits = |one: &&Subnet| match cidr {
-            Some(_) => network(&one.cidr) == cidr,
+            Some(_) => maas::parse_cidr(&one.cidr) == cidr,
             None => is_id(reference, one.id) || one.name == reference,
         };
         let name = |one: &Subnet| format!("{} (id {})", one.cidr, one.id);

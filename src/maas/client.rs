@@ -47,14 +47,6 @@ impl Client {
         Self { urgent: true, ..self.clone() }
     }
 
-    pub fn deadline(&self) -> Option<Instant> {
-        self.deadline
-    }
-
-    pub fn cancellation(&self) -> &CancellationToken {
-        &self.cancel
-    }
-
     /// A number that grows whenever a write under this first path segment (`subnets`, `vlans`...)
     /// ends in any way, through any clone. A cached list is stale once it has changed.
     pub fn write_count(&self, collection: &str) -> u64 {

@@ -7,14 +7,18 @@
 //! In the `...Params` structs `None` is never sent, and an empty value (`""`, `[]`, or 0 for an
 //! MTU, a TTL or a VLAN id) clears.
 
+mod addresses;
 mod client;
 mod config;
 mod decode;
 mod endpoints;
 mod error;
 mod retry;
+#[cfg(test)]
+mod tests;
 mod transport;
 
+pub use addresses::{parse_cidr, parse_mac};
 pub use client::{Client, WriteKey};
 pub use config::{Config, normalize_url};
 pub use endpoints::*;

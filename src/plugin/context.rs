@@ -64,7 +64,7 @@ impl<B> Run<B> {
     }
 
     pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut all = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = lock(&self.shared);
         let found = all.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
         found.clone().downcast().unwrap_or_default()
     }
@@ -96,7 +96,7 @@ impl<B: Backend> Context<B> {
     }
 
     pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.notes)
     }
 
     pub fn deadline(&self) -> Instant {
@@ -161,4 +161,9 @@ impl<B> std::ops::Deref for Context<B> {
     fn deref(&self) -> &B {
         &self.backend
     }
+}
+
+/// A panic becomes a diagnostic, and must not fail the calls that come after it.
+pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

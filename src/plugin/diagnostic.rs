@@ -84,6 +84,14 @@ impl std::fmt::Display for Diagnostic {
     }
 }
 
+/// An `import` block for the user to paste, indented to stand out in a message.
+pub fn import_block(resource_type: &str, id: impl ToString) -> String {
+    // A JSON string is an HCL string, once its template markers are escaped.
+    let id = serde_json::Value::from(id.to_string()).to_string();
+    let id = id.replace("${", "$${").replace("%{", "%%{");
+    format!("  import {{\n    to = {resource_type}.NAME\n    id = {id}\n  }}")
+}
+
 /// Points the error of a result at an attribute.
 pub trait At<V> {
     fn at<M, T>(self, key: Key<M, T>) -> Result<V>;

@@ -17,10 +17,10 @@ mod value;
 mod wire;
 
 pub use context::{Backend, Context};
-pub use diagnostic::{At, Diagnostic, Result};
+pub use diagnostic::{At, Diagnostic, Result, import_block};
 pub use kinds::{Action, DataSource, Function, Listed, Provider};
 pub use maas_derive::{Model, Resource};
 pub use registry::Registry;
 pub use resource::{Change, Existing, Lifecycle, Plan};
-pub use server::{Launch, ServeError, serve};
+pub use server::{Launch, serve};
 pub use value::{Link, Object, ToValue, Type, Value};

@@ -44,7 +44,7 @@ pub struct Registry<B: Backend> {
 
 impl<B: Backend> Registry<B> {
     /// A provider with no types yet. The name of `P` prefixes theirs.
-    pub fn new<P: Provider<Backend = B>>() -> Self {
+    pub(crate) fn new<P: Provider<Backend = B>>() -> Self {
         let schema = inputs_only(P::schema());
         Self {
             prefix: schema.name,
@@ -57,7 +57,7 @@ impl<B: Backend> Registry<B> {
         }
     }
 
-    pub fn resource<R: Lifecycle<B>>(&mut self) -> &mut Self {
+    pub(crate) fn resource<R: Lifecycle<B>>(&mut self) -> &mut Self {
         let mut schema = R::schema();
         builtin::add_to(&mut schema);
         inherit_sources(&mut schema.attributes, Source::Read);
@@ -71,26 +71,26 @@ impl<B: Backend> Registry<B> {
     }
 
     /// Lets `terraform query` list a resource.
-    pub fn list<R: Listed<B>>(&mut self) -> &mut Self {
+    pub(crate) fn list<R: Listed<B>>(&mut self) -> &mut Self {
         let (schema, code) = (inputs_only(R::Filter::schema()), Box::new(Typed::<R>(PhantomData)));
         self.lists.insert(self.full_name(R::schema().name), Arc::new(Entry { schema, code }));
         self
     }
 
-    pub fn data_source<D: DataSource<B>>(&mut self) -> &mut Self {
+    pub(crate) fn data_source<D: DataSource<B>>(&mut self) -> &mut Self {
         let (mut schema, code) = (D::schema(), Box::new(Typed::<D>(PhantomData)));
         inherit_sources(&mut schema.attributes, Source::Read);
         self.data_sources.insert(self.full_name(schema.name), Arc::new(Entry { schema, code }));
         self
     }
 
-    pub fn action<A: Action<B>>(&mut self) -> &mut Self {
+    pub(crate) fn action<A: Action<B>>(&mut self) -> &mut Self {
         let (schema, code) = (inputs_only(A::schema()), Box::new(Typed::<A>(PhantomData)));
         self.actions.insert(self.full_name(schema.name), Arc::new(Entry { schema, code }));
         self
     }
 
-    pub fn function<F: Function>(&mut self) -> &mut Self {
+    pub(crate) fn function<F: Function>(&mut self) -> &mut Self {
         let schema = inputs_only(F::schema());
         let call = |arguments: &Object| Ok(F::decode(arguments)?.call()?.to_value());
         let callable =

@@ -1,7 +1,7 @@
 //! A schema's attributes as Markdown.
 
-use terraform_provider_maas::plugin::Type;
-use terraform_provider_maas::plugin::schema::{Attribute, Mode, Nesting, Source};
+use terraform_provider_maas::Type;
+use terraform_provider_maas::schema::{Attribute, Mode, Nesting, Source};
 
 use crate::cell;
 

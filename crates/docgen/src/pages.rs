@@ -1,7 +1,6 @@
 //! The reference pages, in the Registry's layout.
 
-use terraform_provider_maas::plugin::schema::Schema;
-use terraform_provider_maas::provider;
+use terraform_provider_maas::schema::Schema;
 
 use crate::attributes::{fields, sections, type_name};
 use crate::{Files, Result, cell, entries, read};
@@ -83,7 +82,7 @@ fn resource<'a>(name: &'a str, schema: &Schema) -> Result<Page<'a>> {
 }
 
 pub fn all() -> Result<Files> {
-    let registry = provider::registry();
+    let registry = terraform_provider_maas::registry();
     let mut pages = Vec::new();
     for (name, entry) in &registry.resources {
         if name.strip_prefix("maas_") == Some(entry.schema.name) {

@@ -12,7 +12,8 @@ pub(super) const LEASE: Duration = Duration::from_secs(120);
 const CLOCK_SKEW: Duration = Duration::from_secs(300);
 const PREFACE: &str = "Edit window of terraform-provider-maas. ";
 
-pub(super) fn tag_name(system_id: &str) -> String {
+/// The tag that marks the machine's edit window.
+pub fn tag_name(system_id: &str) -> String {
     format!("tf-edit-{system_id}")
 }
 

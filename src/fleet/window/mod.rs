@@ -14,14 +14,15 @@ mod shared;
 mod store;
 mod table;
 
+pub use marker::tag_name;
 pub(super) use open::{excluding_others, open};
 pub(super) use recover::{is_left, settle};
 pub(super) use shared::OpenWindow;
 
+use crate::maas::MANUAL;
+
 /// How many machines a kill can catch out of Deployed.
 pub(super) const MAX_OPEN: usize = 4;
-
-const MANUAL: &str = "manual";
 
 /// The reason given to `mark_broken`, by which recovery knows the window's own work.
 const REASON: &str = "Edit window of terraform-provider-maas; the host keeps running";

@@ -1,14 +1,15 @@
 //! The recovery file, and the file lock that tells whether its run is alive.
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirBuilder, File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 #[cfg(unix)]
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::fleet::recovery_dir::{self, private, unusable};
 use crate::fleet::{Error, Fleet, Result};
 use crate::maas::PowerParameters;
 
@@ -42,14 +43,7 @@ pub(super) struct Store {
 
 impl Place {
     pub fn of(fleet: &Fleet, system_id: &str) -> Result<Self> {
-        let default =
-            || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join(env!("CARGO_PKG_NAME")));
-        let dir = fleet.settings().recovery_dir.clone().or_else(default);
-        let dir = dir.ok_or_else(|| Error::RecoveryDir {
-            path: "the user's state directory".into(),
-            reason: "there is no home directory".into(),
-        })?;
-        Ok(Self::new(dir, fleet.maas().url(), system_id))
+        Ok(Self::new(fleet.recovery_dir()?, fleet.maas().url(), system_id))
     }
 
     fn new(dir: PathBuf, url: &str, system_id: &str) -> Self {
@@ -75,10 +69,7 @@ impl Place {
     pub fn try_lock(&self) -> Result<Option<Store>> {
         let path = self.path("lock");
         let attempt = || {
-            let mut builder = DirBuilder::new();
-            #[cfg(unix)]
-            builder.mode(0o700);
-            builder.recursive(true).create(&self.dir)?;
+            recovery_dir::create(&self.dir)?;
             let file = owner_only(&path)?;
             match file.try_lock() {
                 Ok(()) => Ok(is_at(&file, &path).then_some(file)),
@@ -138,10 +129,7 @@ impl Drop for Store {
 }
 
 fn owner_only(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    options.mode(0o600);
-    options.write(true).create(true).truncate(false).open(path)
+    private().write(true).create(true).truncate(false).open(path)
 }
 
 /// The last holder deletes the lock file, so the one just locked may no longer be the one in use.
@@ -156,10 +144,6 @@ fn is_at(file: &File, path: &Path) -> bool {
 
 fn remove(path: &Path) -> io::Result<()> {
     fs::remove_file(path).or_else(|e| if e.kind() == ErrorKind::NotFound { Ok(()) } else { Err(e) })
-}
-
-fn unusable(path: &Path, error: io::Error) -> Error {
-    Error::RecoveryDir { path: path.display().to_string(), reason: error.to_string() }
 }
 
 #[cfg(test)]

@@ -28,9 +28,6 @@ pub struct AllocateParams {
     pub storage: Option<String>,
     /// Leaves out the machines of these types of VM host, and keeps those hosts from composing.
     pub not_pod_type: Option<Vec<String>>,
-    pub comment: Option<String>,
-    /// Picks a machine without reserving it.
-    pub dry_run: Option<bool>,
 }
 
 impl AllocateParams {
@@ -52,8 +49,6 @@ impl AllocateParams {
             .repeated("vlans", &self.vlans)
             .set("storage", &text(&self.storage))
             .repeated("not_pod_type", &self.not_pod_type)
-            .set("comment", &self.comment)
-            .set("dry_run", &self.dry_run)
     }
 }
 
@@ -61,9 +56,6 @@ impl Endpoint<'_, Machine> {
     /// Takes a Ready machine. When none matches, the error `is_conflict`.
     pub async fn allocate(self, _key: &WriteKey, params: &AllocateParams) -> Result<Machine> {
         let request = machines().post(params.form()).op("allocate");
-        if params.dry_run == Some(true) {
-            return self.client.write_idempotent(request).await;
-        }
         let Some(agent_name) = params.agent_name.as_deref().filter(|name| !name.is_empty()) else {
             return Err(Error::invalid(Some("agent_name"), "An allocation needs a unique name."));
         };

@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use crate::maas::decode::Decode;
 use crate::maas::retry::{Resend, Write};
 use crate::maas::transport::{Form, Path, Payload};
-use crate::maas::{Client, Result};
+use crate::maas::{Client, Result, parse_mac};
 
 /// The calls for one kind of object.
 pub struct Endpoint<'a, T> {
@@ -172,9 +172,5 @@ pub(in crate::maas) fn same_mac(sent: &Option<String>, held: &str) -> bool {
 
 /// A MAC in lower case with colons, the only form that filters match. Other text is kept.
 pub(super) fn wire_mac(mac: &str) -> String {
-    let digits = mac.trim().replace([':', '-', '.'], "").to_ascii_lowercase();
-    if digits.len() != 12 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
-        return mac.to_owned();
-    }
-    (0..12).step_by(2).map(|at| &digits[at..at + 2]).collect::<Vec<_>>().join(":")
+    parse_mac(mac).unwrap_or_else(|| mac.to_owned())
 }

@@ -35,11 +35,6 @@ impl DnsRecordParams {
 }
 
 impl Endpoint<'_, DnsRecord> {
-    /// The records of a domain, or only those with this name.
-    pub async fn list_in(self, domain: u64, name: Option<&str>) -> Result<Vec<DnsRecord>> {
-        self.list_matching(dns_name(&name, &Some(domain))).await
-    }
-
     pub async fn create(self, params: &DnsRecordParams) -> Result<DnsRecord> {
         let rrtype = params.r#type.as_deref().unwrap_or_default().to_ascii_uppercase();
         let object = label(&format!("{rrtype} record"), &params.name);

@@ -9,7 +9,6 @@ reply! {
         pub ttl: Option<i64>,
         pub authoritative: bool,
         pub is_default: bool,
-        pub resource_record_count: i64,
     }
 }
 

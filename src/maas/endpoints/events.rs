@@ -5,7 +5,6 @@ use super::prelude::*;
 reply! {
     pub struct Event {
         @key pub id: u64,
-        pub level: String,
         /// As MAAS prints it, which is not ISO 8601.
         pub created: String,
         pub r#type: String = "type",

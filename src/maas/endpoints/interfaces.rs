@@ -11,7 +11,6 @@ reply! {
         /// `physical`, `bond`, `vlan`, `bridge` or `unknown`.
         pub r#type: String = "type",
         pub mac_address: String,
-        pub enabled: bool,
         pub vlan: Option<Vlan>,
         /// Names, sorted.
         pub parents: Vec<String>,
@@ -21,7 +20,6 @@ reply! {
         pub effective_mtu: i64,
         pub link_connected: bool,
         pub link_speed: i64,
-        pub interface_speed: i64,
         pub params: InterfaceSettings,
         /// Includes the `link_up` placeholder that MAAS adds by itself.
         pub links: Vec<Link>,
@@ -59,7 +57,6 @@ pub struct InterfaceParams {
     /// False when left out of a create, which forces `link_speed` to 0.
     pub link_connected: Option<bool>,
     pub link_speed: Option<i64>,
-    pub interface_speed: Option<i64>,
     /// The ids of a bond's members.
     pub parents: Option<Vec<u64>>,
     /// The id of the interface under a VLAN interface or a bridge.
@@ -87,7 +84,6 @@ impl InterfaceParams {
             .joined("tags", &self.tags, ",")
             .set("link_connected", &self.link_connected)
             .set("link_speed", &self.link_speed)
-            .set("interface_speed", &self.interface_speed)
             .repeated("parents", &self.parents)
             .set("parent", &self.parent)
             .set("bond_mode", &self.bond_mode)
@@ -124,11 +120,6 @@ fn of_node(system_id: &str) -> Path {
 impl Interfaces<'_> {
     pub async fn list(self) -> Result<Vec<Interface>> {
         self.client.read_list(of_node(self.system_id).get()).await
-    }
-
-    /// `None` if the interface or its node is gone.
-    pub async fn find(self, id: u64) -> Result<Option<Interface>> {
-        self.client.read_optional(of_node(self.system_id).join(id).get()).await
     }
 }
 
@@ -184,11 +175,6 @@ impl<'a> InterfaceWriter<'a> {
     /// Also deletes the children that this leaves without a parent.
     pub async fn delete(self, id: u64) -> Result<()> {
         self.client.delete(self.item(id).delete()).await
-    }
-
-    /// Removes all links and the VLAN.
-    pub async fn disconnect(self, id: u64) -> Result<Interface> {
-        self.apply(id, "disconnect", Form::new()).await
     }
 
     pub async fn add_tag(self, id: u64, tag: &str) -> Result<Interface> {

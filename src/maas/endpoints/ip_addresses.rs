@@ -9,7 +9,6 @@ reply! {
         @key pub alloc_type: i64,
         /// Empty for an AUTO link that has no address now, which a DNS name still holds on to.
         pub ip: String,
-        pub alloc_type_name: String,
         /// Tells one reservation of an address from the next.
         pub created: String,
         pub subnet: Option<Subnet>,
@@ -18,10 +17,12 @@ reply! {
     }
 }
 
+pub(super) const USER_RESERVED: i64 = 4;
+
 impl IpAddress {
     /// Reserved by hand or by a DNS record, rather than assigned to a node.
     pub fn is_user_reserved(&self) -> bool {
-        self.alloc_type == 4
+        self.alloc_type == USER_RESERVED
     }
 }
 
@@ -52,11 +53,6 @@ impl Endpoint<'_, IpAddress> {
     /// The reservations of the key's user, or only that of `ip`.
     pub async fn list_own(self, ip: Option<&str>) -> Result<Vec<IpAddress>> {
         self.client.read_list(path().get().query(Form::new().set("ip", &ip))).await
-    }
-
-    /// Every use of `ip`, by any user or node. Needs an administrator's key.
-    pub async fn list_all(self, ip: &str) -> Result<Vec<IpAddress>> {
-        self.client.read_list(path().get().query(Form::new().put("ip", ip).put("all", true))).await
     }
 
     /// A lost reply is matched to the one new reservation that fits. Without `ip_address` or

@@ -1,7 +1,7 @@
 //! `ipranges/`
 
+use super::Subnet;
 use super::prelude::*;
-use super::{Subnet, User};
 
 reply! {
     pub struct IpRange {
@@ -12,7 +12,6 @@ reply! {
         pub end_ip: String,
         pub comment: String,
         pub subnet: Subnet,
-        pub user: Option<User>,
     }
 }
 

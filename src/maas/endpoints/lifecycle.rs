@@ -62,7 +62,6 @@ pub struct DeployParams {
     pub user_data: Option<Vec<u8>>,
     pub enable_hw_sync: Option<bool>,
     pub ephemeral: Option<bool>,
-    pub comment: Option<String>,
 }
 
 impl DeployParams {
@@ -71,8 +70,7 @@ impl DeployParams {
             .set("distro_series", &self.distro_series)
             .set("hwe_kernel", &self.hwe_kernel)
             .set("enable_hw_sync", &self.enable_hw_sync)
-            .set("ephemeral_deploy", &self.ephemeral)
-            .set("comment", &self.comment);
+            .set("ephemeral_deploy", &self.ephemeral);
         let Some(data) = &self.user_data else { return Ok(form) };
         if data.len() > MAX_USER_DATA_BYTES {
             let reason =

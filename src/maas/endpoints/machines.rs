@@ -39,8 +39,6 @@ reply! {
         pub min_hwe_kernel: String,
         /// MAAS 3.4 also sets it for every machine without disks.
         pub ephemeral_deploy: bool,
-        pub enable_hw_sync: bool,
-        pub netboot: bool,
         pub is_dpu: bool,
         /// The VM host that composed it.
         pub pod: Option<Pod>,
@@ -59,7 +57,6 @@ reply! {
         pub raids: Vec<Raid>,
         pub volume_groups: Vec<VolumeGroup>,
         pub current_commissioning_result_id: Option<u64>,
-        pub current_testing_result_id: Option<u64>,
         pub current_installation_result_id: Option<u64>,
     }
 }
@@ -71,11 +68,16 @@ impl Machine {
         self.ephemeral_deploy
             && (!self.blockdevice_set.is_empty() || self.current_installation_result_id.is_some())
     }
+
+    /// The ids of the links that were chosen as default gateways.
+    pub fn gateway_links(&self) -> Vec<u64> {
+        let DefaultGateways { ipv4, ipv6 } = &self.default_gateways;
+        [ipv4.link_id, ipv6.link_id].into_iter().flatten().collect()
+    }
 }
 
 reply! {
     pub struct Pod {
-        pub id: u64,
         pub name: String,
     }
 }
@@ -89,7 +91,6 @@ reply! {
 
 reply! {
     pub struct Gateway {
-        pub gateway_ip: Option<String>,
         /// Set only if the link was chosen explicitly.
         pub link_id: Option<u64>,
     }
@@ -257,14 +258,6 @@ impl Endpoint<'_, Machine> {
             .collect())
     }
 
-    /// The visible machines among these. No ids, no request.
-    pub async fn find_many(self, system_ids: &[String]) -> Result<Vec<Machine>> {
-        if system_ids.is_empty() {
-            return Ok(Vec::new());
-        }
-        self.list(&MachineFilter { id: system_ids.to_vec(), ..MachineFilter::default() }).await
-    }
-
     pub async fn find(self, system_id: &str) -> Result<Option<Machine>> {
         self.client.read_optional(machines().join(system_id).get()).await
     }
@@ -307,10 +300,6 @@ impl Client {
 }
 
 impl MachineWriter {
-    pub fn system_id(&self) -> &str {
-        &self.system_id
-    }
-
     pub(super) fn path(&self) -> Path {
         machines().join(&self.system_id)
     }

@@ -29,7 +29,7 @@ mod vlans;
 mod zones;
 
 pub use allocation::*;
-pub use collection::{Endpoint, Numbered};
+pub use collection::Endpoint;
 pub use devices::*;
 pub use dns_records::*;
 pub use dns_resources::*;

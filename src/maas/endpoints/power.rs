@@ -13,6 +13,9 @@ use super::prelude::*;
 use super::{Machine, MachineWriter};
 use crate::maas::transport::Kind;
 
+/// The power type under which MAAS sends no power action.
+pub const MANUAL: &str = "manual";
+
 /// The settings of a power driver, passwords included. `Debug` shows only the keys.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -20,7 +20,6 @@ reply! {
     pub struct Service {
         @key pub name: String,
         pub status: String,
-        pub status_info: String,
     }
 }
 

@@ -31,8 +31,11 @@ reply! {
 }
 
 impl Client {
-    /// Needs no credentials, so it does not test the key.
-    pub async fn version(&self) -> Result<Version> {
-        self.read(Path::new("version").get()).await
+    /// Whether MAAS has this major and minor version, or a later one.
+    pub async fn is_at_least(&self, wanted: (u32, u32)) -> Result<bool> {
+        let Version { version } = self.read(Path::new("version").get()).await?;
+        let mut numbers = version.split(|c: char| !c.is_ascii_digit()).map(str::parse);
+        let mut next = || numbers.next().and_then(Result::ok).unwrap_or(0);
+        Ok((next(), next()) >= wanted)
     }
 }

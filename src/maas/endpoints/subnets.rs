@@ -1,9 +1,8 @@
 //! `subnets/`
 
-use ipnet::IpNet;
-
 use super::Vlan;
 use super::prelude::*;
+use crate::maas::parse_cidr;
 
 reply! {
     pub struct Subnet {
@@ -43,7 +42,7 @@ reply! {
 impl UsedAddress {
     /// Whether a user reserved it, by itself or through a DNS record.
     pub fn is_user_reserved(&self) -> bool {
-        self.alloc_type == 4
+        self.alloc_type == super::ip_addresses::USER_RESERVED
     }
 }
 
@@ -54,9 +53,6 @@ pub struct SubnetParams {
     pub description: Option<String>,
     /// A database id.
     pub vlan: Option<u64>,
-    /// With `vid`, picks the VLAN. MAAS reads both only on create.
-    pub fabric: Option<u64>,
-    pub vid: Option<i64>,
     pub gateway_ip: Option<String>,
     pub dns_servers: Option<Vec<String>>,
     pub rdns_mode: Option<i64>,
@@ -72,8 +68,6 @@ impl SubnetParams {
             .set("name", &self.name)
             .set("description", &self.description)
             .set("vlan", &self.vlan)
-            .set("fabric", &self.fabric)
-            .set("vid", &self.vid)
             .set("gateway_ip", &self.gateway_ip)
             .joined("dns_servers", &self.dns_servers, ",")
             .set("rdns_mode", &self.rdns_mode)
@@ -83,14 +77,10 @@ impl SubnetParams {
     }
 }
 
-fn network(cidr: &str) -> Option<IpNet> {
-    cidr.trim().parse().ok().map(|net: IpNet| net.trunc())
-}
-
 impl Endpoint<'_, Subnet> {
     pub async fn create(self, params: &SubnetParams) -> Result<Subnet> {
-        let wanted = params.cidr.as_deref().and_then(network);
-        let has_key = |subnet: &Subnet| network(&subnet.cidr) == wanted;
+        let wanted = params.cidr.as_deref().and_then(parse_cidr);
+        let has_key = |subnet: &Subnet| parse_cidr(&subnet.cidr) == wanted;
         self.post_unique(label("subnet", &params.cidr), params.form(), has_key).await
     }
 

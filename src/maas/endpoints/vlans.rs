@@ -40,11 +40,13 @@ pub struct VlanParams {
     pub relay_vlan: Option<u64>,
 }
 
-const DEFAULT_MTU: i64 = 1500;
+pub const DEFAULT_MTU: i64 = 1500;
+/// What MAAS shows as the space of a VLAN that is in none.
+pub const NO_SPACE: &str = "undefined";
 
 impl VlanParams {
     fn form(&self) -> Form {
-        let space = self.space.as_deref().map(|name| if name == "undefined" { "" } else { name });
+        let space = self.space.as_deref().map(|name| if name == NO_SPACE { "" } else { name });
         Form::new()
             .set("vid", &self.vid)
             .set("name", &self.name)

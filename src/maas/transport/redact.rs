@@ -10,20 +10,22 @@ pub fn redact(text: &str, secrets: &[&str]) -> String {
     for spelling in secrets.iter().flat_map(|secret| spellings(secret.trim())) {
         for (start, found) in text.match_indices(&spelling) {
             let end = start + found.len();
-            let in_word = text[..start].ends_with(char::is_alphanumeric)
-                || text[end..].starts_with(char::is_alphanumeric);
+            let in_word = text.get(..start).is_some_and(|it| it.ends_with(char::is_alphanumeric))
+                || text.get(end..).is_some_and(|it| it.starts_with(char::is_alphanumeric));
             if found.len() >= DISTINCTIVE || !in_word {
-                hidden[start..end].fill(true);
+                hidden.get_mut(start..end).unwrap_or_default().fill(true);
             }
         }
     }
-    let mut shown = String::new();
+    let (mut shown, mut was_hidden) = (String::new(), false);
     for (at, character) in text.char_indices() {
-        if !hidden[at] {
+        let is_hidden = hidden.get(at) == Some(&true);
+        if !is_hidden {
             shown.push(character);
-        } else if at == 0 || !hidden[at - 1] {
+        } else if !was_hidden {
             shown.push_str(MASK);
         }
+        was_hidden = is_hidden;
     }
     shown
 }

@@ -50,13 +50,13 @@ pub fn pair<'a>(
     if block.nesting != Nesting::Set {
         return (0..wanted.len()).map(|index| free.get(index).copied()).collect();
     }
-    // The block that says most picks first, or a vaguer one might take its only match.
-    let mut order: Vec<(usize, &Object)> = wanted.iter().copied().enumerate().collect();
-    order.sort_by_key(|(_, want)| want.0.values().filter(|value| value.is_null()).count());
     let mut pairs = vec![None; wanted.len()];
-    for (index, want) in order {
+    // The block that says most picks first, or a vaguer one might take its only match.
+    let mut order: Vec<_> = wanted.into_iter().zip(&mut pairs).collect();
+    order.sort_by_key(|(want, _)| want.0.values().filter(|value| value.is_null()).count());
+    for (want, pair) in order {
         let found = free.iter().position(|have| all_fit(&block.attributes, want, have, scope));
-        pairs[index] = found.map(|position| free.remove(position));
+        *pair = found.map(|position| free.remove(position));
     }
     pairs
 }

@@ -5,7 +5,7 @@ use super::erased::Update;
 use super::plan::recorded;
 use super::{Private, Record, Report, Resource, collect, compare, merge, propose};
 use crate::plugin::schema::Attribute;
-use crate::plugin::{Backend, Context, Diagnostic, Existing, Object, Result};
+use crate::plugin::{Backend, Context, Diagnostic, Existing, Object, Result, import_block};
 
 impl<B: Backend> Resource<'_, B> {
     /// Gives a state whenever something was made, with or without an error in `report`.
@@ -92,16 +92,13 @@ impl<B: Backend> Resource<'_, B> {
         let keys = self.schema.attributes.iter().filter(|a| a.key && !found.get(a.name).is_null());
         let (names, pairs): (Vec<&str>, Vec<String>) =
             keys.map(|a| (a.name, format!("{} = {}", a.name, a.show(found.get(a.name))))).unzip();
-        // A JSON string is an HCL string, once its template markers are escaped.
-        let id = serde_json::Value::from(self.import_id(found)).to_string();
-        let id = id.replace("${", "$${").replace("%{", "%%{");
         let detail = format!(
-            "{} already has a {ty} with {}. To manage it here, set `adopt_existing = true` in the \
-             provider block, or add this block with the resource's address:\n\n  \
-             import {{\n    to = {ty}.NAME\n    id = {id}\n  }}",
+            "{} already has a {} with {}. To manage it here, set `adopt_existing = true` in the \
+             provider block, or add this block with the resource's address:\n\n{}",
             B::SYSTEM,
+            self.name,
             pairs.join(", "),
-            ty = self.name,
+            import_block(self.name, self.import_id(found)),
         );
         Diagnostic::error("The object already exists", detail).suspecting(names.into_iter().rev())
     }

@@ -21,7 +21,7 @@ mod upgrade;
 mod validate;
 
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
 
@@ -29,7 +29,7 @@ pub(super) use private::{Private, Record};
 pub(super) use upgrade::from_json;
 pub(super) use validate::refuse_write_only;
 
-use super::context::Run;
+use super::context::{Run, lock};
 use super::registry::lookup;
 use super::schema::Schema;
 use super::{Backend, Context, Diagnostic, Object, Registry, Result};
@@ -92,10 +92,6 @@ impl<B: Backend> Engine<B> {
         let seen = self.run().map(|run| run.shared::<Mutex<Seen>>()).unwrap_or_default();
         visit(&mut lock(&seen))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<B: Backend> Resource<'_, B> {

@@ -5,6 +5,7 @@ use crate::fleet;
 use crate::maas::Error;
 use crate::plugin::model::{Key, Referent, Target};
 use crate::plugin::{Diagnostic, Plan, Result};
+use crate::prelude::Context;
 
 impl From<Error> for Diagnostic {
     fn from(error: Error) -> Self {
@@ -66,6 +67,13 @@ pub fn still_there<T>(found: Option<T>) -> Result<T> {
             "It was deleted after the plan was made. Plan again.",
         )
     })
+}
+
+/// Shows at plan time what the apply would refuse, were things to stay as they are.
+pub fn foresee<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
+    verdict
+        .map_err(|refusal| cx.warn(refusal.note("The apply fails unless that changes first.")))
+        .ok()
 }
 
 pub fn bad_import_id(id: &str, forms: &str) -> Diagnostic {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::errors::missing;
 use super::spellings::Network;
-use crate::fleet::{self, Fleet, parse_mac};
-use crate::maas as api;
+use crate::fleet::{self, Fleet};
+use crate::maas::{self as api, parse_mac};
 use crate::plugin::model::{Ref, Referent, Spelling};
 use crate::plugin::{Diagnostic, Object, Result};
 
@@ -136,6 +136,17 @@ impl Machine {
     pub fn of(machine: &api::Machine) -> Ref<Self> {
         let names = node_names([&machine.hostname, &machine.fqdn], &machine.interface_set);
         Ref::to(&machine.system_id, names)
+    }
+
+    /// By the stored id if there is one, else by the spelling.
+    pub async fn find(
+        fleet: &Fleet,
+        reference: &Ref<Self>,
+    ) -> fleet::Result<Option<Arc<api::Machine>>> {
+        match reference.id() {
+            Some(system_id) => fleet.machine(system_id).await,
+            None => fleet.find_machine(&reference.spelling()).await,
+        }
     }
 
     /// By system id, hostname, FQDN or MAC address.

@@ -17,7 +17,7 @@ pub struct MacAddress;
 
 impl Spelling for MacAddress {
     fn canonical(text: &str) -> Result<String, String> {
-        crate::fleet::parse_mac(text)
+        crate::maas::parse_mac(text)
             .ok_or_else(|| format!("{text:?} is not a MAC address, such as \"52:54:00:a0:00:01\"."))
     }
 }

@@ -127,9 +127,8 @@ impl Lifecycle<Fleet> for Device {
         let changing = plan.prior.as_ref().filter(|_| plan.has(Self::NETWORK_INTERFACES));
         if let (Some(prior), Some(want)) = (changing, plan.config.whole())
             && let Some(device) = cx.maas().devices().find(&prior.id.get()?).await?
-            && let Err(refusal) = want.surplus(&device)
         {
-            cx.warn(refusal.note("The apply fails unless that changes first."));
+            foresee(cx, want.surplus(&device));
         }
         Ok(())
     }

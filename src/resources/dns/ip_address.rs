@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::addresses::Edit;
 use super::name::{self, Name, Place};
+use crate::plugin::import_block;
 use crate::prelude::*;
 
 /// In private state: when the address was reserved, which tells this reservation from a later one.
@@ -124,8 +125,8 @@ async fn reserve_next(cx: &Context, params: &api::IpAddressParams) -> Result<api
         for ip in held_before.iter().filter(|ip| !lost.held_before.contains(ip)) {
             let detail = format!(
                 "{ip} was reserved after a run began to ask for an address, and that run never got \
-                 its answer. If nothing uses it, release it in MAAS, or import it:\n\n  \
-                 import {{\n    to = maas_ip_address.NAME\n    id = {ip:?}\n  }}"
+                 its answer. If nothing uses it, release it in MAAS, or import it:\n\n{}",
+                import_block("maas_ip_address", ip),
             );
             cx.warn(Diagnostic::warning("A killed run may have left an address reserved", detail));
         }

@@ -104,7 +104,7 @@ impl Holding {
 
     /// Its tags, without the marker of an edit window.
     pub fn tags(&self) -> Vec<String> {
-        let marker = format!("tf-edit-{}", self.machine.system_id);
+        let marker = fleet::window_tag(&self.machine.system_id);
         self.machine.tag_names.iter().filter(|tag| **tag != marker).cloned().collect()
     }
 

@@ -1,5 +1,6 @@
 //! `maas_instance`: the one resource that can wipe a server.
 
+mod allocation;
 mod constraints;
 mod holding;
 mod intent;
@@ -9,6 +10,7 @@ mod plan;
 mod provision;
 mod release;
 mod standing;
+mod stop;
 mod wiring;
 
 use constraints::AllocateParams;
@@ -16,8 +18,8 @@ use holding::Holding;
 pub use intent::leaks;
 use params::{DeployParams, NetworkInterface, ReleaseParams};
 use standing::Standing;
+use stop::Stop;
 
-use crate::fleet;
 use crate::plugin::model::{Single, Spelled, Spelling};
 use crate::prelude::*;
 use crate::resources::machines::label as describe;
@@ -129,57 +131,8 @@ impl Spelling for Hostname {
     }
 }
 
-/// Why work on a machine ended early.
-pub enum Stop {
-    /// Ctrl-C, the time limit or an outage. Nothing says that the machine is at fault.
-    Interrupted(Diagnostic),
-    Failed(Diagnostic),
-}
-
-impl From<fleet::Error> for Stop {
-    fn from(error: fleet::Error) -> Self {
-        let is_outage = |error: &api::Error| match error {
-            // MAAS answers some bad input with 500.
-            api::Error::Server { status: 500, .. } => false,
-            error => error.is_transient() || error.is_unclear(),
-        };
-        if error.is_cancelled() || error.is_timed_out() || error.maas().is_some_and(is_outage) {
-            Self::Interrupted(error.into())
-        } else {
-            Self::Failed(error.into())
-        }
-    }
-}
-
-impl From<api::Error> for Stop {
-    fn from(error: api::Error) -> Self {
-        fleet::Error::from(error).into()
-    }
-}
-
-impl From<Diagnostic> for Stop {
-    fn from(error: Diagnostic) -> Self {
-        Self::Failed(error)
-    }
-}
-
-impl From<Stop> for Diagnostic {
-    fn from((Stop::Interrupted(error) | Stop::Failed(error)): Stop) -> Self {
-        error
-    }
-}
-
-impl Stop {
-    fn at<T>(self, key: crate::plugin::model::Key<Instance, T>) -> Self {
-        match self {
-            Self::Failed(error) => Self::Failed(error.at(key)),
-            interrupted => interrupted,
-        }
-    }
-}
-
 fn import_block(machine: &api::Machine) -> String {
-    format!("  import {{\n    to = maas_instance.NAME\n    id = {:?}\n  }}", machine.system_id)
+    crate::plugin::import_block("maas_instance", &machine.system_id)
 }
 
 impl Lifecycle<Fleet> for Instance {

@@ -66,7 +66,6 @@ impl DeployParams {
             user_data: self.payload(),
             enable_hw_sync: self.enable_hw_sync.then_some(true),
             ephemeral: self.ephemeral.then_some(true),
-            comment: None,
         }
     }
 
@@ -197,7 +196,7 @@ impl ReleaseParams {
     /// MAAS 3.4 would release the machine and skip the scripts without a word.
     pub async fn check_supported(cx: &Context, block: &Draft<Self>) -> Result<()> {
         if block.get(Self::SCRIPTS).is_some_and(|scripts| !scripts.is_empty())
-            && !crate::resources::machines::is_at_least(cx, (3, 5)).await?
+            && !cx.maas().is_at_least((3, 5)).await?
         {
             return Err(Diagnostic::error(
                 "This MAAS is too old",

@@ -78,7 +78,7 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
 
 pub async fn warn_if_locked(cx: &Context, prior: &Instance) -> Result<()> {
     if let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await {
-        machines::foresee(cx, machines::require_unlocked(&machine));
+        foresee(cx, machines::require_unlocked(&machine));
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::constraints::{self, Miss};
+use super::allocation::{self, Miss};
 use super::holding::Holding;
 use super::intent::Intent;
 use super::originals::Swap;
@@ -12,7 +12,7 @@ use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, release};
 use crate::fleet::MachineGuard;
 use crate::prelude::*;
-use crate::resources::machines::{last_events, tags};
+use crate::resources::machines::{self, last_events, tags};
 
 /// The least time that a failed create gets to give its machine back.
 const UNDO_TIME: Duration = Duration::from_secs(5 * 60);
@@ -47,14 +47,14 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
     Instance::checkpoint(cx, &holding);
     let mut work = Work { cx, want, holding, intent: Some(intent) };
     let outcome = async {
-        let guard = cx.lock(&work.holding.machine.system_id).await?;
+        let guard = machines::guard(cx, &work.holding.machine.system_id).await?;
         // A release in this process may have put links back since the allocation.
         if !want.network_interfaces.is_empty() {
             work.holding.advance(guard.machine().await?);
         }
         drop(arrival);
         if !is_taken_over
-            && constraints::is_another(want.allocate_params.as_ref(), &work.holding.machine)
+            && allocation::is_another(want.allocate_params.as_ref(), &work.holding.machine)
         {
             let detail = format!("It allocated {}.", describe(&work.holding.machine));
             return Err(Diagnostic::error("MAAS handed out another machine", detail).into());
@@ -78,13 +78,13 @@ async fn acquire(
             return Ok((cx.remember_machine(machine), true));
         }
     }
-    let allocated = constraints::allocate(cx, want.allocate_params.as_ref(), &intent.agent_name);
+    let allocated = allocation::allocate(cx, want.allocate_params.as_ref(), &intent.agent_name);
     Ok((allocated.await?, false))
 }
 
 pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Holding> {
     let (prior, want) = (&change.prior, &change.want);
-    let guard = cx.lock(&prior.id.get()?).await?;
+    let guard = machines::guard(cx, &prior.id.get()?).await?;
     let holding = Holding::of(cx, prior, true).await?;
     let is_held = |it: &Holding| matches!(it.standing, Standing::Ours | Standing::Unproven);
     let Some(holding) = holding.filter(is_held) else {
@@ -200,7 +200,7 @@ impl Work<'_> {
     async fn wire(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
         let machine = self.holding.machine.clone();
         let mut wanted = wiring::wanted(self.cx, &self.want.network_interfaces, &machine).await?;
-        let gateways = wiring::gateways(&machine);
+        let gateways = machine.gateway_links();
         let (originals, mut changes) = (&mut self.holding.originals, Vec::new());
         for nic in &machine.interface_set {
             let found = Wiring::of(&machine, nic);

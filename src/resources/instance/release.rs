@@ -4,7 +4,7 @@ use super::holding::Holding;
 use super::originals::Swap;
 use super::params::ReleaseParams;
 use super::standing::{RELEASING, Standing};
-use super::wiring::{self, Wiring};
+use super::wiring::Wiring;
 use super::{Instance, Stop, describe, intent};
 use crate::fleet::{self, MachineGuard};
 use crate::maas::Status;
@@ -210,7 +210,7 @@ async fn unwire(
         found.apply(fleet, guard, machine, nic).await?;
     }
     let links = machine.interface_set.iter().flat_map(|nic| &nic.links);
-    for link in links.filter(|link| !wiring::gateways(machine).contains(&link.id)) {
+    for link in links.filter(|link| !machine.gateway_links().contains(&link.id)) {
         if let Some(nic) = originals.gateways.get(&link.id) {
             guard.interface_writer().interfaces().set_default_gateway(*nic, link.id).await?;
         }

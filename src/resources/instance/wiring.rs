@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::describe;
 use super::params::NetworkInterface;
-use crate::fleet::{self, MachineGuard};
+use crate::fleet::MachineGuard;
 use crate::prelude::*;
 use crate::resources::interfaces::cascades;
 
@@ -28,12 +28,6 @@ pub struct Wire {
     gateway: bool,
 }
 
-/// The links that were chosen as default gateways.
-pub fn gateways(machine: &api::Machine) -> Vec<u64> {
-    let chosen = &machine.default_gateways;
-    [chosen.ipv4.link_id, chosen.ipv6.link_id].into_iter().flatten().collect()
-}
-
 /// The links of an interface, without the placeholder that MAAS adds by itself.
 fn wires<'a>(machine: &api::Machine, nic: &'a api::Interface) -> Vec<(Wire, &'a api::Link)> {
     let wire = |link: &'a api::Link| {
@@ -41,7 +35,7 @@ fn wires<'a>(machine: &api::Machine, nic: &'a api::Interface) -> Vec<(Wire, &'a 
             mode: link.mode.clone(),
             subnet: link.subnet.as_ref().map(|subnet| subnet.id),
             address: link.ip_address.clone().filter(|_| link.mode == "static"),
-            gateway: gateways(machine).contains(&link.id),
+            gateway: machine.gateway_links().contains(&link.id),
         };
         (wire, link)
     };
@@ -126,7 +120,7 @@ fn boot_interface(machine: &api::Machine) -> Option<&api::Interface> {
 /// The address to reach the machine at: IPv4 first, then the default gateway's link, then the
 /// boot interface's.
 pub fn primary_address(machine: &api::Machine) -> Option<String> {
-    let (boot, gateways) = (boot_interface(machine).map(|nic| nic.id), gateways(machine));
+    let (boot, gateways) = (boot_interface(machine).map(|nic| nic.id), machine.gateway_links());
     let links =
         machine.interface_set.iter().flat_map(|nic| nic.links.iter().map(move |l| (nic, l)));
     let ranked = links.filter_map(|(nic, link)| {
@@ -180,7 +174,7 @@ pub async fn wanted(
 }
 
 fn interface<'a>(machine: &'a api::Machine, name: &str) -> Result<&'a api::Interface> {
-    let (all, mac) = (&machine.interface_set, fleet::parse_mac(name));
+    let (all, mac) = (&machine.interface_set, api::parse_mac(name));
     let is_it = |nic: &&api::Interface| {
         nic.id.to_string() == name
             || (nic.r#type == "physical" && Some(&nic.mac_address) == mac.as_ref())

@@ -20,10 +20,10 @@ pub struct Link {
     #[tf(identity, from = it.nic.host.node.system_id)]
     system_id: Computed<String>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, conflicts(device), from = it.node::<to::Machine>(false))]
+    #[tf(replace, conflicts(device), from = it.nic.host.reference_if::<to::Machine>(false))]
     machine: Option<Ref<to::Machine>>,
     /// The device, by system id, hostname, FQDN or MAC. Its links are always STATIC.
-    #[tf(replace, from = it.node::<to::Device>(true))]
+    #[tf(replace, from = it.nic.host.reference_if::<to::Device>(true))]
     device: Option<Ref<to::Device>>,
     /// The interface, by name, MAC or id.
     #[tf(replace, identity, key, from = Interface::of(&it.nic.interface, &it.nic.host.all))]

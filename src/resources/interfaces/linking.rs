@@ -8,9 +8,8 @@ use super::cascades::master;
 use super::node::{Host, Nic, blame};
 use super::references::{self, Interface, pick};
 use crate::fleet::{self, InterfaceEdit, MachineGuard, Reach};
-use crate::plugin::model::Referent;
+use crate::maas::parse_cidr;
 use crate::prelude::*;
-use crate::resources::common::errors::still_there;
 
 /// A link as MAAS holds it.
 pub struct Linked {
@@ -34,11 +33,6 @@ fn address_of(link: &api::Link) -> Option<IpAddr> {
     link.ip_address.as_ref()?.parse().ok()
 }
 
-fn gateway_links(machine: &api::Machine) -> Vec<u64> {
-    let gateways = &machine.default_gateways;
-    [gateways.ipv4.link_id, gateways.ipv6.link_id].into_iter().flatten().collect()
-}
-
 impl Linked {
     pub fn find(host: &Host, id: u64) -> Option<Self> {
         let nic = host.nic(|one| one.links.iter().any(|link| link.id == id))?;
@@ -50,11 +44,13 @@ impl Linked {
         let forms = "NODE/INTERFACE/LINK, where LINK is the link's id, address or subnet's CIDR";
         let (host, [interface, name]) = Host::imported(cx, id, forms).await?;
         let interface = references::pick(&host.all, &Ref::named(interface, "", []))?;
-        let network = |cidr: &str| cidr.parse::<IpNet>().ok().map(|network| network.trunc());
         let fits = |link: &&api::Link| {
             link.id.to_string() == name
                 || name.parse().is_ok_and(|address| address_of(link) == Some(address))
-                || link.subnet.as_ref().is_some_and(|subnet| network(&subnet.cidr) == network(name))
+                || link
+                    .subnet
+                    .as_ref()
+                    .is_some_and(|subnet| parse_cidr(&subnet.cidr) == parse_cidr(name))
         };
         let describe = |link: &&api::Link| format!("the {} link {}", link.mode, link.id);
         let link = fleet::only("link", name, interface.links.iter().filter(fits), describe)?;
@@ -68,7 +64,7 @@ impl Linked {
     pub async fn with_gateway(mut self, cx: &Context, assumed: bool) -> Result<Self> {
         let node = &self.nic.host.node;
         let machine = if node.is_device { None } else { cx.machine(&node.system_id).await? };
-        self.is_gateway = machine.map_or(assumed, |m| gateway_links(&m).contains(&self.link.id));
+        self.is_gateway = machine.map_or(assumed, |m| m.gateway_links().contains(&self.link.id));
         Ok(self)
     }
 
@@ -81,11 +77,6 @@ impl Linked {
             Ok(())
         };
         host.edit(cx, work).await
-    }
-
-    /// A reference to the node, if it is of this kind.
-    pub fn node<K: Referent>(&self, is_device: bool) -> Option<Ref<K>> {
-        (self.nic.host.node.is_device == is_device).then(|| self.nic.host.reference())
     }
 }
 
@@ -220,7 +211,7 @@ impl WantedLink {
         link: u64,
     ) -> Result<bool> {
         let machine = edit.machine().await?;
-        let chosen = gateway_links(&machine);
+        let chosen = machine.gateway_links();
         if chosen.contains(&link) == self.is_gateway {
             return Ok(self.is_gateway);
         }
@@ -240,7 +231,7 @@ impl WantedLink {
                 }
             }
         }
-        Ok(gateway_links(&*edit.machine().await?).contains(&link))
+        Ok(edit.machine().await?.gateway_links().contains(&link))
     }
 
     fn warn_of_second_address(&self, cx: &Context, interface: &api::Interface) {

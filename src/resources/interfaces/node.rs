@@ -5,7 +5,6 @@ use super::references::{self, Interface};
 use crate::fleet::{Error, InterfaceEdit, Node, Reach, may_be_id};
 use crate::plugin::model::Referent;
 use crate::prelude::*;
-use crate::resources::common::errors::{bad_import_id, missing};
 
 /// A machine or a device, with all its interfaces.
 #[derive(Clone)]
@@ -74,6 +73,11 @@ impl Host {
         )
     }
 
+    /// Like [`reference`](Self::reference), if the node is of this kind.
+    pub fn reference_if<K: Referent>(&self, is_device: bool) -> Option<Ref<K>> {
+        (self.node.is_device == is_device).then(|| self.reference())
+    }
+
     pub fn nic(&self, is_it: impl Fn(&api::Interface) -> bool) -> Option<Nic> {
         let interface = self.all.iter().find(|one| is_it(one))?.clone();
         Some(Nic { host: self.clone(), interface })
@@ -113,15 +117,12 @@ impl Host {
         if self.node.is_device {
             return Ok(());
         }
-        match cx.needs_window(&self.node.system_id, reach).await {
-            Ok(false) => {}
-            Ok(true) => cx.warn(window_warning(&self.node.hostname)),
-            Err(refusal @ Error::Refused { .. }) => {
-                cx.warn(
-                    Diagnostic::from(refusal).note("The apply fails unless that changes first."),
-                );
-            }
-            Err(error) => return Err(error.into()),
+        let needs_window = match cx.needs_window(&self.node.system_id, reach).await {
+            Err(refusal @ Error::Refused { .. }) => Err(refusal.into()),
+            answer => Ok(answer?),
+        };
+        if foresee(cx, needs_window) == Some(true) {
+            cx.warn(window_warning(&self.node.hostname));
         }
         Ok(())
     }

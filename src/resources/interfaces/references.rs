@@ -1,6 +1,7 @@
 //! References to the interfaces of a node, and the spellings that only interfaces have.
 
-use crate::fleet::{self, parse_mac};
+use crate::fleet;
+use crate::maas::parse_mac;
 use crate::plugin::Object;
 use crate::plugin::model::{Referent, Spelled, Spelling};
 use crate::prelude::*;

@@ -4,6 +4,7 @@ use crate::fleet::{MachineGuard, Reach};
 use crate::prelude::*;
 use crate::resources::interfaces::node::{Host, Nic};
 use crate::resources::interfaces::references;
+use crate::resources::machines;
 
 /// Tags on a network interface of a machine or a device, in any status.
 ///
@@ -17,10 +18,10 @@ pub struct InterfaceTag {
     #[tf(identity, from = format!("{}/{}", it.host.node.system_id, it.interface_id))]
     id: Computed<String>,
     /// The machine's system id, hostname, FQDN or MAC address. Set either this or `device`.
-    #[tf(replace, key, conflicts(device), from = it.reference::<to::Machine>(false))]
+    #[tf(replace, key, conflicts(device), from = it.host.reference_if::<to::Machine>(false))]
     machine: Option<Ref<to::Machine>>,
     /// The device's system id, hostname, FQDN or MAC address.
-    #[tf(replace, key, from = it.reference::<to::Device>(true))]
+    #[tf(replace, key, from = it.host.reference_if::<to::Device>(true))]
     device: Option<Ref<to::Device>>,
     /// The interface's id.
     #[tf(replace, key)]
@@ -40,12 +41,6 @@ type Tags = BTreeSet<String>;
 
 /// Private state: the listed tags that the interface had before they were listed.
 const FOUND: &str = "found";
-
-impl View {
-    fn reference<K: crate::plugin::model::Referent>(&self, is_device: bool) -> Option<Ref<K>> {
-        (self.host.node.is_device == is_device).then(|| self.host.reference())
-    }
-}
 
 impl InterfaceTag {
     fn tags(&self) -> Tags {
@@ -101,7 +96,7 @@ impl InterfaceTag {
             cx.edit_interfaces(node, async |edit| write(edit.open(Reach::Full).await?).await)
                 .await?
         } else {
-            write(&cx.lock(&node.system_id).await?).await?
+            write(&machines::guard(cx, &node.system_id).await?).await?
         };
         tags.retain(|tag| before.contains(tag) || after.contains(tag));
         Ok(View { host, interface_id, tags })

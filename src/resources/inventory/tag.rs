@@ -85,7 +85,7 @@ impl Lifecycle<Fleet> for Tag {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let problem = match config.get(Self::NAME) {
             Some(name) if !name.is_ascii() => "MAAS takes only ASCII letters in a tag's name.",
-            Some(name) if name.starts_with("tf-edit-") => {
+            Some(name) if name.starts_with(&crate::fleet::window_tag("")) => {
                 "Tags that start with \"tf-edit-\" mark this provider's edit windows."
             }
             _ => return Ok(()),

@@ -32,19 +32,20 @@ impl Zone {
         }
     }
 
-    /// The zone and what is in it, unless there is nothing to delete.
-    async fn to_delete(&self, cx: &Context) -> Result<Option<(String, Users)>> {
-        let zone = self.current(cx).await?.filter(|zone| zone.name != DEFAULT_ZONE);
-        let Some(api::Zone { name, .. }) = zone else { return Ok(None) };
-        let filter = api::MachineFilter { zone: vec![name.clone()], ..Default::default() };
-        let users = Users::new(format!("Zone {name}"), nodes(cx, filter).await?);
-        Ok(Some((name, users)))
+    async fn deletable(&self, cx: &Context) -> Result<Option<api::Zone>> {
+        Ok(self.current(cx).await?.filter(|zone| zone.name != DEFAULT_ZONE))
+    }
+
+    async fn users(&self, cx: &Context) -> Result<Users> {
+        let Some(zone) = self.deletable(cx).await? else { return Ok(Users::default()) };
+        let filter = api::MachineFilter { zone: vec![zone.name.clone()], ..Default::default() };
+        Ok(Users::new(format!("Zone {}", zone.name), nodes(cx, filter).await?))
     }
 }
 
 impl Lifecycle<Fleet> for Zone {
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        prior.to_delete(cx).await?.map_or(Ok(()), |(_, users)| users.warn(cx))
+        prior.users(cx).await?.warn(cx)
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Zone>>> {
@@ -66,11 +67,9 @@ impl Lifecycle<Fleet> for Zone {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        let guard =
-            || async { prior.to_delete(cx).await?.map_or(Ok(()), |(_, users)| users.refuse()) };
-        cx.once_free(guard).await?;
-        let Some((name, _)) = prior.to_delete(cx).await? else { return Ok(()) };
-        Ok(cx.maas().zones().delete(&name).await?)
+        cx.once_free(|| async { prior.users(cx).await?.refuse() }).await?;
+        let Some(zone) = prior.deletable(cx).await? else { return Ok(()) };
+        Ok(cx.maas().zones().delete(&zone.name).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Zone> {

@@ -5,10 +5,11 @@ use std::net::IpAddr;
 
 use serde_json::Value;
 
-use crate::fleet::{MachineGuard, parse_mac};
+use crate::fleet::MachineGuard;
+pub use crate::maas::MANUAL;
+use crate::maas::parse_mac;
 use crate::prelude::*;
 
-pub const MANUAL: &str = "manual";
 pub const ADDRESS: &str = "power_address";
 pub const USER: &str = "power_user";
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{foresee, foreseen, guard, label, named};
+use super::{foreseen, guard, label, named};
 use crate::maas::Status;
 use crate::prelude::*;
 

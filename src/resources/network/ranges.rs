@@ -7,6 +7,7 @@ use tokio::sync::{Mutex, OnceCell, OwnedMutexGuard};
 
 use super::span::Span;
 use crate::fleet::Journal;
+use crate::plugin::import_block;
 use crate::prelude::*;
 
 pub const DYNAMIC: &str = "dynamic";
@@ -177,10 +178,9 @@ impl<'a> Ranges<'a> {
             if let Some(range) = self.list().await?.iter().find(is_it) {
                 let detail = format!(
                     "An earlier run asked for the {}, and never got its answer. If nothing uses \
-                     it, delete it in MAAS, or import it:\n\n  \
-                     import {{\n    to = maas_iprange.NAME\n    id = \"{}\"\n  }}",
+                     it, delete it in MAAS, or import it:\n\n{}",
                     label(range),
-                    range.id
+                    import_block("maas_iprange", range.id),
                 );
                 self.cx.warn(Diagnostic::warning("A killed run may have left a range", detail));
             }

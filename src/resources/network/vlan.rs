@@ -1,4 +1,5 @@
 use super::in_use;
+use crate::maas::{DEFAULT_MTU, NO_SPACE};
 use crate::prelude::*;
 
 /// A VLAN on a fabric.
@@ -41,9 +42,6 @@ pub struct View {
     vlan: api::Vlan,
     space: Ref<to::Space>,
 }
-
-const NO_SPACE: &str = "undefined";
-const DEFAULT_MTU: i64 = 1500;
 
 async fn view(cx: &Context, vlan: api::Vlan) -> Result<View> {
     let space = if vlan.space == NO_SPACE {

@@ -1,3 +1,4 @@
+use super::ranges::DYNAMIC;
 use crate::prelude::*;
 
 /// DHCP on a VLAN, served by rack controllers or relayed to another VLAN.
@@ -85,7 +86,7 @@ impl VlanDhcp {
     async fn check_ranges(&self, cx: &Context, vlan: &api::Vlan) -> Result<()> {
         let all = cx.network().ranges().await?;
         let served =
-            || all.iter().filter(|it| it.r#type == "dynamic" && it.subnet.vlan.id == vlan.id);
+            || all.iter().filter(|it| it.r#type == DYNAMIC && it.subnet.vlan.id == vlan.id);
         let ids = |set: &Option<Set<u64>>| set.as_deref().unwrap_or_default().to_vec();
         let refuse = |what: String| {
             Diagnostic::error(

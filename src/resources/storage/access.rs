@@ -8,9 +8,11 @@ use tokio::sync::Mutex;
 
 use super::layout::Layout;
 use super::steps::{Made, Step};
-use crate::fleet::{MachineGuard, parse_mac};
+use crate::fleet::MachineGuard;
+use crate::maas::parse_mac;
 use crate::plugin::Object;
 use crate::prelude::*;
+use crate::resources::machines;
 
 /// How long the steps of one resource may take. Ctrl-C lets them finish, or a disk would be left
 /// with half its partitions.
@@ -44,10 +46,7 @@ pub async fn machine(
     cx: &Context,
     reference: &Ref<to::Machine>,
 ) -> Result<Option<Arc<api::Machine>>> {
-    let found = match reference.id() {
-        Some(system_id) => cx.machine(system_id).await,
-        None => cx.find_machine(&reference.spelling()).await,
-    };
+    let found = to::Machine::find(cx, reference).await;
     found.map_err(|error| Diagnostic::from(error).suspecting(["machine"]))
 }
 
@@ -101,7 +100,7 @@ impl Editor {
             None => machine(cx, reference).await?.map(|it| it.system_id.clone()),
         };
         let Some(system_id) = system_id else { return Ok(None) };
-        let guard = match cx.lock(&system_id).await {
+        let guard = match machines::guard(cx, &system_id).await {
             Err(error) if error.is_gone() => return Ok(None),
             guard => guard?,
         };

@@ -72,7 +72,7 @@ pub struct Partition {
     /// Whether it has the boot flag.
     bootable: Option<bool>,
     /// The filesystem. Leave it out for a member of a RAID or a volume group.
-    #[tf(clearable, one_of = ["ext2", "ext4", "xfs", "fat32", "vfat", "swap", "btrfs", "zfsroot"])]
+    #[tf(clearable, one_of = rules::FS_TYPES)]
     fs_type: Option<Text>,
     /// The filesystem's label.
     label: Option<Text>,

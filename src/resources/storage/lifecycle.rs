@@ -122,11 +122,6 @@ fn allowed(layout: &Layout, steps: Result<Vec<Step>>) -> Result<Vec<Step>> {
     steps
 }
 
-fn foresee<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
-    let note = "The apply fails unless that changes first.";
-    verdict.map_err(|refusal| cx.warn(refusal.note(note))).ok()
-}
-
 /// Warns of what the apply would refuse or take away. Gives the storage, if it can be seen yet.
 pub async fn plan<R: Stored>(
     cx: &Context,

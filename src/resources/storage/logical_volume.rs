@@ -28,7 +28,7 @@ pub struct LogicalVolume {
     size_gigabytes: i64,
     /// The filesystem.
     #[tf(update, from = it.own.filesystem.fs_type)]
-    #[tf(clearable, one_of = ["ext2", "ext4", "xfs", "fat32", "vfat", "swap", "btrfs", "zfsroot"])]
+    #[tf(clearable, one_of = rules::FS_TYPES)]
     fs_type: Option<Text>,
     /// Where it is mounted, or `none` to use swap. `""` unmounts it.
     #[tf(update, follows(fs_type), from = it.own.filesystem.mount_point)]

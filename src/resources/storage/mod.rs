@@ -12,7 +12,7 @@ mod logical_volume;
 mod planner;
 mod raid;
 mod rules;
-mod sizes;
+pub mod sizes;
 mod steps;
 mod volume_group;
 

@@ -5,6 +5,8 @@ use super::planner::filesystem::SWAP;
 use crate::plugin::model::{Key, Referent};
 use crate::prelude::*;
 
+pub const FS_TYPES: [&str; 8] = ["ext2", "ext4", "xfs", "fat32", "vfat", SWAP, "btrfs", "zfsroot"];
+
 /// A block device or a partition in a RAID or a volume group.
 pub struct Member;
 

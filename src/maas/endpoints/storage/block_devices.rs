@@ -2,7 +2,7 @@
 
 use serde::de::IgnoredAny;
 
-use super::{Filesystem, Partition, Storage, StorageWriter, under};
+use super::{Filesystem, Partition, StorageWriter, under};
 use crate::maas::endpoints::prelude::*;
 
 reply! {
@@ -12,7 +12,6 @@ reply! {
         /// `physical`, or `virtual` for a RAID or a logical volume.
         pub r#type: String = "type",
         pub size: i64,
-        pub available_size: i64,
         pub block_size: i64,
         pub model: String,
         pub serial: String,
@@ -21,7 +20,6 @@ reply! {
         pub uuid: String,
         pub used_for: String,
         pub tags: Vec<String>,
-        pub partition_table_type: Option<String>,
         pub partitions: Vec<Partition>,
         pub filesystem: Option<Filesystem>,
     }
@@ -52,16 +50,6 @@ impl BlockDeviceParams {
 
 pub(super) fn block_devices(system_id: &str) -> Path {
     under(system_id, "blockdevices")
-}
-
-impl Storage<'_> {
-    pub async fn block_devices(self) -> Result<Vec<BlockDevice>> {
-        self.client.read_list(block_devices(self.system_id).get()).await
-    }
-
-    pub async fn find_block_device(self, id: u64) -> Result<Option<BlockDevice>> {
-        self.client.read_optional(block_devices(self.system_id).join(id).get()).await
-    }
 }
 
 impl StorageWriter<'_> {

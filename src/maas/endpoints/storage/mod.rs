@@ -12,8 +12,8 @@ pub use partitions::*;
 pub use raids::*;
 pub use volume_groups::*;
 
+use super::MachineWriter;
 use super::prelude::*;
-use super::{Machine, MachineWriter};
 use crate::maas::decode::Decode;
 use crate::maas::transport::Payload;
 
@@ -75,13 +75,6 @@ fn under(system_id: &str, collection: &str) -> Path {
 }
 
 impl StorageWriter<'_> {
-    /// Replaces all partitions, RAIDs and volume groups with a layout such as `blank` or `flat`.
-    pub async fn set_layout(self, layout: &str) -> Result<Machine> {
-        let form = Form::new().put("storage_layout", layout);
-        let request = Path::new("machines").join(self.system_id).post(form);
-        self.client.write_idempotent(request.op("set_storage_layout")).await
-    }
-
     /// Creates an object in a collection of this machine, where `is_it` recognises it.
     async fn create<T: Decode + Payload>(
         self,

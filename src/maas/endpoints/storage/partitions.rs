@@ -11,7 +11,6 @@ reply! {
         pub size: i64,
         pub bootable: bool,
         pub path: String,
-        pub uuid: String,
         pub used_for: String,
         pub tags: Vec<String>,
         pub filesystem: Option<Filesystem>,

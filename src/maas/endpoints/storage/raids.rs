@@ -10,7 +10,6 @@ reply! {
         /// Such as `raid-1`.
         pub level: String,
         pub size: i64,
-        pub uuid: String,
         pub devices: Vec<Member>,
         pub spare_devices: Vec<Member>,
         pub virtual_device: Option<BlockDevice>,
@@ -47,10 +46,6 @@ fn raid(system_id: &str, id: u64) -> Path {
 impl Storage<'_> {
     pub async fn raids(self) -> Result<Vec<Raid>> {
         self.client.read_list(under(self.system_id, "raids").get()).await
-    }
-
-    pub async fn find_raid(self, id: u64) -> Result<Option<Raid>> {
-        self.client.read_optional(raid(self.system_id, id).get()).await
     }
 }
 

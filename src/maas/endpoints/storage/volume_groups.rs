@@ -9,7 +9,6 @@ reply! {
         pub name: String,
         pub size: i64,
         pub available_size: i64,
-        pub used_size: i64,
         pub uuid: String,
         pub devices: Vec<Member>,
         /// Each is named `<group>-<volume>`.
@@ -47,10 +46,6 @@ fn group(system_id: &str, id: u64) -> Path {
 impl Storage<'_> {
     pub async fn volume_groups(self) -> Result<Vec<VolumeGroup>> {
         self.client.read_list(under(self.system_id, "volume-groups").get()).await
-    }
-
-    pub async fn find_volume_group(self, id: u64) -> Result<Option<VolumeGroup>> {
-        self.client.read_optional(group(self.system_id, id).get()).await
     }
 }
 

@@ -189,7 +189,7 @@ impl Lifecycle<Fleet> for Machine {
         if let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await
             && !cx.has_open_window(&machine)
         {
-            super::foresee(cx, prior.require_deletable(&machine));
+            foresee(cx, prior.require_deletable(&machine));
         }
         Ok(())
     }

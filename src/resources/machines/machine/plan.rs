@@ -5,7 +5,8 @@ use crate::fleet::Reach;
 use crate::plugin::Value;
 use crate::plugin::model::Attr as _;
 use crate::prelude::*;
-use crate::resources::machines::{bmc, commissioning, foresee, require_unlocked};
+use crate::resources::interfaces::node::window_warning;
+use crate::resources::machines::{bmc, commissioning, require_unlocked};
 
 pub fn validate(config: &Draft<Machine>) -> Result<()> {
     if config.get(Machine::COMMISSION) == Some(true) && config.get(Machine::DEPLOYED) == Some(true)
@@ -140,10 +141,9 @@ fn changes_record(plan: &Plan<Machine>) -> bool {
 }
 
 async fn warn_of_nic_edit(cx: &Context, machine: &api::Machine) {
-    match cx.needs_window(&machine.system_id, Reach::Full).await {
-        Ok(false) => {}
-        Ok(true) => cx.warn(crate::resources::interfaces::node::window_warning(&machine.hostname)),
-        Err(refusal) => foresee(cx, Err(refusal.into())),
+    let needs_window = cx.needs_window(&machine.system_id, Reach::Full).await;
+    if foresee(cx, needs_window.map_err(Diagnostic::from)) == Some(true) {
+        cx.warn(window_warning(&machine.hostname));
     }
 }
 

@@ -8,6 +8,7 @@ use crate::plugin::model::Attr as _;
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc};
 use crate::resources::machines::plan_closing;
+use crate::resources::storage::sizes;
 
 /// In private state, the settings that commissioning put in place of the configured ones.
 const REWRITTEN: &str = "rewritten_bmc";
@@ -117,14 +118,13 @@ impl Seen {
     }
 
     pub(super) fn disks(&self) -> Vec<Disk> {
-        const GIGABYTE: i64 = 1_000_000_000;
         let disk = |device: &api::BlockDevice| Disk {
             id: Some(device.id),
             name: device.name.clone(),
             id_path: device.id_path.clone(),
             model: device.model.clone(),
             serial: Some(device.serial.clone()),
-            size_gigabytes: device.size.saturating_add(GIGABYTE / 2) / GIGABYTE,
+            size_gigabytes: sizes::gigabytes(device.size),
         };
         let mut disks: Vec<Disk> = self.blockdevice_set.iter().map(disk).collect();
         disks.sort_by_key(|disk| disk.id);

@@ -10,9 +10,7 @@ use crate::maas::Status;
 use crate::plugin::model::{Attr as _, Key};
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc};
-use crate::resources::machines::{
-    commissioning, guard, is_at_least, label, require_unlocked, tags,
-};
+use crate::resources::machines::{commissioning, guard, label, require_unlocked, tags};
 
 impl Machine {
     /// The configured power settings, if there are any.
@@ -139,7 +137,7 @@ async fn check_new(cx: &Context, want: &Machine, macs: &[String]) -> Result<()> 
         let advice = "A new machine needs `pxe_mac_address`, unless its power type is `ipmi`.";
         return Err(Diagnostic::error("Missing MAC address", advice).at(Machine::PXE_MAC_ADDRESS));
     }
-    if want.is_dpu == Some(true) && !is_at_least(cx, (3, 6)).await? {
+    if want.is_dpu == Some(true) && !cx.maas().is_at_least((3, 6)).await? {
         return Err(api::Error::Unsupported { since: "3.6" }).at(Machine::IS_DPU);
     }
     Ok(())

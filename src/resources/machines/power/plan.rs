@@ -6,7 +6,7 @@ use crate::plugin::Value;
 use crate::plugin::model::Key;
 use crate::prelude::*;
 use crate::resources::machines::switch::OFF;
-use crate::resources::machines::{bmc, commissioning, foresee, foreseen, label, require_unlocked};
+use crate::resources::machines::{bmc, commissioning, foreseen, label, require_unlocked};
 
 /// The arguments whose change has the settings compared with MAAS's, and sent if they differ.
 pub const SETTINGS: [Key<Power, ()>; 7] = [

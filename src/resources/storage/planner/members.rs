@@ -80,7 +80,8 @@ impl Seats {
             }
         }
         let stays = |seat: &&Seat| {
-            declared[seat.list()].is_none() && !goal.iter().any(|other| other.is_of(seat))
+            declared.get(seat.list()).is_some_and(Option::is_none)
+                && !goal.iter().any(|other| other.is_of(seat))
         };
         Ok(self.0.iter().filter(stays).chain(&goal).copied().collect())
     }

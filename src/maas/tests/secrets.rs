@@ -3,12 +3,12 @@
 use std::fmt::{Debug, Write};
 use std::sync::Mutex;
 
+use crate::maas::{DeployParams, Error, MachineParams, PowerParameters};
 use proptest::prelude::*;
 use serde_json::json;
-use terraform_provider_maas::maas::{DeployParams, Error, MachineParams, PowerParameters};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
-use crate::mock::{Mock, Reply};
+use super::mock::{Mock, Reply};
 
 static LOG: Mutex<String> = Mutex::new(String::new());
 
@@ -92,7 +92,7 @@ fn settings_can_be_shown_without_secrets() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(super::seeded())]
 
     #[test]
     fn any_password_arrives_unchanged_and_is_masked(

@@ -3,14 +3,14 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use crate::maas::{Error, MachineParams, Setting};
 use futures_util::future::join_all;
 use proptest::prelude::*;
 use serde_json::json;
-use terraform_provider_maas::maas::{Error, MachineParams, Setting};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::mock::{Mock, Reply, closed_gate};
+use super::mock::{Mock, Reply, closed_gate};
 
 #[tokio::test]
 async fn reads_ride_out_faults_with_a_new_nonce_each() {
@@ -104,7 +104,7 @@ async fn only_a_silent_bmc_is_reported_as_one() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(super::seeded())]
 
     #[test]
     fn only_maas_s_own_404_means_gone(

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
+use crate::maas::*;
 use futures_util::future::join_all;
 use serde_json::json;
-use terraform_provider_maas::maas::*;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::mock::{Mock, Reply, closed_gate};
+use super::mock::{Mock, Reply, closed_gate};
 
 fn lab() -> FabricParams {
     FabricParams { name: Some("lab".into()), ..Default::default() }

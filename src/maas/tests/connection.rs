@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use crate::maas::{Client, Config, Error, Setting};
 use futures_util::future::try_join_all;
 use rcgen::{BasicConstraints, CertificateParams, IsCa, Issuer, KeyPair};
 use serde_json::json;
-use terraform_provider_maas::maas::{Client, Config, Error, Setting};
 
-use crate::mock::{KEY, Mock, Reply, client, closed_gate};
+use super::mock::{KEY, Mock, Reply, client, closed_gate};
 
 /// An empty JSON list, padded with 20,000 spaces.
 const GZIP: &[u8] =

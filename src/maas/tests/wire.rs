@@ -1,9 +1,9 @@
 //! MAAS's traps in requests and replies, which callers never see.
 
+use crate::maas::*;
 use serde_json::{Value, json};
-use terraform_provider_maas::maas::*;
 
-use crate::mock::{Mock, Reply};
+use super::mock::{Mock, Reply};
 
 async fn holding(object: Value) -> Mock {
     Mock::replying([Reply::json(object)]).await
@@ -16,8 +16,8 @@ fn sent(mock: &Mock) -> Vec<String> {
 #[tokio::test]
 async fn requests_are_signed_as_maas_expects() {
     let mock = holding(json!({"version": "3.7.3"})).await;
-    let client = crate::mock::client(Config::new(&mock.url, " a :b: c\r\n"));
-    assert_eq!(client.version().await.unwrap().version, "3.7.3");
+    let client = super::mock::client(Config::new(&mock.url, " a :b: c\r\n"));
+    assert_eq!(client.is_at_least((3, 7)).await, Ok(true));
     let header = &mock.seen()[0].authorization;
     for part in [
         r#"consumer_key="a""#,
@@ -107,7 +107,6 @@ async fn a_name_never_leaves_its_path_segment() {
 async fn lookups_are_batched_and_never_list_the_fleet() {
     let mock = holding(json!([{"system_id": "abc123"}])).await;
     let client = mock.client();
-    assert_eq!(client.machines().find_many(&[]).await, Ok(vec![]));
     assert!(client.machines().power_parameters_many(&[]).await.unwrap().is_empty());
     let filter = MachineFilter {
         mac_address: vec!["52-54-00-AA-BB-0C".into()],
@@ -118,8 +117,9 @@ async fn lookups_are_batched_and_never_list_the_fleet() {
     let query = "mac_address=52%3A54%3A00%3Aaa%3Abb%3A0c&not_status=failed_disk_erasing";
     assert_eq!(mock.lines(), [format!("GET machines/?{query}")]);
 
-    let ids: Vec<_> = (0..250).map(|number| format!("m{number}")).collect();
-    assert_eq!(client.machines().find_many(&ids).await.unwrap().len(), 1);
+    let id = (0..250).map(|number| format!("m{number}")).collect();
+    let many = MachineFilter { id, ..Default::default() };
+    assert_eq!(client.machines().list(&many).await.unwrap().len(), 1);
     let mut sizes: Vec<_> =
         mock.lines()[1..].iter().map(|line| line.matches("id=").count()).collect();
     sizes.sort();

@@ -1,9 +1,9 @@
 //! Every endpoint against the sandbox, with the reply to each write lost after its commit.
 
+use crate::maas::*;
 use maas_harness::{Maas, Setup, json};
-use terraform_provider_maas::maas::*;
 
-use crate::mock::client;
+use super::mock::client;
 
 /// A `...Params` with these fields set.
 macro_rules! params {
@@ -164,7 +164,7 @@ fn names_and_addresses() {
             data: "a; b"
         });
         let record = s.write(c.dns_records().create(&text));
-        assert_eq!(s.read(c.dns_records().list_in(domain, None)), [record]);
+        assert_eq!(s.read(c.dns_records().find(record.id)), Some(record));
 
         let device = params!(DeviceParams {
             hostname: "switch",
@@ -176,7 +176,7 @@ fn names_and_addresses() {
 
         let lease =
             params!(ReservedIpParams { ip: "192.0.2.120", mac_address: "52:54:00:00:0b:01" });
-        if s.read(c.version()).version.starts_with("3.4") {
+        if !s.read(c.is_at_least((3, 6))) {
             let error = s.runtime.block_on(c.reserved_ips().create(&lease)).unwrap_err();
             assert_eq!(error, Error::Unsupported { since: "3.6" });
         } else {
@@ -239,7 +239,7 @@ fn a_new_machine_and_its_interfaces() {
         s.write(nics.delete(bond));
         assert_eq!(s.read(c.interfaces(id).list()).len(), 2);
         s.write(writer.delete());
-        assert_eq!(s.read(c.interfaces(id).find(nic)), None);
+        assert_eq!(s.read(c.machines().find(id)), None);
     });
 }
 
@@ -247,7 +247,7 @@ fn a_new_machine_and_its_interfaces() {
 fn the_life_of_a_machine() {
     Site::each(|s| {
         let (machines, writer) = (s.client.machines(), s.seeded_machine());
-        let id = writer.system_id();
+        let id = s.maas.machines[0].as_str();
         let before = s.read(machines.find(id)).unwrap();
         s.write(writer.commission(&before, &params!(CommissionParams { skip_networking: true })));
         s.maas.hardware(&[id, "commissioned"]);
@@ -286,8 +286,7 @@ fn the_life_of_a_machine() {
 fn storage() {
     Site::each(|s| {
         let writer = s.seeded_machine();
-        let (disks, held) = (writer.storage(), s.client.storage(writer.system_id()));
-        s.write(disks.set_layout("blank"));
+        let (disks, held) = (writer.storage(), s.client.storage(&s.maas.machines[0]));
         let disk = params!(BlockDeviceParams {
             name: "sdx",
             size: 50_i64 << 30,
@@ -297,7 +296,9 @@ fn storage() {
         let disk = s.write(disks.create_block_device(&disk)).id;
         let size = params!(PartitionParams { size: 5_i64 << 30 });
         let parts = [(); 4].map(|()| s.write(disks.create_partition(disk, &size)).id);
-        assert_eq!(s.read(held.find_block_device(disk)).unwrap().partitions.len(), 4);
+        let machine = s.read(s.client.machines().find(&s.maas.machines[0])).unwrap();
+        let made = machine.blockdevice_set.iter().find(|device| device.id == disk).unwrap();
+        assert_eq!(made.partitions.len(), 4);
 
         let volume = Volume::Partition { device_id: disk, id: parts[3] };
         s.write(disks.format(volume, "ext4", Some("data")));

@@ -1,9 +1,9 @@
 //! The URL, the key and the other settings.
 
+use crate::maas::{Client, Config, Setting, normalize_url};
 use proptest::prelude::*;
-use terraform_provider_maas::maas::{Client, Config, Setting, normalize_url};
 
-use crate::mock::KEY;
+use super::mock::KEY;
 
 #[test]
 fn urls_are_normalised() {
@@ -42,7 +42,7 @@ fn a_bad_setting_is_named_and_never_quoted() {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded())]
+    #![proptest_config(super::seeded())]
 
     #[test]
     fn every_spelling_gives_one_url(

@@ -10,12 +10,7 @@ mod settings;
 mod wire;
 mod writes;
 
-/// Property tests use one seed, so that a failure can be repeated.
+/// Fewer cases than usual, since some start a server.
 fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        cases: 128,
-        ..Default::default()
-    }
+    proptest::test_runner::Config { cases: 128, ..maas_harness::seeded() }
 }

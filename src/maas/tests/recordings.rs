@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use crate::maas::*;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use terraform_provider_maas::maas::*;
 
-use crate::mock::{Mock, Reply};
+use super::mock::{Mock, Reply};
 
 fn steps() -> Vec<Value> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("crates/sandbox/recordings");
@@ -69,7 +69,7 @@ fn check_object(o: &Value) -> Option<&str> {
             "boot_interface/id" => m.boot_interface.as_ref().map(|nic| nic.id),
             "default_gateways/ipv6/link_id" => m.default_gateways.ipv6.link_id),
         "interfaces" => check!(o, i: Interface,
-            id name mac_address enabled parents children tags effective_mtu link_connected link_speed;
+            id name mac_address parents children tags effective_mtu link_connected link_speed;
             "type" => i.r#type, "vlan/id" => i.vlan.as_ref().map(|vlan| vlan.id),
             "params/mtu" => i.params.mtu, "params/bond_mode" => i.params.bond_mode,
             "params/bond_updelay" => i.params.bond_updelay, "params/bridge_stp" => i.params.bridge_stp,

@@ -1,0 +1,41 @@
+//! The directory in which journals and edit windows keep their files.
+
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use super::{Error, Fleet, Result};
+
+impl Fleet {
+    pub(super) fn recovery_dir(&self) -> Result<PathBuf> {
+        let default =
+            || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join(env!("CARGO_PKG_NAME")));
+        self.settings().recovery_dir.clone().or_else(default).ok_or_else(|| Error::RecoveryDir {
+            path: "the user's state directory".into(),
+            reason: "there is no home directory".into(),
+        })
+    }
+}
+
+/// Creates the directory, which only its owner may enter.
+pub(super) fn create(dir: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    builder.mode(0o700);
+    builder.recursive(true).create(dir)
+}
+
+/// Options for a file that only its owner may read.
+pub(super) fn private() -> OpenOptions {
+    #[cfg_attr(not(unix), expect(unused_mut))]
+    let mut options = File::options();
+    #[cfg(unix)]
+    options.mode(0o600);
+    options
+}
+
+pub(super) fn unusable(path: &Path, error: io::Error) -> Error {
+    Error::RecoveryDir { path: path.display().to_string(), reason: error.to_string() }
+}

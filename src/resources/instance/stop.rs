@@ -1,0 +1,55 @@
+//! Tells an interruption from a failure. Only a failure may give a machine back.
+
+use super::Instance;
+use crate::fleet;
+use crate::plugin::model::Key;
+use crate::prelude::*;
+
+/// Why work on a machine ended early.
+pub enum Stop {
+    /// Ctrl-C, the time limit or an outage. Nothing says that the machine is at fault.
+    Interrupted(Diagnostic),
+    Failed(Diagnostic),
+}
+
+impl From<fleet::Error> for Stop {
+    fn from(error: fleet::Error) -> Self {
+        let is_outage = |error: &api::Error| match error {
+            // MAAS answers some bad input with 500.
+            api::Error::Server { status: 500, .. } => false,
+            error => error.is_transient() || error.is_unclear(),
+        };
+        if error.is_cancelled() || error.is_timed_out() || error.maas().is_some_and(is_outage) {
+            Self::Interrupted(error.into())
+        } else {
+            Self::Failed(error.into())
+        }
+    }
+}
+
+impl From<api::Error> for Stop {
+    fn from(error: api::Error) -> Self {
+        fleet::Error::from(error).into()
+    }
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(error: Diagnostic) -> Self {
+        Self::Failed(error)
+    }
+}
+
+impl From<Stop> for Diagnostic {
+    fn from((Stop::Interrupted(error) | Stop::Failed(error)): Stop) -> Self {
+        error
+    }
+}
+
+impl Stop {
+    pub fn at<T>(self, key: Key<Instance, T>) -> Self {
+        match self {
+            Self::Failed(error) => Self::Failed(error.at(key)),
+            interrupted => interrupted,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Finding and locking a machine, for every type that acts on one.
+
+use std::sync::Arc;
+
+use crate::fleet::{self, MachineGuard, label};
+use crate::prelude::*;
+
+/// The machine that a reference names. It is an error if there is none.
+pub async fn named(cx: &Context, machine: &Ref<to::Machine>) -> Result<Arc<api::Machine>> {
+    to::Machine::find(cx, machine).await?.ok_or_else(|| machine.missing())
+}
+
+/// The machine that a plan's reference names, if it is known and exists already.
+pub async fn foreseen(
+    cx: &Context,
+    machine: Option<Ref<to::Machine>>,
+) -> Option<Arc<api::Machine>> {
+    // Apply reports a failed lookup. A plan only loses a warning by it.
+    named(cx, &machine?).await.ok().filter(|machine| !cx.has_open_window(machine))
+}
+
+/// Takes the machine's lock, which closes an edit window that a dead run left open.
+pub async fn guard(cx: &Context, system_id: &str) -> fleet::Result<MachineGuard> {
+    let guard = cx.lock(system_id).await;
+    for notice in cx.take_notices(system_id) {
+        cx.warn(Diagnostic::warning("An edit window left a difference", notice));
+    }
+    guard
+}
+
+/// Plans an update if another run has left the machine's edit window open, and says whether it has.
+pub fn plan_closing(cx: &Context, machine: &api::Machine) -> bool {
+    let is_open = cx.has_open_window(machine);
+    if is_open {
+        cx.set_pending("An edit window is open on the machine, and is to be closed.");
+    }
+    is_open
+}
+
+pub fn require_unlocked(machine: &api::Machine) -> Result<()> {
+    if !machine.locked {
+        return Ok(());
+    }
+    let advice = format!(
+        "Machine {} is locked. Unlock it in MAAS, or destroy its maas_machine_lock first.",
+        label(machine)
+    );
+    Err(Diagnostic::error("The machine is locked", advice))
+}
+
+/// A paragraph for the error about a failed commissioning, deployment or release.
+pub async fn last_events(fleet: &Fleet, machine: &api::Machine) -> String {
+    const SHOWN: usize = 10;
+    let line = |event: &api::Event| {
+        let line = format!("\n  {}  {}: {}", event.created, event.r#type, event.description);
+        line.trim_end_matches([':', ' ']).to_owned()
+    };
+    match fleet.maas().events().latest(&machine.system_id, SHOWN).await {
+        Ok(events) => {
+            format!("MAAS's last events:{}", events.iter().rev().map(line).collect::<String>())
+        }
+        Err(cause) => format!("MAAS's events could not be read: {cause}."),
+    }
+}
