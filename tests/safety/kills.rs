@@ -53,3 +53,22 @@ fn a_dead_bmc_that_was_not_yet_tried_still_falls_back() {
     assert_eq!(maas.api.machine(&maas.machines[0])["power_type"], "manual");
     assert_eq!(recovery_files(&workspace).len(), 0);
 }
+
+#[test]
+fn a_machine_imported_after_a_kill_goes_to_no_second_instance() {
+    let maas = Setup::new().machines(2).start_sandbox();
+    let workspace = Workspace::new(&maas);
+    let instance = |name: &str| format!("resource \"maas_instance\" \"{name}\" {{}}\n");
+    maas.sandbox().inject(json!({"fault": "hold", "when": "after", "op": "deploy"}));
+    let mut applying = workspace.config(&instance("a")).spawn_apply();
+    let held = maas.sandbox().wait_until_held();
+    applying.signal(Signal::KILL);
+    applying.wait();
+    maas.sandbox().clear_faults();
+    let left = maas.machines.iter().find(|id| held[0].path.contains(*id)).unwrap();
+    maas.api.wait_for_status(left, "Deployed");
+
+    let import = format!("import {{\n to = maas_instance.a\n id = {left:?}\n}}\n");
+    workspace.config(&(import + &instance("a") + &instance("b"))).apply().assert_ok();
+    assert_ne!(workspace.state()["maas_instance.b"].id(), *left);
+}

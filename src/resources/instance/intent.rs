@@ -98,10 +98,24 @@ pub fn forget(cx: &Fleet, agent_name: &str) {
     }
 }
 
+/// Drops the note of an allocation whose machine has reached the state by an import instead.
+pub async fn forget_imported(cx: &Fleet, system_id: &str) -> Result<()> {
+    for Record { agent_name, .. } in abandoned(cx) {
+        if !cx.maas().machines().held_by(&agent_name, Some(system_id)).await?.is_empty() {
+            forget(cx, &agent_name);
+        }
+    }
+    Ok(())
+}
+
+fn abandoned(cx: &Fleet) -> Vec<Record> {
+    journal(cx).map(|journal| journal.survey()).unwrap_or_default()
+}
+
 /// A warning for each machine that a killed run left outside the state.
 pub async fn leaks(cx: &Fleet) -> Result<Vec<Diagnostic>> {
     let mut warnings = Vec::new();
-    for record in journal(cx).map(|journal| journal.survey::<Record>()).unwrap_or_default() {
+    for record in abandoned(cx) {
         let Some(machine) = cx.maas().machines().held_by(&record.agent_name, None).await?.pop()
         else {
             if record.began.elapsed().is_ok_and(|age| age > IN_FLIGHT) {

@@ -157,8 +157,9 @@ impl Lifecycle<Fleet> for Instance {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Holding>> {
-        if let Some(agent_name) = prior.agent_name.known() {
-            intent::forget(cx, agent_name);
+        match prior.agent_name.known() {
+            Some(agent_name) => intent::forget(cx, agent_name),
+            None => intent::forget_imported(cx, &prior.id.get()?).await?,
         }
         let Some(holding) = Holding::of(cx, prior, false).await? else { return Ok(None) };
         holding.remark().into_iter().for_each(|remark| cx.warn(remark));
