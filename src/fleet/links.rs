@@ -2,8 +2,8 @@
 
 use std::net::IpAddr;
 
-use super::{MachineGuard, Result};
-use crate::maas::{Interface, Link, LinkParams, Linked};
+use super::{Fleet, MachineGuard, Result};
+use crate::maas::{self, Interface, Link, LinkParams, Linked};
 
 impl MachineGuard {
     /// Adds a link to an interface and leaves its other links alone.
@@ -23,21 +23,39 @@ impl MachineGuard {
         let unlink = async {
             Ok(self.interface_writer().interfaces().unlink_subnet(interface_id, link.id).await?)
         };
-        self.keeping_dns_names(interface_id, std::slice::from_ref(link), unlink).await
+        self.access.fleet.keeping_dns_names(&[(interface_id, link)], unlink).await
+    }
+}
+
+impl Fleet {
+    /// Runs the `delete` of a machine or a device that has these interfaces, and so their links.
+    pub async fn delete_node(
+        &self,
+        interfaces: &[Interface],
+        delete: impl Future<Output = maas::Result<()>>,
+    ) -> Result<()> {
+        let mut links = Vec::new();
+        for interface in interfaces {
+            links.extend(interface.links.iter().map(|link| (interface.id, link)));
+        }
+        self.keeping_dns_names(&links, async { Ok(delete.await?) }).await
     }
 
-    /// Runs a `write` that makes these links of an interface go, and keeps their DNS names.
-    pub async fn keeping_dns_names<T>(
+    /// Runs a `write` that makes these links go, each given with its interface's id.
+    async fn keeping_dns_names<T>(
         &self,
-        interface_id: u64,
-        links: &[Link],
+        links: &[(u64, &Link)],
         write: impl Future<Output = Result<T>>,
     ) -> Result<T> {
-        let fleet = &self.access.fleet;
-        let addresses = Vec::from_iter(links.iter().filter_map(|link| link.ip_address.clone()));
-        let is_hollow = |link: &Link| link.mode == "auto" && link.ip_address.is_none();
-        let hollow = links.iter().any(is_hollow).then_some(interface_id);
-        let _claim = fleet.claim_addresses(&addresses, None).await?;
-        fleet.detach(&addresses, hollow).await?.restore(write.await).await
+        let (mut addresses, mut hollow) = (Vec::new(), Vec::new());
+        for (interface_id, link) in links {
+            match &link.ip_address {
+                Some(address) => addresses.push(address.clone()),
+                None if link.mode == "auto" => hollow.push(*interface_id),
+                None => {}
+            }
+        }
+        let _claim = self.claim_addresses(&addresses, None).await?;
+        self.detach(&addresses, &hollow).await?.restore(write.await).await
     }
 }

@@ -76,18 +76,19 @@ impl Fleet {
     /// Takes claimed addresses out of every DNS name that has them.
     ///
     /// A release empties an AUTO link's address but leaves it in its names, which would still go
-    /// with the link. Those of `interface` are dropped for good.
-    pub async fn detach(&self, addresses: &[String], interface: Option<u64>) -> Result<Detached> {
+    /// with the link. Those of `interfaces` are dropped for good.
+    pub async fn detach(&self, addresses: &[String], interfaces: &[u64]) -> Result<Detached> {
         let loan = |name: &DnsResource| {
             let is_hollow = name.ip_addresses.iter().any(|held| {
-                held.ip.is_empty() && held.interface_set.iter().any(|nic| Some(nic.id) == interface)
+                held.ip.is_empty()
+                    && held.interface_set.iter().any(|nic| interfaces.contains(&nic.id))
             });
             let mut taken = name.addresses();
             taken.retain(|address| addresses.contains(address));
             let is_affected = is_hollow || !taken.is_empty();
             is_affected.then(|| Loan { id: name.id, fqdn: name.fqdn.clone(), addresses: taken })
         };
-        let loans: Vec<Loan> = if addresses.is_empty() && interface.is_none() {
+        let loans: Vec<Loan> = if addresses.is_empty() && interfaces.is_empty() {
             Vec::new()
         } else {
             self.dns_names().await?.iter().filter_map(loan).collect()
@@ -120,7 +121,7 @@ impl Fleet {
         if !reserved.iter().any(|held| held.interface_set.is_empty()) {
             return Err(refusal.into());
         }
-        let detached = self.detach(&addresses, None).await?;
+        let detached = self.detach(&addresses, &[]).await?;
         if detached.loans.is_none() {
             return Err(refusal.into());
         }

@@ -33,6 +33,8 @@ impl<B: Backend> Resource<'_, B> {
         let state = match outcome {
             Ok(Written { state, ignored }) => {
                 (private.imported, private.pending) = (false, None);
+                // Under a new id it is no longer the object that was found, but one that was made.
+                private.borrowed &= state.get("id") == prior.state.get("id");
                 report.extend(ignored);
                 state
             }

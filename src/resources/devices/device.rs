@@ -5,7 +5,7 @@ use crate::prelude::*;
 /// A host that MAAS gives addresses and a DNS name but does not deploy, such as a switch or a BMC.
 ///
 /// Give it an address with a `maas_interface_link` that has `device` set. Destroy deletes the
-/// device with its interfaces and their addresses.
+/// device with its interfaces and their links. DNS records for its addresses stay.
 #[derive(Resource)]
 #[tf(name = "device", subcategory = "Machines", reads = api::Device, writes = api::DeviceParams)]
 pub struct Device {
@@ -170,7 +170,9 @@ impl Lifecycle<Fleet> for Device {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        Ok(cx.maas().devices().delete(&prior.id.get()?).await?)
+        let Some(device) = Self::read(cx, prior).await? else { return Ok(()) };
+        let delete = cx.maas().devices().delete(&device.system_id);
+        Ok(cx.delete_node(&device.interface_set, delete).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Device> {

@@ -236,7 +236,7 @@ impl Lifecycle<Fleet> for IpAddress {
             set_name(cx, &own.ip, hostname, false).await?;
         }
         let _claim = cx.claim_addresses(ip, None).await?;
-        let detached = cx.detach(ip, None).await?;
+        let detached = cx.detach(ip, &[]).await?;
         detached.restore(reservations.release(&own.ip).await.map_err(Diagnostic::from)).await
     }
 

@@ -135,7 +135,7 @@ async fn release(
         freed.clear();
     }
     let _claim = fleet.claim_addresses(&freed, None).await?;
-    let detached = fleet.detach(&freed, None).await?;
+    let detached = fleet.detach(&freed, &[]).await?;
     let released = async {
         guard.writer().release(request).await?;
         wait(fleet, guard).await

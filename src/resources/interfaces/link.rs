@@ -8,7 +8,7 @@ use crate::prelude::*;
 ///
 /// It owns only its own link, so an interface can have several, as for IPv4 and IPv6. An AUTO,
 /// DHCP or LINK_UP link that is there already, such as the one that commissioning adds, is used as
-/// it is, and destroy leaves it.
+/// it is, and destroy leaves it unless a change of `mode` has replaced it.
 #[derive(Resource)]
 #[tf(name = "interface_link", alias = "network_interface_link", subcategory = "Interfaces")]
 #[tf(reads = Linked, waits, resumable, borrows)]

@@ -27,8 +27,9 @@ use crate::prelude::*;
 ///
 /// Set power here or in `maas_power`, and the hostname here or in `maas_instance`, not in both.
 ///
-/// Destroy deletes MAAS's record of the machine. It refuses a machine that is in use, unless
-/// `deployed` is true.
+/// Destroy deletes MAAS's record of the machine, and keeps the DNS records for its addresses. It
+/// refuses a machine that is in use, unless `deployed` is true. MAAS destroys a VM that a VM host
+/// composed along with its record, so such a VM is always refused while it is in use.
 #[derive(Resource)]
 #[tf(name = "machine", subcategory = "Machines", version = 1, reads = Seen, waits, resumable)]
 pub struct Machine {
@@ -161,13 +162,17 @@ impl Machine {
         let is_idle = machine.status == Status::Ready
             || commissioning::is_unfinished(machine)
             || (machine.status == Status::Broken && machine.owner.is_none());
-        if is_idle || self.deployed == Some(true) {
+        if is_idle || (self.deployed == Some(true) && machine.pod.is_none()) {
             return Ok(());
         }
+        let otherwise = match &machine.pod {
+            Some(host) => format!("With its record, MAAS would destroy the VM on {}.", host.name),
+            None => "To delete its record while it runs, apply `deployed = true`.".to_owned(),
+        };
         let owner = machine.owner.as_ref().map(|owner| format!(", and {owner} has it"));
         let advice = format!(
             "Machine {} is {}{}. Release it first. To keep it in MAAS instead, apply \
-             `keep_on_destroy = true`. To delete its record while it runs, apply `deployed = true`.",
+             `keep_on_destroy = true`. {otherwise}",
             label(machine),
             machine.status,
             owner.unwrap_or_default(),
@@ -234,7 +239,7 @@ impl Lifecycle<Fleet> for Machine {
         let guard = guard(cx, &prior.id.get()?).await?;
         if let Some(machine) = guard.find().await? {
             prior.require_deletable(&machine)?;
-            guard.writer().delete().await?;
+            cx.delete_node(&machine.interface_set, guard.writer().delete()).await?;
         }
         Ok(())
     }
