@@ -35,6 +35,8 @@ impl<S: Subscriber> Layer<S> for Lines {
         let mut line = Line(Map::new());
         event.record(&mut line);
         line.0.insert("@level".into(), event.metadata().level().as_str().to_lowercase().into());
+        let now = humantime::format_rfc3339_micros(std::time::SystemTime::now());
+        line.0.insert("@timestamp".into(), now.to_string().into());
         // The CLI may be gone, and then there is nobody to tell.
         let _ = std::io::stderr().write_all(format!("{}\n", Value::Object(line.0)).as_bytes());
     }
