@@ -56,7 +56,7 @@ impl StorageWriter<'_> {
     pub async fn create_block_device(self, params: &BlockDeviceParams) -> Result<BlockDevice> {
         let (object, path) = (label("block device", &params.name), block_devices(self.system_id));
         let is_it = |device: &BlockDevice| is(&params.name, &device.name);
-        self.create(object, path, params.form(), Resend::Safe, |device| device.id, is_it).await
+        self.create(object, path, params.form(), |device| device.id, is_it).await
     }
 
     /// Also renames and resizes a logical volume.

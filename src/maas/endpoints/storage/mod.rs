@@ -81,7 +81,6 @@ impl StorageWriter<'_> {
         object: String,
         path: Path,
         form: Form,
-        resend: Resend,
         id: fn(&T) -> u64,
         is_it: impl Fn(&T) -> bool,
     ) -> Result<T> {
@@ -93,7 +92,7 @@ impl StorageWriter<'_> {
             Ok(all)
         };
         self.client
-            .create(Write::creating(object, path.clone().post(form), resend), id, candidates)
+            .create(Write::creating(object, path.clone().post(form), Resend::Safe), id, candidates)
             .await
     }
 

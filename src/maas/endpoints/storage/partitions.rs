@@ -1,7 +1,7 @@
 //! `nodes/{system_id}/blockdevices/{id}/partitions/`
 
 use super::block_devices::block_devices;
-use super::{Filesystem, StorageWriter};
+use super::{BlockDevice, Filesystem, StorageWriter};
 use crate::maas::endpoints::prelude::*;
 
 reply! {
@@ -34,10 +34,15 @@ impl StorageWriter<'_> {
         device_id: u64,
         params: &PartitionParams,
     ) -> Result<Partition> {
-        let object = format!("a new partition of block device {device_id}");
-        let path = block_devices(self.system_id).join(device_id).join("partitions");
+        let object = format!("a new partition of block device {device_id} on {}", self.system_id);
+        let device = || block_devices(self.system_id).join(device_id);
         let form = Form::new().set("size", &params.size).set("bootable", &params.bootable);
-        self.create(object, path, form, Resend::Never, |new: &Partition| new.id, |_| true).await
+        let write = Write::creating(object, device().join("partitions").post(form), Resend::Never);
+        // MAAS answers a list of partitions with HTTP 500 while the device has none.
+        let candidates = |client: Client| async move {
+            Ok(client.read::<BlockDevice>(device().get()).await?.partitions)
+        };
+        self.client.create(write, |new: &Partition| new.id, candidates).await
     }
 
     pub async fn delete_partition(self, device_id: u64, id: u64) -> Result<()> {

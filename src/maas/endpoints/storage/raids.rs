@@ -65,7 +65,7 @@ impl StorageWriter<'_> {
         let (object, path) = (label("RAID", &params.name), under(self.system_id, "raids"));
         // A member can be used only once, so MAAS refuses a second copy.
         let is_it = |raid: &Raid| params.changes(raid).is_empty();
-        self.create(object, path, form, Resend::Safe, |raid| raid.id, is_it).await
+        self.create(object, path, form, |raid| raid.id, is_it).await
     }
 
     pub async fn update_raid(self, id: u64, params: &RaidParams) -> Result<Raid> {

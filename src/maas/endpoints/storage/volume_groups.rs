@@ -59,7 +59,7 @@ impl StorageWriter<'_> {
         let path = under(self.system_id, "volume-groups");
         // Only by name: MAAS puts a partition in place of a boot disk that is given whole.
         let is_it = |group: &VolumeGroup| is(&params.name, &group.name);
-        self.create(object, path, form, Resend::Safe, |group| group.id, is_it).await
+        self.create(object, path, form, |group| group.id, is_it).await
     }
 
     pub async fn update_volume_group(

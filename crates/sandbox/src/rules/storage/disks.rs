@@ -12,6 +12,9 @@ pub fn list(call: &mut Call) -> Result<Part> {
 pub fn list_partitions(call: &mut Call) -> Result<Part> {
     let machine = node::machine(call, Permission::View)?;
     let partitions = disk_in_path(call, &machine)?.partitions.iter();
+    if partitions.len() == 0 {
+        return Err(Error::crash("PartitionTable matching query does not exist."));
+    }
     let partitions = partitions.map(|p| Item::Volume(Volume::Partition(p.id))).collect();
     Ok(Part(machine, Item::List(partitions)))
 }
