@@ -12,6 +12,9 @@ use crate::maas::{Error, FieldError, normalize_url};
 const LONGEST_REASON: usize = 2000;
 /// MAAS 3.4 reports a silent BMC as a bare 504 after 60 seconds.
 const BMC_SILENCE: Duration = Duration::from_secs(50);
+/// PostgreSQL's words for a transaction that it rolled back. An update of a tag passes them on as if
+/// the input were at fault.
+const COLLISIONS: [&str; 2] = ["could not serialize access due to", "deadlock detected"];
 const OUT_OF_ADDRESSES: [&str; 3] =
     ["address exhaustion", "No more IPs", "Failed to allocate the required AUTO IP"];
 
@@ -36,6 +39,9 @@ impl Refusal<'_> {
             300..=399 => (Fate::Final, self.redirect()),
             401 => self.unauthorized(),
             409 | 429 if self.retry_after.is_some() || self.status == 429 => {
+                (Fate::Busy, Error::Busy { status: self.status })
+            }
+            400 if COLLISIONS.iter().any(|words| self.body.contains(words)) => {
                 (Fate::Busy, Error::Busy { status: self.status })
             }
             408 | 500.. => self.server_fault(),

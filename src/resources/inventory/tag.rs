@@ -51,6 +51,15 @@ const FOUND: &str = "found";
 #[derive(Default)]
 struct NewTags(Mutex<HashSet<String>>);
 
+/// Many resources can share a tag, and updates of it at once collide in MAAS's database.
+async fn put(cx: &Context, name: &str, params: &api::TagParams) -> Result<api::Tag> {
+    #[derive(Default)]
+    struct Turn(Mutex<()>);
+    let turn = cx.shared::<Turn>();
+    let _held = turn.0.lock().await;
+    Ok(cx.maas().tags().update(name, params).await?)
+}
+
 impl Tag {
     fn members(&self) -> &[Member] {
         self.machines.as_deref().unwrap_or_default()
@@ -73,9 +82,7 @@ impl Tag {
             made => return Ok(made?),
         };
         match tags.find(&self.name).await? {
-            Some(tag) if !self.overrules(&tag) => {
-                Ok(tags.update(&self.name, &self.params()).await?)
-            }
+            Some(tag) if !self.overrules(&tag) => put(cx, &self.name, &self.params()).await,
             _ => Err(taken.into()),
         }
     }
@@ -131,7 +138,7 @@ impl Lifecycle<Fleet> for Tag {
         };
         let tag = match change.params() {
             none if none == api::TagParams::default() => still_there(tags.find(&want.name).await?)?,
-            params => tags.update(&want.name, &params).await?,
+            params => put(cx, &want.name, &params).await?,
         };
         let (before, after) = (members::ids(&before), members::ids(&members));
         let (add, remove) = (&after - &before, &before - &after);
