@@ -1,7 +1,7 @@
 //! Each argument is set, changed and cleared.
 
 use maas_harness::Action::*;
-use maas_harness::{Lifecycle, Maas, Need, Setup, Step};
+use maas_harness::{Lifecycle, Maas, Need, Outcome, Setup, Step, json};
 
 struct Values {
     suffix: &'static str,
@@ -19,6 +19,7 @@ fn site(values: &Values) -> String {
     let Values { suffix, text, mtu, space, gateway, resolvers, flag, ttl, end } = values;
     format!(
         r#"
+        locals {{ label = replace("{text}", "/[&/%]/", "") }}
         resource "maas_fabric" "a" {{
           name        = "${{local.prefix}}-{suffix}"
           description = "{text}"
@@ -42,7 +43,7 @@ fn site(values: &Values) -> String {
         resource "maas_vlan" "a" {{
           fabric      = maas_fabric.a.name
           vid         = local.vid[0]
-          name        = "{text}"
+          name        = local.label
           description = "{text}"
           mtu         = {mtu}
           space       = {space}
@@ -50,7 +51,7 @@ fn site(values: &Values) -> String {
         resource "maas_subnet" "a" {{
           cidr        = local.cidr[0]
           vlan        = maas_vlan.a.id
-          name        = "{text}" == "" ? "" : "${{local.prefix}} {text}"
+          name        = local.label == "" ? "" : "${{local.prefix}} ${{local.label}}/24"
           description = "{text}"
           gateway_ip  = {gateway}
           dns_servers = [for host in {resolvers} : cidrhost(local.cidr[0], host)]
@@ -59,7 +60,7 @@ fn site(values: &Values) -> String {
           rdns_mode   = {flag} ? 1 : 0
         }}
         resource "maas_subnet" "six" {{
-          cidr       = upper(local.cidr6[0])
+          cidr       = upper(local.cidr6[{flag} ? 0 : 1])
           fabric     = maas_fabric.a.id
           vid        = {flag} ? maas_vlan.a.vid : 0
           gateway_ip = "FE80:0:0:0:0:0:0:1"
@@ -109,14 +110,19 @@ fn every_argument_is_set_changed_and_cleared() {
         ttl: 0,
         ..changed
     };
+    const DISABLED: &str = "disabled_boot_architectures";
+    let path = |at: &Outcome| format!("subnets/{}/", at.state["maas_subnet.a"].id());
     Lifecycle::new(&maas).run([
         Step::apply(site(&set), &[("*", Create)]),
         Step::check(|at| {
             let expected: Vec<String> = (100..=102).map(|host| maas.ip(0, host)).collect();
-            assert_eq!(at.state["maas_iprange.a"]["addresses"], maas_harness::json!(expected));
+            assert_eq!(at.state["maas_iprange.a"]["addresses"], json!(expected));
         }),
+        // MAAS forgets this in any update that leaves it out.
+        Step::meddle(|at| drop(maas.api.put(&path(at), &[(DISABLED, "pxe")]))),
         // The fabric is renamed under the VLAN that refers to it by name, which is not replaced.
         Step::apply(site(&changed), &[("*", Update)]),
+        Step::check(|at| assert_eq!(maas.api.get(&path(at))[DISABLED], json!(["pxe"]))),
         Step::apply(
             site(&cleared),
             &[("maas_subnet.six", NoOp), ("maas_iprange.a", NoOp), ("*", Update)],

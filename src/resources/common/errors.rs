@@ -1,9 +1,8 @@
 //! The wording of errors that several types share.
 
-use super::spellings::Text;
 use crate::fleet;
 use crate::maas::Error;
-use crate::plugin::model::{Key, Referent, Target};
+use crate::plugin::model::{Key, Referent, Spelled, Spelling, Target};
 use crate::plugin::{Diagnostic, Plan, Result};
 use crate::prelude::Context;
 
@@ -81,7 +80,7 @@ pub fn bad_import_id(id: &str, forms: &str) -> Diagnostic {
 }
 
 /// For text that MAAS, asked to clear it, silently keeps.
-pub fn refuse_clearing<R>(plan: &Plan<R>, key: Key<R, Text>) -> Result<()> {
+pub fn refuse_clearing<R, S: Spelling>(plan: &Plan<R>, key: Key<R, Spelled<S>>) -> Result<()> {
     if plan.prior.is_some()
         && plan.has(key)
         && plan.config.get(key).is_some_and(|text| text.is_empty())

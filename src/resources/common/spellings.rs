@@ -11,6 +11,7 @@ pub type Ip = Spelled<IpAddress>;
 pub type Cidr = Spelled<Network>;
 pub type Text = Spelled<FreeText>;
 pub type Word = Spelled<OneWord>;
+pub type Label = Spelled<Words>;
 
 /// Six bytes in either case, bare or separated by `:`, `-` or, in groups of two, `.`.
 pub struct MacAddress;
@@ -80,6 +81,23 @@ impl Spelling for OneWord {
             return Err(format!("{text:?} is not a name of letters, digits, \"_\" and \"-\"."));
         }
         Ok(word.to_owned())
+    }
+}
+
+/// The name of a VLAN or a fabric's class type, which may be empty.
+pub struct Words;
+
+impl Spelling for Words {
+    fn canonical(text: &str) -> Result<String, String> {
+        let label = text.trim();
+        let is_allowed = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | ' ');
+        if label.starts_with('-') || !label.chars().all(is_allowed) {
+            return Err(format!(
+                "{text:?} is not a label of letters, digits, spaces, \"_\" and, after the first \
+                 character, \"-\"."
+            ));
+        }
+        Ok(label.to_owned())
     }
 }
 

@@ -12,7 +12,7 @@ pub struct ResourcePool {
     /// The pool's id.
     #[tf(identity)]
     id: Computed<Id>,
-    /// Unique name.
+    /// Unique name, of letters, digits, spaces, `_` and `-`.
     #[tf(update, key)]
     name: Text,
     /// Free text.

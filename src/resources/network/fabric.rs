@@ -18,9 +18,10 @@ pub struct Fabric {
     /// Free text. MAAS never shows it again, so drift is not seen.
     #[tf(update, unrevealed)]
     description: Option<Text>,
-    /// A label for the kind of network, such as `10g`. MAAS cannot clear it.
+    /// A label for the kind of network, such as `10g`, of letters, digits, spaces, `_` and `-`.
+    /// MAAS cannot clear it.
     #[tf(update)]
-    class_type: Option<Text>,
+    class_type: Option<Label>,
     /// The id of the fabric's untagged VLAN.
     #[tf(from = it.default_vlan().map(|vlan| vlan.id))]
     default_vlan_id: Computed<u64>,

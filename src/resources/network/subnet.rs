@@ -17,7 +17,7 @@ pub struct Subnet {
     /// The network, such as `192.0.2.0/24`. Host bits are ignored.
     #[tf(update, key, names = to::Subnet, from = it.subnet.cidr)]
     cidr: Cidr,
-    /// A label. MAAS's default is the CIDR.
+    /// A label of letters, digits, spaces and `_-.:/`. MAAS's default is the CIDR.
     #[tf(update, follows(cidr), from = it.subnet.name)]
     name: Option<Text>,
     /// Free text.

@@ -19,9 +19,9 @@ pub struct Vlan {
     /// The 802.1Q tag, unique within the fabric.
     #[tf(replace, key, range = 0..=4094, from = it.vlan.vid)]
     vid: i64,
-    /// A label. The untagged VLAN is always called `untagged`.
+    /// A label of letters, digits, spaces, `_` and `-`. The untagged VLAN is always called `untagged`.
     #[tf(update, from = it.vlan.name)]
-    name: Option<Text>,
+    name: Option<Label>,
     /// Free text. MAAS never shows it again, so drift is not seen.
     #[tf(update, unrevealed)]
     description: Option<Text>,

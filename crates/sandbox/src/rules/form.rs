@@ -148,6 +148,11 @@ impl<'a> Form<'a> {
         self.require(&checked);
     }
 
+    /// Reads a field that must match a pattern of Django's, which gives no reason.
+    pub fn matching(&mut self, key: &str, is_valid: impl Fn(&str) -> bool) -> Option<&'a str> {
+        self.parse(key, |text| is_valid(text).then_some(text).ok_or_else(|| INVALID.into()))
+    }
+
     pub fn parse<T>(
         &mut self,
         key: &str,
@@ -183,7 +188,7 @@ impl<'a> Form<'a> {
             let power = (0..).zip(["", "K", "M", "G", "T", "P"]).find(|(_, unit)| *unit == suffix);
             match (digits.trim().parse::<f64>(), power) {
                 (Ok(size), Some((power, _))) => within((size * 1000f64.powi(power)) as i128, range),
-                _ => Err("Enter a valid value.".into()),
+                _ => Err(INVALID.into()),
             }
         })
     }
@@ -234,6 +239,8 @@ where
     fitting.ok_or_else(|| format!("Ensure this value is less than or equal to {max}."))
 }
 
+pub const INVALID: &str = "Enter a valid value.";
+
 pub fn not_a_choice(value: &str) -> String {
     format!("Select a valid choice. {value} is not one of the available choices.")
 }
@@ -245,6 +252,10 @@ pub fn not_listed(key: &str, value: &str, choices: &[impl Display]) -> String {
 /// `'a', 'b'`
 pub fn quoted(items: &[impl Display]) -> String {
     items.iter().map(|item| format!("'{item}'")).collect::<Vec<_>>().join(", ")
+}
+
+pub fn is_label(text: &str) -> bool {
+    is_word(text, " -") && !text.starts_with('-')
 }
 
 /// Whether the text is made of word characters and those in `extra`.

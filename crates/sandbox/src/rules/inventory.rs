@@ -3,8 +3,6 @@
 use super::node::{self, filters};
 use super::prelude::*;
 
-const INVALID: &str = "Enter a valid value.";
-
 /// Reads the `name` of a zone, pool or tag into `name`.
 fn read_name<T: Row>(
     form: &mut Form,
@@ -14,15 +12,10 @@ fn read_name<T: Row>(
     is_valid: impl Fn(&str) -> bool,
 ) {
     form.require_or_keep(&["name"], name.is_empty());
-    let valid = |text| if is_valid(text) { Ok(text) } else { Err(INVALID.into()) };
-    if let Some(new) = form.parse("name", valid) {
+    if let Some(new) = form.matching("name", is_valid) {
         require_unique(form, table, id, new, what);
         *name = new.into();
     }
-}
-
-fn is_label(text: &str) -> bool {
-    is_word(text, " -") && !text.starts_with('-')
 }
 
 pub mod zones {

@@ -13,8 +13,8 @@ pub fn read(call: &mut Call) -> Result<Fabric> {
 pub fn create(call: &mut Call) -> Result<Fabric> {
     call.admin_method()?;
     let id = call.world.fabrics.next_id();
-    let name = read_name(call, id)?.unwrap_or_else(|| format!("fabric-{id}"));
-    Ok(add(call.world, id, name, call.form.filled("class_type").map(Into::into)))
+    let (name, class_type) = read_names(call, id)?;
+    Ok(add(call.world, id, name.unwrap_or_else(|| format!("fabric-{id}")), class_type))
 }
 
 /// Stores a fabric with its untagged VLAN.
@@ -27,12 +27,14 @@ pub fn add(world: &mut World, id: Id, name: String, class_type: Option<String>) 
 pub fn update(call: &mut Call) -> Result<Fabric> {
     let mut fabric = read(call)?;
     call.admin_permission()?;
-    fabric.name = read_name(call, fabric.id)?.unwrap_or(fabric.name);
-    fabric.class_type = call.form.filled("class_type").map(Into::into).or(fabric.class_type);
+    let (name, class_type) = read_names(call, fabric.id)?;
+    fabric.name = name.unwrap_or(fabric.name);
+    fabric.class_type = class_type.or(fabric.class_type);
     Ok(call.world.fabrics.put(fabric))
 }
 
-fn read_name(call: &Call, id: Id) -> Result<Option<String>> {
+/// The name and the class type.
+fn read_names(call: &Call, id: Id) -> Result<(Option<String>, Option<String>)> {
     let mut form = Form::new(call.form);
     let name = form.parse("name", |name| {
         if !is_word(name, "-") {
@@ -46,7 +48,8 @@ fn read_name(call: &Call, id: Id) -> Result<Option<String>> {
     if let Some(name) = &name {
         require_unique(&mut form, &call.world.fabrics, id, name, "Fabric");
     }
-    form.check().map(|()| name)
+    let class_type = form.matching("class_type", is_label).map(Into::into);
+    form.check().map(|()| (name, class_type))
 }
 
 /// Whether the name is the one that MAAS would make up for an object with another id.

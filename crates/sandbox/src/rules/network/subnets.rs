@@ -88,7 +88,8 @@ fn choose_vlan(form: &mut Form, world: &World) -> Option<Id> {
 
 fn save(call: &mut Call, mut form: Form, mut subnet: Subnet) -> Result<JustSaved> {
     let (world, params) = (&*call.world, call.form);
-    subnet.name = params.filled("name").map_or(subnet.name, Into::into);
+    let name = form.matching("name", |name| is_word(name, ".: /-"));
+    subnet.name = name.map_or(subnet.name, Into::into);
     params.assign("description", &mut subnet.description);
     if params.filled("space").is_some() {
         let message =

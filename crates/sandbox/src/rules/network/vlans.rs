@@ -75,7 +75,7 @@ fn save(call: &mut Call, old: Vlan, is_new: bool) -> Result<Vlan> {
         form.reject("mtu", "MTU must be between 552 and 65535.");
     }
     if params.has("name") {
-        vlan.name = params.filled("name").map(Into::into);
+        vlan.name = form.matching("name", is_label).map(Into::into);
     }
     if params.has("space") {
         vlan.space = form.reference("space", |text| Some(world.spaces.by_specifier(text)?.id));

@@ -91,7 +91,7 @@ pub fn mount(call: &mut Call) -> Result<Part> {
         let mount_point = match params.filled("mount_point") {
             _ if filesystem.fstype == "swap" => "none",
             Some(path) if path.starts_with('/') => path,
-            Some(_) => return Err(Error::field("mount_point", "Enter a valid value.")),
+            Some(_) => return Err(Error::field("mount_point", INVALID)),
             None => return Err(Error::field("mount_point", REQUIRED)),
         };
         let mut others =
