@@ -5,7 +5,7 @@ use maas_harness::{Action::*, Lifecycle, Maas, Step, Workspace, json};
 use crate::{NETWORK, block, new_host, nic, on_host};
 
 /// A NIC with two links, and a bond under a VLAN interface under a bridge with a link.
-fn stack([physical, bond, vlan, bridge, v4, v6]: [&str; 6]) -> String {
+fn stack([physical, bond, vlan, bridge, v4, v6, under_vlan, under_bridge]: [&str; 8]) -> String {
     let on_nic = "network_interface = maas_interface_physical.found.id";
     [
         // The NICs that were found stay on the fabric, so MAAS would not delete it.
@@ -13,7 +13,17 @@ fn stack([physical, bond, vlan, bridge, v4, v6]: [&str; 6]) -> String {
         on_host("physical", "found", &format!(
             "mac_address = upper(local.mac[0]); vlan = maas_fabric.a.default_vlan_id; {physical}"
         )),
-        on_host("physical", "made", r#"mac_address = local.mac[9]; name = "extra""#),
+        on_host("physical", "made", r#"mac_address = local.mac[9]; name = "extra"; mtu = 9000
+            tags = ["a"]; link_connected = true; link_speed = 100"#),
+        on_host("physical", "last", "mac_address = local.mac[10]; vlan = maas_fabric.a.default_vlan_id"),
+        on_host("bond", "b", r#"name = "bond9"; parents = [maas_interface_physical.last.id]
+            vlan = maas_fabric.a.default_vlan_id; mac_address = local.mac[11]; link_connected = true"#),
+        on_host("vlan", "b", &format!(r#"name = "nine"; parent = {under_vlan}.id; vlan = maas_vlan.a.id"#)),
+        on_host("physical", "free", r#"count = 3; mac_address = local.mac[13 + count.index]
+            name = "free${count.index}"; vlan = maas_fabric.a.default_vlan_id"#),
+        on_host("bridge", "c", &format!(r#"name = "br8"; parent = {under_bridge}.id"#)),
+        on_host("bridge", "b", r#"name = "br9"; parent = maas_interface_vlan.b.id; vlan = maas_vlan.a.id
+            mac_address = local.mac[12]; bridge_type = "ovs""#),
         on_host("physical", "member", "mac_address = local.mac[2]"),
         on_host("bond", "a", &format!("vlan = maas_fabric.a.default_vlan_id; {bond}")),
         on_host("vlan", "a", &format!("parent = maas_interface_bond.a.id; vlan = maas_vlan.a.id; {vlan}")),
@@ -40,6 +50,8 @@ fn a_whole_stack_is_made_changed_and_cleared_in_place() {
         r#"mtu = 7000; tags = ["a"]; accept_ra = true; bridge_stp = true; bridge_fd = 5"#,
         r#"mode = "STATIC"; ip_address = cidrhost(local.cidr[0], 10); default_gateway = true"#,
         r#"mode = "static"; ip_address = upper(cidrhost(local.cidr6[0], 171)); default_gateway = true"#,
+        "maas_interface_bond.b",
+        "maas_interface_physical.free[0]",
     ]);
     let changed = stack([
         r#"name = "lan1"; mtu = 0; tags = []; link_connected = false"#,
@@ -52,11 +64,14 @@ fn a_whole_stack_is_made_changed_and_cleared_in_place() {
            bridge_type = "ovs"; mac_address = local.mac[8]"#,
         r#"mode = "AUTO""#,
         r#"mode = "STATIC"; ip_address = cidrhost(local.cidr6[0], 172); default_gateway = true"#,
+        "maas_interface_physical.free[2]",
+        "maas_interface_physical.free[1]",
     ]);
     let updates = [
         ("maas_interface_physical.found", Update),
         ("maas_interface_bond.a", Update),
-        ("maas_interface_vlan.a", Update),
+        ("maas_interface_vlan.*", Update),
+        ("maas_interface_bridge.c", Update),
         ("maas_interface_bridge.a", Update),
         ("maas_interface_link.v*", Update),
     ];

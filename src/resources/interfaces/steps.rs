@@ -56,6 +56,8 @@ impl Wanted {
             let mut ids = parents.iter().map(|parent| parent.id);
             match self.kind {
                 "bond" => steps.params.parents = Some(ids.collect()),
+                // An update of a bridge ignores `parent`, whatever MAAS's reference says.
+                "bridge" if current.is_some() => steps.params.parents = Some(ids.collect()),
                 _ => steps.params.parent = ids.next(),
             }
         }

@@ -188,7 +188,7 @@ impl<'a> Editor<'a> {
 
     fn read_bond_or_bridge(&mut self) {
         let is_bond = self.new.kind == InterfaceKind::Bond;
-        let key = if is_bond { "parents" } else { "parent" };
+        let key = if is_bond || self.old.is_some() { "parents" } else { "parent" };
         self.form.require_or_keep(&["name"], self.old.is_none());
         let parents = self.read_parents(key).unwrap_or_default();
         let bond_fault =
@@ -305,6 +305,8 @@ impl<'a> Editor<'a> {
                            alphanumeric characters, hyphens ('-'), underscores ('_'), periods ('.'), \
                            and colons (':').";
             form.reject("name", message);
+        } else if !name.is_empty() && !is_word(name, "-.:") {
+            form.reject("name", INVALID);
         }
         let is_twin = |other: &&Interface| {
             [other.kind, new.kind] == [InterfaceKind::Physical; 2]
