@@ -167,7 +167,7 @@ impl Matcher {
             let key = self.names.get(key).unwrap_or(key).as_str();
             let here = format!("{place}.{key}");
             let id_space = match key {
-                "id" => Some(kind_of(want)),
+                "id" | "current_installation_result_id" => Some(kind_of(want)),
                 "fabric_id" => Some("fabrics".into()),
                 "device_id" => Some("blockdevices".into()),
                 "link_id" => Some("links".into()),
