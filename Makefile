@@ -51,10 +51,11 @@ soak: build ## Disturb applies at every write; SWEEP='edit kill 3.4 7' selects c
 	@$(ON_SANDBOX) $(WITH_CLI) MAAS_SWEEP='all $(SWEEP)' MAAS_SEQUENCES=10 \
 		$(CARGO) test --locked --workspace --test safety -- --nocapture sweep $(if $(SWEEP),,sequences)
 
-testacc: build ## Run the acceptance tests against the real MAAS in MAAS_TEST_URL
+testacc: SUBJECTS ?= network inventory dns machines interfaces storage instance lab cluster
+testacc: build ## Run the acceptance tests against the real MAAS in MAAS_TEST_URL; SUBJECTS='dns network' selects
 	@scripts/confirm-testacc
 	@$(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast \
-		$(addprefix --test ,network inventory dns machines interfaces storage instance lab cluster)
+		$(addprefix --test ,$(SUBJECTS))
 
 e2e: build ## Install HAProxy, cloud-init and Kubernetes in .tools, and check the modules with them
 	scripts/install-e2e-tools .tools/e2e

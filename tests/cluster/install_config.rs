@@ -55,7 +55,7 @@ fn hosts(config: &Value, pointer: &str) -> Value {
 
 #[test]
 fn the_config_is_right_for_ipv4_ipv6_and_dual_stack() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(3).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Seed).machines(3).start() else { return };
     let set_bmc = |index: usize, form: &[(&str, &str)]| {
         maas.api.put(&format!("machines/{}/", maas.machines[index]), form);
     };
@@ -180,7 +180,9 @@ fn the_config_is_right_for_ipv4_ipv6_and_dual_stack() {
 
 #[test]
 fn the_example_leaves_power_and_pxe_to_the_installer() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Disposable).needs(Need::Hardware).start() else {
+        return;
+    };
     let workspace = Workspace::copy_of(&maas, "examples/openshift-baremetal");
     workspace.variables(json!({"bmc_username": "admin", "bmc_password": "p: #1"}));
     workspace.apply().assert_ok();
@@ -212,5 +214,7 @@ fn the_example_leaves_power_and_pxe_to_the_installer() {
 
     workspace.destroy().assert_ok();
     assert_eq!(maas.api.get("machines/"), json!([]));
-    assert_eq!(maas.sandbox().power_log(), []);
+    if let Some(sandbox) = maas.try_sandbox() {
+        assert_eq!(sandbox.power_log(), []);
+    }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use maas_harness::Action::{Create, Delete};
 use maas_harness::cluster::{self, DOMAIN, JOIN_TOKEN, VMS};
-use maas_harness::{Need, Setup, Workspace, items, json, text};
+use maas_harness::{Maas, Workspace, items, json, text};
 
 use crate::yaml;
 
@@ -59,14 +59,16 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
         [&json!(control_plane), &json!(workers)]
     );
     assert_eq!(inventory["ssh_node_hosts"]["vm-1"], address("vm-1"));
-    let files = &yaml(&cluster::user_data(&maas, "lb-0"))["write_files"];
-    assert!(items(files).iter().any(|file| file["content"] == config), "{files:#}");
-    assert!(cluster::user_data(&maas, "compute-1").contains(JOIN_TOKEN));
+    if let Some(sandbox) = maas.try_sandbox() {
+        let files = &yaml(&cluster::user_data(&maas, "lb-0"))["write_files"];
+        assert!(items(files).iter().any(|file| file["content"] == config), "{files:#}");
+        assert!(cluster::user_data(&maas, "compute-1").contains(JOIN_TOKEN));
+        sandbox.clear_logs();
+    }
     assert!(!state.raw.contains(JOIN_TOKEN));
 
     let (bootstrap, control_plane) = (maas.api.machine("bootstrap-0"), addresses(&control_plane));
     let bootstrap = text(&bootstrap["system_id"]);
-    maas.sandbox().clear_logs();
     cluster::configure(&workspace, true);
     workspace.apply().assert_ok().assert_actions(&[
         (r#"module.node["bootstrap-0"].maas_instance.this"#, Delete),
@@ -74,7 +76,9 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
         (&format!(r#"module.ipam.maas_iprange.picked["bootstrap-0.{DOMAIN}"]"#), Delete),
     ]);
     assert_eq!(maas.api.machine(&bootstrap)["status_name"], "Ready");
-    assert_eq!(cluster::touched(&maas), [bootstrap]);
+    if maas.try_sandbox().is_some() {
+        assert_eq!(cluster::touched(&maas), [bootstrap]);
+    }
     let config = text(workspace.state().output("haproxy_config"));
     assert_eq!(cluster::backends(&config, 6443), control_plane);
     dns.remove(&format!("bootstrap-0.{DOMAIN}"));
@@ -101,7 +105,7 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
 
 #[test]
 fn two_configurations_never_get_the_same_address() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let maas = Maas::start();
     maas.api.post("subnets/", &[("cidr", &maas.cidr(0))]);
     maas.api.post("subnets/", &[("cidr", &maas.cidr(1)), ("managed", "false")]);
     let ipam = |subnet: usize, count: usize| {

@@ -1,4 +1,4 @@
-use maas_harness::{Action::*, Lifecycle, Setup, Signal, Step, Workspace, json};
+use maas_harness::{Action::*, Lifecycle, Need, Setup, Signal, Step, Workspace, json};
 
 use crate::*;
 
@@ -50,7 +50,7 @@ fn reserves_addresses_that_outlive_their_records() {
 
 #[test]
 fn a_user_reserves_through_a_lost_reply_and_hears_of_a_kill() {
-    let maas = Setup::new().machines(1).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let mut workspace = Workspace::new(&maas);
     workspace.env("MAAS_API_KEY", &maas.user().key).config(
         r#"

@@ -1,6 +1,6 @@
 //! A link and DNS records share an address, whichever comes or goes first.
 
-use maas_harness::{Action::*, Lifecycle, Setup, Signal, Step, Workspace, json};
+use maas_harness::{Action::*, Lifecycle, Need, Setup, Signal, Step, Workspace, json};
 
 use crate::*;
 
@@ -36,7 +36,9 @@ const RECORDS: &str = r#"
     }"#;
 
 fn either_order(version: &str) {
-    let maas = Setup::new().machines(2).version(version).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Seed).machines(2).version(version).start() else {
+        return;
+    };
     let (all, holders) = ([LINK, INSTANCE, RECORDS].concat(), [LINK, INSTANCE].concat());
     let only_holders = |action| [("maas_interface_link.a", action), ("maas_instance.a", action)];
     // After each step the harness checks that every record is intact under its id.
@@ -62,7 +64,7 @@ fn either_order_on_3_4() {
 
 #[test]
 fn a_record_does_not_follow_an_automatic_address_to_the_next_user() {
-    let maas = Setup::new().machines(1).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Seed).machines(1).start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(r#"resource "maas_instance" "a" {}"#).apply().assert_ok();
     let address = workspace.state()["maas_instance.a"].text("ip_address");
@@ -73,7 +75,7 @@ fn a_record_does_not_follow_an_automatic_address_to_the_next_user() {
 
 /// Links and unlinks an address of a hand-made name, and lets `disturb` at each write in turn.
 fn at_each_write(disturb: fn(&Maas, &Workspace, usize)) {
-    let maas = Setup::new().machines(1).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     maas.api.post("dnsresources/", &[("fqdn", "web.maas"), ("ip_addresses", "10.20.9.1")]);
     let text = [("fqdn", "web.maas"), ("rrtype", "TXT"), ("rrdata", "kept")];
     let text = format!("dnsresourcerecords/{}/", maas.api.post("dnsresourcerecords/", &text)["id"]);

@@ -6,7 +6,7 @@ use crate::*;
 
 #[test]
 fn bad_configuration_fails_before_maas_is_asked() {
-    let maas = sandbox(0, "3.4");
+    let Some(maas) = Setup::new().version("3.4").start() else { return };
     let workspace = workspace(
         &maas,
         r#"
@@ -36,7 +36,7 @@ fn bad_configuration_fails_before_maas_is_asked() {
 
 #[test]
 fn refused_creates_leak_nothing() {
-    let maas = sandbox(6, "3.7");
+    let Some(maas) = seeded(6).start() else { return };
     operate(&maas, &maas.machines[5], "deploy");
     maas.api.wait_for_status(&maas.machines[5], "Deployed");
     maas.api.post("ipaddresses/?op=reserve", &[("ip", "10.20.9.2")]);
@@ -80,7 +80,7 @@ fn refused_creates_leak_nothing() {
 
 #[test]
 fn another_machine_than_the_one_named_is_not_deployed() {
-    let maas = sandbox(2, "3.7");
+    let Some(maas) = sandbox(2).start() else { return };
     let other = maas.api.machine(&maas.machines[1]).to_string();
     maas.sandbox()
         .inject(json!({"fault": "status", "status": 200, "body": other, "op": "allocate"}));
@@ -93,20 +93,20 @@ fn another_machine_than_the_one_named_is_not_deployed() {
 
 #[test]
 fn a_failed_deployment_shows_the_last_events_and_is_undone() {
-    let maas = Setup::new().machines(1).manual_hardware().start_sandbox();
+    let Some(maas) = seeded(1).manual_hardware().start() else { return };
     let (id, before) = (&maas.machines[0], all_looks(&maas));
     let workspace = workspace(&maas, &dressed("a", 0));
     let applying = workspace.spawn_apply();
     maas.api.wait_for_status(id, "Deploying");
     maas.hardware(&[id, "failed-deployment"]);
-    maas.sandbox().control("POST", "settings", json!({"hardware": "auto"}));
+    maas.automatic_hardware();
     applying.wait().assert_errors(&[("", "Installation failed")]);
     assert_eq!((workspace.state().managed().count(), all_looks(&maas)), (0, before));
 }
 
 #[test]
 fn server_errors_and_lost_replies_are_ridden_out() {
-    let maas = sandbox(2, "3.7");
+    let Some(maas) = sandbox(2).start() else { return };
     let before = all_looks(&maas);
     let workspace = workspace(&maas, &dressed("a", 0).replace("system_id = local.machines[0]", ""));
     let lose =

@@ -24,7 +24,7 @@ fn any_machine() -> String {
 
 #[test]
 fn a_wait_that_is_interrupted_or_times_out_is_resumed() {
-    let maas = Setup::new().machines(1).manual_hardware().start_sandbox();
+    let Some(maas) = sandbox(1).manual_hardware().start() else { return };
     let (id, before) = (&maas.machines[0], all_looks(&maas));
     maas.sandbox().clear_logs();
     let workspace = workspace(&maas, &any_machine());
@@ -39,13 +39,13 @@ fn a_wait_that_is_interrupted_or_times_out_is_resumed() {
     timed_out.assert_actions(&[("*", Update)]).assert_errors(&[("", "to leave Deploying")]);
 
     maas.hardware(&[id, "deployed"]);
-    maas.sandbox().control("POST", "settings", json!({"hardware": "auto"}));
+    maas.automatic_hardware();
     assert_recovers(&maas, workspace.config(&any_machine()), &before);
 }
 
 #[test]
 fn an_outage_during_the_create_taints_nothing() {
-    let maas = sandbox(1, "3.7");
+    let Some(maas) = sandbox(1).start() else { return };
     let before = all_looks(&maas);
     maas.sandbox().clear_logs();
     let hasty = any_machine().replace("hostname", "timeouts { create = \"3s\" }\nhostname");
@@ -58,7 +58,7 @@ fn an_outage_during_the_create_taints_nothing() {
 }
 
 fn kill_after(op: &str, only_the_cli: bool) {
-    let maas = sandbox(2, "3.7");
+    let Some(maas) = sandbox(2).start() else { return };
     let before = all_looks(&maas);
     maas.sandbox().clear_logs();
     let workspace = workspace(&maas, &any_machine());
@@ -95,7 +95,7 @@ fn a_kill_of_the_cli_alone_leaks_nothing() {
 
 #[test]
 fn a_kill_during_the_release_still_puts_everything_back() {
-    let maas = sandbox(1, "3.4");
+    let Some(maas) = sandbox(1).usually("3.4").start() else { return };
     let before = all_looks(&maas);
     let workspace = workspace(&maas, &any_machine());
     workspace.apply().assert_ok();

@@ -12,8 +12,9 @@ fn user_data(maas: &Maas, system_id: &str) -> String {
 
 #[test]
 fn deploys_changes_and_puts_everything_back() {
-    let maas = sandbox(4, "3.7");
+    let Some(maas) = sandbox(4).start() else { return };
     let before = all_looks(&maas);
+    let scripts = if maas.version == "3.4" { "null" } else { r#"["wipe-disks"]"# };
     let config = |name: &str, tags: &str, constraints: &str, deploy: &str| {
         format!(
             r#"
@@ -55,10 +56,30 @@ fn deploys_changes_and_puts_everything_back() {
             }}
             resource "maas_instance" "plain" {{
               allocate_params {{ hostname = "node-0003.maas" }}
+              deploy_params {{
+                distro_series  = "jammy"
+                hwe_kernel     = "ga-22.04"
+                enable_hw_sync = true
+              }}
+              release_params {{
+                secure_erase = true
+                force        = true
+                scripts      = {scripts}
+              }}
             }}"#
         )
     };
-    let (in_a, in_b) = (r#"zone = "zone-a""#, r#"zone = "zone-b""#);
+    maas.api.post("tags/", &[("name", "slow")]);
+    let in_a = r#"zone = "zone-a"
+        not_in_zone   = ["zone-c"]
+        pool          = "default"
+        architecture  = "amd64"
+        min_cpu_count = 2
+        min_memory    = 1024
+        not_tags      = ["slow"]
+        subnets       = ["10.20.0.0/16"]
+        storage       = "root:10,10""#;
+    let in_b = r#"zone = "zone-b""#;
     let still_met = "not_in_zone = [\"zone-b\"]\nmin_cpu_count = 1\narchitecture = \"amd64\"\n\
                      not_tags = [\"web\"]\nstorage = \"root:1\"\nsubnets = [\"10.20.0.0/16\"]";
     let plain = "user_data = \"#cloud-config\\n# a+b&c é\"";
@@ -106,7 +127,7 @@ fn deploys_changes_and_puts_everything_back() {
 
 #[test]
 fn a_user_who_is_no_administrator_deploys_and_releases() {
-    let maas = sandbox(2, "3.4");
+    let Some(maas) = seeded(2).needs(Need::UserKey).usually("3.4").start() else { return };
     let before = all_looks(&maas);
     let config = r#"
         resource "maas_instance" "a" {
@@ -140,7 +161,7 @@ fn a_user_who_is_no_administrator_deploys_and_releases() {
 #[test]
 fn many_instances_share_their_reads() {
     const MANY: usize = 60;
-    let maas = sandbox(MANY, "3.7");
+    let Some(maas) = sandbox(MANY).start() else { return };
     let config = format!(r#"resource "maas_instance" "a" {{ count = {MANY} }}"#);
     let workspace = workspace(&maas, &config);
     let run = |arguments: &[&str]| {
@@ -162,7 +183,7 @@ fn many_instances_share_their_reads() {
 
 #[test]
 fn an_existing_vm_is_allocated_without_composing() {
-    let maas = sandbox(1, "3.7");
+    let Some(maas) = sandbox(1).start() else { return };
     let route = format!("machines/{}", maas.machines[0]);
     maas.sandbox().control("POST", &route, json!({"composed": true}));
     let workspace = workspace(&maas, r#"resource "maas_instance" "a" {}"#);

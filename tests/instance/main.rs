@@ -3,16 +3,21 @@
 mod failures;
 mod interruptions;
 mod lifecycle;
+mod listed;
 mod new_server;
 mod ownership;
 
-use maas_harness::{Maas, Request, Setup, Value, Workspace, items, json, text};
+use maas_harness::{Maas, Need, Request, Setup, Value, Workspace, items, json, text};
 
 /// The subnet that the sandbox's machines are on.
 const SUBNET: &str = "10.20.0.0/16";
 
-fn sandbox(machines: usize, version: &str) -> Maas {
-    Setup::new().machines(machines).version(version).start_sandbox()
+fn seeded(machines: usize) -> Setup {
+    Setup::new().needs(Need::Seed).machines(machines)
+}
+
+fn sandbox(machines: usize) -> Setup {
+    seeded(machines).needs(Need::Sandbox)
 }
 
 /// An instance on the test's machine number `index`, with a name, a tag and a static address.

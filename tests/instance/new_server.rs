@@ -1,6 +1,6 @@
 //! From nothing to Deployed in one apply, and back in one destroy.
 
-use maas_harness::{Need, oracle};
+use maas_harness::oracle;
 
 use crate::*;
 

@@ -15,7 +15,7 @@ fn deploy(maas: &Maas, system_id: &str) {
 }
 
 fn released_broken_rescued_and_taken(version: &str) {
-    let maas = sandbox(5, version);
+    let Some(maas) = sandbox(5).version(version).start() else { return };
     let before = all_looks(&maas);
     let names = ["released", "broken", "rescued", "taken", "late"];
     let config: String = names.iter().enumerate().map(|(i, name)| dressed(name, i)).collect();
@@ -63,7 +63,7 @@ fn released_broken_rescued_and_taken_on_3_4() {
 
 #[test]
 fn a_locked_machine_explains_itself_and_a_tainted_one_is_put_back() {
-    let maas = sandbox(2, "3.7");
+    let Some(maas) = seeded(2).start() else { return };
     let before = all_looks(&maas);
     let workspace = workspace(&maas, &dressed("a", 0));
     workspace.apply().assert_ok();
@@ -96,7 +96,7 @@ const RUNNING: &str = r##"
 
 #[test]
 fn an_import_never_plans_a_release() {
-    let maas = sandbox(1, "3.7");
+    let Some(maas) = seeded(1).start() else { return };
     let id = &maas.machines[0];
     let workspace = workspace(&maas, RUNNING);
     workspace.write("imports.tf", "import {\n  to = maas_instance.a\n  id = \"node-0001\"\n}");
@@ -109,15 +109,22 @@ fn an_import_never_plans_a_release() {
     let imported = workspace.state().raw;
     workspace.write("imports.tf", "").destroy().assert_ok();
     assert_eq!(status(&maas, id), "Ready");
+    let destroy = || {
+        let arguments = ["destroy", "-json", "-auto-approve", "-refresh=false"];
+        maas.without_writes(|| workspace.set_state(&imported).run(&arguments))
+    };
+    // One that runs from memory has no installation of its own to be told apart by.
+    maas.api.post(&format!("machines/{id}/?op=deploy"), &[("ephemeral_deploy", "true")]);
+    maas.api.wait_for_status(id, "Deployed");
+    destroy().assert_ok().assert_warning("was not released");
+    release(&maas, id);
     deploy(&maas, id);
-    workspace.set_state(&imported);
-    let destroy = ["destroy", "-json", "-auto-approve", "-refresh=false"];
-    maas.without_writes(|| workspace.run(&destroy)).assert_ok().assert_warning("taken by");
+    destroy().assert_ok().assert_warning("taken by");
 }
 
 #[test]
 fn the_official_providers_state_plans_no_release() {
-    let maas = sandbox(1, "3.7");
+    let Some(maas) = seeded(1).start() else { return };
     let id = &maas.machines[0];
     deploy(&maas, id);
     let attributes = json!({
@@ -145,7 +152,7 @@ fn the_official_providers_state_plans_no_release() {
 
 #[test]
 fn another_runs_edit_window_is_not_drift() {
-    let maas = sandbox(1, "3.4");
+    let Some(maas) = sandbox(1).usually("3.4").start() else { return };
     let workspace = workspace(&maas, &dressed("a", 0));
     workspace.apply().assert_ok();
     let editor = Workspace::new(&maas);

@@ -1,12 +1,12 @@
 //! How much MAAS is asked.
 
-use maas_harness::{Setup, Workspace};
+use maas_harness::{Need, Setup, Workspace};
 
 use crate::block;
 
 #[test]
 fn machines_named_by_hostname_are_read_once_however_large_the_fleet() {
-    let maas = Setup::new().machines(200).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(200).start() else { return };
     let each = r#"count = 4; machine = "node-000${count.index + 1}""#;
     let on_bond = "network_interface = maas_interface_bond.a[count.index].id";
     let workspace = Workspace::new(&maas);

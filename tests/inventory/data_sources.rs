@@ -58,7 +58,7 @@ fn column(list: &Value, attribute: &str) -> Vec<String> {
 
 #[test]
 fn each_data_source_gives_what_maas_holds() {
-    let setup = Setup::new().needs(Need::Sandbox).machines(3).manual_hardware();
+    let setup = Setup::new().needs(Need::Seed).machines(3).manual_hardware();
     let Some(maas) = setup.start() else { return };
     let (api, ids) = (&maas.api, &maas.machines);
     let fabric = api.post("fabrics/", &[("name", "lab"), ("class_type", "10g")]);
@@ -155,7 +155,7 @@ fn each_data_source_gives_what_maas_holds() {
 
 #[test]
 fn a_lookup_that_fails_says_why() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Seed).machines(1).start() else { return };
     let other = maas.api.get("zones/zone-a/");
     maas.api.post("zones/", &[("name", &text(&other["id"]))]);
     let workspace = Workspace::new(&maas);

@@ -28,12 +28,12 @@ fn tags_are_set_changed_and_cleared() {
         let arguments =
             format!("comment = {words:?}\nkernel_opts = {words:?}\nmachines = {machines}");
         tag("a", &arguments)
-            + &tag("auto", r#"definition = "//node[@class='display']""#)
+            + &tag("auto", &format!(r#"definition = "//node[@id='${{local.prefix}}{words}']""#))
             + &format!(
                 r#"resource "maas_network_interface_tag" "a" {{
                   machine      = {}
                   interface_id = {}
-                  tags         = {nic_tags}
+                  tags         = formatlist("${{local.prefix}}-%s", {nic_tags})
                 }}"#,
                 first["hostname"], nic["id"]
             )
@@ -56,11 +56,11 @@ fn tags_are_set_changed_and_cleared() {
         Step::meddle(|_| attach(&maas, &name, &maas.machines[2])),
         Step::apply(
             config("", by_address.to_string(), r#"["y", "z"]"#),
-            &[("maas_tag.a", Update), ("maas_network_interface_tag.a", Update)],
+            &[("maas_tag.*", Update), ("maas_network_interface_tag.a", Update)],
         ),
         Step::check(|_| {
             assert_eq!(carriers(&maas, &name), [true, true, true]);
-            assert!(!items(&maas.api.get(&nic_path)["tags"]).contains(&json!("x")));
+            assert!(!items(&maas.api.get(&nic_path)["tags"]).contains(&json!(maas.name("x"))));
         }),
         Step::apply(
             config("", json!([second["hostname"]]).to_string(), r#"["y", "z"]"#),
@@ -75,7 +75,7 @@ fn tags_are_set_changed_and_cleared() {
 
 #[test]
 fn destroy_leaves_what_was_found() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(2).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Seed).machines(2).start() else { return };
     let (found, boots) = (maas.name("found"), maas.name("boots"));
     maas.api.post("tags/", &[("name", &found)]);
     maas.api.post("tags/", &[("name", &boots), ("kernel_opts", "quiet")]);
@@ -128,6 +128,9 @@ fn many_resources_create_one_tag_at_once() {
     // Long enough for all of them to find no tag.
     maas.sandbox()
         .inject(json!({"fault": "delay", "millis": 300, "method": "POST", "path": "tags/"}));
+    // What real MAAS answers when the update collides with that of another run.
+    let body = "could not serialize access due to concurrent update\n";
+    maas.sandbox().inject(json!({"fault": "status", "status": 400, "body": body, "method": "PUT"}));
     let shared = "count = 8\ncomment = \"shared\"\nmachines = [local.machines[count.index]]";
     workspace.config(&tag("shared", shared));
     workspace.apply().assert_ok();
@@ -157,7 +160,7 @@ fn adding_a_member_costs_the_same_whatever_the_tag_has() {
 
 #[test]
 fn a_machine_registered_anew_under_its_name_is_tagged_again() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(2).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Seed).machines(2).start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(&tag("a", r#"machines = ["node-0001"]"#)).apply().assert_ok();
     maas.api.delete(&format!("machines/{}/", maas.machines[0]));

@@ -50,7 +50,7 @@ fn actions_wait_and_report_their_progress() {
 
 #[test]
 fn actions_refuse_what_is_unsafe() {
-    let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).version("3.4").machines(3);
+    let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).usually("3.4").machines(3);
     let Some(maas) = setup.start() else { return };
     let ids = &maas.machines;
     deploy(&maas, &ids[0]);
@@ -86,7 +86,7 @@ fn actions_refuse_what_is_unsafe() {
 
 #[test]
 fn a_bmc_address_goes_into_maas_and_comes_back() {
-    let Some(maas) = Setup::new().machines(1).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Seed).machines(1).start() else { return };
     let url = format!("idrac-virtualmedia://{}/redfish/v1/Systems/7", maas.bmc(1));
     let workspace = Workspace::new(&maas);
     workspace.config(&format!(

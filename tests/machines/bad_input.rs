@@ -1,12 +1,12 @@
 //! Each mistake gives one error, at its attribute.
 
-use maas_harness::{Setup, Workspace};
+use maas_harness::{Need, Setup, Workspace};
 
 use crate::*;
 
 #[test]
 fn what_the_configuration_alone_shows_fails_before_any_request() {
-    let maas = Setup::new().start_sandbox();
+    let maas = Maas::start();
     let cases = [
         ("maas_machine", "hostname = \"a_b\"", "hostname", "not a hostname"),
         ("maas_machine", "pxe_mac_address = \"52:54\"", "pxe_mac_address", "not a MAC"),
@@ -49,15 +49,18 @@ fn what_the_configuration_alone_shows_fails_before_any_request() {
     };
     let workspace = Workspace::new(&maas);
     workspace.config(&cases.iter().enumerate().map(block).collect::<String>());
-    let (run, requests) = maas.sandbox().record(|| workspace.plan());
+    let run = workspace.plan();
     run.assert_errors(&cases.map(|(.., attribute, text)| (attribute, text)));
     run.check(run.errors().iter().all(|error| !error.says("c4nary")), "a password leaked");
+    let requests = maas.try_sandbox().map(|sandbox| sandbox.requests()).unwrap_or_default();
     assert!(requests.is_empty(), "{requests:#?}");
 }
 
 #[test]
 fn what_only_maas_can_tell_changes_nothing() {
-    let maas = Setup::new().version("3.4").machines(2).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Seed).version("3.4").machines(2).start() else {
+        return;
+    };
     let before = maas.api.get("machines/?op=power_parameters");
     let config = machine("zone", 0, "zone = \"nowhere\"")
         + &machine("arch", 1, "architecture = \"sparc\"")

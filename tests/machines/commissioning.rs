@@ -42,7 +42,7 @@ fn a_corrected_bmc_address_leaves_exactly_one_machine() {
 
 #[test]
 fn an_interrupted_wait_is_resumed_without_a_second_power_cycle() {
-    let maas = Setup::new().manual_hardware().start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Sandbox).manual_hardware().start() else { return };
     let workspace = Workspace::new(&maas);
     let mut running = workspace.config(&three_ways(&maas)).spawn_apply();
     let ids = NAMES.map(|name| started(&maas, name));
@@ -71,7 +71,7 @@ fn an_interrupted_wait_is_resumed_without_a_second_power_cycle() {
 
 #[test]
 fn a_failure_quotes_the_last_events_and_the_next_apply_tries_again() {
-    let maas = Setup::new().manual_hardware().start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Disposable).manual_hardware().start() else { return };
     let workspace = Workspace::new(&maas);
     let running = workspace.config(&three_ways(&maas)).spawn_apply();
     let ids = NAMES.map(|name| started(&maas, name));
@@ -82,7 +82,7 @@ fn a_failure_quotes_the_last_events_and_the_next_apply_tries_again() {
     let last = text(&events["events"][0]["type"]);
     run.check(run.errors().iter().all(|error| error.says(&last)), format!("no event {last:?}"));
 
-    maas.sandbox().control("POST", "settings", json!({"hardware": "auto"}));
+    maas.automatic_hardware();
     workspace.apply().assert_ok();
     assert_eq!(sorted(&maas.api.get("machines/"), "status_name"), ["Ready"; 3]);
     assert_eq!(workspace.state()["maas_machine.found"].id(), ids[1], "it was not ours to replace");

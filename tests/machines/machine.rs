@@ -13,6 +13,7 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
     let domain_id = text(&maas.api.post("domains/", &[("name", &domain)])["id"]);
     let theirs = maas.name("theirs");
     maas.api.post("tags/", &[("name", &theirs)]);
+    let is_dpu = if maas.version == "3.4" { "null" } else { "true" };
     let config = |full: &str, host: &str, name: &str| {
         machine("full", 0, full)
             + &machine("host", 10, &format!("deployed = true\n{host}"))
@@ -21,6 +22,10 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
                   hostname        = "${{local.prefix}}-{name}"
                   pxe_mac_address = upper(replace(local.mac[20], ":", "-"))
                   architecture    = "arm64"
+                  zone            = "{place}"
+                  pool            = "{place}"
+                  min_hwe_kernel  = "ga-22.04"
+                  is_dpu          = {is_dpu}
                 }}
                 resource "maas_machine_lock" "locked" {{ machine = maas_machine.locked.hostname }}
                 "#
@@ -32,6 +37,8 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
         mac_addresses   = [local.mac[1], local.mac[2]]
         tags            = ["${local.prefix}-a", "${local.prefix}-b"]
         testing_scripts = ["none"]
+        commissioning_scripts = ["update_firmware"]
+        script_parameters     = { storage = "sda" }
         skip_bmc_config = true"#;
     let second = ipmi(2)
         + &format!(
@@ -128,7 +135,7 @@ fn destroy_refuses_a_machine_in_use_and_a_locked_one_explains_itself() {
 #[test]
 fn a_refresh_costs_the_same_in_any_fleet_and_ignores_odd_neighbours() {
     let cost = |fleet: usize| {
-        let maas = Setup::new().machines(fleet).start_sandbox();
+        let maas = Setup::new().needs(Need::Sandbox).machines(fleet).start()?;
         let odd = json!({"extra": {"memory": "lots", "zone": null, "new_field": [{}]}});
         maas.sandbox().control("POST", &format!("machines/{}", maas.machines[4]), odd);
         let workspace = Workspace::new(&maas);
@@ -148,8 +155,9 @@ fn a_refresh_costs_the_same_in_any_fleet_and_ignores_odd_neighbours() {
         run.assert_empty();
         // How many reads share a batch depends on timing, so this bounds what they return.
         assert!(requests.len() <= 8, "{requests:#?}");
-        requests.iter().map(|request| request.bytes).sum::<u64>()
+        Some(requests.iter().map(|request| request.bytes).sum::<u64>())
     };
-    let (small, large) = (cost(5), cost(300));
+    let Some(small) = cost(5) else { return };
+    let large = cost(300).unwrap();
     assert!(large < small * 11 / 10, "{small} bytes grew to {large}");
 }

@@ -91,7 +91,7 @@ fn settings_are_tried_rotated_and_put_back_on_3_4() {
 
 #[test]
 fn an_interruption_while_trying_new_settings_puts_the_earlier_ones_back() {
-    let maas = Setup::new().machines(1).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let before = parameters(&maas, &maas.machines[0]);
     maas.sandbox().inject(json!({"fault": "hold", "op": "query_power_state"}));
     let workspace = Workspace::new(&maas);
@@ -104,7 +104,7 @@ fn an_interruption_while_trying_new_settings_puts_the_earlier_ones_back() {
 
 #[test]
 fn only_a_deployed_machine_that_is_known_to_be_off_is_powered_on() {
-    let maas = Setup::new().machines(4).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(4).start() else { return };
     let (ids, sandbox) = (&maas.machines, maas.sandbox());
     let operate = |id: &str, op: &str| maas.api.post(&format!("machines/{id}/?op={op}"), &[]);
     for id in &ids[..2] {

@@ -31,7 +31,7 @@ fn a_discovered_machine_is_adopted_and_commissioned_but_a_running_one_is_not_tak
 
 #[test]
 fn lost_replies_and_a_failed_poll_leave_no_duplicate_and_no_taint() {
-    let maas = Setup::new().start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
     for fault in [
         json!({"fault": "drop", "when": "after", "method": "POST", "field": "mac_addresses", "count": 2}),
         json!({"fault": "status", "status": 504, "when": "after", "op": "commission"}),

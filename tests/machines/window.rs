@@ -1,11 +1,11 @@
 //! Machines whose edit window a killed run left open.
 
-use maas_harness::{Action::*, Setup, Signal, Workspace, json};
+use maas_harness::{Action::*, Need, Setup, Signal, Workspace, json};
 
 use crate::*;
 
 fn an_open_window_is_no_drift_and_the_next_apply_closes_it(version: &str) {
-    let maas = Setup::new().version(version).start_sandbox();
+    let Some(maas) = Setup::new().needs(Need::Sandbox).version(version).start() else { return };
     let config = |macs: &str| {
         machine("a", 0, &format!("deployed = true\nmac_addresses = {macs}\n{}", ipmi(1)))
             + &machine(

@@ -33,7 +33,6 @@ fn devices_and_routes() {
               mode              = "STATIC"
             }}
             resource "maas_static_route" "a" {{
-              source = maas_subnet.s[0].name
               {route}
             }}"#
         )
@@ -44,13 +43,16 @@ fn devices_and_routes() {
              domain = {domain}\nzone = \"{zone}\""
         )
     };
-    let route = |to: &str, host: u8, metric: &str| {
-        format!("destination = {to}\ngateway_ip = cidrhost(local.cidr[0], {host})\n{metric}")
+    let route = |from: u8, to: &str, metric: &str| {
+        format!(
+            "source = maas_subnet.s[{from}].name\ndestination = {to}
+             gateway_ip = cidrhost(local.cidr[{from}], 1)\n{metric}"
+        )
     };
     let first = device("a", "a & b", "maas_dns_domain.a.name", &zone);
     let second = device("b", "", "\"maas\"", "default");
     let (near, far) =
-        (route("maas_subnet.s[1].cidr", 1, "metric = 5"), route("maas_subnet.s[2].id", 2, ""));
+        (route(0, "maas_subnet.s[1].cidr", "metric = 5"), route(1, "maas_subnet.s[2].id", ""));
     let changed = [("maas_device.a", Update), ("maas_static_route.a", Update)];
     Lifecycle::new(&maas).leave_alone("maas_subnet").leave_alone("maas_dns_domain").run([
         Step::apply(config(&first, "local.mac[0], local.mac[1]", &near), &[("*", Create)]),
@@ -58,7 +60,7 @@ fn devices_and_routes() {
         Step::apply(config(&second, "upper(local.mac[0]), local.mac[2]", &far), &changed),
         Step::check(|at| {
             assert_eq!(items(&at.state["maas_device.a"]["ip_addresses"]).len(), 1);
-            let import = format!("{},{}", maas.cidr(0), maas.name("2"));
+            let import = format!("{},{}", maas.cidr(1), maas.name("2"));
             let fork = at.workspace.fork();
             fork.run(&["import", "maas_static_route.a", &import]).assert_ok();
             assert_eq!(

@@ -148,6 +148,33 @@ fn partitions_and_tags_are_set_changed_and_cleared() {
     assert_eq!(uses(&maas, system_id), ["sda: Unused", "sdb: Unused"], "only sdc was ours");
 }
 
+/// A RAID and a volume group of whole disks, and a disk in neither. Later, each of them differs.
+fn whole_disks(later: bool) -> String {
+    let id = |name: &str| format!("maas_block_device.{name}.id");
+    let (active, spare) = if later { (id("f"), id("e")) } else { (id("e"), id("f")) };
+    let raid = format!(
+        "level = '1'; block_devices = [{}, {active}]; spare_devices = [{spare}]; fs_type = 'xfs'
+         mount_point = '/var'; mount_options = 'ro'",
+        id("d")
+    );
+    let group = match later {
+        false => format!("block_devices = [{}]; partitions = []", id("g")),
+        true => "block_devices = []; partitions = [maas_block_device.sdb.partitions[7].id]".into(),
+    };
+    let lone = format!(
+        "model = 'M{later}'; serial = 'S{later}'; id_path = '/dev/{later}'
+         block_size = {later} ? 4096 : 512; size_gigabytes = {later} ? 50 : 60"
+    );
+    let members = ["d", "e", "f", "g"].map(|it| disk(it, &format!("id_path = '/dev/{it}'"), &[]));
+    let named = resource("raid", "md1", &raid) + &resource("volume_group", "vg1", &group);
+    let named = if later {
+        named.replace("= \"md1", "= \"md2").replace("= \"vg1", "= \"vg2")
+    } else {
+        named
+    };
+    members.concat() + &named + &resource("block_device", "lone", &lone)
+}
+
 /// MAAS gives the size of a RAID 10 as a number that ends in `.0`.
 #[test]
 fn members_change_in_place() {
@@ -156,7 +183,7 @@ fn members_change_in_place() {
     let list = |indexes: &[u8]| indexes.iter().map(part).collect::<Vec<_>>().join(", ");
     let config = |raid: String, group: String, volume: &str| {
         [
-            disk("sdb", "", &["10"; 7]),
+            disk("sdb", "", &["10"; 8]),
             disk("sdc", "model = 'M'; serial = 'sdc'", &[]),
             resource("raid", "md0", &format!("level = '10'; {raid}")),
             resource("volume_group", "vg0", &group),
@@ -181,9 +208,10 @@ fn members_change_in_place() {
         "partitions = []; block_devices = [maas_block_device.sdc.name]".to_owned(),
         "volume_group = maas_volume_group.vg0.id; size_gigabytes = 100; fs_type = 'ext4'; mount_point = ''",
     );
-    let changed = ["maas_raid.md0", "maas_volume_group.vg0", "maas_logical_volume.data"];
+    let changed =
+        ["maas_raid.*", "maas_volume_group.*", "maas_logical_volume.*", "maas_block_device.lone"];
     Lifecycle::new(&maas).leave_alone("maas_block_device").run([
-        Step::apply(first, &[("*", Create)]),
+        Step::apply(first + &whole_disks(false), &[("*", Create)]),
         Step::check(|at| {
             at.run().assert_warning("replaces part of the storage layout");
             assert_eq!(at.state["maas_raid.md0"]["size_gigabytes"], 15);
@@ -191,6 +219,6 @@ fn members_change_in_place() {
                 uses(&maas, &maas.machines[0]).contains(&"sda-part2: Unmounted ext4".to_owned())
             );
         }),
-        Step::apply(second, &changed.map(|address| (address, Update))),
+        Step::apply(second + &whole_disks(true), &changed.map(|address| (address, Update))),
     ]);
 }

@@ -5,11 +5,11 @@ mod guards;
 mod layouts;
 mod migration;
 
-use maas_harness::{Maas, Setup, items};
+use maas_harness::{Maas, Need, Setup, items};
 
 /// Freshly commissioned machines, each with `sda` and `sdb` of 100 GB and this layout on `sda`.
 fn commissioned(layouts: &[&str]) -> Option<Maas> {
-    let maas = Setup::new().machines(layouts.len()).start()?;
+    let maas = Setup::new().needs(Need::Seed).machines(layouts.len()).start()?;
     for (system_id, layout) in maas.machines.iter().zip(layouts) {
         let path = format!("nodes/{system_id}/blockdevices/");
         let held = maas.api.get(&path);

@@ -1,12 +1,15 @@
 //! A small untyped client for MAAS's API, independent of the provider's.
 
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 use ureq::Agent;
 use ureq::http::Request;
+use ureq::tls::{PemItem, RootCerts, TlsConfig};
 
-use crate::{items, text};
+use crate::{items, paths, setting, text};
 
 /// What a server answered. A body that is not JSON is a JSON string.
 #[derive(Debug, Clone)]
@@ -145,7 +148,23 @@ impl Api {
 
 pub(crate) fn agent() -> Agent {
     let config = Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
-    config.timeout_global(Some(Duration::from_secs(300))).build().into()
+    config.tls_config(tls()).timeout_global(Some(Duration::from_secs(300))).build().into()
+}
+
+pub(crate) fn ca_file() -> Option<PathBuf> {
+    setting("MAAS_TEST_CACERT").map(|path| paths::repository().join(path))
+}
+
+fn tls() -> TlsConfig {
+    let roots = ca_file().map_or(RootCerts::PlatformVerifier, |path| {
+        let pem = std::fs::read(&path).unwrap_or_else(|error| panic!("{path:?}: {error}"));
+        RootCerts::from(ureq::tls::parse_pem(&pem).filter_map(|item| match item {
+            Ok(PemItem::Certificate(certificate)) => Some(certificate),
+            _ => None,
+        }))
+    });
+    let crypto = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(crypto).build()
 }
 
 pub(crate) fn exchange(agent: &Agent, request: Request<String>) -> Result<Reply, ureq::Error> {

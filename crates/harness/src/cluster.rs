@@ -14,7 +14,7 @@ pub const JOIN_TOKEN: &str = "canary-join-9Kd3";
 
 /// Exactly as many machines as the example takes.
 pub fn setup() -> Setup {
-    Setup::new().needs(Need::Sandbox).machines(7)
+    Setup::new().needs(Need::Seed).machines(7)
 }
 
 /// A copy of the example, with the VMs and user data set.

@@ -27,6 +27,7 @@
 //! | `MAAS_TEST_SKIP_LOG` | File that gets a line for each skipped test |
 //! | `MAAS_TEST_KEEP` | Keeps the working directories, and prints where they are |
 //! | `MAAS_TEST_URL`, `MAAS_TEST_KEY` | A real MAAS and an admin's key, in place of the sandbox |
+//! | `MAAS_TEST_CACERT` | PEM file with the CA of that MAAS, if the system does not trust it |
 //! | `MAAS_TEST_USER_KEY` | Key of a user who is not an admin |
 //! | `MAAS_TEST_MACHINES` | System ids of Ready machines that tests may deploy and wipe |
 //! | `MAAS_TEST_HARDWARE_COMMAND` | Stands in for hardware: gets `SYSTEM_ID EVENT` or `RACK sees-vlan VLAN_ID` |

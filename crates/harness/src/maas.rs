@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::real::RealMaas;
 use crate::setup::RACK_VID;
@@ -86,6 +86,16 @@ impl Maas {
                 sandbox.control("POST", &format!("hardware/{}", event.join("/")), Value::Null);
             }
             Server::Real(real) => real.hardware(event),
+        }
+    }
+
+    /// Ends [`Setup::manual_hardware`]: from now on, machines finish booting by themselves.
+    pub fn automatic_hardware(&self) {
+        match &self.server {
+            Server::Sandbox(sandbox) => {
+                sandbox.control("POST", "settings", json!({"hardware": "auto"}));
+            }
+            Server::Real(real) => real.automatic_hardware(),
         }
     }
 

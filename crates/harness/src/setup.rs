@@ -18,6 +18,9 @@ pub enum Need {
     Disposable,
     /// Machines that the test makes up get BMCs, and commission and deploy.
     Hardware,
+    /// Machines that do not exist, as the sandbox starts with: `node-0001` and so on, in `zone-a`
+    /// to `zone-c` and on 10.20.0.0/16. The test may change anything about them.
+    Seed,
     /// Two rack controllers that see VID `local.rack_vid` in the test's fabrics.
     Rack,
     /// A key of a user who is not an admin.
@@ -37,6 +40,7 @@ pub struct Setup {
     pub(crate) machines: usize,
     pub(crate) manual_hardware: bool,
     version: Option<String>,
+    usual_version: Option<String>,
     arguments: Vec<String>,
 }
 
@@ -53,6 +57,12 @@ impl Setup {
     /// Asks for this version of MAAS, such as `3.4`. A real MAAS of another skips the test.
     pub fn version(mut self, version: &str) -> Setup {
         self.version = Some(version.to_owned());
+        self
+    }
+
+    /// The sandbox's version if the settings name none, for a test that holds on every version.
+    pub fn usually(mut self, version: &str) -> Setup {
+        self.usual_version = Some(version.to_owned());
         self
     }
 
@@ -89,6 +99,7 @@ impl Setup {
     /// A sandbox, even when the settings name a real MAAS. For the demo and benchmarks.
     pub fn start_sandbox(&self) -> Maas {
         let version = self.version.clone().or_else(|| setting("MAAS_TEST_VERSION"));
+        let version = version.or_else(|| self.usual_version.clone());
         let version = version.unwrap_or_else(|| "3.7".to_owned());
         let hardware = if self.manual_hardware { "manual" } else { "auto" };
         let mut arguments = vec![

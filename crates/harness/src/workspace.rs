@@ -55,7 +55,12 @@ impl<'a> Workspace<'a> {
             eprintln!("keeping {}", root.path().join(folder).display());
         }
         let environment = [("MAAS_API_URL", &maas.api.url), ("MAAS_API_KEY", &maas.api.key)];
-        let environment = environment.map(|(name, value)| (name.to_owned(), value.clone())).into();
+        let mut environment: BTreeMap<_, _> =
+            environment.map(|(name, value)| (name.to_owned(), value.clone())).into();
+        environment.extend(
+            crate::api::ca_file()
+                .map(|path| ("MAAS_API_CACERT".into(), path.display().to_string())),
+        );
         let workspace = Workspace { maas, root, folder: folder.to_owned(), environment };
         for directory in [workspace.dir(), workspace.home()] {
             fs::create_dir_all(directory).expect("create a working directory");

@@ -1,5 +1,7 @@
 //! Does for a real MAAS what the sandbox's hardware does by itself, through the hardware command.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -20,27 +22,6 @@ pub(super) fn report(settings: &Settings, event: &[&str]) -> Result<(), String> 
     run(settings.hardware_command.as_ref().ok_or("this test must declare Need::Hardware")?, event)
 }
 
-/// Registers and commissions machines like the ones that the sandbox starts with.
-pub(super) fn make_machines(settings: &Settings, names: &Names, count: usize) -> Vec<String> {
-    let make = |index: u8| {
-        let (hostname, bmc) = (names.name(&format!("node{index}")), names.bmc(255 - index));
-        let macs = [0, 1, 2].map(|nic| names.mac(255 - index * 3 - nic));
-        let mut form = vec![
-            ("hostname", hostname.as_str()),
-            ("architecture", "amd64/generic"),
-            ("power_type", "ipmi"),
-            ("power_parameters_power_address", &bmc),
-        ];
-        form.extend(macs.iter().map(|mac| ("mac_addresses", mac.as_str())));
-        let system_id = text(&settings.api.post("machines/", &form)["system_id"]);
-        report(settings, &[&system_id, "commissioned"]).expect("commission a machine");
-        settings.api.wait_for_status(&system_id, "Ready");
-        system_id
-    };
-    assert!(count <= 64, "a test on a real MAAS can have 64 machines");
-    (0..count as u8).map(make).collect()
-}
-
 /// A rack may serve DHCP on any fabric once it has an interface on some VLAN with that VID.
 fn cable_racks(settings: &Settings, names: &Names) {
     let fabric = settings.api.post("fabrics/", &[("name", &names.name("racks"))]);
@@ -55,6 +36,7 @@ fn cable_racks(settings: &Settings, names: &Names) {
 pub(super) struct StandIn {
     stop: Sender<()>,
     thread: Option<JoinHandle<()>>,
+    is_automatic: Arc<AtomicBool>,
 }
 
 impl StandIn {
@@ -65,8 +47,7 @@ impl StandIn {
         machines: &[String],
     ) -> Option<StandIn> {
         settings.hardware_command.as_ref()?;
-        let boots =
-            !setup.manual_hardware && (setup.needs.contains(&Need::Hardware) || setup.machines > 0);
+        let boots = setup.needs.contains(&Need::Hardware) || setup.machines > 0;
         if setup.needs.contains(&Need::Rack) {
             cable_racks(settings, names);
         }
@@ -75,16 +56,24 @@ impl StandIn {
         }
         let watcher = Watcher { settings, prefix: names.prefix(), machines: machines.to_vec() };
         let (stop, stopped) = mpsc::channel();
+        let is_automatic = Arc::new(AtomicBool::new(!setup.manual_hardware));
+        let may_boot = is_automatic.clone();
         let thread = thread::spawn(move || {
             let mut pause = SHORTEST_PAUSE;
             while stopped.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
                 let started = Instant::now();
-                watcher.boot_machines();
+                if may_boot.load(Ordering::Relaxed) {
+                    watcher.boot_machines();
+                }
                 // Listing is costly for MAAS, and the test needs most of its time.
                 pause = SHORTEST_PAUSE.max(started.elapsed() * 2);
             }
         });
-        Some(StandIn { stop, thread: Some(thread) })
+        Some(StandIn { stop, thread: Some(thread), is_automatic })
+    }
+
+    pub(super) fn make_automatic(&self) {
+        self.is_automatic.store(true, Ordering::Relaxed);
     }
 }
 

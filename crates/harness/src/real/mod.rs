@@ -1,12 +1,14 @@
 //! One test's share of a real MAAS, which is used only when the settings name it.
 
 mod hardware;
+mod seed;
 mod sweep;
 
 use std::process::Command;
 use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
 
 use ipnet::Ipv4Net;
+use serde_json::Value;
 
 use crate::names::SLOTS;
 use crate::{Api, Names, Need, Setup, items, setting, text};
@@ -43,15 +45,11 @@ impl Settings {
         match need {
             Need::Sandbox => false,
             Need::Disposable => self.reset_command.is_some(),
+            Need::Seed => self.offers(Need::Disposable) && self.offers(Need::Hardware),
             Need::Hardware | Need::Rack => self.hardware_command.is_some(),
             Need::UserKey => self.user_key.is_some(),
             Need::Identity | Need::Query | Need::Actions => true,
         }
-    }
-
-    /// A MAAS that is reset and has stand-in hardware can be given machines that do not exist.
-    fn can_make_machines(&self) -> bool {
-        self.offers(Need::Disposable) && self.offers(Need::Hardware)
     }
 }
 
@@ -75,16 +73,13 @@ impl Drop for Turn {
     }
 }
 
-/// Address blocks that the tests of this process hold.
-static SLOTS_IN_USE: Mutex<Vec<Ipv4Net>> = Mutex::new(Vec::new());
-
 pub(crate) struct RealMaas {
     settings: &'static Settings,
     pub(crate) api: Api,
     pub(crate) names: Names,
     pub(crate) version: String,
     pub(crate) machines: Vec<String>,
-    _stand_in: Option<StandIn>,
+    stand_in: Option<StandIn>,
     _turn: Option<Turn>,
 }
 
@@ -98,7 +93,7 @@ impl RealMaas {
         if let Some(need) = setup.needs.iter().find(|need| !settings.offers(**need)) {
             return Err(format!("it needs {need:?}"));
         }
-        if setup.machines > settings.machines.len() && !settings.can_make_machines() {
+        if setup.machines > settings.machines.len() && !settings.offers(Need::Seed) {
             return Err(format!("it needs {} machines in MAAS_TEST_MACHINES", setup.machines));
         }
         let api = settings.api.clone();
@@ -111,14 +106,18 @@ impl RealMaas {
         if let Some(command) = &settings.reset_command {
             run(command, &[]).unwrap_or_else(|error| panic!("MAAS_TEST_RESET_COMMAND: {error}"));
         }
-        let names = free_names(&api);
-        let machines = if settings.can_make_machines() {
-            hardware::make_machines(settings, &names, setup.machines)
-        } else {
-            settings.machines[..setup.machines].to_vec()
-        };
-        let stand_in = StandIn::start(settings, setup, &names, &machines);
-        Ok(RealMaas { settings, api, names, version, machines, _stand_in: stand_in, _turn: turn })
+        let listed = if settings.offers(Need::Seed) { 0 } else { setup.machines };
+        let machines = settings.machines[..listed].to_vec();
+        machines.iter().for_each(|system_id| assert_free(&api, system_id));
+        let names = if settings.offers(Need::Disposable) { Names::new(0) } else { claim(&api) };
+        // From here on, a failure drops it, which cleans up.
+        let mut real =
+            RealMaas { settings, api, names, version, machines, stand_in: None, _turn: turn };
+        if settings.offers(Need::Seed) {
+            real.machines = seed::machines(settings, &real.names, setup.machines);
+        }
+        real.stand_in = StandIn::start(settings, setup, &real.names, &real.machines);
+        Ok(real)
     }
 
     pub(crate) fn user(&self) -> Option<Api> {
@@ -129,6 +128,10 @@ impl RealMaas {
     pub(crate) fn hardware(&self, event: &[&str]) {
         hardware::report(self.settings, event).unwrap_or_else(|error| panic!("{event:?}: {error}"));
     }
+
+    pub(crate) fn automatic_hardware(&self) {
+        self.stand_in.as_ref().expect("this test must declare Need::Hardware").make_automatic();
+    }
 }
 
 impl Drop for RealMaas {
@@ -137,28 +140,39 @@ impl Drop for RealMaas {
         if self.settings.reset_command.is_none() {
             sweep::sweep(&self.api, &self.names, &self.machines);
         }
-        SLOTS_IN_USE
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .retain(|block| *block != self.names.block());
     }
 }
 
-/// Names whose addresses neither a subnet of this MAAS nor another test has.
-fn free_names(api: &Api) -> Names {
-    let subnets: Vec<String> =
-        items(&api.get("subnets/")).iter().map(|subnet| text(&subnet["cidr"])).collect();
-    let mut in_use = SLOTS_IN_USE.lock().unwrap_or_else(PoisonError::into_inner);
+/// A slip in the list must not cost somebody a running server.
+fn assert_free(api: &Api, system_id: &str) {
+    let machine = api.get(&format!("machines/{system_id}/"));
+    let (hostname, status) = (text(&machine["hostname"]), text(&machine["status_name"]));
+    assert!(status == "Ready", "MAAS_TEST_MACHINES lists {hostname}, which is {status}, not Ready");
+}
+
+/// Names whose addresses no subnet of this MAAS has. A tag keeps other tests and runs off them.
+fn claim(api: &Api) -> Names {
     let first = fastrand::u32(..SLOTS);
-    let names = (first..first + SLOTS).map(|slot| Names::new(slot % SLOTS)).find(|names| {
-        let covers =
-            |cidr: &str| cidr.parse::<Ipv4Net>().is_ok_and(|net| net.contains(&names.block()));
-        !in_use.contains(&names.block())
-            && !subnets.iter().any(|cidr| names.owns_cidr(cidr) || covers(cidr))
-    });
-    let names = names.expect("this MAAS has no free /21 in 198.18.0.0/15, which the tests use");
-    in_use.push(names.block());
-    names
+    for names in (first..first + SLOTS).map(|slot| Names::new(slot % SLOTS)) {
+        let is_in_the_way = |subnet: &Value| {
+            let cidr = text(&subnet["cidr"]);
+            names.owns_cidr(&cidr)
+                || cidr.parse::<Ipv4Net>().is_ok_and(|net| net.contains(&names.block()))
+        };
+        if items(&api.get("subnets/")).iter().any(is_in_the_way) {
+            continue;
+        }
+        let reply = api.send("POST", "tags/", &[("name", &claim_tag(&names))]);
+        if reply.status != 400 {
+            reply.expect_ok("POST", "tags/");
+            return names;
+        }
+    }
+    panic!("no /21 of 198.18.0.0/15 is free: subnets, or tags named tfacc-block-*, hold them all")
+}
+
+fn claim_tag(names: &Names) -> String {
+    format!("tfacc-block-{}", names.block().addr().to_string().replace('.', "-"))
 }
 
 /// Runs a command from the settings. The arguments are passed as they are, not through the shell.

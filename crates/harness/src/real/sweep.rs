@@ -8,10 +8,7 @@ use crate::{Api, Names, items, text};
 /// It runs while a failed test unwinds, so it reports what it cannot remove and never panics.
 pub(super) fn sweep(api: &Api, names: &Names, borrowed: &[String]) {
     let sweeper = Sweeper { api, names };
-    for system_id in borrowed {
-        sweeper.try_to("POST", &format!("machines/{system_id}/?op=unlock"), &[]);
-        sweeper.must("POST", &format!("machines/{system_id}/?op=release"), &[]);
-    }
+    borrowed.iter().for_each(|system_id| sweeper.give_back(system_id));
     for machine in sweeper.named("machines/", "hostname") {
         let system_id = text(&machine["system_id"]);
         if !borrowed.contains(&system_id) {
@@ -33,6 +30,7 @@ pub(super) fn sweep(api: &Api, names: &Names, borrowed: &[String]) {
     }
     let by_name = ["fabrics/", "spaces/", "domains/", "tags/", "zones/", "resourcepools/"];
     sweeper.delete_named(&by_name.map(|collection| (collection, "name")));
+    sweeper.must("DELETE", &format!("tags/{}/", super::claim_tag(names)), &[]);
 }
 
 struct Sweeper<'a> {
@@ -41,13 +39,31 @@ struct Sweeper<'a> {
 }
 
 impl Sweeper<'_> {
+    /// Somebody else may have taken a listed machine meanwhile, so it is released only if it has
+    /// the tag `PREFIX-held`, which a test's `maas_instance` must add.
+    fn give_back(&self, system_id: &str) {
+        let machine = self.must("GET", &format!("machines/{system_id}/"), &[]);
+        if items(&machine["tag_names"]).contains(&self.names.name("held").into()) {
+            self.must("POST", &format!("machines/{system_id}/?op=release"), &[]);
+        }
+        for nic in items(&machine["interface_set"]) {
+            for tag in items(&nic["tags"]).iter().map(text).filter(|tag| self.is_ours(tag)) {
+                self.must("POST", &format!("{}?op=remove_tag", path(nic)), &[("tag", &tag)]);
+            }
+        }
+    }
+
+    fn is_ours(&self, name: &str) -> bool {
+        name.contains(&self.names.prefix())
+    }
+
     fn list(&self, collection: &str) -> Vec<Value> {
         items(&self.must("GET", collection, &[])).to_vec()
     }
 
     fn named(&self, collection: &str, field: &str) -> Vec<Value> {
         let mut objects = self.list(collection);
-        objects.retain(|object| text(&object[field]).contains(&self.names.prefix()));
+        objects.retain(|object| self.is_ours(&text(&object[field])));
         objects
     }
 
