@@ -14,7 +14,8 @@ fn user_data(maas: &Maas, system_id: &str) -> String {
 fn deploys_changes_and_puts_everything_back() {
     let Some(maas) = sandbox(4).start() else { return };
     let before = all_looks(&maas);
-    let scripts = if maas.version == "3.4" { "null" } else { r#"["wipe-disks"]"# };
+    let (default_series, scripts) =
+        if maas.version == "3.4" { ("jammy", "null") } else { ("noble", r#"["wipe-disks"]"#) };
     let config = |name: &str, tags: &str, constraints: &str, deploy: &str| {
         format!(
             r#"
@@ -85,7 +86,7 @@ fn deploys_changes_and_puts_everything_back() {
     let plain = "user_data = \"#cloud-config\\n# a+b&c é\"";
     let write_only = |data: &str, version: u32| {
         format!(
-            "distro_series = \"ubuntu/noble\"\nuser_data_wo = base64encode(\"#cloud-config\\n{data}\")\n\
+            "distro_series = \"ubuntu/{default_series}\"\nuser_data_wo = base64encode(\"#cloud-config\\n{data}\")\n\
              user_data_wo_version = {version}"
         )
     };

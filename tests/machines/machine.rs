@@ -37,8 +37,8 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
         mac_addresses   = [local.mac[1], local.mac[2]]
         tags            = ["${local.prefix}-a", "${local.prefix}-b"]
         testing_scripts = ["none"]
-        commissioning_scripts = ["update_firmware"]
-        script_parameters     = { storage = "sda" }
+        commissioning_scripts = ["bmc-config"]
+        script_parameters     = { storage = "all" }
         skip_bmc_config = true"#;
     let second = ipmi(2)
         + &format!(

@@ -5,7 +5,7 @@ use super::{Permission, machine, save};
 use crate::rules::prelude::*;
 use crate::rules::settings::ERASE_ON_RELEASE;
 
-const COMMISSIONING_SCRIPTS: &[&str] = &["none", "update_firmware", "configure_hba", "bmc-config"];
+const COMMISSIONING_SCRIPTS: &[&str] = &["none", "node", "deploy-info", "bmc-config"];
 const TESTING_SCRIPTS: &[&str] = &[
     "none",
     "commissioning",
