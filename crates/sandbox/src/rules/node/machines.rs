@@ -92,6 +92,13 @@ fn read_fields(
     if !node.min_hwe_kernel.is_empty() && !deployment::is_kernel(&node.min_hwe_kernel, None) {
         form.reject("min_hwe_kernel", format!("{} is not a usable kernel.", node.min_hwe_kernel));
     }
+    if node.is_dpu && node.min_hwe_kernel.is_empty() {
+        node.min_hwe_kernel = "hwe-22.04".into();
+    } else if node.is_dpu && node.min_hwe_kernel == "ga-22.04" {
+        let message =
+            "Invalid minimum ga-22.04 DPU kernel used. Only 'hwe-22.04' or newer are supported.";
+        form.reject(WHOLE_FORM, message);
+    }
     deployment::read_os(&mut form, node);
 
     let has_interfaces = new_macs.map_or(node.interfaces.len(), <[_]>::len) > 0;
