@@ -5,7 +5,6 @@ use crate::*;
 #[test]
 fn reserves_addresses_that_outlive_their_records() {
     let maas = Maas::start();
-    let before = reserved(&maas);
     let config = |hostname: &str, more: &str| {
         format!(
             r#"
@@ -45,7 +44,7 @@ fn reserves_addresses_that_outlive_their_records() {
         Step::check(|_| assert_eq!(addresses_of(&maas, &format!("{old}.maas")), None)),
         Step::fail(config(&new, refused), &[("", "already has"), ("ip_address", "is not in")]),
     ]);
-    assert_eq!((reserved(&maas), addresses_of(&maas, &new)), (before, None));
+    assert_eq!((own_reserved(&maas), addresses_of(&maas, &new)), (vec![], None));
 }
 
 #[test]

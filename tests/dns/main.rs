@@ -18,6 +18,11 @@ fn reserved(maas: &Maas) -> Vec<String> {
     sorted_ips(&maas.api.get("ipaddresses/"))
 }
 
+/// The same, within the test's own networks, for a MAAS that others use too.
+fn own_reserved(maas: &Maas) -> Vec<String> {
+    reserved(maas).into_iter().filter(|ip| maas.owns_ip(ip)).collect()
+}
+
 fn sorted_ips(addresses: &Value) -> Vec<String> {
     let mut ips: Vec<String> = items(addresses).iter().map(|held| text(&held["ip"])).collect();
     ips.sort();

@@ -4,7 +4,6 @@ use crate::*;
 
 fn every_type(version: &str) {
     let Some(maas) = Setup::new().version(version).start() else { return };
-    let before = reserved(&maas);
     let config = |both: &str, ttl: u32, text: &str, alias: &str, more: &str| {
         format!(
             r#"
@@ -89,7 +88,7 @@ fn every_type(version: &str) {
             &[(both, Update), (text, Update), ("maas_dns_record.alias", Replace)],
         ),
     ]);
-    assert_eq!(reserved(&maas), before);
+    assert_eq!(own_reserved(&maas), [""; 0]);
 }
 
 #[test]

@@ -11,16 +11,15 @@ fn any_ready_machine_is_deployed_and_given_back() {
     let workspace = workspace(
         &maas,
         r#"
-        resource "maas_tag" "a" {
-          name     = "${local.prefix}-a"
-          machines = [local.machines[1]]
+        resource "maas_tag" "held" {
+          name     = "${local.prefix}-held"
+          machines = local.machines
         }
         resource "maas_instance" "a" {
-          count       = 2
-          tags_to_add = ["${local.prefix}-held"]
+          count = 2
           allocate_params {
             system_id = local.machines[count.index]
-            tags      = count.index == 1 ? [maas_tag.a.name] : []
+            tags      = [maas_tag.held.name]
           }
           deploy_params { ephemeral = count.index == 1 }
         }"#,

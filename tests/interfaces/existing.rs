@@ -143,3 +143,25 @@ fn links_of_devices_and_in_every_mode_come_and_go_one_by_one() {
         Step::check(|_| assert_eq!(items(&nic(&maas, &host, "eth0")["links"]).len(), 1)),
     ]);
 }
+
+#[test]
+fn the_default_gateway_moves_between_links_that_stay() {
+    let maas = Maas::start();
+    let host = new_host(&maas);
+    let subnets = [0, 1].map(|network| {
+        maas.api.post(
+            "subnets/",
+            &[("cidr", &maas.cidr(network)), ("gateway_ip", &maas.ip(network, 1))],
+        )
+    });
+    let workspace = Workspace::new(&maas);
+    for gateway in [0, 1] {
+        let links = format!(
+            r#"count = 2; network_interface = "eth0"; subnet = local.cidr[count.index]; mode = "STATIC"
+               default_gateway = count.index == {gateway}"#
+        );
+        workspace.config(&on_host("link", "a", &links)).apply().assert_ok();
+        let chosen = &maas.api.machine(&host)["default_gateways"]["ipv4"];
+        assert_eq!(chosen["gateway_ip"], subnets[gateway]["gateway_ip"]);
+    }
+}

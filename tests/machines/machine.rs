@@ -13,7 +13,8 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
     let domain_id = text(&maas.api.post("domains/", &[("name", &domain)])["id"]);
     let theirs = maas.name("theirs");
     maas.api.post("tags/", &[("name", &theirs)]);
-    let is_dpu = if maas.version == "3.4" { "null" } else { "true" };
+    let (kernel, is_dpu) =
+        if maas.version == "3.4" { ("ga-22.04", "null") } else { ("ga-24.04", "true") };
     let config = |full: &str, host: &str, name: &str| {
         machine("full", 0, full)
             + &machine("host", 10, &format!("deployed = true\n{host}"))
@@ -24,7 +25,7 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
                   architecture    = "arm64"
                   zone            = "{place}"
                   pool            = "{place}"
-                  min_hwe_kernel  = "ga-22.04"
+                  min_hwe_kernel  = "{kernel}"
                   is_dpu          = {is_dpu}
                 }}
                 resource "maas_machine_lock" "locked" {{ machine = maas_machine.locked.hostname }}
@@ -55,6 +56,7 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
         tags             = []
         mac_addresses    = []
         zone             = "default"
+        architecture     = "arm64"
         power_type       = "manual"
         power_parameters = "{}""#;
     let full = || maas.api.machine(&maas.name("full"));

@@ -1,4 +1,4 @@
-//! Machines whose edit window a killed run left open.
+//! Machines during and after an edit window.
 
 use maas_harness::{Action::*, Need, Setup, Signal, Workspace, json};
 
@@ -58,4 +58,29 @@ fn an_open_window_is_no_drift_and_the_next_apply_closes_it_on_3_7() {
 #[test]
 fn an_open_window_is_no_drift_and_the_next_apply_closes_it_on_3_4() {
     an_open_window_is_no_drift_and_the_next_apply_closes_it("3.4");
+}
+
+#[test]
+fn bmc_settings_that_maas_never_checked_survive_a_window() {
+    let Some(maas) = Setup::new().needs(Need::Hardware).start() else { return };
+    let bmc = maas.bmc(1);
+    let id = register(&maas, "a", 0, &[("deployed", "true")]);
+    let unchecked = [
+        ("power_type", "ipmi"),
+        ("power_parameters_power_address", &bmc),
+        ("power_parameters_bogus", "1"),
+        ("power_parameters_skip_check", "true"),
+    ];
+    maas.api.put(&format!("machines/{id}/"), &unchecked);
+    let before = parameters(&maas, &id);
+    let workspace = Workspace::new(&maas);
+    workspace.provider("edit_deployed_machines = true").config(
+        r#"resource "maas_interface_physical" "a" {
+          machine     = "${local.prefix}-a"
+          mac_address = local.mac[1]
+        }"#,
+    );
+    workspace.apply().assert_ok();
+    assert_eq!(maas.api.machine(&id)["status_name"], "Deployed");
+    assert_eq!(parameters(&maas, &id), before);
 }

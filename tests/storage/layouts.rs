@@ -121,6 +121,12 @@ fn partitions_and_tags_are_set_changed_and_cleared() {
             assert_eq!(sdb()["tags"], json!(["a", "b & c"]));
             assert_eq!(maas.api.machine(system_id)["boot_disk"]["name"], "sdb");
             before.replace(ids());
+            if let Some(sandbox) = maas.try_sandbox() {
+                let path = format!("blockdevices/{}/partition/", sdb()["id"]);
+                sandbox.inject(
+                    json!({"fault": "drop", "when": "after", "op": "unformat", "path": path}),
+                );
+            }
         }),
         Step::apply(
             second.concat(),

@@ -1,8 +1,8 @@
 //! Names and addresses that belong to one test, so that it touches nothing else in a shared MAAS.
 
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, Ipv6Addr};
 
-use ipnet::Ipv4Net;
+use ipnet::{Ipv4Net, Ipv6Net};
 
 /// How many tests can hold addresses at once: 198.18.0.0/15, which is never routed, in /21s.
 pub(crate) const SLOTS: u32 = 64;
@@ -61,6 +61,12 @@ impl Names {
     /// All of the test's IPv4 addresses.
     pub(crate) fn block(&self) -> Ipv4Net {
         Ipv4Net::new_assert(self.address(0, 0), 21)
+    }
+
+    pub fn owns_ip(&self, ip: &str) -> bool {
+        let within = |network| self.cidr6(network).parse::<Ipv6Net>().ok().zip(ip.parse().ok());
+        ip.parse::<Ipv4Addr>().is_ok_and(|ip| self.block().contains(&ip))
+            || (0..NETWORKS).filter_map(within).any(|(net, ip): (_, Ipv6Addr)| net.contains(&ip))
     }
 
     pub(crate) fn owns_cidr(&self, cidr: &str) -> bool {

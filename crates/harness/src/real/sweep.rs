@@ -18,6 +18,11 @@ pub(super) fn sweep(api: &Api, names: &Names, borrowed: &[String]) {
         }
     }
     sweeper.delete_named(&[("devices/", "hostname"), ("dnsresources/", "fqdn")]);
+    for ip in sweeper.list("ipaddresses/").iter().map(|address| text(&address["ip"])) {
+        if names.owns_ip(&ip) {
+            sweeper.must("POST", "ipaddresses/?op=release", &[("ip", &ip)]);
+        }
+    }
     for fabric in sweeper.named("fabrics/", "name") {
         for vlan in items(&fabric["vlans"]).iter().filter(|vlan| vlan["dhcp_on"] == true) {
             sweeper.must("PUT", &path(vlan), &[("dhcp_on", "false")]);
@@ -39,11 +44,13 @@ struct Sweeper<'a> {
 }
 
 impl Sweeper<'_> {
-    /// Somebody else may have taken a listed machine meanwhile, so it is released only if it has
-    /// the tag `PREFIX-held`, which a test's `maas_instance` must add.
+    /// Somebody else may have taken a listed machine meanwhile, so it is released only if the
+    /// key's user has it, and the test gave it the tag `PREFIX-held` before deploying it.
     fn give_back(&self, system_id: &str) {
         let machine = self.must("GET", &format!("machines/{system_id}/"), &[]);
-        if items(&machine["tag_names"]).contains(&self.names.name("held").into()) {
+        let user = self.must("GET", "users/?op=whoami", &[]);
+        let is_held = items(&machine["tag_names"]).contains(&self.names.name("held").into());
+        if is_held && machine["owner"].is_string() && machine["owner"] == user["username"] {
             self.must("POST", &format!("machines/{system_id}/?op=release"), &[]);
         }
         for nic in items(&machine["interface_set"]) {
