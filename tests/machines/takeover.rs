@@ -91,5 +91,7 @@ fn state_of_either_canonical_schema_version_plans_nothing() {
 
     let id = workspace.state()["maas_machine.m2"].id();
     maas.api.put(&format!("machines/{id}/"), &[("power_parameters_power_address", &maas.bmc(9))]);
+    // MAAS holds on to the earlier address, even after the machine is deleted.
+    maas.api.send("POST", "ipaddresses/?op=release", &[("ip", &maas.bmc(3)), ("force", "true")]);
     workspace.plan().assert_actions(&[("maas_machine.m2", Update)]);
 }
