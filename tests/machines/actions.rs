@@ -50,7 +50,7 @@ fn actions_wait_and_report_their_progress() {
 
 #[test]
 fn actions_refuse_what_is_unsafe() {
-    let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).usually("3.4").machines(3);
+    let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).version("3.4").machines(3);
     let Some(maas) = setup.start() else { return };
     let ids = &maas.machines;
     deploy(&maas, &ids[0]);

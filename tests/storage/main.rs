@@ -44,7 +44,10 @@ fn uses(maas: &Maas, system_id: &str) -> Vec<String> {
         partitions => partitions,
     });
     let mut uses: Vec<String> = leaves
-        .map(|it| format!("{}: {}", it["path"], it["used_for"]).replace('"', ""))
+        .map(|it| {
+            format!("{}: {}", it.get("name").unwrap_or(&it["path"]), it["used_for"])
+                .replace('"', "")
+        })
         .map(|line| line.replace("/dev/disk/by-dname/", "").replace(" formatted filesystem", ""))
         .collect();
     uses.sort();

@@ -20,6 +20,11 @@ fn item(node: &Node, which: &Item) -> Value {
         Item::NewLogicalVolume(id) => {
             storage.disk(*id).map(|found| disk_basics(node, found)).into()
         }
+        Item::ListedDisk(id) => {
+            let path =
+                |found: &Disk| object! {"path": format!("/dev/disk/by-dname/{}", found.name)};
+            storage.disk(*id).map(|found| merge(disk(node, found), path(found))).into()
+        }
         Item::List(items) => items.iter().map(|which| item(node, which)).collect(),
     }
 }

@@ -4,8 +4,7 @@ use super::*;
 
 pub fn list(call: &mut Call) -> Result<Part> {
     let machine = node::machine(call, Permission::View)?;
-    let disks =
-        machine.storage.disks.iter().map(|disk| Item::Volume(Volume::Disk(disk.id))).collect();
+    let disks = machine.storage.disks.iter().map(|disk| Item::ListedDisk(disk.id)).collect();
     Ok(Part(machine, Item::List(disks)))
 }
 

@@ -19,6 +19,8 @@ pub enum Item {
     Group(Id),
     /// A new logical volume, of which MAAS shows only a few fields.
     NewLogicalVolume(Id),
+    /// In a list, the path of a logical volume lacks the name of its group.
+    ListedDisk(Id),
     List(Vec<Item>),
 }
 
