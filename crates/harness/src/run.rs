@@ -190,15 +190,19 @@ impl Run {
     #[track_caller]
     pub fn assert_errors(&self, expected: &[(&str, &str)]) -> &Run {
         self.check(!self.succeeded(), "the run should have failed");
-        let mut errors = self.errors();
-        for (attribute, text) in expected {
-            let found = errors.iter().position(|error| {
-                error.says(text) && (attribute.is_empty() || error.is_at(attribute))
-            });
-            self.check(found.is_some(), format!("no error at {attribute:?} says {text:?}"));
-            errors.remove(found.unwrap_or_default());
+        let errors = self.errors();
+        let fits = |wanted: usize, error: usize| {
+            let ((attribute, text), error) = (expected[wanted], &errors[error]);
+            error.says(text) && (attribute.is_empty() || error.is_at(attribute))
+        };
+        let mut owners = vec![None; errors.len()];
+        for (wanted, (attribute, text)) in expected.iter().enumerate() {
+            let found = assign(wanted, &fits, &mut owners, &mut HashSet::new());
+            self.check(found, format!("no error at {attribute:?} says {text:?}"));
         }
-        self.check(errors.is_empty(), format!("unexpected errors: {errors:#?}"))
+        let unowned = errors.iter().zip(owners).filter(|(_, owner)| owner.is_none());
+        let unexpected: Vec<_> = unowned.map(|(error, _)| error).collect();
+        self.check(unexpected.is_empty(), format!("unexpected errors: {unexpected:#?}"))
     }
 
     #[track_caller]
@@ -208,6 +212,22 @@ impl Run {
             format!("no warning says {text:?}"),
         )
     }
+}
+
+/// Gives an expectation an error of its own, moving earlier ones to others that fit them. Errors
+/// come in any order, so the first fit may be the only fit of a later expectation.
+fn assign(
+    wanted: usize,
+    fits: &impl Fn(usize, usize) -> bool,
+    owners: &mut [Option<usize>],
+    tried: &mut HashSet<usize>,
+) -> bool {
+    let found = (0..owners.len()).find(|&error| {
+        fits(wanted, error)
+            && tried.insert(error)
+            && owners[error].is_none_or(|owner| assign(owner, fits, owners, tried))
+    });
+    found.inspect(|&error| owners[error] = Some(wanted)).is_some()
 }
 
 /// `None` for the notice that every run with `dev_overrides` prints.
@@ -242,5 +262,33 @@ impl fmt::Display for Run {
             writeln!(f, "Error: {error}")?;
         }
         write!(f, "{}", self.stderr)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::Run;
+
+    fn failed_with(summaries: [&str; 2]) -> Run {
+        let line = |summary| {
+            json!({"type": "diagnostic", "diagnostic": {"severity": "error", "summary": summary}})
+                .to_string()
+        };
+        Run::new(Some(1), summaries.map(line).join("\n"), String::new(), String::new())
+    }
+
+    #[test]
+    fn errors_match_in_any_order() {
+        for summaries in [["no tag", "no tag or zone"], ["no tag or zone", "no tag"]] {
+            failed_with(summaries).assert_errors(&[("", "no tag"), ("", "zone")]);
+        }
+    }
+
+    #[test]
+    #[should_panic(expected = "says \"zone\"")]
+    fn one_error_does_not_meet_two_expectations() {
+        failed_with(["no tag or zone", "no pool"]).assert_errors(&[("", "no tag"), ("", "zone")]);
     }
 }
