@@ -1,4 +1,4 @@
-//! Holds the modules' output against other projects' real programs. `make e2e` installs and runs it.
+//! Tests that need other projects' real programs. `make e2e` installs those, and runs this.
 //!
 //! | Setting | Meaning |
 //! |---|---|
@@ -8,4 +8,5 @@
 mod kubernetes;
 mod load_balancer;
 mod programs;
+mod release;
 mod vsphere;
