@@ -34,9 +34,8 @@ locals {
   }
 }
 
-# A module for each host, not one set of resources for all: Terraform then orders each host's
-# resources on their own, so a host's NIC edits start together and share an edit window, and the
-# graph grows with the number of hosts instead of its square.
+# A module for each host, not one set of resources for all: the work of evaluating references then
+# grows with the number of hosts instead of its square.
 module "host" {
   source   = "./host"
   for_each = local.hosts
