@@ -4,13 +4,14 @@
 //! it, which the system lets go of when the process ends, so a note that can be locked is abandoned.
 
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{Hash, Hasher};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Mutex;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use siphasher::sip::SipHasher13;
 
 use super::recovery_dir::{self, private, unusable};
 use super::{Fleet, Result, locked};
@@ -31,9 +32,10 @@ pub struct Journal {
     prefix: String,
 }
 
-/// A short stand-in for `value` in a file's name.
+/// A short stand-in for `value` in a file's name. A later build must find the file, and the
+/// standard library's hasher may change.
 fn digest(value: impl Hash) -> String {
-    let mut hasher = DefaultHasher::new();
+    let mut hasher = SipHasher13::new();
     value.hash(&mut hasher);
     format!("{:016x}", hasher.finish())
 }
@@ -131,6 +133,11 @@ impl<T> std::ops::Deref for Note<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn files_keep_the_names_that_earlier_builds_gave_them() {
+        assert_eq!(digest("http://maas.example:5240/MAAS"), "8321ab6904e51d26");
+    }
 
     #[test]
     fn only_an_abandoned_note_is_resumed_and_its_last_whole_line_counts() {
