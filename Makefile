@@ -42,7 +42,7 @@ demo-cluster: build ## Apply examples/cluster to the sandbox, and end its bootst
 	@$(WITH_CLI) "$${CARGO_TARGET_DIR:-target}/debug/maas-demo" cluster
 
 test: build ## Run every test against the sandbox
-	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast
+	@$(ON_SANDBOX) $(WITH_CLI) CARGO="$(CARGO)" scripts/count-skips scripts/run-tests
 
 test-lab: build ## Run only the tests of examples/lab
 	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test lab
@@ -57,18 +57,20 @@ testacc: build ## Run the acceptance tests against the real MAAS in MAAS_TEST_UR
 	@$(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast \
 		$(addprefix --test ,$(SUBJECTS))
 
-e2e: build ## Install HAProxy, cloud-init and Kubernetes in .tools, and check the modules with them
+e2e: build ## Check the release archives, and the modules with HAProxy, cloud-init and Kubernetes
 	scripts/install-e2e-tools .tools/e2e
 	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test e2e
 
 bench: release build ## Measure plans and applies; docs/guides/performance.md has the settings
 	@$(WITH_CLI) MAAS_TEST_BIN_DIR="$(RELEASE)" "$${CARGO_TARGET_DIR:-target}/debug/maas-bench"
 
-lint: ## Check formatting, and run clippy and shellcheck
+lint: ## Check formatting, and run clippy, shellcheck, tflint and actionlint
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets --test e2e -- -D warnings
 	$(WITH_CLI) "$$MAAS_TEST_CLI" fmt -check -diff -recursive modules examples
 	shellcheck scripts/* .ci/run modules/lb/*.sh
+	scripts/run-tflint
+	actionlint
 
 fmt: ## Format Rust and HCL
 	$(CARGO) fmt --all

@@ -5,3 +5,7 @@ data "maas_device" "each" {
 
   hostname = each.key
 }
+
+output "addresses" {
+  value = { for name, device in data.maas_device.each : name => device.ip_addresses }
+}

@@ -1,3 +1,7 @@
 data "maas_resource_pool" "default" {
   name = "default"
 }
+
+output "pool_id" {
+  value = data.maas_resource_pool.default.id
+}
