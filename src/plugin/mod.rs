@@ -22,5 +22,5 @@ pub use kinds::{Action, DataSource, Function, Listed, Provider};
 pub use maas_derive::{Model, Resource};
 pub use registry::Registry;
 pub use resource::{Change, Existing, Lifecycle, Plan};
-pub use server::{Launch, serve};
+pub use server::{Launch, cli_is_gone, serve};
 pub use value::{Link, Object, ToValue, Type, Value};

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
-#[cfg(unix)]
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use same_file::Handle;
 use serde::{Deserialize, Serialize};
 
 use crate::fleet::recovery_dir::{self, private, unusable};
@@ -134,11 +133,7 @@ fn owner_only(path: &Path) -> io::Result<File> {
 
 /// The last holder deletes the lock file, so the one just locked may no longer be the one in use.
 fn is_at(file: &File, path: &Path) -> bool {
-    #[cfg(unix)]
-    let identity = |data: fs::Metadata| data.ino();
-    #[cfg(not(unix))]
-    let identity = |data: fs::Metadata| data.created().ok();
-    let (locked, named) = (file.metadata().map(identity), fs::metadata(path).map(identity));
+    let (locked, named) = (file.try_clone().and_then(Handle::from_file), Handle::from_path(path));
     locked.is_ok_and(|locked| named.is_ok_and(|named| locked == named))
 }
 
@@ -163,7 +158,10 @@ mod tests {
         let record = Record { run: "1".into(), power, creating: ["bond0".into()].into() };
         store.save(&record).unwrap();
         #[cfg(unix)]
-        assert_eq!(fs::metadata(here.record_path()).unwrap().mode() & 0o777, 0o600);
+        {
+            use std::os::unix::fs::MetadataExt;
+            assert_eq!(fs::metadata(here.record_path()).unwrap().mode() & 0o777, 0o600);
+        }
         assert_eq!(there.try_lock().unwrap().unwrap().load(), Ok(None));
 
         drop(store);
@@ -172,5 +170,18 @@ mod tests {
         store.clear().unwrap();
         drop(store);
         assert_eq!(fs::read_dir(root.path().join("state")).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_lock_file_that_was_replaced_is_not_the_one_in_use() {
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("lock");
+        let old = owner_only(&path).unwrap();
+        assert!(is_at(&old, &path));
+
+        remove(&path).unwrap();
+        assert!(!is_at(&old, &path));
+        let new = owner_only(&path).unwrap();
+        assert_eq!([is_at(&old, &path), is_at(&new, &path)], [false, true]);
     }
 }

@@ -15,6 +15,7 @@ use tokio_util::task::TaskTracker;
 use super::engine::Engine;
 use super::wire::{Controller, GrpcControllerServer, ProviderServer, Service};
 use super::{Backend, Registry};
+pub use lifetime::cli_is_gone;
 use socket::Socket;
 
 /// No secret: it only tells a launch by a CLI from one by hand.
@@ -57,11 +58,11 @@ pub async fn serve<B: Backend>(registry: Registry<B>, launch: Launch) -> Result<
         Launch::Debug { .. } => None,
     };
     logging::init();
-    let stop = CancellationToken::new();
-    lifetime::watch(&launch, stop.clone())?;
+    let end = lifetime::end(&launch)?;
     let socket = Socket::bind().await?;
     announce(&launch, &socket, tls.as_ref())?;
 
+    let stop = CancellationToken::new();
     let (engine, calls) = (Arc::new(Engine::new(registry)), TaskTracker::new());
     let provider = ProviderServer::new(Service { engine: engine.clone(), calls: calls.clone() })
         .max_decoding_message_size(MAX_MESSAGE);
@@ -69,14 +70,18 @@ pub async fn serve<B: Backend>(registry: Registry<B>, launch: Launch) -> Result<
         .add_service(provider)
         .add_service(GrpcControllerServer::new(Controller(stop.clone())))
         .serve_with_incoming(socket.connections(tls.map(|tls| tls.acceptor)));
-    let outcome = stop.run_until_cancelled(server).await;
+    let outcome = tokio::select! {
+        outcome = server => outcome,
+        () = stop.cancelled() => Ok(()),
+        () = end => Ok(()),
+    };
 
     engine.cancel();
     calls.close();
     if tokio::time::timeout(CLEAN_UP, calls.wait()).await.is_err() {
         tracing::error!("exiting with calls still under way");
     }
-    Ok(outcome.transpose().map(drop)?)
+    Ok(outcome?)
 }
 
 fn client_certificate() -> Result<String, ServeError> {

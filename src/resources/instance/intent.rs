@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::originals::Originals;
 use super::{Instance, describe, import_block};
 use crate::fleet::{self, Journal, Note};
-use crate::plugin::ToValue;
+use crate::plugin::{ToValue, cli_is_gone};
 use crate::prelude::*;
 
 /// After this long, a request that a killed run sent can no longer take effect.
@@ -27,7 +27,6 @@ pub struct Intent {
     /// Whether a killed run began it.
     pub is_resumed: bool,
     note: Option<Note<Record>>,
-    cli: u32,
 }
 
 /// Terraform starts a provider in the configuration's directory, and does not name the workspace.
@@ -37,13 +36,6 @@ fn journal(cx: &Fleet) -> fleet::Result<Journal> {
     let workspace = std::env::var("TF_WORKSPACE").ok().or_else(selected);
     let workspace = workspace.as_deref().map_or("default", str::trim);
     Ok(cx.journal("allocation")?.under((std::env::current_dir().ok(), workspace)))
-}
-
-fn parent_process() -> u32 {
-    #[cfg(unix)]
-    return std::os::unix::process::parent_id();
-    #[cfg(not(unix))]
-    0
 }
 
 impl Intent {
@@ -57,10 +49,9 @@ impl Intent {
             want.network_interfaces.to_value(),
         ];
         let journal = journal(cx).map(|all| all.under(arguments.map(|value| value.to_string())));
-        let cli = parent_process();
         if let Some(note) = journal.as_ref().ok().and_then(|it| it.resume::<Record>(|_| true)) {
             let (agent_name, originals) = (note.agent_name.clone(), note.originals.clone());
-            return Self { agent_name, originals, is_resumed: true, note: Some(note), cli };
+            return Self { agent_name, originals, is_resumed: true, note: Some(note) };
         }
         let agent_name = format!("tf-{}", uuid::Uuid::new_v4().simple());
         let (began, originals) = (SystemTime::now(), Originals::default());
@@ -73,7 +64,6 @@ impl Intent {
             originals: Originals::default(),
             is_resumed: false,
             note: note.ok(),
-            cli,
         }
     }
 
@@ -84,7 +74,7 @@ impl Intent {
 
     /// The outcome is on its way into the state, unless the CLI has died meanwhile.
     pub fn finish(self, holds_machine: bool) {
-        if let Some(note) = self.note.filter(|_| !holds_machine || parent_process() == self.cli) {
+        if let Some(note) = self.note.filter(|_| !holds_machine || !cli_is_gone()) {
             note.finish();
         }
     }

@@ -51,7 +51,8 @@ const FOUND: &str = "found";
 #[derive(Default)]
 struct NewTags(Mutex<HashSet<String>>);
 
-/// Many resources can share a tag, and updates of it at once collide in MAAS's database.
+/// Many resources can share a tag, and updates of it at once collide in MAAS's database. The client
+/// repeats one only a few times, which is enough against another run, but not against all workers.
 async fn put(cx: &Context, name: &str, params: &api::TagParams) -> Result<api::Tag> {
     #[derive(Default)]
     struct Turn(Mutex<()>);
