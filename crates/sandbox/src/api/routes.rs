@@ -8,8 +8,8 @@ use crate::rules::network::{
     addresses, fabrics, ranges, reserved_ips, routes, spaces, subnets, vlans,
 };
 use crate::rules::node::{
-    self, allocation, deployment, devices, events, filters, interfaces, lifecycle, links, machines,
-    power, power_settings,
+    self, allocation, deployment, devices, events, filters, gateways, interfaces, links, machines,
+    power, power_settings, release, rescue, scripts,
 };
 use crate::rules::settings;
 use crate::rules::storage::groups::{self, Family};
@@ -119,16 +119,16 @@ fn nodes(router: &mut Router) {
 fn machine_actions(router: &mut Router) {
     router
         .at("machines/*/")
-        .on("POST commission", lifecycle::commission)
-        .on("POST test", lifecycle::test)
-        .on("POST abort", lifecycle::abort)
+        .on("POST commission", scripts::commission)
+        .on("POST test", scripts::test)
+        .on("POST abort", scripts::abort)
         .on("POST deploy", deployment::deploy)
-        .on("POST release", lifecycle::release)
-        .on("POST mark_broken", lifecycle::mark_broken)
-        .on("POST mark_fixed", lifecycle::mark_fixed)
-        .on("POST override_failed_testing", lifecycle::override_failed_testing)
-        .on("POST rescue_mode", lifecycle::enter_rescue)
-        .on("POST exit_rescue_mode", lifecycle::exit_rescue)
+        .on("POST release", release::release)
+        .on("POST mark_broken", release::mark_broken)
+        .on("POST mark_fixed", release::mark_fixed)
+        .on("POST override_failed_testing", scripts::override_failed_testing)
+        .on("POST rescue_mode", rescue::enter)
+        .on("POST exit_rescue_mode", rescue::exit)
         .on("POST lock", |call| machines::set_locked(call, true))
         .on("POST unlock", |call| machines::set_locked(call, false))
         .on("POST set_workload_annotations", machines::set_annotations)
@@ -136,7 +136,7 @@ fn machine_actions(router: &mut Router) {
         .on("POST power_on", power::on)
         .on("POST power_off", power::off)
         .on("GET query_power_state", power::query)
-        .on("POST clear_default_gateways", links::clear_default_gateways)
+        .on("POST clear_default_gateways", gateways::clear_defaults)
         .on("POST restore_networking_configuration", links::restore)
         .on("POST set_storage_layout", layouts::set)
         .on("POST restore_storage_configuration", layouts::restore);
@@ -160,7 +160,7 @@ fn node_interfaces(router: &mut Router) {
         .on("POST remove_tag", |call| interfaces::tag(call, false))
         .on("POST link_subnet", links::link)
         .on("POST unlink_subnet", links::unlink)
-        .on("POST set_default_gateway", links::set_default_gateway);
+        .on("POST set_default_gateway", gateways::set_default);
 }
 
 fn storage(router: &mut Router) {

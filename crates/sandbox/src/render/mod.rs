@@ -12,6 +12,8 @@ macro_rules! object {
 
 mod address;
 mod cache;
+mod dns;
+mod event;
 mod interface;
 mod inventory;
 mod network;

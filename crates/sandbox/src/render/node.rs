@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::{Render, interface, merge, nested, storage, text, uri};
 use crate::model::*;
 use crate::rules::node::allocation::Allocated;
-use crate::rules::node::links;
+use crate::rules::node::gateways;
 
 const HARDWARE_INFO: [(&str, &[&str]); 4] = [
     ("system", &["vendor", "product", "family", "version", "sku", "serial"]),
@@ -142,7 +142,7 @@ fn rack(world: &World) -> Value {
 
 fn machine(world: &World, node: &Node) -> Value {
     let gateway = |ipv4| {
-        let (ip, link) = links::default_gateway(world, node, ipv4).unzip();
+        let (ip, link) = gateways::default(world, node, ipv4).unzip();
         object! {"gateway_ip": text(ip), "link_id": link.flatten()}
     };
     let numa_node = object! {

@@ -1,104 +1,21 @@
-//! Request parameters, read the way Django's form fields read them.
+//! Validation of a request's parameters, with the complaints of Django's form fields.
 
 use std::fmt::Display;
 use std::net::IpAddr;
 use std::ops::RangeInclusive;
 
+use super::Params;
 use super::error::{Error, FieldErrors, Result};
+use super::syntax::parse_mac;
+use crate::model::{Id, Row, Table};
 
 pub const REQUIRED: &str = "This field is required.";
+pub const INVALID: &str = "Enter a valid value.";
 pub const BLANK: &str = "This field cannot be blank.";
 pub const NO_SUCH_CHOICE: &str =
     "Select a valid choice. That choice is not one of the available choices.";
 /// The largest value of a database integer.
 pub const INT_MAX: u32 = i32::MAX as u32;
-
-/// The pairs of a query string or a form body, in order.
-#[derive(Default)]
-pub struct Params(pub Vec<(String, String)>);
-
-impl Params {
-    pub fn parse(encoded: &[u8]) -> Self {
-        Self(form_urlencoded::parse(encoded).into_owned().collect())
-    }
-
-    /// The last value, exactly as sent.
-    pub fn raw(&self, key: &str) -> Option<&str> {
-        self.0.iter().rev().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
-    }
-
-    /// The last value. Django's text fields drop the whitespace around it.
-    pub fn text(&self, key: &str) -> Option<&str> {
-        self.raw(key).map(str::trim)
-    }
-
-    pub fn filled(&self, key: &str) -> Option<&str> {
-        self.text(key).filter(|value| !value.is_empty())
-    }
-
-    pub fn has(&self, key: &str) -> bool {
-        self.raw(key).is_some()
-    }
-
-    /// Every value that is not empty.
-    pub fn all(&self, key: &str) -> Vec<&str> {
-        let pairs = self.0.iter().filter(|(name, value)| name == key && !value.is_empty());
-        pairs.map(|(_, value)| value.as_str()).collect()
-    }
-
-    /// Every value, split at commas and spaces.
-    pub fn words(&self, key: &str) -> Vec<&str> {
-        let words = self.all(key).into_iter().flat_map(|value| value.split([',', ' ']));
-        words.filter(|word| !word.is_empty()).collect()
-    }
-
-    /// Each key once, in order of first appearance.
-    pub fn keys(&self) -> Vec<&str> {
-        let mut seen = std::collections::BTreeSet::new();
-        self.0.iter().map(|(key, _)| key.as_str()).filter(|key| seen.insert(*key)).collect()
-    }
-
-    /// A form's boolean: anything but `false` and the empty text is true, `0` included.
-    pub fn checkbox(&self, key: &str) -> Option<bool> {
-        self.raw(key).map(|value| !value.is_empty() && !value.eq_ignore_ascii_case("false"))
-    }
-
-    pub fn is_checked(&self, key: &str) -> bool {
-        self.checkbox(key) == Some(true)
-    }
-
-    /// A form's three-state boolean: what it does not know is no answer.
-    pub fn tristate(&self, key: &str) -> Option<bool> {
-        match self.raw(key)? {
-            "true" | "True" | "2" => Some(true),
-            "false" | "False" | "3" => Some(false),
-            _ => None,
-        }
-    }
-
-    /// A boolean that a handler reads itself, refusing what it does not know.
-    pub fn flag(&self, key: &str, default: bool) -> Result<bool> {
-        match self.filled(key).map(str::to_lowercase).as_deref() {
-            None => Ok(default),
-            Some("true" | "t" | "yes" | "y" | "on" | "1") => Ok(true),
-            Some("false" | "f" | "no" | "n" | "off" | "0") => Ok(false),
-            Some(_) => {
-                Err(Error::bad_request(format!("Invalid {key}: Value should be 'true' or 'false'")))
-            }
-        }
-    }
-
-    pub fn mandatory(&self, key: &str) -> Result<&str> {
-        self.raw(key).ok_or_else(|| Error::bad_request(format!("No provided {key}!")))
-    }
-
-    /// Overwrites `target` if the key was sent, even with nothing.
-    pub fn assign(&self, key: &str, target: &mut String) {
-        if let Some(value) = self.text(key) {
-            *target = value.into();
-        }
-    }
-}
 
 /// Validates parameters, collecting every complaint as MAAS does. A getter gives `None` for a
 /// value that is absent, empty or invalid.
@@ -227,6 +144,13 @@ impl<'a> Form<'a> {
     }
 }
 
+/// Refuses a name that another row of the table has.
+pub fn require_unique<T: Row>(form: &mut Form, table: &Table<T>, id: Id, name: &str, what: &str) {
+    if table.named(name).is_some_and(|other| other.id() != id) {
+        form.reject("name", format!("{what} with this Name already exists."));
+    }
+}
+
 fn within<T>(number: i128, range: RangeInclusive<T>) -> Result<T, String>
 where
     T: Copy + Display + Into<i128> + TryFrom<i128>,
@@ -239,8 +163,6 @@ where
     fitting.ok_or_else(|| format!("Ensure this value is less than or equal to {max}."))
 }
 
-pub const INVALID: &str = "Enter a valid value.";
-
 pub fn not_a_choice(value: &str) -> String {
     format!("Select a valid choice. {value} is not one of the available choices.")
 }
@@ -252,42 +174,4 @@ pub fn not_listed(key: &str, value: &str, choices: &[impl Display]) -> String {
 /// `'a', 'b'`
 pub fn quoted(items: &[impl Display]) -> String {
     items.iter().map(|item| format!("'{item}'")).collect::<Vec<_>>().join(", ")
-}
-
-pub fn is_label(text: &str) -> bool {
-    is_word(text, " -") && !text.starts_with('-')
-}
-
-/// Whether the text is made of word characters and those in `extra`.
-pub fn is_word(text: &str, extra: &str) -> bool {
-    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_' || extra.contains(c))
-}
-
-/// Reads `aa:bb:..`, `aa-bb-..` or `aabb.ccdd.eeff`, and gives lower case with colons.
-pub fn parse_mac(text: &str) -> Result<String, String> {
-    let groups: Vec<&str> = text.trim().split([':', '-', '.']).collect();
-    let width = if groups.len() == 3 && text.contains('.') { 4 } else { 2 };
-    let is_hex = |group: &&str| {
-        (1..=width).contains(&group.len()) && group.chars().all(|c| c.is_ascii_hexdigit())
-    };
-    if groups.len() * width != 12 || !groups.iter().all(is_hex) {
-        return Err(format!("'{text}' is not a valid MAC address."));
-    }
-    let digits: String = groups.iter().map(|group| format!("{group:0>width$}")).collect();
-    let pairs: Vec<_> = digits.as_bytes().chunks(2).map(String::from_utf8_lossy).collect();
-    Ok(pairs.join(":").to_lowercase())
-}
-
-/// What is left of a stored list when a PUT omits it: MAAS's merge keeps only the last item.
-pub fn keep_last<T>(list: &mut Vec<T>) {
-    list.drain(..list.len().saturating_sub(1));
-}
-
-/// Serves `add_tag` and `remove_tag`.
-pub fn set_tag(tags: &mut Vec<String>, tag: &str, present: bool) {
-    if !present {
-        tags.retain(|other| other != tag);
-    } else if !tags.iter().any(|other| other == tag) {
-        tags.push(tag.into());
-    }
 }

@@ -5,14 +5,17 @@ pub mod dns;
 mod error;
 mod form;
 pub mod inventory;
+mod lists;
 pub mod network;
 pub mod node;
+mod params;
 pub mod seed;
 pub mod settings;
 pub mod storage;
+mod syntax;
 
 pub use error::{Error, Result};
-pub use form::Params;
+pub use params::Params;
 
 use crate::model::{User, World};
 
@@ -54,21 +57,10 @@ impl<'a> Call<'a> {
 mod prelude {
     pub use std::net::IpAddr;
 
-    pub use super::Call;
     pub use super::error::*;
     pub use super::form::*;
+    pub use super::lists::*;
+    pub use super::syntax::*;
+    pub use super::{Call, Params};
     pub use crate::model::*;
-
-    /// Refuses a name that another row of the table has.
-    pub fn require_unique<T: Row>(
-        form: &mut Form,
-        table: &Table<T>,
-        id: Id,
-        name: &str,
-        what: &str,
-    ) {
-        if table.named(name).is_some_and(|other| other.id() != id) {
-            form.reject("name", format!("{what} with this Name already exists."));
-        }
-    }
 }

@@ -67,7 +67,6 @@ fn save(call: &mut Call, mut record: DnsRecord) -> Result<DnsRecord> {
         return Err(Error::form("CNAME records for a name cannot coexist with non-CNAME records."));
     }
     // MAAS logs that the TTLs of a new record's set differ, and trips over one that is unset.
-
     let is_new = world.dns_records.get(record.id).is_none();
     let trips = |other: &DnsRecord| {
         other.rrtype == record.rrtype && other.ttl.is_some() != record.ttl.is_some()

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{lifecycle, links, power, save};
+use super::{links, power, release, save};
 use crate::rules::network::vlans;
 use crate::rules::prelude::*;
 use crate::rules::storage::layouts;
@@ -52,7 +52,7 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
         }
         ("released", DiskErasing | Releasing) => {
             node.host.on = false;
-            lifecycle::begin_release(world, &mut node);
+            release::begin(world, &mut node);
         }
         ("rescued", EnteringRescueMode) => node.set_status(RescueMode),
         ("released", Ready | New) | ("polled", _) => {}

@@ -1,7 +1,7 @@
-//! Links between interfaces and subnets, and default gateways.
+//! Links between interfaces and subnets.
 
 use super::interfaces::{InterfaceOf, for_change, store};
-use super::{Permission, machine, save};
+use super::{Permission, gateways, machine, save};
 use crate::rules::network::{addresses, free_space, ranges, reserved_ips, subnets};
 use crate::rules::prelude::*;
 
@@ -54,7 +54,7 @@ pub fn link(call: &mut Call) -> Result<InterfaceOf> {
     let link =
         Link { id: world.ids.links.next(), mode, subnet: subnet.map(|subnet| subnet.id), ip };
     if is_gateway {
-        choose_gateway(world, &mut node, &link);
+        gateways::choose(world, &mut node, &link);
     }
     interface.links.push(link);
     let id = interface.id;
@@ -106,7 +106,7 @@ fn read(call: &Call, node: &Node, interface: &Interface, force: bool) -> Result<
     }
     let is_gateway = call.form.is_checked("default_gateway");
     if let Some(fault) =
-        mode.filter(|_| is_gateway).and_then(|mode| gateway_fault(world, mode, subnet))
+        mode.filter(|_| is_gateway).and_then(|mode| gateways::fault(world, mode, subnet))
     {
         form.reject("default_gateway", fault);
     }
@@ -153,20 +153,6 @@ fn check_other_links(
     }
 }
 
-fn gateway_fault(world: &World, mode: LinkMode, subnet: Option<&Subnet>) -> Option<String> {
-    match subnet {
-        _ if !matches!(mode, LinkMode::Auto | LinkMode::Static) => {
-            Some(format!("Cannot use in mode '{}'.", mode.name()))
-        }
-        None => Some("Subnet is required when default_gateway is True.".into()),
-        Some(subnet) if subnet.gateway.is_none() => Some(format!(
-            "Cannot set as default gateway because subnet {} doesn't provide a gateway IP address.",
-            subnets::describe(world, subnet)
-        )),
-        Some(_) => None,
-    }
-}
-
 pub fn unlink(call: &mut Call) -> Result<InterfaceOf> {
     let (node, mut interface) = for_change(call, "unlink subnet")?;
     let mut form = Form::new(call.form);
@@ -178,80 +164,15 @@ pub fn unlink(call: &mut Call) -> Result<InterfaceOf> {
     Ok(store(call.world, node, interface))
 }
 
-fn read_link_id(form: &mut Form, key: &str, links: &[Link]) -> Option<Id> {
+pub fn read_link_id(form: &mut Form, key: &str, links: &[Link]) -> Option<Id> {
     let ids: Vec<Id> = links.iter().map(|link| link.id).collect();
     form.parse(key, |text| {
         text.parse().ok().filter(|id| ids.contains(id)).ok_or_else(|| not_listed(key, text, &ids))
     })
 }
 
-fn is_ipv4(world: &World, link: &Link) -> Option<bool> {
+pub fn is_ipv4(world: &World, link: &Link) -> Option<bool> {
     Some(world.subnets.get(link.subnet?)?.cidr.addr().is_ipv4())
-}
-
-fn gateway(world: &World, link: &Link) -> Option<IpAddr> {
-    world.subnets.get(link.subnet?)?.gateway
-}
-
-fn choose_gateway(world: &World, node: &mut Node, link: &Link) {
-    let chosen = node.links().filter(|other| node.gateway_links.contains(&other.id));
-    let other_family = chosen.filter(|other| is_ipv4(world, other) != is_ipv4(world, link));
-    node.gateway_links = other_family.map(|other| other.id).chain([link.id]).collect();
-}
-
-pub fn set_default_gateway(call: &mut Call) -> Result<InterfaceOf> {
-    let (mut node, interface) = for_change(call, "set default gateway")?;
-    let world = &*call.world;
-    let mut usable = interface.links.clone();
-    usable.retain(|link| gateway(world, link).is_some());
-    if usable.is_empty() {
-        return Err(Error::form("This interface has no usable gateways."));
-    }
-    let mut form = Form::new(call.form);
-    let id = read_link_id(&mut form, "link_id", &usable);
-    form.check()?;
-    usable.retain(|link| id.is_none_or(|id| id == link.id));
-    // In reverse, so that the first link of each family ends up chosen.
-    for link in usable.iter().rev() {
-        let family = is_ipv4(world, link);
-        if usable
-            .iter()
-            .any(|l| is_ipv4(world, l) == family && gateway(world, l) != gateway(world, link))
-        {
-            let version = if family == Some(true) { 4 } else { 6 };
-            let message = format!(
-                "This field is required; Interface has more than one usable IPv{version} gateway."
-            );
-            return Err(Error::field("link_id", message));
-        }
-        choose_gateway(world, &mut node, link);
-    }
-    Ok(store(call.world, node, interface))
-}
-
-pub fn clear_default_gateways(call: &mut Call) -> Result<Node> {
-    let mut node = machine(call, Permission::Admin)?;
-    node.gateway_links.clear();
-    Ok(save(call.world, node))
-}
-
-/// The gateway of one address family, with its link if a user chose it.
-pub fn default_gateway(world: &World, node: &Node, ipv4: bool) -> Option<(IpAddr, Option<Id>)> {
-    let links = node.interfaces.iter().flat_map(|i| i.links.iter().map(move |link| (i, link)));
-    let usable =
-        links.filter(|(_, l)| is_ipv4(world, l) == Some(ipv4) && gateway(world, l).is_some());
-    let is_chosen = |link: &Link| node.gateway_links.contains(&link.id);
-    let (_, best) = usable.min_by_key(|(interface, link)| {
-        let vlan = interface.vlan.and_then(|id| world.vlans.get(id));
-        (
-            !is_chosen(link),
-            !vlan.is_some_and(|vlan| vlan.dhcp_on),
-            interface.kind,
-            link.mode,
-            interface.id,
-        )
-    })?;
-    Some((gateway(world, best)?, is_chosen(best).then_some(best.id)))
 }
 
 /// The network that commissioning leaves: physical NICs only, and an AUTO link on the first.

@@ -1,6 +1,6 @@
 //! Creating, updating, locking and deleting machines.
 
-use super::{Permission, deployment, identity, lifecycle, machine, power_settings, save};
+use super::{Permission, deployment, identity, machine, power_settings, save, scripts};
 use crate::rules::prelude::*;
 
 /// Those that the sandbox has images for.
@@ -13,8 +13,8 @@ pub fn create(call: &mut Call) -> Result<Node> {
     if call.is_admin() && deployed {
         (node.status, node.owner, node.host.on) = (Status::Deployed, Some(call.user), true);
         node.commissioning = ScriptSet::pending(call.world.ids.script_sets.next());
-    } else if call.is_admin() && commission && lifecycle::check_commission(call, &node).is_ok() {
-        return lifecycle::start_commissioning(call, node);
+    } else if call.is_admin() && commission && scripts::check_commission(call, &node).is_ok() {
+        return scripts::start_commissioning(call, node);
     }
     Ok(save(call.world, node))
 }

@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Permission, deployment, lifecycle, machine, save};
+use super::{Permission, deployment, machine, release, save};
 use crate::rules::prelude::*;
 
 pub fn bmc_answers(node: &Node) -> bool {
@@ -20,6 +20,24 @@ fn unreachable(node: &mut Node) -> Error {
 /// How MAAS boots a host for commissioning, testing, erasing or deployment.
 pub fn boot_action(node: &Node) -> PowerAction {
     if node.power.state == PowerState::On { PowerAction::Cycle } else { PowerAction::On }
+}
+
+pub fn require_power_type(node: &Node) -> Result<()> {
+    let message = "Unconfigured power type. Please configure the power type and try again.";
+    node.power.driver.map(drop).ok_or_else(|| Error::crash(message))
+}
+
+/// Moves to `status` and boots the host for it, which overwrites the stored user data.
+pub fn boot_into(
+    world: &mut World,
+    mut node: Node,
+    status: Status,
+    fallback: Status,
+) -> Result<Node> {
+    node.user_data = None;
+    node.set_status(status);
+    let action = boot_action(&node);
+    commit_and_send(world, node, action, fallback)
 }
 
 /// Commits the node, and then sends the action if the node has a BMC. If that fails, only the
@@ -68,7 +86,7 @@ pub fn observe(node: &mut Node) {
         return;
     }
     if node.status == Releasing {
-        lifecycle::finish_release(node);
+        release::finish(node);
     } else if changed
         && !node.status.is_in_progress()
         && !matches!(node.status, Deployed | RescueMode)

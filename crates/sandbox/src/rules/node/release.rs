@@ -1,0 +1,106 @@
+//! Releasing a machine, and marking it broken or fixed, which can be a release in disguise.
+
+use super::power::{boot_into, commit_and_send};
+use super::scripts::check_scripts;
+use super::{Permission, machine, save};
+use crate::rules::prelude::*;
+use crate::rules::settings::ERASE_ON_RELEASE;
+
+pub fn release(call: &mut Call) -> Result<Node> {
+    let mut node = machine(call, Permission::Edit)?;
+    let old = node.status;
+    if matches!(old, Status::Ready | Status::Releasing) {
+        return Ok(node);
+    }
+    if !old.is_releasable() {
+        let message =
+            format!("Machine cannot be released in its current state ('{}').", old.name());
+        return Err(Error::wrong_state(message));
+    }
+    let (params, comment) = (call.form, call.form.filled("comment"));
+    let mut erase = params.is_checked("erase");
+    erase |= call.world.settings.get(ERASE_ON_RELEASE).is_some_and(|forced| forced == true);
+    if !call.world.is_3_4() {
+        let mut form = Form::new(params);
+        check_scripts(&mut form, "scripts", &["wipe-disks"]);
+        form.check()?;
+        erase |= params.is_checked("secure_erase") || params.is_checked("quick_erase");
+        erase |= params.filled("scripts").is_some();
+    }
+    if erase {
+        node.log_request("User erasing disk", call.user, comment);
+        return boot_into(call.world, node, Status::DiskErasing, Status::FailedDiskErasing);
+    }
+    node.log_request("User releasing node", call.user, comment);
+    begin(call.world, &mut node);
+    power_off_released(call.world, node, old)
+}
+
+/// Clears the deployment. The release ends here unless MAAS has to see the host go off first.
+pub fn begin(world: &mut World, node: &mut Node) {
+    node.set_status(Status::Releasing);
+    node.agent_name.clear();
+    (node.os, node.boots_from_disk, node.hardware_sync) = (Os::default(), false, false);
+    if world.is_3_4() {
+        node.installation = None;
+        node.ephemeral = node.storage.disks.is_empty();
+    }
+    node.storage.undo_allocation();
+    node.log(Level::Info, "Releasing", "");
+    super::remove_children(world, node.id);
+    if node.power.state == PowerState::Off || !node.power.has_bmc() {
+        finish(node);
+    }
+}
+
+pub fn finish(node: &mut Node) {
+    node.release_interfaces();
+    node.annotations.clear();
+    let commissioned = node.commissioning.is_some_and(|set| set.outcome == Outcome::Passed);
+    node.set_status(if commissioned { Status::Ready } else { Status::New });
+    node.log(Level::Info, "Released", "");
+}
+
+/// MAAS trusts a stored `off`, and then leaves the BMC alone.
+fn power_off_released(world: &mut World, node: Node, fallback: Status) -> Result<Node> {
+    match node.power.state {
+        PowerState::Off => Ok(save(world, node)),
+        _ => commit_and_send(world, node, PowerAction::Off, fallback),
+    }
+}
+
+/// From a status that can be released, this is a release without the wipe.
+pub fn mark_broken(call: &mut Call) -> Result<Node> {
+    let mut node = machine(call, Permission::Edit)?;
+    if node.owner != Some(call.user) {
+        return Err(Error::forbidden(""));
+    }
+    let comment = call.form.filled("comment").or(call.form.filled("error_description"));
+    node.log_request("User marking node broken", call.user, comment);
+    node.error_description = comment.unwrap_or_default().into();
+    let old = node.status;
+    if old.is_releasable() {
+        begin(call.world, &mut node);
+    }
+    node.set_status(Status::Broken);
+    node.owner = node.owner.filter(|_| !call.world.is_3_4());
+    if !old.is_releasable() {
+        return Ok(save(call.world, node));
+    }
+    // The steps in between leave no trace here, so a second call makes this Broken.
+    node.previous_status = old;
+    power_off_released(call.world, node, old)
+}
+
+pub fn mark_fixed(call: &mut Call) -> Result<Node> {
+    let mut node = machine(call, Permission::Admin)?;
+    if node.status != Status::Broken {
+        return Err(Error::wrong_state("Can't mark a non-broken node as 'Ready'."));
+    }
+    node.log_request("User marking node fixed", call.user, call.form.filled("comment"));
+    let was_deployed = node.previous_status == Status::Deployed;
+    node.set_status(if was_deployed { Status::Deployed } else { Status::Ready });
+    (node.os, node.installation) = (Os::default(), None);
+    node.error_description.clear();
+    Ok(save(call.world, node))
+}

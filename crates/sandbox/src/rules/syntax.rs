@@ -1,0 +1,25 @@
+//! The names and MAC addresses that MAAS accepts.
+
+pub fn is_label(text: &str) -> bool {
+    is_word(text, " -") && !text.starts_with('-')
+}
+
+/// Whether the text is made of word characters and those in `extra`.
+pub fn is_word(text: &str, extra: &str) -> bool {
+    !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || c == '_' || extra.contains(c))
+}
+
+/// Reads `aa:bb:..`, `aa-bb-..` or `aabb.ccdd.eeff`, and gives lower case with colons.
+pub fn parse_mac(text: &str) -> Result<String, String> {
+    let groups: Vec<&str> = text.trim().split([':', '-', '.']).collect();
+    let width = if groups.len() == 3 && text.contains('.') { 4 } else { 2 };
+    let is_hex = |group: &&str| {
+        (1..=width).contains(&group.len()) && group.chars().all(|c| c.is_ascii_hexdigit())
+    };
+    if groups.len() * width != 12 || !groups.iter().all(is_hex) {
+        return Err(format!("'{text}' is not a valid MAC address."));
+    }
+    let digits: String = groups.iter().map(|group| format!("{group:0>width$}")).collect();
+    let pairs: Vec<_> = digits.as_bytes().chunks(2).map(String::from_utf8_lossy).collect();
+    Ok(pairs.join(":").to_lowercase())
+}
