@@ -1,7 +1,7 @@
 //! Cases from public bug reports about other MAAS clients that no subject's own tests reach.
 
 use maas_harness::Action::Create;
-use maas_harness::{Setup, Workspace, items, json};
+use maas_harness::{Setup, Workspace, cost, items, json};
 
 /// <https://github.com/canonical/terraform-provider-maas/issues/165>,
 /// <https://github.com/canonical/terraform-provider-maas/issues/343> and
@@ -44,7 +44,7 @@ fn renamed_nics_and_a_fractional_size_refresh_cheaply_in_a_fleet_of_a_thousand()
 
     let (run, requests) = maas.sandbox().record(|| workspace.plan());
     run.assert_empty();
-    let bytes: u64 = requests.iter().map(|request| request.bytes).sum();
-    let one_machine = machine.to_string().len() as u64;
+    let bytes = cost::total_bytes(&requests);
+    let one_machine = maas.machine_bytes("node-0004");
     assert!(bytes < 16 * one_machine, "{bytes} bytes, where one machine has {one_machine}");
 }

@@ -1,6 +1,6 @@
 //! How much MAAS is asked.
 
-use maas_harness::{Need, Setup, Workspace};
+use maas_harness::{Need, Setup, Workspace, cost};
 
 use crate::block;
 
@@ -25,9 +25,9 @@ fn machines_named_by_hostname_are_read_once_however_large_the_fleet() {
         .concat(),
     );
     let sandbox = maas.sandbox();
-    let one_machine = maas.api.machine("node-0009").to_string().len() as u64;
-    let machine_bytes = |requests: &[maas_harness::Request]| -> u64 {
-        requests.iter().filter(|one| one.path.starts_with("machines/")).map(|one| one.bytes).sum()
+    let one_machine = maas.machine_bytes("node-0009");
+    let machine_bytes = |requests: &[maas_harness::Request]| {
+        cost::total_bytes(requests.iter().filter(|one| one.path.starts_with("machines/")))
     };
 
     // An apply starts the provider twice, to plan and to write.

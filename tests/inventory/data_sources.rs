@@ -1,6 +1,6 @@
 //! What each data source gives, what it costs, and what it keeps to itself.
 
-use maas_harness::{Maas, Need, Setup, Value, Workspace, items, json, text};
+use maas_harness::{Maas, Need, Setup, Value, Workspace, cost, items, json, text};
 
 const BMC_PASSWORD: &str = "canary-bmc-4Tn8";
 
@@ -194,7 +194,7 @@ fn a_lookup_that_fails_says_why() {
 #[test]
 fn a_user_finds_machines_without_listing_the_fleet() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(200).start() else { return };
-    let one_machine = machine_with_bmc(&maas).to_string().len() as u64;
+    let one_machine = maas.machine_bytes(&text(&machine_with_bmc(&maas)["system_id"]));
     let mut workspace = Workspace::new(&maas);
     workspace.env("MAAS_API_KEY", &maas.user().key).config(
         r#"data "maas_machine" "a" {
@@ -209,7 +209,7 @@ fn a_user_finds_machines_without_listing_the_fleet() {
     );
     let (run, requests) = maas.sandbox().record(|| workspace.apply());
     run.assert_ok();
-    let bytes: u64 = requests.iter().map(|request| request.bytes).sum();
+    let bytes = cost::total_bytes(&requests);
     assert!(bytes < 6 * one_machine, "each machine is read once, but: {requests:#?}");
     assert_has(
         &workspace.state()["data.maas_machine.a[0]"].attributes,

@@ -1,6 +1,8 @@
 //! Tags on machines and on interfaces.
 
-use maas_harness::{Action::*, Lifecycle, Maas, Need, Setup, Step, Workspace, items, json, text};
+use maas_harness::{
+    Action::*, Lifecycle, Maas, Need, Setup, Step, Workspace, cost, items, json, text,
+};
 
 /// For each of the test's machines, whether it carries the tag.
 fn carriers(maas: &Maas, tag: &str) -> Vec<bool> {
@@ -147,14 +149,14 @@ fn adding_a_member_costs_the_same_whatever_the_tag_has() {
     let workspace = Workspace::new(&maas);
     let members = |count| tag("big", &format!("machines = slice(local.machines, 0, {count})"));
     workspace.config(&members(230)).apply().assert_ok();
-    let one_machine = maas.api.machine(&maas.machines[0]).to_string().len() as u64;
+    let one_machine = maas.machine_bytes(&maas.machines[0]);
 
     let (run, requests) = maas.sandbox().record(|| workspace.config(&members(231)).apply());
     run.assert_ok().assert_actions(&[("maas_tag.big", Update)]);
     let writes: Vec<_> = requests.iter().filter(|it| it.is_write()).map(|it| &it.fields).collect();
     assert_eq!(writes, [&["add"]]);
     assert!(requests.len() <= 12, "{requests:#?}");
-    let bytes: u64 = requests.iter().map(|request| request.bytes).sum();
+    let bytes = cost::total_bytes(&requests);
     assert!(bytes < 4 * one_machine, "{bytes} bytes, where a machine has {one_machine}");
 }
 

@@ -1,6 +1,6 @@
 //! `maas_machine` from create to destroy.
 
-use maas_harness::{Action::*, Lifecycle, Need, Setup, Step, Workspace, json, text};
+use maas_harness::{Action::*, Lifecycle, Need, Setup, Step, Workspace, cost, json, text};
 
 use crate::*;
 
@@ -157,7 +157,7 @@ fn a_refresh_costs_the_same_in_any_fleet_and_ignores_odd_neighbours() {
         run.assert_empty();
         // How many reads share a batch depends on timing, so this bounds what they return.
         assert!(requests.len() <= 8, "{requests:#?}");
-        Some(requests.iter().map(|request| request.bytes).sum::<u64>())
+        Some(cost::total_bytes(&requests))
     };
     let Some(small) = cost(5) else { return };
     let large = cost(300).unwrap();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::real::RealMaas;
 use crate::setup::RACK_VID;
-use crate::{Api, Names, Sandbox, Setup, items, text};
+use crate::{Api, Names, Sandbox, Setup, cost, items, text};
 
 enum Server {
     Sandbox(Box<Sandbox>),
@@ -39,8 +39,8 @@ impl Maas {
         let api = sandbox.admin.clone();
         let machines = if seeded { sorted(&api, "machines/", "system_id") } else { Vec::new() };
         let racks = sorted(&api, "rackcontrollers/", "hostname");
+        sandbox.clear_logs();
         let server = Server::Sandbox(Box::new(sandbox));
-        sandbox_only(&server).clear_logs();
         Maas { server, names: Names::new(0), api, version, machines, racks }
     }
 
@@ -58,7 +58,7 @@ impl Maas {
     /// The sandbox's own routes. The test must have declared `Need::Sandbox`.
     #[track_caller]
     pub fn sandbox(&self) -> &Sandbox {
-        sandbox_only(&self.server)
+        self.try_sandbox().expect("this test must declare Need::Sandbox")
     }
 
     /// The sandbox, for further checks in a test that also runs on a real MAAS.
@@ -109,6 +109,13 @@ impl Maas {
         result
     }
 
+    /// The size of MAAS's reply for one machine, which is the unit for bounds on what a run reads.
+    #[track_caller]
+    pub fn machine_bytes(&self, reference: &str) -> u64 {
+        let path = format!("machines/{}/", text(&self.api.machine(reference)["system_id"]));
+        cost::total_bytes(&self.sandbox().record(|| self.api.get(&path)).1)
+    }
+
     /// A `locals` block with the test's names, machines and racks.
     pub(crate) fn locals_block(&self) -> String {
         let mut locals = self.names.locals();
@@ -126,14 +133,6 @@ impl Deref for Maas {
 
     fn deref(&self) -> &Names {
         &self.names
-    }
-}
-
-#[track_caller]
-fn sandbox_only(server: &Server) -> &Sandbox {
-    match server {
-        Server::Sandbox(sandbox) => sandbox,
-        Server::Real(_) => panic!("this test must declare Need::Sandbox"),
     }
 }
 

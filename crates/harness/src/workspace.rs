@@ -17,6 +17,13 @@ const STATE_FILE: &str = "terraform.tfstate";
 const VARIABLES_FILE: &str = "test.auto.tfvars.json";
 const PLAN_FILE: &str = "saved.tfplan";
 
+/// The `terraform` block of a module whose `maas` provider has this source.
+pub(crate) fn requirement(source: &str) -> String {
+    format!(
+        "terraform {{\n  required_providers {{\n    maas = {{ source = \"{source}\" }}\n  }}\n}}\n"
+    )
+}
+
 /// Where a test runs the CLI. The provider finds MAAS through `MAAS_API_URL` and `MAAS_API_KEY`.
 pub struct Workspace<'a> {
     pub maas: &'a Maas,
@@ -30,11 +37,8 @@ impl<'a> Workspace<'a> {
     /// An empty root module that declares the provider and the test's locals.
     pub fn new(maas: &'a Maas) -> Workspace<'a> {
         let workspace = Workspace::bare(maas, Path::new("tests/root"));
-        let required = format!(
-            "terraform {{\n  required_providers {{\n    maas = {{ source = \"{ADDRESS}\" }}\n  }}\n}}\n"
-        );
         workspace
-            .write("versions.tf", required)
+            .write("versions.tf", requirement(ADDRESS))
             .write("locals.tf", maas.locals_block())
             .provider("");
         workspace

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::{Provider, total_ms};
+use crate::workspace::requirement;
 use crate::{Maas, Value, Workspace, items, json, text};
 
 const ROOT: &str = r#"
@@ -37,7 +38,7 @@ impl<'a> Hosts<'a> {
         let workspace = provider.workspace(maas);
         workspace
             .write("host/main.tf", include_str!("host.tf"))
-            .write("host/versions.tf", provider.requirement())
+            .write("host/versions.tf", requirement(provider.source()))
             .config(ROOT);
         let site = json!({
             "by_hostname": false,

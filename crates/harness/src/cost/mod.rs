@@ -6,11 +6,17 @@ mod hosts;
 pub use deployments::{Deployments, Polling};
 pub use hosts::{Hosts, floor_ms};
 
+use crate::workspace::{ADDRESS, requirement};
 use crate::{Maas, Request, Workspace};
 
 /// What these requests would cost a real MAAS, in milliseconds.
 pub fn total_ms(requests: &[Request]) -> f64 {
     requests.iter().map(|request| request.cost_ms).sum()
+}
+
+/// The size of the replies to these requests.
+pub fn total_bytes<'a>(requests: impl IntoIterator<Item = &'a Request>) -> u64 {
+    requests.into_iter().map(|request| request.bytes).sum()
 }
 
 /// How many edit windows the sandbox has seen on the host. Each passes through Broken once.
@@ -31,7 +37,7 @@ impl Provider {
     /// An empty root module that uses this provider.
     fn workspace<'a>(&self, maas: &'a Maas) -> Workspace<'a> {
         let mut workspace = Workspace::new(maas);
-        workspace.env("TZ", "UTC").write("versions.tf", self.requirement());
+        workspace.env("TZ", "UTC").write("versions.tf", requirement(self.source()));
         if let Provider::Official(binary) = self {
             let folder = workspace.home();
             std::fs::copy(binary, folder.join("terraform-provider-maas"))
@@ -45,15 +51,8 @@ impl Provider {
 
     fn source(&self) -> &'static str {
         match self {
-            Provider::Ours => crate::workspace::ADDRESS,
+            Provider::Ours => ADDRESS,
             Provider::Official(_) => "canonical/maas",
         }
-    }
-
-    fn requirement(&self) -> String {
-        let source = self.source();
-        format!(
-            "terraform {{\n  required_providers {{\n    maas = {{ source = \"{source}\" }}\n  }}\n}}\n"
-        )
     }
 }
