@@ -59,12 +59,7 @@ impl Intent {
         let note = journal.and_then(|journal| journal.begin(record)).map_err(|error| {
             cx.warn(Diagnostic::from(error).note("Until then, a killed run can leak a machine."));
         });
-        Self {
-            agent_name,
-            originals: Originals::default(),
-            is_resumed: false,
-            note: note.ok(),
-        }
+        Self { agent_name, originals: Originals::default(), is_resumed: false, note: note.ok() }
     }
 
     pub fn save(&mut self, originals: &Originals) -> fleet::Result<()> {

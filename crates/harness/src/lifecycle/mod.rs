@@ -98,11 +98,7 @@ impl<'a> Lifecycle<'a> {
             run.assert_actions(actions);
         }
         check_maas(&self.workspace, &run, &before);
-        self.workspace
-            .maas
-            .without_writes(|| self.workspace.save_plan())
-            .assert_ok()
-            .assert_actions(&[]);
+        self.workspace.maas.without_writes(|| self.workspace.save_plan()).assert_empty();
         (self.applied, self.last_run) = (Some(config), Some(run));
         (self.settled, self.meddled) = (true, false);
     }

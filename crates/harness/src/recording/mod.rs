@@ -4,11 +4,11 @@
 //! A recording is a folder with `state.json` and `writes.txt`. Each line of the second is a write:
 //! the reply's status, the method, the path and the form.
 
+mod relay;
+
 use std::fs;
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::Path;
-use std::sync::mpsc::{self, Sender};
+use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
@@ -29,7 +29,7 @@ pub fn setup() -> Setup {
 pub fn record(workspace: &mut Workspace, folder: &Path) {
     let maas = workspace.maas;
     let (sender, forms) = mpsc::channel();
-    workspace.env("MAAS_API_URL", &start_relay(&maas.api.url, sender));
+    workspace.env("MAAS_API_URL", &relay::start(&maas.api.url, sender));
     let (run, requests) = (maas.sandbox())
         .record(|| workspace.run(&["apply", "-json", "-auto-approve", "-parallelism=1"]));
     run.assert_ok();
@@ -73,49 +73,4 @@ fn wait_for_hardware(maas: &Maas) {
         items(&maas.api.get(busy)).is_empty()
     };
     assert!((0..10_000).any(is_idle), "a machine stays busy");
-}
-
-/// Relays to the sandbox at `url`, whose own log leaves out the forms. Gives the URL to use.
-fn start_relay(url: &str, writes: Sender<String>) -> String {
-    let sandbox = url.trim_start_matches("http://").trim_end_matches("/MAAS").to_owned();
-    let listener = TcpListener::bind("127.0.0.1:0").expect("listen on loopback");
-    let address = listener.local_addr().expect("the relay's address");
-    thread::spawn(move || {
-        for client in listener.incoming().flatten() {
-            let (server, writes) = (TcpStream::connect(&sandbox), writes.clone());
-            thread::spawn(move || relay(&client, &server?, &writes));
-        }
-    });
-    format!("http://{address}/MAAS")
-}
-
-fn relay(client: &TcpStream, server: &TcpStream, writes: &Sender<String>) -> io::Result<()> {
-    thread::scope(|scope| {
-        scope.spawn(|| {
-            io::copy(&mut { server }, &mut { client }).and(client.shutdown(Shutdown::Both))
-        });
-        let mut requests = BufReader::new(client);
-        while let Ok((head, body)) = next_request(&mut requests) {
-            if let [method, target, ..] = head.split(' ').collect::<Vec<_>>()[..]
-                && (method != "GET" || target.contains(POWER_QUERY))
-            {
-                let path = target.trim_start_matches("/MAAS/api/2.0/");
-                writes.send(format!("{method} {path} {body}").trim_end().to_owned()).ok();
-            }
-            { server }.write_all((head + &body).as_bytes())?;
-        }
-        server.shutdown(Shutdown::Both)
-    })
-}
-
-fn next_request(stream: &mut impl BufRead) -> io::Result<(String, String)> {
-    let (mut head, mut body) = (String::new(), String::new());
-    while !head.ends_with("\r\n\r\n") {
-        if stream.read_line(&mut head)? == 0 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-    }
-    let length = |line: &str| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok();
-    stream.take(head.lines().find_map(length).unwrap_or(0)).read_to_string(&mut body)?;
-    Ok((head, body))
 }

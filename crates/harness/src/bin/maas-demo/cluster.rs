@@ -2,10 +2,11 @@
 
 use maas_harness::{Maas, Workspace, cluster, items, text};
 
+use crate::output::{check, claim, heading, report};
 use crate::table::align;
-use crate::{heading, report};
 
-pub fn demonstrate(maas: &Maas, workspace: &Workspace) -> Result<(), String> {
+pub fn demonstrate(maas: &Maas) -> Result<(), String> {
+    let workspace = &cluster::workspace(maas);
     heading("1. Apply examples/cluster: seven machines in three zones, and two VMs' addresses");
     report(maas, || workspace.apply())?;
     println!("\n{}\n{}\n{}", machines(maas), names(maas), load_balancer(workspace));
@@ -25,17 +26,16 @@ pub fn demonstrate(maas: &Maas, workspace: &Workspace) -> Result<(), String> {
     let backends = cluster::backends(&text(state.output("haproxy_config")), 6443);
     let is_balanced =
         backends.len() == 3 && !backends.contains(&text(&bootstrap["ip_addresses"][0]));
-    let checks = [
-        ("The bootstrap machine is Ready again", maas.api.machine(&id)["status_name"] == "Ready"),
-        ("No other machine changed status or power", cluster::touched(maas) == [id]),
-        ("The API's backends are the control plane", is_balanced),
-        ("The last plan is empty", is_settled),
-        ("No user data is in the state", !state.raw.contains(cluster::JOIN_TOKEN)),
-    ];
-    for (claim, holds) in checks {
-        println!("  {:6} {claim}", if holds { "ok" } else { "FAILED" });
-    }
-    checks.iter().all(|(_, holds)| *holds).then_some(()).ok_or("a check failed".to_owned())
+    check(&[
+        claim(
+            "The bootstrap machine is Ready again",
+            maas.api.machine(&id)["status_name"] == "Ready",
+        ),
+        claim("No other machine changed status or power", cluster::touched(maas) == [id]),
+        claim("The API's backends are the control plane", is_balanced),
+        claim("The last plan is empty", is_settled),
+        claim("No user data is in the state", !state.raw.contains(cluster::JOIN_TOKEN)),
+    ])
 }
 
 fn machines(maas: &Maas) -> String {

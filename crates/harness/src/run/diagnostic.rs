@@ -1,0 +1,52 @@
+//! An error or a warning, as `-json` output gives it.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::text;
+
+/// An error or a warning.
+#[derive(Debug, Clone)]
+pub struct Diagnostic {
+    pub is_error: bool,
+    pub summary: String,
+    pub detail: String,
+    /// The resource that it is about, or empty.
+    pub address: String,
+    /// The source lines that it points at, or empty.
+    pub code: String,
+}
+
+impl Diagnostic {
+    /// `None` for the notice that every run with `dev_overrides` prints.
+    pub(super) fn parse(json: &Value) -> Option<Diagnostic> {
+        let summary = text(&json["summary"]);
+        (!summary.starts_with("Provider development overrides")).then(|| Diagnostic {
+            is_error: json["severity"] == "error",
+            summary,
+            detail: text(&json["detail"]),
+            address: text(&json["address"]),
+            code: text(&json["snippet"]["code"]),
+        })
+    }
+
+    /// Whether the summary or the detail contains this text.
+    pub fn says(&self, text: &str) -> bool {
+        self.summary.contains(text) || self.detail.contains(text)
+    }
+
+    /// Whether it points at the line that sets this argument or opens this block.
+    pub fn is_at(&self, attribute: &str) -> bool {
+        let spaced = self.code.replace('=', " = ").replace('{', " { ");
+        let words: Vec<&str> = spaced.split_whitespace().collect();
+        words.windows(2).any(|pair| pair[0] == attribute && matches!(pair[1], "=" | "{"))
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Diagnostic { summary, address, code, detail, .. } = self;
+        write!(f, "{summary}\n    {address} | {}\n    {detail}", code.trim())
+    }
+}
