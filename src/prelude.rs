@@ -9,7 +9,10 @@ pub use crate::plugin::{
 pub use crate::resources::common::errors::{
     bad_import_id, foresee, missing, refuse_clearing, still_there,
 };
-pub use crate::resources::common::spellings::{Cidr, Ip, Label, Mac, Text, Word};
+pub use crate::resources::common::names::{
+    DeviceName, DomainName, InterfaceName, Label, SubnetName, Title, Word,
+};
+pub use crate::resources::common::spellings::{Cidr, Ip, Mac, Text};
 pub use crate::resources::common::{Everything, listed_or, references as to};
 
 pub type Context = crate::plugin::Context<Fleet>;

@@ -25,9 +25,6 @@ fn what_the_configuration_alone_shows_fails_before_any_write() {
         ("vlan", "fabric = \"0\"\nvid = 1.5".into(), "vid", "whole number"),
         ("vlan", "fabric = \"0\"\nvid = 5\nmtu = 100".into(), "mtu", "from 552 to 65535"),
         ("vlan", "fabric = \"0\"\nvid = 0\nname = \"native\"".into(), "name", "untagged"),
-        ("vlan", "fabric = \"0\"\nvid = 5\nname = \"a & b\"".into(), "name", "not a label"),
-        ("fabric", "name = \"a\"\nclass_type = \"10/25g\"".into(), "class_type", "not a label"),
-        ("fabric", "name = \"a b\"".into(), "name", "letters, digits"),
         ("vlan_dhcp", "fabric = 0\nvlan = 0".into(), "", "Set either"),
         (
             "iprange",

@@ -3,5 +3,6 @@
 mod bad_input;
 mod guards;
 mod lifecycle;
+mod names;
 mod ranges;
 mod references;

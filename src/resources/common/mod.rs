@@ -1,6 +1,7 @@
-//! What the types share: spellings, references and the wording of errors.
+//! What the types share: names, spellings, references and the wording of errors.
 
 pub mod errors;
+pub mod names;
 pub mod references;
 pub mod spellings;
 

@@ -10,8 +10,6 @@ pub type Mac = Spelled<MacAddress>;
 pub type Ip = Spelled<IpAddress>;
 pub type Cidr = Spelled<Network>;
 pub type Text = Spelled<FreeText>;
-pub type Word = Spelled<OneWord>;
-pub type Label = Spelled<Words>;
 
 /// Six bytes in either case, bare or separated by `:`, `-` or, in groups of two, `.`.
 pub struct MacAddress;
@@ -68,36 +66,6 @@ impl Spelling for FreeText {
             return Err("MAAS cannot store text with a NUL character.".to_owned());
         }
         Ok(text.trim().to_owned())
-    }
-}
-
-/// The name of a fabric or a space.
-pub struct OneWord;
-
-impl Spelling for OneWord {
-    fn canonical(text: &str) -> Result<String, String> {
-        let word = text.trim();
-        if word.is_empty() || !word.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-')) {
-            return Err(format!("{text:?} is not a name of letters, digits, \"_\" and \"-\"."));
-        }
-        Ok(word.to_owned())
-    }
-}
-
-/// The name of a VLAN or a fabric's class type, which may be empty.
-pub struct Words;
-
-impl Spelling for Words {
-    fn canonical(text: &str) -> Result<String, String> {
-        let label = text.trim();
-        let is_allowed = |c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | ' ');
-        if label.starts_with('-') || !label.chars().all(is_allowed) {
-            return Err(format!(
-                "{text:?} is not a label of letters, digits, spaces, \"_\" and, after the first \
-                 character, \"-\"."
-            ));
-        }
-        Ok(label.to_owned())
     }
 }
 

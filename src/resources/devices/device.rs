@@ -14,7 +14,7 @@ pub struct Device {
     id: Computed<String>,
     /// Unique name, without the domain. MAAS makes one up if it is unset.
     #[tf(update, key, names = to::Device)]
-    hostname: Option<Word>,
+    hostname: Option<DeviceName>,
     /// Free text.
     #[tf(update)]
     description: Option<Text>,

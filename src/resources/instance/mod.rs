@@ -22,6 +22,7 @@ use stop::Stop;
 
 use crate::plugin::model::{Single, Spelled, Spelling};
 use crate::prelude::*;
+use crate::resources::common::names::{HOSTNAME, is_hostname};
 use crate::resources::machines::label as describe;
 
 pub fn register(registry: &mut Registry) {
@@ -118,15 +119,8 @@ pub struct Hostname;
 
 impl Spelling for Hostname {
     fn canonical(text: &str) -> Result<String, String> {
-        let is_label = (1..=63).contains(&text.len())
-            && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-')
-            && !text.starts_with('-')
-            && !text.ends_with('-');
-        is_label.then(|| text.to_ascii_lowercase()).ok_or_else(|| {
-            format!(
-                "{text:?} is not a hostname: up to 63 letters, digits and inner hyphens. The rest \
-                 of an FQDN goes in `domain`."
-            )
+        is_hostname(text).then(|| text.to_ascii_lowercase()).ok_or_else(|| {
+            format!("{text:?} is not {HOSTNAME}. The rest of an FQDN goes in `domain`.")
         })
     }
 }

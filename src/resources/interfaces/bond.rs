@@ -20,7 +20,7 @@ pub struct Bond {
     machine: Ref<to::Machine>,
     /// Name of the bond, such as `bond0`.
     #[tf(update, key, names = Interface, from = it.interface.name)]
-    name: Text,
+    name: InterfaceName,
     /// The members, each by name, MAC or id.
     #[tf(update, from = it.parents())]
     parents: Set<Ref<Interface>>,

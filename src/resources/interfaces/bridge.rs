@@ -23,7 +23,7 @@ pub struct Bridge {
     machine: Ref<to::Machine>,
     /// Name of the bridge. A new one is named `br-` and its parent's name if unset.
     #[tf(update, key, names = Interface, from = it.interface.name)]
-    name: Option<Text>,
+    name: Option<InterfaceName>,
     /// The NIC, bond or VLAN interface under it, by name, MAC or id. A new bridge needs one.
     #[tf(update, from = it.parents().pop())]
     parent: Option<Ref<Interface>>,

@@ -29,7 +29,7 @@ pub struct Physical {
     mac_address: Mac,
     /// Name of the NIC in the next deployment, such as `eth0`.
     #[tf(update, names = Interface, from = it.interface.name)]
-    name: Option<Text>,
+    name: Option<InterfaceName>,
     /// Database id of the untagged VLAN, or 0 for none. A change removes the NIC's links, and is
     /// refused while one of them has an address.
     #[tf(update, from = it.vlan_id())]

@@ -31,7 +31,7 @@ pub struct VlanInterface {
     vid: Option<i64>,
     /// MAAS names a new one `PARENT.VID` if unset.
     #[tf(update, names = Interface, from = it.interface.name)]
-    name: Option<Text>,
+    name: Option<InterfaceName>,
     /// Largest packet in bytes. 0 leaves it to the VLAN. MAAS raises the MTU of the interfaces
     /// under this one to match, and lowers that of those on top of it.
     #[tf(update, range = 552..=65535, clearable, from = it.mtu())]

@@ -14,7 +14,7 @@ pub struct Zone {
     id: Computed<Id>,
     /// Unique name, of letters, digits, spaces, `_` and `-`.
     #[tf(update, key)]
-    name: Text,
+    name: Title,
     /// Free text.
     #[tf(update)]
     description: Option<Text>,

@@ -12,9 +12,9 @@ pub struct DnsDomain {
     /// The domain's id.
     #[tf(identity)]
     id: Computed<Id>,
-    /// Unique name, such as `lab.example`.
+    /// Unique name, such as `lab.example`. A final dot is ignored.
     #[tf(update, key, names = to::Domain)]
-    name: Text,
+    name: DomainName,
     /// Default time to live of its records, in seconds.
     #[tf(update, range = 1..=604_800, clearable)]
     ttl: Option<i64>,

@@ -19,7 +19,7 @@ pub struct Subnet {
     cidr: Cidr,
     /// A label of letters, digits, spaces and `_-.:/`. MAAS's default is the CIDR.
     #[tf(update, follows(cidr), from = it.subnet.name)]
-    name: Option<Text>,
+    name: Option<SubnetName>,
     /// Free text.
     #[tf(update, from = it.subnet.description)]
     description: Option<Text>,

@@ -163,7 +163,10 @@ fn space() -> Kind {
 
 fn dns_domain() -> Kind {
     Kind::new(&["maas_dns_domain"], |maas, domain| maas.find(&format!("domains/{}/", domain.id())))
-        .same(&["name", "authoritative", "is_default"])
+        .same(&["authoritative", "is_default"])
+        .custom("name", |domain, object| {
+            object["name"] == domain.text("name").trim_end_matches('.')
+        })
         .custom("ttl", |domain, object| object["ttl"].as_u64().unwrap_or(0) == domain["ttl"])
         .defaults(&["authoritative"])
         .drift("authoritative", "authoritative", negated)

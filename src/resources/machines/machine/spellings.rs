@@ -2,6 +2,7 @@
 
 use crate::plugin::model::{Spelled, Spelling};
 use crate::prelude::*;
+use crate::resources::common::names::{HOSTNAME, is_hostname};
 
 /// A DNS label, or an FQDN.
 pub struct Hostname;
@@ -10,12 +11,9 @@ impl Spelling for Hostname {
     fn canonical(text: &str) -> Result<String, String> {
         let name = text.trim().trim_end_matches('.');
         let host = name.split('.').next().unwrap_or_default();
-        let is_valid = (1..=63).contains(&host.len())
-            && host.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-            && host.trim_matches('-') == host;
-        is_valid.then(|| name.to_owned()).ok_or_else(|| {
-            format!("{text:?} is not a hostname: up to 63 letters, digits and inner hyphens.")
-        })
+        is_hostname(host)
+            .then(|| name.to_owned())
+            .ok_or_else(|| format!("{text:?} is not {HOSTNAME}."))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Domains.
 
+use super::label_fault;
 use crate::rules::prelude::*;
 
 pub fn list(call: &mut Call) -> Result<Vec<Domain>> {
@@ -40,10 +41,13 @@ fn save(call: &mut Call, mut domain: Domain, is_new: bool) -> Result<Domain> {
     let mut form = Form::new(call.form);
     form.require_or_keep(&["name"], is_new);
     if let Some(name) = call.form.filled("name").map(|name| name.trim_end_matches('.')) {
-        if !name.is_ascii() || !is_word(name, "-.") {
+        let is_misshapen = |label: &str| label.is_empty() || label.trim_matches('-') != label;
+        if !name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c)) {
             form.reject("name", "Domain name contains invalid characters.");
+        } else if name.split('.').any(is_misshapen) {
+            form.reject("name", format!("Invalid domain name: {name}."));
         }
-        if let Some(fault) = name.split('.').find_map(super::label_fault) {
+        if let Some(fault) = name.split('.').find_map(label_fault) {
             form.reject("name", fault);
         }
         require_unique(&mut form, &call.world.domains, domain.id, name, "Domain");
