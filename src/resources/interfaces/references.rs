@@ -65,7 +65,7 @@ impl Referent for VlanNumber {
 
 pub type Tag = Spelled<TagName>;
 
-/// MAAS splits what it is sent at commas and white space.
+/// An update of an interface sends its tags as one list, which MAAS splits at commas and white space.
 pub struct TagName;
 
 impl Spelling for TagName {

@@ -28,7 +28,7 @@ pub struct InterfaceTag {
     interface_id: u64,
     /// The tags, each without spaces or commas.
     #[tf(update)]
-    tags: Set<String>,
+    tags: Set<references::Tag>,
 }
 
 pub struct View {
@@ -44,7 +44,7 @@ const FOUND: &str = "found";
 
 impl InterfaceTag {
     fn tags(&self) -> Tags {
-        self.tags.iter().cloned().collect()
+        self.tags.iter().map(ToString::to_string).collect()
     }
 
     fn device(&self) -> Option<&Ref<to::Device>> {
@@ -113,16 +113,7 @@ impl Lifecycle<Fleet> for InterfaceTag {
         if !config.is_set(Self::MACHINE) && !config.is_set(Self::DEVICE) {
             return Err(unnamed());
         }
-        // Any later update of the interface sends its tags as one list, which MAAS splits there.
-        let is_bad =
-            |tag: &&String| tag.is_empty() || tag.contains(|c: char| c == ',' || c.is_whitespace());
-        match config.get(Self::TAGS).as_deref().unwrap_or_default().iter().find(is_bad) {
-            Some(tag) => {
-                let detail = format!("{tag:?} is empty, or has a space or a comma.");
-                Err(Diagnostic::error("Invalid tags", detail).at(Self::TAGS))
-            }
-            None => Ok(()),
-        }
+        Ok(())
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {
@@ -131,7 +122,8 @@ impl Lifecycle<Fleet> for InterfaceTag {
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
         Ok(prior.stored(cx).await?.map(|Nic { host, mut interface }| {
-            interface.tags.retain(|tag| prior.tags.contains(tag));
+            let listed = prior.tags();
+            interface.tags.retain(|tag| listed.contains(tag));
             View { host, interface_id: interface.id, tags: interface.tags }
         }))
     }
