@@ -80,7 +80,10 @@ pub fn deploy(call: &mut Call) -> Result<Node> {
     }
     let default = call.world.settings.get(DEFAULT_SERIES).and_then(|series| series.as_str());
     let wanted = params.filled("distro_series").or(default).unwrap_or_default();
-    let Some((series, _)) = find_release(wanted) else {
+    // Only 3.7 knows a release by its number.
+    let release =
+        find_release(wanted).filter(|(series, _)| !call.world.is_3_4() || wanted.ends_with(series));
+    let Some((series, _)) = release else {
         let releases = RELEASES.map(|(series, _)| format!("ubuntu/{series}"));
         let choices = [&[String::new()], &releases[..]].concat();
         return Err(Error::field("distro_series", not_listed("distro_series", wanted, &choices)));
