@@ -1,6 +1,6 @@
 //! Names that MAAS refuses or rewrites. `name-rules.jsonl` among the recordings has its side.
 
-use maas_harness::{Action::*, Lifecycle, Maas, Step, Workspace};
+use maas_harness::{Action::*, Lifecycle, Maas, Need, Setup, Step, Workspace, oracle};
 
 #[test]
 fn a_name_that_maas_would_refuse_fails_validation() {
@@ -48,4 +48,23 @@ fn the_final_dot_of_a_domain_is_only_a_spelling() {
     Lifecycle::new(&maas)
         .leave_alone("maas_dns_domain")
         .run([Step::apply(named("."), &[("*", Create)]), Step::apply(named(""), &[])]);
+}
+
+#[test]
+fn a_hostname_that_looks_like_an_address_is_kept() {
+    let Some(maas) = Setup::new().needs(Need::Disposable).start() else { return };
+    let config = r#"
+        resource "maas_device" "a" {
+          hostname = "192-0-2-1"
+          network_interfaces { mac_address = local.mac[0] }
+        }
+        resource "maas_machine" "a" {
+          hostname        = "192-0-2-2"
+          pxe_mac_address = local.mac[1]
+        }"#;
+    let workspace = Workspace::new(&maas);
+    workspace.config(config).apply().assert_ok();
+    oracle::assert_matches(&maas, &workspace.state());
+    workspace.plan().assert_empty();
+    workspace.destroy().assert_ok();
 }

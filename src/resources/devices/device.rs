@@ -149,7 +149,15 @@ impl Lifecycle<Fleet> for Device {
         let (domain, mac_addresses) = (want.domain_name(cx).await?, Some(want.macs()));
         let params = api::DeviceParams { domain, mac_addresses, ..want.params() };
         let created = cx.maas().devices().create(&params).await;
-        created.map_err(|error| Diagnostic::from(error).suspecting(["network_interfaces"]))
+        let device =
+            created.map_err(|error| Diagnostic::from(error).suspecting(["network_interfaces"]))?;
+        if params.hostname.as_ref().is_none_or(|wanted| *wanted == device.hostname) {
+            return Ok(device);
+        }
+        // A create replaces a hostname that looks like an IP address, and an update does not.
+        Self::checkpoint(cx, &device);
+        let rename = api::DeviceParams { hostname: params.hostname, ..Default::default() };
+        Ok(cx.maas().devices().update(&device.system_id, &rename).await?)
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Device>> {
