@@ -22,27 +22,43 @@ jobs:
     strategy:
       matrix:
         include:
-          - { platform: linux_amd64, runner: ubuntu-24.04, target: x86_64-unknown-linux-musl }
-          - { platform: linux_arm64, runner: ubuntu-24.04-arm, target: aarch64-unknown-linux-musl }
-          - { platform: darwin_amd64, runner: macos-15, target: x86_64-apple-darwin }
-          - { platform: darwin_arm64, runner: macos-15, target: aarch64-apple-darwin }
-          - { platform: windows_amd64, runner: windows-2022, target: x86_64-pc-windows-msvc }
+          - platform: linux_amd64
+            target: x86_64-unknown-linux-musl
+            runner: ubuntu-24.04
+            packages: musl-tools
+            native: true
+          - platform: linux_arm64
+            target: aarch64-unknown-linux-musl
+            runner: ubuntu-24.04-arm
+            packages: musl-tools
+            native: true
+          - platform: darwin_amd64
+            target: x86_64-apple-darwin
+            runner: macos-15
+          - platform: darwin_arm64
+            target: aarch64-apple-darwin
+            runner: macos-15
+            native: true
+          # Unlike MSVC's build, MinGW's needs no runtime library that Windows lacks.
+          - platform: windows_amd64
+            target: x86_64-pc-windows-gnu
+            runner: ubuntu-24.04
+            packages: gcc-mingw-w64-x86-64 nasm
     runs-on: ${{ matrix.runner }}
     env:
       TARGET: ${{ matrix.target }}
-      AWS_LC_SYS_PREBUILT_NASM: "1"
-    defaults:
-      run:
-        shell: bash
     steps:
       - uses: actions/checkout@v4
-      - name: Install musl, for a static binary
-        if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y musl-tools
+      - name: Install the target's C compiler
+        if: matrix.packages
+        run: sudo apt-get update && sudo apt-get install -y ${{ matrix.packages }}
       - name: Build
         run: |
           rustup target add "$TARGET"
           cargo build --locked --release --target "$TARGET" -p terraform-provider-maas -p maas-sandbox
+      - name: Run the lab's tests on what was built
+        if: matrix.native
+        run: MAAS_TEST_BIN_DIR="target/$TARGET/release" make test-lab
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
