@@ -96,6 +96,8 @@ pub struct Change<R> {
 #[derive(Clone, Default)]
 pub(super) struct Edit {
     pub changed: BTreeSet<&'static str>,
+    pub recorded: BTreeSet<&'static str>,
+    pub is_importing: bool,
     pub is_takeover: bool,
     pub is_resumed: bool,
 }
@@ -148,6 +150,23 @@ impl<R> Plan<R> {
 
     pub fn is_resumed(&self) -> bool {
         self.edit.is_resumed
+    }
+
+    /// Whether the argument is new since an import and cannot be read back, so that the state only
+    /// records it.
+    pub fn is_recorded<T>(&self, key: Key<R, T>) -> bool {
+        self.edit.recorded.contains(key.name())
+    }
+
+    /// Whether this very plan imports the object.
+    pub fn is_importing(&self) -> bool {
+        self.edit.is_importing
+    }
+
+    /// Counts a write-only argument as changed, here and in [`Change::has`]. Terraform plans the
+    /// update only if it sees a difference, so [`recompute`](Self::recompute) something too.
+    pub fn resend<T>(&mut self, key: Key<R, T>) {
+        self.edit.changed.insert(key.name());
     }
 
     pub fn replaces(&self) -> bool {

@@ -29,7 +29,8 @@ impl<B: Backend> Resource<'_, B> {
         let planned = links::attach(attributes, planned, &prior.private.links);
         let cx = self.context("update", &planned, &prior.private)?;
         let outcome = self.try_update(&cx, &prior, planned, config).await;
-        let mut private = Private { data: collect(&cx, report), ..prior.private };
+        let mut private =
+            Private { data: collect(&cx, report), resent: Vec::new(), ..prior.private };
         let state = match outcome {
             Ok(Written { state, ignored }) => {
                 (private.imported, private.pending) = (false, None);
@@ -72,8 +73,10 @@ impl<B: Backend> Resource<'_, B> {
             });
         }
         planned = links::attach(attributes, &planned, &links::table(attributes, &want));
-        let edit =
+        let mut edit =
             compare::difference(self.schema, &prior.state, &want, prior.private.imported).edit;
+        let resent = prior.private.resent.iter().filter_map(|name| self.schema.attribute(name));
+        edit.changed.extend(resent.map(|attribute| attribute.name));
         self.edit(cx, Update { prior: prior.state.clone(), want, edit }, &planned).await
     }
 

@@ -95,5 +95,6 @@ pub fn difference<'a>(
         .partition(|a| is_unrecorded(a));
     let changed = changed.iter().map(|attribute| attribute.name).collect();
     let is_resumed = !prior.get(PENDING).is_null();
-    Difference { edit: Edit { changed, is_resumed, is_takeover: false }, recorded }
+    let names = recorded.iter().map(|attribute| attribute.name).collect();
+    Difference { edit: Edit { changed, recorded: names, is_resumed, ..Edit::default() }, recorded }
 }

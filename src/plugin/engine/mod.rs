@@ -54,6 +54,8 @@ struct Seen {
     announced: HashSet<(&'static str, String)>,
     /// Type and import id of each object that this run has taken over.
     adopted: HashSet<(&'static str, String)>,
+    /// Type and import id of each object that this run imports.
+    imported: HashSet<(&'static str, String)>,
 }
 
 /// One resource type, for the length of one call.

@@ -5,13 +5,15 @@ use std::collections::BTreeSet;
 use super::builtin::{KEEP_ON_DESTROY, PENDING};
 use super::erased::Proposal;
 use super::{Private, Record, Report, Resource, collect, compare, links, propose, validate};
-use crate::plugin::schema::{Attribute, Effect};
+use crate::plugin::schema::{Attribute, Effect, Source};
 use crate::plugin::{Backend, Context, Diagnostic, Object, Result, Value};
 
 /// The answer to a plan call.
 pub struct Planned {
     pub state: Object,
     pub replace: BTreeSet<&'static str>,
+    /// The write-only arguments that the update is to send.
+    pub resent: Vec<String>,
 }
 
 /// Where a changed reference leads, if not to the object that it led to before.
@@ -51,7 +53,10 @@ impl<B: Backend> Resource<'_, B> {
             collect(cx, report);
             proposal = adjusted?;
         }
-        Ok(Planned { state: proposal.planned, replace: proposal.replace })
+        let hidden = attributes.iter().filter(|a| a.source == Source::WriteOnly);
+        let resent = hidden.filter(|a| proposal.edit.changed.contains(a.name));
+        let resent = resent.map(|attribute| attribute.name.to_owned()).collect();
+        Ok(Planned { state: proposal.planned, replace: proposal.replace, resent })
     }
 
     pub async fn plan_delete(&self, prior: &Record, report: &mut Report) -> Result<()> {
@@ -97,7 +102,9 @@ impl<B: Backend> Resource<'_, B> {
         }
         let difference = compare::difference(self.schema, before, &want, prior.private.imported);
         report.extend(difference.recorded.iter().map(|attribute| recorded::<B>(attribute)));
-        let edit = difference.edit;
+        let mut edit = difference.edit;
+        let key = (self.schema.name, self.import_id(before));
+        edit.is_importing = self.engine.seen(|seen| seen.imported.contains(&key));
         let replace: BTreeSet<&str> = (attributes.iter())
             .filter(|a| edit.changed.contains(a.name))
             .filter(|a| dangling.iter().all(|(name, _)| *name != a.name))

@@ -33,6 +33,9 @@ pub struct Private {
     pub companions: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub data: Data,
+    /// From a plan to its update: the write-only arguments to send.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub resent: Vec<String>,
 }
 
 impl Private {

@@ -69,6 +69,9 @@ impl<B: Backend> Resource<'_, B> {
         let data = collect(&cx, report);
         let private =
             Private { origin: Some(cx.origin()), imported: true, data, ..Private::default() };
-        Ok(Record::seal(self.schema, &self.observed(found?)?, private))
+        let record = Record::seal(self.schema, &self.observed(found?)?, private);
+        let key = (self.schema.name, self.import_id(&record.state));
+        self.engine.seen(|seen| seen.imported.insert(key));
+        Ok(record)
     }
 }

@@ -2,7 +2,9 @@
 
 use super::{convert, proto};
 use crate::plugin::diagnostic::Step;
-use crate::plugin::engine::{Engine, Record, Report, Resource, from_json, refuse_write_only};
+use crate::plugin::engine::{
+    Engine, Private, Record, Report, Resource, from_json, refuse_write_only,
+};
 use crate::plugin::{Backend, Diagnostic, Result, Value};
 
 /// A state, its private part and its identity, as the replies carry them.
@@ -113,10 +115,15 @@ pub async fn plan<B: Backend>(
 ) -> Result<proto::PlanReply> {
     let resource = engine.resource(&call.r#type)?;
     let prior = open(&resource, call.prior.as_ref(), &call.private)?;
+    let mut private = call.private.clone();
     let (planned, replace) =
         match (convert::object(call.config.as_ref(), &resource.schema.ty())?, &prior) {
             (Some(config), _) => {
                 let planned = resource.plan(prior.as_ref(), &config, report).await?;
+                if let Some(prior) = prior.as_ref().filter(|_| !planned.resent.is_empty()) {
+                    private =
+                        Private { resent: planned.resent, ..prior.private.clone() }.to_bytes();
+                }
                 (Value::Map(planned.state), planned.replace)
             }
             (None, Some(prior)) => {
@@ -128,7 +135,7 @@ pub async fn plan<B: Backend>(
     Ok(proto::PlanReply {
         planned: convert::pack(&planned, &resource.schema.ty())?,
         replace: replace.into_iter().map(|name| convert::path(&[Step::Attribute(name)])).collect(),
-        private: call.private,
+        private,
         identity: call.identity.filter(|_| prior.is_some()),
         ..Default::default()
     })
