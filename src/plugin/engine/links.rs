@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::plugin::model::Target;
-use crate::plugin::schema::{Attribute, Schema};
+use crate::plugin::schema::{Attribute, Mode, Schema};
 use crate::plugin::{Link, Object, Value};
 
 type Table = BTreeMap<String, Vec<Link>>;
@@ -71,7 +71,7 @@ pub fn identity(schema: &Schema, state: &Object) -> Option<Object> {
         Value::Link(link) => Some(Value::String(link.id.clone())),
         Value::Null => Some(Value::Null),
         // A name is no identity. The next read links it.
-        _ if attribute.target.is_some() => None,
+        _ if attribute.target.is_some() && attribute.mode != Mode::Computed => None,
         other => other.text().map(Value::String),
     };
     schema
