@@ -16,6 +16,8 @@ pub(super) fn kinds() -> Vec<Kind> {
 
 fn read(reader: &Reader, resource: &Resource, collection: &str, id: &str) -> Option<Value> {
     let system_id = text(&reader.machine_of(resource)?["system_id"]);
+    // The id of a RAID or a volume group may start with its collection.
+    let id = id.trim_start_matches(&format!("{collection}/"));
     reader.find(&format!("nodes/{system_id}/{collection}/{id}/"))
 }
 
@@ -60,7 +62,9 @@ fn block_device() -> Kind {
     };
     Kind::new(&["maas_block_device"], read_disk)
         .same(&["name", "block_size", "model", "serial", "id_path", "path"])
-        .custom("size_gigabytes", |disk, object| has_size(&disk["size_gigabytes"], object))
+        .custom("size_gigabytes", |disk, object| {
+            disk["size_gigabytes"] == 0 || has_size(&disk["size_gigabytes"], object)
+        })
         // Not `tags` or `is_boot_device`, which another resource may change after this one is applied.
         .custom("partitions", has_partitions)
         .drift_by("partitions", |api, _, object| {
@@ -92,7 +96,9 @@ fn has_members(ours: &Value, all: &Value, partitions: bool) -> bool {
         items(all).iter().filter(|it| (it["type"] == "partition") == partitions).collect();
     let is_listed = |member: &&Value| {
         let is_it = |own: &Value| {
-            equal(own, &member["id"]) || text(&member["path"]).ends_with(&format!("/{}", text(own)))
+            equal(own, &member["id"])
+                || *own == member["path"]
+                || text(&member["path"]).ends_with(&format!("/{}", text(own)))
         };
         items(ours).iter().any(is_it)
     };
