@@ -156,7 +156,8 @@ fn partitions_and_tags_are_set_changed_and_cleared() {
 
 /// A RAID and a volume group of whole disks, and a disk in neither. Later, each of them differs.
 fn whole_disks(later: bool) -> String {
-    let id = |name: &str| format!("maas_block_device.{name}.id");
+    // Not by id, which a free partition of sdb may have too.
+    let id = |name: &str| format!("maas_block_device.{name}.path");
     let (active, spare) = if later { (id("f"), id("e")) } else { (id("e"), id("f")) };
     let raid = format!(
         "level = '1'; block_devices = [{}, {active}]; spare_devices = [{spare}]; fs_type = 'xfs'
@@ -165,10 +166,12 @@ fn whole_disks(later: bool) -> String {
     );
     let group = match later {
         false => format!("block_devices = [{}]; partitions = []", id("g")),
-        true => "block_devices = []; partitions = [maas_block_device.sdb.partitions[7].id]".into(),
+        true => {
+            "block_devices = []; partitions = [maas_block_device.sdb.partitions[7].path]".into()
+        }
     };
     let lone = format!(
-        "model = 'M{later}'; serial = 'S{later}'; id_path = '/dev/{later}'
+        "model = 'M{later}'; serial = 'S'; id_path = '/dev/{later}'
          block_size = {later} ? 4096 : 512; size_gigabytes = {later} ? 50 : 60"
     );
     let members = ["d", "e", "f", "g"].map(|it| disk(it, &format!("id_path = '/dev/{it}'"), &[]));
@@ -185,7 +188,7 @@ fn whole_disks(later: bool) -> String {
 #[test]
 fn members_change_in_place() {
     let Some(maas) = commissioned(&["flat"]) else { return };
-    let part = |index: &u8| format!("maas_block_device.sdb.partitions[{index}].id");
+    let part = |index: &u8| format!("maas_block_device.sdb.partitions[{index}].path");
     let list = |indexes: &[u8]| indexes.iter().map(part).collect::<Vec<_>>().join(", ");
     let config = |raid: String, group: String, volume: &str| {
         [

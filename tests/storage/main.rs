@@ -2,10 +2,13 @@
 
 mod devices;
 mod guards;
+mod hardware;
+mod ids;
+mod imports;
 mod layouts;
 mod migration;
 
-use maas_harness::{Maas, Need, Setup, items};
+use maas_harness::{Maas, Need, Setup, Value, items};
 
 /// Freshly commissioned machines, each with `sda` and `sdb` of 100 GB and this layout on `sda`.
 fn commissioned(layouts: &[&str]) -> Option<Maas> {
@@ -52,6 +55,31 @@ fn uses(maas: &Maas, system_id: &str) -> Vec<String> {
         .collect();
     uses.sort();
     uses
+}
+
+/// The block device with this name on the first machine.
+fn held(maas: &Maas, name: &str) -> Value {
+    maas.api.get(&format!("nodes/{}/blockdevices/{name}/", maas.machines[0]))
+}
+
+/// Changes a block device of the first machine behind Terraform's back.
+fn meddle(maas: &Maas, name: &str, form: &[(&str, &str)]) {
+    maas.api.put(&format!("nodes/{}/blockdevices/{name}/", maas.machines[0]), form);
+}
+
+/// Gives the first machine blank disks of 100 GB, each with its name as its serial number.
+fn plug_in(maas: &Maas, names: &[&str]) {
+    for name in names {
+        let facts = [("size", "100000000000"), ("block_size", "512"), ("model", "M")];
+        let form = [&facts[..], &[("name", name), ("serial", name)]].concat();
+        maas.api.post(&format!("nodes/{}/blockdevices/", maas.machines[0]), &form);
+    }
+}
+
+/// Adds a partition to a disk of the first machine, behind Terraform's back.
+fn partition(maas: &Maas, name: &str, bytes: u64) -> Value {
+    let path = format!("nodes/{}/blockdevices/{name}/partitions/", maas.machines[0]);
+    maas.api.post(&path, &[("size", &bytes.to_string())])
 }
 
 /// A `maas_block_device` of 100 GB on the first machine, with partitions given as their arguments.

@@ -2,7 +2,7 @@
 
 use maas_harness::{Action, Workspace, items, json, oracle};
 
-use super::{commissioned, disk};
+use super::{commissioned, disk, meddle, resource};
 
 /// canonical/maas 2.4.0 counts in GiB, gives partitions no id, and stores undeclared ones too.
 #[test]
@@ -15,7 +15,10 @@ fn sizes_in_gibibytes_and_undeclared_partitions_cause_no_write() {
     maas.api.post(&format!("{path}sdb/partitions/"), &[("size", &bytes(50))]);
 
     let config = disk("sda", "", &[]) + &disk("sdb", "", &["50"]);
-    workspace.config(&(disk("sda", "", &[]) + &disk("sdb", "", &[]))).apply().assert_ok();
+    workspace
+        .config(&(disk("sda", "", &[]) + &resource("block_device", "sdb", "")))
+        .apply()
+        .assert_ok();
     let mut state: serde_json::Value = workspace.state().raw.parse().unwrap();
     for (index, sizes) in [vec![0, 92], vec![50]].into_iter().enumerate() {
         let ours = state["resources"][index]["instances"][0]["attributes"].take();
@@ -34,7 +37,14 @@ fn sizes_in_gibibytes_and_undeclared_partitions_cause_no_write() {
     run.assert_ok().assert_actions(&[("maas_block_device.sda", Action::Update)]);
     oracle::assert_matches(&maas, &workspace.state());
 
+    workspace.plan().assert_empty();
+
+    // This is 100 GiB too, to the lower one.
+    meddle(&maas, "sdb", &[("size", "108000000000")]);
+    workspace.plan().assert_actions(&[("maas_block_device.sdb", Action::Update)]);
+    meddle(&maas, "sdb", &[("size", &bytes(100))]);
+
     workspace.destroy().assert_ok();
     let count = |name| items(&maas.api.get(&format!("{path}{name}/"))["partitions"]).len();
-    assert_eq!((count("sda"), count("sdb")), (2, 0), "only the declared partition is destroyed");
+    assert_eq!((count("sda"), count("sdb")), (2, 1), "that state does not say who made them");
 }

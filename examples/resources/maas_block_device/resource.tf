@@ -1,7 +1,6 @@
 resource "maas_block_device" "boot" {
   machine        = "node-0001"
   name           = "sda"
-  size_gigabytes = 100
   is_boot_device = true
 
   partitions {

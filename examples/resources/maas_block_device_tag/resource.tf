@@ -1,7 +1,6 @@
 resource "maas_block_device" "data" {
-  machine        = "node-0001"
-  name           = "sdb"
-  size_gigabytes = 100
+  machine = "node-0001"
+  name    = "sdb"
 }
 
 resource "maas_block_device_tag" "data" {

@@ -2,9 +2,8 @@
 resource "maas_block_device" "boot" {
   for_each = toset(["sda", "sdb"])
 
-  machine        = "node-0001"
-  name           = each.key
-  size_gigabytes = 100
+  machine = "node-0001"
+  name    = each.key
 
   partitions {
     size_gigabytes = 1

@@ -8,6 +8,7 @@ use crate::fleet::{self, Fleet};
 use crate::maas::{self as api, parse_mac};
 use crate::plugin::model::{Ref, Referent, Spelling};
 use crate::plugin::{Diagnostic, Object, Result};
+use crate::resources::storage::ids::Sort;
 
 macro_rules! referent {
     ($kind:ident, $noun:literal $(, |$name:ident| $fold:expr)?) => {
@@ -23,7 +24,7 @@ macro_rules! referent {
 referent!(Fabric, "fabric");
 referent!(Vlan, "VLAN");
 referent!(Space, "space");
-referent!(VolumeGroup, "volume group");
+referent!(VolumeGroup, "volume group", |name| Sort::Group.bare(name).to_owned());
 referent!(Subnet, "subnet", |name| Network::canonical(name).unwrap_or_else(|_| name.to_owned()));
 referent!(Domain, "domain", |name| fold_host(name));
 referent!(Rack, "rack controller", |name| fold_host(name));

@@ -1,20 +1,33 @@
+use super::ids::{Number, Sort};
 use super::layout::Layout;
 use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
 use super::planner::disk::{Disk, Part};
 use super::planner::filesystem::Filesystem;
-use super::rules;
+use super::replacement::Leaving;
+use super::sizes::DiskSize;
 use super::steps::Step;
+use super::{access, rules};
 use crate::plugin::model::{Attr, Model as _};
 use crate::plugin::{Object, ToValue, Value};
 use crate::prelude::*;
 
+/// The name, in the private state, of the sizes in bytes that the state counts in GiB. It is absent
+/// until the first refresh of a state from canonical/maas, which may have come by way of 0.1.0.
+const GIBIBYTES: &str = "gibibytes";
+
 /// A disk of a machine, and its partitions.
 ///
-/// It takes over the disk with this name, else the one with this serial number or `id_path`, and
-/// adds one to MAAS's inventory if there is none. Declared partitions replace what is on the disk,
-/// including the flat or LVM layout that commissioning leaves, and the plan lists what goes.
-/// Destroy removes the declared partitions and the tags that it added, and deletes only a disk
-/// that it added. Every change needs the machine to be Ready.
+/// It takes over the disk with this serial number or `id_path`, else the one with this name, and
+/// adds one to MAAS's inventory if there is none. On a disk that it did not add, the size, block
+/// size, model, serial number and `id_path` are checked and never written. A change that means
+/// another disk replaces the resource: another serial number, another `id_path` if there is no
+/// serial number, or the name of another disk if there is neither.
+///
+/// Declared partitions replace what is on the disk, including the flat or LVM layout that
+/// commissioning leaves, and the plan lists what goes. Destroy removes the partitions that an apply
+/// declared and the tags that it added, and deletes only a disk that it added. So it leaves an
+/// imported disk as it is, until an apply has changed the resource. Every change needs the machine
+/// to be Ready.
 #[derive(Resource)]
 #[tf(name = "block_device", subcategory = "Storage", reads = Seen<View>)]
 pub struct BlockDevice {
@@ -27,12 +40,13 @@ pub struct BlockDevice {
     /// The disk's name, such as `sda`.
     #[tf(update, key, from = it.own.disk.name)]
     name: Text,
-    /// Size in GB (10^9 bytes), to the nearest one. Another value than MAAS measured overwrites that.
+    /// Size in GB (10^9 bytes), to the nearest one. Unset or 0, it is as MAAS measured it. It is
+    /// needed only to add a disk.
     #[tf(update, range = 0..=1_000_000_000, from = it.own.disk.gigabytes)]
-    size_gigabytes: i64,
-    /// Size of a block in bytes.
-    #[tf(update, default = 512, range = 512..=1_073_741_824, from = it.own.disk.block_size)]
-    block_size: i64,
+    size_gigabytes: Option<DiskSize>,
+    /// Size of a block in bytes. A disk that is added without it gets 512.
+    #[tf(update, range = 512..=1_073_741_824, from = it.own.disk.block_size)]
+    block_size: Option<i64>,
     /// The model. With `serial`, it is how the installer finds the disk.
     #[tf(update, from = it.own.disk.model)]
     model: Option<Text>,
@@ -141,7 +155,7 @@ impl BlockDevice {
     fn disk(&self) -> Disk {
         Disk {
             name: self.name.to_string(),
-            gigabytes: self.size_gigabytes,
+            gigabytes: plain(&self.size_gigabytes).flatten(),
             block_size: self.block_size,
             model: plain(&self.model),
             serial: plain(&self.serial),
@@ -150,6 +164,36 @@ impl BlockDevice {
             tags: plain(&self.tags),
             partitions: self.partitions.iter().map(Partition::part).collect(),
         }
+    }
+
+    /// Replaces the resource if the configuration now means another disk than the state's.
+    async fn plan_replacement(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let marks = [Self::NAME, Self::SERIAL, Self::ID_PATH];
+        let changed: Vec<_> = marks.into_iter().filter(|key| plan.has(*key)).collect();
+        // An unknown may prove to be the same. If it does not, the apply stops.
+        let is_known = marks.into_iter().all(|key| plan.config.is_known(key));
+        let is_open = is_known && !changed.is_empty() && !plan.replaces();
+        let Some(prior) = plan.prior.as_ref().filter(|_| is_open) else { return Ok(()) };
+        let Some(mut layout) = access::layout(cx, &prior.machine).await? else { return Ok(()) };
+        let [name, serial, id_path] = marks.map(|key| plain(&plan.config.get(key)));
+        let wanted = Disk { name: name.unwrap_or_default(), serial, id_path, ..Disk::default() };
+        let device_id = prior.id.get()?;
+        if !layout.device(device_id).is_some_and(|held| wanted.is_other_than(&layout, held)) {
+            return Ok(());
+        }
+        let Added { disk, partitions, .. } = lifecycle::added(cx, prior).unwrap_or_default();
+        let leaving =
+            Leaving { device_id, is_whole: disk, partitions: partitions.unwrap_or_default() };
+        leaving.take_from(&mut layout);
+        // A replacement destroys first, so a typo must not get that far.
+        match plan.config.whole() {
+            Some(want) => want.disk().check_creatable(&layout),
+            None => wanted.locate(&layout).map(drop),
+        }
+        .map_err(lifecycle::on_machine(&layout))?;
+        leaving.announce(cx).await;
+        changed.into_iter().for_each(|key| plan.replace(key));
+        Ok(())
     }
 
     /// Plans the ids of the partitions that stay, so that the RAIDs on them are left alone, and
@@ -188,6 +232,12 @@ impl Stored for BlockDevice {
         self.id.get()
     }
 
+    fn numbers(&self) -> Vec<Number> {
+        let partitions = self.partitions.iter().filter_map(|it| it.id.known());
+        let device = self.id.known().map(|id| (Sort::Device, id.0));
+        device.into_iter().chain(partitions.map(|id| (Sort::Partition, *id))).collect()
+    }
+
     fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
         Ok(self.disk().locate(layout)?.map(|device| device.id))
     }
@@ -202,16 +252,34 @@ impl Stored for BlockDevice {
         Some(View { disk, path: device.path.clone(), uuid: device.uuid.clone() })
     }
 
-    fn steps(&self, layout: &Layout, id: Option<u64>, prior: Option<&Self>) -> Result<Vec<Step>> {
-        let held = id.and_then(|id| layout.device(id));
-        self.disk().steps(layout, held, prior.map(Self::disk).as_ref())
+    fn keep_units(cx: &Context, seen: &mut Seen<View>, before: Option<&Self>) {
+        let known: Option<Vec<i64>> = cx.recall(GIBIBYTES);
+        let device = seen.machine.blockdevice_set.iter().find(|device| device.id == seen.id);
+        let kept = device.zip(before).map(|(device, before)| {
+            seen.own.disk.keep_gibibytes(device, &before.disk(), known.as_deref())
+        });
+        cx.remember(GIBIBYTES, kept.unwrap_or_default());
+    }
+
+    fn steps(
+        &self,
+        layout: &Layout,
+        id: Option<u64>,
+        prior: Option<&Self>,
+        added: Option<Added>,
+    ) -> Result<Vec<Step>> {
+        let (held, is_added) =
+            (id.and_then(|id| layout.device(id)), added.is_some_and(|it| it.disk));
+        self.disk().steps(layout, held, prior.map(Self::disk).as_ref(), is_added)
     }
 
     fn removal(&self, layout: &Layout, id: u64, added: Option<Added>) -> Result<Vec<Step>> {
         let (device, added) = (still_there(layout.device(id))?, added.unwrap_or_default());
+        self.disk().check_is_still(device)?;
+        let own = added.partitions.unwrap_or_default();
         let tags = added.tags.into_iter().filter(|tag| device.tags.contains(tag));
         let untag = tags.map(|tag| Step::RemoveTag(api::Volume::Device(id), tag));
-        Ok(untag.chain(self.disk().removal(device, added.disk)?).collect())
+        Ok(untag.chain(Disk::removal(device, &own, added.disk)?).collect())
     }
 }
 
@@ -239,11 +307,14 @@ impl Lifecycle<Fleet> for BlockDevice {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        if !plan.acts() {
+        if plan.acts() {
+            Self::plan_replacement(cx, plan).await?;
+            Self::plan_partitions(plan);
+        }
+        let is_seen = lifecycle::plan(cx, plan, Self::MACHINE).await?.is_some();
+        if !plan.acts() || plan.replaces() {
             return Ok(());
         }
-        Self::plan_partitions(plan);
-        let is_seen = lifecycle::plan(cx, plan, Self::MACHINE).await?.is_some();
         let is_first = plan.prior.as_ref().is_none_or(|prior| prior.partitions.is_empty());
         let declares = !plan.config.is_known(Self::PARTITIONS)
             || !plan.config.blocks(Self::PARTITIONS).is_empty();

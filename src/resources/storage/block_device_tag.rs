@@ -1,3 +1,4 @@
+use super::ids::{self, Number, Role};
 use super::layout::Layout;
 use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
 use super::planner;
@@ -19,7 +20,8 @@ pub struct BlockDeviceTag {
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, key, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
-    /// The id of the block device.
+    /// The `id` of a `maas_block_device`, or the `block_device_id` of a `maas_raid`. A number that
+    /// may be the id of another sort of object is refused.
     #[tf(replace, key, from = it.id)]
     block_device_id: u64,
     /// The tags. Do not set `tags` on its `maas_block_device` as well.
@@ -40,6 +42,10 @@ impl Stored for BlockDeviceTag {
         Ok(self.block_device_id)
     }
 
+    fn numbers(&self) -> Vec<Number> {
+        Vec::new()
+    }
+
     fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
         Ok(layout.device(self.block_device_id).map(|device| device.id))
     }
@@ -52,7 +58,13 @@ impl Stored for BlockDeviceTag {
         Some(layout.device(id)?.tags.clone())
     }
 
-    fn steps(&self, layout: &Layout, _: Option<u64>, _: Option<&Self>) -> Result<Vec<Step>> {
+    fn steps(
+        &self,
+        layout: &Layout,
+        _: Option<u64>,
+        _: Option<&Self>,
+        _: Option<Added>,
+    ) -> Result<Vec<Step>> {
         let id = self.block_device_id;
         let device = layout.device(id).ok_or_else(|| {
             let detail = format!("The machine has no block device with id {id}.");
@@ -71,7 +83,11 @@ impl Stored for BlockDeviceTag {
 
 impl Lifecycle<Fleet> for BlockDeviceTag {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        lifecycle::plan(cx, plan, Self::MACHINE).await.map(drop)
+        let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
+        let new =
+            plan.config.get(Self::BLOCK_DEVICE_ID).filter(|_| plan.has(Self::BLOCK_DEVICE_ID));
+        let Some((layout, id)) = layout.zip(new) else { return Ok(()) };
+        ids::check(cx, &layout, Role::Tagged, &id.to_string()).await.at(Self::BLOCK_DEVICE_ID)
     }
 
     shared_calls!();

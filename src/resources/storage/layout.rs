@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::ids::Sort;
 use crate::fleet::only;
 use crate::prelude::api::Volume;
 use crate::prelude::*;
@@ -86,6 +87,7 @@ impl Layout {
 
     /// By id or name.
     pub fn find_group(&self, text: &str) -> Result<Option<&api::VolumeGroup>> {
+        let text = Sort::Group.bare(text);
         pick("volume group", text, &self.groups, |group| (group.id, vec![&group.name]))
     }
 
@@ -98,6 +100,13 @@ impl Layout {
 
     pub fn is_boot_disk(&self, id: u64) -> bool {
         self.machine.boot_disk.as_ref().is_some_and(|disk| disk.id == id)
+    }
+
+    /// Whether it could become a member of a RAID or a volume group.
+    pub fn is_free(&self, holder: Holder) -> bool {
+        let whole = self.device(holder.id()).filter(|_| !holder.is_partition());
+        holder.filesystem.is_none()
+            && whole.is_none_or(|disk| disk.partitions.is_empty() && !self.is_boot_disk(disk.id))
     }
 
     pub fn holders(&self) -> impl Iterator<Item = Holder<'_>> {
@@ -124,6 +133,11 @@ impl Layout {
                 && matches!(group.logical_volumes.as_slice(), [only] if is_root(only))
         })
     }
+}
+
+/// The name in the `path` of a block device or a partition. Any other text stays as it is.
+pub fn name_in_path(text: &str) -> &str {
+    text.strip_prefix("/dev/disk/by-dname/").unwrap_or(text)
 }
 
 /// In the order of the disk. MAAS lists them in none, but only ever appends one.

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use super::access::{self, Editor, check_ready};
+use super::ids::{self, Number, Sort};
 use super::layout::Layout;
 use super::planner::filesystem::with_free_mount_points;
+use super::replacement::after_destroys;
 use super::steps::{Made, Step, Target};
 use crate::plugin::model::{Key, Observe};
 use crate::prelude::*;
@@ -25,6 +27,21 @@ pub struct Seen<T> {
 pub struct Added {
     pub disk: bool,
     pub tags: Vec<String>,
+    /// The partitions that an apply made, or found as declared. The state shows others too, such
+    /// as all that an import saw. Release 0.1.0 did not store this.
+    pub partitions: Option<Vec<u64>>,
+}
+
+/// `None` until an apply has written the resource, as after an import.
+pub fn added<R: Stored>(cx: &Context, prior: &R) -> Option<Added> {
+    let added: Added = cx.recall(ADDED)?;
+    let partitions = added.partitions.or_else(|| Some(partition_ids(prior)));
+    Some(Added { partitions, ..added })
+}
+
+fn partition_ids<R: Stored>(state: &R) -> Vec<u64> {
+    let numbers = state.numbers().into_iter();
+    numbers.filter(|(sort, _)| *sort == Sort::Partition).map(|(_, id)| id).collect()
 }
 
 pub trait Stored: Lifecycle<Fleet> + Observe<Remote = Seen<Self::View>> {
@@ -35,14 +52,24 @@ pub trait Stored: Lifecycle<Fleet> + Observe<Remote = Seen<Self::View>> {
 
     fn machine(&self) -> &Ref<to::Machine>;
     fn object_id(&self) -> Result<u64>;
+    /// The ids that its state shows as bare numbers.
+    fn numbers(&self) -> Vec<Number>;
     /// The object that has this resource's natural key.
     fn locate(&self, layout: &Layout) -> Result<Option<u64>>;
     /// The object that the second part of an import id names.
     fn named(layout: &Layout, text: &str) -> Result<Option<u64>>;
     /// The object for the state, given what the state or the configuration said `before`.
     fn view(layout: &Layout, id: u64, before: Option<&Self>) -> Option<Self::View>;
+    /// Keeps in `view` the sizes that the state had `before` in another unit.
+    fn keep_units(_: &Context, _: &mut Seen<Self::View>, _before: Option<&Self>) {}
     /// From the object `id`, or from nothing, to this configuration.
-    fn steps(&self, layout: &Layout, id: Option<u64>, prior: Option<&Self>) -> Result<Vec<Step>>;
+    fn steps(
+        &self,
+        layout: &Layout,
+        id: Option<u64>,
+        prior: Option<&Self>,
+        added: Option<Added>,
+    ) -> Result<Vec<Step>>;
     /// `added` is `None` after an import.
     fn removal(&self, layout: &Layout, id: u64, added: Option<Added>) -> Result<Vec<Step>>;
 }
@@ -77,8 +104,15 @@ macro_rules! shared_calls {
 }
 pub(super) use shared_calls;
 
-fn seen<R: Stored>(layout: &Layout, id: u64, before: Option<&R>) -> Option<R::Remote> {
-    Some(Seen { machine: layout.machine.clone(), id, own: R::view(layout, id, before)? })
+fn seen<R: Stored>(
+    cx: &Context,
+    layout: &Layout,
+    id: u64,
+    before: Option<&R>,
+) -> Option<R::Remote> {
+    let mut seen = Seen { machine: layout.machine.clone(), id, own: R::view(layout, id, before)? };
+    R::keep_units(cx, &mut seen, before);
+    Some(seen)
 }
 
 async fn visible<R: Stored>(cx: &Context, machine: Arc<api::Machine>) -> Result<Layout> {
@@ -90,18 +124,24 @@ async fn visible<R: Stored>(cx: &Context, machine: Arc<api::Machine>) -> Result<
 }
 
 /// Names the machine in a refusal of the planner, which speaks only of disks.
-fn on_machine(layout: &Layout) -> impl Fn(Diagnostic) -> Diagnostic {
+pub fn on_machine(layout: &Layout) -> impl Fn(Diagnostic) -> Diagnostic {
     |error| error.note(format!("Machine: {}.", layout.machine.hostname))
 }
 
-fn steps_to<R: Stored>(layout: &Layout, want: &R, prior: Option<&R>) -> Result<Vec<Step>> {
+fn steps_to<R: Stored>(
+    cx: &Context,
+    layout: &Layout,
+    want: &R,
+    prior: Option<&R>,
+) -> Result<Vec<Step>> {
     let planned = || {
         let id = match prior {
             Some(prior) => Some(prior.object_id()?),
             None => want.locate(layout)?,
         };
         id.map(|id| still_there(R::view(layout, id, None))).transpose()?;
-        with_free_mount_points(layout, want.steps(layout, id, prior)?)
+        let added = prior.and_then(|prior| added(cx, prior));
+        with_free_mount_points(layout, want.steps(layout, id, prior, added)?)
     };
     planned().map_err(on_machine(layout))
 }
@@ -109,7 +149,7 @@ fn steps_to<R: Stored>(layout: &Layout, want: &R, prior: Option<&R>) -> Result<V
 fn removal<R: Stored>(cx: &Context, layout: &Layout, prior: &R) -> Result<Vec<Step>> {
     let id = prior.object_id()?;
     match R::view(layout, id, None) {
-        Some(_) => prior.removal(layout, id, cx.recall(ADDED)).map_err(on_machine(layout)),
+        Some(_) => prior.removal(layout, id, added(cx, prior)).map_err(on_machine(layout)),
         None => Ok(Vec::new()),
     }
 }
@@ -128,13 +168,15 @@ pub async fn plan<R: Stored>(
     plan: &Plan<R>,
     machine: Key<R, Ref<to::Machine>>,
 ) -> Result<Option<Layout>> {
+    ids::note(cx, &plan.prior.as_ref().map(R::numbers).unwrap_or_default()).await;
     let Some(machine) = plan.planned.get(machine).filter(|_| plan.acts()) else { return Ok(None) };
     let Some(layout) = access::layout(cx, &machine).await? else { return Ok(None) };
+    let layout = if plan.prior.is_none() { after_destroys(cx, layout).await } else { layout };
     let Some(want) = plan.config.whole().filter(|_| !plan.replaces()) else {
         foresee(cx, check_ready(&layout.machine));
         return Ok(Some(layout));
     };
-    let steps = foresee(cx, allowed(&layout, steps_to(&layout, &want, plan.prior.as_ref())));
+    let steps = foresee(cx, allowed(&layout, steps_to(cx, &layout, &want, plan.prior.as_ref())));
     let losses = steps.iter().flatten().filter_map(|it| it.loss(&layout, plan.prior.is_none()));
     let losses: Vec<_> = losses.map(|loss| format!("\n  - {loss}")).collect();
     if !losses.is_empty() {
@@ -164,7 +206,15 @@ pub async fn find<R: Stored>(cx: &Context, want: &R) -> Result<Option<R::Remote>
     let machine = access::machine(cx, want.machine()).await?.ok_or_else(|| no_machine(want))?;
     let layout = visible::<R>(cx, machine).await?;
     let id = want.locate(&layout).map_err(on_machine(&layout))?;
-    Ok(id.and_then(|id| seen(&layout, id, Some(want))))
+    let Some(id) = id else { return Ok(None) };
+    let own = R::view(&layout, id, Some(want));
+    let Some(mut found) = own.map(|own| Seen { machine: layout.machine.clone(), id, own }) else {
+        return Ok(None);
+    };
+    // `want` is a configuration, and only a state can count in another unit.
+    R::keep_units(cx, &mut found, None);
+    ids::note(cx, &R::decode(&R::observe(&found))?.numbers()).await;
+    Ok(Some(found))
 }
 
 /// Creates the object, or with a `prior` updates it.
@@ -172,10 +222,10 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
     let machine = prior.unwrap_or(want).machine();
     let mut editor = Editor::open(cx, machine).await?.ok_or_else(|| no_machine(want))?;
     let layout = editor.layout.clone();
-    let steps = allowed(&layout, steps_to(&layout, want, prior))?;
+    let steps = allowed(&layout, steps_to(cx, &layout, want, prior))?;
     let mut made = Made::default();
     let outcome = editor.run(cx, &steps, &mut made).await;
-    remember(cx, &steps);
+    remember(cx, prior, &steps, &made);
     if let Some(id) = made.id {
         R::checkpoint(cx, &Seen { machine: layout.machine.clone(), id, own: R::View::default() });
     }
@@ -185,11 +235,17 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
         None => made.id.or(want.locate(&layout)?),
     };
     let layout = visible::<R>(cx, editor.machine().await?).await?;
-    still_there(id.and_then(|id| seen(&layout, id, Some(want))))
+    let written = still_there(id.and_then(|id| seen(cx, &layout, id, Some(want))))?;
+    let state = R::decode(&R::observe(&written))?;
+    ids::note(cx, &state.numbers()).await;
+    let partitions = Some(partition_ids(&state));
+    cx.remember(ADDED, Added { partitions, ..cx.recall(ADDED).unwrap_or_default() });
+    Ok(written)
 }
 
-fn remember(cx: &Context, steps: &[Step]) {
-    let mut added: Added = cx.recall(ADDED).unwrap_or_default();
+fn remember<R: Stored>(cx: &Context, prior: Option<&R>, steps: &[Step], made: &Made) {
+    let mut added = prior.and_then(|prior| added(cx, prior)).unwrap_or_default();
+    added.partitions.get_or_insert_default().extend(&made.partitions);
     for step in steps {
         match step {
             Step::CreateDisk(_) => added.disk = true,
@@ -207,7 +263,9 @@ pub async fn read<R: Stored>(cx: &Context, prior: &R) -> Result<Option<R::Remote
     let Some(machine) = access::machine(cx, prior.machine()).await? else {
         return confirm_gone(prior.machine()).map(|()| None);
     };
-    Ok(seen(&visible::<R>(cx, machine).await?, prior.object_id()?, Some(prior)))
+    // Stored before the refresh can bring somebody else's partitions into the state.
+    cx.remember(ADDED, added(cx, prior));
+    Ok(seen(cx, &visible::<R>(cx, machine).await?, prior.object_id()?, Some(prior)))
 }
 
 pub async fn delete<R: Stored>(cx: &Context, prior: &R) -> Result<()> {
@@ -220,7 +278,7 @@ pub async fn import<R: Stored>(cx: &Context, id: &str) -> Result<R::Remote> {
     let forms = format!("MACHINE:NAME or MACHINE/NAME, with the {}'s name or id", R::NOUN);
     let (machine, name) = access::split_import_id(id).ok_or_else(|| bad_import_id(id, &forms))?;
     let layout = visible::<R>(cx, to::Machine::get(cx, machine).await?).await?;
-    R::named(&layout, name)?.and_then(|id| seen::<R>(&layout, id, None)).ok_or_else(|| {
+    R::named(&layout, name)?.and_then(|id| seen::<R>(cx, &layout, id, None)).ok_or_else(|| {
         let detail = format!("{} has no {} {name:?}.", layout.machine.hostname, R::NOUN);
         Diagnostic::error("Nothing to import", detail)
     })

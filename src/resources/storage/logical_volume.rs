@@ -1,3 +1,4 @@
+use super::ids::{self, Number, Role, Sort};
 use super::layout::{Holder, Layout};
 use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
 use super::planner::REMOVE_IT_FIRST;
@@ -89,6 +90,10 @@ impl Stored for LogicalVolume {
         self.id.get()
     }
 
+    fn numbers(&self) -> Vec<Number> {
+        Vec::from_iter(self.id.known().map(|id| (Sort::Device, id.0)))
+    }
+
     fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
         let group = layout.find_group(&self.volume_group.key()).at(Self::VOLUME_GROUP)?;
         Ok(group.and_then(|group| {
@@ -112,7 +117,13 @@ impl Stored for LogicalVolume {
         })
     }
 
-    fn steps(&self, layout: &Layout, id: Option<u64>, _: Option<&Self>) -> Result<Vec<Step>> {
+    fn steps(
+        &self,
+        layout: &Layout,
+        id: Option<u64>,
+        _: Option<&Self>,
+        _: Option<Added>,
+    ) -> Result<Vec<Step>> {
         let (name, held) = (Some(self.name.to_string()), id.and_then(|id| held(layout, id)));
         let mut steps = Vec::new();
         if let Some((group, volume)) = held {
@@ -149,7 +160,10 @@ impl Lifecycle<Fleet> for LogicalVolume {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        lifecycle::plan(cx, plan, Self::MACHINE).await.map(drop)
+        let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
+        let new = plan.config.get(Self::VOLUME_GROUP).filter(|_| plan.has(Self::VOLUME_GROUP));
+        let Some((layout, group)) = layout.zip(new) else { return Ok(()) };
+        ids::check(cx, &layout, Role::Group, &group.spelling()).await.at(Self::VOLUME_GROUP)
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {

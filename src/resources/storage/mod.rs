@@ -6,11 +6,13 @@
 mod access;
 mod block_device;
 mod block_device_tag;
+pub mod ids;
 mod layout;
 mod lifecycle;
 mod logical_volume;
 mod planner;
 mod raid;
+mod replacement;
 mod rules;
 pub mod sizes;
 mod steps;

@@ -1,3 +1,4 @@
+use super::ids::{Number, Sort};
 use super::layout::{Holder, Layout, pick};
 use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
 use super::planner::REMOVE_IT_FIRST;
@@ -6,19 +7,21 @@ use super::planner::members::Seats;
 use super::rules::{self, Member, Members};
 use super::sizes;
 use super::steps::Step;
+use crate::plugin::model::Referent;
 use crate::prelude::*;
 
 /// A software RAID of a machine's disks or partitions.
 ///
-/// Members change in place, by id or by name. If one gives way to a partition that the same apply
+/// Members change in place, by id, name or `path`. A number that may be the id of
+/// another sort of object is refused. If one gives way to a partition that the same apply
 /// makes, as when partitions are resized, the RAID is replaced. Destroy is refused while the RAID
 /// has partitions or is in a volume group. Every change needs the machine to be Ready.
 #[derive(Resource)]
 #[tf(name = "raid", subcategory = "Storage", reads = Seen<View>)]
 pub struct Raid {
-    /// Assigned by MAAS. It is not the id of the RAID's block device.
-    #[tf(identity)]
-    id: Computed<Id>,
+    /// `raid/` and MAAS's number for it. A state that has the bare number keeps that.
+    #[tf(identity, from = Sort::Raid.id::<Raid>(it.id))]
+    id: Computed<Ref<Raid>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
@@ -69,6 +72,10 @@ pub struct View {
     device_id: Option<u64>,
 }
 
+impl Referent for Raid {
+    const NOUN: &'static str = "RAID";
+}
+
 impl Raid {
     fn filesystem(&self) -> Filesystem {
         Filesystem::declared(&self.fs_type, &self.mount_point, &self.mount_options)
@@ -98,7 +105,12 @@ impl Stored for Raid {
     }
 
     fn object_id(&self) -> Result<u64> {
-        self.id.get()
+        Sort::Raid.parse(&self.id)
+    }
+
+    fn numbers(&self) -> Vec<Number> {
+        let device = self.block_device_id.known().map(|id| (Sort::Device, id.0));
+        device.into_iter().chain(Sort::Raid.number(&self.id)).collect()
     }
 
     fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
@@ -106,7 +118,8 @@ impl Stored for Raid {
     }
 
     fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
-        let found = pick(Self::NOUN, text, &layout.raids, |raid| (raid.id, vec![&raid.name]))?;
+        let found =
+            pick("RAID", Sort::Raid.bare(text), &layout.raids, |raid| (raid.id, vec![&raid.name]))?;
         Ok(found.map(|raid| raid.id))
     }
 
@@ -123,7 +136,13 @@ impl Stored for Raid {
         })
     }
 
-    fn steps(&self, layout: &Layout, id: Option<u64>, _: Option<&Self>) -> Result<Vec<Step>> {
+    fn steps(
+        &self,
+        layout: &Layout,
+        id: Option<u64>,
+        _: Option<&Self>,
+        _: Option<Added>,
+    ) -> Result<Vec<Step>> {
         let raid = id.and_then(|id| layout.raid(id));
         let held = raid.map(seats).unwrap_or_default();
         let goal = held.goal(layout, &self.lists().map(rules::spellings))?;
@@ -181,8 +200,7 @@ impl Lifecycle<Fleet> for Raid {
         let keys =
             [Self::BLOCK_DEVICES, Self::PARTITIONS, Self::SPARE_DEVICES, Self::SPARE_PARTITIONS];
         let prior = plan.prior.as_ref().map(|it| it.lists().map(Clone::clone)).unwrap_or_default();
-        rules::rebuild_on_new_members(plan, layout, keys.into_iter().zip(prior));
-        Ok(())
+        rules::plan_members(cx, plan, layout, keys.into_iter().zip(prior).collect()).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {

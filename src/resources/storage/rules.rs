@@ -1,6 +1,7 @@
 //! The rules for arguments that several storage types have.
 
-use super::layout::Layout;
+use super::ids::{self, Role, Sort};
+use super::layout::{Layout, name_in_path};
 use super::planner::filesystem::SWAP;
 use crate::plugin::model::{Key, Referent};
 use crate::prelude::*;
@@ -12,6 +13,10 @@ pub struct Member;
 
 impl Referent for Member {
     const NOUN: &'static str = "block device or partition";
+
+    fn fold(name: &str) -> String {
+        name_in_path(name).to_owned()
+    }
 }
 
 pub type Members = Set<Ref<Member>>;
@@ -25,16 +30,34 @@ pub fn count<R>(config: &Draft<R>, keys: [Key<R, Members>; 2]) -> Option<usize> 
     keys.into_iter().map(|key| Some(config.items(key)?.len())).sum()
 }
 
-/// Replaces a RAID or a volume group that trades a member for one not yet made. That is how a
-/// resized partition shows here, and MAAS deletes no partition while it is a member.
-pub fn rebuild_on_new_members<R>(
+/// Plans the arguments that list members, each given with its prior value. They alternate between
+/// block devices and partitions.
+pub async fn plan_members<R>(
+    cx: &Context,
     plan: &mut Plan<R>,
     layout: Option<Layout>,
-    lists: impl IntoIterator<Item = (Key<R, Members>, Option<Members>)>,
-) {
-    if layout.is_none_or(|layout| layout.machine.status != api::Status::Ready) {
-        return;
+    lists: Vec<(Key<R, Members>, Option<Members>)>,
+) -> Result<()> {
+    let Some(layout) = layout else { return Ok(()) };
+    for ((key, prior), sort) in
+        lists.iter().zip([Sort::Device, Sort::Partition].into_iter().cycle())
+    {
+        let held: Vec<_> = prior.iter().flat_map(|all| all.iter().map(Ref::key)).collect();
+        let listed = plan.config.items(*key).into_iter().flatten().flatten();
+        let new: Vec<_> = listed.map(|it| it.spelling()).filter(|it| !held.contains(it)).collect();
+        for text in new {
+            ids::check(cx, &layout, Role::Member(sort), &text).await.at(*key)?;
+        }
     }
+    if layout.machine.status == api::Status::Ready {
+        rebuild_on_new_members(plan, lists);
+    }
+    Ok(())
+}
+
+/// Replaces a RAID or a volume group that trades a member for one not yet made. That is how a
+/// resized partition shows here, and MAAS deletes no partition while it is a member.
+fn rebuild_on_new_members<R>(plan: &mut Plan<R>, lists: Vec<(Key<R, Members>, Option<Members>)>) {
     for (key, prior) in lists {
         let listed = plan.config.items(key).into_iter().flatten().flatten();
         let known: Vec<_> = listed.map(|member| member.spelling()).collect();

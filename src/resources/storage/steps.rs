@@ -1,7 +1,6 @@
 //! The writes that change a machine's storage: what each does, and what is lost by it.
 
 use super::layout::{Holder, Layout};
-use super::sizes;
 use crate::prelude::api::Volume;
 use crate::prelude::*;
 
@@ -58,6 +57,7 @@ pub struct Made {
     /// The id of the disk, RAID, volume group or logical volume.
     pub id: Option<u64>,
     pub newest: Option<Volume>,
+    pub partitions: Vec<u64>,
 }
 
 impl Made {
@@ -77,7 +77,7 @@ impl Made {
     }
 
     pub fn device(id: u64) -> Self {
-        Self { id: Some(id), newest: Some(Volume::Device(id)) }
+        Self { id: Some(id), newest: Some(Volume::Device(id)), ..Self::default() }
     }
 }
 
@@ -94,6 +94,7 @@ impl Step {
                 let device_id = made.disk(*disk)?;
                 let id = maas.create_partition(device_id, partition).await?.id;
                 made.newest = Some(Volume::Partition { device_id, id });
+                made.partitions.push(id);
             }
             Self::DeletePartition { device_id, id } => {
                 maas.delete_partition(*device_id, *id).await?;
@@ -112,7 +113,7 @@ impl Step {
             Self::CreateRaid(raid) => {
                 let raid = maas.create_raid(raid).await?;
                 let newest = raid.virtual_device.map(|device| Volume::Device(device.id));
-                *made = Made { id: Some(raid.id), newest };
+                *made = Made { id: Some(raid.id), newest, ..Made::default() };
             }
             Self::UpdateRaid(id, raid) => drop(maas.update_raid(*id, raid).await?),
             Self::DeleteRaid(id) => maas.delete_raid(*id).await?,
@@ -163,23 +164,10 @@ impl Step {
             Self::RemoveTag(volume, tag) if is_create => {
                 Some(format!("removes the tag {tag:?} from {}", layout.holder(*volume)?.name))
             }
-            Self::UpdateDevice(id, change) if is_create => overwritten(layout.device(*id)?, change),
+            Self::UpdateDevice(id, change) if is_create => {
+                Some(format!("renames {} to {}", layout.device(*id)?.name, change.name.as_ref()?))
+            }
             _ => None,
         }
     }
-}
-
-fn overwritten(device: &api::BlockDevice, change: &api::BlockDeviceParams) -> Option<String> {
-    let facts = [
-        (change.name.is_some(), "name", device.name.clone()),
-        (change.size.is_some(), "size_gigabytes", sizes::gigabytes(device.size).to_string()),
-        (change.block_size.is_some(), "block_size", device.block_size.to_string()),
-        (change.model.is_some(), "model", device.model.clone()),
-        (change.serial.is_some(), "serial", device.serial.clone()),
-        (change.id_path.is_some(), "id_path", device.id_path.clone()),
-    ];
-    let lost = facts.iter().filter(|(changes, _, held)| *changes && !held.is_empty());
-    let lost: Vec<_> = lost.map(|(_, name, held)| format!("{name} = {held}")).collect();
-    (!lost.is_empty())
-        .then(|| format!("overwrites what MAAS knows of {}: {}", device.name, lost.join(", ")))
 }

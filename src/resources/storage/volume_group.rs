@@ -1,3 +1,4 @@
+use super::ids::{Number, Sort};
 use super::layout::Layout;
 use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
 use super::planner::REMOVE_IT_FIRST;
@@ -9,15 +10,16 @@ use crate::prelude::*;
 
 /// An LVM volume group on a machine's disks, partitions or RAIDs.
 ///
-/// Members change in place, by id or by name. If one gives way to a partition or a RAID that the
+/// Members change in place, by id, name or `path`. A number that may be the id of
+/// another sort of object is refused. If one gives way to a partition or a RAID that the
 /// same apply makes, the group is replaced. Destroy is refused while it has logical volumes. Every
 /// change needs the machine to be Ready.
 #[derive(Resource)]
 #[tf(name = "volume_group", subcategory = "Storage", reads = Seen<View>)]
 pub struct VolumeGroup {
-    /// Assigned by MAAS.
-    #[tf(identity)]
-    id: Computed<Id>,
+    /// `volume-group/` and MAAS's number for it. A state that has the bare number keeps that.
+    #[tf(identity, from = Sort::Group.id::<to::VolumeGroup>(it.id))]
+    id: Computed<Ref<to::VolumeGroup>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
@@ -56,7 +58,11 @@ impl Stored for VolumeGroup {
     }
 
     fn object_id(&self) -> Result<u64> {
-        self.id.get()
+        Sort::Group.parse(&self.id)
+    }
+
+    fn numbers(&self) -> Vec<Number> {
+        Vec::from_iter(Sort::Group.number(&self.id))
     }
 
     fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
@@ -77,7 +83,13 @@ impl Stored for VolumeGroup {
         })
     }
 
-    fn steps(&self, layout: &Layout, id: Option<u64>, _: Option<&Self>) -> Result<Vec<Step>> {
+    fn steps(
+        &self,
+        layout: &Layout,
+        id: Option<u64>,
+        _: Option<&Self>,
+        _: Option<Added>,
+    ) -> Result<Vec<Step>> {
         // MAAS allows two groups of one name, and the deployment then fails.
         if self.locate(layout)?.is_some_and(|other| Some(other) != id) {
             let detail = format!("The machine has another volume group {}.", self.name);
@@ -121,12 +133,8 @@ impl Lifecycle<Fleet> for VolumeGroup {
         let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
         let prior = plan.prior.as_ref().map(|it| [it.block_devices.clone(), it.partitions.clone()]);
         let keys = [Self::BLOCK_DEVICES, Self::PARTITIONS];
-        rules::rebuild_on_new_members(
-            plan,
-            layout,
-            keys.into_iter().zip(prior.unwrap_or_default()),
-        );
-        Ok(())
+        let lists = keys.into_iter().zip(prior.unwrap_or_default()).collect();
+        rules::plan_members(cx, plan, layout, lists).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {

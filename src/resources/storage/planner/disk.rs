@@ -16,8 +16,8 @@ const BOOT_RESERVE: i64 = 8 * MIB;
 #[derive(Clone, Debug, Default)]
 pub struct Disk {
     pub name: String,
-    pub gigabytes: i64,
-    pub block_size: i64,
+    pub gigabytes: Option<i64>,
+    pub block_size: Option<i64>,
     pub model: Option<String>,
     pub serial: Option<String>,
     pub id_path: Option<String>,
@@ -50,7 +50,7 @@ impl Disk {
             Part {
                 id: Some(partition.id),
                 path: Some(partition.path.clone()),
-                gigabytes: sizes::shown(partition.size, before.map(|it| it.gigabytes)),
+                gigabytes: sizes::gigabytes(partition.size),
                 bootable: Some(partition.bootable),
                 filesystem: Filesystem::shown(holder, before.map(|it| &it.filesystem)),
                 tags: Some(partition.tags.clone()),
@@ -59,8 +59,8 @@ impl Disk {
         let claims_boot = before.and_then(|it| it.is_boot) != Some(false);
         Self {
             name: device.name.clone(),
-            gigabytes: sizes::shown(device.size, before.map(|it| it.gigabytes)),
-            block_size: device.block_size,
+            gigabytes: Some(sizes::gigabytes(device.size)),
+            block_size: Some(device.block_size),
             model: Some(device.model.clone()),
             serial: Some(device.serial.clone()),
             id_path: Some(device.id_path.clone()),
@@ -70,39 +70,44 @@ impl Disk {
         }
     }
 
-    /// The disk with this name, else the one with this serial number or path.
-    pub fn locate<'a>(&self, layout: &'a Layout) -> Result<Option<&'a api::BlockDevice>> {
-        let is = |wanted: &Option<String>, held: &str| {
-            !held.is_empty() && wanted.as_deref() == Some(held)
-        };
-        let is_it = |one: &&api::BlockDevice| {
-            is(&self.id_path, &one.id_path)
-                || is(&self.serial, &one.serial) && is(&self.model, &one.model)
-        };
-        let all = &layout.machine.blockdevice_set;
-        match (all.iter().find(|one| one.name == self.name), all.iter().find(is_it)) {
-            (Some(named), Some(other)) if !is_it(&named) => {
-                let detail = format!(
-                    "MAAS has this serial number or `id_path` on {}, and {} is another disk. \
-                     Correct the one or the other.",
-                    other.name, named.name
-                );
-                Err(Diagnostic::error("This describes two disks", detail).suspecting(["name"]))
+    /// Puts back each size that the state had `before` in GiB, and gives those sizes in bytes. With
+    /// `known`, only these count, so that a size which has changed since is seen as drift.
+    pub fn keep_gibibytes(
+        &mut self,
+        device: &api::BlockDevice,
+        before: &Self,
+        known: Option<&[i64]>,
+    ) -> Vec<i64> {
+        let whole = self.gigabytes.as_mut().zip(before.gigabytes).map(|it| (it, device.size));
+        let shown = self.partitions.iter_mut().map(|part| &mut part.gigabytes);
+        let parts = shown.zip(before.partitions.iter().map(|part| part.gigabytes));
+        let parts = parts.zip(partitions(device).into_iter().map(|partition| partition.size));
+        let mut kept = Vec::new();
+        for ((shown, stored), bytes) in whole.into_iter().chain(parts) {
+            let is_known = known.is_none_or(|known| known.contains(&bytes));
+            if *shown != stored && is_known && sizes::is_gibibytes(stored, bytes) {
+                *shown = stored;
+                kept.push(bytes);
             }
-            (named, other) => Ok(named.or(other)),
         }
+        kept
     }
 
     /// The steps that make `held`, which the state shows as `prior`, or else a new disk, into this.
+    /// `is_added` says that the resource itself added `held` to the inventory.
     pub fn steps(
         &self,
         layout: &Layout,
         held: Option<&api::BlockDevice>,
         prior: Option<&Self>,
+        is_added: bool,
     ) -> Result<Vec<Step>> {
         let blank = api::BlockDevice::default();
         let (device, id) = (held.unwrap_or(&blank), held.map(|device| device.id));
-        let change = self.change(device, prior, held.is_none())?;
+        let change = match held {
+            Some(device) => self.change(layout, device, prior, is_added)?,
+            None => self.addition()?,
+        };
         let size = change.size.unwrap_or(device.size);
         let resizes = change.size.is_some();
 
@@ -122,10 +127,10 @@ impl Disk {
         let used: i64 = partitions(device).iter().take(kept).map(|it| it.size).sum();
         let mut free = sizes::aligned(size - TABLE) - used;
         if resizes && used > 0 && free < 0 {
-            return Err(self.too_small("its partitions").suspecting(["size_gigabytes"]));
+            return Err(self.too_small(size, "its partitions").suspecting(["size_gigabytes"]));
         }
         for (index, part) in self.partitions.iter().enumerate().skip(kept) {
-            let size = self.size_of(index, part, free)?;
+            let size = self.size_of(index, part, free, size)?;
             free -= size.unwrap_or(free);
             steps.push(Step::AddPartition(
                 id,
@@ -137,32 +142,12 @@ impl Disk {
         Ok(steps)
     }
 
-    fn change(
-        &self,
-        device: &api::BlockDevice,
-        prior: Option<&Self>,
-        is_new: bool,
-    ) -> Result<api::BlockDeviceParams> {
-        let differing = |wanted: &Option<String>, held| wanted.clone().filter(|it| it != held);
-        let shown = sizes::shown(device.size, Some(prior.unwrap_or(self).gigabytes));
-        let change = api::BlockDeviceParams {
-            name: differing(&Some(self.name.clone()), &device.name),
-            size: (shown != self.gigabytes).then(|| sizes::bytes(self.gigabytes)),
-            block_size: Some(self.block_size).filter(|size| *size != device.block_size),
-            model: differing(&self.model, &device.model),
-            serial: differing(&self.serial, &device.serial),
-            id_path: differing(&self.id_path, &device.id_path),
-        };
-        if is_new && change.id_path.is_none() && (change.model.is_none() || change.serial.is_none())
-        {
-            let detail = format!(
-                "The machine has no block device {:?}. Check the name, or give `id_path`, or \
-                 `model` and `serial`, to add a disk that MAAS has not seen.",
-                self.name
-            );
-            return Err(Diagnostic::error("Unknown disk", detail).suspecting(["name"]));
+    /// Refuses unless a create would find this disk as it is described, or could add it.
+    pub fn check_creatable(&self, layout: &Layout) -> Result<()> {
+        match self.locate(layout)? {
+            Some(device) => self.change(layout, device, None, false).map(drop),
+            None => self.addition().map(drop),
         }
-        Ok(change)
     }
 
     /// Removes what is in the way of the declared partitions, and adjusts those that stay, which
@@ -195,7 +180,7 @@ impl Disk {
             pairs.take_while(fits).count()
         };
         let mut kept = fitting(&|index, want, size| {
-            sizes::shown(size, stored.get(index).map(|it| it.gigabytes)) == want
+            sizes::describes(want, size, stored.get(index).map(|it| it.gigabytes))
         });
         let is_as_declared = kept == held.len().max(self.partitions.len())
             && self.adjust(&held, is_first).is_ok_and(|steps| steps.is_empty());
@@ -243,7 +228,7 @@ impl Disk {
     }
 
     /// `None` gives the last partition the rest of the disk, if that rounds to its size.
-    fn size_of(&self, index: usize, part: &Part, free: i64) -> Result<Option<i64>> {
+    fn size_of(&self, index: usize, part: &Part, free: i64, whole: i64) -> Result<Option<i64>> {
         let size = sizes::aligned(sizes::bytes(part.gigabytes));
         let is_last = index + 1 == self.partitions.len();
         let what = format!("partition {} of {} GB", index + 1, part.gigabytes);
@@ -256,21 +241,21 @@ impl Disk {
             Ok(None)
         } else {
             let left = sizes::gigabytes(free.max(0));
-            let error = self.too_small(&format!("{what}: about {left} GB are left for it"));
+            let error = self.too_small(whole, &format!("{what}: about {left} GB are left for it"));
             Err(error.suspecting(["partitions"]))
         }
     }
 
-    fn too_small(&self, what: &str) -> Diagnostic {
-        let detail = format!("{} ({} GB) has no room for {what}.", self.name, self.gigabytes);
+    fn too_small(&self, bytes: i64, what: &str) -> Diagnostic {
+        let detail =
+            format!("{} ({} GB) has no room for {what}.", self.name, sizes::gigabytes(bytes));
         Diagnostic::error("The partitions do not fit", detail)
     }
 
-    /// Deletes the partitions that the state shows, and the disk itself only if it `was_made`.
-    pub fn removal(&self, device: &api::BlockDevice, was_made: bool) -> Result<Vec<Step>> {
-        let is_ours = |id: u64| self.partitions.iter().any(|it| it.id.is_none_or(|own| own == id));
+    /// Deletes the partitions with the `own` ids, and the disk itself only if it `was_made`.
+    pub fn removal(device: &api::BlockDevice, own: &[u64], was_made: bool) -> Result<Vec<Step>> {
         let (ours, others): (Vec<_>, Vec<_>) =
-            partitions(device).into_iter().partition(|it| is_ours(it.id));
+            partitions(device).into_iter().partition(|it| own.contains(&it.id));
         let holders = |all: &[&'_ api::Partition], is_in_use: fn(&Holder) -> bool| {
             let mut holders = all.iter().map(|it| Holder::partition(it));
             holders.find(is_in_use).map(|holder| holder.in_use(super::REMOVE_IT_FIRST))

@@ -2,7 +2,7 @@
 
 use crate::plugin::model::Referent;
 use crate::prelude::*;
-use crate::resources::storage::layout::{Holder, Layout, pick};
+use crate::resources::storage::layout::{Holder, Layout, name_in_path, pick};
 
 /// The four arguments that list members, in the order in which [`Seat::list`] counts them.
 const LISTS: [&str; 4] = ["block_devices", "partitions", "spare_devices", "spare_partitions"];
@@ -90,7 +90,8 @@ impl Seats {
         let (is_partition, is_spare) = (list % 2 == 1, list >= 2);
         let noun = if is_partition { "partition" } else { "block device" };
         let all: Vec<_> = layout.holders().filter(|it| it.is_partition() == is_partition).collect();
-        let Some(holder) = pick(noun, name, &all, |it| (it.id(), vec![it.name]))? else {
+        let Some(holder) = pick(noun, name_in_path(name), &all, |it| (it.id(), vec![it.name]))?
+        else {
             let known: Vec<_> =
                 all.iter().map(|it| format!("{} (id {})", it.name, it.id())).collect();
             let detail = format!("There is no {noun} {name:?}. It has: [{}].", known.join(", "));

@@ -4,6 +4,7 @@
 
 pub mod disk;
 pub mod filesystem;
+mod hardware;
 pub mod members;
 #[cfg(test)]
 mod model;

@@ -97,12 +97,19 @@ fn disks() -> impl Strategy<Value = Disk> {
             partitions.push(Part { gigabytes, bootable, filesystem, tags, ..Part::default() });
         }
         let (gigabytes, is_boot, tags) = disk;
-        Disk { name: "sd1".to_owned(), gigabytes, is_boot, tags, partitions, ..Disk::default() }
+        Disk {
+            name: "sd1".to_owned(),
+            gigabytes: Some(gigabytes),
+            is_boot,
+            tags,
+            partitions,
+            ..Disk::default()
+        }
     })
 }
 
 fn plan(layout: &Layout, want: &Disk, prior: Option<&Disk>) -> Result<Vec<Step>> {
-    with_free_mount_points(layout, want.steps(layout, layout.device(1), prior)?)
+    with_free_mount_points(layout, want.steps(layout, layout.device(1), prior, true)?)
 }
 
 fn state(layout: &Layout, before: Option<&Disk>) -> Disk {
@@ -167,7 +174,8 @@ proptest! {
         let (device, mut prior) = (before.device(1).unwrap(), state(&before, None));
         prior.partitions.truncate(shown);
         let is_ours = |id| prior.partitions.iter().any(|part| part.id == Some(id));
-        for step in prior.removal(device, made).unwrap_or_default() {
+        let own: Vec<_> = prior.partitions.iter().filter_map(|part| part.id).collect();
+        for step in Disk::removal(device, &own, made).unwrap_or_default() {
             let goes = |it: &&api::Partition| {
                 step == Step::DeleteDisk(1) || step.clears() == Some(Holder::partition(it).volume)
             };
