@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::model::{Attr, Draft, Key, Observe, Writes};
-use super::{Backend, Context, Result, ToValue, Value};
+use super::{Backend, Context, Object, Result, ToValue, Value};
 
 /// The calls that make a resource so. Everything else is the engine's.
 ///
@@ -133,6 +133,7 @@ pub struct Plan<R> {
     pub prior: Option<R>,
     pub config: Draft<R>,
     pub planned: Draft<R>,
+    pub(super) before: Object,
     pub(super) edit: Edit,
     pub(super) replace: BTreeSet<&'static str>,
 }
@@ -167,6 +168,12 @@ impl<R> Plan<R> {
     /// update only if it sees a difference, so [`recompute`](Self::recompute) something too.
     pub fn resend<T>(&mut self, key: Key<R, T>) {
         self.edit.changed.insert(key.name());
+    }
+
+    /// Plans the argument as it was, for a spelling that only the resource can tell is the same.
+    pub fn keep<T>(&mut self, key: Key<R, T>) {
+        self.edit.changed.remove(key.name());
+        self.planned.0.set(key.name(), self.before.get(key.name()).clone());
     }
 
     pub fn replaces(&self) -> bool {

@@ -71,7 +71,8 @@ impl<B: Backend, R: Lifecycle<B>> AnyResource<B> for Typed<R> {
             let Proposal { prior, config, planned, edit, replace } = proposal;
             let (config, planned) = (Draft::new(config), Draft::new(planned));
             let typed = prior.as_ref().map(R::decode).transpose()?;
-            let mut plan = Plan { prior: typed, config, planned, edit, replace };
+            let before = prior.clone().unwrap_or_default();
+            let mut plan = Plan { prior: typed, config, planned, before, edit, replace };
             R::plan(cx, &mut plan).await?;
             let Plan { config, planned, edit, replace, .. } = plan;
             Ok(Proposal { prior, config: config.0, planned: planned.0, edit, replace })
