@@ -37,6 +37,20 @@ fn holds_addresses(record: &Resource) -> bool {
     record.text("type").starts_with('A')
 }
 
+/// The data as it is, as a full name, and as one quoted string.
+fn zone_file_forms(data: &str) -> [String; 3] {
+    let escape = |byte: u8| match byte {
+        b'"' | b'\\' => format!("\\{}", char::from(byte)),
+        128.. => format!("\\{byte}"),
+        _ => char::from(byte).to_string(),
+    };
+    [
+        data.into(),
+        format!("{data}."),
+        format!("\"{}\"", String::from_iter(data.bytes().map(escape))),
+    ]
+}
+
 fn dns_record() -> Kind {
     Kind::new(&["maas_dns_record"], read_record)
         .custom("ttl", |record, object| record["ttl"] == object["ttl"].as_i64().unwrap_or(0))
@@ -45,7 +59,7 @@ fn dns_record() -> Kind {
         })
         .custom("data", |record, object| match holds_addresses(record) {
             true => equal(&record.text("data").split_whitespace().collect(), &object["addresses"]),
-            false => record["data"] == object["rrdata"],
+            false => zone_file_forms(&record.text("data")).contains(&text(&object["rrdata"])),
         })
         .import_id(|record, _| format!("{}:{}", record.text("type"), record.id()))
         .drift_by("ttl", |api, record, object| {
