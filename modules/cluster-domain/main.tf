@@ -11,7 +11,7 @@ resource "maas_dns_domain" "this" {
   }
 }
 
-# An address record's name is one label, so `*.apps` has to be `*` in a domain of its own.
+# An address record's name is one label, so the addresses behind `*.apps` need a domain of their own.
 resource "maas_dns_domain" "apps" {
   name          = "apps.${maas_dns_domain.this.name}"
   ttl           = var.ttl

@@ -19,9 +19,11 @@ pub fn parse_mac(text: &str) -> Option<String> {
     is_hex.then(|| pairs.join(":").to_ascii_lowercase())
 }
 
-/// The network of a CIDR, without its host bits.
+/// The network of a CIDR, without its host bits. std reads the address, since ipnet would take an
+/// ambiguous `010` for ten.
 pub fn parse_cidr(text: &str) -> Option<IpNet> {
-    text.trim().parse().ok().map(|network: IpNet| network.trunc())
+    let (address, length) = text.trim().split_once('/')?;
+    Some(IpNet::new(address.parse().ok()?, length.parse().ok()?).ok()?.trunc())
 }
 
 #[cfg(test)]

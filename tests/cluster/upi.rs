@@ -42,8 +42,8 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
         );
     }
     assert_eq!(VMS.map(|(name, _)| address(name)), VMS.map(|(_, address)| address));
-    assert_eq!(addresses(&["api", "api-int", "*.apps"]), [address("lb-0")]);
-    assert_eq!((dns.len(), BTreeSet::from_iter(dns.values()).len()), (12, 9), "{dns:#?}");
+    assert_eq!(addresses(&["api", "api-int", "*.apps", "wildcard-target.apps"]), [address("lb-0")]);
+    assert_eq!((dns.len(), BTreeSet::from_iter(dns.values()).len()), (13, 9), "{dns:#?}");
 
     let state = workspace.state();
     let config = text(state.output("haproxy_config"));

@@ -3,6 +3,8 @@
 mod addresses;
 mod handover;
 mod records;
+mod served;
+mod wildcards;
 
 use maas_harness::{Maas, Value, items, text};
 

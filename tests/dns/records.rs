@@ -20,7 +20,7 @@ fn every_type(version: &str) {
                 mx    = ["MX", "www", "10 mail.example.test"]
                 ns    = ["NS", "sub", "ns.example.test"]
                 srv   = ["SRV", "_sip._tcp", "0 5 5060 sip.example.test"]
-                sshfp = ["SSHFP", "www", "4 2 0123abcd"]
+                sshfp = ["SSHFP", "www", "4 1 ${{sha1("key")}}"]
               }}
             }}
             resource "maas_dns_record" "each" {{
@@ -37,10 +37,10 @@ fn every_type(version: &str) {
               ttl  = {ttl}
             }}
             resource "maas_dns_record" "wildcard" {{
-              type   = "A"
+              type   = "CNAME"
               name   = "*"
               domain = maas_dns_domain.apps.name
-              data   = local.ip[1]
+              data   = "www.${{local.zone}}"
             }}
             resource "maas_dns_record" "text" {{
               type = "TXT"
@@ -67,7 +67,7 @@ fn every_type(version: &str) {
     let refused = [
         record("deep", "A", "*.web", "192.0.2.9"),
         record("again", "A", "www", "192.0.2.9"),
-        record("mx", "MX", "m", "nonsense"),
+        record("alias2", "CNAME", "www", "elsewhere"),
     ];
     let (both, text) = ("maas_dns_record.both", "maas_dns_record.text");
     let odd = "v=DMARC1; a+b&c=\"é\" 100%";
@@ -75,7 +75,7 @@ fn every_type(version: &str) {
         Step::apply(config("[3, 2]", 60, "one", by_fqdn, ""), &[("*", Create)]),
         Step::fail(
             config("[3, 2]", 60, "one", by_fqdn, &refused.concat()),
-            &[("fqdn", "needs the domain web."), ("", "id = \"A:"), ("data", "Invalid MX")],
+            &[("fqdn", "needs the domain web."), ("", "id = \"A:"), ("data", "cannot coexist")],
         ),
         // The same name in another form is no change.
         Step::apply(

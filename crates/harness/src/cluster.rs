@@ -33,13 +33,20 @@ pub fn configure(workspace: &Workspace, bootstrap_complete: bool) {
     }));
 }
 
-/// The address records that MAAS holds: each FQDN's addresses, separated by spaces.
+/// Each FQDN's addresses, separated by spaces. An alias within its domain has its target's.
 pub fn dns(api: &Api) -> BTreeMap<String, String> {
     let entry = |record: &crate::Value| {
         let addresses = items(&record["ip_addresses"]).iter().map(|address| text(&address["ip"]));
         (text(&record["fqdn"]), addresses.collect::<Vec<_>>().join(" "))
     };
-    items(&api.get("dnsresources/")).iter().map(entry).collect()
+    let mut names: BTreeMap<_, _> = items(&api.get("dnsresources/")).iter().map(entry).collect();
+    for alias in items(&api.get("dnsresourcerecords/?rrtype=CNAME")) {
+        let fqdn = text(&alias["fqdn"]);
+        let domain = fqdn.split_once('.').map_or("", |(_, domain)| domain);
+        let addresses = names.get(&format!("{}.{domain}", text(&alias["rrdata"])));
+        names.insert(fqdn.clone(), addresses.cloned().unwrap_or_default());
+    }
+    names
 }
 
 /// The addresses that an HAProxy configuration sends a port to, sorted.

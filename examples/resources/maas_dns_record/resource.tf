@@ -11,20 +11,21 @@ resource "maas_dns_record" "api" {
   ttl    = 60
 }
 
-resource "maas_dns_record" "console" {
-  type = "CNAME"
-  fqdn = "console.${maas_dns_domain.lab.name}"
-  data = "${maas_dns_record.api.fqdn}."
-}
-
-# A wildcard with addresses must be directly in a domain.
-resource "maas_dns_domain" "apps" {
-  name          = "apps.${maas_dns_domain.lab.name}"
-  authoritative = true
-}
-
+# A wildcard is an alias for a name with addresses.
 resource "maas_dns_record" "apps" {
-  type = "A"
-  fqdn = "*.${maas_dns_domain.apps.name}"
-  data = "192.0.2.10"
+  type = "CNAME"
+  fqdn = "*.apps.${maas_dns_domain.lab.name}"
+  data = maas_dns_record.api.fqdn
+}
+
+resource "maas_dns_record" "mail" {
+  type = "MX"
+  fqdn = maas_dns_domain.lab.name
+  data = "10 mail.example.org"
+}
+
+resource "maas_dns_record" "dmarc" {
+  type = "TXT"
+  fqdn = "_dmarc.${maas_dns_domain.lab.name}"
+  data = "v=DMARC1; p=none"
 }

@@ -30,4 +30,9 @@ run "makes_records" {
     condition     = [for record in maas_dns_record.this : "${record.name} ${record.domain}"] == ["* maas", "api maas", "@ maas"]
     error_message = "A name is one label, the wildcard or the apex."
   }
+
+  assert {
+    condition     = maas_dns_record.this["*.maas"].type == "CNAME" && maas_dns_record.wildcard_target["*.maas"].data == "10.20.0.10"
+    error_message = "The wildcard is an alias for a name with its address."
+  }
 }

@@ -21,12 +21,25 @@ impl Spelling for MacAddress {
     }
 }
 
+/// A sentence to add to the refusal of an address such as `192.0.2.021`, and otherwise nothing.
+pub fn zeros_hint(text: &str) -> &'static str {
+    let is_padded = |part: &str| part.starts_with('0') && part.len() > 1;
+    let address = text.trim().split('/').next().unwrap_or_default();
+    if address.contains('.') && address.split('.').any(is_padded) {
+        " Remove the leading zeros, which some programs read as octal."
+    } else {
+        ""
+    }
+}
+
 pub struct IpAddress;
 
 impl Spelling for IpAddress {
     fn canonical(text: &str) -> Result<String, String> {
         let address = text.trim().parse::<IpAddr>();
-        address.map(|ip| ip.to_string()).map_err(|_| format!("{text:?} is not an IP address."))
+        address
+            .map(|ip| ip.to_string())
+            .map_err(|_| format!("{text:?} is not an IP address.{}", zeros_hint(text)))
     }
 }
 
@@ -42,12 +55,9 @@ pub struct Network;
 
 impl Spelling for Network {
     fn canonical(text: &str) -> Result<String, String> {
-        // std reads the address, since ipnet would take an ambiguous `010` for ten.
-        let (address, length) = text.trim().split_once('/').unwrap_or_default();
-        let parts = address.parse::<IpAddr>().ok().zip(length.parse().ok());
-        (parts.and_then(|(address, length)| IpNet::new(address, length).ok()))
-            .map(|network| network.trunc().to_string())
-            .ok_or_else(|| format!("{text:?} is not a CIDR, such as \"192.0.2.0/24\"."))
+        crate::maas::parse_cidr(text).map(|network| network.to_string()).ok_or_else(|| {
+            format!("{text:?} is not a CIDR, such as \"192.0.2.0/24\".{}", zeros_hint(text))
+        })
     }
 }
 

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
+use super::rdata;
 use crate::plugin::model::{Attr, Spelling};
 use crate::plugin::{ToValue, Type, Value};
-use crate::resources::common::spellings::FreeText;
+use crate::resources::common::spellings::{FreeText, zeros_hint};
 
 /// Which of a name's addresses a record stands for.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,15 +44,17 @@ impl Data {
         addresses(&self.0).iter().flatten().map(IpAddr::to_string).collect()
     }
 
-    /// MAAS answers a malformed address with a server error, and checks the other types well.
+    /// MAAS answers a malformed address with a server error.
     pub fn check_for(&self, r#type: &str) -> Result<(), String> {
         if self.0.is_empty() {
             return Err("A record needs data.".to_owned());
         }
-        let Some(family) = Family::of(r#type) else { return Ok(()) };
+        let Some(family) = Family::of(r#type) else { return rdata::check(r#type, &self.0) };
         let is_wrong = |word: &&str| word.parse::<IpAddr>().is_err() || !family.has(word);
         self.0.split_whitespace().find(is_wrong).map_or(Ok(()), |word| {
-            Err(format!("{word:?} is not an address for type {type}. Separate them with spaces."))
+            let hint = Some(zeros_hint(word)).filter(|hint| !hint.is_empty());
+            let hint = hint.unwrap_or(" Separate them with spaces.");
+            Err(format!("{word:?} is not an address for type {type}.{hint}"))
         })
     }
 }

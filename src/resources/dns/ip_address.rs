@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::addresses::Edit;
 use super::name::{self, Name, Place};
+use super::zone;
 use crate::plugin::import_block;
 use crate::prelude::*;
 
@@ -33,7 +34,7 @@ pub struct IpAddress {
     #[tf(replace, from = it.address.interface_set.first().map(|nic| &nic.mac_address))]
     mac_address: Option<Mac>,
     /// DNS name that gets the address, beside any others that it has. Without a dot it is in the
-    /// default domain. Changing it needs an administrator's key.
+    /// default domain. Changing it needs an administrator's key. For a wildcard, add a CNAME for it.
     #[tf(update, clearable)]
     hostname: Option<Name>,
 }
@@ -101,6 +102,9 @@ async fn view(
 async fn set_name(cx: &Context, ip: &str, hostname: &str, has_it: bool) -> Result<()> {
     let (place, fqdn) = place(cx, hostname).await?;
     let own = vec![ip.to_owned()];
+    if has_it {
+        zone::guard_wildcard(cx, &fqdn, &own).await.at(IpAddress::HOSTNAME)?;
+    }
     let _claim = cx.claim_addresses(&own, Some(&fqdn)).await?;
     cx.note_reserved_apart(ip);
     let addresses = if has_it { own } else { Vec::new() };
@@ -112,6 +116,21 @@ async fn set_name(cx: &Context, ip: &str, hostname: &str, has_it: bool) -> Resul
         Some(name) => edit.remove(cx, name).await,
         None => Ok(()),
     }
+}
+
+/// MAAS does not check the name that comes with a reservation.
+async fn check_new_name(
+    cx: &Context,
+    fqdn: &str,
+    place: &Place,
+    params: &api::IpAddressParams,
+) -> Result<()> {
+    zone::guard_wildcard(cx, fqdn, params.ip_address.as_slice()).await?;
+    if let Some(id) = params.subnet.filter(|_| fqdn.starts_with('*')) {
+        let subnet = still_there(cx.maas().subnets().find(id).await?)?;
+        zone::check_wildcard_in(fqdn, &subnet)?;
+    }
+    zone::check_no_alias(cx, fqdn, place).await
 }
 
 /// MAAS keeps no mark on a reservation, so what a killed run got can only be narrowed down.
@@ -143,10 +162,24 @@ async fn reserve_next(cx: &Context, params: &api::IpAddressParams) -> Result<api
 
 impl Lifecycle<Fleet> for IpAddress {
     fn validate(config: &Draft<Self>) -> Result<()> {
+        if let Some(hostname) = config.get(Self::HOSTNAME) {
+            zone::check_name("A", &hostname).at(Self::HOSTNAME)?;
+        }
         if config.is_set(Self::SUBNET) || config.is_set(Self::IP_ADDRESS) {
             return Ok(());
         }
         Err(Diagnostic::error("No address to reserve", "Set `subnet`, `ip_address` or both."))
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let Some(prior) = plan.prior.as_ref().filter(|_| !plan.acts()) else { return Ok(()) };
+        match prior.hostname().filter(|hostname| hostname.starts_with('*')) {
+            Some(wildcard) => {
+                let fqdn = place(cx, wildcard).await?.1;
+                zone::warn_of_wildcard(cx, &fqdn, &[prior.id.get()?]).await
+            }
+            None => Ok(()),
+        }
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Reservation>>> {
@@ -176,7 +209,9 @@ impl Lifecycle<Fleet> for IpAddress {
         }
         let mut fqdn = None;
         if let Some(hostname) = want.hostname() {
-            let (Place { name, domain }, full) = place(cx, hostname).await?;
+            let (place, full) = place(cx, hostname).await?;
+            check_new_name(cx, &full, &place, &params).await.at(Self::HOSTNAME)?;
+            let Place { name, domain } = place;
             // MAAS splits it at the first dot, and this way needs no administrator.
             (params.hostname, fqdn) = (Some(format!("{name}.{}", domain.name)), Some(full));
         }

@@ -4,7 +4,10 @@ mod addresses;
 mod data;
 mod ip_address;
 mod name;
+mod rdata;
 mod record;
+mod text;
+mod zone;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
     registry.resource::<ip_address::IpAddress>();

@@ -55,6 +55,22 @@ impl Place {
         })
     }
 
+    /// Split at `domain` if the name is below it, and otherwise like [`of`](Self::of).
+    pub async fn as_configured(
+        cx: &Context,
+        fqdn: &str,
+        domain: Option<&Ref<to::Domain>>,
+    ) -> Result<Self> {
+        let domain = match domain {
+            Some(domain) => cx.network().domain(&domain.key()).await?,
+            None => None,
+        };
+        match domain.and_then(|domain| Self::within(fqdn, &domain)) {
+            Some(place) => Ok(place),
+            None => Self::of(cx, fqdn).await,
+        }
+    }
+
     /// Like [`of`](Self::of), for a name with addresses, which MAAS allows one label only.
     pub async fn for_addresses(cx: &Context, fqdn: &str) -> Result<Self> {
         let place = Self::of(cx, fqdn).await?;

@@ -3,6 +3,8 @@ use std::collections::BTreeSet;
 use super::addresses::Edit;
 use super::data::{Data, Family};
 use super::name::{self, Name, Place};
+use super::rdata::{self, Rdata};
+use super::zone;
 use crate::prelude::*;
 
 /// In private state: the addresses that were reserved before the record had them.
@@ -14,8 +16,17 @@ const APART: &str = "reserved_apart";
 /// the record outlives the link. An address that nothing else holds is reserved for as long as a
 /// record has it. Records of other types under the same name are left alone.
 ///
-/// MAAS keeps addresses only one label below a domain: `*.apps.lab.example` needs the domain
-/// `apps.lab.example`.
+/// MAAS keeps addresses only one label below a domain: `web.apps.lab.example` needs the domain
+/// `apps.lab.example`. Make a wildcard a CNAME: one with an address in a subnet that has reverse DNS
+/// is refused, since BIND would reject that subnet's whole reverse zone.
+///
+/// The target of a CNAME, MX, NS or SRV record is a full name, with or without the final dot. One
+/// label, such as `mail`, is in the record's domain, and `@` is that domain. So is a longer name
+/// that MAAS has below that domain, such as `web.apps`.
+///
+/// TXT data is served as it stands, with any spaces, quotes, semicolons and backslashes, and is split
+/// into strings of 255 bytes. Data that is all quoted strings, such as `"a" "b"`, or one word with
+/// escaped separators, such as `a\;b`, is read as in a zone file.
 #[derive(Resource)]
 #[tf(name = "dns_record", subcategory = "DNS", reads = Record)]
 pub struct DnsRecord {
@@ -26,7 +37,7 @@ pub struct DnsRecord {
     #[tf(replace, identity, key)]
     #[tf(one_of = ["A", "AAAA", "A/AAAA", "CNAME", "MX", "NS", "SRV", "SSHFP", "TXT"])]
     r#type: String,
-    /// Addresses separated by spaces, or the data as in a zone file, such as `10 mail.lab.example`.
+    /// Addresses separated by spaces, or the record's fields, such as `10 mail.lab.example`.
     #[tf(update)]
     data: Data,
     /// Time to live in seconds. A name's `A` and `AAAA` records share one.
@@ -79,28 +90,31 @@ impl Stored {
             .collect())
     }
 
-    /// MAAS gives only the FQDN, so it is split at the configured domain if it can be.
+    /// MAAS gives only the FQDN, so it is split at the configured domain if it can be. `known` is
+    /// a spelling of the data to keep, if that is what is served.
     async fn view(
         self,
         cx: &Context,
         r#type: &str,
         domain: Option<&Ref<to::Domain>>,
+        known: Option<&str>,
     ) -> Result<Record> {
-        let (id, r#type, data, ttl, fqdn) = match self {
-            Self::Other(it) => (it.id, it.rrtype, it.rrdata, it.ttl, it.fqdn),
+        let fqdn = match &self {
+            Self::Other(it) => it.fqdn.clone(),
+            Self::Addresses(it) => it.fqdn.clone(),
+        };
+        let place = Place::as_configured(cx, &fqdn, domain).await?;
+        let (id, r#type, data, ttl) = match self {
+            Self::Other(it) => {
+                let kept_at = Place::of(cx, &fqdn).await?;
+                let data = rdata::show(cx, &it, &kept_at, &place.domain.name, known).await?;
+                (it.id, it.rrtype, data, it.ttl)
+            }
             Self::Addresses(it) => {
                 let mut addresses = it.addresses();
                 addresses.retain(|address| Family::of(r#type).is_some_and(|own| own.has(address)));
-                (it.id, r#type.to_owned(), addresses.join(" "), it.address_ttl, it.fqdn)
+                (it.id, r#type.to_owned(), addresses.join(" "), it.address_ttl)
             }
-        };
-        let domain = match domain {
-            Some(domain) => cx.network().domain(&domain.key()).await?,
-            None => None,
-        };
-        let place = match domain.and_then(|domain| Place::within(&fqdn, &domain)) {
-            Some(place) => place,
-            None => Place::of(cx, &fqdn).await?,
         };
         Ok(Record { id, r#type, data, ttl, fqdn, place })
     }
@@ -119,7 +133,32 @@ impl DnsRecord {
     }
 
     async fn view(&self, cx: &Context, stored: Stored) -> Result<Record> {
-        stored.view(cx, &self.r#type, self.domain.as_ref()).await
+        stored.view(cx, &self.r#type, self.domain.as_ref(), Some(&self.data.0)).await
+    }
+
+    /// What `data` means for this record, whose name is `fqdn`.
+    async fn meaning(&self, cx: &Context, fqdn: &str, data: &Data) -> Result<Option<Rdata>> {
+        let place = Place::as_configured(cx, fqdn, self.domain.as_ref()).await?;
+        Rdata::meant(cx, &self.r#type, &data.0, &place.domain.name).await
+    }
+
+    /// The data to send, so that what is meant is served.
+    async fn rrdata(&self, cx: &Context, fqdn: &str) -> Result<String> {
+        let meant = self.meaning(cx, fqdn, &self.data).await?;
+        let meant = meant.ok_or_else(|| Diagnostic::bug("validated DNS data cannot be read"))?;
+        Ok(meant.rrdata(&self.r#type, &self.data.0, &Place::of(cx, fqdn).await?))
+    }
+
+    async fn is_served_by(&self, cx: &Context, record: &api::DnsRecord) -> Result<bool> {
+        let place = Place::of(cx, &record.fqdn).await?;
+        let meant = self.meaning(cx, &record.fqdn, &self.data).await?;
+        let served = Rdata::served(&record.rrtype, &record.rrdata, &place);
+        Ok(meant.zip(served).is_some_and(|(meant, served)| meant.is_met_by(&served)))
+    }
+
+    /// Points an error at the argument that names the record.
+    fn blame_name(&self, error: Diagnostic) -> Diagnostic {
+        error.at(self.name.as_ref().map_or(Self::FQDN, |_| Self::NAME))
     }
 
     fn addresses(&self) -> Vec<String> {
@@ -129,6 +168,52 @@ impl DnsRecord {
 
 fn unnamed() -> Diagnostic {
     Diagnostic::error("The record has no name", "Set either `fqdn`, or `name` and `domain`.")
+}
+
+/// One name can be split in several ways, and only another name is another record.
+async fn plan_name(cx: &Context, plan: &mut Plan<DnsRecord>) -> Result<()> {
+    let keys = (DnsRecord::FQDN, DnsRecord::NAME, DnsRecord::DOMAIN);
+    let Some(prior) = &plan.prior else { return Ok(()) };
+    if !plan.has(keys.0) && !plan.has(keys.1) && !plan.has(keys.2) {
+        return Ok(());
+    }
+    let fqdn = match plan.config.get(keys.1).zip(plan.config.get(keys.2)) {
+        Some((name, domain)) => {
+            let domain = cx.network().domain(&domain.spelling()).await?;
+            domain.map(|domain| name::join(&name, &domain.name))
+        }
+        None => plan.config.get(keys.0).map(|fqdn| fqdn.to_string()),
+    };
+    if fqdn.as_deref() != prior.fqdn.as_deref() {
+        plan.replace(keys.0);
+        plan.replace(keys.1);
+        plan.replace(keys.2);
+    }
+    // A replacement destroys first, so its refusal must not wait for the apply.
+    let kind = plan.config.get(DnsRecord::TYPE).filter(|kind| Family::of(kind).is_some());
+    match (fqdn, kind.and(plan.config.get(DnsRecord::DATA))) {
+        (Some(fqdn), Some(data)) if plan.replaces() => {
+            zone::guard_wildcard(cx, &fqdn, &data.addresses()).await.at(DnsRecord::DATA)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Whether two spellings of the data mean the same depends on the type and on the domain.
+async fn plan_data(cx: &Context, plan: &mut Plan<DnsRecord>) -> Result<()> {
+    let Some(prior) = plan.prior.as_ref().filter(|_| !plan.replaces()) else { return Ok(()) };
+    let fqdn = prior.fqdn.as_deref().unwrap_or_default();
+    if !plan.has(DnsRecord::DATA) {
+        return zone::warn_of_wildcard(cx, fqdn, &prior.addresses()).await;
+    }
+    let is_comparable = Family::of(&prior.r#type).is_none() && !plan.has(DnsRecord::DOMAIN);
+    if let Some(data) = plan.config.get(DnsRecord::DATA).filter(|_| is_comparable)
+        && let Some(meant) = prior.meaning(cx, fqdn, &data).await?
+        && prior.meaning(cx, fqdn, &prior.data).await?.is_some_and(|held| meant.is_met_by(&held))
+    {
+        plan.keep(DnsRecord::DATA);
+    }
+    Ok(())
 }
 
 /// Adds those of the `new` addresses that are reserved already to the remembered ones.
@@ -145,60 +230,57 @@ impl Lifecycle<Fleet> for DnsRecord {
         if !config.is_set(Self::FQDN) && !config.is_set(Self::NAME) {
             return Err(unnamed());
         }
-        let Some((r#type, data)) = config.get(Self::TYPE).zip(config.get(Self::DATA)) else {
-            return Ok(());
-        };
+        let Some(r#type) = config.get(Self::TYPE) else { return Ok(()) };
+        for key in [Self::FQDN, Self::NAME] {
+            config.get(key).map_or(Ok(()), |name| zone::check_name(&r#type, &name).at(key))?;
+        }
+        let Some(data) = config.get(Self::DATA) else { return Ok(()) };
         data.check_for(&r#type).map_err(|why| Diagnostic::error("Invalid data", why).at(Self::DATA))
     }
 
-    /// One name can be split in several ways, and only another name is another record.
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        let Some(prior) = &plan.prior else { return Ok(()) };
-        if !plan.has(Self::FQDN) && !plan.has(Self::NAME) && !plan.has(Self::DOMAIN) {
-            return Ok(());
-        }
-        let fqdn = match plan.config.get(Self::NAME).zip(plan.config.get(Self::DOMAIN)) {
-            Some((name, domain)) => {
-                let domain = cx.network().domain(&domain.spelling()).await?;
-                domain.map(|domain| name::join(&name, &domain.name))
-            }
-            None => plan.config.get(Self::FQDN).map(|fqdn| fqdn.to_string()),
-        };
-        if fqdn.as_deref() != prior.fqdn.as_deref() {
-            plan.replace(Self::FQDN);
-            plan.replace(Self::NAME);
-            plan.replace(Self::DOMAIN);
-        }
-        Ok(())
+        plan_name(cx, plan).await?;
+        plan_data(cx, plan).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Record>>> {
-        let is_it = |stored: &Stored| match stored {
-            Stored::Other(record) => want.r#type == "CNAME" || record.rrdata == want.data.0,
-            Stored::Addresses(_) => true,
-        };
         let listed = Stored::list(cx, &want.r#type, &want.wanted_fqdn(cx).await?).await;
-        let Some(stored) = listed.at(Self::FQDN)?.into_iter().find(is_it) else { return Ok(None) };
-        Ok(Some(Existing::Taken(want.view(cx, stored).await?)))
+        for stored in listed.at(Self::FQDN)? {
+            let is_it = match &stored {
+                Stored::Other(record) if want.r#type != "CNAME" => {
+                    record.rrdata == want.data.0 || want.is_served_by(cx, record).await?
+                }
+                _ => true,
+            };
+            if is_it {
+                return Ok(Some(Existing::Taken(want.view(cx, stored).await?)));
+            }
+        }
+        Ok(None)
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Record> {
         let (fqdn, addresses) = (want.wanted_fqdn(cx).await?, want.addresses());
         let _claim = cx.claim_addresses(&addresses, Some(&fqdn)).await?;
         let stored = if addresses.is_empty() {
-            let Place { name, domain } = Place::of(cx, &fqdn).await?;
+            let place = Place::of(cx, &fqdn).await?;
+            zone::check_name(&want.r#type, &place.name).map_err(|it| want.blame_name(it))?;
+            if want.r#type == "CNAME" {
+                zone::check_alias(cx, &fqdn, &place).await.map_err(|it| want.blame_name(it))?;
+            }
+            let Place { name, domain } = place;
             let params = api::DnsRecordParams {
                 name: Some(name),
                 domain: Some(domain.id),
                 r#type: Some(want.r#type.clone()),
-                data: Some(want.data.0.clone()),
+                data: Some(want.rrdata(cx, &fqdn).await?),
                 ttl: want.ttl,
             };
             Stored::Other(cx.maas().dns_records().create(&params).await.at(Self::DATA)?)
         } else {
             let place = Place::for_addresses(cx, &fqdn).await;
-            let place = place
-                .map_err(|error| error.at(want.name.as_ref().map_or(Self::FQDN, |_| Self::NAME)))?;
+            let place = place.map_err(|error| want.blame_name(error))?;
+            zone::guard_wildcard(cx, &fqdn, &addresses).await.at(Self::DATA)?;
             let apart = &remember_apart(cx, &addresses).await?;
             let edit = Edit { owns: &|_| false, addresses, ttl: want.ttl, apart };
             Stored::Addresses(edit.put(cx, &place).await?)
@@ -219,8 +301,10 @@ impl Lifecycle<Fleet> for DnsRecord {
         let _claim =
             cx.claim_addresses(&[&old[..], &addresses].concat(), prior.fqdn.as_deref()).await?;
         let stored = match still_there(Stored::find(cx, &prior.r#type, prior.id.get()?).await?)? {
-            Stored::Other(record) if change.has(Self::DATA) || change.has(Self::TTL) => {
-                let data = Some(want.data.0.clone());
+            Stored::Other(record)
+                if change.has(Self::TTL) || !want.is_served_by(cx, &record).await? =>
+            {
+                let data = Some(want.rrdata(cx, &record.fqdn).await?);
                 let params = api::DnsRecordParams { data, ttl: want.ttl, ..Default::default() };
                 Stored::Other(
                     cx.maas().dns_records().update(record.id, &params).await.at(Self::DATA)?,
@@ -230,6 +314,7 @@ impl Lifecycle<Fleet> for DnsRecord {
             Stored::Addresses(name) => {
                 let mut new = addresses.clone();
                 new.retain(|address| !name.addresses().contains(address));
+                zone::guard_wildcard(cx, &name.fqdn, &new).await.at(Self::DATA)?;
                 let apart = &remember_apart(cx, &new).await?;
                 let owns = &|it: &str| Family::of(&want.r#type).is_some_and(|own| own.has(it));
                 Stored::Addresses(
@@ -264,7 +349,7 @@ impl Lifecycle<Fleet> for DnsRecord {
         found.retain(|it| !matches!(it, Stored::Other(record) if record.rrtype != *r#type));
         let mut records = Vec::new();
         for stored in found {
-            records.push(stored.view(cx, r#type, None).await?);
+            records.push(stored.view(cx, r#type, None, None).await?);
         }
         if records.len() > 1 {
             let each = records.iter().map(|it| format!("\n  {type}:{}  {}", it.id, it.data));

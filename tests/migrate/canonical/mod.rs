@@ -73,6 +73,11 @@ fn moves_in(build: &Build, also: impl FnOnce(&Workspace, &State)) {
     build.record_if_asked();
     let (workspace, old) = (Workspace::new(&maas), recording::replay(&maas, &build.folder()));
 
+    // That provider sent "two words" bare, which is served as two strings, and so shows as drift.
+    let text = old["maas_dns_record.by_name"].id();
+    maas.api
+        .put(&format!("dnsresourcerecords/{text}/"), &[("rrdata", "\"two words\""), ("ttl", "0")]);
+
     let theirs = build.schema();
     assert_eq!(Schema::of(&workspace).breaks(&theirs), [""; 0]);
     for (kind, is_managed) in [("resource", true), ("data", false)] {

@@ -84,7 +84,7 @@ fn data_fault(record: &DnsRecord) -> Option<&'static str> {
         words.split_last().is_some_and(|(name, rest)| {
             rest.len() == numbers
                 && rest.iter().all(|word| word.parse::<u16>().is_ok())
-                && is_word(name, "-.@")
+                && is_word(name, "-.")
         })
     };
     let (numbers, fault) = match record.rrtype.as_str() {
