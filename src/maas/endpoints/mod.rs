@@ -8,6 +8,7 @@ mod dns_resources;
 mod domains;
 mod events;
 mod fabrics;
+mod files;
 mod interfaces;
 mod ip_addresses;
 mod ip_ranges;
@@ -36,6 +37,7 @@ pub use dns_resources::*;
 pub use domains::*;
 pub use events::*;
 pub use fabrics::*;
+pub use files::*;
 pub use interfaces::*;
 pub use ip_addresses::*;
 pub use ip_ranges::*;
@@ -85,6 +87,7 @@ endpoints! {
     domains: Domain,
     events: Event,
     fabrics: Fabric,
+    files: File,
     ip_addresses: IpAddress,
     ip_ranges: IpRange,
     machines: Machine,

@@ -1,6 +1,7 @@
 //! The MAAS client, against scripted loopback servers, the recordings and the sandbox.
 
 mod connection;
+mod files;
 mod mock;
 mod recordings;
 mod retries;

@@ -168,6 +168,8 @@ async fn every_recorded_refusal_is_classified() {
             (403, _) => error.is_forbidden(),
             (404, Error::Gone { .. }) => !text.contains("address") && !text.contains("endpoint"),
             (404, Error::Unsupported { .. }) => text.contains("endpoint"),
+            // Only a header, which was not recorded, tells these from a wrong URL.
+            (404, Error::NotMaas { .. }) => step["path"].as_str().unwrap().starts_with("files/"),
             (405, Error::NotMaas { .. }) | (409, Error::Conflict { .. }) => true,
             _ => false,
         };

@@ -23,6 +23,8 @@ pub struct Refusal<'a> {
     pub status: u16,
     pub retry_after: Option<Duration>,
     pub location: Option<Url>,
+    /// Whether it has the header by which MAAS tells a missing file from a wrong URL.
+    pub no_such_file: bool,
     pub body: &'a str,
     pub elapsed: Duration,
     pub request: &'a Request,
@@ -146,7 +148,8 @@ impl Refusal<'_> {
         let model =
             text.strip_prefix("No ").and_then(|t| t.strip_suffix(" matches the given query."));
         let is_model = |name: &str| !name.is_empty() && name.chars().all(char::is_alphanumeric);
-        if model.is_some_and(is_model) || text == "VLAN with specified ID does not exist." {
+        let no_such_vlan = text == "VLAN with specified ID does not exist.";
+        if model.is_some_and(is_model) || no_such_vlan || self.no_such_file {
             return Error::Gone { reason };
         }
         let about_address = ["is already in use", "is within the", "is not within"];

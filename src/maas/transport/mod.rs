@@ -159,13 +159,16 @@ impl Transport {
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         let retry_after = header(RETRY_AFTER).and_then(parse_retry_after);
         let location = header(LOCATION).and_then(|target| response.url().join(target).ok());
+        let no_such_file =
+            response.headers().get("workaround").is_some_and(|it| it == "bug1123986");
         let limit = match request.kind {
             Kind::List if status.is_success() => self.max_reply_bytes,
             _ => self.max_reply_bytes.min(MAX_OBJECT_BYTES),
         };
         let body = self.download(response, limit).await?;
         if status.is_success() {
-            return Ok(if status == 204 { b"null".into() } else { body });
+            let is_bare = status == 204 || (status == 201 && body.is_empty());
+            return Ok(if is_bare { b"null".into() } else { body });
         }
         let key = [&self.key.consumer, &self.key.token, &self.key.secret];
         let key = key.into_iter().map(|part| part.expose_secret());
@@ -173,6 +176,7 @@ impl Transport {
             status: status.as_u16(),
             retry_after,
             location,
+            no_such_file,
             body: &String::from_utf8_lossy(&body),
             elapsed: start.elapsed(),
             request,
@@ -227,6 +231,9 @@ impl Transport {
             .timeout(timeout);
         if !matches!(request.method, Method::POST | Method::PUT) {
             return Ok(signed);
+        }
+        if let Some(form) = request.form.multipart() {
+            return Ok(signed.multipart(form));
         }
         let body = request.form.encode();
         Ok(signed

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use reqwest::Method;
+use reqwest::{Method, multipart};
 use url::Url;
 
 use crate::maas::{Error, Result};
@@ -12,6 +12,7 @@ use crate::maas::{Error, Result};
 pub struct Form {
     pairs: Vec<(String, String)>,
     secrets: Vec<String>,
+    upload: Option<(&'static str, Vec<u8>)>,
 }
 
 impl Form {
@@ -56,6 +57,11 @@ impl Form {
         self.set(key, &values.as_ref().map(|values| values.join(separator)))
     }
 
+    /// Sends the content as a file, which makes the body multipart.
+    pub fn upload(self, key: &'static str, content: Vec<u8>) -> Self {
+        Self { upload: Some((key, content)), ..self }
+    }
+
     /// Keeps this text out of errors, should MAAS quote it.
     pub fn hide(mut self, secret: &str) -> Self {
         self.secrets.push(secret.to_owned());
@@ -68,6 +74,16 @@ impl Form {
 
     pub(super) fn secrets(&self) -> impl Iterator<Item = &str> {
         self.secrets.iter().map(String::as_str)
+    }
+
+    /// The body, if it holds a file.
+    pub(super) fn multipart(&self) -> Option<multipart::Form> {
+        let (key, content) = self.upload.clone()?;
+        // Django takes a part for a file only if it has a file name.
+        let file = multipart::Part::bytes(content).file_name(key);
+        let fields = self.pairs.iter().cloned();
+        let form = fields.fold(multipart::Form::new(), |form, (key, value)| form.text(key, value));
+        Some(form.part(key, file))
     }
 
     pub(super) fn encode(&self) -> String {

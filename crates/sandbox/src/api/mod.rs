@@ -15,7 +15,7 @@ use router::{Access, Router};
 use crate::model::{User, World};
 use crate::render::{API_ROOT, NodeCache};
 use crate::rules::seed::Seed;
-use crate::rules::{Call, Params, Result};
+use crate::rules::{Call, Params, Result, Upload};
 
 pub struct Request {
     pub method: String,
@@ -24,6 +24,7 @@ pub struct Request {
     pub op: Option<String>,
     pub query: Params,
     pub form: Params,
+    pub uploads: Vec<Upload>,
     pub authorization: Option<String>,
 }
 
@@ -33,7 +34,7 @@ impl Request {
         method: &str,
         path: &str,
         query: Params,
-        form: Params,
+        (form, uploads): (Params, Vec<Upload>),
         authorization: Option<String>,
     ) -> Self {
         let path = path.strip_prefix(API_ROOT).unwrap_or(path);
@@ -48,6 +49,7 @@ impl Request {
             op: op.map(Into::into),
             query,
             form,
+            uploads,
             authorization,
         }
     }
@@ -101,6 +103,7 @@ impl Maas {
             args: &endpoint.args,
             query: &request.query,
             form: &request.form,
+            uploads: &request.uploads,
         };
         let mut reply = (route.handler)(&mut call, &mut self.cache).unwrap_or_else(Reply::from);
         reply.cost_ms = cost::milliseconds(route, reply.items);

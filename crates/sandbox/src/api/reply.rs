@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::cost::SMALL_READ;
 use crate::model::World;
-use crate::render::{NodeCache, Render};
+use crate::render::{NodeCache, Render, file_with_content};
 use crate::rules::Error;
+use crate::rules::files::Answer;
 use crate::rules::node::Stored;
 
 const JSON: &str = "application/json; charset=utf-8";
@@ -16,7 +17,7 @@ pub struct Reply {
     pub status: u16,
     pub content_type: &'static str,
     pub headers: Vec<(&'static str, String)>,
-    pub body: String,
+    pub body: Vec<u8>,
     /// How many things the body lists, which its cost depends on.
     pub items: usize,
     pub cost_ms: f64,
@@ -24,7 +25,7 @@ pub struct Reply {
 
 impl Reply {
     pub fn text(status: u16, body: impl Into<String>) -> Self {
-        let body = body.into();
+        let body = body.into().into_bytes();
         Self {
             status,
             content_type: TEXT,
@@ -87,6 +88,20 @@ impl IntoReply for () {
 impl IntoReply for &'static str {
     fn into_reply(self, _: &World, _: &mut NodeCache) -> Reply {
         Reply::text(200, self)
+    }
+}
+
+impl IntoReply for Answer {
+    fn into_reply(self, world: &World, cache: &mut NodeCache) -> Reply {
+        match self {
+            Self::Created => Reply::html(201, ""),
+            Self::WithContent(file) => file_with_content(&file, world).into_reply(world, cache),
+            Self::Bytes(body) => Reply { body, ..Reply::html(200, "") },
+            // MAAS adds the header so that a client can tell this from a wrong URL.
+            Self::NoSuchFile => {
+                Reply::html(404, "Not Found").with_header("workaround", "bug1123986")
+            }
+        }
     }
 }
 

@@ -49,12 +49,13 @@ impl Router {
     }
 
     pub fn find(&self, request: &Request) -> Result<Endpoint<'_>> {
-        // A CIDR, with its slash, counts as one segment.
-        let path =
-            match request.path.strip_prefix("subnets/").and_then(|rest| rest.strip_suffix('/')) {
-                Some(specifier) => &format!("subnets/{}/", specifier.replace('/', "%2F")),
-                None => &request.path,
-            };
+        // A CIDR or a file's name, with its slashes, counts as one segment.
+        let path = match request.path.strip_suffix('/').and_then(|path| path.split_once('/')) {
+            Some((root @ ("subnets" | "files"), name)) => {
+                &format!("{root}/{}/", name.replace('/', "%2F"))
+            }
+            _ => &request.path,
+        };
         let segments: Vec<&str> = path.split('/').collect();
         let found = self.0.iter().find_map(|resource| {
             Some(Endpoint { args: arguments(resource.path, &segments)?, routes: &resource.routes })

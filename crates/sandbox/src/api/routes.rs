@@ -11,9 +11,9 @@ use crate::rules::node::{
     self, allocation, deployment, devices, events, filters, gateways, interfaces, links, machines,
     power, power_settings, release, rescue, scripts,
 };
-use crate::rules::settings;
 use crate::rules::storage::groups::{self, Family};
 use crate::rules::storage::{disks, filesystems, layouts};
+use crate::rules::{files, settings};
 
 /// Registers the `list`, `create`, `read`, `update` and `delete` of a module.
 macro_rules! crud {
@@ -30,6 +30,7 @@ macro_rules! crud {
 pub fn all(version: Version) -> Router {
     let mut router = Router::default();
     general(&mut router, version);
+    stored_files(&mut router);
     network(&mut router, version);
     nodes(&mut router);
     machine_actions(&mut router);
@@ -56,6 +57,22 @@ fn general(router: &mut Router, version: Version) {
         .on("GET nodes", |call| tags::members(call, None))
         .on("GET machines", |call| tags::members(call, Some(NodeKind::Machine)))
         .on("GET devices", |call| tags::members(call, Some(NodeKind::Device)));
+}
+
+fn stored_files(router: &mut Router) {
+    router
+        .at("files/")
+        .on("GET", files::list)
+        .on("POST", files::create)
+        .on("DELETE", |call| files::delete(call, call.query.mandatory("filename")?))
+        .on("GET get", files::bytes_by_name)
+        .on("GET get_by_key", files::bytes_by_key)
+        .on("GET get_by_key", files::bytes_by_key)
+        .anonymous();
+    router
+        .at("files/*/")
+        .on("GET", files::read)
+        .on("DELETE", |call| files::delete(call, call.arg(0)));
 }
 
 fn network(router: &mut Router, version: Version) {

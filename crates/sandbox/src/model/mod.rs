@@ -1,6 +1,7 @@
 //! What the simulated MAAS holds. The rules that change it are in [`crate::rules`].
 
 mod event;
+mod file;
 mod interface;
 mod inventory;
 mod network;
@@ -13,6 +14,7 @@ mod table;
 use std::collections::BTreeMap;
 
 pub use event::*;
+pub use file::*;
 pub use interface::*;
 pub use inventory::*;
 pub use network::*;
@@ -103,6 +105,7 @@ pub struct World {
     pub reserved_ips: Table<ReservedIp>,
     pub tags: Table<Tag>,
     pub events: Table<Event>,
+    pub files: Table<File>,
 
     /// Counts commits that changed something which a machine's reply embeds.
     pub embedded_revision: u64,
@@ -141,7 +144,7 @@ impl World {
     }
 
     /// The tables that a machine's reply embeds, and the others.
-    fn tables(&mut self) -> ([&mut dyn Transactional; 9], [&mut dyn Transactional; 7]) {
+    fn tables(&mut self) -> ([&mut dyn Transactional; 9], [&mut dyn Transactional; 8]) {
         (
             [
                 &mut self.fabrics,
@@ -162,6 +165,7 @@ impl World {
                 &mut self.reserved_ips,
                 &mut self.tags,
                 &mut self.events,
+                &mut self.files,
             ],
         )
     }

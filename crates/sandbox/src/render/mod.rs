@@ -14,6 +14,7 @@ mod address;
 mod cache;
 mod dns;
 mod event;
+mod file;
 mod interface;
 mod inventory;
 mod network;
@@ -21,6 +22,7 @@ mod node;
 mod storage;
 
 pub use cache::NodeCache;
+pub use file::file_with_content;
 use serde_json::Value;
 
 use crate::model::{Id, Row, Table, World};

@@ -3,6 +3,7 @@
 
 pub mod dns;
 mod error;
+pub mod files;
 mod form;
 pub mod inventory;
 mod lists;
@@ -15,7 +16,7 @@ pub mod storage;
 mod syntax;
 
 pub use error::{Error, Result};
-pub use params::Params;
+pub use params::{Params, Upload};
 
 use crate::model::{User, World};
 
@@ -27,6 +28,7 @@ pub struct Call<'a> {
     pub args: &'a [String],
     pub query: &'a Params,
     pub form: &'a Params,
+    pub uploads: &'a [Upload],
 }
 
 impl<'a> Call<'a> {

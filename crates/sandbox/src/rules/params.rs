@@ -6,6 +6,12 @@ use super::error::{Error, Result};
 #[derive(Default)]
 pub struct Params(pub Vec<(String, String)>);
 
+/// A part of a multipart body that has a file name. Django keeps those out of the form.
+pub struct Upload {
+    pub field: String,
+    pub content: Vec<u8>,
+}
+
 impl Params {
     pub fn parse(encoded: &[u8]) -> Self {
         Self(form_urlencoded::parse(encoded).into_owned().collect())

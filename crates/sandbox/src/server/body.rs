@@ -6,7 +6,7 @@ use axum::body::Bytes;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
 
 use crate::api::{Reply, Request};
-use crate::rules::Params;
+use crate::rules::{Params, Upload};
 
 const MAX_BODY_BYTES: usize = 64 << 20;
 
@@ -19,23 +19,27 @@ pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
     let form = if content_type.starts_with("multipart/form-data") {
         multipart(content_type, bytes).await.map_err(|error| Reply::text(400, error.to_string()))?
     } else if content_type.starts_with("application/x-www-form-urlencoded") {
-        Params::parse(&bytes)
+        (Params::parse(&bytes), Vec::new())
     } else {
         // Many of MAAS's handlers see nothing of any other body, so here none does.
-        Params::default()
+        Default::default()
     };
     let query = Params::parse(head.uri.query().unwrap_or_default().as_bytes());
     let authorization = header(AUTHORIZATION).map(Into::into);
     Ok(Request::new(head.method.as_str(), head.uri.path(), query, form, authorization))
 }
 
-async fn multipart(content_type: &str, bytes: Bytes) -> multer::Result<Params> {
+async fn multipart(content_type: &str, bytes: Bytes) -> multer::Result<(Params, Vec<Upload>)> {
     let stream = futures_util::stream::iter([Ok::<_, Infallible>(bytes)]);
     let mut parts = multer::Multipart::new(stream, multer::parse_boundary(content_type)?);
-    let mut params = Params::default();
+    let (mut params, mut uploads) = (Params::default(), Vec::new());
     while let Some(part) = parts.next_field().await? {
-        let name = part.name().unwrap_or_default().into();
-        params.0.push((name, part.text().await?));
+        let field = part.name().unwrap_or_default().into();
+        if part.file_name().is_some_and(|name| !name.is_empty()) {
+            uploads.push(Upload { field, content: part.bytes().await?.into() });
+        } else {
+            params.0.push((field, part.text().await?));
+        }
     }
-    Ok(params)
+    Ok((params, uploads))
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
 use crate::matcher::{Matcher, select};
@@ -17,6 +18,14 @@ fn matches_every_reply_of_maas_3_7() {
 #[test]
 fn matches_every_reply_of_maas_3_4() {
     replay_all("3.4");
+}
+
+/// The endpoint's source is the same in both releases, and it was recorded on 3.7 only.
+#[test]
+fn stores_files_on_3_4_as_on_3_7() {
+    let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings/3.7/files.jsonl");
+    let differences = replay(&Sandbox::start("--maas-version 3.4"), &file);
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
 fn replay_all(version: &str) {
@@ -78,7 +87,19 @@ fn fill(step: &Value, variables: &HashMap<String, String>) -> Value {
 fn send(sandbox: &Sandbox, step: &Value, nonce: u64) -> Reply {
     let form = step["form"].as_array().into_iter().flatten();
     let form = form.map(|pair| (pair[0].as_str().unwrap(), pair[1].as_str().unwrap()));
-    let mut request = sandbox.unsigned(&text(&step["method"]), &text(&step["path"]), form);
+    let path = text(&step["path"]);
+    let path = path.trim_start_matches("/MAAS/api/2.0/");
+    let mut request = match step["files"].as_array() {
+        None => sandbox.unsigned(&text(&step["method"]), path, form),
+        Some(files) => {
+            let fields = form.map(|(key, value)| (key.to_owned(), Part::text(value.to_owned())));
+            let files = files
+                .iter()
+                .map(|file| (text(&file[0]), Part::text(text(&file[2])).file_name(text(&file[1]))));
+            let body = fields.chain(files).fold(Form::new(), |all, (key, it)| all.part(key, it));
+            sandbox.client.post(format!("{}/api/2.0/{path}", sandbox.url)).multipart(body)
+        }
+    };
     if step["user"] != "none" {
         let mut changes = step["oauth"].clone();
         changes["nonce"] = json!(nonce.to_string());
