@@ -39,6 +39,9 @@ impl Request {
 pub struct PowerAction {
     pub system_id: String,
     pub action: String,
+    /// Whether the OS was asked to shut down.
+    #[serde(default)]
+    pub soft: bool,
 }
 
 /// One change of a machine's status or owner.

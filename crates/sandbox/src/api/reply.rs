@@ -57,6 +57,7 @@ impl From<Error> for Reply {
             Error::Fields(fields) => Self::json(400, json!(fields).to_string(), 0),
             Error::Text(status, text) => Self::text(status, text),
             Error::Authorization(text) => Self::html(401, text),
+            Error::RackBusy(text) => Self::text(503, text).with_header("retry-after", 10),
             Error::Conflict => {
                 let page = "<!DOCTYPE html>\n<html><head><title>Error: Conflict Error</title></head>\
                             <body><h2>Conflict error. Try your request again, as it will most \

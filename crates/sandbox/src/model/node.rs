@@ -29,6 +29,16 @@ pub struct Host {
     pub on: bool,
     /// Overrides the rule that a BMC answers unless its address ends in `.66`.
     pub bmc_reachable: Option<bool>,
+    /// The only password that the BMC accepts. If there is none, it accepts any.
+    pub bmc_password: Option<String>,
+    /// How many queries and actions the BMC has turned down for their password.
+    pub refused_logins: u32,
+    /// For how many requests a rack controller stays busy with each power action.
+    pub busy_requests: u32,
+    /// The power action that the rack controller is busy with, and for how many more requests.
+    pub acting: Option<(super::PowerAction, u32)>,
+    /// For a rack controller: whether it is down.
+    pub stopped: bool,
     /// When it began the work that its status names.
     pub busy_since: Option<Instant>,
     pub composed: bool,

@@ -38,6 +38,9 @@ pub enum PowerAction {
 pub struct PowerEntry {
     pub system_id: String,
     pub action: PowerAction,
+    /// The OS was asked to shut down. Any other `off` cuts the power.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub soft: bool,
 }
 
 #[derive(Clone, Default)]

@@ -32,7 +32,7 @@ impl Render for Node {
     fn render(&self, world: &World) -> Value {
         let parts = match self.kind {
             NodeKind::Device => vec![ownership(world, self)],
-            NodeKind::Rack => vec![computer(self), script_results(self), rack(world)],
+            NodeKind::Rack => vec![computer(self), script_results(self), rack(world, self)],
             NodeKind::Machine => vec![
                 ownership(world, self),
                 computer(self),
@@ -135,8 +135,9 @@ fn script_results(node: &Node) -> Value {
     merge(ids, statuses.collect())
 }
 
-fn rack(world: &World) -> Value {
-    let service = |name: &str| object! {"name": name, "status": "running", "status_info": ""};
+fn rack(world: &World, node: &Node) -> Value {
+    let status = if node.host.stopped { "dead" } else { "running" };
+    let service = |name: &str| object! {"name": name, "status": status, "status_info": ""};
     object! {"version": world.version.number(), "service_set": RACK_SERVICES.map(service)}
 }
 

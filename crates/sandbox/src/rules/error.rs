@@ -19,6 +19,8 @@ pub enum Error {
     Authorization(String),
     /// A database conflict: 409 with `Retry-After`.
     Conflict,
+    /// A rack controller cannot take the request now: 503 with `Retry-After`.
+    RackBusy(String),
 }
 
 impl Error {

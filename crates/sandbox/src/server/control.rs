@@ -112,6 +112,9 @@ enum Switch {
 #[serde(deny_unknown_fields)]
 struct HostChange {
     bmc_reachable: Option<bool>,
+    bmc_password: Option<String>,
+    busy_requests: Option<u32>,
+    stopped: Option<bool>,
     power: Option<Switch>,
     composed: Option<bool>,
     extra: Option<Map<String, Value>>,
@@ -125,6 +128,10 @@ async fn show_host(sandbox: Shared, Path(system_id): Path<String>) -> Result<Jso
     let node = find(&sandbox.state().maas.world, &system_id)?;
     Ok(Json(json!({
         "bmc_reachable": power::bmc_answers(&node),
+        "bmc_password": node.host.bmc_password,
+        "refused_logins": node.host.refused_logins,
+        "busy_requests": node.host.busy_requests,
+        "stopped": node.host.stopped,
         "power": if node.host.on { "on" } else { "off" },
         "composed": node.host.composed,
         "extra": node.host.extra,
@@ -138,6 +145,9 @@ async fn change_host(sandbox: Shared, Path(system_id): Path<String>, body: Bytes
         let mut node = find(world, &system_id)?;
         let host = &mut node.host;
         host.bmc_reachable = change.bmc_reachable.or(host.bmc_reachable);
+        host.bmc_password = change.bmc_password.or(host.bmc_password.take());
+        host.busy_requests = change.busy_requests.unwrap_or(host.busy_requests);
+        host.stopped = change.stopped.unwrap_or(host.stopped);
         host.on = change.power.map_or(host.on, |power| power == Switch::On);
         host.composed = change.composed.unwrap_or(host.composed);
         host.extra = change.extra.unwrap_or_else(|| host.extra.clone());

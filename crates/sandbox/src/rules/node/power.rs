@@ -11,6 +11,50 @@ pub fn bmc_answers(node: &Node) -> bool {
     node.host.bmc_reachable.unwrap_or(!is_dead)
 }
 
+/// Whether some rack controller that is running gets an answer from the BMC.
+fn is_reached(world: &World, node: &Node) -> bool {
+    let mut racks = world.nodes.iter().filter(|it| it.kind == NodeKind::Rack);
+    bmc_answers(node) && racks.any(|rack| !rack.host.stopped)
+}
+
+fn logs_in(node: &Node) -> bool {
+    let password = node.power.parameters.get("power_pass").and_then(Value::as_str);
+    node.host.bmc_password.as_deref().is_none_or(|right| password == Some(right))
+}
+
+/// MAAS 3.4 puts the driver's words in an event, and answers as if nothing had failed. Later
+/// releases run the driver as a command, and pass on only that it failed.
+fn refuse_login(world: &mut World, mut node: Node) -> Result<()> {
+    node.host.refused_logins += 1;
+    if world.is_3_4() {
+        let cause = match node.power.type_name() {
+            "redfish" => "Redfish request failed with response status code: 401.",
+            _ => "Incorrect password.  Check BMC configuration and try again.",
+        };
+        node.log(Level::Warning, "Failed to query node's BMC", cause);
+        node.power.state = PowerState::Error;
+    }
+    save(world, node);
+    world.commit();
+    if world.is_3_4() { Ok(()) } else { Err(Error::crash("ExitError: exit status 1")) }
+}
+
+/// A rack controller turns a power action away while it is at work on another for the same host.
+fn refuse_if_busy(node: &mut Node, action: PowerAction) -> Option<Error> {
+    let (other, requests) = node.host.acting.as_mut()?;
+    if *other == action || *requests == 0 {
+        return None;
+    }
+    *requests -= 1;
+    let action = json!(action);
+    Some(Error::RackBusy(format!(
+        "Unable to change power state to '{}' for node {}: another action is already in progress \
+         for that node.",
+        action.as_str()?,
+        node.hostname
+    )))
+}
+
 fn unreachable(node: &mut Node) -> Error {
     let message = format!("No rack controllers can access the BMC of node {}", node.hostname);
     node.log(Level::Warning, "Failed to query node's BMC", &message);
@@ -54,8 +98,11 @@ pub fn commit_and_send(
         return Ok(reply);
     }
     let mut node = reply.clone();
-    if !bmc_answers(&node) {
-        let error = unreachable(&mut node);
+    let refusal = match is_reached(world, &node) {
+        true => refuse_if_busy(&mut node, action),
+        false => Some(unreachable(&mut node)),
+    };
+    if let Some(error) = refusal {
         if node.status != fallback && action != PowerAction::Off {
             node.end_scripts(Outcome::Aborted);
             if node.status == Status::Deploying {
@@ -67,7 +114,11 @@ pub fn commit_and_send(
         world.commit();
         return Err(error);
     }
-    world.power_log.push(PowerEntry { system_id: node.system_id.clone(), action });
+    if !logs_in(&node) {
+        return refuse_login(world, node).map(|()| reply);
+    }
+    world.power_log.push(PowerEntry { system_id: node.system_id.clone(), action, soft: false });
+    node.host.acting = Some((action, node.host.busy_requests));
     node.host.on = action != PowerAction::Off;
     observe(&mut node);
     save(world, node);
@@ -77,7 +128,7 @@ pub fn commit_and_send(
 /// MAAS learns the host's real state from a BMC that answers, and acts on it.
 pub fn observe(node: &mut Node) {
     use Status::*;
-    if !node.power.has_bmc() || !bmc_answers(node) {
+    if !node.power.has_bmc() || !bmc_answers(node) || !logs_in(node) {
         return;
     }
     let state = if node.host.on { PowerState::On } else { PowerState::Off };
@@ -102,7 +153,10 @@ pub fn query(call: &mut Call) -> Result<Value> {
     }
     if !node.power.has_bmc() {
         node.power.state = PowerState::Unknown;
-    } else if bmc_answers(&node) {
+    } else if is_reached(call.world, &node) {
+        if !logs_in(&node) {
+            return refuse_login(call.world, node).map(|()| json!({"state": "error"}));
+        }
         observe(&mut node);
     } else {
         let error = unreachable(&mut node);
@@ -137,6 +191,12 @@ pub fn off(call: &mut Call) -> Result<Option<Node>> {
     let mut node = machine(call, Permission::Edit)?;
     node.log_request("User powering down node", call.user, call.form.filled("comment"));
     let status = node.status;
+    let sent_before = call.world.power_log.len();
     let node = commit_and_send(call.world, node, PowerAction::Off, status)?;
+    if let Some(sent) = call.world.power_log.get_mut(sent_before) {
+        // No other driver looks at the mode.
+        sent.soft =
+            call.form.filled("stop_mode") == Some("soft") && node.power.type_name() == "ipmi";
+    }
     Ok(node.power.has_bmc().then_some(node))
 }

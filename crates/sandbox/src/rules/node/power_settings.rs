@@ -112,7 +112,11 @@ pub fn apply(world: &mut World, node: &mut Node, mut new: Power) -> Result<()> {
     if new.bmc_identity() != node.power.bmc_identity()
         && let Some(existing) = sharing(&new).first()
     {
-        if !new.driver.is_some_and(|driver| driver.chassis) {
+        // With the type unchanged, MAAS looks for the other BMC by all its settings, secrets too.
+        // It stores secrets apart, so it finds none, and edits this BMC into a duplicate.
+        let mut settings = new.driver.into_iter().flat_map(|driver| driver.settings);
+        let has_secret = settings.any(|it| it.secret && new.parameters.contains_key(it.name));
+        if !new.driver.is_some_and(|driver| driver.chassis) || (same_type && has_secret) {
             return Err(Error::Conflict);
         }
         // The BMC that is joined keeps its own password.
