@@ -8,13 +8,15 @@ use crate::resources::machines::{self, bmc, label};
 /// Powers a Deployed machine off and on again, and waits for each.
 ///
 /// One that is off already is only powered on. MAAS forgets the machine's user data. The action
-/// refuses a machine that is locked, runs from memory, or whose power state is not known.
+/// refuses a machine that is locked, runs from memory, or whose power state is not known, and one
+/// that MAAS would not power on again.
 #[derive(Model)]
 #[tf(name = "power_cycle", subcategory = "Machines", waits)]
 pub struct PowerCycle {
     /// The machine, by system id, hostname, FQDN or MAC address.
     machine: Ref<to::Machine>,
-    /// `hard` cuts the power, and `soft` asks the OS to shut down.
+    /// `hard` cuts the power, and `soft` asks the OS to shut down. MAAS can do `soft` only with
+    /// `ipmi`.
     #[tf(default = "hard", one_of = STOP_MODES)]
     stop_mode: String,
     /// How long to wait, such as `5m`. If unset, 30 minutes.
@@ -24,7 +26,8 @@ pub struct PowerCycle {
 impl Action<Fleet> for PowerCycle {
     async fn plan(cx: &Context, config: &Draft<Self>) -> Result<()> {
         if let Some(machine) = machines::foreseen(cx, config.get(Self::MACHINE)).await {
-            foresee(cx, require_restartable(cx, &machine).await);
+            let stop_mode = config.get(Self::STOP_MODE).unwrap_or_default();
+            foresee(cx, require_restartable(cx, &machine, &stop_mode).await);
         }
         Ok(())
     }
@@ -33,7 +36,7 @@ impl Action<Fleet> for PowerCycle {
         let machine = machines::named(cx, &config.machine).await.at(Self::MACHINE)?;
         let guard = machines::guard(cx, &machine.system_id).await?;
         let machine = guard.machine().await?;
-        require_restartable(cx, &machine).await?;
+        require_restartable(cx, &machine, &config.stop_mode).await?;
         let cycle = async |is_on| {
             if is_on {
                 switch::off(cx, &guard, &machine, &config.stop_mode).await?;
@@ -50,24 +53,20 @@ impl Action<Fleet> for PowerCycle {
 }
 
 /// Refuses whatever could be powered off but would not come back as it was.
-async fn require_restartable(cx: &Context, machine: &api::Machine) -> Result<()> {
+async fn require_restartable(cx: &Context, machine: &api::Machine, stop_mode: &str) -> Result<()> {
     machines::require_unlocked(machine).at(PowerCycle::MACHINE)?;
-    let links = machine.interface_set.iter().flat_map(|interface| &interface.links);
-    let has_network = links.filter(|link| link.mode != "link_up").count() > 0;
-    let is_bootable = has_network && !machine.distro_series.is_empty();
-    let reason = match machine.status {
-        Status::Deployed if !bmc::is_real(&machine.power_type) => "MAAS has no BMC for it",
-        Status::Deployed if machine.owner.is_none() => "MAAS powers on no machine without an owner",
-        Status::Deployed if machine.is_ephemeral() => {
-            "it runs from memory, and would lose all that it holds"
-        }
-        Status::Deployed if !is_bootable && !cx.maas().is_at_least((3, 7)).await? => {
-            "this MAAS powers on only a machine for which it has an OS and a link on record"
-        }
-        Status::Deployed => return Ok(()),
-        status => &format!("it is {status}, not Deployed"),
-    };
-    Err(refusal(machine, reason))
+    if machine.status != Status::Deployed {
+        return Err(refusal(machine, &format!("it is {}, not Deployed", machine.status)));
+    }
+    if !bmc::is_real(&machine.power_type) {
+        return Err(refusal(machine, "MAAS has no BMC for it"));
+    }
+    if let Some(reason) = switch::no_way_back(cx, machine).await? {
+        return Err(refusal(machine, reason));
+    }
+    switch::require_stop_mode(&machine.power_type, stop_mode)
+        .map_err(|error| error.note(format!("{} is left as it is.", label(machine))))
+        .at(PowerCycle::STOP_MODE)
 }
 
 fn refusal(machine: &api::Machine, reason: &str) -> Diagnostic {

@@ -26,6 +26,12 @@ pub fn parse_cidr(text: &str) -> Option<IpNet> {
     Some(IpNet::new(address.parse().ok()?, length.parse().ok()?).ok()?.trunc())
 }
 
+/// Whether a host is all digits and dots without being an IPv4 address, such as `192.0.2.021`.
+pub fn is_malformed_ipv4(host: &str) -> bool {
+    host.chars().all(|c| c.is_ascii_digit() || c == '.')
+        && host.parse::<std::net::Ipv4Addr>().is_err()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

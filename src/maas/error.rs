@@ -190,10 +190,6 @@ impl Error {
         self.problems().iter().any(|p| TAKEN.iter().any(|words| p.message.contains(words)))
     }
 
-    pub fn is_bmc_unreachable(&self) -> bool {
-        matches!(self, Self::BmcUnreachable { .. })
-    }
-
     pub fn is_unclear(&self) -> bool {
         matches!(self, Self::Unclear { .. })
     }

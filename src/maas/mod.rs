@@ -18,7 +18,7 @@ mod retry;
 mod tests;
 mod transport;
 
-pub use addresses::{parse_cidr, parse_mac};
+pub use addresses::{is_malformed_ipv4, parse_cidr, parse_mac};
 pub use client::{Client, WriteKey};
 pub use config::{Config, normalize_url};
 pub use endpoints::*;

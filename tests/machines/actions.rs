@@ -5,7 +5,7 @@ use maas_harness::{Need, Setup, Workspace, json};
 use crate::*;
 
 /// Invokes each `(action, machine)` in one apply.
-fn invoking(actions: &[(&str, &str)]) -> String {
+pub fn invoking(actions: &[(&str, &str)]) -> String {
     let block = |(number, (action, machine)): (usize, &(&str, &str))| {
         format!(
             r#"action "{action}" "a{number}" {{

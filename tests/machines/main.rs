@@ -2,9 +2,13 @@
 
 mod actions;
 mod bad_input;
+mod bmc_probe;
 mod commissioning;
 mod machine;
 mod power;
+mod power_secrets;
+mod power_state;
+mod shared_bmc;
 mod takeover;
 mod window;
 
@@ -84,6 +88,15 @@ fn sorted(list: &Value, field: &str) -> Vec<String> {
 fn costly(requests: &[Request]) -> usize {
     let is_costly = |it: &&Request| it.is_write() && it.op.is_none() && it.method != "DELETE";
     requests.iter().filter(|it| it.path.starts_with("machines/")).filter(is_costly).count()
+}
+
+/// Changes the hardware behind a machine.
+fn rig(maas: &Maas, system_id: &str, change: Value) {
+    maas.sandbox().control("POST", &format!("machines/{system_id}"), change);
+}
+
+fn host(maas: &Maas, system_id: &str) -> Value {
+    maas.sandbox().control("GET", &format!("machines/{system_id}"), Value::Null)
 }
 
 fn power_actions(maas: &Maas) -> Vec<String> {

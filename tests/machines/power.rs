@@ -1,4 +1,4 @@
-//! `maas_power`: settings, the fallback, and the power state.
+//! `maas_power`: settings and the fallback.
 
 use maas_harness::{Action::*, Lifecycle, Need, Setup, Signal, Step, Workspace, json};
 
@@ -100,53 +100,4 @@ fn an_interruption_while_trying_new_settings_puts_the_earlier_ones_back() {
     running.signal(Signal::INT);
     let run = running.wait();
     run.check(parameters(&maas, &maas.machines[0]) == before, "the earlier settings are lost");
-}
-
-#[test]
-fn only_a_deployed_machine_that_is_known_to_be_off_is_powered_on() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(4).start() else { return };
-    let (ids, sandbox) = (&maas.machines, maas.sandbox());
-    let operate = |id: &str, op: &str| maas.api.post(&format!("machines/{id}/?op={op}"), &[]);
-    for id in &ids[..2] {
-        deploy(&maas, id);
-        operate(id, "power_off");
-    }
-    sandbox.control("POST", &format!("machines/{}", ids[1]), json!({"bmc_reachable": false}));
-    maas.api.post("machines/?op=allocate", &[("system_id", &ids[2])]);
-    sandbox.clear_logs();
-    let config = |state: &str, count: usize| {
-        format!(
-            r#"resource "maas_power" "a" {{
-              count      = {count}
-              machine    = local.machines[count.index]
-              power_type = "ipmi"
-              state      = "{state}"
-              stop_mode  = "soft"
-            }}"#
-        )
-    };
-    let workspace = Workspace::new(&maas);
-    let run = workspace.config(&config("on", 4)).apply();
-    run.assert_ok().assert_warning("power state is not known");
-    run.assert_warning("it is Allocated, not Deployed").assert_warning("it is Ready, not Deployed");
-    let writes: Vec<_> = sandbox.requests().into_iter().filter(Request::is_write).collect();
-    assert_eq!(
-        writes.iter().map(|it| it.path.clone()).collect::<Vec<_>>(),
-        [format!("machines/{}/", ids[0])]
-    );
-    assert_eq!(workspace.state()["maas_power.a[0]"]["power_state"], "on");
-
-    operate(&ids[0], "power_off");
-    sandbox.control(
-        "POST",
-        &format!("machines/{}", ids[1]),
-        json!({"extra": {"power_state": "error"}}),
-    );
-    workspace.apply().assert_ok().assert_actions(&[("maas_power.a[0]", Update)]);
-    assert_eq!(power_actions(&maas), ["on", "off", "on"]);
-
-    sandbox.clear_logs();
-    workspace.config(&config("off", 1)).apply().assert_ok().assert_warning("powers it off");
-    assert_eq!(power_actions(&maas), ["off"]);
-    maas.without_writes(|| workspace.destroy()).assert_ok();
 }

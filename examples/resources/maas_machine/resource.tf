@@ -10,10 +10,9 @@ resource "maas_machine" "new" {
   pxe_mac_address = "52:54:00:a0:00:01"
   tags            = ["compute"]
 
-  power_type                = "ipmi"
-  power_parameters          = jsonencode({ power_address = "192.0.2.11", power_user = "admin" })
-  power_password_wo         = var.bmc_password
-  power_password_wo_version = 1
+  power_type        = "ipmi"
+  power_parameters  = jsonencode({ power_address = "192.0.2.11", power_user = "admin" })
+  power_password_wo = var.bmc_password
 }
 
 # A host that is already running. MAAS records it, and does not touch it.

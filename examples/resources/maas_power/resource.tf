@@ -10,12 +10,11 @@ resource "maas_machine" "compute" {
 }
 
 resource "maas_power" "compute" {
-  machine             = maas_machine.compute.id
-  power_type          = "ipmi"
-  address             = "192.0.2.12"
-  username            = "admin"
-  password_wo         = var.bmc_password
-  password_wo_version = 1
-  parameters          = { cipher_suite_id = "17" }
-  commission          = true
+  machine     = maas_machine.compute.id
+  power_type  = "ipmi"
+  address     = "192.0.2.12"
+  username    = "admin"
+  password_wo = var.bmc_password
+  parameters  = { cipher_suite_id = "17" }
+  commission  = true
 }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::machines::{IDS_PER_REQUEST, machines};
 use super::prelude::*;
 use super::{Machine, MachineWriter};
-use crate::maas::transport::Kind;
+use crate::maas::transport::{Kind, redact};
 
 /// The power type under which MAAS sends no power action.
 pub const MANUAL: &str = "manual";
@@ -38,23 +38,46 @@ impl PowerParameters {
         self.0.get(key)?.as_str()
     }
 
-    /// Whether a key holds a password, token or private key in any of MAAS's drivers.
+    /// Whether a key holds a password, token or private key in any of MAAS's drivers. A webhook's
+    /// URL counts, since any part of it may be the key to the hook.
     pub fn is_secret(key: &str) -> bool {
         let key = key.to_ascii_lowercase();
-        key == "k_g" || ["pass", "secret", "token", "key"].iter().any(|word| key.contains(word))
+        key == "k_g" || ["pass", "secret", "token", "key", "_uri"].iter().any(|it| key.contains(it))
     }
 
-    /// A copy that is safe to show: no secret key, and no password inside a URL.
+    /// A copy that is safe to show: no secret key, and no password or query inside a URL.
     pub fn without_secrets(&self) -> Self {
         let shown = self.0.iter().filter(|(key, _)| !Self::is_secret(key));
         shown
-            .map(|(key, value)| match value.as_str().and_then(url_password) {
-                Some(password) => {
-                    (key, wire_text(value).replacen(&format!(":{password}@"), "@", 1).into())
-                }
+            .map(|(key, value)| match value.as_str() {
+                Some(text) => (key, Self::url_without_secrets(text).into()),
                 None => (key, value.clone()),
             })
             .collect()
+    }
+
+    /// The text without the password and the query that it has if it is a URL.
+    pub fn url_without_secrets(text: &str) -> String {
+        let text = match url_password(text) {
+            Some(password) => text.replacen(&format!(":{password}@"), "@", 1),
+            None => text.to_owned(),
+        };
+        match text.split_once('?') {
+            Some((url, _)) if url.contains('/') => url.to_owned(),
+            _ => text,
+        }
+    }
+
+    /// Masks these settings' secrets in a message from MAAS.
+    pub fn redact(&self, message: &str) -> String {
+        let mut secrets = Vec::new();
+        for (key, value) in &self.0 {
+            let Some(text) = value.as_str() else { continue };
+            secrets.extend(Self::is_secret(key).then_some(text));
+            secrets.extend(url_password(text));
+            secrets.extend(text.split_once('?').map(|(_, query)| query));
+        }
+        redact(message, &secrets)
     }
 
     pub(super) fn add_to(&self, mut form: Form) -> Form {

@@ -95,7 +95,7 @@ async fn an_empty_403_is_explained() {
 async fn only_a_silent_bmc_is_reported_as_one() {
     let timeout = Mock::replying([Reply::text(504, "Unexpected exception: TimeoutError.")]).await;
     let error = timeout.client().machines().query_power_state("abc123").await.unwrap_err();
-    assert!(error.is_bmc_unreachable(), "{error}");
+    assert!(matches!(error, Error::BmcUnreachable { .. }), "{error}");
 
     let outage = [Reply::text(504, "<html>"), Reply::text(503, "down")];
     let mock =

@@ -208,7 +208,7 @@ fn a_new_machine_and_its_interfaces() {
             Some("a&b")
         );
         let error = s.runtime.block_on(c.machines().query_power_state(id)).unwrap_err();
-        assert!(error.is_bmc_unreachable(), "{error}");
+        assert!(matches!(error, crate::maas::Error::BmcUnreachable { .. }), "{error}");
 
         let writer = c.machine_writer(&s.key, id);
         let nics = writer.interfaces();

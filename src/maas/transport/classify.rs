@@ -15,6 +15,13 @@ const BMC_SILENCE: Duration = Duration::from_secs(50);
 /// PostgreSQL's words for a transaction that it rolled back. An update of a tag passes them on as if
 /// the input were at fault.
 const COLLISIONS: [&str; 2] = ["could not serialize access due to", "deadlock detected"];
+/// Words by which a failed query shows that a power driver has tried the BMC. Another attempt
+/// would mean more failed logins, which lock the account.
+#[rustfmt::skip]
+const DRIVER_WORDS: [&str; 10] = [
+    "authenticat", "bmc", "exit status", "ipmi", "login", "password", "power", "redfish", "virsh",
+    "webhook",
+];
 const OUT_OF_ADDRESSES: [&str; 3] =
     ["address exhaustion", "No more IPs", "Failed to allocate the required AUTO IP"];
 
@@ -118,7 +125,16 @@ impl Refusal<'_> {
         if (self.status == 503 && no_access) || (self.status == 504 && silent) {
             return (Fate::Final, Error::BmcUnreachable { reason: self.reason() });
         }
+        let switches = matches!(self.request.op, Some("power_on" | "power_off"));
+        let from_driver = || {
+            let body = self.body.to_lowercase();
+            !self.is_page() && DRIVER_WORDS.iter().any(|word| body.contains(word))
+        };
         let fate = match self.status {
+            // The rack controller has not taken the action, and will once it is done with the last.
+            503 if switches && says("another action is already in progress") => Fate::NotSent,
+            503 if queries_bmc && says("no connections available") => Fate::Failed,
+            500 | 503 | 504 if queries_bmc && from_driver() => Fate::Final,
             503 if OUT_OF_ADDRESSES.into_iter().any(says) => Fate::Final,
             // MAAS's own words about one BMC. An outage has a page or `Retry-After`.
             503 | 504 if queries_bmc && !self.is_page() && self.retry_after.is_none() => {

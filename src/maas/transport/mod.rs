@@ -19,6 +19,7 @@ use tokio::time::Instant;
 use url::Url;
 
 use self::classify::Refusal;
+pub use self::redact::redact;
 pub use self::request::{Form, Kind, Path, Request};
 use self::slots::{Slot, Slots};
 use self::writes::WriteCounts;
@@ -43,7 +44,7 @@ const INLINE_DECODE_BYTES: usize = 1 << 20;
 pub enum Fate {
     /// MAAS decided, and would decide the same again.
     Final,
-    /// No connection was made, so nothing was applied.
+    /// No connection was made, or a busy rack controller turned it away, so nothing was applied.
     NotSent,
     /// MAAS rolled it back and asks for it again.
     Busy,

@@ -148,7 +148,7 @@ pub enum Kind {
 pub struct Request {
     pub(super) method: Method,
     path: Path,
-    op: Option<&'static str>,
+    pub(super) op: Option<&'static str>,
     query: Form,
     pub(super) form: Form,
     pub(super) kind: Kind,

@@ -51,8 +51,12 @@ pub fn require_unlocked(machine: &api::Machine) -> Result<()> {
 /// A paragraph for the error about a failed commissioning, deployment or release.
 pub async fn last_events(fleet: &Fleet, machine: &api::Machine) -> String {
     const SHOWN: usize = 10;
+    // A power driver's message can quote the URL that it tried. Only an administrator gets these.
+    let secrets = fleet.maas().machines().power_parameters(&machine.system_id).await;
+    let secrets = secrets.unwrap_or_default();
     let line = |event: &api::Event| {
-        let line = format!("\n  {}  {}: {}", event.created, event.r#type, event.description);
+        let description = secrets.redact(&event.description);
+        let line = format!("\n  {}  {}: {description}", event.created, event.r#type);
         line.trim_end_matches([':', ' ']).to_owned()
     };
     match fleet.maas().events().latest(&machine.system_id, SHOWN).await {

@@ -1,8 +1,8 @@
-//! Switches a host on or off, and waits until its BMC agrees.
+//! Switches a host on or off, and waits until its BMC agrees. Also says when that must not be done.
 
 use std::time::Duration;
 
-use super::label;
+use super::{bmc, label};
 use crate::fleet::MachineGuard;
 use crate::prelude::*;
 
@@ -13,27 +13,43 @@ pub const STOP_MODES: [&str; 2] = ["hard", "soft"];
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3);
 
-/// Asks the BMC. A BMC that cannot be reached is an error, unlike one whose driver cannot ask.
-pub async fn query(cx: &Context, machine: &api::Machine) -> api::Result<String> {
-    match cx.maas().machines().query_power_state(&machine.system_id).await {
-        Ok(state) if state == "error" => {
-            Err(api::Error::BmcUnreachable { reason: "it reports a power error".to_owned() })
-        }
-        // The client has ridden out passing faults, so this is how MAAS reports a BMC that refuses
-        // it or stays silent. A 503 can also mean that no rack controller is connected.
-        Err(api::Error::Server { status, reason })
-            if matches!(status, 500 | 504) || (status == 503 && is_about_power(&reason)) =>
-        {
-            let reason = format!("HTTP {status}, {reason}");
-            Err(api::Error::BmcUnreachable { reason })
-        }
-        answer => answer,
+/// MAAS accepts a soft stop for every driver, and all but IPMI's then cut the power.
+pub fn require_stop_mode(power_type: &str, stop_mode: &str) -> Result<()> {
+    if stop_mode != "soft" || power_type == "ipmi" {
+        return Ok(());
     }
+    let advice = format!(
+        "MAAS can ask the OS to shut down only through IPMI. Its {power_type} driver would cut the \
+         power. Shut the host down yourself, or set `stop_mode = \"hard\"`."
+    );
+    Err(Diagnostic::error("No soft stop for this power type", advice))
 }
 
-fn is_about_power(reason: &str) -> bool {
-    let reason = reason.to_lowercase();
-    ["power", "bmc", "ipmi", "redfish", "password"].iter().any(|word| reason.contains(word))
+/// Why a Deployed machine, once off, would not come back as it was, if there is a reason.
+pub async fn no_way_back(cx: &Context, machine: &api::Machine) -> Result<Option<&'static str>> {
+    let mut links = machine.interface_set.iter().flat_map(|interface| &interface.links);
+    let has_network = links.clone().any(|link| link.mode != "link_up");
+    let has_family = links.any(|link| link.subnet.is_some() || link.mode == "dhcp");
+    let boot_vlan = machine.boot_interface.as_ref().and_then(|nic| nic.vlan.as_ref());
+    // MAAS 3.4 takes the start of a machine without disks for a deployment to memory.
+    let is_undeployable =
+        machine.blockdevice_set.is_empty() && (!has_network || machine.distro_series.is_empty());
+    Ok(if machine.owner.is_none() {
+        Some("MAAS powers on no machine without an owner")
+    } else if machine.is_ephemeral() {
+        Some("it runs from memory, and MAAS would boot it afresh without its user data")
+    } else if !has_family && boot_vlan.is_some_and(|vlan| vlan.dhcp_on) {
+        Some("MAAS powers on a machine on one of its DHCP VLANs only if it has a link to a subnet")
+    } else if is_undeployable && !cx.maas().is_at_least((3, 5)).await? {
+        Some("this MAAS powers on only a machine for which it has an OS and a link on record")
+    } else {
+        None
+    })
+}
+
+/// Asks the BMC. A BMC that cannot be reached is an error, unlike one whose driver cannot ask.
+pub async fn query(cx: &Context, machine: &api::Machine) -> Result<String> {
+    bmc::probe(cx, machine).await.map_err(|unanswered| unanswered.about(machine))
 }
 
 pub async fn on(cx: &Context, guard: &MachineGuard, machine: &api::Machine) -> Result<()> {
@@ -48,6 +64,7 @@ pub async fn off(
     machine: &api::Machine,
     stop_mode: &str,
 ) -> Result<()> {
+    require_stop_mode(&machine.power_type, stop_mode)?;
     cx.progress(format!("{}: powering off ({stop_mode})", label(machine)));
     guard.writer().power_off(Some(stop_mode)).await?;
     wait_until(cx, machine, OFF).await
@@ -66,8 +83,7 @@ async fn wait_until(cx: &Context, machine: &api::Machine, wanted: &str) -> Resul
     };
     cx.forget_machine(&machine.system_id);
     let state = outcome.map_err(|error| {
-        let sent = format!("MAAS was told to power {name} {wanted}, but has not seen it {wanted}.");
-        Diagnostic::from(error).note(sent)
+        error.note(format!("MAAS was told to power {name} {wanted}, but has not seen it {wanted}."))
     })?;
     cx.progress(format!("{name}: power is {state}"));
     Ok(())

@@ -1,10 +1,17 @@
 //! Power settings, and how the configured ones compare with those that MAAS holds.
 
+mod checks;
+mod probe;
+mod store;
+
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use serde_json::Value;
 
+pub use self::checks::{check_address, check_disjoint, check_parameters, check_password};
+pub use self::probe::{Unanswered, probe};
+pub use self::store::{UNDO_TIME, Unstored};
 use crate::fleet::MachineGuard;
 pub use crate::maas::MANUAL;
 use crate::maas::parse_mac;
@@ -46,17 +53,11 @@ pub fn password_key(power_type: &str) -> &'static str {
     }
 }
 
-/// MAAS would trim such a password without a word, and then fail to log in.
-pub fn check_password(password: &str) -> Result<()> {
-    if password == password.trim() {
-        return Ok(());
-    }
-    let advice = "MAAS cannot store a password that begins or ends with white space. If it comes \
-                  from a file, use `trimspace`.";
-    Err(Diagnostic::error("Invalid password", advice))
-}
-
 impl Bmc {
+    pub fn manual() -> Self {
+        Self { power_type: MANUAL.to_owned(), ..Self::default() }
+    }
+
     /// The settings as of the machine's last write.
     pub async fn held(guard: &MachineGuard, machine: &api::Machine) -> Result<Self> {
         let mut held = Self { power_type: machine.power_type.clone(), ..Self::default() };
@@ -86,14 +87,15 @@ impl Bmc {
         power_type.into_iter().chain(keys.map(|(key, _)| key.as_str())).collect()
     }
 
-    /// Checks a write. The message has no values, since any of them may be a secret.
-    pub fn confirm(&self, wanted: &Self) -> Result<()> {
-        let keys = self.lacks(wanted).join(", ");
-        if keys.is_empty() {
-            return Ok(());
-        }
-        let detail = format!("MAAS accepted the request, but holds another value for: {keys}.");
-        Err(Diagnostic::error("MAAS did not apply the power settings", detail))
+    /// Whether these settings, as read from MAAS, differ from the write-only ones.
+    pub fn lacks_secrets(
+        &self,
+        parameters: api::PowerParameters,
+        password: Option<&Secret>,
+    ) -> bool {
+        let mut wanted = Self { power_type: self.power_type.clone(), parameters };
+        wanted.set(password_key(&self.power_type), password.map(Secret::expose));
+        is_real(&self.power_type) && !self.lacks(&wanted).is_empty()
     }
 
     /// What the state is to hold for a parameter that it had as `stored`.

@@ -2,6 +2,7 @@
 
 mod nics;
 mod plan;
+mod secrets;
 mod seen;
 mod spellings;
 mod write;
@@ -76,14 +77,20 @@ pub struct Machine {
     #[tf(update, one_of = POWER_TYPES)]
     power_type: Option<String>,
     /// The power driver's parameters as a JSON object, such as
-    /// `jsonencode({ power_address = "192.0.2.10" })`. Only the keys given are managed.
+    /// `jsonencode({ power_address = "192.0.2.10" })`. Only the keys given are managed. They
+    /// are stored in the state. Machines on one BMC, such as a hypervisor, share its password.
     #[tf(update, sensitive, requires(power_type))]
     power_parameters: Option<Spelled<JsonObject>>,
-    /// The BMC's password, kept out of the plan and the state. A change of it, here or in MAAS, is
-    /// not noticed until `power_password_wo_version` or another power setting changes.
+    /// Further parameters in the same form, kept out of the plan and the state: for `k_g`, a token
+    /// or a webhook's URLs. A change is planned like one of `power_password_wo`.
+    #[tf(write_only, sensitive, requires(power_type))]
+    power_parameters_wo: Option<Spelled<JsonObject>>,
+    /// The BMC's password, kept out of the plan and the state. If MAAS holds another, the plan has
+    /// an update, in which `pending` is unknown. An account that commissioning made is left alone.
     #[tf(write_only, requires(power_type))]
     power_password_wo: Option<Secret>,
-    /// Change it to send `power_password_wo` again.
+    /// Change it to send the configured power settings in place of an account that commissioning
+    /// made.
     #[tf(update, unread)]
     power_password_wo_version: Option<i64>,
     /// At create, registers a host that is already running: the machine is Deployed at once, with

@@ -1,12 +1,12 @@
 //! What a machine's configuration must satisfy, and what its plan shows.
 
-use super::{COMMISSIONING_OWED, Machine, nics};
+use super::{COMMISSIONING_OWED, Machine, nics, secrets};
 use crate::fleet::Reach;
 use crate::plugin::Value;
 use crate::plugin::model::Attr as _;
 use crate::prelude::*;
 use crate::resources::interfaces::node::window_warning;
-use crate::resources::machines::{bmc, commissioning, require_unlocked};
+use crate::resources::machines::{commissioning, require_unlocked};
 
 pub fn validate(config: &Draft<Machine>) -> Result<()> {
     if config.get(Machine::COMMISSION) == Some(true) && config.get(Machine::DEPLOYED) == Some(true)
@@ -27,19 +27,7 @@ pub fn validate(config: &Draft<Machine>) -> Result<()> {
         let advice = format!("The hostname is in {rest:?}. Give a short name, or no `domain`.");
         return Err(Diagnostic::error("Two different domains", advice).at(Machine::DOMAIN));
     }
-    let key = bmc::password_key(&config.get(Machine::POWER_TYPE).unwrap_or_default());
-    let parameters = config.get(Machine::POWER_PARAMETERS).map(|json| json.parameters());
-    let plain = parameters.as_ref().and_then(|parameters| parameters.text(key));
-    plain.map_or(Ok(()), bmc::check_password).at(Machine::POWER_PARAMETERS)?;
-    match config.get(Machine::POWER_PASSWORD_WO) {
-        Some(_) if plain.is_some() => {
-            let advice = format!("`power_parameters` has a password too. Remove its `{key}`.");
-            Err(Diagnostic::error("Two passwords", advice))
-        }
-        Some(password) => bmc::check_password(password.expose()),
-        None => Ok(()),
-    }
-    .at(Machine::POWER_PASSWORD_WO)
+    secrets::validate(config)
 }
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
@@ -50,6 +38,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         return Ok(());
     }
     warn_of_unused(cx, plan);
+    secrets::plan(cx, plan).await?;
     if !plan.acts() {
         return Ok(());
     }

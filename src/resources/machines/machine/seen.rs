@@ -132,9 +132,17 @@ impl Seen {
     }
 }
 
-/// Notes that MAAS holds settings of its own making, or with `None` that it no longer does.
-pub(super) fn remember_rewritten(cx: &Context, held: Option<&Bmc>) {
-    cx.remember(REWRITTEN, held.map(fingerprint));
+/// Notes that MAAS holds settings of its own making.
+pub(super) fn remember_rewritten(cx: &Context, held: &Bmc) {
+    cx.remember(REWRITTEN, fingerprint(held));
+}
+
+/// Notes that MAAS holds the settings of `ours`.
+pub(super) fn remember_configured(cx: &Context, ours: &Machine, held: &Bmc) {
+    // The configured password is then that of MAAS's account, which no longer tells of a rewrite.
+    let is_maas_account =
+        ours.power_password_wo.is_some() && held.parameters.text(bmc::USER) == Some(MAAS_ACCOUNT);
+    cx.remember(REWRITTEN, is_maas_account.then_some(""));
 }
 
 fn fingerprint(held: &Bmc) -> String {
@@ -142,7 +150,7 @@ fn fingerprint(held: &Bmc) -> String {
 }
 
 /// Whether the settings are still those that commissioning made, which the configuration allowed.
-fn is_rewritten(cx: &Context, prior: &Machine, held: &Bmc) -> bool {
+pub(super) fn is_rewritten(cx: &Context, prior: &Machine, held: &Bmc) -> bool {
     if let Some(remembered) = cx.recall::<String>(REWRITTEN) {
         return remembered == fingerprint(held);
     }
@@ -152,7 +160,7 @@ fn is_rewritten(cx: &Context, prior: &Machine, held: &Bmc) -> bool {
         && held.parameters.text(bmc::USER) == Some(MAAS_ACCOUNT)
         && ours.parameters.text(bmc::USER) != Some(MAAS_ACCOUNT);
     if is_maas_account {
-        remember_rewritten(cx, Some(held));
+        remember_rewritten(cx, held);
     }
     is_maas_account
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use futures_util::future::{OptionFuture, try_join_all};
 
 use super::{COMMISSIONING_OWED, Machine, Seen, nics, seen};
-use crate::fleet::Node;
+use crate::fleet::{MachineGuard, Node};
 use crate::maas::Status;
 use crate::plugin::model::{Attr as _, Key};
 use crate::prelude::*;
-use crate::resources::machines::bmc::{self, Bmc};
+use crate::resources::machines::bmc::{self, Bmc, Unstored};
 use crate::resources::machines::{commissioning, guard, label, require_unlocked, tags};
 
 impl Machine {
@@ -17,8 +17,9 @@ impl Machine {
     pub(super) fn bmc(&self) -> Option<Bmc> {
         let power_type = self.power_type.clone()?;
         let key = bmc::password_key(&power_type);
-        let parameters = self.power_parameters.as_ref().map(|json| json.parameters());
-        let mut bmc = Bmc { power_type, parameters: parameters.unwrap_or_default() };
+        let given = self.power_parameters.iter().chain(&self.power_parameters_wo);
+        let parameters = given.flat_map(|json| json.parameters().0).collect();
+        let mut bmc = Bmc { power_type, parameters };
         bmc.set(key, self.power_password_wo.as_ref().map(Secret::expose));
         Some(bmc)
     }
@@ -183,30 +184,55 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
                 false => error.at(Machine::PXE_MAC_ADDRESS),
             })?;
     }
-    let guard = guard(cx, &id).await?;
+    let mut guard = guard(cx, &id).await?;
     let mut machine = guard.machine().await?;
-    let mut params = want.params(&machine, |name| change.has(Key::<_, ()>::new(name)));
-    let is_about_power = change.has(Machine::POWER_TYPE)
-        || change.has(Machine::POWER_PARAMETERS)
-        || change.has(Machine::POWER_PASSWORD_WO_VERSION)
-        || change.is_takeover();
-    let mut new_bmc = None;
-    if let Some(bmc) = want.bmc().filter(|_| is_about_power)
-        && !Bmc::held(&guard, &machine).await?.lacks(&bmc).is_empty()
-    {
-        params = new_bmc.insert(bmc).add_to(params);
-    }
-    if params != api::MachineParams::default() {
+    let params = want.params(&machine, |name| change.has(Key::<_, ()>::new(name)));
+    if let Some((held, wanted)) = power_change(cx, &guard, &machine, change).await? {
+        require_unlocked(&machine)?;
+        machine = match held.replace(&guard, &machine, &wanted, params).await {
+            Ok((machine, held)) => {
+                seen::remember_configured(cx, want, &held);
+                machine
+            }
+            Err(Unstored::Refused(error)) => return Err(error),
+            Err(Unstored::Unconfirmed(mut error)) => {
+                if held.is_left_by(&wanted) {
+                    error = error.note(held.put_back(&mut guard).await);
+                }
+                return Err(error.suspecting(["power_parameters"]));
+            }
+        };
+    } else if params != api::MachineParams::default() {
         require_unlocked(&machine)?;
         machine = guard.update(&params).await?;
-    }
-    if let Some(bmc) = new_bmc {
-        seen::remember_rewritten(cx, None);
-        Bmc::held(&guard, &machine).await?.confirm(&bmc).at(Machine::POWER_PARAMETERS)?;
     }
     drop(guard);
     let untagged = if change.has(Machine::TAGS) { prior.tag_names() } else { Vec::new() };
     finish(cx, want, machine, &untagged).await
+}
+
+/// The power settings that MAAS holds and those to send, if the update is to send any.
+async fn power_change(
+    cx: &Context,
+    guard: &MachineGuard,
+    machine: &api::Machine,
+    change: &Change<Machine>,
+) -> Result<Option<(Bmc, Bmc)>> {
+    let overrides_account = change.has(Machine::POWER_TYPE)
+        || change.has(Machine::POWER_PARAMETERS)
+        || change.has(Machine::POWER_PASSWORD_WO_VERSION)
+        || change.is_takeover();
+    let is_due = overrides_account || change.has(Machine::POWER_PASSWORD_WO);
+    let Some(wanted) = change.want.bmc().filter(|_| is_due) else { return Ok(None) };
+    let held = Bmc::held(guard, machine).await?;
+    if held.lacks(&wanted).is_empty() {
+        if change.want.power_password_wo.is_some() {
+            seen::remember_configured(cx, &change.want, &held);
+        }
+        return Ok(None);
+    }
+    let is_kept = !overrides_account && seen::is_rewritten(cx, &change.prior, &held);
+    Ok((!is_kept).then_some((held, wanted)))
 }
 
 fn is_owed(cx: &Context) -> bool {
@@ -247,7 +273,7 @@ async fn commission(cx: &Context, want: &Machine, system_id: &str) -> Result<()>
     let machine = commissioning::complete(cx, system_id, params).await?;
     let held = Bmc::shared(cx, &machine).await?;
     if want.bmc().is_some_and(|bmc| !held.lacks(&bmc).is_empty()) {
-        seen::remember_rewritten(cx, Some(&held));
+        seen::remember_rewritten(cx, &held);
     }
     let (wanted, found) = (want.macs(), nics::addresses(&machine));
     if let Some(mac) = wanted.iter().find(|mac| !found.contains(mac)) {

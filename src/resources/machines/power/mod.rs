@@ -11,13 +11,16 @@ use self::seen::Seen;
 use self::settings::Occasion;
 use super::bmc::{self, Bmc, POWER_TYPES};
 use super::switch::{OFF, ON, STOP_MODES};
-use super::{commissioning, guard, named};
+use super::{commissioning, guard, label, named};
 use crate::prelude::*;
 
 /// How MAAS reaches a machine's BMC, and whether the machine is on.
 ///
-/// New settings are tried through MAAS. If the BMC does not answer, the earlier settings are put
-/// back and the apply fails, unless `fallback_to_manual` applies.
+/// New settings are tried through MAAS, once. If that fails, the earlier settings are put back and
+/// the apply fails with MAAS's cause, unless `fallback_to_manual` applies.
+///
+/// Machines on one BMC, such as a PDU or a hypervisor, share its password. A new address or user
+/// moves only this machine.
 ///
 /// Set power here or in `maas_machine`, not in both. Destroy changes nothing in MAAS.
 #[derive(Resource)]
@@ -32,7 +35,7 @@ pub struct Power {
     /// MAAS's driver for the BMC.
     #[tf(update, one_of = POWER_TYPES)]
     power_type: String,
-    /// Where the BMC is: the driver's `power_address`.
+    /// Where the BMC is: the driver's `power_address`. It must not hold a password.
     #[tf(update, follows(power_type, parameters))]
     address: Option<String>,
     /// The account on the BMC: the driver's `power_user`.
@@ -41,22 +44,29 @@ pub struct Power {
     /// The account's password. It is stored in the state, unlike `password_wo`.
     #[tf(update, conflicts(password_wo))]
     password: Option<Secret>,
-    /// The account's password, kept out of the plan and the state. A change of it, here or in MAAS,
-    /// is not noticed until `password_wo_version` or another setting changes.
+    /// The account's password, kept out of the plan and the state. If MAAS holds another, the plan
+    /// has an update.
     #[tf(write_only)]
     password_wo: Option<Secret>,
-    /// Change it to send `password_wo` again.
+    /// Change it to force an update, such as a new try of a BMC after a fallback.
     #[tf(update, unread)]
     password_wo_version: Option<i64>,
     /// Further parameters of the driver, such as `cipher_suite_id` or `node_id`. Only the keys
-    /// given are managed. Separate `workaround_flags` with commas.
+    /// given are managed. Separate `workaround_flags` with commas. They are stored in the state.
     #[tf(update, sensitive)]
     parameters: Option<BTreeMap<String, String>>,
-    /// Keeps the machine on or off. Only a Deployed machine that is known to be off is powered on,
-    /// and MAAS then forgets its user data. None is powered off while MAAS is working on it.
+    /// Further parameters, kept out of the plan and the state: for `k_g`, a token or a webhook's
+    /// URLs. If MAAS holds other values, the plan has an update.
+    #[tf(write_only)]
+    parameters_wo: Option<BTreeMap<String, Secret>>,
+    /// Keeps the machine on or off. The apply fails if it cannot. Only a Deployed machine is powered
+    /// on, and MAAS then forgets its user data. None is powered off while MAAS is working on it, or
+    /// if it could not be powered on again, as when it runs from memory. A machine that has since
+    /// been released, or that MAAS is working on, shows no drift.
     #[tf(update, one_of = [ON, OFF])]
     state: Option<String>,
     /// How the machine is powered off: `hard` cuts the power, and `soft` asks the OS to shut down.
+    /// MAAS can do `soft` only with `ipmi`.
     #[tf(local, default = "hard", one_of = STOP_MODES)]
     stop_mode: String,
     /// Commissions the machine if it is New or has failed commissioning, and waits until it is
@@ -65,7 +75,8 @@ pub struct Power {
     commission: bool,
     /// If the BMC does not answer and the machine had none before, warns and sets manual power. The
     /// machine gets the tag `manual-power-fallback`. To try the BMC again, take that tag off or
-    /// change a setting.
+    /// change a setting. There is no fallback for a refused login, while a rack controller is down,
+    /// or if `state` or `commission` needs the BMC.
     #[tf(update, unread, default = false)]
     fallback_to_manual: bool,
     /// `on`, `off`, `error` or `unknown`, as MAAS last saw it. MAAS looks about every five minutes.
@@ -77,7 +88,9 @@ pub struct Power {
 impl Power {
     fn bmc(&self) -> Bmc {
         let parameters = self.parameters.iter().flatten().map(|(key, text)| (key, text.as_str()));
-        let mut bmc = Bmc { power_type: self.power_type.clone(), parameters: parameters.collect() };
+        let secrets = self.parameters_wo.iter().flatten().map(|(key, text)| (key, text.expose()));
+        let parameters = parameters.chain(secrets).collect();
+        let mut bmc = Bmc { power_type: self.power_type.clone(), parameters };
         let password = self.password.as_ref().or(self.password_wo.as_ref());
         bmc.set(bmc::ADDRESS, self.address.as_deref());
         bmc.set(bmc::USER, self.username.as_deref());
@@ -86,30 +99,39 @@ impl Power {
     }
 
     /// The settings first, then commissioning, then the power state: each needs the one before.
+    /// `switch` is `None` if the power state is to be left, and else says whether it was kept off.
     async fn apply(
         &self,
         cx: &Context,
         id: &str,
         occasion: Occasion,
-        switches: bool,
+        switch: Option<bool>,
     ) -> Result<Seen> {
-        let mut seen = settings::converge(cx, &mut guard(cx, id).await?, self, occasion).await?;
+        let mut guard = guard(cx, id).await?;
+        if switch.is_some() && (occasion != Occasion::Unchanged || self.commission) {
+            state::require_reachable(cx, self, &*guard.machine().await?).await.at(Self::STATE)?;
+        }
+        let mut seen = settings::converge(cx, &mut guard, self, occasion).await?;
+        drop(guard);
         if self.commission && commissioning::is_unfinished(&seen.machine) {
             seen = self.run_commissioning(cx, seen).await?;
         }
-        if let Some(wanted) = self.state.as_ref().filter(|_| switches) {
-            let now = state::converge(cx, id, wanted, &self.stop_mode).await.at(Self::STATE)?;
-            seen.power_state = now.unwrap_or(seen.power_state);
+        if let Some((wanted, was_off)) = self.state.as_ref().zip(switch) {
+            let now = state::converge(cx, id, wanted, &self.stop_mode, was_off).await;
+            seen.power_state = now.at(Self::STATE)?;
         }
         Ok(seen)
     }
 
     async fn run_commissioning(&self, cx: &Context, mut seen: Seen) -> Result<Seen> {
         if seen.effective_power_type != self.power_type {
-            let detail = "With manual power, MAAS cannot start the machine. It is commissioned \
-                          once its BMC answers.";
-            cx.warn(Diagnostic::warning("Not commissioned", detail).at(Self::COMMISSION));
-            return Ok(seen);
+            let detail = format!(
+                "{} fell back to manual power, so MAAS cannot start it. To try its BMC again, \
+                 change `password_wo_version` or another setting.",
+                label(&seen.machine)
+            );
+            let error = Diagnostic::error("The machine cannot be commissioned", detail);
+            return Err(error.at(Self::COMMISSION));
         }
         let params = api::CommissionParams { skip_bmc_config: Some(true), ..Default::default() };
         let outcome = commissioning::complete(cx, &seen.machine.system_id, params).await;
@@ -130,15 +152,14 @@ impl Lifecycle<Fleet> for Power {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        plan::adjust(cx, plan).await;
-        Ok(())
+        plan::adjust(cx, plan).await
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Seen> {
         let machine = named(cx, &want.machine).await.at(Self::MACHINE)?;
         let occasion =
             if cx.settings().adopt_existing { Occasion::Takeover } else { Occasion::Create };
-        want.apply(cx, &machine.system_id, occasion, true).await
+        want.apply(cx, &machine.system_id, occasion, Some(false)).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Seen>> {
@@ -155,7 +176,8 @@ impl Lifecycle<Fleet> for Power {
         } else {
             Occasion::Change
         };
-        change.want.apply(cx, &change.prior.id.get()?, occasion, change.has(Self::STATE)).await
+        let switch = change.has(Self::STATE).then(|| change.prior.state.as_deref() == Some(OFF));
+        change.want.apply(cx, &change.prior.id.get()?, occasion, switch).await
     }
 
     async fn delete(_cx: &Context, _prior: &Self) -> Result<()> {

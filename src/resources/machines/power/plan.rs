@@ -5,15 +5,17 @@ use crate::maas::Status;
 use crate::plugin::Value;
 use crate::plugin::model::Key;
 use crate::prelude::*;
-use crate::resources::machines::switch::OFF;
+use crate::resources::machines::bmc::Bmc;
+use crate::resources::machines::switch::{self, OFF};
 use crate::resources::machines::{bmc, commissioning, foreseen, label, require_unlocked};
 
 /// The arguments whose change has the settings compared with MAAS's, and sent if they differ.
-pub const SETTINGS: [Key<Power, ()>; 7] = [
+pub const SETTINGS: [Key<Power, ()>; 8] = [
     Key::new(Power::POWER_TYPE.name()),
     Key::new(Power::ADDRESS.name()),
     Key::new(Power::USERNAME.name()),
     Key::new(Power::PASSWORD.name()),
+    Key::new(Power::PASSWORD_WO.name()),
     Key::new(Power::PASSWORD_WO_VERSION.name()),
     Key::new(Power::PARAMETERS.name()),
     Key::new(Power::FALLBACK_TO_MANUAL.name()),
@@ -27,7 +29,14 @@ pub fn validate(config: &Draft<Power>) -> Result<()> {
             .at(key)?;
     }
     let power_type = config.get(Power::POWER_TYPE).unwrap_or_default();
-    let parameters = config.get(Power::PARAMETERS).unwrap_or_default();
+    let (stored, write_only) = (stored_parameters(config), write_only_parameters(config));
+    let arguments = [("parameters", &stored), ("parameters_wo", &write_only)]
+        .map(|(name, parameters)| (Key::<Power, ()>::new(name), parameters));
+    for (argument, parameters) in arguments {
+        bmc::check_parameters(&power_type, parameters).at(argument)?;
+    }
+    bmc::check_disjoint("parameters", &stored, &write_only).at(Power::PARAMETERS_WO)?;
+    config.get(Power::ADDRESS).map_or(Ok(()), |it| check_address(&it)).at(Power::ADDRESS)?;
     let has_password = config.get(Power::PASSWORD).or(config.get(Power::PASSWORD_WO)).is_some();
     let own_arguments = [
         ("address", bmc::ADDRESS, config.get(Power::ADDRESS).is_some()),
@@ -39,43 +48,121 @@ pub fn validate(config: &Draft<Power>) -> Result<()> {
             let advice = format!("Manual power has no BMC, and so no {name}.");
             return Err(Diagnostic::error("Invalid power_type", advice).at(Power::POWER_TYPE));
         }
-        if parameters.contains_key(key) {
-            let advice = format!("The {name} is set twice. Take `{key}` out of `parameters`.");
-            return Err(Diagnostic::error("Invalid parameters", advice).at(Power::PARAMETERS));
+        if let Some((argument, _)) = arguments.iter().find(|(_, it)| it.0.contains_key(key)) {
+            let advice =
+                format!("The {name} is set twice. Take `{key}` out of `{}`.", argument.name());
+            return Err(Diagnostic::error("Invalid parameters", advice).at(*argument));
         }
+    }
+    let (state, stop_mode) = (config.get(Power::STATE), config.get(Power::STOP_MODE));
+    if state.is_some() && power_type == bmc::MANUAL {
+        let advice = "MAAS cannot switch a machine that has manual power. Leave `state` unset.";
+        return Err(Diagnostic::error("Invalid state", advice).at(Power::STATE));
+    }
+    if state.as_deref() == Some(OFF) && config.is_known(Power::POWER_TYPE) {
+        switch::require_stop_mode(&power_type, &stop_mode.unwrap_or_default())
+            .at(Power::STOP_MODE)?;
     }
     Ok(())
 }
 
-pub async fn adjust(cx: &Context, plan: &mut Plan<Power>) {
+/// Every plan shows `address`, so it is no place for a secret.
+fn check_address(address: &str) -> Result<()> {
+    if api::PowerParameters::url_without_secrets(address) == address {
+        return bmc::check_address(address);
+    }
+    let advice = "The address holds a password or a query, which plans and the state would show. \
+                  Use `password_wo`, or give the whole address as `power_address` in \
+                  `parameters_wo`.";
+    Err(Diagnostic::error("Invalid BMC address", advice))
+}
+
+fn stored_parameters(config: &Draft<Power>) -> api::PowerParameters {
+    config.get(Power::PARAMETERS).into_iter().flatten().collect()
+}
+
+fn write_only_parameters(config: &Draft<Power>) -> api::PowerParameters {
+    let given = config.get(Power::PARAMETERS_WO).unwrap_or_default();
+    given.iter().map(|(key, text)| (key, text.expose())).collect()
+}
+
+/// Whether the update has to hold the write-only settings against MAAS's.
+async fn resends(cx: &Context, plan: &Plan<Power>) -> Result<bool> {
+    let (config, Some(prior)) = (&plan.config, &plan.prior) else { return Ok(false) };
+    let has_fallen_back = prior.effective_power_type.known() != Some(&prior.power_type);
+    if !(config.is_set(Power::PASSWORD_WO) || config.is_set(Power::PARAMETERS_WO))
+        || has_fallen_back
+        || SETTINGS.iter().any(|key| plan.has(*key))
+    {
+        return Ok(false);
+    }
+    // An edit window hides the settings until the apply has closed it.
+    if plan.is_resumed()
+        || !config.is_known(Power::PASSWORD_WO)
+        || !config.is_known(Power::PARAMETERS_WO)
+    {
+        return Ok(true);
+    }
+    let machine = cx.machine(&prior.id.get()?).await?;
+    let Some(machine) = machine.filter(|it| !cx.has_open_window(it)) else { return Ok(false) };
+    let held = Bmc::shared(cx, &machine).await?;
+    Ok(held.lacks_secrets(write_only_parameters(config), config.get(Power::PASSWORD_WO).as_ref()))
+}
+
+pub async fn adjust(cx: &Context, plan: &mut Plan<Power>) -> Result<()> {
     // Kept as they were, these would leave a secret in the state, or show drift of what is unset.
     plan.set(Power::PASSWORD, Value::Null);
     plan.set(Power::PARAMETERS, Value::Null);
     plan.set(Power::STATE, Value::Null);
-    if !plan.acts() {
-        return;
-    }
     let changes_settings = SETTINGS.iter().any(|key| plan.has(*key));
+    if resends(cx, plan).await.at(Power::PASSWORD_WO)? {
+        plan.resend(Power::PASSWORD_WO);
+    }
+    if !plan.acts() {
+        return Ok(());
+    }
+    // Terraform plans an update only if it sees a difference, which pending work is already.
+    let changes_secrets = plan.has(Power::PASSWORD_WO) && !plan.is_resumed();
     let commissions = plan.config.get(Power::COMMISSION) != Some(false);
     if changes_settings {
         plan.recompute(Power::EFFECTIVE_POWER_TYPE);
     }
-    if changes_settings || commissions || plan.has(Power::STATE) {
+    if changes_settings || changes_secrets {
+        // They are read from MAAS if unset, and `parameters_wo` may be what sets them.
+        let (is_known, given) =
+            (plan.config.is_known(Power::PARAMETERS_WO), write_only_parameters(&plan.config));
+        for (key, attribute) in [(bmc::ADDRESS, Power::ADDRESS), (bmc::USER, Power::USERNAME)] {
+            if !is_known || given.0.contains_key(key) {
+                plan.recompute(attribute);
+            }
+        }
+    }
+    if changes_settings || changes_secrets || commissions || plan.has(Power::STATE) {
         plan.recompute(Power::POWER_STATE);
     }
+    warn(cx, plan).await;
+    Ok(())
+}
+
+async fn warn(cx: &Context, plan: &Plan<Power>) {
     let Some(machine) = foreseen(cx, plan.planned.get(Power::MACHINE)).await else { return };
+    let commissions = plan.config.get(Power::COMMISSION) != Some(false);
     if commissions && commissioning::is_due(machine.status) {
         cx.warn(commissioning::foreseen(&machine).at(Power::COMMISSION));
     }
     let wanted = plan.config.get(Power::STATE).filter(|_| plan.has(Power::STATE));
-    let switches = wanted.filter(|wanted| {
-        *wanted != machine.power_state && state::obstacle(&machine, wanted).is_none()
-    });
-    if switches.as_deref() == Some(OFF) && machine.status == Status::Deployed {
-        let detail = format!("{} is Deployed, and the apply powers it off.", label(&machine));
-        cx.warn(Diagnostic::warning("A running machine is powered off", detail).at(Power::STATE));
-    }
-    if surely_writes(plan, &machine) || switches.is_some() {
+    // Another status is no cause for a warning, since this very plan may deploy the machine.
+    let switches =
+        wanted.filter(|it| *it != machine.power_state && state::allows(machine.status, it));
+    // With a power state that is not known, the host is most likely running already.
+    if let Some(wanted) = switches.filter(|wanted| wanted == OFF || machine.power_state == OFF) {
+        let verdict = state::require_switchable(cx, &machine, &wanted).await.at(Power::STATE);
+        if foresee(cx, verdict).is_some() && wanted == OFF && machine.status == Status::Deployed {
+            let detail = format!("{} is Deployed, and the apply powers it off.", label(&machine));
+            let warning = Diagnostic::warning("A running machine is powered off", detail);
+            cx.warn(warning.at(Power::STATE));
+        }
+    } else if surely_writes(plan, &machine) {
         foresee(cx, require_unlocked(&machine));
     }
 }

@@ -1,20 +1,18 @@
 //! Gives MAAS new BMC settings, tries them, and takes them back if the BMC does not answer.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Power, Seen};
 use crate::fleet::{MachineGuard, Note};
 use crate::maas::Status;
 use crate::prelude::*;
-use crate::resources::machines::bmc::{self, Bmc, MANUAL};
-use crate::resources::machines::{label, require_unlocked, switch, tags};
+use crate::resources::machines::bmc::{self, Bmc, MANUAL, UNDO_TIME, Unanswered, Unstored};
+use crate::resources::machines::{commissioning, label, require_unlocked, tags};
 
 /// Tells a fallback from manual power that somebody chose, even to a run without the state.
 const FALLBACK_TAG: &str = "manual-power-fallback";
 const FALLBACK_COMMENT: &str = "The BMC did not answer, so Terraform set manual power.";
 const JOURNAL: &str = "first-bmc";
-const UNDO_TIME: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
@@ -62,7 +60,9 @@ async fn try_out(
     is_resumed: bool,
 ) -> Result<Seen> {
     let (earlier, wanted) = (Bmc::held(guard, &before).await?, want.bmc());
-    let may_fall_back = want.fallback_to_manual && bmc::is_real(&want.power_type);
+    let needs_bmc =
+        want.state.is_some() || (want.commission && commissioning::is_unfinished(&before));
+    let may_fall_back = want.fallback_to_manual && bmc::is_real(&want.power_type) && !needs_bmc;
     if occasion == Occasion::Takeover && may_fall_back && has_fallen_back(&before) {
         cx.warn(on_manual_power(&before, "an earlier run found that it does not answer"));
         return Ok(Seen::agreeing(want, before, &earlier));
@@ -76,7 +76,7 @@ async fn try_out(
     }
     let had_no_bmc = !bmc::is_real(&earlier.power_type)
         || (is_in_place && is_untried && (is_resumed || occasion == Occasion::Create));
-    let outcome = attempt(cx, guard, &before, &wanted, is_in_place).await;
+    let outcome = attempt(cx, guard, &before, &earlier, &wanted).await;
     let error = match outcome {
         Ok((machine, held, answer)) => {
             if is_tagged(&machine) {
@@ -90,25 +90,30 @@ async fn try_out(
         Err(Failure::Silent(reason)) if may_fall_back && had_no_bmc => {
             let machine = fall_back(cx, guard).await?;
             cx.warn(on_manual_power(&machine, &reason));
-            let manual = Bmc { power_type: MANUAL.to_owned(), ..Bmc::default() };
-            return Ok(Seen::agreeing(want, machine, &manual));
+            return Ok(Seen::agreeing(want, machine, &Bmc::manual()));
         }
-        Err(Failure::Silent(reason)) => silent(&before, &reason),
+        Err(Failure::Silent(reason)) => {
+            Unanswered::Silent(reason).about(&before).at(Power::ADDRESS)
+        }
         Err(Failure::Unconfirmed(error)) => error,
     };
     if is_in_place {
-        cx.warn(error.note("MAAS had these settings already, and keeps them."));
+        let error = error.note("MAAS had these settings already, and keeps them.");
+        if needs_bmc {
+            return Err(error);
+        }
+        cx.warn(error);
         return Ok(Seen::agreeing(want, before, &earlier));
     }
-    Err(error.note(put_back(guard, &earlier).await))
+    Err(error.note(earlier.put_back(guard).await))
 }
 
 enum Failure {
     /// Nothing was changed.
     Refused(Diagnostic),
-    /// MAAS has the settings, and the BMC does not answer to them.
+    /// MAAS has the settings, and nothing answers at their address.
     Silent(String),
-    /// MAAS may have the settings, but they could not be checked or tried.
+    /// MAAS may have the settings, but they could not be checked, or do not work.
     Unconfirmed(Diagnostic),
 }
 
@@ -117,20 +122,18 @@ async fn attempt(
     cx: &Context,
     guard: &MachineGuard,
     before: &Arc<api::Machine>,
+    earlier: &Bmc,
     wanted: &Bmc,
-    is_in_place: bool,
 ) -> Result<(Arc<api::Machine>, Bmc, Option<String>), Failure> {
-    let mut machine = before.clone();
-    if !is_in_place {
+    let (mut machine, mut held) = (before.clone(), earlier.clone());
+    if !earlier.lacks(wanted).is_empty() {
         require_unlocked(before).map_err(Failure::Refused)?;
-        machine = guard.update(&wanted.add_to(Default::default())).await.map_err(|error| {
-            let is_unclear = error.maas().is_some_and(api::Error::is_unclear);
-            let error = Diagnostic::from(error).suspecting(["parameters"]);
-            if is_unclear { Failure::Unconfirmed(error) } else { Failure::Refused(error) }
+        let replaced = earlier.replace(guard, before, wanted, Default::default()).await;
+        (machine, held) = replaced.map_err(|unstored| match unstored {
+            Unstored::Refused(error) => Failure::Refused(error.suspecting(["parameters"])),
+            Unstored::Unconfirmed(error) => Failure::Unconfirmed(error.suspecting(["parameters"])),
         })?;
     }
-    let held = Bmc::held(guard, &machine).await.map_err(Failure::Unconfirmed)?;
-    held.confirm(wanted).map_err(Failure::Unconfirmed)?;
     if !bmc::is_real(&wanted.power_type) {
         return Ok((machine, held, None));
     }
@@ -142,10 +145,10 @@ async fn attempt(
         cx.warn(Diagnostic::warning("The BMC was not tried", detail));
         return Ok((machine, held, None));
     }
-    match switch::query(cx, &machine).await {
+    match bmc::probe(cx, &machine).await {
         Ok(answer) => Ok((machine, held, Some(answer))),
-        Err(api::Error::BmcUnreachable { reason }) => Err(Failure::Silent(reason)),
-        Err(error) => Err(Failure::Unconfirmed(error.into())),
+        Err(Unanswered::Silent(reason)) => Err(Failure::Silent(reason)),
+        Err(Unanswered::Failed(error)) => Err(Failure::Unconfirmed(error.at(Power::ADDRESS))),
     }
 }
 
@@ -155,45 +158,6 @@ async fn fall_back(cx: &Context, guard: &mut MachineGuard) -> Result<Arc<api::Ma
     tags::add(&cx.detached(UNDO_TIME), guard.system_id(), FALLBACK_TAG, FALLBACK_COMMENT).await?;
     let manual = api::MachineParams { power_type: Some(MANUAL.to_owned()), ..Default::default() };
     Ok(guard.update(&manual).await?)
-}
-
-/// Says how it went. Goes on after an interruption, since only this process has the earlier secret.
-async fn put_back(guard: &mut MachineGuard, earlier: &Bmc) -> String {
-    guard.detach(UNDO_TIME);
-    // MAAS lets only one machine have a power type that was cleared.
-    let manual = Bmc { power_type: MANUAL.to_owned(), ..Bmc::default() };
-    let (earlier, done) = match earlier.power_type.as_str() {
-        "" => (&manual, "The machine had no power type, and now has manual power."),
-        _ => (earlier, "The earlier power settings were put back."),
-    };
-    let restore = async {
-        let mut params = earlier.add_to(Default::default());
-        let machine = match guard.update(&params).await {
-            // They were stored without MAAS's checks, and go back the same way.
-            Err(error) if error.maas().is_some_and(|error| !error.problems().is_empty()) => {
-                params.power_parameters_skip_check = Some(true);
-                guard.update(&params).await?
-            }
-            updated => updated?,
-        };
-        Bmc::held(guard, &machine).await?.confirm(earlier)
-    };
-    match restore.await {
-        Ok(()) => done.to_owned(),
-        Err(cause) => {
-            format!("The earlier power settings could not be put back; set them again. {cause}")
-        }
-    }
-}
-
-fn silent(machine: &api::Machine, reason: &str) -> Diagnostic {
-    let detail = format!(
-        "MAAS tried the BMC of {}: {}. Check the address and the credentials, and that a rack \
-         controller can reach it.",
-        label(machine),
-        reason.trim_end_matches('.')
-    );
-    Diagnostic::error("The BMC does not answer", detail).at(Power::ADDRESS)
 }
 
 fn on_manual_power(machine: &api::Machine, reason: &str) -> Diagnostic {

@@ -1,66 +1,102 @@
-//! Keeps a machine on or off, where that is safe.
+//! Brings a machine to the power state asked for, or refuses.
 
 use super::Power;
-use crate::maas::Status::*;
+use crate::maas::Status::{self, *};
 use crate::prelude::*;
 use crate::resources::machines::switch::{self, OFF, ON};
-use crate::resources::machines::{bmc, guard, label, require_unlocked};
+use crate::resources::machines::{bmc, commissioning, guard, label, require_unlocked};
 
-/// Why the machine is not to be switched to `wanted` as it is now, if there is a reason.
-pub fn obstacle(machine: &api::Machine, wanted: &str) -> Option<String> {
-    match machine.status {
-        _ if !bmc::is_real(&machine.power_type) => Some("MAAS has no BMC for it".to_owned()),
-        Deployed => None,
-        // On an Allocated machine, power-on would start a deployment.
-        status if wanted == ON => Some(format!("it is {status}, not Deployed")),
+/// Whether a machine of this status can be switched to `wanted`.
+pub fn allows(status: Status, wanted: &str) -> bool {
+    match status {
+        Deployed => true,
+        // MAAS refuses to power these on, or starts a deployment.
         New | Ready | Allocated | Broken | FailedCommissioning | FailedTesting
-        | FailedDeployment | FailedReleasing | FailedDiskErasing => None,
-        status => Some(format!("its status is {status}")),
+        | FailedDeployment | FailedReleasing | FailedDiskErasing => wanted == OFF,
+        _ => false,
     }
 }
 
-/// What the state is to hold. Only a difference that an apply would act on shows as drift.
+/// Refuses a switch that MAAS would not make, that would do more, or that could not be undone.
+pub async fn require_switchable(cx: &Context, machine: &api::Machine, wanted: &str) -> Result<()> {
+    let status = machine.status;
+    if !allows(status, wanted) && wanted == ON {
+        return Err(refusal(machine, ON, &format!("it is {status}, not Deployed")).note(
+            "A deployment powers it on. Leave `state` unset until then, or set it in a second \
+             maas_power whose `machine` is the maas_instance's id.",
+        ));
+    }
+    if !allows(status, wanted) {
+        return Err(refusal(machine, wanted, &format!("its status is {status}")));
+    }
+    if status == Deployed
+        && let Some(reason) = switch::no_way_back(cx, machine).await?
+    {
+        let undone = if wanted == OFF { "that could not be undone: " } else { "" };
+        return Err(refusal(machine, wanted, &format!("{undone}{reason}")));
+    }
+    require_unlocked(machine)
+}
+
+/// Refuses what is bound to fail later, before any setting is written.
+pub async fn require_reachable(cx: &Context, want: &Power, machine: &api::Machine) -> Result<()> {
+    let Some(wanted) = want.state.as_deref() else { return Ok(()) };
+    let may_get_there = match wanted {
+        _ if want.commission && commissioning::is_unfinished(machine) => wanted == OFF,
+        // Such a host is most likely running, which only its BMC can tell.
+        ON if machine.status == Deployed => machine.power_state != OFF,
+        ON if machine.status == Deploying => true,
+        _ => machine.power_state == wanted,
+    };
+    if may_get_there { Ok(()) } else { require_switchable(cx, machine, wanted).await }
+}
+
+/// What the state is to hold. While MAAS has the machine's power in hand, a difference is no drift.
 pub fn refreshed(machine: &api::Machine, stored: &str) -> String {
     let now = machine.power_state.as_str();
-    let is_drift = [ON, OFF].contains(&now) && obstacle(machine, stored).is_none();
+    let is_drift = [ON, OFF].contains(&now)
+        && bmc::is_real(&machine.power_type)
+        && allows(machine.status, stored);
     if is_drift { now } else { stored }.to_owned()
 }
 
-/// Gives the power state afterwards, if the BMC was asked.
+/// Gives the power state afterwards. `was_off` says that the last apply left the machine off.
 pub async fn converge(
     cx: &Context,
     system_id: &str,
     wanted: &str,
     stop_mode: &str,
-) -> Result<Option<String>> {
+    was_off: bool,
+) -> Result<String> {
+    if wanted == ON && cx.machine(system_id).await?.is_some_and(|it| it.status == Deploying) {
+        cx.wait_while(system_id, &[Deploying]).await?;
+    }
     let guard = guard(cx, system_id).await?;
     let machine = guard.machine().await?;
-    let leave = |reason: &str| {
-        let detail = format!("{} was not powered {wanted}, because {reason}.", label(&machine));
-        cx.warn(Diagnostic::warning("No power action was sent", detail).at(Power::STATE));
-        Ok(None)
-    };
-    if let Some(reason) = obstacle(&machine, wanted) {
-        return leave(&reason);
+    if !bmc::is_real(&machine.power_type) {
+        return Err(refusal(&machine, wanted, "MAAS has no BMC for it"));
     }
-    let now = match switch::query(cx, &machine).await {
-        Err(error) if error.is_bmc_unreachable() && wanted == ON => {
-            return leave(&format!("its power state is not known ({error})"));
-        }
-        answer => answer?,
-    };
+    // Asking is not harmless here: MAAS frees the addresses of a Broken machine that it finds off.
+    if machine.status == Broken && wanted == ON {
+        require_switchable(cx, &machine, wanted).await?;
+    }
+    let now = switch::query(cx, &machine).await?;
     if now == wanted {
-        return Ok(Some(now));
+        return Ok(now);
     }
-    // To some BMCs, power-on for a running host means a restart.
-    if wanted == ON && now != OFF {
-        return leave("its power state is not known");
-    }
-    require_unlocked(&machine)?;
-    if wanted == ON {
+    require_switchable(cx, &machine, wanted).await?;
+    if wanted == OFF {
+        switch::off(cx, &guard, &machine, stop_mode).await?;
+    } else if now == OFF || was_off {
         switch::on(cx, &guard, &machine).await?;
     } else {
-        switch::off(cx, &guard, &machine, stop_mode).await?;
+        let reason = "its driver cannot tell whether it is running, and would restart it if so";
+        return Err(refusal(&machine, ON, reason));
     }
-    Ok(Some(if now == "unknown" { now } else { wanted.to_owned() }))
+    Ok(if now == "unknown" { now } else { wanted.to_owned() })
+}
+
+fn refusal(machine: &api::Machine, wanted: &str, reason: &str) -> Diagnostic {
+    let detail = format!("{} is not powered {wanted}, because {reason}.", label(machine));
+    Diagnostic::error(format!("The machine cannot be powered {wanted}"), detail)
 }

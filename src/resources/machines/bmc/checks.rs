@@ -1,0 +1,43 @@
+//! What configured power settings must satisfy before MAAS sees them.
+
+use super::{ADDRESS, password_key};
+use crate::prelude::*;
+
+/// MAAS would trim such a password without a word, and then fail to log in.
+pub fn check_password(password: &str) -> Result<()> {
+    if password == password.trim() {
+        return Ok(());
+    }
+    let advice = "MAAS cannot store a password that begins or ends with white space. If it comes \
+                  from a file, use `trimspace`.";
+    Err(Diagnostic::error("Invalid password", advice))
+}
+
+/// The tools behind MAAS's drivers read `192.0.2.021` as `192.0.2.17`, which is another BMC.
+pub fn check_address(address: &str) -> Result<()> {
+    let rest = address.trim().rsplit("://").next().unwrap_or_default();
+    let host = rest.rsplit('@').next().unwrap_or_default().split(['/', ':']).next();
+    if !host.is_some_and(|host| host.contains('.') && api::is_malformed_ipv4(host)) {
+        return Ok(());
+    }
+    let advice = "The BMC's IPv4 address must be four numbers up to 255, without leading zeros.";
+    Err(Diagnostic::error("Invalid BMC address", advice))
+}
+
+pub fn check_parameters(power_type: &str, parameters: &api::PowerParameters) -> Result<()> {
+    parameters.text(password_key(power_type)).map_or(Ok(()), check_password)?;
+    parameters.text(ADDRESS).map_or(Ok(()), check_address)
+}
+
+/// Refuses a key that is given both in the argument `plain` and in its write-only twin.
+pub fn check_disjoint(
+    plain: &str,
+    stored: &api::PowerParameters,
+    write_only: &api::PowerParameters,
+) -> Result<()> {
+    let Some(key) = write_only.0.keys().find(|key| stored.0.contains_key(*key)) else {
+        return Ok(());
+    };
+    let advice = format!("`{plain}` has `{key}` too. Take it out there.");
+    Err(Diagnostic::error("A parameter is set twice", advice))
+}

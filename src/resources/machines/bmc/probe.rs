@@ -1,0 +1,149 @@
+//! Asks a BMC for the power state, and finds out why if that fails.
+//!
+//! MAAS logs in several times for each query, and BMCs lock an account after a few failures. So a
+//! query that the BMC has failed is never repeated.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::fleet::label;
+use crate::prelude::*;
+
+const QUERY_FAILED: &str = "Failed to query node's BMC";
+const EVENTS_READ: usize = 20;
+const EVENT_PAUSE: Duration = Duration::from_secs(3);
+
+/// How MAAS and its drivers say that nothing answered.
+#[rustfmt::skip]
+const SILENCE: [&str; 9] = [
+    "access the bmc", "communication timeout", "connection refused", "connection timeout",
+    "dns lookup failed", "no route to host", "timed out", "unreachable", "user timeout",
+];
+/// A BMC that was silent only about the login has answered.
+const LOGIN: [&str; 2] = ["authenticat", "password"];
+
+/// Why there is no power state.
+pub enum Unanswered {
+    /// Nothing answers at the BMC's address, for this reason.
+    Silent(String),
+    /// Anything else, such as a wrong password or a rack controller that is down.
+    Failed(Diagnostic),
+}
+
+impl Unanswered {
+    pub fn about(self, machine: &api::Machine) -> Diagnostic {
+        match self {
+            Self::Failed(error) => error,
+            Self::Silent(reason) => {
+                let detail = format!(
+                    "MAAS tried the BMC of {}: {reason}. Check the address, and that a rack \
+                     controller can reach it.",
+                    label(machine)
+                );
+                Diagnostic::error("The BMC does not answer", detail)
+            }
+        }
+    }
+}
+
+/// Gives `on`, `off`, or `unknown` if the driver cannot ask.
+pub async fn probe(cx: &Context, machine: &api::Machine) -> Result<String, Unanswered> {
+    let failed = |error: api::Error| Unanswered::Failed(error.into());
+    let (id, maas) = (&machine.system_id, cx.maas());
+    let newest = maas.events().latest(id, 1).await.map_err(failed)?.first().map(|event| event.id);
+    let began = Instant::now();
+    let (reply, is_cut_short) = match maas.machines().query_power_state(id).await {
+        Ok(state) if state == "error" => (None, false),
+        Ok(state) => return Ok(state),
+        Err(api::Error::BmcUnreachable { reason }) if reason.contains("BMC") => {
+            (Some(reason), false)
+        }
+        Err(api::Error::BmcUnreachable { .. }) => (None, true),
+        Err(api::Error::Server { status: 500.., reason }) => (Some(reason), false),
+        Err(error) => return Err(failed(error)),
+    };
+    // MAAS stops waiting after a minute, but its rack controller goes on and then logs the cause.
+    let patience = if is_cut_short { began.elapsed() } else { Duration::ZERO };
+    let logged = logged_cause(cx, id, newest, patience).await.map_err(failed)?;
+    let cause = match logged.or(reply) {
+        Some(cause) => cause,
+        None if is_cut_short => "the query timed out".to_owned(),
+        None => "it reports a power error".to_owned(),
+    };
+    let is_silent = is_silence(&cause);
+    // A driver's message can quote the URL or the command that it tried.
+    let secrets = maas.machines().power_parameters(id).await.map_err(failed)?;
+    let cause = secrets.redact(cause.trim().trim_end_matches('.'));
+    let stopped = if is_silent { stopped_rack(cx).await.map_err(failed)? } else { None };
+    let advice = match stopped {
+        None if is_silent => return Err(Unanswered::Silent(cause)),
+        None => "Check the credentials and the driver's parameters. The rack controller's log may \
+                 say more."
+            .to_owned(),
+        Some(rack) => format!("The rack controller {rack} is down. Start it, and apply again."),
+    };
+    let detail = format!("MAAS tried the BMC of {}: {cause}. {advice}", label(machine));
+    Err(Unanswered::Failed(Diagnostic::error("MAAS cannot use the BMC", detail)))
+}
+
+fn is_silence(cause: &str) -> bool {
+    let cause = cause.to_lowercase();
+    let says = |words: &&str| cause.contains(words);
+    SILENCE.iter().any(says) && !LOGIN.iter().any(says)
+}
+
+/// Why a query failed, if an event after `newest` says so within `patience`.
+async fn logged_cause(
+    cx: &Context,
+    system_id: &str,
+    newest: Option<u64>,
+    patience: Duration,
+) -> api::Result<Option<String>> {
+    let end = Instant::now() + patience;
+    loop {
+        let events = cx.maas().events().latest(system_id, EVENTS_READ).await?;
+        let new = events.into_iter().filter(|it| Some(it.id) > newest && it.r#type == QUERY_FAILED);
+        // One rack controller's refused login outweighs another's silence.
+        let cause = new.map(|event| event.description).min_by_key(|cause| is_silence(cause));
+        if cause.is_some() || Instant::now() >= end {
+            return Ok(cause);
+        }
+        tokio::time::sleep_until(end.min(Instant::now() + EVENT_PAUSE)).await;
+    }
+}
+
+/// A rack controller that is down. It may be the only one that reaches the BMC.
+async fn stopped_rack(cx: &Context) -> api::Result<Option<String>> {
+    let is_down =
+        |it: &api::Service| ["rackd", "agent"].contains(&&*it.name) && it.status == "dead";
+    let racks = cx.maas().rack_controllers().list().await?;
+    Ok(racks.into_iter().find(|rack| rack.service_set.iter().any(is_down)).map(|it| it.hostname))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_login_is_not_silence() {
+        for silent in [
+            "No rack controllers can access the BMC of node node-0401",
+            "Connection timed out while performing power action.",
+            "Connection was refused by other side: 111: Connection refused.",
+            "No route to host: 113: No route to host.",
+        ] {
+            assert!(is_silence(silent), "{silent}");
+        }
+        for answered in [
+            "Incorrect password.  Check BMC configuration and try again.",
+            "Authentication timeout.  Check BMC configuration and try again.",
+            "Redfish request failed with response status code: 401.",
+            "Device busy while performing power action.",
+            "ExitError: exit status 1",
+            "Unable to connect to any rack controller; no connections available.",
+        ] {
+            assert!(!is_silence(answered), "{answered}");
+        }
+    }
+}

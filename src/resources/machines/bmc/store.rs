@@ -1,0 +1,142 @@
+//! Writes one machine's power settings, and leaves those of the other machines on its BMC alone.
+//!
+//! MAAS keeps one record for the BMC of a chassis, such as a PDU or a hypervisor. A write that
+//! keeps the power type edits that record, for every machine on it. A write that changes the power
+//! type picks or makes a record for this machine alone, so a move goes by way of manual power.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Bmc, MANUAL};
+use crate::fleet::{self, MachineGuard, label};
+use crate::prelude::*;
+
+/// How long an undo may take, even after an interruption.
+pub const UNDO_TIME: Duration = Duration::from_secs(120);
+
+/// The power types whose BMC serves one machine.
+const UNSHARED: [&str; 7] = ["", "amt", "ipmi", MANUAL, "openbmc", "webhook", "wedge"];
+
+/// The parameters that do not tell one BMC from another: a machine's place on it, and its secrets.
+#[rustfmt::skip]
+const SAME_BMC: [&str; 20] = [
+    "blade_id", "instance_name", "lpar", "node_id", "node_outlet", "nova_id", "outlet_id",
+    "power_hwaddress", "power_id", "power_partition_name", "power_uuid", "power_vm_name",
+    "server_name", "system_id", "uuid",
+    "key", "os_password", "password", "power_pass", "power_token_secret",
+];
+
+pub enum Unstored {
+    /// Nothing was changed.
+    Refused(Diagnostic),
+    /// MAAS may hold neither the earlier settings nor the wanted ones.
+    Unconfirmed(Diagnostic),
+}
+
+impl Bmc {
+    /// Whether `wanted` takes the machine from a BMC that others may share to another of its type.
+    pub fn is_left_by(&self, wanted: &Self) -> bool {
+        let names_another = |key: &&str| !SAME_BMC.contains(key);
+        self.power_type == wanted.power_type
+            && !UNSHARED.contains(&self.power_type.as_str())
+            && self.lacks(wanted).iter().any(names_another)
+    }
+
+    /// Replaces these settings by `wanted`, along with the rest of `params`. Gives the machine and
+    /// its settings afterwards.
+    pub async fn replace(
+        &self,
+        guard: &MachineGuard,
+        machine: &api::Machine,
+        wanted: &Self,
+        params: api::MachineParams,
+    ) -> Result<(Arc<api::Machine>, Self), Unstored> {
+        let mut sent = wanted.clone();
+        let moves = self.is_left_by(wanted);
+        if moves {
+            require_own_bmc(machine).map_err(Unstored::Refused)?;
+            guard.update(&Self::manual().add_to(Default::default())).await.map_err(unstored)?;
+            // Manual power has dropped the parameters that the configuration leaves unset.
+            sent.parameters = self.parameters.clone();
+            let given = wanted.parameters.0.iter().filter(|(_, value)| !value.is_null());
+            sent.parameters.0.extend(given.map(|(key, value)| (key.clone(), value.clone())));
+        }
+        let machine = guard.update(&sent.add_to(params)).await.map_err(|error| {
+            if moves { Unstored::Unconfirmed(error.into()) } else { unstored(error) }
+        })?;
+        let held = Self::held(guard, &machine).await.map_err(Unstored::Unconfirmed)?;
+        held.confirm(wanted).map_err(Unstored::Unconfirmed)?;
+        Ok((machine, held))
+    }
+
+    /// Restores these settings, and says how it went. Goes on after an interruption, since only
+    /// this process has the earlier secret.
+    pub async fn put_back(&self, guard: &mut MachineGuard) -> String {
+        guard.detach(UNDO_TIME);
+        // MAAS lets only one machine have a power type that was cleared.
+        let (earlier, done) = match self.power_type.as_str() {
+            "" => (&Self::manual(), "The machine had no power type, and now has manual power."),
+            _ => (self, "The earlier power settings were put back."),
+        };
+        match earlier.restore(guard).await {
+            Ok(()) => done.to_owned(),
+            Err(cause) => {
+                format!("The earlier power settings could not be put back; set them again. {cause}")
+            }
+        }
+    }
+
+    async fn restore(&self, guard: &MachineGuard) -> Result<()> {
+        if !UNSHARED.contains(&self.power_type.as_str())
+            && Self::held(guard, &*guard.machine().await?).await?.is_left_by(self)
+        {
+            guard.update(&Self::manual().add_to(Default::default())).await?;
+        }
+        let mut params = self.add_to(Default::default());
+        let machine = match guard.update(&params).await {
+            // They were stored without MAAS's checks, and go back the same way.
+            Err(error) if error.maas().is_some_and(|error| !error.problems().is_empty()) => {
+                params.power_parameters_skip_check = Some(true);
+                guard.update(&params).await?
+            }
+            updated => updated?,
+        };
+        Self::held(guard, &machine).await?.confirm(self)
+    }
+
+    /// Checks a write. The message has no values, since any of them may be a secret.
+    pub fn confirm(&self, wanted: &Self) -> Result<()> {
+        let keys = self.lacks(wanted);
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let mut detail =
+            format!("MAAS accepted the request, but holds another value for: {}.", keys.join(", "));
+        if !UNSHARED.contains(&self.power_type.as_str())
+            && keys.into_iter().any(api::PowerParameters::is_secret)
+        {
+            detail += " A machine that joins others on one BMC gets their password.";
+        }
+        Err(Diagnostic::error("MAAS did not apply the power settings", detail))
+    }
+}
+
+fn unstored(error: fleet::Error) -> Unstored {
+    if error.maas().is_some_and(api::Error::is_unclear) {
+        Unstored::Unconfirmed(error.into())
+    } else {
+        Unstored::Refused(error.into())
+    }
+}
+
+/// A composed VM's BMC is its VM host's record, which MAAS deletes when the last VM leaves it.
+fn require_own_bmc(machine: &api::Machine) -> Result<()> {
+    let Some(host) = &machine.pod else { return Ok(()) };
+    let advice = format!(
+        "{} shares these power settings with the VM host {} and all its VMs. Change them on the \
+         VM host. Nothing was changed.",
+        label(machine),
+        host.name
+    );
+    Err(Diagnostic::error("The BMC is a VM host's", advice))
+}
