@@ -93,11 +93,23 @@ impl Filesystem {
 /// Frees each mount point before `steps` use it, since a machine can have it only once. Only the
 /// default layout gives way: the resource that replaces that may well be applied later.
 pub fn with_free_mount_points(layout: &Layout, mut steps: Vec<Step>) -> Result<Vec<Step>> {
-    let is_wanted = |path: &str| {
-        path != NOWHERE && steps.iter().any(|s| matches!(s, Step::Mount { at, .. } if at == path))
-    };
+    let mut wanted: Vec<String> = Vec::new();
+    for step in &steps {
+        match step {
+            // Validation cannot see a mount point that a reformatted partition keeps undeclared.
+            Step::Mount { at, .. } if wanted.contains(at) => {
+                let detail = format!(
+                    "Another partition stays mounted at {at}. Set its `mount_point = \"\"`."
+                );
+                let error = Diagnostic::error("The mount point is taken", detail);
+                return Err(error.suspecting(["partitions"]));
+            }
+            Step::Mount { at, .. } if at != NOWHERE => wanted.push(at.clone()),
+            _ => {}
+        }
+    }
     let in_the_way: Vec<Holder> = (layout.holders())
-        .filter(|holder| holder.filesystem.is_some_and(|it| is_wanted(&it.mount_point)))
+        .filter(|holder| holder.filesystem.is_some_and(|it| wanted.contains(&it.mount_point)))
         .filter(|holder| steps.iter().all(|step| step.clears() != Some(holder.volume)))
         .collect();
     for holder in in_the_way {
