@@ -17,7 +17,7 @@ variable "bmc_password" {
 }
 
 variable "bmc_password_version" {
-  description = "Raise this to send a changed password."
+  description = "Raise this to try the BMCs again after a fallback."
   type        = number
   default     = 1
 }

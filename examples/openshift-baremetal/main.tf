@@ -58,9 +58,8 @@ module "install_config" {
   api_vips             = [module.vips.ip_addresses[0]]
   ingress_vips         = [module.vips.ip_addresses[1]]
   provisioning_network = { cidr = var.provisioning_cidr }
-  pull_secret          = var.pull_secret
   ssh_key              = var.ssh_key
-  bmc_credentials      = { default = { username = var.bmc_username, password = var.bmc_password } }
+  bmc_credentials      = { default = { username = var.bmc_username } }
 
   hosts = {
     for name, host in local.inventory.hosts : name => {

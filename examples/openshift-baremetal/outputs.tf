@@ -1,6 +1,6 @@
 output "install_config" {
-  description = "The text of `install-config.yaml`."
-  value       = module.install_config.install_config
+  description = "`install-config.yaml` as JSON, which is YAML too, without the BMC password and the pull secret."
+  value       = jsonencode(yamldecode(module.install_config.install_config))
   sensitive   = true
 }
 

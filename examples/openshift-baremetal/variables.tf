@@ -34,22 +34,16 @@ variable "bmc_username" {
 }
 
 variable "bmc_password" {
-  description = "That user's password. It is part of the `install_config` output, and so of the state."
+  description = "That user's password. It reaches neither the state nor a saved plan."
   type        = string
   sensitive   = true
+  ephemeral   = true
 }
 
 variable "bmc_password_version" {
-  description = "Raise this to send a changed password to MAAS."
+  description = "Raise this to try the BMCs again after a fallback."
   type        = number
   default     = 1
-}
-
-variable "pull_secret" {
-  description = "The pull secret, as JSON."
-  type        = string
-  default     = null
-  sensitive   = true
 }
 
 variable "ssh_key" {

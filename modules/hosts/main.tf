@@ -58,4 +58,5 @@ module "host" {
 
   bmc_user     = try(merge(var.bmc_credentials[each.value.credentials], { key = each.value.credentials }), null)
   bmc_password = try(var.bmc_passwords[each.value.credentials], null)
+  bmc_secrets  = try(var.bmc_secret_parameters[each.value.credentials], {})
 }

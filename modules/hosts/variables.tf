@@ -105,7 +105,7 @@ variable "maas_dont_delete" {
 }
 
 variable "bmc_credentials" {
-  description = "BMC users by a host's short name, by group (the short name without its trailing digits) or as `default`. Raise `version` to send a changed password."
+  description = "BMC users by a host's short name, by group (the short name without its trailing digits) or as `default`. Raise `version` to try a BMC again after a fallback."
   type = map(object({
     username = string
     version  = optional(number, 1)
@@ -135,5 +135,19 @@ variable "bmc_passwords" {
   validation {
     condition     = alltrue([for key in keys(var.bmc_credentials) : try(var.bmc_passwords[key] != null, false)])
     error_message = "Each key of `bmc_credentials` needs a password."
+  }
+}
+
+variable "bmc_secret_parameters" {
+  description = "Further secrets of the power driver, such as `k_g`, for any key of `bmc_credentials`. They reach neither the state nor a saved plan."
+  type        = map(map(string))
+  default     = {}
+  nullable    = false
+  sensitive   = true
+  ephemeral   = true
+
+  validation {
+    condition     = alltrue([for key in keys(var.bmc_secret_parameters) : can(var.bmc_credentials[key])])
+    error_message = "Each key must be one of `bmc_credentials`."
   }
 }

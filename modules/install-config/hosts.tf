@@ -41,7 +41,7 @@ locals {
         role           = var.hosts[name].role
         bootMACAddress = local.boot_macs[name]
         bmc = merge(
-          try(var.bmc_credentials[name], var.bmc_credentials.default, {}),
+          { for key, value in try(var.bmc_credentials[name], var.bmc_credentials.default, {}) : key => value if value != null },
           { address = local.bmc_addresses[name] },
           var.verify_bmc_certificates || startswith(local.bmc_addresses[name], "ipmi:") ? {} : { disableCertificateVerification = true },
         )

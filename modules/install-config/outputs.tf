@@ -1,5 +1,5 @@
 output "install_config" {
-  description = "The text of `install-config.yaml`. It holds the BMC passwords and the pull secret."
+  description = "The text of `install-config.yaml`. It holds the BMC passwords and the pull secret, if they were given."
   value       = yamlencode({ for key, value in local.install_config : key => value if value != null })
   sensitive   = true
 

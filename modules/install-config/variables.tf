@@ -50,8 +50,8 @@ variable "hosts" {
 }
 
 variable "bmc_credentials" {
-  description = "BMC logins by host name, or as `default`. MAAS's copies are never read."
-  type        = map(object({ username = string, password = string }))
+  description = "BMC logins by host name, or as `default`. MAAS's copies are never read. Without a `password`, add it to the file yourself."
+  type        = map(object({ username = string, password = optional(string) }))
   nullable    = false
   sensitive   = true
 }

@@ -185,10 +185,14 @@ fn the_example_leaves_power_and_pxe_to_the_installer() {
     };
     let workspace = Workspace::copy_of(&maas, "examples/openshift-baremetal");
     workspace.variables(json!({"bmc_username": "admin", "bmc_password": "p: #1"}));
-    workspace.apply().assert_ok();
+    workspace.save_plan().assert_ok();
+    assert!(!workspace.show_plan().to_string().contains("p: #1"), "the plan has the password");
+    workspace.apply_saved().assert_ok();
     maas.without_writes(|| workspace.plan()).assert_empty();
+    assert!(!workspace.state().raw.contains("p: #1"), "the state has the password");
 
     let config = yaml(&text(workspace.state().output("install_config")));
+    assert_eq!(config["platform"]["baremetal"]["hosts"][0]["bmc"].get("password"), None);
     assert_eq!(
         hosts(&config, "/bmc/address"),
         json!([

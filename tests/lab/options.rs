@@ -32,6 +32,8 @@ const CONFIG: &str = r#"
       maas_dont_delete  = ["db1.maas"]
       bmc_credentials   = { for key in var.inventory.users : key => { username = "user" } }
       bmc_passwords     = { for key in var.inventory.users : key => "password of ${key}" }
+
+      bmc_secret_parameters = { db = { k_g = "k_g of db" } }
     }
 "#;
 
@@ -47,12 +49,18 @@ fn credentials_modes_ranges_and_deletion() {
         "users": ["default", "db"],
         "hosts": {
             "db1": {"front_mac": "52:54:00:00:00:01", "ipmi": "203.0.113.1"},
-            "web1": {"front_mac": "52:54:00:00:00:02", "ipmi": "203.0.113.2", "front_ip": "192.0.2.10"},
+            "web1": {"front_mac": "52:54:00:00:00:02", "ipmi": "203.0.113.2", "front_ip": "192.0.2.10",
+                "power_parameters": {"cipher_suite_id": 17, "k_g": "k_g of web1"}},
         },
     });
     apply(&inventory).assert_ok().assert_actions(&[("*", Create)]);
     assert_eq!([link(&maas, "db1"), link(&maas, "web1")], ["dhcp ", "static 192.0.2.10"]);
     assert_eq!(passwords(&maas), ["password of db", "password of default"]);
+    for (name, k_g) in [("db1", "k_g of db"), ("web1", "k_g of web1")] {
+        let id = text(&maas.api.machine(name)["system_id"]);
+        assert_eq!(maas.api.get(&format!("machines/{id}/?op=power_parameters"))["k_g"], k_g);
+    }
+    assert!(!workspace.state().raw.contains("k_g of"), "the state has a k_g");
 
     // DHCP stays on while its only range is exchanged.
     inventory["range"]["start_ip"] = "192.0.2.150".into();

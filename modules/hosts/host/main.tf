@@ -92,6 +92,16 @@ resource "maas_interface_link" "tagged" {
   keep_on_destroy   = local.keep
 }
 
+locals {
+  power_parameters = try(var.vars.power_parameters, null)
+
+  # Secrets that the inventory holds stay out of the state too.
+  inventory_secrets = {
+    for key in try(keys(local.power_parameters), []) : key => local.power_parameters[key]
+    if can(regex("^k_g$|pass|secret|token|key|_uri", key))
+  }
+}
+
 resource "maas_power" "this" {
   count = local.bmc_address == null ? 0 : 1
 
@@ -99,11 +109,12 @@ resource "maas_power" "this" {
   power_type         = try(coalesce(var.vars.power_type), "ipmi")
   address            = local.bmc_address
   username           = var.bmc_user.username
-  parameters         = try(var.vars.power_parameters, null)
+  parameters         = try({ for key, value in local.power_parameters : key => value if !can(local.inventory_secrets[key]) }, local.power_parameters)
+  parameters_wo      = merge(local.inventory_secrets, var.bmc_secrets)
   password_wo        = var.bmc_password
   fallback_to_manual = true
 
-  # Moving to a group's or the host's own credentials must send the password, even at equal versions.
+  # Moving to a group's or the host's own credentials tries the BMC again, even at equal versions.
   password_wo_version = var.bmc_user.version + (var.bmc_user.key == "default" ? 0 : var.bmc_user.key == local.hostname ? 2e9 : 1e9)
 
   # Last, so that the first edit windows have no BMC to detach and put back.

@@ -101,3 +101,10 @@ variable "bmc_password" {
   sensitive   = true
   ephemeral   = true
 }
+
+variable "bmc_secrets" {
+  description = "Further secret parameters that go with that user."
+  type        = map(string)
+  sensitive   = true
+  ephemeral   = true
+}

@@ -3,10 +3,11 @@ provider "maas" {
 }
 
 variables {
-  maas_delete_hosts = true
-  bmc_credentials   = { default = { username = "everyone" }, osd = { username = "storage" }, osd2 = { username = "second" } }
-  bmc_passwords     = { default = "one", osd = "two", osd2 = "three" }
-  maas_interfaces   = [{ prefix = "front", native_vid = 100, desired_mode = "dhcp" }]
+  maas_delete_hosts     = true
+  bmc_credentials       = { default = { username = "everyone" }, osd = { username = "storage" }, osd2 = { username = "second" } }
+  bmc_passwords         = { default = "one", osd = "two", osd2 = "three" }
+  bmc_secret_parameters = { osd = { k_g = "four" } }
+  maas_interfaces       = [{ prefix = "front", native_vid = 100, desired_mode = "dhcp" }]
 }
 
 run "site" {
