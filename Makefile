@@ -57,7 +57,7 @@ testacc: build ## Run the acceptance tests against the real MAAS in MAAS_TEST_UR
 	@$(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast \
 		$(addprefix --test ,$(SUBJECTS))
 
-e2e: build ## Check the release archives, and the modules with HAProxy, cloud-init and Kubernetes
+e2e: build ## Check the release archives, and the modules with BIND, HAProxy, cloud-init and Kubernetes
 	scripts/install-e2e-tools .tools/e2e
 	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test e2e
 

@@ -10,3 +10,4 @@ mod load_balancer;
 mod programs;
 mod release;
 mod vsphere;
+mod zones;
