@@ -92,7 +92,7 @@ fn link() -> Kind {
             let interface = &object["interface"];
             format!("{}/{}/{}", text(&interface["system_id"]), interface["id"], link.id())
         })
-        .unreadable(&["default_gateway"])
+        .unreadable(&["default_gateway", "supersedes"])
         .remove_by(|api, link, object| {
             api.send(
                 "POST",
