@@ -70,6 +70,13 @@ resource "maas_interface_vlan" "this" {
   keep_on_destroy = local.keep
 }
 
+# An address in another subnet is another link. A kept link is only forgotten, so the new one has to
+# remove the address that the host is moving from.
+locals {
+  listed_addresses   = [for ip in compact(values(local.links)[*].ip) : cidrhost("${ip}/${strcontains(ip, ":") ? 128 : 32}", 0)]
+  unlisted_addresses = local.keep ? setsubtract(maas_machine.this.ip_addresses, local.listed_addresses) : null
+}
+
 resource "maas_interface_link" "native" {
   for_each = { for key, link in local.links : key => link if !link.is_tagged }
 
@@ -78,7 +85,12 @@ resource "maas_interface_link" "native" {
   subnet            = each.value.subnet.id
   mode              = each.value.mode
   ip_address        = each.value.ip
+  supersedes        = local.unlisted_addresses
   keep_on_destroy   = local.keep
+
+  lifecycle {
+    ignore_changes = [supersedes]
+  }
 }
 
 resource "maas_interface_link" "tagged" {
@@ -89,7 +101,12 @@ resource "maas_interface_link" "tagged" {
   subnet            = each.value.subnet.id
   mode              = each.value.mode
   ip_address        = each.value.ip
+  supersedes        = local.unlisted_addresses
   keep_on_destroy   = local.keep
+
+  lifecycle {
+    ignore_changes = [supersedes]
+  }
 }
 
 locals {

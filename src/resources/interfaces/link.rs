@@ -1,6 +1,7 @@
 use super::linking::{Linked, WantedLink};
 use super::node::{Host, confirm_gone};
 use super::references::{Interface, LinkMode};
+use super::superseding::TakenOver;
 use crate::fleet::Reach;
 use crate::prelude::*;
 
@@ -40,6 +41,12 @@ pub struct Link {
     /// Whether the subnet's gateway is the machine's default one for this address family.
     #[tf(update, default = false, from = it.is_gateway)]
     default_gateway: bool,
+    /// Addresses that the machine may be moving from. If the interface, with its VLANs or its
+    /// parent, has one of them as its only STATIC address of this family, creating this link removes
+    /// that one. If it has others too, the create fails. This counts only on create, and not for a
+    /// machine that the same apply takes over, whose addresses the plan could not show.
+    #[tf(local)]
+    supersedes: Option<Set<Ip>>,
 }
 
 async fn host(
@@ -70,7 +77,10 @@ impl Link {
             _ => no_node(),
         })?;
         let subnet = self.subnet.as_ref().map(Ref::key).unwrap_or_default();
+        let is_foreseen = !cx.shared::<TakenOver>().ids().contains(&host.node.system_id);
+        let supersedes = self.supersedes.iter().flat_map(|all| all.iter()).filter(|_| is_foreseen);
         Ok(WantedLink {
+            supersedes: supersedes.filter_map(Ip::address).collect(),
             host,
             interface: self.network_interface.clone(),
             subnet: to::Subnet::get(cx, &subnet).await.at(Self::SUBNET)?,

@@ -7,6 +7,7 @@ use ipnet::IpNet;
 use super::cascades::master;
 use super::node::{Host, Nic, blame};
 use super::references::{self, Interface, pick};
+use super::superseding::superseded;
 use crate::fleet::{self, InterfaceEdit, MachineGuard, Reach};
 use crate::maas::parse_cidr;
 use crate::prelude::*;
@@ -26,6 +27,7 @@ pub struct WantedLink {
     /// In lower case, as MAAS shows it.
     pub mode: String,
     pub address: Option<IpAddr>,
+    pub supersedes: Vec<IpAddr>,
     pub is_gateway: bool,
 }
 
@@ -127,8 +129,19 @@ impl WantedLink {
                 None if held.is_some() => still_there(None)?,
                 old => {
                     self.check(&all, &interface)?;
+                    let listed = if held.is_none() { &self.supersedes[..] } else { &[] };
+                    let moved_from = superseded(&all, &interface, &self.subnet, listed)?;
                     let guard = edit.open_to_create(&self.key()).await?;
-                    let made = self.relink(guard, &interface, old).await?;
+                    // The old address goes first, so that an interrupted move is taken up again.
+                    if let Some((id, link)) = &moved_from {
+                        guard.remove_link(*id, link).await?;
+                    }
+                    let made = match (self.relink(guard, &interface, old).await, moved_from) {
+                        (Err(error), Some((id, link))) => {
+                            return Err(put_back(guard, id, &link, error).await);
+                        }
+                        (made, _) => made?,
+                    };
                     interface = made.interface;
                     self.warn_of_second_address(cx, &interface);
                     made.link

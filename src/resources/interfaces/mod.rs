@@ -11,9 +11,11 @@ pub(super) mod node;
 mod physical;
 pub mod references;
 mod steps;
+mod superseding;
 mod vlan;
 
 pub use node::confirm_gone;
+pub use superseding::TakenOver;
 
 use crate::prelude::*;
 

@@ -17,6 +17,7 @@ use super::{commissioning, guard, label, plan_closing, require_unlocked};
 use crate::maas::Status;
 use crate::plugin::model::Spelled;
 use crate::prelude::*;
+use crate::resources::interfaces::TakenOver;
 
 /// A machine in MAAS's inventory.
 ///
@@ -208,6 +209,7 @@ impl Lifecycle<Fleet> for Machine {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen>>> {
         let Some((machine, has_mac)) = write::look_for(cx, want).await? else { return Ok(None) };
+        cx.shared::<TakenOver>().ids().insert(machine.system_id.clone());
         let is_open = plan_closing(cx, &machine);
         let found = Seen::bare(machine.clone(), is_open);
         if is_open || !has_mac || !want.may_claim(&machine) {
