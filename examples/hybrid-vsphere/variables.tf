@@ -46,6 +46,11 @@ variable "vm_compute_count" {
 variable "vm_dns_addresses" {
   description = "The VMs' resolvers, which must know the cluster's domain: MAAS's rack controllers, for example."
   type        = list(string)
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.vm_dns_addresses)))
+    error_message = "`vm_dns_addresses` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "vm_wait_minutes" {

@@ -4,8 +4,14 @@ provider "maas" {
   adopt_existing         = true # Whatever MAAS already has is taken over.
 }
 
+module "inventory" {
+  source = "../../modules/yaml-file"
+
+  path = coalesce(var.inventory_file, "${path.module}/lab.yaml")
+}
+
 locals {
-  inventory = yamldecode(file(coalesce(var.inventory_file, "${path.module}/lab.yaml")))
+  inventory = module.inventory.value
 }
 
 module "site" {

@@ -33,6 +33,11 @@ variable "nodes" {
     ]))
     error_message = "`labels` are Kubernetes labels: names and values of at most 63 letters, digits, dots, hyphens and underscores."
   }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode([for node in values(var.nodes) : node.ip if !can(regex("^[^:]*[[:alpha:]][^:]*$", node.ip))])))
+    error_message = "`nodes` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "default_ssh_user" {

@@ -18,6 +18,11 @@ variable "machine_cidr" {
     condition     = can(cidrhost(var.machine_cidr, 0))
     error_message = "`machine_cidr` is a network such as 192.0.2.0/24 or 2001:db8::/64."
   }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", var.machine_cidr))
+    error_message = "`machine_cidr` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "static_ip_addresses" {
@@ -42,5 +47,10 @@ variable "static_ip_addresses" {
   validation {
     condition     = length(distinct(compact(var.static_ip_addresses))) == length(compact(var.static_ip_addresses))
     error_message = "Each static address is listed once."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.static_ip_addresses)))
+    error_message = "`static_ip_addresses` has an address with leading zeros, which some programs read as octal. Remove them."
   }
 }

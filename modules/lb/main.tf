@@ -1,3 +1,9 @@
+module "ssh_keys" {
+  source = "./ssh-keys"
+
+  path = var.ssh_public_key_path
+}
+
 locals {
   hosts = {
     for address in distinct(concat([var.lb_ip_address], var.api_backend_addresses, var.ingress_backend_addresses)) :
@@ -17,8 +23,6 @@ locals {
     services = local.services
   })
 
-  ssh_keys = var.ssh_public_key_path == null ? [] : regexall("(?m)^[^#\\s][^\\r\\n]*", file(pathexpand(var.ssh_public_key_path)))
-
   cloud_config = merge(
     {
       package_update = true
@@ -29,6 +33,6 @@ locals {
       ]
       runcmd = ["/usr/local/sbin/update-haproxy < /etc/haproxy/first-boot.cfg"]
     },
-    length(local.ssh_keys) == 0 ? {} : { ssh_authorized_keys = local.ssh_keys },
+    length(module.ssh_keys.keys) == 0 ? {} : { ssh_authorized_keys = module.ssh_keys.keys },
   )
 }

@@ -7,6 +7,11 @@ variable "lb_ip_address" {
     condition     = can(cidrhost("${var.lb_ip_address}/32", 0))
     error_message = "`lb_ip_address` is an address, without a prefix length."
   }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", var.lb_ip_address))
+    error_message = "`lb_ip_address` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "api_backend_addresses" {
@@ -17,6 +22,11 @@ variable "api_backend_addresses" {
   validation {
     condition     = can([for address in var.api_backend_addresses : cidrhost("${address}/32", 0)])
     error_message = "Each backend is an IPv4 or IPv6 address."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.api_backend_addresses)))
+    error_message = "`api_backend_addresses` has an address with leading zeros, which some programs read as octal. Remove them."
   }
 }
 
@@ -29,15 +39,15 @@ variable "ingress_backend_addresses" {
     condition     = can([for address in var.ingress_backend_addresses : cidrhost("${address}/32", 0)])
     error_message = "Each backend is an IPv4 or IPv6 address."
   }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.ingress_backend_addresses)))
+    error_message = "`ingress_backend_addresses` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "ssh_public_key_path" {
-  description = "File of public keys, one a line, for the image's default user. MAAS adds its own user's keys in any case."
+  description = "File of public keys, in OpenSSH's or PuTTYgen's format, for the image's default user. MAAS adds its own user's keys in any case."
   type        = string
   default     = null
-
-  validation {
-    condition     = var.ssh_public_key_path == null ? true : can(file(pathexpand(var.ssh_public_key_path))) && !strcontains(try(file(pathexpand(var.ssh_public_key_path)), ""), "PRIVATE KEY")
-    error_message = "`ssh_public_key_path` names a readable file that holds no private key."
-  }
 }

@@ -1,3 +1,9 @@
+module "ssh_keys" {
+  source = "./ssh-keys"
+
+  path = var.ssh_public_key_path
+}
+
 locals {
   name = "${var.tenant_cluster_name}-${var.pool_name}"
 
@@ -9,11 +15,9 @@ locals {
     }
   }
 
-  ssh_keys = var.ssh_public_key_path == null ? [] : regexall("(?m)^[^#\\s][^\\r\\n]*", file(pathexpand(var.ssh_public_key_path)))
-
   ssh_user = merge(
     { name = var.ssh_user, shell = "/bin/bash", sudo = "ALL=(ALL) NOPASSWD:ALL" },
-    length(local.ssh_keys) == 0 ? {} : { ssh_authorized_keys = local.ssh_keys },
+    length(module.ssh_keys.keys) == 0 ? {} : { ssh_authorized_keys = module.ssh_keys.keys },
   )
 
   # The image's default user stays, because MAAS gives it the deploying user's keys.

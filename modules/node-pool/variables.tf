@@ -99,6 +99,11 @@ variable "network_cidr" {
     condition     = can(cidrhost(var.network_cidr, 0))
     error_message = "`network_cidr` is a network such as 192.0.2.0/24 or 2001:db8::/64."
   }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", var.network_cidr))
+    error_message = "`network_cidr` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "network_offset" {
@@ -123,6 +128,11 @@ variable "network_gateway" {
   description = "The gateway that you expect. Nodes get the subnet's, so another one there is an error."
   type        = string
   default     = null
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", var.network_gateway))
+    error_message = "`network_gateway` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "dns_resolvers" {
@@ -130,6 +140,11 @@ variable "dns_resolvers" {
   type        = list(string)
   default     = []
   nullable    = false
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.dns_resolvers)))
+    error_message = "`dns_resolvers` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "reserve_addresses" {
@@ -152,14 +167,9 @@ variable "ssh_user" {
 }
 
 variable "ssh_public_key_path" {
-  description = "File of that user's public keys, one a line."
+  description = "File of that user's public keys, in OpenSSH's or PuTTYgen's format."
   type        = string
   default     = null
-
-  validation {
-    condition     = var.ssh_public_key_path == null ? true : can(file(pathexpand(var.ssh_public_key_path))) && !strcontains(try(file(pathexpand(var.ssh_public_key_path)), ""), "PRIVATE KEY")
-    error_message = "`ssh_public_key_path` names a readable file that holds no private key."
-  }
 }
 
 variable "runcmd" {

@@ -24,6 +24,11 @@ variable "machine_cidr" {
     condition     = var.machine_cidr == null || can(cidrhost(var.machine_cidr, 0))
     error_message = "`machine_cidr` is a network such as 192.0.2.0/24 or 2001:db8::/64."
   }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", var.machine_cidr))
+    error_message = "`machine_cidr` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "ip_address" {
@@ -34,6 +39,11 @@ variable "ip_address" {
   validation {
     condition     = var.ip_address == null || try(cidrhost("${var.ip_address}/${split("/", var.machine_cidr)[1]}", 0) == cidrhost(var.machine_cidr, 0), false)
     error_message = "`ip_address` needs a `machine_cidr` that contains it."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", var.ip_address))
+    error_message = "`ip_address` has an address with leading zeros, which some programs read as octal. Remove them."
   }
 }
 

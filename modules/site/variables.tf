@@ -51,6 +51,11 @@ variable "maas_networking" {
     condition     = length(setsubtract(flatten(var.maas_networking[*].vlans[*].subnets[*].ip_ranges[*].type), ["reserved", "dynamic"])) == 0
     error_message = "A range's `type` is reserved or dynamic, not ${jsonencode(setsubtract(flatten(var.maas_networking[*].vlans[*].subnets[*].ip_ranges[*].type), ["reserved", "dynamic"]))}."
   }
+
+  validation {
+    condition     = length(regexall("[\\d.]*(?:\\b0\\d+\\.|\\.0\\d)[\\d./]*", jsonencode([for subnet in flatten(var.maas_networking[*].vlans[*].subnets) : try([subnet.cidr, subnet.gateway, subnet.dns_servers, subnet.ip_ranges[*].start_ip, subnet.ip_ranges[*].end_ip], null)]))) == 0
+    error_message = "Remove the leading zeros, which some programs read as octal, from ${join(", ", regexall("[\\d.]*(?:\\b0\\d+\\.|\\.0\\d)[\\d./]*", jsonencode([for subnet in flatten(var.maas_networking[*].vlans[*].subnets) : try([subnet.cidr, subnet.gateway, subnet.dns_servers, subnet.ip_ranges[*].start_ip, subnet.ip_ranges[*].end_ip], null)])))}."
+  }
 }
 
 variable "maas_global_dns_servers" {
@@ -62,6 +67,11 @@ variable "maas_global_dns_servers" {
   validation {
     condition     = alltrue([for address in var.maas_global_dns_servers : can(cidrhost("${address}/0", 0))])
     error_message = "DNS servers are IP addresses. Given: ${jsonencode(var.maas_global_dns_servers)}."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.maas_global_dns_servers)))
+    error_message = "`maas_global_dns_servers` has an address with leading zeros, which some programs read as octal. Remove them."
   }
 }
 

@@ -63,7 +63,7 @@ fn assert_serves(maas: &Maas, expected: &[&str]) {
 
 #[test]
 fn every_type_is_served_as_it_was_meant() {
-    let Some(maas) = Setup::new().needs(Need::Seed).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Seed).machines(1).start() else { return };
     let example = paths::repository().join("examples/resources/maas_dns_record/resource.tf");
     let workspace = Workspace::new(&maas);
     workspace.write("example.tf", fs::read(example).unwrap()).config(

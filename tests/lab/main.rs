@@ -5,7 +5,9 @@
 
 mod expected;
 mod inventories;
+mod moves;
 mod options;
+mod repeated_keys;
 
 use maas_harness::Action::{Create, Delete, Update};
 use maas_harness::{Maas, Workspace, items, json, lab, oracle, text};

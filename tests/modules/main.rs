@@ -1,5 +1,8 @@
 //! Runs each module's own `.tftest.hcl` files, each module against a MAAS of its own.
 
+mod leading_zeros;
+mod public_keys;
+
 use std::fs;
 use std::thread;
 

@@ -40,6 +40,10 @@ locals {
       contains(["AUTO", "DHCP", "STATIC", "LINK_UP"], upper(coalesce(port.desired_mode, "AUTO"))) ? "" : "the `desired_mode` of ${key} is not AUTO, DHCP, STATIC or LINK_UP",
       port.desired_mode != null && length(port.addresses) == 0 && length(port.mode_subnets) != 1 ? "the `desired_mode` of ${key} needs one subnet on its `native_vid`, but there are ${length(port.mode_subnets)}; set its `subnet`" : "",
       [
+        for address in port.addresses : "`${address.variable}` ${address.ip} has leading zeros, which some programs read as octal"
+        if can(regex("(^|[.:])0\\d+\\.|\\.0\\d", address.ip))
+      ],
+      [
         for address in port.addresses : "`${address.variable}` ${address.ip} is in ${length(address.subnets) == 0 ? "no known subnet" : "more than one subnet"}"
         if length(address.subnets) != 1
       ],

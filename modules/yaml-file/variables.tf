@@ -1,0 +1,5 @@
+variable "path" {
+  description = "The YAML file."
+  type        = string
+  nullable    = false
+}
