@@ -1,5 +1,3 @@
-use std::sync::Arc;
-
 use super::prelude::*;
 
 /// Lists the machines that the key's user can see and that pass every filter.
@@ -7,7 +5,7 @@ use super::prelude::*;
 /// MAAS does the filtering and is slow to list a large fleet, so filter where you can. A zone, pool
 /// or tag that does not exist is an error.
 #[derive(Model)]
-#[tf(name = "machines", subcategory = "Machines", reads = Vec<Arc<api::Machine>>)]
+#[tf(name = "machines", subcategory = "Machines", reads = Vec<api::MachineSummary>)]
 pub struct Machines {
     /// Only machines in this status, such as `Ready` or `Failed deployment`, in any case.
     #[tf(unread)]
@@ -28,13 +26,13 @@ pub struct Machines {
     #[tf(from = "maas_machines")]
     id: Computed<String>,
     /// The machines.
-    #[tf(from = each::<Entry>(it.iter().map(Arc::as_ref)))]
+    #[tf(from = each::<Entry>(it.iter()))]
     machines: Computed<Set<Entry>>,
 }
 
-/// A machine.
+/// A machine. What cannot be read in MAAS's reply is null.
 #[derive(Model)]
-#[tf(reads = api::Machine)]
+#[tf(reads = api::MachineSummary)]
 struct Entry {
     /// Its system id.
     system_id: Computed<String>,
@@ -46,10 +44,10 @@ struct Entry {
     #[tf(from = it.status_name)]
     status: Computed<String>,
     /// The name of its zone.
-    #[tf(from = it.zone.name)]
+    #[tf(from = it.zone.as_ref().map(|zone| &zone.name))]
     zone: Computed<String>,
     /// The name of its resource pool.
-    #[tf(from = it.pool.name)]
+    #[tf(from = it.pool.as_ref().map(|pool| &pool.name))]
     pool: Computed<String>,
     /// Its tags.
     #[tf(from = it.tag_names)]
@@ -78,7 +76,7 @@ impl DataSource<Fleet> for Machines {
         config.get(Self::STATUS).map_or(Ok(()), |name| status(&name).map(drop))
     }
 
-    async fn read(cx: &Context, config: &Self) -> Result<Vec<Arc<api::Machine>>> {
+    async fn read(cx: &Context, config: &Self) -> Result<Vec<api::MachineSummary>> {
         let filter = api::MachineFilter {
             status: config.status.iter().map(|name| status(name)).collect::<Result<_>>()?,
             zone: Vec::from_iter(config.zone.clone()),
@@ -87,6 +85,6 @@ impl DataSource<Fleet> for Machines {
             tags: config.tags.as_deref().unwrap_or_default().to_vec(),
             ..Default::default()
         };
-        Ok(cx.list_machines(&filter).await?)
+        Ok(cx.list_each(&filter).await?.into_iter().map(|listed| listed.summary).collect())
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
 use super::batch::Batcher;
+use super::machines::readable;
 use super::{Fleet, MachineGuard, Result, locked};
 use crate::maas::{AllocateParams, Machine, MachineFilter};
 
@@ -44,7 +45,7 @@ impl Fleet {
         let batched = self.shared.holdings.batch.join(holding.clone(), |all| self.held_among(all));
         let machine = match self.wait(|| "MAAS".into(), batched).await? {
             Some(machine) => Some(machine),
-            None => self.list_with(&self.client, &filter(vec![holding])).await?.pop(),
+            None => self.list_machines(&filter(vec![holding])).await?.pop(),
         };
         Ok(machine.map(|now| self.slot(system_id).before_window().unwrap_or(now)))
     }
@@ -58,7 +59,7 @@ impl Fleet {
             return HashMap::new();
         }
         let found = self.list_with(&self.batch_client(), &filter(all.clone())).await;
-        let found = found.unwrap_or_default();
+        let found = readable(found.unwrap_or_default());
         let pair = |holding: Holding| {
             let machine = found.iter().find(|machine| machine.system_id == holding.0)?;
             Some((holding, machine.clone()))
@@ -75,7 +76,7 @@ impl MachineGuard {
         for names in names.chunks(100) {
             let (id, agent_name) = (vec![self.system_id().to_owned()], names.to_vec());
             let filter = MachineFilter { id, agent_name, ..MachineFilter::default() };
-            if !fleet.list_machines(&filter).await?.is_empty() {
+            if !fleet.list_each(&filter).await?.is_empty() {
                 return Ok(true);
             }
         }

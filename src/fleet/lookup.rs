@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::batch::Batcher;
 use super::error::{label, only};
+use super::machines::readable;
 use super::{Fleet, Result, locked};
 use crate::maas::{Interface, Machine, MachineFilter, parse_mac};
 
@@ -165,8 +166,12 @@ impl Fleet {
     async fn ask_for(&self, name: &Name) -> Result<Vec<Arc<Machine>>> {
         let fetch = |names: Vec<Name>| async move {
             match self.list_with(&self.batch_client(), &Name::filter(&names)).await {
-                Ok(all) => names.into_iter().map(|name| (name.clone(), name.among(&all))).collect(),
-                Err(_) => HashMap::new(),
+                // An unreadable machine may have any of the names, so then each asks by itself.
+                Ok(all) if all.iter().all(|listed| listed.whole.is_ok()) => {
+                    let all = readable(all);
+                    names.into_iter().map(|name| (name.clone(), name.among(&all))).collect()
+                }
+                _ => HashMap::new(),
             }
         };
         let batcher = match name {
@@ -177,7 +182,8 @@ impl Fleet {
             return Ok(found);
         }
         let filter = Name::filter(std::slice::from_ref(name));
-        Ok(name.among(&self.list_with(&self.client, &filter).await?))
+        let all = self.list_with(&self.client, &filter).await?.into_iter();
+        Ok(name.among(&all.map(|listed| listed.whole).collect::<Result<Vec<_>, _>>()?))
     }
 }
 

@@ -10,15 +10,22 @@ use super::batch::{Batcher, MAX_KEYS};
 use super::companions::Part;
 use super::slot::Slot;
 use super::{Error, Fleet, Result};
-use crate::maas::{self, Client, Machine, MachineFilter, PowerParameters};
+use crate::maas::{self, Client, ListedMachine, Machine, MachineFilter, PowerParameters};
 
 /// The longest that a batch may take before its members ask by themselves.
 const BATCH_TIME: Duration = Duration::from_secs(120);
+
+pub type Listed = ListedMachine<Arc<Machine>>;
 
 #[derive(Default)]
 pub(super) struct Batches {
     machines: Batcher<String, Arc<Machine>>,
     power: Batcher<String, PowerParameters>,
+}
+
+/// For a batch: a member that is left out asks by itself, and so gets its own error.
+pub(super) fn readable(all: Vec<Listed>) -> Vec<Arc<Machine>> {
+    all.into_iter().filter_map(|listed| listed.whole.ok()).collect()
 }
 
 impl Fleet {
@@ -40,10 +47,20 @@ impl Fleet {
         self.machine(system_id).await
     }
 
-    /// Lists machines, and keeps them for later lookups.
+    /// Lists machines, and keeps them for later lookups. It is an error if one cannot be read.
     pub async fn list_machines(&self, filter: &MachineFilter) -> Result<Vec<Arc<Machine>>> {
-        let listed = self.list_with(&self.client, filter).await?.into_iter();
-        Ok(listed.map(|now| self.slot(&now.system_id).before_window().unwrap_or(now)).collect())
+        self.list_each(filter).await?.into_iter().map(|listed| Ok(listed.whole?)).collect()
+    }
+
+    /// Like [`list_machines`](Self::list_machines), but each machine fails by itself.
+    pub async fn list_each(&self, filter: &MachineFilter) -> Result<Vec<Listed>> {
+        let mut all = self.list_with(&self.client, filter).await?;
+        for listed in &mut all {
+            if let Some(before) = self.slot(&listed.summary.system_id).before_window() {
+                *listed = Listed { summary: (&*before).into(), whole: Ok(before) };
+            }
+        }
+        Ok(all)
     }
 
     /// Takes in the reply to a create or an allocate, which happen without a guard.
@@ -158,7 +175,8 @@ impl Fleet {
             }
             let filter = MachineFilter { id, ..MachineFilter::default() };
             let found = self.list_with(&self.batch_client(), &filter).await.unwrap_or_default();
-            let by_id = found.into_iter().map(|machine| (machine.system_id.clone(), machine));
+            let by_id =
+                readable(found).into_iter().map(|machine| (machine.system_id.clone(), machine));
             by_id.collect::<HashMap<_, _>>()
         };
         let even_alone = self.can_read_ahead(Part::Machine);
@@ -171,10 +189,13 @@ impl Fleet {
         &self,
         client: &Client,
         filter: &MachineFilter,
-    ) -> maas::Result<Vec<Arc<Machine>>> {
+    ) -> maas::Result<Vec<Listed>> {
         let began = Instant::now();
-        let machines = client.machines().list(filter).await?.into_iter().map(Arc::new);
-        Ok(machines.inspect(|machine| self.keep(began, machine)).collect())
+        let keep = |ListedMachine { summary, whole }: ListedMachine| Listed {
+            summary,
+            whole: whole.map(Arc::new).inspect(|machine| self.keep(began, machine)),
+        };
+        Ok(client.machines().list_each(filter).await?.into_iter().map(keep).collect())
     }
 
     /// Leaves half of the time for the single requests that tell each member what went wrong.

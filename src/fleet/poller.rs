@@ -7,6 +7,7 @@ use tokio::sync::{Notify, oneshot};
 use tokio::time::{Instant, sleep_until};
 
 use super::error::label;
+use super::machines::Listed;
 use super::{Fleet, Result, locked};
 use crate::maas::{self, Machine, MachineFilter, Status};
 
@@ -113,11 +114,13 @@ impl Fleet {
         }
     }
 
-    async fn ask(&self, round: &Round) -> Result<Vec<Arc<Machine>>, maas::Error> {
+    async fn ask(&self, round: &Round) -> maas::Result<Vec<Listed>> {
         if let [system_id] = &round.ids[..] {
             let began = Instant::now();
             let found = self.client.machines().find(system_id).await?.map(Arc::new);
-            return Ok(Vec::from_iter(found.inspect(|machine| self.keep(began, machine))));
+            let found = found.inspect(|machine| self.keep(began, machine));
+            let listed = |it: Arc<Machine>| Listed { summary: (&*it).into(), whole: Ok(it) };
+            return Ok(Vec::from_iter(found.map(listed)));
         }
         let (id, not_status) = (round.ids.clone(), round.during.clone());
         self.list_with(&self.client, &MachineFilter { id, not_status, ..Default::default() }).await
@@ -154,23 +157,25 @@ impl State {
         Some(Round { ids, during })
     }
 
-    fn settle(&mut self, round: &Round, began: Instant, reply: maas::Result<Vec<Arc<Machine>>>) {
+    fn settle(&mut self, round: &Round, began: Instant, reply: maas::Result<Vec<Listed>>) {
         self.last_error = reply.as_ref().err().cloned();
         if let Some(error) = &self.last_error {
             tracing::warn!("polling failed: {error}");
         }
         for mut waiter in std::mem::take(&mut self.waiters) {
             let was_asked = waiter.since <= began && round.ids.contains(&waiter.system_id);
-            let found = reply.iter().flatten().find(|one| one.system_id == waiter.system_id);
+            let found = reply.iter().flatten().find(|it| it.summary.system_id == waiter.system_id);
+            let found = found.map(|listed| listed.whole.as_ref());
             let is_woken = was_asked
                 && match (&reply, found) {
                     (Err(error), _) => !error.is_transient() && !error.is_timed_out(),
                     (Ok(_), None) => round.during.is_empty(),
-                    (Ok(_), Some(machine)) => waiter.has_news(machine),
+                    (Ok(_), Some(Ok(machine))) => waiter.has_news(machine),
+                    (Ok(_), Some(Err(_))) => true,
                 };
             if is_woken {
                 // A waiter that has given up no longer listens.
-                let _ = waiter.wake.send(found.cloned());
+                let _ = waiter.wake.send(found.and_then(Result::ok).cloned());
             } else {
                 self.waiters.push(waiter);
             }

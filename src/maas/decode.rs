@@ -1,110 +1,159 @@
-//! Tolerant decoding of replies.
+//! Decoding of replies.
 //!
-//! One odd field of one machine must not fail a list of thousands, so a field that is missing,
-//! null or of another type takes its default. Only an object's key is required: without that rule
-//! any JSON at all would pass for fabric 0.
+//! A field that is missing, or is of another type, makes its object unreadable. Read as empty or
+//! false, it would say that a bond is gone or that a machine is not locked. Fields that we do not
+//! know are ignored, and the functions in [`field`] mark those that MAAS may leave empty.
+
+use std::fmt;
 
 use serde_json::Value;
 
-/// A value that can be taken from a reply. `None` means that it is not usable.
+/// Where in a reply decoding stopped. It holds names of fields and no value, which could be secret.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Unreadable(Vec<&'static str>);
+
+impl Unreadable {
+    /// How its message starts, which tells it from serde's own.
+    pub(super) const OPENING: &str = "it has no usable ";
+
+    pub(super) fn within(mut self, field: &'static str) -> Self {
+        self.0.insert(0, field);
+        self
+    }
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.as_slice() {
+            [] => write!(f, "{}object", Self::OPENING),
+            path => write!(f, "{}`{}`", Self::OPENING, path.join(".")),
+        }
+    }
+}
+
+pub type Decoded<T> = Result<T, Unreadable>;
+
+/// A value that can be taken from a reply.
 pub trait Decode: Sized {
-    fn decode(value: Value) -> Option<Self>;
+    fn decode(value: &Value) -> Decoded<Self>;
 }
 
 impl Decode for String {
-    fn decode(value: Value) -> Option<Self> {
+    fn decode(value: &Value) -> Decoded<Self> {
         match value {
-            Value::String(text) => Some(text),
-            Value::Number(number) => Some(number.to_string()),
-            _ => None,
+            Value::String(text) => Ok(text.clone()),
+            Value::Number(number) => Ok(number.to_string()),
+            _ => Err(Unreadable::default()),
         }
     }
 }
 
 impl Decode for bool {
-    fn decode(value: Value) -> Option<Self> {
-        value.as_bool().or_else(|| value.as_str()?.to_ascii_lowercase().parse().ok())
+    fn decode(value: &Value) -> Decoded<Self> {
+        let spelled = || value.as_str()?.to_ascii_lowercase().parse().ok();
+        value.as_bool().or_else(spelled).ok_or_else(Unreadable::default)
     }
 }
 
 impl Decode for i64 {
-    fn decode(value: Value) -> Option<Self> {
+    fn decode(value: &Value) -> Decoded<Self> {
         // The cast saturates, which suits the size of an IPv6 range.
         let whole = value.as_i64().or_else(|| value.as_f64().map(|number| number as i64));
-        whole.or_else(|| value.as_str()?.parse().ok())
+        whole.or_else(|| value.as_str()?.parse().ok()).ok_or_else(Unreadable::default)
     }
 }
 
 impl Decode for u64 {
-    fn decode(value: Value) -> Option<Self> {
-        i64::decode(value)?.try_into().ok()
+    fn decode(value: &Value) -> Decoded<Self> {
+        i64::decode(value)?.try_into().map_err(|_| Unreadable::default())
     }
 }
 
 /// MAAS writes an unset value as null in one reply and as `""` in the next.
 impl<T: Decode> Decode for Option<T> {
-    fn decode(value: Value) -> Option<Self> {
-        Some(if value.as_str() == Some("") { None } else { T::decode(value) })
+    fn decode(value: &Value) -> Decoded<Self> {
+        if value.is_null() || value == "" { Ok(None) } else { T::decode(value).map(Some) }
     }
 }
 
-/// Decodes an optional text where `""` and absence differ.
-pub(super) fn keeping_empty(value: Value) -> Option<Option<String>> {
-    Some(String::decode(value))
-}
-
 impl<T: Decode> Decode for Box<T> {
-    fn decode(value: Value) -> Option<Self> {
+    fn decode(value: &Value) -> Decoded<Self> {
         T::decode(value).map(Box::new)
     }
 }
 
 impl<T: Decode> Decode for Vec<T> {
-    fn decode(value: Value) -> Option<Self> {
-        let Value::Array(items) = value else { return None };
-        Some(items.into_iter().filter_map(T::decode).collect())
+    fn decode(value: &Value) -> Decoded<Self> {
+        value.as_array().ok_or_else(Unreadable::default)?.iter().map(T::decode).collect()
     }
 }
 
-/// Declares a reply struct. A first field marked `@key` is required; `= "name"` gives MAAS's name
-/// for a field where it cannot be ours, and `=> function` decodes it in another way.
+/// The ways to read a field. Each gets `None` if the reply lacks it.
+pub(super) mod field {
+    use super::{Decode, Decoded, Unreadable, Value};
+
+    pub fn required<T: Decode>(value: Option<&Value>) -> Decoded<T> {
+        T::decode(value.ok_or_else(Unreadable::default)?)
+    }
+
+    /// For a field that MAAS's database lets be null, where that means empty.
+    pub fn nullable<T: Decode + Default>(value: Option<&Value>) -> Decoded<T> {
+        required::<Option<T>>(value).map(Option::unwrap_or_default)
+    }
+
+    /// For a field that MAAS sends only where it applies, or only in some releases.
+    pub fn if_sent<T: Decode + Default>(value: Option<&Value>) -> Decoded<T> {
+        value.map_or_else(|| Ok(T::default()), |value| nullable(Some(value)))
+    }
+
+    /// Like [`if_sent`], for a text where `""` and absence differ.
+    pub fn keeping_empty(value: Option<&Value>) -> Decoded<Option<String>> {
+        value.filter(|value| !value.is_null()).map(String::decode).transpose()
+    }
+
+    /// Never fails. Only for a field that decides neither what exists nor what is safe.
+    pub fn lenient<T: Decode + Default>(value: Option<&Value>) -> Decoded<T> {
+        Ok(required(value).unwrap_or_default())
+    }
+}
+
+/// Declares a reply struct. `= "name"` gives MAAS's name for a field where it cannot be ours, and
+/// `=> way` names a function of [`field`] to use in place of `required`.
 macro_rules! reply {
     ($(#[$doc:meta])* pub struct $name:ident {
-        $(@key $(#[$key_doc:meta])* pub $key:ident: $key_type:ty,)?
-        $($(#[$field_doc:meta])* pub $field:ident: $type:ty $(= $wire:literal)? $(=> $with:path)?,)*
+        $($(#[$field_doc:meta])* pub $field:ident: $type:ty $(= $wire:literal)? $(=> $way:ident)?,)*
     }) => {
         $(#[$doc])*
         #[derive(Clone, Debug, Default, PartialEq)]
         pub struct $name {
-            $($(#[$key_doc])* pub $key: $key_type,)?
             $($(#[$field_doc])* pub $field: $type,)*
         }
 
         impl $crate::maas::decode::Decode for $name {
-            fn decode(value: serde_json::Value) -> Option<Self> {
-                let serde_json::Value::Object(mut fields) = value else { return None };
-                Some(Self {
-                    $($key: <$key_type>::decode(fields.remove(stringify!($key))?)?,)?
-                    $($field: fields
-                        .remove([$($wire,)? stringify!($field)][0])
-                        .and_then([$($with,)? <$type>::decode][0])
-                        .unwrap_or_default(),)*
+            fn decode(value: &serde_json::Value) -> $crate::maas::decode::Decoded<Self> {
+                use $crate::maas::decode::Unreadable;
+                let fields = value.as_object().ok_or_else(Unreadable::default)?;
+                Ok(Self {
+                    $($field: {
+                        let name = [$($wire,)? stringify!($field)][0];
+                        let read = reply!(@way $($way)?);
+                        read(fields.get(name)).map_err(|fault| fault.within(name))?
+                    },)*
                 })
             }
         }
 
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(reply: D) -> Result<Self, D::Error> {
-                $crate::maas::decode::required(serde::Deserialize::deserialize(reply)?)
+                let value = <serde_json::Value as serde::Deserialize>::deserialize(reply)?;
+                $crate::maas::decode::Decode::decode(&value).map_err(serde::de::Error::custom)
             }
         }
     };
+    (@way) => { $crate::maas::decode::field::required };
+    (@way $way:ident) => { $crate::maas::decode::field::$way };
 }
 pub(super) use reply;
-
-pub(super) fn required<T: Decode, E: serde::de::Error>(value: Value) -> Result<T, E> {
-    T::decode(value).ok_or_else(|| E::custom("not the object that was asked for"))
-}
 
 /// An entry of a list; empty for the stand-ins with id -1, such as the space `undefined`.
 pub(super) struct Entry<T>(pub Option<T>);
@@ -115,6 +164,6 @@ impl<'de, T: Decode> serde::Deserialize<'de> for Entry<T> {
         if value.get("id").and_then(Value::as_i64) == Some(-1) {
             return Ok(Self(None));
         }
-        required(value).map(|object| Self(Some(object)))
+        T::decode(&value).map(|object| Self(Some(object))).map_err(serde::de::Error::custom)
     }
 }

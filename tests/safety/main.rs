@@ -10,6 +10,7 @@ mod sequences;
 mod sweep;
 mod text;
 mod two_runs;
+mod unreadable;
 
 use std::path::PathBuf;
 

@@ -5,7 +5,7 @@ use super::{Domain, Interface, MachineFilter, Zone};
 
 reply! {
     pub struct Device {
-        @key pub system_id: String,
+        pub system_id: String,
         pub hostname: String,
         pub fqdn: String,
         pub description: String,

@@ -5,7 +5,7 @@ use super::prelude::*;
 
 reply! {
     pub struct DnsRecord {
-        @key pub id: u64,
+        pub id: u64,
         pub fqdn: String,
         pub rrtype: String,
         pub rrdata: String,

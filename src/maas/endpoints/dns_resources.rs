@@ -5,7 +5,7 @@ use super::{DnsRecord, IpAddress};
 
 reply! {
     pub struct DnsResource {
-        @key pub id: u64,
+        pub id: u64,
         pub fqdn: String,
         pub address_ttl: Option<i64>,
         pub ip_addresses: Vec<IpAddress>,

@@ -4,7 +4,7 @@ use super::prelude::*;
 
 reply! {
     pub struct Domain {
-        @key pub id: u64,
+        pub id: u64,
         pub name: String,
         pub ttl: Option<i64>,
         pub authoritative: bool,

@@ -4,17 +4,17 @@ use super::prelude::*;
 
 reply! {
     pub struct Event {
-        @key pub id: u64,
+        pub id: u64,
         /// As MAAS prints it, which is not ISO 8601.
         pub created: String,
         pub r#type: String = "type",
-        pub description: String,
+        pub description: String => nullable,
     }
 }
 
 reply! {
     pub struct EventPage {
-        @key pub events: Vec<Event>,
+        pub events: Vec<Event>,
     }
 }
 

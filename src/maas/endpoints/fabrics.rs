@@ -5,7 +5,7 @@ use super::prelude::*;
 
 reply! {
     pub struct Fabric {
-        @key pub id: u64,
+        pub id: u64,
         pub name: String,
         pub class_type: Option<String>,
         pub vlans: Vec<Vlan>,

@@ -12,7 +12,7 @@ use crate::maas::Error;
 
 reply! {
     pub struct File {
-        @key pub filename: String,
+        pub filename: String,
     }
 }
 

@@ -5,22 +5,22 @@ use super::{Link, MachineWriter, Vlan};
 
 reply! {
     pub struct Interface {
-        @key pub id: u64,
+        pub id: u64,
         pub system_id: String,
         pub name: String,
         /// `physical`, `bond`, `vlan`, `bridge` or `unknown`.
         pub r#type: String = "type",
-        pub mac_address: String,
+        pub mac_address: String => nullable,
         pub vlan: Option<Vlan>,
         /// Names, sorted.
         pub parents: Vec<String>,
         pub children: Vec<String>,
-        pub tags: Vec<String>,
+        pub tags: Vec<String> => nullable,
         /// Falls back to the VLAN's MTU, and includes the children's.
         pub effective_mtu: i64,
         pub link_connected: bool,
-        pub link_speed: i64,
-        pub params: InterfaceSettings,
+        pub link_speed: i64 => nullable,
+        pub params: InterfaceSettings => lenient,
         /// Includes the `link_up` placeholder that MAAS adds by itself.
         pub links: Vec<Link>,
     }
@@ -29,18 +29,18 @@ reply! {
 reply! {
     /// The settings that were made on the interface itself.
     pub struct InterfaceSettings {
-        pub mtu: Option<i64>,
-        pub accept_ra: Option<bool> = "accept-ra",
-        pub bond_mode: Option<String>,
-        pub bond_miimon: Option<i64>,
-        pub bond_updelay: Option<i64>,
-        pub bond_downdelay: Option<i64>,
-        pub bond_num_grat_arp: Option<i64>,
-        pub bond_lacp_rate: Option<String>,
-        pub bond_xmit_hash_policy: Option<String>,
-        pub bridge_type: Option<String>,
-        pub bridge_stp: Option<bool>,
-        pub bridge_fd: Option<i64>,
+        pub mtu: Option<i64> => lenient,
+        pub accept_ra: Option<bool> = "accept-ra" => lenient,
+        pub bond_mode: Option<String> => lenient,
+        pub bond_miimon: Option<i64> => lenient,
+        pub bond_updelay: Option<i64> => lenient,
+        pub bond_downdelay: Option<i64> => lenient,
+        pub bond_num_grat_arp: Option<i64> => lenient,
+        pub bond_lacp_rate: Option<String> => lenient,
+        pub bond_xmit_hash_policy: Option<String> => lenient,
+        pub bridge_type: Option<String> => lenient,
+        pub bridge_stp: Option<bool> => lenient,
+        pub bridge_fd: Option<i64> => lenient,
     }
 }
 

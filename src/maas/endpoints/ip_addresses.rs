@@ -1,19 +1,27 @@
 //! `ipaddresses/`. An address has no id and cannot be updated.
 
 use super::prelude::*;
-use super::{Interface, Subnet, User};
+use super::{Subnet, User};
 use crate::maas::Error;
 
 reply! {
     pub struct IpAddress {
-        @key pub alloc_type: i64,
+        pub alloc_type: i64,
         /// Empty for an AUTO link that has no address now, which a DNS name still holds on to.
-        pub ip: String,
+        pub ip: String => nullable,
         /// Tells one reservation of an address from the next.
         pub created: String,
         pub subnet: Option<Subnet>,
         pub owner: Option<User>,
-        pub interface_set: Vec<Interface>,
+        pub interface_set: Vec<AddressHolder>,
+    }
+}
+
+reply! {
+    /// An interface that has an address. One that belongs to no node lacks most other fields.
+    pub struct AddressHolder {
+        pub id: u64,
+        pub mac_address: String => nullable,
     }
 }
 

@@ -5,12 +5,12 @@ use super::prelude::*;
 
 reply! {
     pub struct IpRange {
-        @key pub id: u64,
+        pub id: u64,
         /// `dynamic` or `reserved`.
         pub r#type: String = "type",
         pub start_ip: String,
         pub end_ip: String,
-        pub comment: String,
+        pub comment: String => nullable,
         pub subnet: Subnet,
     }
 }

@@ -6,12 +6,12 @@ use crate::maas::Error;
 
 reply! {
     pub struct Link {
-        @key pub id: u64,
+        pub id: u64,
         /// `auto`, `dhcp`, `static` or `link_up`.
         pub mode: String,
         /// An AUTO link has one only from deployment on.
-        pub ip_address: Option<String>,
-        pub subnet: Option<Subnet>,
+        pub ip_address: Option<String> => if_sent,
+        pub subnet: Option<Subnet> => if_sent,
     }
 }
 

@@ -7,44 +7,43 @@ use futures_util::future::try_join_all;
 use super::collection::wire_mac;
 use super::prelude::*;
 use super::{
-    BlockDevice, Domain, Interface, Pool, PowerParameters, Raid, Status, VolumeGroup, Zone,
+    BlockDevice, Domain, Interface, ListedMachine, Mention, Pool, PowerParameters, Status, Zone,
 };
 use crate::maas::WriteKey;
-use crate::maas::decode::keeping_empty;
 
 reply! {
     pub struct Machine {
-        @key pub system_id: String,
+        pub system_id: String,
         pub hostname: String,
         pub fqdn: String,
         pub description: String,
         pub domain: Domain,
         pub zone: Zone,
         pub pool: Pool,
-        pub architecture: String,
+        pub architecture: String => nullable,
         pub status: Status,
         pub status_name: String,
-        pub status_message: String,
+        pub status_message: String => lenient,
         /// Why it is Broken. `None` on MAAS 3.4, which does not show it.
         pub error_description: Option<String> => keeping_empty,
         pub owner: Option<String>,
         pub locked: bool,
         /// Empty when there is none.
-        pub power_type: String,
+        pub power_type: String => nullable,
         /// MAAS's cached `on`, `off`, `error` or `unknown`.
         pub power_state: String,
         pub osystem: String,
         pub distro_series: String,
-        pub hwe_kernel: String,
-        pub min_hwe_kernel: String,
+        pub hwe_kernel: String => nullable,
+        pub min_hwe_kernel: String => nullable,
         /// MAAS 3.4 also sets it for every machine without disks.
         pub ephemeral_deploy: bool,
-        pub is_dpu: bool,
+        pub is_dpu: bool => if_sent,
         /// The VM host that composed it.
         pub pod: Option<Pod>,
-        pub cpu_count: i64,
+        pub cpu_count: i64 => lenient,
         /// In MiB.
-        pub memory: i64,
+        pub memory: i64 => lenient,
         pub tag_names: Vec<String>,
         pub ip_addresses: Vec<String>,
         pub default_gateways: DefaultGateways,
@@ -54,8 +53,8 @@ reply! {
         /// Physical and virtual devices.
         pub blockdevice_set: Vec<BlockDevice>,
         /// Only their ids; `Client::storage` gives the rest.
-        pub raids: Vec<Raid>,
-        pub volume_groups: Vec<VolumeGroup>,
+        pub raids: Vec<Mention>,
+        pub volume_groups: Vec<Mention>,
         pub current_commissioning_result_id: Option<u64>,
         pub current_installation_result_id: Option<u64>,
     }
@@ -78,7 +77,7 @@ impl Machine {
 
 reply! {
     pub struct Pod {
-        pub name: String,
+        pub name: String => lenient,
     }
 }
 
@@ -245,16 +244,23 @@ pub(super) fn machines() -> Path {
 impl Endpoint<'_, Machine> {
     /// Long lists of ids, names or MACs are sent in batches. Absence from the result does not
     /// prove that a machine is gone: only [`Self::find`] does.
+    ///
+    /// It is an error if one of the machines cannot be read.
     pub async fn list(self, filter: &MachineFilter) -> Result<Vec<Machine>> {
+        self.list_each(filter).await?.into_iter().map(|listed| listed.whole).collect()
+    }
+
+    /// Like [`list`](Self::list), but a machine that cannot be read does not fail the others.
+    pub async fn list_each(self, filter: &MachineFilter) -> Result<Vec<ListedMachine>> {
         let read = |batch: MachineFilter| {
-            self.client.read_list::<Machine>(machines().get().query(batch.query()))
+            self.client.read_list::<ListedMachine>(machines().get().query(batch.query()))
         };
         let lists = try_join_all(filter.batches().into_iter().map(read)).await?;
         let mut seen = HashSet::new();
         Ok(lists
             .into_iter()
             .flatten()
-            .filter(|found| seen.insert(found.system_id.clone()))
+            .filter(|found| seen.insert(found.summary.system_id.clone()))
             .collect())
     }
 

@@ -6,7 +6,7 @@ use super::prelude::*;
 reply! {
     /// A resource pool.
     pub struct Pool {
-        @key pub id: u64,
+        pub id: u64,
         pub name: String,
         pub description: String,
     }

@@ -123,7 +123,7 @@ impl fmt::Debug for PowerParameters {
 
 reply! {
     pub struct PowerReply {
-        @key pub state: String,
+        pub state: String,
     }
 }
 

@@ -5,11 +5,11 @@ use super::prelude::*;
 
 reply! {
     pub struct RackController {
-        @key pub system_id: String,
+        pub system_id: String,
         pub hostname: String,
         pub fqdn: String,
         pub description: String,
-        pub version: String,
+        pub version: String => nullable,
         pub ip_addresses: Vec<String>,
         pub interface_set: Vec<Interface>,
         pub service_set: Vec<Service>,
@@ -18,7 +18,7 @@ reply! {
 
 reply! {
     pub struct Service {
-        @key pub name: String,
+        pub name: String,
         pub status: String,
     }
 }

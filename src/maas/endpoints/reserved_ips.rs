@@ -5,10 +5,10 @@ use super::prelude::*;
 
 reply! {
     pub struct ReservedIp {
-        @key pub id: u64,
+        pub id: u64,
         pub ip: String,
-        pub mac_address: String,
-        pub comment: String,
+        pub mac_address: String => nullable,
+        pub comment: String => nullable,
         pub subnet: Subnet,
     }
 }

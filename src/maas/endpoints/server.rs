@@ -5,7 +5,7 @@ use crate::maas::transport::Request;
 
 reply! {
     pub struct User {
-        @key pub username: String,
+        pub username: String,
         pub is_superuser: bool,
     }
 }
@@ -26,7 +26,7 @@ impl Endpoint<'_, User> {
 reply! {
     /// Such as `3.7.3` or `3.5.0~rc1`.
     pub struct Version {
-        @key pub version: String,
+        pub version: String,
     }
 }
 

@@ -5,7 +5,7 @@ use super::prelude::*;
 
 reply! {
     pub struct StaticRoute {
-        @key pub id: u64,
+        pub id: u64,
         pub source: Subnet,
         pub destination: Subnet,
         pub gateway_ip: String,

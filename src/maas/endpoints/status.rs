@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::maas::decode::Decode;
+use crate::maas::decode::{Decode, Decoded};
 
 macro_rules! statuses {
     ($($number:literal $variant:ident $name:literal,)*) => {
@@ -78,10 +78,10 @@ impl Default for Status {
 }
 
 impl Decode for Status {
-    fn decode(value: serde_json::Value) -> Option<Self> {
+    fn decode(value: &serde_json::Value) -> Decoded<Self> {
         let number = i64::decode(value)?;
         let known = Self::KNOWN.iter().find(|known| known.1 == number);
-        Some(known.map_or(Self::Other(number), |known| known.0))
+        Ok(known.map_or(Self::Other(number), |known| known.0))
     }
 }
 

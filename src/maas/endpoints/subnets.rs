@@ -6,18 +6,18 @@ use crate::maas::parse_cidr;
 
 reply! {
     pub struct Subnet {
-        @key pub id: u64,
+        pub id: u64,
         pub cidr: String,
         pub name: String,
-        pub description: String,
+        pub description: String => nullable,
         pub vlan: Vlan,
         pub gateway_ip: Option<String>,
-        pub dns_servers: Vec<String>,
+        pub dns_servers: Vec<String> => nullable,
         pub rdns_mode: i64,
         pub allow_dns: bool,
         pub allow_proxy: bool,
         pub managed: bool,
-        pub disabled_boot_architectures: Vec<String>,
+        pub disabled_boot_architectures: Vec<String> => nullable,
     }
 }
 
@@ -26,7 +26,7 @@ numbered!(Subnet, "subnets");
 reply! {
     /// A span that no range, address, gateway or DNS server takes up.
     pub struct FreeRange {
-        @key pub start: String,
+        pub start: String,
         pub end: String,
     }
 }
@@ -34,7 +34,7 @@ reply! {
 reply! {
     /// An address that MAAS has a record of.
     pub struct UsedAddress {
-        @key pub ip: String,
+        pub ip: String,
         pub alloc_type: i64,
     }
 }

@@ -7,17 +7,17 @@ use crate::maas::transport::Kind;
 
 reply! {
     pub struct Tag {
-        @key pub name: String,
+        pub name: String,
         pub comment: String,
         pub definition: String,
-        pub kernel_opts: String,
+        pub kernel_opts: String => nullable,
     }
 }
 
 reply! {
     /// How many nodes a change of membership named that MAAS knows.
     pub struct TagChange {
-        @key pub added: i64,
+        pub added: i64,
         pub removed: i64,
     }
 }

@@ -5,7 +5,7 @@ use crate::maas::Error;
 
 reply! {
     pub struct Vlan {
-        @key pub id: u64,
+        pub id: u64,
         pub vid: i64,
         /// If none was given: `None` on MAAS 3.7, the VID on 3.4.
         pub name: Option<String>,

@@ -5,7 +5,7 @@ use super::prelude::*;
 
 reply! {
     pub struct Zone {
-        @key pub id: u64,
+        pub id: u64,
         pub name: String,
         pub description: String,
     }

@@ -66,7 +66,8 @@ impl Reply {
     }
 
     pub fn machine(status: i64) -> Self {
-        Self::json(json!({"system_id": "abc123", "hostname": "one", "status": status}))
+        let changes = json!({"system_id": "abc123", "hostname": "one", "status": status});
+        Self::json(super::recordings::whole("machines", changes))
     }
 
     /// Waits for a permit of `gate` before it is sent.

@@ -8,6 +8,7 @@ mod retries;
 mod sandbox;
 mod secrets;
 mod settings;
+mod unreadable;
 mod wire;
 mod writes;
 

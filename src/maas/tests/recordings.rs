@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use crate::maas::*;
 use serde::de::DeserializeOwned;
@@ -17,6 +18,20 @@ fn steps() -> Vec<Value> {
         files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap() + "\n").collect();
     let steps = serde_json::Deserializer::from_str(&text).into_iter::<Value>().map(Result::unwrap);
     steps.filter(|step| step.get("reply").is_some()).collect()
+}
+
+/// A recorded object whose URI has this segment, with `changes` laid over it.
+pub fn whole(segment: &str, changes: Value) -> Value {
+    static REPLIES: LazyLock<Vec<Value>> = LazyLock::new(|| {
+        steps().into_iter().map(|mut step| step["reply"]["body"].take()).collect()
+    });
+    let is_it = |body: &&Value| {
+        let uri = body["resource_uri"].as_str().unwrap_or_default();
+        uri.trim_end_matches('/').rsplit('/').take(2).any(|part| part == segment)
+    };
+    let mut object = REPLIES.iter().find(is_it).unwrap().as_object().unwrap().clone();
+    object.extend(changes.as_object().unwrap().clone());
+    object.into()
 }
 
 /// Checks decoded fields against the reply, where null, `""` and a missing field are all "unset".
@@ -52,7 +67,8 @@ macro_rules! check {
 fn check_object(o: &Value) -> Option<&str> {
     let uri = o["resource_uri"].as_str()?.strip_prefix("/MAAS/api/2.0/")?;
     let kind = match uri.split('/').collect::<Vec<_>>()[..] {
-        // Stand-ins and summaries.
+        // Stand-ins, summaries, and the short reply that makes a logical volume.
+        [_, _, "blockdevices", _, ""] if o.get("type").is_none() => return None,
         _ if o["id"] == -1 || o.get("__incomplete__").is_some() => return None,
         [_, _, _, _, "partition", ..] => "partition",
         ["nodes", _, kind, ..] | [kind, ..] => kind,
@@ -132,7 +148,7 @@ fn every_recorded_success_decodes_to_its_values() {
             "query_power_state" => check!(body, p: PowerReply, state),
             "update_nodes" => check!(body, c: TagChange, added removed),
             "unreserved_ip_ranges" => check!(&body[0], r: FreeRange, start end),
-            "create_logical_volume" => check!(body, v: BlockDevice, id name size),
+            "create_logical_volume" => check!(body, v: Mention, id),
             "power_parameters" => compare(body, |all: PowerParameters| json!(all)),
             _ => continue,
         }

@@ -11,6 +11,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::mock::{Mock, Reply, closed_gate};
+use super::recordings::whole;
 
 #[tokio::test]
 async fn reads_ride_out_faults_with_a_new_nonce_each() {
@@ -79,7 +80,7 @@ async fn cancellation_ends_a_read_and_sends_nothing_more() {
 async fn an_empty_403_is_explained() {
     for (locked, admin) in [(true, true), (false, false), (false, true)] {
         let mock = Mock::start(move |seen| match seen.line.as_str() {
-            "GET machines/abc123/" => Reply::json(json!({"system_id": "abc123", "locked": locked})),
+            "GET machines/abc123/" => Reply::json(whole("machines", json!({"locked": locked}))),
             "GET users/?op=whoami" => Reply::json(json!({"username": "u", "is_superuser": admin})),
             _ => Reply::text(403, ""),
         })

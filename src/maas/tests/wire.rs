@@ -4,6 +4,7 @@ use crate::maas::*;
 use serde_json::{Value, json};
 
 use super::mock::{Mock, Reply};
+use super::recordings::whole;
 
 async fn holding(object: Value) -> Mock {
     Mock::replying([Reply::json(object)]).await
@@ -32,16 +33,17 @@ async fn requests_are_signed_as_maas_expects() {
 
 #[tokio::test]
 async fn a_put_resends_the_lists_that_maas_would_cut() {
-    let mock = holding(json!({
-        "id": 1,
-        "tags": ["a", "b"],
-        "disabled_boot_architectures": ["pxe", "ipxe"],
-        "ip_addresses": [
-            {"alloc_type": 4, "ip": "192.0.2.1"},
-            {"alloc_type": 0, "ip": null},
-            {"alloc_type": 4, "ip": "192.0.2.2"},
-        ],
-    }))
+    let address = |ip: Value| whole("ipaddresses", json!({"ip": ip}));
+    let addresses = [json!("192.0.2.1"), json!(null), json!("192.0.2.2")].map(address);
+    let mock = Mock::start(move |seen| {
+        Reply::json(match &seen.line {
+            line if line.contains("interfaces") => whole("interfaces", json!({"tags": ["a", "b"]})),
+            line if line.contains("subnets") => {
+                whole("subnets", json!({"disabled_boot_architectures": ["pxe", "ipxe"]}))
+            }
+            _ => whole("dnsresources", json!({"ip_addresses": addresses})),
+        })
+    })
     .await;
     let (client, writer) = (mock.client(), mock.writer());
     let clear = InterfaceParams { mtu: Some(0), vlan: Some(0), ..Default::default() };
@@ -90,7 +92,7 @@ async fn user_data_is_always_encoded_and_has_a_limit() {
 
 #[tokio::test]
 async fn a_name_never_leaves_its_path_segment() {
-    let mock = holding(json!({"id": 1})).await;
+    let mock = holding(whole("zones", json!({}))).await;
     let client = mock.client();
     for name in ["", ".", "..", "../machines/abc123", ".\n."] {
         assert!(matches!(client.zones().delete(name).await, Err(Error::Invalid { .. })), "{name}");
@@ -105,7 +107,7 @@ async fn a_name_never_leaves_its_path_segment() {
 
 #[tokio::test]
 async fn lookups_are_batched_and_never_list_the_fleet() {
-    let mock = holding(json!([{"system_id": "abc123"}])).await;
+    let mock = holding(json!([whole("machines", json!({}))])).await;
     let client = mock.client();
     assert!(client.machines().power_parameters_many(&[]).await.unwrap().is_empty());
     let filter = MachineFilter {
@@ -124,26 +126,6 @@ async fn lookups_are_batched_and_never_list_the_fleet() {
         mock.lines()[1..].iter().map(|line| line.matches("id=").count()).collect();
     sizes.sort();
     assert_eq!(sizes, [50, 100, 100]);
-}
-
-#[tokio::test]
-async fn odd_fields_do_not_spoil_a_list() {
-    let odd = json!({
-        "system_id": "odd", "status": 99, "memory": 4096.0, "zone": null, "tag_names": "", "new": {},
-        "interface_set": [{"id": 1, "params": "", "links": null}, {"id": 2, "params": {"mtu": "9000", "accept-ra": false}}],
-    });
-    let mock = holding(json!([odd, {"system_id": "bare", "error_description": ""}])).await;
-    let machines = mock.client().machines().list(&MachineFilter::default()).await.unwrap();
-    assert_eq!((machines[0].status, machines[0].memory), (Status::Other(99), 4096));
-    let settings: Vec<_> = machines[0]
-        .interface_set
-        .iter()
-        .map(|nic| (nic.params.mtu, nic.params.accept_ra))
-        .collect();
-    assert_eq!(settings, [(None, None), (Some(9000), Some(false))]);
-    assert_eq!(machines[1].status, Status::Other(-1));
-    let reasons: Vec<_> = machines.iter().map(|m| m.error_description.as_deref()).collect();
-    assert_eq!(reasons, [None, Some("")]);
 }
 
 #[test]

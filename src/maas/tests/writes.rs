@@ -9,6 +9,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::mock::{Mock, Reply, closed_gate};
+use super::recordings::whole;
 
 fn lab() -> FabricParams {
     FabricParams { name: Some("lab".into()), ..Default::default() }
@@ -18,12 +19,16 @@ fn none() -> Reply {
     Reply::json(json!([]))
 }
 
+fn fabric(id: u64, name: &str) -> serde_json::Value {
+    whole("fabrics", json!({"id": id, "name": name}))
+}
+
 fn made() -> Reply {
-    Reply::json(json!({"id": 7, "name": "lab"}))
+    Reply::json(fabric(7, "lab"))
 }
 
 fn listed() -> Reply {
-    Reply::json(json!([{"id": 0, "name": "fabric-0"}, {"id": 7, "name": "lab"}]))
+    Reply::json(json!([fabric(0, "fabric-0"), fabric(7, "lab")]))
 }
 
 fn taken() -> Reply {
@@ -56,7 +61,7 @@ async fn a_lost_refusal_does_not_adopt_what_was_there() {
 
 #[tokio::test]
 async fn a_lock_tag_of_another_run_is_neither_adopted_nor_deleted() {
-    let tag = |run: &str| Reply::json(json!({"name": "lock", "comment": run}));
+    let tag = |run: &str| Reply::json(whole("tags", json!({"name": "lock", "comment": run})));
     let absent = Reply::text(404, "No Tag matches the given query.");
     let mock = Mock::replying([absent, Reply::cut(), tag("theirs"), taken(), tag("theirs")]).await;
     let ours =
@@ -92,9 +97,11 @@ async fn writes_that_a_second_copy_would_spoil_are_sent_once() {
         let mock = Mock::start(move |seen| match seen.line.as_str() {
             _ if seen.is_write() => fault.clone(),
             line if line.contains("agent_name") || line.contains("partitions") => none(),
-            _ => Reply::json(
-                json!({"system_id": "abc123", "status": 6, "state": "unknown", "id": 1}),
-            ),
+            line if line.contains("interfaces") => Reply::json(whole("interfaces", json!({}))),
+            _ => Reply::json(whole(
+                "machines",
+                json!({"system_id": "abc123", "status": 6, "state": "unknown"}),
+            )),
         })
         .await;
         let (client, key) = Client::new(mock.config()).unwrap();
@@ -163,10 +170,11 @@ async fn a_deploy_is_retried_after_a_500_only_while_allocated() {
 
 #[tokio::test]
 async fn the_new_link_is_told_from_an_equal_one() {
+    let subnet = whole("subnets", json!({"id": 1}));
     let nic = |ids: &[u64]| {
         let links: Vec<_> =
-            ids.iter().map(|id| json!({"id": id, "mode": "auto", "subnet": {"id": 1}})).collect();
-        Reply::json(json!({"id": 1, "links": links}))
+            ids.iter().map(|id| json!({"id": id, "mode": "auto", "subnet": subnet})).collect();
+        Reply::json(whole("interfaces", json!({"id": 1, "links": links})))
     };
     let mock = Mock::replying([nic(&[9]), Reply::cut(), nic(&[9]), nic(&[5, 9])]).await;
     let auto = LinkParams { mode: Some("AUTO".into()), subnet: Some(1), ..Default::default() };

@@ -24,6 +24,7 @@ pub use self::request::{Form, Kind, Path, Request};
 use self::slots::{Slot, Slots};
 use self::writes::WriteCounts;
 use super::config::ApiKey;
+use super::decode::Unreadable;
 use super::{Config, Error, Result, Setting, normalize_url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -132,7 +133,7 @@ impl Transport {
         let body = self.exchange(request, start).await;
         drop(slot);
         let outcome = match body {
-            Ok(body) => self.decode(body).await,
+            Ok(body) => self.decode(request, body).await,
             Err(fault) => Err(fault),
         };
         let millis = start.elapsed().as_millis();
@@ -258,7 +259,7 @@ impl Transport {
         Ok(body)
     }
 
-    async fn decode<T: Payload>(&self, mut body: Vec<u8>) -> Result<T, Fault> {
+    async fn decode<T: Payload>(&self, request: &Request, mut body: Vec<u8>) -> Result<T, Fault> {
         if body == b"OK" {
             // How MAAS acknowledges `set_boot_disk`.
             body = b"null".into();
@@ -272,14 +273,17 @@ impl Transport {
         };
         decoded.map_err(|error| {
             // serde's own message can quote the reply, which may hold a password.
+            let message = error.to_string();
+            let ours = message.starts_with(Unreadable::OPENING);
             let (fate, reason) = match error.classify() {
                 _ if is_page => (Fate::Lost, "it is an HTML page, not JSON"),
                 serde_json::error::Category::Eof => (Fate::Lost, "it ends too early"),
+                _ if ours => (Fate::Failed, message.split(" at line ").next().unwrap_or_default()),
                 serde_json::error::Category::Data => (Fate::Failed, "it is not what was asked for"),
                 _ => (Fate::Failed, "it is not JSON, or is nested over 128 levels deep"),
             };
             let error = if self.known_maas() {
-                Error::BadReply { reason: reason.into() }
+                Error::BadReply { reason: format!("{reason} ({request})") }
             } else {
                 let reason = format!("its reply cannot be read: {reason}");
                 Error::NotMaas { url: self.url.clone(), reason }

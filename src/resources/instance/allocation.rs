@@ -69,7 +69,8 @@ async fn allocate_existing(
         return Ok(Some(machine));
     }
     let ready = api::MachineFilter { status: vec![api::Status::Ready], pod_type, ..by_place(want) };
-    let mut vms = cx.list_machines(&ready).await?;
+    let listed = cx.list_each(&ready).await?;
+    let mut vms: Vec<_> = listed.into_iter().filter_map(|vm| vm.whole.ok()).collect();
     vms.retain(|vm| failures(want, vm).is_empty());
     vms.sort_by_key(|vm| vm.cpu_count.saturating_mul(1024).saturating_add(vm.memory));
     for vm in vms {

@@ -116,7 +116,7 @@ impl AllocateParams {
         let asked = [subnets.clone(), vlans.clone(), Vec::from_iter(storage.clone())].concat();
         let id = vec![machine.system_id.clone()];
         let filter = api::MachineFilter { id, subnets, vlans, storage, ..Default::default() };
-        if !asked.is_empty() && cx.list_machines(&filter).await?.is_empty() {
+        if !asked.is_empty() && cx.list_each(&filter).await?.is_empty() {
             unmet.push(format!("subnets or storage {}", asked.join(", ")));
         }
         Ok(unmet)
@@ -126,7 +126,7 @@ impl AllocateParams {
     pub async fn check_names(&self, cx: &Context, system_id: &str) -> Result<()> {
         let want = self.request();
         let filter = api::MachineFilter { id: vec![system_id.to_owned()], ..by_place(&want) };
-        cx.list_machines(&filter).await?;
+        cx.list_each(&filter).await?;
         named_machine(cx, &want).await.map(drop)
     }
 }

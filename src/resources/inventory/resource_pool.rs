@@ -26,8 +26,8 @@ async fn users(cx: &Context, id: u64) -> Result<Users> {
     let pool = cx.maas().pools().find(id).await?.filter(|pool| pool.id != DEFAULT_POOL);
     let Some(api::Pool { name, .. }) = pool else { return Ok(Users::default()) };
     let filter = api::MachineFilter { pool: vec![name.clone()], ..Default::default() };
-    let machines = cx.list_machines(&filter).await?;
-    let names = machines.iter().map(|machine| format!("machine {}", machine.hostname)).collect();
+    let machines = cx.list_each(&filter).await?;
+    let names = machines.iter().map(|it| format!("machine {}", it.summary.name())).collect();
     Ok(Users::new(format!("Resource pool {name}"), names))
 }
 

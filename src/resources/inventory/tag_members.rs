@@ -96,5 +96,5 @@ async fn among(cx: &Context, ids: &Ids, filter: api::MachineFilter) -> Result<Id
         return Ok(Ids::new());
     }
     let filter = api::MachineFilter { id: ids.iter().cloned().collect(), ..filter };
-    Ok(cx.list_machines(&filter).await?.iter().map(|it| it.system_id.clone()).collect())
+    Ok(cx.list_each(&filter).await?.into_iter().map(|it| it.summary.system_id).collect())
 }

@@ -50,7 +50,15 @@ impl Selection {
         if let Some((_, machines)) = answers.iter().find(|(asked, _)| *asked == filter) {
             return Ok(machines.clone());
         }
-        let mut machines = cx.list_machines(&filter).await?;
+        let mut machines = Vec::new();
+        for listed in cx.list_each(&filter).await? {
+            match listed.whole {
+                Ok(machine) => machines.push(machine),
+                Err(error) => {
+                    cx.warn(Diagnostic::warning("A machine is left out", error.to_string()));
+                }
+            }
+        }
         machines.sort_by(|one, other| one.hostname.cmp(&other.hostname));
         answers.push((filter, machines.clone()));
         Ok(machines)

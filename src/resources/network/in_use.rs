@@ -117,8 +117,8 @@ pub async fn domain(cx: &Context, id: u64) -> Result<Users> {
 }
 
 pub async fn nodes(cx: &Context, filter: api::MachineFilter) -> Result<Vec<String>> {
-    let machines = cx.maas().machines().list(&filter).await?;
+    let machines = cx.maas().machines().list_each(&filter).await?;
     let devices = cx.maas().devices().list(&filter).await?;
-    let machines = machines.iter().map(|machine| format!("machine {}", machine.hostname));
+    let machines = machines.iter().map(|machine| format!("machine {}", machine.summary.name()));
     Ok(machines.chain(devices.iter().map(|device| format!("device {}", device.hostname))).collect())
 }

@@ -7,17 +7,17 @@ use crate::maas::endpoints::prelude::*;
 
 reply! {
     pub struct BlockDevice {
-        @key pub id: u64,
+        pub id: u64,
         pub name: String,
         /// `physical`, or `virtual` for a RAID or a logical volume.
         pub r#type: String = "type",
         pub size: i64,
         pub block_size: i64,
-        pub model: String,
-        pub serial: String,
-        pub id_path: String,
+        pub model: String => nullable,
+        pub serial: String => nullable,
+        pub id_path: String => nullable,
         pub path: String,
-        pub uuid: String,
+        pub uuid: String => nullable,
         pub used_for: String,
         pub tags: Vec<String>,
         pub partitions: Vec<Partition>,

@@ -7,10 +7,10 @@ use crate::maas::endpoints::prelude::*;
 
 reply! {
     pub struct Filesystem {
-        @key pub fstype: String,
-        pub label: String,
-        pub mount_point: String,
-        pub mount_options: String,
+        pub fstype: String,
+        pub label: String => nullable,
+        pub mount_point: String => nullable,
+        pub mount_options: String => nullable,
     }
 }
 
@@ -24,7 +24,7 @@ pub enum Volume {
 reply! {
     /// What a block device and a partition have in common.
     pub struct VolumeState {
-        @key pub id: u64,
+        pub id: u64,
         pub tags: Vec<String>,
         pub filesystem: Option<Filesystem>,
     }

@@ -20,9 +20,16 @@ use crate::maas::transport::Payload;
 reply! {
     /// A block device or a partition in a RAID or a volume group.
     pub struct Member {
-        @key pub id: u64,
+        pub id: u64,
         /// `physical`, `virtual` or `partition`.
         pub r#type: String = "type",
+    }
+}
+
+reply! {
+    /// A storage object in a reply that does not describe it in full.
+    pub struct Mention {
+        pub id: u64,
     }
 }
 

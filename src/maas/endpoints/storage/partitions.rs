@@ -6,7 +6,7 @@ use crate::maas::endpoints::prelude::*;
 
 reply! {
     pub struct Partition {
-        @key pub id: u64,
+        pub id: u64,
         pub device_id: u64,
         pub size: i64,
         pub bootable: bool,

@@ -5,7 +5,7 @@ use crate::maas::endpoints::prelude::*;
 
 reply! {
     pub struct Raid {
-        @key pub id: u64,
+        pub id: u64,
         pub name: String,
         /// Such as `raid-1`.
         pub level: String,

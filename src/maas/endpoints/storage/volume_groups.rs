@@ -1,11 +1,11 @@
 //! `nodes/{system_id}/volume-groups/` and `volume-group/{id}/`, with logical volumes.
 
-use super::{BlockDevice, Member, Storage, StorageWriter, change_members, under};
+use super::{BlockDevice, Member, Mention, Storage, StorageWriter, change_members, under};
 use crate::maas::endpoints::prelude::*;
 
 reply! {
     pub struct VolumeGroup {
-        @key pub id: u64,
+        pub id: u64,
         pub name: String,
         pub size: i64,
         pub available_size: i64,
@@ -75,12 +75,12 @@ impl StorageWriter<'_> {
         self.client.delete(group(self.system_id, id).delete()).await
     }
 
-    /// MAAS's reply has only the id, name, sizes and UUID; read the block device for the rest.
+    /// MAAS's reply lacks most fields; read the block device for those.
     pub async fn create_logical_volume(
         self,
         group_id: u64,
         params: &LogicalVolumeParams,
-    ) -> Result<BlockDevice> {
+    ) -> Result<Mention> {
         let form = Form::new().set("name", &params.name).set("size", &params.size);
         let request = group(self.system_id, group_id).post(form).op("create_logical_volume");
         let object = format!("{} on {}", label("logical volume", &params.name), self.system_id);
@@ -88,7 +88,7 @@ impl StorageWriter<'_> {
             let mut held: VolumeGroup = client.read(group(self.system_id, group_id).get()).await?;
             let name = params.name.as_ref().map(|name| format!("{}-{}", held.name, name.trim()));
             held.logical_volumes.retain(|volume| is(&name, &volume.name));
-            Ok(held.logical_volumes)
+            Ok(held.logical_volumes.iter().map(|volume| Mention { id: volume.id }).collect())
         };
         let write = Write::creating(object, request, Resend::Safe);
         self.client.create(write, |volume| volume.id, candidates).await
