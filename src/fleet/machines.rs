@@ -68,7 +68,10 @@ impl Fleet {
         self.concerns(&machine.system_id);
         self.forget_machine(&machine.system_id);
         let machine = Arc::new(machine);
-        self.keep(Instant::now() + Duration::from_nanos(1), &machine);
+        // If another alias wrote during this call, it may have done so after MAAS made the reply.
+        let is_latest = self.shared.writes.aliases.last_write() < Some(self.began);
+        let read = if is_latest { Instant::now() + Duration::from_nanos(1) } else { self.began };
+        self.keep(read, &machine);
         machine
     }
 
@@ -103,7 +106,7 @@ impl Fleet {
         let _reading = self.turn(&slot.reading).await?;
         let cached = {
             let state = slot.state();
-            state.machine.get(since.max(state.interfaces_written))
+            state.machine.get(self.horizon(since).max(state.interfaces_written))
         };
         if let Some(machine) = cached {
             return Ok(machine);
@@ -129,7 +132,8 @@ impl Fleet {
     /// The machine, for its status and identity: its interfaces may be outdated.
     pub(super) async fn machine_head(&self, slot: &Slot) -> Result<Option<Arc<Machine>>> {
         self.concerns(&slot.system_id);
-        let cached = slot.before_window().map(Some).or_else(|| slot.state().machine.get(None));
+        let cached =
+            slot.before_window().map(Some).or_else(|| slot.state().machine.get(self.horizon(None)));
         match cached {
             Some(machine) => Ok(machine),
             None => self.machine(&slot.system_id).await,
@@ -142,7 +146,7 @@ impl Fleet {
         since: Option<Instant>,
     ) -> Result<PowerParameters> {
         let _reading = self.turn(&slot.reading).await?;
-        if let Some(parameters) = slot.state().power.get(since) {
+        if let Some(parameters) = slot.state().power.get(self.horizon(since)) {
             return Ok(parameters);
         }
         let began = Instant::now();

@@ -1,6 +1,7 @@
 //! What the resources of many machines share: lookups and batching, the poller, per-machine locks
 //! and the edit window. Knows nothing of Terraform.
 
+mod aliases;
 mod batch;
 mod companions;
 mod edit;
@@ -14,6 +15,7 @@ mod lookup;
 mod machines;
 mod network;
 mod nodes;
+mod outdated;
 mod poller;
 mod recovery_dir;
 mod slot;
@@ -54,6 +56,8 @@ pub struct Fleet {
     client: Client,
     deadline: Instant,
     cancel: CancellationToken,
+    /// When the call began.
+    began: Instant,
     /// The first machine that the call asked for, by its place among the companions.
     subject: Arc<OnceLock<usize>>,
 }
@@ -71,6 +75,7 @@ struct Shared {
     handovers: handover::Handovers,
     holdings: holdings::Holdings,
     user: OnceCell<maas::User>,
+    writes: Arc<outdated::Writes>,
 }
 
 impl Fleet {
@@ -89,15 +94,16 @@ impl Fleet {
             handovers: handover::Handovers::default(),
             holdings: holdings::Holdings::default(),
             user: OnceCell::new(),
+            writes: outdated::Writes::watch(&client),
         });
         let (deadline, cancel) = (Instant::now(), CancellationToken::new());
         let client = client.within(deadline, cancel.clone());
-        Self { shared, client, deadline, cancel, subject: Arc::default() }
+        Self { shared, client, deadline, cancel, began: deadline, subject: Arc::default() }
     }
 
     /// The same fleet for another call, with that call's deadline and cancellation.
     pub fn for_call(&self, deadline: Instant, cancel: CancellationToken) -> Self {
-        Self { subject: Arc::default(), ..self.within(deadline, cancel) }
+        Self { began: Instant::now(), subject: Arc::default(), ..self.within(deadline, cancel) }
     }
 
     /// The same fleet, with this deadline and cancellation in place of any earlier ones.
@@ -108,6 +114,7 @@ impl Fleet {
             client,
             deadline,
             cancel,
+            began: self.began,
             subject: self.subject.clone(),
         }
     }

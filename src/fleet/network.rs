@@ -36,7 +36,8 @@ impl<T> Default for List<T> {
     }
 }
 
-/// Shared lists and lookups in them. Any write through the client outdates the lists it touches.
+/// Shared lists and lookups in them. Any write through the client outdates the lists it touches,
+/// and one by another alias outdates them all.
 ///
 /// `None` means that nothing matches in a list. Only a direct read proves an object gone.
 #[derive(Clone, Copy)]
@@ -155,8 +156,9 @@ impl Network<'_> {
         let writes = || written_through.iter().map(|at| self.fleet.client.write_count(at)).sum();
         // Writes that end while this waits for its turn are not the caller's concern.
         let needed: u64 = writes();
+        let since = self.since.max(self.fleet.shared.writes.aliases.last_write());
         let mut held = self.fleet.turn(&list.0).await?;
-        let is_good = |old: &&Listed<T>| old.writes >= needed && Some(old.began) > self.since;
+        let is_good = |old: &&Listed<T>| old.writes >= needed && Some(old.began) > since;
         if let Some(listed) = held.as_ref().filter(is_good) {
             return Ok(listed.items.clone());
         }

@@ -72,7 +72,7 @@ impl Fleet {
         let _reading = self.turn(&slot.reading).await?;
         let cached = {
             let state = slot.state();
-            let since = since.max(state.interfaces_written);
+            let since = self.horizon(since).max(state.interfaces_written);
             let machine = state.machine.get(since).flatten();
             machine.map(|machine| machine.interface_set.clone()).or(state.interfaces.get(since))
         };

@@ -53,6 +53,12 @@ impl Client {
         self.transport.writes.count(collection)
     }
 
+    /// Calls `watcher` whenever a write ends, with its first path segment and whether it was a
+    /// POST. A connection has one watcher: the first.
+    pub fn after_each_write(&self, watcher: impl Fn(&str, bool) + Send + Sync + 'static) {
+        self.transport.writes.watcher.get_or_init(|| Box::new(watcher));
+    }
+
     /// Why no request may start any more, if so.
     pub(super) fn stop_reason(&self) -> Option<Error> {
         if self.cancel.is_cancelled() {

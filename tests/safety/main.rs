@@ -1,6 +1,7 @@
 //! Tries to make the provider harm a machine, lose an object or give a secret away.
 
 mod access;
+mod aliases;
 mod destroys;
 mod kills;
 mod limits;

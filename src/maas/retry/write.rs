@@ -144,7 +144,7 @@ impl Client {
         F: Future<Output = Result<Option<T>>>,
     {
         // Counted again at the end, since a lost copy may commit after its attempt is over.
-        let _counted = self.transport.writes.begin(write.request.collection());
+        let _counted = self.transport.writes.begin(&write.request);
         let mut backoff = Backoff::new();
         // Set once a copy is unaccounted for: from then on it may commit at any moment.
         let mut lost: Option<Error> = None;

@@ -128,7 +128,7 @@ impl Transport {
     }
 
     pub async fn attempt<T: Payload>(&self, request: &Request, slot: Slot<'_>) -> Result<T, Fault> {
-        let _counted = request.is_write().then(|| self.writes.begin(request.collection()));
+        let _counted = request.is_write().then(|| self.writes.begin(request));
         let start = Instant::now();
         let body = self.exchange(request, start).await;
         drop(slot);
