@@ -327,7 +327,7 @@ fn storage() {
         let group = s.write(disks.create_volume_group(&group)).id;
         let volume = params!(LogicalVolumeParams { name: "lv0", size: 1_i64 << 30 });
         let volume = s.write(disks.create_logical_volume(group, &volume));
-        assert_eq!(volume.name, "vg0-lv0");
+        assert_eq!(s.read(held.volume_groups())[0].logical_volumes[0].name, "vg0-lv0");
         s.write(disks.delete_logical_volume(group, volume.id));
         s.write(disks.delete_volume_group(group));
         s.write(disks.delete_raid(raid.id));
