@@ -25,6 +25,7 @@ reply! {
     }
 }
 
+pub(super) const AUTOMATIC: i64 = 0;
 pub(super) const USER_RESERVED: i64 = 4;
 
 impl IpAddress {

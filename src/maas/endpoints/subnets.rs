@@ -36,10 +36,22 @@ reply! {
     pub struct UsedAddress {
         pub ip: String,
         pub alloc_type: i64,
+        pub node_summary: Option<AddressUser> => if_sent,
+    }
+}
+
+reply! {
+    pub struct AddressUser {
+        pub hostname: String => lenient,
     }
 }
 
 impl UsedAddress {
+    /// Whether MAAS chose it for a host that it deployed.
+    pub fn is_automatic(&self) -> bool {
+        self.alloc_type == super::ip_addresses::AUTOMATIC
+    }
+
     /// Whether a user reserved it, by itself or through a DNS record.
     pub fn is_user_reserved(&self) -> bool {
         self.alloc_type == super::ip_addresses::USER_RESERVED

@@ -77,7 +77,8 @@ impl Spelling for Subnet {
     }
 }
 
-/// The length is left to MAAS: 3.7 takes 15 characters, and 3.4 takes more.
+/// The length is checked at plan, not here: a long name that MAAS 3.4 once took must not stop a
+/// destroy.
 pub struct Interface;
 
 impl Spelling for Interface {

@@ -1,8 +1,8 @@
 //! Plans and applies the edits that physical, bond, VLAN and bridge interfaces have in common.
 
-use super::cascades;
 use super::node::{Host, Nic, blame};
 use super::steps::{Steps, Wanted};
+use super::{cascades, name_length};
 use crate::fleet::{InterfaceEdit, MachineGuard, Reach};
 use crate::plugin::model::Key;
 use crate::prelude::*;
@@ -78,9 +78,15 @@ impl Wanted {
         let all = edit.interfaces().await?;
         let current = id.map(|id| still_there(all.iter().find(|one| one.id == id)));
         let steps = self.steps(&all, current.transpose()?)?;
+        let mut name = steps.params.name.clone().filter(|name| !name.is_empty());
         if let Some(vlan) = steps.params.vlan.filter(|vlan| *vlan != 0) {
-            to::Vlan::get(cx, None, &vlan.to_string()).await.map_err(|e| blame(e, "vlan"))?;
+            let vlan = to::Vlan::get(cx, None, &vlan.to_string()).await;
+            let vid = vlan.map_err(|error| blame(error, "vlan"))?.vid;
+            if self.kind == "vlan" && id.is_none() && name.is_none() {
+                name = self.parents_in(&all)?.pop().map(|parent| format!("{}.{vid}", parent.name));
+            }
         }
+        name.map_or(Ok(()), |name| name_length::check(&name))?;
         let abandoned = cascades::abandoned(cx, &all, &steps.moved, steps.vlan).await?;
         Ok((steps, abandoned))
     }
@@ -254,10 +260,12 @@ pub fn validate_speed(speed: Option<i64>, connected: Option<bool>) -> Result<()>
 }
 
 /// The lifecycle of a bond, VLAN interface or bridge. The type supplies `wanted`, and `new_on` for
-/// what only a create needs.
+/// what only a create needs. If MAAS makes up a name, `$default_name` foresees it.
 macro_rules! virtual_interface {
-    ($kind:literal) => {
+    ($kind:literal $(, $default_name:path)?) => {
         async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+            let default = None$(.or($default_name(cx, plan).await?))?;
+            super::name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), default).await?;
             edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
         }
 

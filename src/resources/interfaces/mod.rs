@@ -7,6 +7,7 @@ mod edit;
 mod link;
 mod linking;
 mod listing;
+mod name_length;
 pub(super) mod node;
 mod physical;
 pub mod references;

@@ -80,6 +80,7 @@ impl Lifecycle<Fleet> for Physical {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        super::name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), None).await?;
         edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
     }
 

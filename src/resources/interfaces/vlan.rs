@@ -1,6 +1,6 @@
 use super::edit;
 use super::node::{Host, Nic};
-use super::references::{Interface, Tag, VlanNumber};
+use super::references::{Interface, Tag, VlanNumber, pick};
 use super::steps::Wanted;
 use crate::prelude::*;
 
@@ -29,7 +29,7 @@ pub struct VlanInterface {
     /// 802.1Q tag of the VLAN.
     #[tf(replace, key, unsent, range = 1..=4094, from = on(it).map(|vlan| vlan.vid))]
     vid: Option<i64>,
-    /// MAAS names a new one `PARENT.VID` if unset.
+    /// MAAS names a new one `PARENT.VID` if unset. Either way it may have up to 15 characters.
     #[tf(update, names = Interface, from = it.interface.name)]
     name: Option<InterfaceName>,
     /// Largest packet in bytes. 0 leaves it to the VLAN. MAAS raises the MTU of the interfaces
@@ -75,6 +75,26 @@ impl VlanInterface {
         Ok(wanted)
     }
 
+    /// What MAAS would call the interface that this plan makes without a name, if that is known.
+    async fn default_name(cx: &Context, plan: &mut Plan<Self>) -> Result<Option<String>> {
+        let (config, is_new) = (&plan.config, plan.prior.is_none() || plan.replaces());
+        let parent = config.get(Self::PARENT).filter(|_| is_new && !config.is_set(Self::NAME));
+        let Some(parent) = parent else { return Ok(None) };
+        let vid = match (config.get(Self::VID), config.whole()) {
+            // Beside `vlan`, the parent's fabric does not matter.
+            (None, Some(whole)) => whole.look_up(cx, 0).await.ok().map(|vlan| vlan.vid),
+            (vid, _) => vid,
+        };
+        let mut name = Some(parent.spelling());
+        if name.take_if(|it| it.parse::<u64>().is_ok() || api::parse_mac(it).is_some()).is_some()
+            && let Some(machine) = config.get(Self::MACHINE)
+            && let Some(host) = Host::of_machine(cx, &machine).await?
+        {
+            name = pick(&host.all, &parent).ok().map(|parent| parent.name.clone());
+        }
+        Ok(name.zip(vid).map(|(name, vid)| format!("{name}.{vid}")))
+    }
+
     async fn look_up(&self, cx: &Context, parents_fabric: u64) -> Result<api::Vlan> {
         let name = self.fabric.as_ref().map_or_else(|| parents_fabric.to_string(), Ref::key);
         let fabric = to::Fabric::get(cx, &name).await.at(Self::FABRIC)?;
@@ -96,5 +116,5 @@ impl Lifecycle<Fleet> for VlanInterface {
         Err(Diagnostic::error("The VLAN is missing", "Set either `vlan` or `vid`.").at(Self::VLAN))
     }
 
-    edit::virtual_interface!("vlan");
+    edit::virtual_interface!("vlan", Self::default_name);
 }

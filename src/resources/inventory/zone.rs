@@ -20,7 +20,8 @@ pub struct Zone {
     description: Option<Text>,
 }
 
-const DEFAULT_ZONE: &str = "default";
+/// It can be renamed, and another zone can then be called `default`.
+const DEFAULT_ZONE: u64 = 1;
 
 impl Zone {
     /// MAAS addresses a zone by name, and the name may by now be another zone's.
@@ -33,7 +34,7 @@ impl Zone {
     }
 
     async fn deletable(&self, cx: &Context) -> Result<Option<api::Zone>> {
-        Ok(self.current(cx).await?.filter(|zone| zone.name != DEFAULT_ZONE))
+        Ok(self.current(cx).await?.filter(|zone| zone.id != DEFAULT_ZONE))
     }
 
     async fn users(&self, cx: &Context) -> Result<Users> {
@@ -69,7 +70,13 @@ impl Lifecycle<Fleet> for Zone {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         cx.once_free(|| async { prior.users(cx).await?.refuse() }).await?;
         let Some(zone) = prior.deletable(cx).await? else { return Ok(()) };
-        Ok(cx.maas().zones().delete(&zone.name).await?)
+        match cx.maas().zones().delete(&zone.name).await {
+            // MAAS 3.4 makes itself a new default zone after a rename, and upgrades keep that one.
+            Err(error) if error.problems().iter().any(|it| it.message.contains("default zone")) => {
+                Ok(())
+            }
+            outcome => Ok(outcome?),
+        }
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Zone> {

@@ -1,3 +1,4 @@
+use super::growth::Growth;
 use super::ranges::{self, Ranges};
 use super::span::Span;
 use crate::prelude::*;
@@ -6,6 +7,9 @@ use crate::prelude::*;
 ///
 /// Give both ends, or a `size` for which the provider picks a free block. Deleting the last dynamic
 /// range that DHCP serves is refused. Do not also declare the range in the subnet's `ip_ranges`.
+///
+/// On a managed subnet, a reserved range may not come to cover an address that MAAS chose for a
+/// host. Given by its ends it may cover static addresses; given by `size` it takes only free ones.
 #[derive(Resource)]
 #[tf(name = "iprange", alias = "subnet_ip_range", subcategory = "Networking")]
 #[tf(reads = View, writes = api::IpRangeParams)]
@@ -58,6 +62,11 @@ fn ends(start: Option<&Ip>, end: Option<&Ip>) -> Result<Option<Span>> {
     span.map_err(|reason| Diagnostic::error("Invalid range", reason).at(IpRange::END_IP))
 }
 
+fn no_extent() -> Diagnostic {
+    let reason = "Set `start_ip` and `end_ip`, or `size`.";
+    Diagnostic::error("The range has no extent", reason).at(IpRange::START_IP)
+}
+
 impl IpRange {
     fn span(&self) -> Result<Option<Span>> {
         ends(self.start_ip.as_ref(), self.end_ip.as_ref())
@@ -65,6 +74,16 @@ impl IpRange {
 
     fn view(&self, range: api::IpRange) -> View {
         View { size: self.size.and(Span::of(&range)).map(Span::size), range }
+    }
+
+    fn growth<'a>(
+        &'a self,
+        subnet: &'a api::Subnet,
+        span: Option<Span>,
+        succeeds: Vec<&'a api::IpRange>,
+    ) -> Result<Growth<'a>> {
+        let (span, is_picked) = (span.ok_or_else(no_extent)?, self.size.is_some());
+        Ok(Growth { subnet, kind: &self.r#type, span, succeeds, is_picked })
     }
 
     /// Those of `all` that the plan named for deletion, if they have not changed since.
@@ -79,8 +98,7 @@ impl IpRange {
 impl Lifecycle<Fleet> for IpRange {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if !config.is_set(Self::START_IP) && !config.is_set(Self::SIZE) {
-            let reason = "Set `start_ip` and `end_ip`, or `size`.";
-            return Err(Diagnostic::error("The range has no extent", reason).at(Self::START_IP));
+            return Err(no_extent());
         }
         ends(config.get(Self::START_IP).as_ref(), config.get(Self::END_IP).as_ref()).map(drop)
     }
@@ -148,9 +166,10 @@ impl Lifecycle<Fleet> for IpRange {
             Some(size) => ranges.pick(&subnet, size, &params).await.at(Self::SIZE)?,
             None => {
                 let all = cx.network().ranges().await?;
-                ranges
-                    .replacing(&want.doomed(&all, subnet.id), &want.r#type, ranges.create(&params))
-                    .await?
+                let doomed = want.doomed(&all, subnet.id);
+                let growth = want.growth(&subnet, want.span()?, doomed.clone())?;
+                growth.check(cx).await.at(Self::START_IP)?;
+                ranges.replacing(&doomed, &want.r#type, ranges.create(&params, &growth)).await?
             }
         };
         Ok(want.view(range))
@@ -183,7 +202,11 @@ impl Lifecycle<Fleet> for IpRange {
             }
             None => return Ok(want.view(held.clone())),
         };
-        Ok(want.view(ranges.replacing(&doomed, &want.r#type, ranges.update(held, &params)).await?))
+        let growth = want.growth(&held.subnet, span, [&doomed[..], &[held]].concat())?;
+        let checked = growth.check(cx).await;
+        if want.size.is_some() { checked.at(Self::SIZE) } else { checked.at(Self::END_IP) }?;
+        let write = ranges.update(held, &params, &growth);
+        Ok(want.view(ranges.replacing(&doomed, &want.r#type, write).await?))
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {

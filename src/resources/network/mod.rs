@@ -2,8 +2,10 @@
 
 mod dns_domain;
 mod fabric;
+mod growth;
 pub(super) mod in_use;
 mod iprange;
+mod overlaps;
 mod ranges;
 mod space;
 mod span;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{Mutex, OnceCell, OwnedMutexGuard};
 
+use super::growth::Growth;
 use super::span::Span;
 use crate::fleet::Journal;
 use crate::plugin::import_block;
@@ -14,6 +15,7 @@ pub const DYNAMIC: &str = "dynamic";
 pub const TYPES: [&str; 2] = [DYNAMIC, "reserved"];
 /// How often a free block is picked again after another run took it first.
 const PICKS: usize = 20;
+const UNDO_TIME: Duration = Duration::from_secs(60);
 const JOURNAL: &str = "range";
 
 #[derive(Default)]
@@ -56,25 +58,54 @@ impl<'a> Ranges<'a> {
         Ok(self.cx.maas().ip_ranges().list().await?)
     }
 
-    pub async fn create(&self, params: &api::IpRangeParams) -> Result<api::IpRange> {
+    /// The caller has checked `growth` before its first write.
+    pub async fn create(
+        &self,
+        params: &api::IpRangeParams,
+        growth: &Growth<'_>,
+    ) -> Result<api::IpRange> {
         match self.cx.maas().ip_ranges().create(params).await {
-            Ok(range) => Ok(range),
+            Ok(range) => self.confirm(range, growth, None).await,
             Err(error) => Err(self.explain(error, params, None).await),
         }
     }
 
+    /// The caller has checked `growth` before its first write.
     pub async fn update(
         &self,
         held: &api::IpRange,
         params: &api::IpRangeParams,
+        growth: &Growth<'_>,
     ) -> Result<api::IpRange> {
         if params.r#type.as_ref().is_some_and(|kind| kind != DYNAMIC) {
             self.keep_dhcp_served(&[held]).await?;
         }
         match self.cx.maas().ip_ranges().update(held.id, params).await {
-            Ok(range) => Ok(range),
+            Ok(range) => self.confirm(range, growth, Some(held)).await,
             Err(error) => Err(self.explain(error, params, Some(held.id)).await),
         }
+    }
+
+    /// Takes a write back if MAAS handed out one of the new addresses just before it.
+    async fn confirm(
+        &self,
+        range: api::IpRange,
+        growth: &Growth<'_>,
+        before: Option<&api::IpRange>,
+    ) -> Result<api::IpRange> {
+        // If the addresses cannot be read, keeping the range beats losing track of it.
+        let Ok(Some(refusal)) = growth.refusal(self.cx).await else { return Ok(range) };
+        let undo = self.cx.detached(UNDO_TIME);
+        let undone = match before {
+            Some(before) => {
+                undo.maas().ip_ranges().update(range.id, &as_is(before)).await.map(drop)
+            }
+            None => undo.maas().ip_ranges().delete(range.id).await,
+        };
+        Err(match undone {
+            Ok(()) => refusal,
+            Err(cause) => refusal.note(format!("The {} stays; undo it. {cause}", label(&range))),
+        })
     }
 
     pub async fn delete(&self, held: &api::IpRange) -> Result<()> {
@@ -104,16 +135,9 @@ impl<'a> Ranges<'a> {
             Ok(range) => return Ok(range),
             Err(error) => error,
         };
-        let undo = self.cx.detached(Duration::from_secs(60));
+        let undo = self.cx.detached(UNDO_TIME);
         for range in deleted {
-            let params = api::IpRangeParams {
-                subnet: Some(range.subnet.id),
-                r#type: Some(range.r#type.clone()),
-                start_ip: Some(range.start_ip.clone()),
-                end_ip: Some(range.end_ip.clone()),
-                comment: Some(range.comment.clone()),
-            };
-            if let Err(cause) = undo.maas().ip_ranges().create(&params).await {
+            if let Err(cause) = undo.maas().ip_ranges().create(&as_is(range)).await {
                 error =
                     error.note(format!("The {} was deleted; restore it. {cause}", label(range)));
             }
@@ -254,6 +278,17 @@ pub fn last_served(all: &[api::IpRange], leaving: &[&api::IpRange]) -> Option<Di
         to::Vlan::label(&last.subnet.vlan),
     );
     Some(Diagnostic::error("DHCP needs this range", reason))
+}
+
+/// What makes a range like this one.
+fn as_is(range: &api::IpRange) -> api::IpRangeParams {
+    api::IpRangeParams {
+        subnet: Some(range.subnet.id),
+        r#type: Some(range.r#type.clone()),
+        start_ip: Some(range.start_ip.clone()),
+        end_ip: Some(range.end_ip.clone()),
+        comment: Some(range.comment.clone()),
+    }
 }
 
 pub fn with_ends(params: &api::IpRangeParams, span: Span) -> api::IpRangeParams {

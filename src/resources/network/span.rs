@@ -59,6 +59,10 @@ impl Span {
         self.start <= other.end && other.start <= self.end
     }
 
+    pub fn contains(self, address: IpAddr) -> bool {
+        (self.start..=self.end).contains(&address)
+    }
+
     pub fn addresses(self) -> impl Iterator<Item = IpAddr> {
         let all = std::iter::successors(Some(self.start), |address| advance(*address, 1));
         all.take_while(move |address| *address <= self.end)

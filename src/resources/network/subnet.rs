@@ -1,5 +1,5 @@
-use super::in_use;
 use super::subnet_ranges::{self, NestedRange};
+use super::{in_use, overlaps};
 use crate::prelude::*;
 
 /// An IPv4 or IPv6 subnet on a VLAN.
@@ -14,7 +14,7 @@ pub struct Subnet {
     /// The subnet's id.
     #[tf(identity, from = it.subnet.id)]
     id: Computed<Id>,
-    /// The network, such as `192.0.2.0/24`. Host bits are ignored.
+    /// The network, such as `192.0.2.0/24`. Host bits are ignored. It may not overlap another subnet.
     #[tf(update, key, names = to::Subnet, from = it.subnet.cidr)]
     cidr: Cidr,
     /// A label of letters, digits, spaces and `_-.:/`. MAAS's default is the CIDR.
@@ -128,7 +128,10 @@ impl Lifecycle<Fleet> for Subnet {
         }
     }
 
-    async fn plan(_: &Context, plan: &mut Plan<Self>) -> Result<()> {
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        if let Some(cidr) = plan.config.get(Self::CIDR).filter(|_| plan.prior.is_none()) {
+            overlaps::plan_create(cx, &cidr).await?;
+        }
         // The number passed for the present VLAN's VID, but without `fabric` it is a database id.
         let held = plan.prior.as_ref().and_then(|prior| prior.vlan.as_ref()?.id());
         if let Some((named, held)) = plan.config.get(Self::VLAN).map(|it| it.spelling()).zip(held)
@@ -155,14 +158,16 @@ impl Lifecycle<Fleet> for Subnet {
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {
         let params = api::SubnetParams { vlan: want.vlan_id(cx).await?, ..want.params() };
+        let room = overlaps::make_room(cx, &want.cidr, None).await?;
         let made = cx.maas().subnets().create(&params).await;
+        drop(room);
         let subnet =
             made.map_err(|error| Diagnostic::from(error).suspecting([Self::CIDR.name()]))?;
         if want.ip_ranges.is_empty() {
             return Ok(want.view(subnet, Vec::new()));
         }
         Self::checkpoint(cx, &subnet.clone().into());
-        let ranges = subnet_ranges::reconcile(cx, subnet.id, &want.ip_ranges).await;
+        let ranges = subnet_ranges::reconcile(cx, &subnet, &want.ip_ranges).await;
         Ok(want.view(subnet, ranges.at(Self::IP_RANGES)?))
     }
 
@@ -187,11 +192,17 @@ impl Lifecycle<Fleet> for Subnet {
         let subnet = if params == api::SubnetParams::default() {
             still_there(cx.maas().subnets().find(id).await?)?
         } else {
+            let _room = if change.has(Self::CIDR) {
+                Some(overlaps::make_room(cx, &want.cidr, Some(id)).await?)
+            } else {
+                None
+            };
             cx.maas().subnets().update(id, &params).await?
         };
         let mut ranges = subnet_ranges::owned(cx, id, &change.prior.ip_ranges).await?;
         if change.has(Self::IP_RANGES) {
-            ranges = subnet_ranges::reconcile(cx, id, &want.ip_ranges).await.at(Self::IP_RANGES)?;
+            ranges =
+                subnet_ranges::reconcile(cx, &subnet, &want.ip_ranges).await.at(Self::IP_RANGES)?;
         }
         Ok(want.view(subnet, ranges))
     }

@@ -1,5 +1,6 @@
 //! The `ip_ranges` blocks of `maas_subnet`. They own only the ranges that they declare.
 
+use super::growth::Growth;
 use super::ranges::{self, Ranges};
 use super::span::Span;
 use crate::plugin::model::Observe;
@@ -26,6 +27,17 @@ impl NestedRange {
     fn is(&self, range: &api::IpRange) -> bool {
         self.r#type == range.r#type
             && Span::parse(&self.start_ip, &self.end_ip).ok() == Span::of(range)
+    }
+
+    fn growth<'a>(
+        &'a self,
+        subnet: &'a api::Subnet,
+        owned: &'a [api::IpRange],
+    ) -> Result<Growth<'a>> {
+        let span = Span::parse(&self.start_ip, &self.end_ip);
+        let span = span.map_err(|reason| Diagnostic::error("Invalid range", reason))?;
+        let succeeds = owned.iter().collect();
+        Ok(Growth { subnet, kind: &self.r#type, span, succeeds, is_picked: false })
     }
 
     pub fn blocks(ranges: &[api::IpRange]) -> Vec<crate::plugin::Object> {
@@ -66,11 +78,15 @@ fn remember(cx: &Context, owned: &[api::IpRange]) {
 /// so that DHCP is never left without one.
 pub async fn reconcile(
     cx: &Context,
-    subnet: u64,
+    subnet: &api::Subnet,
     want: &[NestedRange],
 ) -> Result<Vec<api::IpRange>> {
     let writer = Ranges::lock(cx).await?;
-    let mut spare = owned(cx, subnet, want).await?;
+    let mut spare = owned(cx, subnet.id, want).await?;
+    let before = spare.clone();
+    for block in want {
+        block.growth(subnet, &before)?.check(cx).await?;
+    }
     let mut owned = spare.clone();
     let mut take = |is_it: &dyn Fn(&api::IpRange) -> bool| {
         spare.iter().position(is_it).map(|index| spare.remove(index))
@@ -86,13 +102,14 @@ pub async fn reconcile(
     // Moves make room for new ranges, and a dynamic range may need a reserved one around it.
     pairs.sort_by_key(|(block, held)| (held.is_none(), block.r#type == ranges::DYNAMIC));
     for (block, held) in pairs {
-        let params = api::IpRangeParams { subnet: Some(subnet), ..block.params() };
+        let params = api::IpRangeParams { subnet: Some(subnet.id), ..block.params() };
         let has_comment =
             |held: &api::IpRange| block.comment.as_deref().is_none_or(|it| it == held.comment);
+        let growth = block.growth(subnet, &before)?;
         let range = match held {
             Some(held) if block.is(&held) && has_comment(&held) => continue,
-            Some(held) => writer.update(&held, &params).await?,
-            None => writer.create(&params).await?,
+            Some(held) => writer.update(&held, &params, &growth).await?,
+            None => writer.create(&params, &growth).await?,
         };
         owned.retain(|it| it.id != range.id);
         owned.push(range);
