@@ -47,8 +47,11 @@ test: build ## Run every test against the sandbox
 test-lab: build ## Run only the tests of examples/lab
 	@$(ON_SANDBOX) $(WITH_CLI) scripts/count-skips $(CARGO) test --locked --workspace --test lab
 
-soak: build ## Disturb applies at every write; SWEEP='edit kill 3.4 7' selects cases
-	@$(ON_SANDBOX) $(WITH_CLI) MAAS_SWEEP='all $(SWEEP)' MAAS_SEQUENCES=10 \
+soak: build ## Disturb applies at every write, with a new SEED; SWEEP='edit kill 3.4 7' selects cases
+	@export MAAS_TEST_SEED=$(or $(SEED),$$(od -An -N3 -tu4 /dev/urandom | tr -d ' ')) && \
+		echo "To repeat this run: make soak SEED=$$MAAS_TEST_SEED SWEEP='$(SWEEP)'" && \
+		$(ON_SANDBOX) $(WITH_CLI) $(if $(SWEEP),,$(CARGO) test --locked --workspace --lib &&) \
+		MAAS_SWEEP='all $(SWEEP)' MAAS_SEQUENCES=10 \
 		$(CARGO) test --locked --workspace --test safety -- --nocapture sweep $(if $(SWEEP),,sequences)
 
 testacc: SUBJECTS ?= network inventory dns machines interfaces storage instance lab cluster

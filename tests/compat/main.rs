@@ -1,12 +1,12 @@
 //! What earlier releases promised, this one keeps: their states open, and their configurations fit.
 //!
 //! `make snapshots` adds this version to the record. It rewrites `schema.txt` unless that would
-//! hide a break, and records `every-type.tf` in `states/VERSION`.
+//! hide a break, and records `every-type.tf` in `states/VERSION`. It never overwrites a state.
 
 mod reports;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maas_harness::recording::{self, read};
@@ -55,12 +55,35 @@ fn nothing_in_the_schema_is_removed_retyped_or_newly_required() {
     }
 }
 
+/// Whether `folder` is still to be recorded. A state that a release made cannot be made again.
+fn needs_recording(folder: &Path, configuration: &str) -> Result<bool, String> {
+    if !folder.exists() {
+        return Ok(true);
+    }
+    if read(&folder.join("main.tf")) == configuration {
+        return Ok(false);
+    }
+    Err(format!(
+        "{} holds another configuration. Raise the version in Cargo.toml, or delete the folder if \
+         that version was never released.",
+        folder.display()
+    ))
+}
+
+#[test]
+fn a_recorded_state_is_never_overwritten() {
+    let released = here("states/0.1.0");
+    assert_eq!(needs_recording(&released, &read(&released.join("main.tf"))), Ok(false));
+    assert!(needs_recording(&released, "").is_err());
+    assert_eq!(needs_recording(&here("states/next"), ""), Ok(true));
+}
+
 #[test]
 fn the_state_of_each_release_opens_whole() {
-    if is_extending() {
+    let folder = here("states").join(env!("CARGO_PKG_VERSION"));
+    if is_extending() && needs_recording(&folder, &read(&here("every-type.tf"))).unwrap() {
         let maas = recording::setup().start_sandbox();
-        let (mut workspace, folder) =
-            (Workspace::new(&maas), here("states").join(env!("CARGO_PKG_VERSION")));
+        let mut workspace = Workspace::new(&maas);
         workspace.config(&read(&here("every-type.tf")));
         recording::record(&mut workspace, &folder);
         // Once more, for what the resources changed in each other's computed attributes.

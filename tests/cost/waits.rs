@@ -1,25 +1,39 @@
 //! Many deployments at once.
 
+use std::thread::sleep;
 use std::time::Duration;
 
 use maas_harness::cost::{Deployments, Provider};
 use maas_harness::{Setup, Value, json};
 
+const CAP: usize = 5;
+
 #[test]
 fn one_poller_serves_every_deployment_within_the_cap_on_requests() {
     let maas = Setup::new().machines(200).manual_hardware().start_sandbox();
-    let deployments = Deployments::new(&maas, &Provider::Ours);
-    deployments.workspace.provider("max_concurrent_requests = 5");
-    // Slow replies, so that requests would pile up if nothing held them back.
-    maas.sandbox().inject(json!({ "fault": "delay", "millis": 30, "writes": true, "count": 0 }));
+    let (deployments, sandbox) = (Deployments::new(&maas, &Provider::Ours), maas.sandbox());
+    deployments.workspace.provider(&format!("max_concurrent_requests = {CAP}"));
 
-    let (run, polling) =
-        deployments.finish(deployments.start(), Duration::ZERO, Duration::from_secs(2));
+    // While no deploy is answered, requests pile up to the cap.
+    sandbox.inject(json!({ "fault": "hold", "op": "deploy", "count": 0 }));
+    let mut apply = deployments.start();
+    while sandbox.held().len() < CAP && !apply.has_ended() {
+        sleep(Duration::from_millis(50));
+    }
+    sandbox.clear_faults();
+    deployments.wait_until_all_began(&mut apply);
+
+    // Every deployment ends during one poll, so the count does not depend on how long that takes.
+    sandbox.inject(json!({ "fault": "hold", "method": "GET", "path": "machines/" }));
+    sandbox.wait_until_held();
+    let (run, mut requests) = sandbox.record(|| {
+        maas.machines.iter().for_each(|system_id| maas.hardware(&[system_id, "deployed"]));
+        sandbox.clear_faults();
+        apply.wait()
+    });
     run.assert_ok();
-    let peak = maas.sandbox().control("GET", "stats", Value::Null)["peak_in_flight"].as_u64();
-    assert!(matches!(peak, Some(2..=5)), "{peak:?} requests were in flight");
-    // A request that is late in arriving shortens the gap after it, so one more is allowed.
-    let polls = &polling.requests;
-    let seconds = (polls[polls.len() - 1].start_ms - polls[0].start_ms) / 1000.0;
-    assert!(polls.len() as f64 <= seconds + 2.0, "{polls:#?}");
+    assert_eq!(sandbox.control("GET", "stats", Value::Null)["peak_in_flight"], CAP);
+    // A poll asks about up to 100 machines, and a roll call about 20.
+    requests.retain(|request| request.path.starts_with("machines/"));
+    assert!(requests.len() <= 200 / 20, "{requests:#?}");
 }

@@ -3,6 +3,7 @@
 mod access;
 mod aliases;
 mod destroys;
+mod kept;
 mod kills;
 mod limits;
 mod picture;

@@ -129,5 +129,8 @@ fn converges(seed: u64) {
 fn random_changes_converge() {
     let count = std::env::var("MAAS_SEQUENCES").map_or(1, |count| count.parse().unwrap());
     let fails = |seed: &u64| std::panic::catch_unwind(|| converges(*seed)).is_err();
-    assert_eq!((1..=count).filter(fails).collect::<Vec<_>>(), [0; 0], "these seeds failed");
+    let kept = crate::kept::cases("sequence").into_iter().map(|seed| seed.parse().unwrap());
+    let failed: Vec<u64> = (maas_harness::seed()..).take(count).chain(kept).filter(fails).collect();
+    failed.iter().for_each(|seed| crate::kept::keep("sequence", &seed.to_string()));
+    assert_eq!(failed, [0; 0], "these seeds failed");
 }

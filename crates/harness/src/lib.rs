@@ -25,6 +25,8 @@
 //! | `MAAS_TEST_VERSION` | MAAS version of the sandbox, unless the test names one |
 //! | `MAAS_TEST_BIN_DIR` | Where the provider and the sandbox are, if not in Cargo's usual place |
 //! | `MAAS_TEST_SKIP_LOG` | File that gets a line for each skipped test |
+//! | `MAAS_TEST_ALLOWED_SKIPS` | File of the skips that `scripts/count-skips` accepts; any other fails it |
+//! | `MAAS_TEST_SEED` | Seed of the random tests; otherwise 1 |
 //! | `MAAS_TEST_KEEP` | Keeps the working directories, and prints where they are |
 //! | `MAAS_TEST_URL`, `MAAS_TEST_KEY` | A real MAAS and an admin's key, in place of the sandbox |
 //! | `MAAS_TEST_CACERT` | PEM file with the CA of that MAAS, if the system does not trust it |
@@ -80,10 +82,17 @@ pub fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-/// Property tests use one seed, so that a failure can be repeated.
+/// The seed of every random test. It is fixed unless one is given, so that a run can be repeated.
+pub fn seed() -> u64 {
+    let parse = |seed: String| seed.trim().parse::<u32>().expect("MAAS_TEST_SEED is a number");
+    setting("MAAS_TEST_SEED").map_or(1, parse).into()
+}
+
+/// Settings for a property test. A case that fails is kept in `proptest-regressions`, and every
+/// later run tries it first.
 pub fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(seed());
+    proptest::test_runner::Config { rng_seed, ..Default::default() }
 }
 
 /// A setting from the environment. An empty one counts as unset, which is what make passes.

@@ -128,6 +128,11 @@ impl Sandbox {
         self.control("DELETE", "faults", Value::Null);
     }
 
+    /// The requests that `hold` faults have caught, after a short wait for the first.
+    pub fn held(&self) -> Vec<Request> {
+        self.read("faults/held?wait_ms=100")
+    }
+
     /// Waits until a `hold` fault has caught a request, and returns those that are held.
     #[track_caller]
     pub fn wait_until_held(&self) -> Vec<Request> {

@@ -1,6 +1,6 @@
 //! Disturbs an apply at each of its writes in turn, applies again, and looks for any harm.
 //!
-//! Without `MAAS_SWEEP` it runs a seeded sample. With it, it runs every case that the setting's
+//! Without `MAAS_SWEEP` it runs a seeded sample and the kept cases. With it, it runs every case that the setting's
 //! words allow: `all`, or scenarios, faults, versions and write numbers, as in `edit kill 3.4 7 8`.
 //! `7-` means from the seventh write on.
 
@@ -11,13 +11,13 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 use std::sync::Mutex;
 
-use self::rig::{Fault, Rig};
+use self::rig::{Fault, Rig, Verdict};
 use self::scenarios::Scenario;
-use crate::VERSIONS;
+use crate::{VERSIONS, kept};
 
 const FAULTS: [Fault; 4] = [Fault::Lost, Fault::Interrupt, Fault::Kill, Fault::Random];
 const RANDOM_SEEDS: usize = 5;
-const SAMPLE_SEED: u64 = 1;
+const SEEDS_UNTIL_ONE_STRIKES: usize = 25;
 
 /// The cases that share one sandbox.
 struct Job {
@@ -31,6 +31,8 @@ struct Job {
 enum Numbers {
     From(usize),
     These(Vec<usize>),
+    /// This one, or the nearest that strikes.
+    Near(usize),
     /// One for each fault, drawn from this seed.
     Drawn(u64),
 }
@@ -83,53 +85,84 @@ fn sample() -> Vec<Job> {
         scenario,
         version: VERSIONS[index % 2],
         faults: if scenario == Scenario::Lab { vec![Fault::Kill] } else { FAULTS.to_vec() },
-        numbers: Numbers::Drawn(SAMPLE_SEED + index as u64),
+        numbers: Numbers::Drawn(maas_harness::seed() + index as u64),
     };
-    Scenario::ALL.into_iter().enumerate().map(job).collect()
+    let again = |case: &String| {
+        let number = case.split_whitespace().last().unwrap().parse().unwrap();
+        Job { numbers: Numbers::Near(number), ..selected(case).remove(0) }
+    };
+    let drawn = Scenario::ALL.into_iter().enumerate().map(job);
+    drawn.chain(kept::cases("sweep").iter().map(again)).collect()
 }
 
 impl Job {
+    /// The write numbers to try, or for random faults the seeds.
+    fn numbers(&self, fault: Fault, writes: usize) -> Vec<usize> {
+        let seed = usize::try_from(maas_harness::seed()).unwrap();
+        // If a case misses, an earlier write or another seed is tried.
+        let from = |number: usize| match fault {
+            Fault::Random => (number..).take(SEEDS_UNTIL_ONE_STRIKES).collect(),
+            _ => (1..=number).rev().collect(),
+        };
+        match (&self.numbers, fault) {
+            (Numbers::These(numbers), _) => numbers.clone(),
+            (Numbers::From(first), Fault::Random) => from(seed + first - 1),
+            // An apply whose resources share fewer windows has more writes than the first had.
+            (Numbers::From(first), _) => (*first..=2 * writes).collect(),
+            (Numbers::Near(number), _) => from(*number),
+            (Numbers::Drawn(seed), _) => {
+                from(fastrand::Rng::with_seed(seed * 10 + fault as u64).usize(1..=writes))
+            }
+        }
+    }
+
     fn run(&self, report: &Mutex<Report>) {
         let maas = self.scenario.maas(self.version);
         let rig = Rig::new(self.scenario, &maas);
         for &fault in &self.faults {
-            let last = if fault == Fault::Random { RANDOM_SEEDS } else { rig.writes };
-            let numbers = match &self.numbers {
-                Numbers::From(first) if fault == Fault::Random => (*first..=last).collect(),
-                // An apply whose resources share fewer windows has more writes than the first had.
-                Numbers::From(first) => (*first..=2 * last).collect(),
-                Numbers::These(numbers) => numbers.clone(),
-                Numbers::Drawn(seed) => {
-                    vec![fastrand::Rng::with_seed(seed * 10 + fault as u64).usize(1..=last)]
-                }
+            let enough = match (&self.numbers, fault) {
+                (Numbers::Near(_) | Numbers::Drawn(_), _) => 1,
+                (Numbers::From(_), Fault::Random) => RANDOM_SEEDS,
+                _ => usize::MAX,
             };
-            for number in numbers {
+            let name = format!("{} {} {}", word(&self.scenario), word(&fault), self.version);
+            let mut struck = 0;
+            for number in self.numbers(fault, rig.writes) {
                 let verdict = rig.run(fault, number);
-                let name = [word(&self.scenario), word(&fault)].join(" ");
-                let name = format!("{name} {} {number}", self.version);
-                let mut report = report.lock().unwrap();
-                let has_struck = verdict.hit.is_some() || fault == Fault::Random;
-                let counts = report.counts.entry((self.scenario, self.version)).or_default();
-                *counts.entry(fault).or_default() += usize::from(has_struck);
-                let mut hit = verdict.hit.filter(|_| fault != Fault::Random).unwrap_or_default();
-                if verdict.tore_state {
-                    hit += " (the state was restored from its backup)";
-                }
-                if verdict.breaches.is_empty() {
-                    println!("ok      {name}  {hit}");
-                } else {
-                    println!("FAILED  {name}  {hit}\n    {}", verdict.breaches.join("\n    "));
-                    report.failures.push(format!("make soak SWEEP='{name}'"));
-                }
-                if number > last && !has_struck {
+                let has_struck = verdict.hit.is_some();
+                report.lock().unwrap().judge(&format!("{name} {number}"), verdict);
+                struck += usize::from(has_struck);
+                let is_past_the_end = fault != Fault::Random && number > rig.writes && !has_struck;
+                if struck == enough || (is_past_the_end && enough > 1) {
                     break;
                 }
+            }
+            let mut report = report.lock().unwrap();
+            let counts = report.counts.entry((self.scenario, self.version)).or_default();
+            *counts.entry(fault).or_default() += struck;
+            if struck == 0 {
+                report.failures.push(format!("make soak SWEEP='{name}'  # it never struck"));
             }
         }
     }
 }
 
 impl Report {
+    fn judge(&mut self, name: &str, Verdict { hit, breaches, tore_state }: Verdict) {
+        let outcome = if hit.is_some() { "ok    " } else { "missed" };
+        let mut hit = hit.unwrap_or_default();
+        if tore_state {
+            hit += " (the state was restored from its backup)";
+        }
+        if breaches.is_empty() {
+            println!("{outcome}  {name}  {hit}");
+        } else {
+            println!("FAILED  {name}  {hit}\n    {}", breaches.join("\n    "));
+            self.failures.push(format!("make soak SWEEP='{name}'"));
+            kept::keep("sweep", name);
+        }
+    }
+
     fn print(&self) {
         println!("\n| Scenario | MAAS | Lost reply | Ctrl-C | SIGKILL | Random faults |");
         for ((scenario, version), counts) in &self.counts {

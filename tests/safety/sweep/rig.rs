@@ -26,7 +26,7 @@ pub enum Fault {
 
 /// What one disturbed apply came to.
 pub struct Verdict {
-    /// The write that was hit. Terraform's order varies, and with it the number of writes.
+    /// What the fault struck, if anything. Terraform's order varies, and with it the number of writes.
     pub hit: Option<String>,
     pub breaches: Vec<String>,
     /// Whether the kill caught Terraform itself in the middle of writing its state file.
@@ -89,8 +89,13 @@ impl<'a> Rig<'a> {
                 workspace.apply_saved()
             }
         };
+        let rules = maas.sandbox().control("GET", "faults", Value::Null);
+        let fired: u64 = items(&rules).iter().filter_map(|rule| rule["fired"].as_u64()).sum();
         maas.sandbox().clear_faults();
-        let hit = writes(maas).get(number - 1).map(describe);
+        let hit = match fault {
+            Fault::Random => (fired > 0).then(|| format!("{fired} requests")),
+            _ => writes(maas).get(number - 1).map(describe),
+        };
         let tore_state = fault == Fault::Kill && self.mend_state();
 
         if fault == Fault::Interrupt {

@@ -36,9 +36,7 @@ impl<'a> Deployments<'a> {
         self.workspace.spawn(&["apply", "-json", "-auto-approve", &parallelism])
     }
 
-    /// Lets all deployments run for `wait`, ends them one by one over `spread`, and waits for the
-    /// apply.
-    pub fn finish(&self, mut apply: Running, wait: Duration, spread: Duration) -> (Run, Polling) {
+    pub fn wait_until_all_began(&self, apply: &mut Running) {
         let maas = self.workspace.maas;
         let (sandbox, count) = (maas.sandbox(), maas.machines.len());
         let begun = || sandbox.status_log().iter().filter(|it| it.status == "Deploying").count();
@@ -48,6 +46,14 @@ impl<'a> Deployments<'a> {
             }
             sleep(Duration::from_millis(200));
         }
+    }
+
+    /// Lets all deployments run for `wait`, ends them one by one over `spread`, and waits for the
+    /// apply.
+    pub fn finish(&self, mut apply: Running, wait: Duration, spread: Duration) -> (Run, Polling) {
+        self.wait_until_all_began(&mut apply);
+        let maas = self.workspace.maas;
+        let (sandbox, count) = (maas.sandbox(), maas.machines.len());
         let mut ends = Vec::new();
         let (run, requests) = sandbox.record(|| {
             sleep(wait);

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::faults::Rule;
+use super::faults::{Held, Rule};
 use super::log::{Entry, RequestLog};
 use super::{Hardware, Latency, Sandbox};
 use crate::api::Reply;
@@ -162,6 +162,7 @@ struct Options {
     system_id: Option<String>,
     wait_ms: u32,
     drop: bool,
+    path: String,
 }
 
 async fn status_log(sandbox: Shared, options: Query<Options>) -> Json<Vec<StatusEntry>> {
@@ -197,7 +198,8 @@ async fn held(sandbox: Shared, options: Query<Options>) -> Json<Vec<Entry>> {
 }
 
 async fn release(sandbox: Shared, options: Query<Options>) {
-    for held in sandbox.state().held.drain(..).filter(|_| !options.drop) {
+    let is_meant = |held: &mut Held| held.request.path.contains(&options.path);
+    for held in sandbox.state().held.extract_if(.., is_meant).filter(|_| !options.drop) {
         held.resume.send(()).ok();
     }
 }

@@ -13,7 +13,7 @@ pub struct Entry {
     #[serde(skip)]
     started: Instant,
     method: String,
-    path: String,
+    pub path: String,
     op: Option<String>,
     query: String,
     fields: Vec<String>,
