@@ -1,7 +1,7 @@
 //! Many deployments at once.
 
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use maas_harness::cost::{Deployments, Provider};
 use maas_harness::{Setup, Value, json};
@@ -14,10 +14,11 @@ fn one_poller_serves_every_deployment_within_the_cap_on_requests() {
     let (deployments, sandbox) = (Deployments::new(&maas, &Provider::Ours), maas.sandbox());
     deployments.workspace.provider(&format!("max_concurrent_requests = {CAP}"));
 
-    // While no deploy is answered, requests pile up to the cap.
-    sandbox.inject(json!({ "fault": "hold", "op": "deploy", "count": 0 }));
+    // While no allocation is answered, requests pile up to the cap.
+    sandbox.inject(json!({ "fault": "hold", "op": "allocate", "count": 0 }));
     let mut apply = deployments.start();
-    while sandbox.held().len() < CAP && !apply.has_ended() {
+    let patience = Instant::now() + Duration::from_secs(300);
+    while sandbox.held().len() < CAP && !apply.has_ended() && Instant::now() < patience {
         sleep(Duration::from_millis(50));
     }
     sandbox.clear_faults();

@@ -52,7 +52,7 @@ fn ends_may_fence_in_a_static_address_but_not_an_automatic_one() {
     workspace.provider("adopt_existing = true");
     let nested = format!("ip_ranges {{\n type = \"reserved\"\n {over_host}\n}}");
     let subnet = "resource \"maas_subnet\" \"a\" {\n cidr = \"10.20.0.0/16\"";
-    refused(&format!("{subnet}\n{nested}\n}}"), "ip_ranges");
+    refused(&format!("{subnet}\n{nested}\n}}"), "");
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use maas_harness::{Maas, Setup, Workspace, items};
 
-const TOO_LONG: &[(&str, &str)] = &[("name", "too long")];
+/// An error cannot point at a `name` that is not set.
+const TOO_LONG: &[(&str, &str)] = &[("", "name is too long")];
 
 fn old_maas() -> Maas {
     Setup::new().version("3.4").machines(1).start_sandbox()

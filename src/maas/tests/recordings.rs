@@ -27,7 +27,9 @@ pub fn whole(segment: &str, changes: Value) -> Value {
     });
     let is_it = |body: &&Value| {
         let uri = body["resource_uri"].as_str().unwrap_or_default();
-        uri.trim_end_matches('/').rsplit('/').take(2).any(|part| part == segment)
+        // The reply that makes a logical volume lacks most fields.
+        let is_whole = segment != "blockdevices" || body.get("partitions").is_some();
+        is_whole && uri.trim_end_matches('/').rsplit('/').take(2).any(|part| part == segment)
     };
     let mut object = REPLIES.iter().find(is_it).unwrap().as_object().unwrap().clone();
     object.extend(changes.as_object().unwrap().clone());

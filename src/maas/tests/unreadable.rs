@@ -41,6 +41,7 @@ fn what_decides_existence_or_safety_never_reads_as_empty() {
     assert_needs::<IpRange>("ipranges", "type start_ip end_ip subnet", "");
     assert_needs::<IpAddress>("ipaddresses", "alloc_type created interface_set", "ip owner");
     assert_needs::<DnsResource>("dnsresources", "ip_addresses resource_records", "");
+    assert_needs::<BlockDevice>("blockdevices", "type size tags partitions", "serial filesystem");
     assert_needs::<Partition>("partition", "size tags", "filesystem");
     assert_needs::<Raid>("raid", "devices spare_devices", "virtual_device");
     assert_needs::<VolumeGroup>("volume-group", "devices logical_volumes", "");

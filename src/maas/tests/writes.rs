@@ -96,7 +96,10 @@ async fn writes_that_a_second_copy_would_spoil_are_sent_once() {
     join_all(Reply::unclear().into_iter().map(|fault| async move {
         let mock = Mock::start(move |seen| match seen.line.as_str() {
             _ if seen.is_write() => fault.clone(),
-            line if line.contains("agent_name") || line.contains("partitions") => none(),
+            line if line.contains("agent_name") => none(),
+            line if line.contains("blockdevices") => {
+                Reply::json(whole("blockdevices", json!({"partitions": []})))
+            }
             line if line.contains("interfaces") => Reply::json(whole("interfaces", json!({}))),
             _ => Reply::json(whole(
                 "machines",
