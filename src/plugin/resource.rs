@@ -132,6 +132,8 @@ pub struct Plan<R> {
     /// `None` for a create.
     pub prior: Option<R>,
     pub config: Draft<R>,
+    /// The configuration without its defaults.
+    pub written: Draft<R>,
     pub planned: Draft<R>,
     pub(super) before: Object,
     pub(super) edit: Edit,
@@ -157,6 +159,11 @@ impl<R> Plan<R> {
     /// records it.
     pub fn is_recorded<T>(&self, key: Key<R, T>) -> bool {
         self.edit.recorded.contains(key.name())
+    }
+
+    /// Drops the warning that the argument is only recorded, since the type checks or sends it.
+    pub fn account_for<T>(&mut self, key: Key<R, T>) {
+        self.edit.recorded.remove(key.name());
     }
 
     /// Whether this very plan imports the object.

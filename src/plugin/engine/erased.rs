@@ -47,7 +47,12 @@ pub fn panicked() -> Diagnostic {
 pub trait AnyResource<B>: Send + Sync {
     fn validate(&self, config: Object) -> Result<()>;
     fn upgrade(&self, version: i64, state: &mut serde_json::Value);
-    fn plan<'a>(&self, cx: &'a Context<B>, proposal: Proposal) -> Call<'a, Proposal>;
+    fn plan<'a>(
+        &self,
+        cx: &'a Context<B>,
+        proposal: Proposal,
+        written: Object,
+    ) -> Call<'a, Proposal>;
     fn plan_delete<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, ()>;
     fn find<'a>(&self, cx: &'a Context<B>, want: &'a Object) -> Call<'a, Option<Existing<Object>>>;
     fn create<'a>(&self, cx: &'a Context<B>, want: &'a Object) -> Call<'a, Object>;
@@ -66,13 +71,19 @@ impl<B: Backend, R: Lifecycle<B>> AnyResource<B> for Typed<R> {
         R::upgrade(version, state);
     }
 
-    fn plan<'a>(&self, cx: &'a Context<B>, proposal: Proposal) -> Call<'a, Proposal> {
+    fn plan<'a>(
+        &self,
+        cx: &'a Context<B>,
+        proposal: Proposal,
+        written: Object,
+    ) -> Call<'a, Proposal> {
         call(async move {
             let Proposal { prior, config, planned, edit, replace } = proposal;
             let (config, planned) = (Draft::new(config), Draft::new(planned));
             let typed = prior.as_ref().map(R::decode).transpose()?;
             let before = prior.clone().unwrap_or_default();
-            let mut plan = Plan { prior: typed, config, planned, before, edit, replace };
+            let written = Draft::new(written);
+            let mut plan = Plan { prior: typed, config, written, planned, before, edit, replace };
             R::plan(cx, &mut plan).await?;
             let Plan { config, planned, edit, replace, .. } = plan;
             Ok(Proposal { prior, config: config.0, planned: planned.0, edit, replace })

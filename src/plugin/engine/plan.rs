@@ -49,10 +49,12 @@ impl<B: Backend> Resource<'_, B> {
         };
         proposal.planned.set(PENDING, Value::Null);
         if let Some(cx) = &cx {
-            let adjusted = self.code.plan(cx, proposal).await;
+            let adjusted = self.code.plan(cx, proposal, config.clone()).await;
             collect(cx, report);
             proposal = adjusted?;
         }
+        let unchecked = attributes.iter().filter(|a| proposal.edit.recorded.contains(a.name));
+        report.extend(unchecked.map(recorded::<B>));
         let hidden = attributes.iter().filter(|a| a.source == Source::WriteOnly);
         let resent = hidden.filter(|a| proposal.edit.changed.contains(a.name));
         let resent = resent.map(|attribute| attribute.name.to_owned()).collect();
@@ -101,7 +103,6 @@ impl<B: Backend> Resource<'_, B> {
             }
         }
         let difference = compare::difference(self.schema, before, &want, prior.private.imported);
-        report.extend(difference.recorded.iter().map(|attribute| recorded::<B>(attribute)));
         let mut edit = difference.edit;
         let key = (self.schema.name, self.import_id(before));
         edit.is_importing = self.engine.seen(|seen| seen.imported.contains(&key));
