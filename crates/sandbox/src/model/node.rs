@@ -23,6 +23,13 @@ pub struct Os {
     pub hwe_kernel: Option<String>,
 }
 
+/// With neither, or only `secure` on a disk that cannot do it, the whole disk is overwritten.
+#[derive(Clone, Copy, serde::Serialize)]
+pub struct Erase {
+    pub secure: bool,
+    pub quick: bool,
+}
+
 /// The server itself, which MAAS knows only through its BMC and its reports.
 #[derive(Clone, Default)]
 pub struct Host {
@@ -42,6 +49,10 @@ pub struct Host {
     /// When it began the work that its status names.
     pub busy_since: Option<Instant>,
     pub composed: bool,
+    /// Whether it is registered as a VM host.
+    pub vm_host: bool,
+    /// How it was last told to erase its disks.
+    pub erase: Option<Erase>,
     /// Fields laid over the machine's replies.
     pub extra: Map<String, Value>,
 }

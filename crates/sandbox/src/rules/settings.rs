@@ -5,16 +5,24 @@ use serde_json::Value;
 use super::prelude::*;
 
 pub const ERASE_ON_RELEASE: &str = "enable_disk_erasing_on_release";
+pub const SECURE_ERASE: &str = "disk_erase_with_secure_erase";
+pub const QUICK_ERASE: &str = "disk_erase_with_quick_erase";
 pub const DEFAULT_SERIES: &str = "default_distro_series";
 
-pub fn defaults(version: Version) -> [(&'static str, Value); 4] {
+pub fn defaults(version: Version) -> [(&'static str, Value); 6] {
     let series = if version == Version::V3_4 { "jammy" } else { "noble" };
     [
         ("maas_name", "sandbox".into()),
         ("default_osystem", "ubuntu".into()),
         (DEFAULT_SERIES, series.into()),
         (ERASE_ON_RELEASE, false.into()),
+        (SECURE_ERASE, true.into()),
+        (QUICK_ERASE, false.into()),
     ]
+}
+
+pub fn is_on(world: &World, name: &str) -> bool {
+    world.settings.get(name).is_some_and(|value| value == true)
 }
 
 fn setting<'a>(world: &'a mut World, name: &str) -> Result<&'a mut Value> {

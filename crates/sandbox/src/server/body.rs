@@ -8,13 +8,15 @@ use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use crate::api::{Reply, Request};
 use crate::rules::{Params, Upload};
 
-const MAX_BODY_BYTES: usize = 64 << 20;
+/// The `client_max_body_size` of the nginx in front of MAAS, which answers with a page of its own.
+const MAX_BODY_BYTES: usize = 10 << 20;
+const TOO_LARGE: &str = "<html><body><h1>413 Request Entity Too Large</h1></body></html>";
 
 pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
     let (head, body) = request.into_parts();
     let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
     let bytes = axum::body::to_bytes(body, MAX_BODY_BYTES).await;
-    let bytes = bytes.map_err(|_| Reply::text(413, "Request Entity Too Large"))?;
+    let bytes = bytes.map_err(|_| Reply::html(413, TOO_LARGE))?;
     let content_type = header(CONTENT_TYPE).unwrap_or_default();
     let form = if content_type.starts_with("multipart/form-data") {
         multipart(content_type, bytes).await.map_err(|error| Reply::text(400, error.to_string()))?

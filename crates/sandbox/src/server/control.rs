@@ -117,6 +117,7 @@ struct HostChange {
     stopped: Option<bool>,
     power: Option<Switch>,
     composed: Option<bool>,
+    vm_host: Option<bool>,
     extra: Option<Map<String, Value>>,
 }
 
@@ -134,6 +135,8 @@ async fn show_host(sandbox: Shared, Path(system_id): Path<String>) -> Result<Jso
         "stopped": node.host.stopped,
         "power": if node.host.on { "on" } else { "off" },
         "composed": node.host.composed,
+        "vm_host": node.host.vm_host,
+        "erase": node.host.erase,
         "extra": node.host.extra,
         "user_data": node.user_data,
     })))
@@ -150,6 +153,7 @@ async fn change_host(sandbox: Shared, Path(system_id): Path<String>, body: Bytes
         host.stopped = change.stopped.unwrap_or(host.stopped);
         host.on = change.power.map_or(host.on, |power| power == Switch::On);
         host.composed = change.composed.unwrap_or(host.composed);
+        host.vm_host = change.vm_host.unwrap_or(host.vm_host);
         host.extra = change.extra.unwrap_or_else(|| host.extra.clone());
         world.nodes.put(node);
         Ok(())

@@ -1,10 +1,12 @@
 //! Releasing a machine, and marking it broken or fixed, which can be a release in disguise.
 
+use serde_json::{Value, json};
+
 use super::power::{boot_into, commit_and_send};
 use super::scripts::check_scripts;
 use super::{Permission, machine, save};
 use crate::rules::prelude::*;
-use crate::rules::settings::ERASE_ON_RELEASE;
+use crate::rules::settings::{ERASE_ON_RELEASE, QUICK_ERASE, SECURE_ERASE, is_on};
 
 pub fn release(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Edit)?;
@@ -18,22 +20,50 @@ pub fn release(call: &mut Call) -> Result<Node> {
         return Err(Error::wrong_state(message));
     }
     let (params, comment) = (call.form, call.form.filled("comment"));
-    let mut erase = params.is_checked("erase");
-    erase |= call.world.settings.get(ERASE_ON_RELEASE).is_some_and(|forced| forced == true);
     if !call.world.is_3_4() {
         let mut form = Form::new(params);
         check_scripts(&mut form, "scripts", &["wipe-disks"]);
         form.check()?;
-        erase |= params.is_checked("secure_erase") || params.is_checked("quick_erase");
-        erase |= params.filled("scripts").is_some();
     }
-    if erase {
+    if std::mem::take(&mut node.host.vm_host) && !params.is_checked("force") {
+        let message = format!("The following VM hosts must be removed first: {}", node.hostname);
+        return Err(Error::bad_request(message));
+    }
+    node.host.erase = erase(call);
+    if node.host.erase.is_some() {
         node.log_request("User erasing disk", call.user, comment);
         return boot_into(call.world, node, Status::DiskErasing, Status::FailedDiskErasing);
     }
     node.log_request("User releasing node", call.user, comment);
     begin(call.world, &mut node);
     power_off_released(call.world, node, old)
+}
+
+/// How the disks are erased, if they are.
+fn erase(call: &Call) -> Option<Erase> {
+    let (world, params) = (&*call.world, call.form);
+    let site = Erase { secure: is_on(world, SECURE_ERASE), quick: is_on(world, QUICK_ERASE) };
+    let (secure, quick) = (params.is_checked("secure_erase"), params.is_checked("quick_erase"));
+    let is_forced = is_on(world, ERASE_ON_RELEASE);
+    if world.is_3_4() {
+        // The site's settings fill in what the request leaves out.
+        let secure = params.filled("secure_erase").map_or(site.secure, |_| secure);
+        let quick = params.filled("quick_erase").map_or(site.quick, |_| quick);
+        return (is_forced || params.is_checked("erase")).then_some(Erase { secure, quick });
+    }
+    // Later versions use them only for an erase that the site forces, and then over the request.
+    if is_forced {
+        return Some(site);
+    }
+    let is_asked = params.is_checked("erase") || params.filled("scripts").is_some();
+    (is_asked || secure || quick).then_some(Erase { secure, quick })
+}
+
+/// The VM hosts, each with only its name and the machine whose release it stands in the way of.
+pub fn vm_hosts(call: &mut Call) -> Result<Value> {
+    let hosts = call.world.nodes.iter().filter(|node| node.host.vm_host);
+    let show = |node: &Node| json!({"name": node.hostname, "host": {"system_id": node.system_id}});
+    Ok(hosts.map(show).collect())
 }
 
 /// Clears the deployment. The release ends here unless MAAS has to see the host go off first.
