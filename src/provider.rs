@@ -55,6 +55,11 @@ struct Maas {
     /// as an import would. Without it the error shows the `import` block to use.
     #[tf(default = false)]
     adopt_existing: bool,
+    /// Erases the disks of every machine that this run releases, even if its instance's
+    /// `release_params` do not ask for it. An instance with `keep_on_destroy` is not released, and a
+    /// failed create erases only if its deployment began. Defaults to `MAAS_ERASE_ON_RELEASE`, which
+    /// a saved plan does not keep: set it for both the plan and the apply.
+    erase_on_release: Option<bool>,
     /// The most requests in flight, whatever `-parallelism` is.
     #[tf(default = 8, range = 1..=1024)]
     max_concurrent_requests: u64,
@@ -66,6 +71,19 @@ struct Maas {
 fn given(argument: Option<&str>, variable: &str) -> Option<String> {
     let value = argument.map(str::to_owned).or_else(|| std::env::var(variable).ok());
     value.filter(|value| !value.trim().is_empty())
+}
+
+/// A mistyped value must not pass for either answer.
+fn switch(argument: Option<bool>, variable: &str) -> Result<bool> {
+    let text = given(argument.map(|on| on.to_string()).as_deref(), variable).unwrap_or_default();
+    match text.trim().to_ascii_lowercase().as_str() {
+        "true" | "1" => Ok(true),
+        "false" | "0" | "" => Ok(false),
+        _ => Err(Diagnostic::error(
+            format!("Invalid {variable}"),
+            format!("It is {text:?}. Set it to true, false, 1 or 0."),
+        )),
+    }
 }
 
 fn unset(argument: &str, variable: &str) -> Diagnostic {
@@ -104,6 +122,7 @@ impl Provider for Maas {
         let settings = Settings {
             edit_deployed_machines: self.edit_deployed_machines,
             adopt_existing: self.adopt_existing,
+            erase_on_release: switch(self.erase_on_release, "MAAS_ERASE_ON_RELEASE")?,
             recovery_dir: self.recovery_dir.filter(|path| !path.is_empty()).map(Into::into),
         };
         let (client, write_key) = api::Client::new(config).map_err(blame)?;

@@ -45,6 +45,7 @@ use crate::maas::{self, Client, WriteKey};
 pub struct Settings {
     pub edit_deployed_machines: bool,
     pub adopt_existing: bool,
+    pub erase_on_release: bool,
     /// `None` for the user's state directory.
     pub recovery_dir: Option<PathBuf>,
 }

@@ -19,16 +19,12 @@ fn bad_configuration_fails_before_maas_is_asked() {
         }
         resource "maas_instance" "no_subnet" {
           network_interfaces { ip_address = "10.21.0.1" }
-        }
-        resource "maas_instance" "large" {
-          deploy_params { user_data = format("%16777217s", "!") }
         }"#,
     );
     workspace.plan().assert_errors(&[
         ("hostname", "goes in `domain`"),
         ("", "not in 10.20.0.0/16"),
         ("", "need `subnet_cidr`"),
-        ("", "the limit is 16777216"),
     ]);
     let scripts = "resource \"maas_instance\" \"a\" {\n release_params { scripts = [\"x\"] }\n}";
     workspace.config(scripts).plan().assert_errors(&[("", "MAAS 3.5")]);
@@ -41,12 +37,10 @@ fn refused_creates_leak_nothing() {
     maas.api.wait_for_status(&maas.machines[5], "Deployed");
     maas.api.post("ipaddresses/?op=reserve", &[("ip", "10.20.9.2")]);
     let before = all_looks(&maas);
-    let with =
-        |config: String, more: &str| config.replace("tags_to_add", &format!("{more}\ntags_to_add"));
     let config = [
-        with(dressed("image", 0), r#"deploy_params { distro_series = "nosuch" }"#),
+        with(&dressed("image", 0), r#"deploy_params { distro_series = "nosuch" }"#),
         dressed("address", 1),
-        with(dressed("nic", 2), r#"network_interfaces { name = "eth9" }"#),
+        with(&dressed("nic", 2), r#"network_interfaces { name = "eth9" }"#),
         dressed("node-0005", 3),
         r#"
         resource "maas_instance" "huge" {

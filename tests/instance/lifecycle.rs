@@ -6,8 +6,8 @@ use maas_harness::{Action::*, Lifecycle, Step, Value, json, text};
 use crate::*;
 
 fn user_data(maas: &Maas, system_id: &str) -> String {
-    let host = maas.sandbox().control("GET", &format!("machines/{system_id}"), Value::Null);
-    String::from_utf8(BASE64_STANDARD.decode(text(&host["user_data"])).unwrap()).unwrap()
+    String::from_utf8(BASE64_STANDARD.decode(text(&host(maas, system_id)["user_data"])).unwrap())
+        .unwrap()
 }
 
 #[test]

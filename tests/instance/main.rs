@@ -1,11 +1,15 @@
 //! `maas_instance`, through a real CLI.
 
+mod erasing;
 mod failures;
+mod giving_back;
+mod imports;
 mod interruptions;
 mod lifecycle;
 mod listed;
 mod new_server;
 mod ownership;
+mod user_data;
 
 use maas_harness::{Maas, Need, Request, Setup, Value, Workspace, items, json, text};
 
@@ -63,6 +67,20 @@ fn status(maas: &Maas, system_id: &str) -> String {
 
 fn operate(maas: &Maas, system_id: &str, op: &str) {
     maas.api.post(&format!("machines/{system_id}/?op={op}"), &[]);
+}
+
+/// What the sandbox knows of the server itself.
+fn host(maas: &Maas, system_id: &str) -> Value {
+    maas.sandbox().control("GET", &format!("machines/{system_id}"), Value::Null)
+}
+
+fn change_host(maas: &Maas, system_id: &str, change: Value) {
+    maas.sandbox().control("POST", &format!("machines/{system_id}"), change);
+}
+
+/// Adds arguments to a [`dressed`] instance.
+fn with(config: &str, more: &str) -> String {
+    config.replace("tags_to_add", &format!("{more}\ntags_to_add"))
 }
 
 fn count(requests: &[Request], op: &str) -> usize {

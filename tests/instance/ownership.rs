@@ -98,10 +98,11 @@ const RUNNING: &str = r##"
 fn an_import_never_plans_a_release() {
     let Some(maas) = seeded(1).start() else { return };
     let id = &maas.machines[0];
-    let workspace = workspace(&maas, RUNNING);
+    let workspace = workspace(&maas, &RUNNING.replace("zone-c", "zone-a").replace("512", "2"));
     workspace.write("imports.tf", "import {\n  to = maas_instance.a\n  id = \"node-0001\"\n}");
     workspace.plan().assert_errors(&[("", "not Deployed")]);
-    deploy(&maas, id);
+    maas.api.post(&format!("machines/{id}/?op=deploy"), &[("distro_series", "jammy")]);
+    maas.api.wait_for_status(id, "Deployed");
     maas.without_writes(|| workspace.apply()).assert_ok().assert_actions(&[("*", Update)]);
     workspace.plan().assert_empty();
 

@@ -46,9 +46,9 @@ fn large_user_data_arrives_and_too_large_fails_at_plan() {
              deploy_params { user_data_wo = file("user-data") }
            }"#,
     );
-    workspace.write("user-data", "#".repeat((16 << 20) + 1));
+    workspace.write("user-data", "#".repeat(8 << 20));
     let refused = maas.without_writes(|| workspace.apply());
-    refused.assert_errors(&[("", "the limit is 16777216")]);
+    refused.assert_errors(&[("", "limit is 10485760")]);
 
     workspace.write("user-data", "#".repeat(1 << 20)).apply().assert_ok();
     let host =

@@ -21,7 +21,19 @@ reply! {
 impl Endpoint<'_, Event> {
     /// The latest events of a node at level INFO and above, newest first. At most 1,000.
     pub async fn latest(self, system_id: &str, limit: usize) -> Result<Vec<Event>> {
-        let query = Form::new().put("id", system_id).put("limit", limit.min(1000));
+        self.query(Form::new().put("id", system_id).put("limit", limit.min(1000))).await
+    }
+
+    /// What users last asked of a node, newest first. Each description ends with their comment.
+    pub async fn requests(self, system_id: &str) -> Result<Vec<Event>> {
+        let query = Form::new().put("id", system_id).put("limit", 1000).put("level", "DEBUG");
+        let mut events = self.query(query).await?;
+        // MAAS logs its own follow-up steps under the same types, but without a description.
+        events.retain(|event| event.r#type.starts_with("User ") && !event.description.is_empty());
+        Ok(events)
+    }
+
+    async fn query(self, query: Form) -> Result<Vec<Event>> {
         let request = Path::new("events").get().op("query").query(query);
         Ok(self.client.read::<EventPage>(request).await?.events)
     }

@@ -13,8 +13,8 @@ use super::{Machine, MachineWriter};
 use crate::maas::Error;
 use crate::maas::transport::{Kind, Request};
 
-/// The most user data that is sent, before encoding.
-pub const MAX_USER_DATA_BYTES: usize = 16 << 20;
+/// The largest request body that the nginx in front of MAAS lets through.
+pub const MAX_BODY_BYTES: usize = 10 << 20;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct CommissionParams {
@@ -65,20 +65,20 @@ pub struct DeployParams {
 }
 
 impl DeployParams {
-    fn form(&self) -> Result<Form> {
+    /// The size of the request's body, in which user data is in base64 and then URL-encoded.
+    pub fn body_bytes(&self) -> usize {
+        self.form().encode().len()
+    }
+
+    fn form(&self) -> Form {
         let form = Form::new()
             .set("distro_series", &self.distro_series)
             .set("hwe_kernel", &self.hwe_kernel)
             .set("enable_hw_sync", &self.enable_hw_sync)
             .set("ephemeral_deploy", &self.ephemeral);
-        let Some(data) = &self.user_data else { return Ok(form) };
-        if data.len() > MAX_USER_DATA_BYTES {
-            let reason =
-                format!("{} bytes is over the limit of {MAX_USER_DATA_BYTES}.", data.len());
-            return Err(Error::invalid(Some("user_data"), reason));
-        }
+        let Some(data) = &self.user_data else { return form };
         let encoded = BASE64_STANDARD.encode(data);
-        Ok(form.hide(&String::from_utf8_lossy(data)).hide(&encoded).put("user_data", encoded))
+        form.hide(&String::from_utf8_lossy(data)).hide(&encoded).put("user_data", encoded)
     }
 }
 
@@ -132,7 +132,13 @@ impl MachineWriter {
 
     /// Installs an OS on an Allocated machine.
     pub async fn deploy(&self, params: &DeployParams) -> Result<Machine> {
-        let request = self.operation("deploy", params.form()?).kind(Kind::Bmc);
+        let size = params.body_bytes();
+        if size > MAX_BODY_BYTES {
+            let reason =
+                format!("A request of {size} bytes is over the limit of {MAX_BODY_BYTES}.");
+            return Err(Error::invalid(Some("user_data"), reason));
+        }
+        let request = self.operation("deploy", params.form()).kind(Kind::Bmc);
         let effect = |client: Client| async move {
             let now: Machine = client.read(self.path().get()).await?;
             match now.status {
@@ -165,6 +171,22 @@ impl MachineWriter {
             Ok((released || !still_ours).then_some(now))
         };
         self.client.write(write, effect).await
+    }
+
+    /// Like [`release`](Self::release), for a Broken machine, which nobody can allocate and which
+    /// has no agent name.
+    pub async fn release_broken(&self, params: &ReleaseParams) -> Result<Machine> {
+        let request = self.operation("release", params.form()).kind(Kind::Bmc);
+        self.transition(request, Resend::AfterWatching, "released", |now| now.status != Broken)
+            .await
+    }
+
+    /// Ends the deployment and powers the host off as a release does, but leaves the machine Broken
+    /// and its disks alone. Only for its owner, and for a machine that is then released.
+    pub async fn take_out_of_service(&self, comment: &str) -> Result<Machine> {
+        let request = self.operation("mark_broken", Form::new().put("comment", comment));
+        let broken = |now: &Machine| now.status == Broken;
+        self.transition(request.kind(Kind::Bmc), Resend::AfterWatching, "Broken", broken).await
     }
 
     /// With a BMC in place this power-cycles the host. Never sent twice.

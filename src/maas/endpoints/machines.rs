@@ -38,6 +38,7 @@ reply! {
         pub min_hwe_kernel: String => nullable,
         /// MAAS 3.4 also sets it for every machine without disks.
         pub ephemeral_deploy: bool,
+        pub enable_hw_sync: Option<bool> => if_sent,
         pub is_dpu: bool => if_sent,
         /// The VM host that composed it.
         pub pod: Option<Pod>,
@@ -90,6 +91,7 @@ reply! {
 
 reply! {
     pub struct Gateway {
+        pub gateway_ip: Option<String>,
         /// Set only if the link was chosen explicitly.
         pub link_id: Option<u64>,
     }

@@ -28,6 +28,7 @@ mod storage;
 mod subnets;
 mod tags;
 mod vlans;
+mod vm_hosts;
 mod zones;
 
 pub use allocation::*;
@@ -58,6 +59,7 @@ pub use storage::*;
 pub use subnets::*;
 pub use tags::*;
 pub use vlans::*;
+pub use vm_hosts::*;
 pub use zones::*;
 
 /// What every endpoint file needs.
@@ -102,5 +104,6 @@ endpoints! {
     tags: Tag,
     users: User,
     vlans: Vlan,
+    vm_hosts: VmHost,
     zones: Zone,
 }

@@ -85,7 +85,7 @@ async fn user_data_is_always_encoded_and_has_a_limit() {
     let mock = Mock::replying([Reply::machine(9)]).await;
     let with = |data: Vec<u8>| DeployParams { user_data: Some(data), ..Default::default() };
     mock.writer().deploy(&with("aGk=".into())).await.unwrap();
-    let error = mock.writer().deploy(&with(vec![0; MAX_USER_DATA_BYTES + 1])).await.unwrap_err();
+    let error = mock.writer().deploy(&with(vec![0; MAX_BODY_BYTES / 4 * 3])).await.unwrap_err();
     assert_eq!(error.fields(), ["user_data"]);
     assert_eq!(sent(&mock), ["user_data=YUdrPQ=="]);
 }

@@ -86,7 +86,7 @@ impl Form {
         Some(form.part(key, file))
     }
 
-    pub(super) fn encode(&self) -> String {
+    pub(in crate::maas) fn encode(&self) -> String {
         url::form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.pairs).finish()
     }
 }

@@ -93,21 +93,24 @@ impl AllocateParams {
         }
     }
 
-    /// The new constraints that `machine` fails. One that has not changed is not held against it.
+    /// The new constraints that `machine` fails. One in `before` is not held against it.
     pub async fn unmet_by(
         &self,
         cx: &Context,
-        prior: Option<&Self>,
+        before: api::AllocateParams,
         machine: &api::Machine,
         originals: &Originals,
     ) -> Result<Vec<String>> {
-        let (want, before) = (self.request(), prior.map(Self::request).unwrap_or_default());
+        let want = self.request();
         // The name and tags that the instance gave it do not count.
         let found = originals.as_found(machine);
         let mut unmet = failures(&want, &found);
         let (excused, renamed) = (failures(&before, &found), failures(&want, machine));
         unmet.retain(|it| !excused.contains(it) && (it.0 != "hostname" || renamed.contains(it)));
-        let mut unmet: Vec<String> = unmet.iter().map(|(key, it)| format!("{key} {it}")).collect();
+        let mut unmet: Vec<String> = unmet
+            .iter()
+            .map(|(key, it)| format!("{key} {it}, but {}", held(key, &found)))
+            .collect();
 
         let mut subnets = want.subnets.unwrap_or_default();
         subnets.retain(|subnet| !before.subnets.iter().flatten().any(|old| old == subnet));
@@ -117,7 +120,8 @@ impl AllocateParams {
         let id = vec![machine.system_id.clone()];
         let filter = api::MachineFilter { id, subnets, vlans, storage, ..Default::default() };
         if !asked.is_empty() && cx.list_each(&filter).await?.is_empty() {
-            unmet.push(format!("subnets or storage {}", asked.join(", ")));
+            let (asked, held) = (asked.join(", "), held("", machine));
+            unmet.push(format!("subnets or storage {asked}, but {held}"));
         }
         Ok(unmet)
     }
@@ -159,6 +163,27 @@ pub fn failures(want: &api::AllocateParams, machine: &api::Machine) -> Vec<(&'st
         failed.extend(least.filter(|least| *least > has).map(|least| (key, least.to_string())));
     }
     failed
+}
+
+/// What `machine` has where the constraint `key` asks for something else.
+fn held(key: &str, machine: &api::Machine) -> String {
+    match key {
+        "system_id" => format!("it is {}", machine.system_id),
+        "hostname" => format!("it is {}", machine.fqdn),
+        "zone" | "not_in_zone" => format!("it is in {}", machine.zone.name),
+        "pool" => format!("it is in {}", machine.pool.name),
+        "architecture" => format!("it is {}", machine.architecture),
+        "tags" | "not_tags" => format!("it has the tags {:?}", machine.tag_names),
+        "min_cpu_count" => format!("it has {} cores", machine.cpu_count),
+        "min_memory" => format!("it has {} MiB", machine.memory),
+        _ => {
+            let links = machine.interface_set.iter().flat_map(|nic| &nic.links);
+            let subnets =
+                Vec::from_iter(links.filter_map(|link| Some(&link.subnet.as_ref()?.cidr)));
+            let disks = machine.blockdevice_set.iter().map(|disk| disk.size / 1_000_000_000);
+            format!("it is on {subnets:?}, with disks of {:?} GB", Vec::from_iter(disks))
+        }
+    }
 }
 
 pub fn by_place(want: &api::AllocateParams) -> api::MachineFilter {

@@ -8,6 +8,9 @@ use super::{Instance, describe};
 use crate::fleet;
 use crate::prelude::*;
 
+/// In private state: [`Holding::start_event`].
+const START_EVENT: &str = "start_event";
+
 #[derive(Clone)]
 pub struct Holding {
     pub machine: Arc<api::Machine>,
@@ -18,7 +21,11 @@ pub struct Holding {
     pub agent_name: Option<String>,
     /// Whether MAAS still holds the machine under `agent_name`.
     pub has_agent: bool,
+    /// Whether the instance has begun a release that cleared the agent name and did not finish.
+    pub is_leaving: bool,
     pub deployment: Option<u64>,
+    /// The event that began an imported ephemeral deployment, which has no other id.
+    start_event: Option<u64>,
     pub tags_to_add: Option<Vec<String>>,
     pub originals: Originals,
 }
@@ -32,7 +39,9 @@ impl Holding {
             owner: machine.owner.clone(),
             has_agent: agent_name.is_some(),
             agent_name,
+            is_leaving: false,
             deployment: machine.current_installation_result_id,
+            start_event: None,
             tags_to_add: None,
             originals: Originals::default(),
             machine,
@@ -46,6 +55,7 @@ impl Holding {
         let Some(now) = look(cx, &prior.id.get()?, names, fresh).await? else { return Ok(None) };
         let mut holding = Self::new(now.0.clone(), agent_name);
         holding.tags_to_add = prior.tags_to_add.as_ref().map(|tags| tags.to_vec());
+        holding.start_event = cx.recall(START_EVENT);
         holding.originals = Originals::parse(prior.put_back.known())?;
         match prior.status.known() {
             Some(status) => {
@@ -56,18 +66,65 @@ impl Holding {
             // Another provider's state does not say whose deployment it made.
             None => holding.owner = Some(cx.username().await?.to_owned()),
         }
-        holding.reassess(cx, now);
+        holding.reassess(cx, now).await?;
         Ok(Some(holding))
     }
 
     /// Reads the machine again, and gives false if it is gone or hidden.
     pub async fn refresh(&mut self, cx: &Fleet) -> fleet::Result<bool> {
         let names = (self.agent_name.as_deref(), self.owner.as_deref());
-        let now = look(cx, &self.machine.system_id, names, true).await?;
-        Ok(now.map(|now| self.reassess(cx, now)).is_some())
+        let Some(now) = look(cx, &self.machine.system_id, names, true).await? else {
+            return Ok(false);
+        };
+        self.reassess(cx, now).await?;
+        Ok(true)
     }
 
-    fn reassess(&mut self, cx: &Fleet, (machine, has_agent): (Arc<api::Machine>, bool)) {
+    /// Remembers which deployment runs now, if nothing else would tell it from a later one.
+    pub async fn note_deployment(&mut self, cx: &Context) -> fleet::Result<()> {
+        if self.agent_name.is_none() && self.machine.is_ephemeral() {
+            self.start_event = last_start(cx, &self.machine).await?;
+            cx.remember(START_EVENT, self.start_event);
+        }
+        Ok(())
+    }
+
+    /// Ends the comment of each request that gives the machine up. Such a request clears the marks
+    /// that prove whose the machine is even if it then fails, but MAAS logs the comment with it.
+    pub fn signature(&self) -> String {
+        match &self.agent_name {
+            Some(agent_name) => format!("[{agent_name}]"),
+            None => format!("[tf-installation-{}]", self.deployment.unwrap_or_default()),
+        }
+    }
+
+    /// Whether the last thing asked of the machine, apart from power, was this instance's release.
+    pub async fn has_last_word(&self, cx: &Fleet) -> fleet::Result<bool> {
+        let requests = cx.maas().events().requests(&self.machine.system_id).await?;
+        let last = requests.iter().find(|event| !event.r#type.starts_with("User powering"));
+        Ok(last.is_some_and(|event| event.description.ends_with(&self.signature())))
+    }
+
+    async fn reassess(
+        &mut self,
+        cx: &Fleet,
+        (machine, has_agent): (Arc<api::Machine>, bool),
+    ) -> fleet::Result<()> {
+        use api::Status::*;
+        let is_down = matches!(machine.status, Broken | FailedReleasing | FailedDiskErasing);
+        // When the BMC fails, MAAS puts back the status and nothing else.
+        let is_cleared =
+            matches!(machine.status, Allocated | Deploying | Deployed | FailedDeployment)
+                && machine.distro_series.is_empty()
+                && (self.agent_name.is_some() || machine.owner.is_none());
+        self.is_leaving = !has_agent && (is_down || is_cleared) && self.has_last_word(cx).await?;
+        if self.is_leaving {
+            self.standing = if is_down { Standing::Released } else { Standing::Ours };
+            (self.status, self.has_agent, self.machine) = (machine.status, false, machine);
+            return Ok(());
+        }
+        let is_noted =
+            self.start_event.is_some() && last_start(cx, &machine).await? == self.start_event;
         let known = Marks {
             status: self.status,
             owner: self.owner.as_deref(),
@@ -80,20 +137,20 @@ impl Holding {
             owner: machine.owner.as_deref(),
             deployment: machine.current_installation_result_id,
             has_agent,
-            is_ephemeral: machine.is_ephemeral(),
+            // MAAS 3.7 keeps the flag through a release and the next allocation.
+            is_ephemeral: machine.is_ephemeral() && machine.status != Allocated && !is_noted,
         };
-        let is_edited = matches!(
-            machine.status,
-            api::Status::Testing | api::Status::FailedTesting | api::Status::Broken
-        ) && cx.has_open_window(&machine);
+        let is_edited = matches!(machine.status, Testing | FailedTesting | Broken)
+            && cx.has_open_window(&machine);
         if is_edited {
-            (now.status, now.owner) = (api::Status::Deployed, now.owner.or(known.owner));
+            (now.status, now.owner) = (Deployed, now.owner.or(known.owner));
         }
         (self.standing, self.status, self.has_agent) = (judge(known, now), now.status, has_agent);
         if self.standing == Standing::Ours {
             self.deployment = now.deployment;
         }
         self.machine = machine;
+        Ok(())
     }
 
     /// Takes in the reply to a write of ours.
@@ -139,6 +196,9 @@ impl Holding {
                      the machine is Deployed."
                 ),
             ),
+            Standing::Released if self.is_leaving => {
+                ("The release did not finish", "The next apply or destroy finishes it.".to_owned())
+            }
             Standing::Released => (
                 "The machine was released",
                 "The instance is replaced, and the machine gets its name, tags and links back."
@@ -154,6 +214,11 @@ impl Holding {
         };
         Some(Diagnostic::warning(summary, format!("The status of {name} is {status}. {detail}")))
     }
+}
+
+async fn last_start(cx: &Fleet, machine: &api::Machine) -> fleet::Result<Option<u64>> {
+    let requests = cx.maas().events().requests(&machine.system_id).await?;
+    Ok(requests.iter().find(|event| event.r#type == "User starting deployment").map(|it| it.id))
 }
 
 /// The machine, and whether it is held under the agent name.

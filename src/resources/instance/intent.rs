@@ -4,7 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
+use super::holding::Holding;
 use super::originals::Originals;
+use super::standing::Standing;
 use super::{Instance, describe, import_block};
 use crate::fleet::{self, Journal, Note};
 use crate::plugin::{ToValue, cli_is_gone};
@@ -18,6 +20,22 @@ struct Record {
     agent_name: String,
     began: SystemTime,
     originals: Originals,
+    /// The machine that a failed create is giving back, which may lose its agent name on the way.
+    #[serde(default)]
+    leaving: Option<String>,
+}
+
+impl Record {
+    /// The machine, if the run was killed between taking it out of service and releasing it.
+    async fn half_released(&self, cx: &Fleet) -> fleet::Result<Option<Holding>> {
+        let Some(system_id) = &self.leaving else { return Ok(None) };
+        let Some(machine) = cx.fresh_machine(system_id).await? else { return Ok(None) };
+        let mut holding = Holding::new(machine, Some(self.agent_name.clone()));
+        holding.originals = self.originals.clone();
+        let is_there = holding.refresh(cx).await?;
+        Ok(Some(holding)
+            .filter(|it| is_there && it.is_leaving && it.standing == Standing::Released))
+    }
 }
 
 /// An allocation that this run is making, or has taken over from a killed one.
@@ -55,7 +73,7 @@ impl Intent {
         }
         let agent_name = format!("tf-{}", uuid::Uuid::new_v4().simple());
         let (began, originals) = (SystemTime::now(), Originals::default());
-        let record = Record { agent_name: agent_name.clone(), began, originals };
+        let record = Record { agent_name: agent_name.clone(), began, originals, leaving: None };
         let note = journal.and_then(|journal| journal.begin(record)).map_err(|error| {
             cx.warn(Diagnostic::from(error).note("Until then, a killed run can leak a machine."));
         });
@@ -65,6 +83,18 @@ impl Intent {
     pub fn save(&mut self, originals: &Originals) -> fleet::Result<()> {
         let save = |note: &mut Note<Record>| note.update(|it| it.originals = originals.clone());
         self.note.as_mut().map_or(Ok(()), save)
+    }
+
+    /// Notes the machine that a failed create is about to give back.
+    pub fn leave(&mut self, system_id: &str) -> fleet::Result<()> {
+        let save = |note: &mut Note<Record>| note.update(|it| it.leaving = Some(system_id.into()));
+        self.note.as_mut().map_or(Ok(()), save)
+    }
+
+    /// The machine that a killed run had not finished giving back, if any.
+    pub async fn half_released(&self, cx: &Fleet) -> fleet::Result<Option<Holding>> {
+        let Some(note) = &self.note else { return Ok(None) };
+        note.half_released(cx).await
     }
 
     /// The outcome is on its way into the state, unless the CLI has died meanwhile.
@@ -101,6 +131,17 @@ fn abandoned(cx: &Fleet) -> Vec<Record> {
 pub async fn leaks(cx: &Fleet) -> Result<Vec<Diagnostic>> {
     let mut warnings = Vec::new();
     for record in abandoned(cx) {
+        if let Some(Holding { machine, .. }) = record.half_released(cx).await? {
+            let detail = format!(
+                "An earlier run ended while it gave back {}, which is {}. The instance finishes \
+                 that if its arguments are the same as then. If they have changed, check the \
+                 machine's links and release it in MAAS.",
+                describe(&machine),
+                machine.status,
+            );
+            warnings.push(Diagnostic::warning("A killed run left a machine unreleased", detail));
+            continue;
+        }
         let Some(machine) = cx.maas().machines().held_by(&record.agent_name, None).await?.pop()
         else {
             if record.began.elapsed().is_ok_and(|age| age > IN_FLIGHT) {

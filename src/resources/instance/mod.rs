@@ -2,13 +2,17 @@
 
 mod allocation;
 mod constraints;
+mod erase;
+mod evidence;
 mod holding;
+mod imported;
 mod intent;
 mod originals;
 mod params;
 mod plan;
 mod provision;
 mod release;
+mod restore;
 mod standing;
 mod stop;
 mod wiring;
@@ -36,10 +40,17 @@ pub fn register(registry: &mut Registry) {
 /// released elsewhere is replaced. One that is Broken or in rescue mode is kept, with a warning.
 /// One that somebody else has taken, even with the same key, is forgotten.
 ///
+/// An import holds the configuration against the machine, and records only what MAAS cannot reveal,
+/// such as user data. A difference that needs a reinstall is an error in the plan that imports, and
+/// a replacement in any later one. An imported machine that is Allocated is deployed.
+///
 /// `hostname`, `domain`, `tags_to_add` and `network_interfaces` need an administrator's key, and are
-/// put back on release. A create that fails releases the machine again. One that is interrupted or
-/// runs out of time ends with a warning, and the next apply goes on waiting: to stop what depends on
-/// it, add a postcondition on `status`.
+/// put back before the release. For its links, the machine is powered off and marked broken first,
+/// which takes its owner's key: with another, they are put back once it is Ready.
+///
+/// A create that fails releases the machine again. One that is interrupted or runs out of time ends
+/// with a warning, and the next apply goes on waiting: to stop what depends on it, add a
+/// postcondition on `status`.
 #[derive(Resource)]
 #[tf(name = "instance", subcategory = "Machines", reads = Holding, waits, resumable)]
 pub struct Instance {
@@ -143,7 +154,7 @@ impl Lifecycle<Fleet> for Instance {
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        plan::warn_if_locked(cx, prior).await
+        plan::foresee_release(cx, prior, prior.release_params.as_ref()).await
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Holding> {
@@ -157,10 +168,16 @@ impl Lifecycle<Fleet> for Instance {
         }
         let Some(holding) = Holding::of(cx, prior, false).await? else { return Ok(None) };
         holding.remark().into_iter().for_each(|remark| cx.warn(remark));
-        let is_failed = holding.status == api::Status::FailedDeployment && holding.has_agent;
+        erase::note_setting(cx);
+        let is_ours = holding.standing == Standing::Ours;
+        let is_failed = holding.status == api::Status::FailedDeployment && is_ours;
         cx.remember(plan::IS_SPENT, is_failed || holding.standing == Standing::Released);
-        if holding.has_agent && holding.status == api::Status::Allocated {
-            cx.set_pending("The machine is allocated, but not deployed.");
+        match holding.status {
+            api::Status::Allocated if is_ours => {
+                cx.set_pending("The machine is allocated, but not deployed.");
+            }
+            api::Status::Deploying if is_ours => cx.set_pending("The machine is being deployed."),
+            _ => {}
         }
         Ok(Some(holding).filter(|holding| holding.standing != Standing::Taken))
     }
@@ -175,12 +192,20 @@ impl Lifecycle<Fleet> for Instance {
 
     async fn import(cx: &Context, id: &str) -> Result<Holding> {
         let machine = to::Machine::get(cx, id).await?;
-        if machine.status != api::Status::Deployed {
-            let (name, status) = (describe(&machine), machine.status);
-            let detail =
-                format!("The status of {name} is {status}. Import it once it is Deployed.");
-            return Err(Diagnostic::error("The machine is not Deployed", detail));
-        }
-        Ok(Holding::new(machine, None))
+        let (name, status) = (describe(&machine), machine.status);
+        let owner = machine.owner.as_deref().unwrap_or("nobody");
+        let detail = match status {
+            api::Status::Allocated if owner != cx.username().await? => {
+                format!("It would be deployed, but {name} is allocated to {owner}. Use their key.")
+            }
+            api::Status::Allocated => return Ok(Holding::new(machine, None)),
+            api::Status::Deployed => {
+                let mut holding = Holding::new(machine, None);
+                holding.note_deployment(cx).await?;
+                return Ok(holding);
+            }
+            _ => format!("The status of {name} is {status}. Import it once it is Deployed."),
+        };
+        Err(Diagnostic::error("The machine is not Deployed", detail))
     }
 }

@@ -3,6 +3,7 @@
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 
+use super::evidence;
 use crate::prelude::*;
 
 /// How to install the machine.
@@ -14,8 +15,8 @@ pub struct DeployParams {
     /// Ubuntu kernel, such as `hwe-24.04`.
     #[tf(unread)]
     hwe_kernel: Option<Text>,
-    /// User data for cloud-init, up to 16 MiB. Text that is valid base64 is decoded first. It is
-    /// stored in the state.
+    /// User data for cloud-init. MAAS takes 10 MiB once it is encoded, which is about 7 MiB. Text
+    /// that is valid base64 is decoded first. It is stored in the state.
     #[tf(unread, conflicts(user_data_wo))]
     user_data: Option<Secret>,
     /// Like `user_data`, but never stored, so changing it reinstalls nothing.
@@ -45,18 +46,35 @@ fn filled(text: Option<&Text>) -> Option<String> {
 
 impl DeployParams {
     pub fn validate(block: &Draft<Self>) -> Result<()> {
-        let limit = api::MAX_USER_DATA_BYTES;
-        let given = [Self::USER_DATA, Self::USER_DATA_WO].into_iter().filter_map(|k| block.get(k));
-        match given.map(|data| payload(&data).len()).find(|size| *size > limit) {
-            Some(size) => Err(Diagnostic::error(
-                "The user data is too large",
-                format!(
-                    "It has {size} bytes, and the limit is {limit}. Have cloud-init download large \
-                     files, or compress it with `base64gzip`."
-                ),
-            )),
-            None => Ok(()),
+        let mut request = Self::known(block);
+        // Neither is sent when it is off.
+        request.enable_hw_sync.take_if(|on| !*on);
+        request.ephemeral.take_if(|on| !*on);
+        let (size, limit) = (request.body_bytes(), api::MAX_BODY_BYTES);
+        if size <= limit {
+            return Ok(());
         }
+        let detail = format!(
+            "Encoded, it makes a request of {size} bytes, and MAAS's limit is {limit}. Have \
+             cloud-init download large files, or compress it with `base64gzip`."
+        );
+        Err(Diagnostic::error("The user data is too large", detail))
+    }
+
+    /// What the block is known to say so far.
+    pub fn known(block: &Draft<Self>) -> api::DeployParams {
+        let data = block.get(Self::USER_DATA).or_else(|| block.get(Self::USER_DATA_WO));
+        api::DeployParams {
+            distro_series: filled(block.get(Self::DISTRO_SERIES).as_ref()),
+            hwe_kernel: filled(block.get(Self::HWE_KERNEL).as_ref()),
+            user_data: data.as_ref().map(payload).filter(|data| !data.is_empty()),
+            enable_hw_sync: block.get(Self::ENABLE_HW_SYNC),
+            ephemeral: block.get(Self::EPHEMERAL),
+        }
+    }
+
+    pub fn knows_user_data(block: &Draft<Self>) -> bool {
+        block.is_known(Self::USER_DATA) && block.is_known(Self::USER_DATA_WO)
     }
 
     pub fn request(&self) -> api::DeployParams {
@@ -81,11 +99,15 @@ impl DeployParams {
             && want.is_known(Self::USER_DATA)
             && want.is_known(Self::USER_DATA_WO_VERSION);
         let sent = prior.map(Self::request).unwrap_or_default();
-        let fits = |key, sent: &Option<String>, held: &[&str]| {
-            filled(want.get(key).as_ref())
-                .is_none_or(|name| sent.as_ref() == Some(&name) || held.contains(&name.as_str()))
+        let fits =
+            |key, sent: &Option<String>, is_held: fn(&api::Machine, &str) -> Option<bool>| {
+                filled(want.get(key).as_ref()).is_none_or(|name| {
+                    sent.as_ref() == Some(&name) || is_held(machine, &name) == Some(true)
+                })
+            };
+        let is_set_to = |key, sent: Option<bool>, held: Option<bool>| {
+            want.get(key).is_some_and(|on| on == sent.is_some() || Some(on) == held)
         };
-        let image = format!("{}/{}", machine.osystem, machine.distro_series);
         let is_sent = |data: Secret| payload(&data) == sent.user_data.clone().unwrap_or_default();
         let version = prior.and_then(|prior| prior.user_data_wo_version);
         let same_version = want.get(Self::USER_DATA_WO_VERSION).is_none_or(|wanted| {
@@ -97,11 +119,11 @@ impl DeployParams {
         });
         is_known
             && same_version
-            && fits(Self::DISTRO_SERIES, &sent.distro_series, &[&machine.distro_series, &image])
-            && fits(Self::HWE_KERNEL, &sent.hwe_kernel, &[&machine.hwe_kernel])
+            && fits(Self::DISTRO_SERIES, &sent.distro_series, evidence::has_image)
+            && fits(Self::HWE_KERNEL, &sent.hwe_kernel, evidence::has_kernel)
             && want.get(Self::USER_DATA).is_none_or(is_sent)
-            && want.get(Self::ENABLE_HW_SYNC) == Some(sent.enable_hw_sync.is_some())
-            && want.get(Self::EPHEMERAL) == Some(sent.ephemeral.is_some())
+            && is_set_to(Self::ENABLE_HW_SYNC, sent.enable_hw_sync, evidence::syncs(machine))
+            && is_set_to(Self::EPHEMERAL, sent.ephemeral, evidence::is_ephemeral(machine))
     }
 }
 
@@ -158,10 +180,11 @@ impl NetworkInterface {
 /// How to release the machine.
 #[derive(Model)]
 pub struct ReleaseParams {
-    /// Goes into the machine's event log.
+    /// Goes into the machine's event log, followed by a mark that shows which instance released it.
     #[tf(unread)]
     comment: Option<String>,
-    /// Erases the disks.
+    /// Erases the disks whole. A release is refused where MAAS's settings would put a weaker way to
+    /// erase in place of the one that is asked for.
     #[tf(unread, default = false)]
     erase: bool,
     /// Erases only the start and the end of each disk.
@@ -180,11 +203,9 @@ pub struct ReleaseParams {
 
 impl ReleaseParams {
     pub fn request(&self) -> api::ReleaseParams {
-        let erases = self.erase || self.quick_erase || self.secure_erase;
         api::ReleaseParams {
             comment: self.comment.clone().filter(|comment| !comment.is_empty()),
-            // MAAS 3.4 ignores the way to erase unless it is also told to erase.
-            erase: erases.then_some(true),
+            erase: self.erase.then_some(true),
             quick_erase: self.quick_erase.then_some(true),
             secure_erase: self.secure_erase.then_some(true),
             force: self.force.then_some(true),

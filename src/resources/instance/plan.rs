@@ -1,8 +1,9 @@
 //! Decides when an instance is replaced, which reinstalls a machine.
 
+use super::constraints::AllocateParams;
 use super::originals::Originals;
 use super::params::{DeployParams, ReleaseParams};
-use super::{Instance, describe};
+use super::{Instance, describe, erase, evidence, imported};
 use crate::prelude::*;
 use crate::resources::machines;
 
@@ -34,7 +35,12 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
         plan.recompute(Instance::DEPLOYMENT_ID);
         plan.recompute(Instance::PUT_BACK);
     }
-    if !plan.replaces() && !plan.has(Instance::ALLOCATE_PARAMS) {
+    let deploys_import = plan.is_resumed()
+        && prior.agent_name.known().is_none()
+        && prior.status.known().is_some_and(|status| status == "Allocated");
+    let may_replace =
+        plan.replaces() || plan.has(Instance::ALLOCATE_PARAMS) || imported::has_records(plan);
+    if !may_replace && !deploys_import {
         return Ok(());
     }
     let Some(machine) = cx.machine(&prior.id.get()?).await? else { return Ok(()) };
@@ -43,42 +49,93 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
     {
         plan.spare(Instance::DEPLOY_PARAMS);
     }
-    let constraints = plan.config.get(Instance::ALLOCATE_PARAMS);
-    let mut reason = String::new();
+    if prior.network_interfaces.is_empty()
+        && let Some(blocks) = plan.config.get(Instance::NETWORK_INTERFACES)
+        && evidence::against_links(&blocks, &machine).is_empty()
+    {
+        plan.spare(Instance::NETWORK_INTERFACES);
+    }
+    let mut differences = imported::check(cx, plan, prior, &machine).await?;
     if plan.has(Instance::ALLOCATE_PARAMS) {
-        let unmet = match constraints.as_ref().and_then(|block| block.as_ref()) {
-            Some(want) => {
-                let originals = Originals::parse(prior.put_back.known())?;
-                let unmet = want.unmet_by(cx, prior.allocate_params.as_ref(), &machine, &originals);
-                unmet.await.at(Instance::ALLOCATE_PARAMS)?
-            }
-            None => vec!["constraints that are not known until apply".to_owned()],
-        };
+        let unmet = unmet_constraints(cx, plan, prior, &machine).await?;
         if !unmet.is_empty() {
             plan.replace(Instance::ALLOCATE_PARAMS);
-            reason = format!(" It is not known to satisfy: {}.", unmet.join("; "));
         }
+        differences.extend(unmet);
     }
-    if !plan.replaces() {
-        return Ok(());
+    if plan.replaces() {
+        return warn_of_replacement(cx, plan, prior, &machine, &differences).await;
     }
-    let detail = format!(
-        "Replacing this instance releases {}, and what is on its disks is lost.{reason}",
-        describe(&machine)
-    );
+    if deploys_import {
+        plan.set(Instance::STATUS, "Deployed".to_owned());
+        let name = describe(&machine);
+        let detail = format!("{name} is only Allocated. The apply installs it as configured.");
+        cx.warn(Diagnostic::warning("An imported machine will be deployed", detail));
+    }
+    Ok(())
+}
+
+async fn unmet_constraints(
+    cx: &Context,
+    plan: &Plan<Instance>,
+    prior: &Instance,
+    machine: &api::Machine,
+) -> Result<Vec<String>> {
+    let constraints = plan.config.get(Instance::ALLOCATE_PARAMS);
+    let Some(want) = constraints.as_ref().and_then(|block| block.as_ref()) else {
+        return Ok(vec!["constraints that are not known until apply".to_owned()]);
+    };
+    let before = prior.allocate_params.as_ref().map(AllocateParams::request).unwrap_or_default();
+    let originals = Originals::parse(prior.put_back.known())?;
+    want.unmet_by(cx, before, machine, &originals).await.at(Instance::ALLOCATE_PARAMS)
+}
+
+async fn warn_of_replacement(
+    cx: &Context,
+    plan: &Plan<Instance>,
+    prior: &Instance,
+    machine: &api::Machine,
+    differences: &[String],
+) -> Result<()> {
+    let name = describe(machine);
+    let mut detail =
+        format!("Replacing this instance releases {name}, and what is on its disks is lost.");
+    if !differences.is_empty() {
+        detail += &format!(" The configuration asks for {}.", differences.join("; "));
+    }
+    // Terraform destroys first, and shows the value to the provider only for the create.
+    if !plan.config.blocks(Instance::DEPLOY_PARAMS).iter().all(DeployParams::knows_user_data) {
+        detail += " The user data is not known until apply, so its size is checked only after the \
+                   release. If it can be megabytes, set `create_before_destroy`, or first apply \
+                   what it comes from with `-target`.";
+    }
     cx.warn(Diagnostic::warning("A deployed machine will be released", detail));
+    let constraints = plan.config.get(Instance::ALLOCATE_PARAMS);
     if let Some(want) = constraints.as_ref().and_then(|block| block.as_ref())
         && let Err(error) = want.check_names(cx, &machine.system_id).await
     {
         let risk = "Unless it exists by then, the old machine is released and no new one is found.";
         cx.warn(error.note(risk).at(Instance::ALLOCATE_PARAMS));
     }
-    warn_if_locked(cx, prior).await
+    let params = plan.config.get(Instance::RELEASE_PARAMS);
+    foresee_release(cx, prior, params.as_ref().and_then(|block| block.as_ref())).await
 }
 
-pub async fn warn_if_locked(cx: &Context, prior: &Instance) -> Result<()> {
-    if let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await {
-        foresee(cx, machines::require_unlocked(&machine));
+/// Warns of what would stop the release, and of an erase that the plan does not otherwise show.
+pub async fn foresee_release(
+    cx: &Context,
+    prior: &Instance,
+    params: Option<&ReleaseParams>,
+) -> Result<()> {
+    let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await else { return Ok(()) };
+    foresee(cx, machines::require_unlocked(&machine));
+    if matches!(machine.status, api::Status::Ready | api::Status::New) {
+        return Ok(());
+    }
+    let erases = foresee(cx, erase::check(cx, &erase::request(cx, params), &machine).await);
+    if erases.is_some() && cx.settings().erase_on_release {
+        let detail = format!("`erase_on_release` erases every disk of {}.", describe(&machine));
+        cx.warn(Diagnostic::warning("A machine's disks will be erased", detail));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use super::intent::Intent;
 use super::originals::Swap;
 use super::standing::Standing;
 use super::wiring::{self, Wiring};
-use super::{Instance, Stop, describe, release};
+use super::{Instance, Stop, describe, erase, evidence, release, restore};
 use crate::fleet::MachineGuard;
 use crate::prelude::*;
 use crate::resources::machines::{self, last_events, tags};
@@ -28,6 +28,10 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
     wiring::subnets(cx, &want.network_interfaces).await.at(Instance::NETWORK_INTERFACES)?;
     wanted_domain(cx, want).await?;
     let intent = Intent::begin(cx, want);
+    if let Some(mut left) = intent.half_released(cx).await? {
+        let request = erase::request(cx, want.release_params.as_ref());
+        release::give_back(cx, cx, &mut left, request).await?;
+    }
     let arrival = cx.announce(&intent.agent_name);
     let (machine, is_taken_over) = match acquire(cx, want, &intent).await {
         Ok(acquired) => acquired,
@@ -86,21 +90,46 @@ pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Holding> 
     let (prior, want) = (&change.prior, &change.want);
     let guard = machines::guard(cx, &prior.id.get()?).await?;
     let holding = Holding::of(cx, prior, true).await?;
-    let is_held = |it: &Holding| matches!(it.standing, Standing::Ours | Standing::Unproven);
+    let is_held = |it: &Holding| match it.standing {
+        Standing::Ours => true,
+        // Its name and tags may still change, but nothing is deployed or waited for.
+        Standing::Unproven => {
+            let was_deployed = prior.status.known().is_some_and(|status| status != "Allocated");
+            (it.machine.owner.is_none() || it.machine.owner == it.owner)
+                && (!change.is_resumed() || (was_deployed && it.status == api::Status::Deployed))
+        }
+        Standing::Released | Standing::Taken => false,
+    };
     let Some(holding) = holding.filter(is_held) else {
-        let detail = "It was released after the plan was made. Nothing was changed. Plan again.";
+        let detail = "It was released or has changed hands. Nothing was changed. Plan again.";
         return Err(Diagnostic::error("The machine is no longer this instance's", detail));
     };
     let mut work = Work { cx, want, holding, intent: None };
     if let Some(tags) = &want.tags_to_add {
         work.holding.tags_to_add = Some(tags.to_vec());
     }
-    if change.is_resumed() && work.holding.has_agent {
+    if change.is_resumed() {
         work.bring_up(&guard).await?;
+        require_as_configured(want, &work.holding.machine)?;
     } else {
         work.label(&guard).await?;
     }
     Ok(work.holding)
+}
+
+/// Between two runs anybody with the key can deploy an Allocated machine, even by powering it on.
+fn require_as_configured(want: &Instance, machine: &api::Machine) -> Result<()> {
+    let request = want.deploy_params.as_ref().map(|params| params.request()).unwrap_or_default();
+    let differences = evidence::against_deployment(&request, machine).join("; ");
+    if differences.is_empty() {
+        return Ok(());
+    }
+    let detail = format!(
+        "For {}, the configuration asks for {differences}. To deploy it again, apply with \
+         `-replace`.",
+        describe(machine)
+    );
+    Err(Diagnostic::error("The machine was deployed otherwise", detail).at(Instance::DEPLOY_PARAMS))
 }
 
 async fn wanted_domain(cx: &Context, want: &Instance) -> Result<Option<u64>> {
@@ -110,6 +139,7 @@ async fn wanted_domain(cx: &Context, want: &Instance) -> Result<Option<u64>> {
 
 impl Work<'_> {
     async fn bring_up(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
+        let had_agent = self.holding.has_agent;
         self.label(guard).await?;
         if self.holding.status == api::Status::Allocated {
             self.wire(guard).await.map_err(|stop| stop.at(Instance::NETWORK_INTERFACES))?;
@@ -120,6 +150,7 @@ impl Work<'_> {
                 [] | ["network" | "storage"] => Stop::from(error),
                 _ => Stop::from(error).at(Instance::DEPLOY_PARAMS),
             })?));
+            self.holding.note_deployment(self.cx).await?;
         }
         if self.holding.status == api::Status::Deploying {
             let ended = self.cx.wait_while(guard.system_id(), &[api::Status::Deploying]).await?;
@@ -132,9 +163,15 @@ impl Work<'_> {
             }
         }
         Instance::checkpoint(self.cx, &self.holding);
-        let is_unfinished =
-            matches!(self.holding.status, api::Status::Allocated | api::Status::FailedDeployment);
-        if is_unfinished || !self.holding.has_agent || self.holding.standing != Standing::Ours {
+        let Holding { status, standing, has_agent, .. } = self.holding;
+        let is_up = match status {
+            api::Status::Allocated | api::Status::FailedDeployment => false,
+            _ if had_agent => has_agent && standing == Standing::Ours,
+            // Marking a machine fixed forgets the installation that would prove it ours.
+            api::Status::Deployed => matches!(standing, Standing::Ours | Standing::Unproven),
+            _ => false,
+        };
+        if !is_up {
             return Err(self.failure().await.into());
         }
         Ok(())
@@ -175,7 +212,7 @@ impl Work<'_> {
         let mut machine = api::Machine::clone(&self.holding.machine);
         for tag in self.holding.originals.added_tags.clone() {
             if !wanted.contains(&tag) {
-                release::untag(self.cx, &machine, &tag).await?;
+                restore::untag(self.cx, &machine, &tag).await?;
                 machine.tag_names.retain(|own| *own != tag);
                 self.holding.originals.added_tags.remove(&tag);
             }
@@ -235,7 +272,7 @@ impl Work<'_> {
     async fn failure(&self) -> Diagnostic {
         let machine = &self.holding.machine;
         let mut detail = format!("The status of {} is {}.", describe(machine), machine.status);
-        if !self.holding.has_agent {
+        if self.holding.agent_name.is_some() && !self.holding.has_agent {
             detail += " Somebody released it, or marked it broken, during the deployment.";
         }
         Diagnostic::error("The deployment failed", detail).note(last_events(self.cx, machine).await)
@@ -254,15 +291,21 @@ impl Work<'_> {
                 Ok(())
             }
         };
-        let (mut holds_machine, intent) = (true, self.intent.take());
+        let (mut holds_machine, mut intent) = (true, self.intent.take());
         let outcome = match outcome {
             Ok(()) => Ok(self.holding),
             Err(error) => {
                 // Nothing has reached the disks unless the deployment began.
-                let has_begun = self.holding.status != api::Status::Allocated;
-                let params = self.want.release_params.as_ref().filter(|_| has_begun);
+                let request = match self.holding.status {
+                    api::Status::Allocated => api::ReleaseParams::default(),
+                    _ => erase::request(cx, self.want.release_params.as_ref()),
+                };
                 let fleet = cx.at_least(UNDO_TIME);
-                let undone = release::give_back(cx, &fleet, &mut self.holding, params).await;
+                let system_id = &self.holding.machine.system_id;
+                if let Some(Err(why)) = intent.as_mut().map(|intent| intent.leave(system_id)) {
+                    cx.warn(why);
+                }
+                let undone = release::give_back(cx, &fleet, &mut self.holding, request).await;
                 holds_machine = undone.is_err();
                 Err(match undone {
                     Ok(()) => {

@@ -1,98 +1,109 @@
 //! Gives a machine back as it was found.
+//!
+//! Anybody may take a machine once it is Ready, so all is put back before the release. MAAS changes
+//! no link of a Deployed machine, which is therefore marked broken first.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
 
 use super::holding::Holding;
-use super::originals::Swap;
-use super::params::ReleaseParams;
 use super::standing::{RELEASING, Standing};
-use super::wiring::Wiring;
-use super::{Instance, Stop, describe, intent};
+use super::{Instance, describe, erase, intent, restore};
 use crate::fleet::{self, MachineGuard};
-use crate::maas::Status;
+use crate::maas::Status::{self, *};
 use crate::prelude::*;
 use crate::resources::machines;
 
+const FAILED: [Status; 2] = [FailedReleasing, FailedDiskErasing];
+
+/// After this long, the release is left to deal with a host that has not gone off.
+const POWER_OFF_TIME: Duration = Duration::from_secs(120);
+const POWER_OFF_PAUSE: Duration = Duration::from_secs(2);
+
 pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
+    erase::require_as_planned(cx)?;
+    let request = erase::request(cx, prior.release_params.as_ref());
     if let Some(agent_name) = prior.agent_name.known() {
         intent::forget(cx, agent_name);
     }
     // Taking the lock may close an edit window, which is not for a machine that is somebody else's.
     let Some(mut holding) = Holding::of(cx, prior, false).await? else { return Ok(()) };
+    erase::require_within_reach(&request, prior, &holding)?;
     if holding.standing == Standing::Taken {
         holding.remark().into_iter().for_each(|remark| cx.warn(remark));
         return Ok(());
     }
-    give_back(cx, cx, &mut holding, prior.release_params.as_ref()).await
+    give_back(cx, cx, &mut holding, request).await
 }
 
-/// Releases the machine if it is provably the instance's, and puts back what the instance changed.
+/// Puts back what the instance changed, and releases the machine if it is provably the instance's.
 /// `fleet` gives the time limit, and `cx` takes the warnings.
 pub async fn give_back(
     cx: &Context,
     fleet: &Fleet,
     holding: &mut Holding,
-    params: Option<&ReleaseParams>,
+    request: api::ReleaseParams,
 ) -> Result<()> {
     let guard = fleet.lock(&holding.machine.system_id).await?;
     if !holding.refresh(fleet).await? {
         return Ok(());
     }
-    let (machine, name) = (holding.machine.clone(), describe(&holding.machine));
-    let has_failed = matches!(machine.status, Status::FailedReleasing | Status::FailedDiskErasing);
-    let releases = match holding.standing {
-        Standing::Ours => true,
-        Standing::Released => has_failed && holding.has_agent,
-        Standing::Unproven | Standing::Taken => {
-            let detail = format!(
-                "The status of {name} is {}, and MAAS does not show that this instance deployed \
-                 it. If it is yours, release it in MAAS.",
-                machine.status
-            );
-            cx.warn(Diagnostic::warning("The machine was not released", detail));
-            if holding.standing == Standing::Taken || machine.status != Status::Broken {
-                return Ok(());
-            }
-            false
+    let (status, name) = (holding.machine.status, describe(&holding.machine));
+    if matches!(holding.standing, Standing::Unproven | Standing::Taken) {
+        let detail = format!(
+            "The status of {name} is {status}, and MAAS does not show that this instance deployed \
+             it. If it is yours, release it in MAAS."
+        );
+        cx.warn(Diagnostic::warning("The machine was not released", detail));
+        if holding.standing == Standing::Taken || status != Broken {
+            return Ok(());
         }
-    };
-    if releases {
-        check_releasable(&machine)?;
     }
-    // The name goes first, since anybody may take the machine once it is Ready.
-    lenient(cx, &name, unlabel(fleet, &guard, holding).await)?;
-    let standing = holding.standing;
-    if releases
-        && holding.originals.is_labelled()
-        && (!holding.refresh(fleet).await? || holding.standing != standing)
-    {
-        let detail = format!("Somebody changed {name} just now. It was not released. Apply again.");
-        return Err(Diagnostic::error("The machine changed hands", detail));
-    }
-    let mut now = machine;
+    let releases = may_release(holding);
+    let breaks = releases && can_go_by_broken(fleet, holding).await?;
     if releases {
-        let request = api::ReleaseParams {
-            agent_name: holding.agent_name.clone().filter(|_| holding.has_agent),
-            ..params.map(ReleaseParams::request).unwrap_or_default()
-        };
+        check_releasable(&holding.machine)?;
+        erase::check(fleet, &request, &holding.machine).await?;
+    }
+    if breaks && request.force.is_none() {
+        require_no_vm_host(fleet, &holding.machine).await?;
+    }
+    restore::lenient(cx, &name, restore::unlabel(fleet, &guard, holding).await)?;
+    let mut giving = Giving { cx, fleet, guard: &guard, holding };
+    let is_there = if releases {
         cx.progress(format!("releasing {name}"));
-        let Some(released) = release(fleet, &guard, &now, &request).await? else { return Ok(()) };
-        now = released;
-        if matches!(now.status, Status::FailedReleasing | Status::FailedDiskErasing) {
-            let events = machines::last_events(fleet, &now).await;
-            let detail = format!("The status of {name} is {}.", now.status);
-            return Err(Diagnostic::error("The release failed", detail).note(events));
+        giving.release(request, breaks).await?
+    } else if RELEASING.contains(&status) || FAILED.contains(&status) {
+        let ended = unless_gone(fleet.wait_while(guard.system_id(), &RELEASING).await)?;
+        giving.conclude(ended).await?
+    } else {
+        true
+    };
+    // Links are left only if somebody else released it, or it could not be marked broken.
+    if is_there { restore::unwire(cx, fleet, &guard, holding).await } else { Ok(()) }
+}
+
+fn may_release(holding: &Holding) -> bool {
+    match holding.standing {
+        Standing::Ours => true,
+        Standing::Released => {
+            holding.is_leaving || (holding.has_agent && FAILED.contains(&holding.machine.status))
         }
-    } else if RELEASING.contains(&now.status) {
-        let Some(released) = wait(fleet, &guard).await? else { return Ok(()) };
-        now = released;
-    } else if has_failed {
-        let detail = format!("The status of {name} is {}. Release it again in MAAS.", now.status);
-        cx.warn(Diagnostic::warning("The release did not finish", detail));
+        Standing::Unproven | Standing::Taken => false,
     }
-    lenient(cx, &name, unwire(fleet, &guard, holding, &now).await)
+}
+
+/// Whether its links need it Broken, and MAAS lets this key mark it so.
+async fn can_go_by_broken(fleet: &Fleet, holding: &Holding) -> Result<bool> {
+    let Holding { machine, originals, .. } = holding;
+    Ok(restore::is_wired(originals, machine)
+        && !matches!(machine.status, Allocated | Broken)
+        && machine.owner.as_deref() == Some(fleet.username().await?))
 }
 
 fn check_releasable(machine: &api::Machine) -> Result<()> {
-    use Status::*;
     machines::require_unlocked(machine)?;
     match machine.status {
         Allocated | Deploying | Deployed | FailedDeployment | Broken | FailedReleasing
@@ -108,26 +119,122 @@ fn check_releasable(machine: &api::Machine) -> Result<()> {
     }
 }
 
-/// What MAAS refuses to take back must not keep the instance in the state for ever.
-fn lenient(cx: &Context, name: &str, outcome: Result<(), Stop>) -> Result<()> {
-    match outcome {
-        Err(Stop::Failed(why)) => {
-            let detail = format!("{name} keeps some of what this instance gave it. {why}");
-            cx.warn(Diagnostic::warning("Not everything was put back", detail));
-            Ok(())
+/// MAAS refuses to release a VM host, but would let it be marked broken, which stops its VMs.
+async fn require_no_vm_host(fleet: &Fleet, machine: &api::Machine) -> Result<()> {
+    let Some(host) = fleet.maas().vm_hosts().on(&machine.system_id).await?.pop() else {
+        return Ok(());
+    };
+    let detail = format!(
+        "{} runs the VM host {}. Nothing was changed. Remove that from MAAS, or set `force`.",
+        describe(machine),
+        host.name
+    );
+    Err(Diagnostic::error("The machine is a VM host", detail).at(Instance::RELEASE_PARAMS))
+}
+
+/// The steps of a release. Each gives false if the machine is gone, as a composed VM then is, or
+/// is hidden by its next owner.
+struct Giving<'a> {
+    cx: &'a Context,
+    fleet: &'a Fleet,
+    guard: &'a MachineGuard,
+    holding: &'a mut Holding,
+}
+
+impl Giving<'_> {
+    async fn release(&mut self, mut request: api::ReleaseParams, breaks: bool) -> Result<bool> {
+        let (fleet, guard, signature) = (self.fleet, self.guard, self.holding.signature());
+        if self.holding.originals.is_labelled() && !self.confirm().await? {
+            return Ok(false);
         }
-        outcome => Ok(outcome?),
+        if breaks || (self.holding.is_leaving && self.holding.machine.status == Broken) {
+            let comment = format!("About to be released by terraform-provider-maas {signature}");
+            let shut_down = async {
+                if breaks {
+                    guard.writer().take_out_of_service(&comment).await?;
+                }
+                wait_until_off(fleet, guard.system_id()).await
+            };
+            match freeing_addresses(fleet, &self.holding.machine, shut_down).await {
+                Err(error) if error.is_gone() => return Ok(false),
+                outcome => outcome?,
+            }
+            if !self.confirm().await? {
+                return Ok(false);
+            }
+            if self.holding.machine.status != Broken {
+                return Err(self.failure().await);
+            }
+        }
+        let Holding { machine, originals, .. } = &*self.holding;
+        if matches!(machine.status, Allocated | Broken) && restore::is_wired(originals, machine) {
+            restore::unwire(self.cx, fleet, guard, self.holding).await?;
+            if !self.confirm().await? {
+                return Ok(false);
+            }
+        }
+        let Holding { machine, agent_name, has_agent, .. } = &*self.holding;
+        request.agent_name = agent_name.clone().filter(|_| *has_agent);
+        let comment = request.comment.map_or(String::new(), |comment| comment + " ");
+        request.comment = Some(comment + &signature);
+        let ended = async {
+            match machine.status {
+                Broken => guard.writer().release_broken(&request).await?,
+                _ => guard.writer().release(&request).await?,
+            };
+            unless_gone(fleet.wait_while(guard.system_id(), &RELEASING).await)
+        };
+        let ended = match freeing_addresses(fleet, machine, ended).await {
+            Err(error) if error.is_gone() => None,
+            ended => ended?,
+        };
+        self.conclude(ended).await
+    }
+
+    /// Reads the machine again after other writes, since MAAS releases whatever it is told to.
+    async fn confirm(&mut self) -> Result<bool> {
+        let is_there = self.holding.refresh(self.fleet).await?;
+        if is_there && !may_release(self.holding) {
+            let name = describe(&self.holding.machine);
+            let detail =
+                format!("Somebody changed {name} just now. It was not released. Apply again.");
+            return Err(Diagnostic::error("The machine changed hands", detail));
+        }
+        Ok(is_there)
+    }
+
+    /// Judges the status that a release ended in.
+    async fn conclude(&mut self, ended: Option<Arc<api::Machine>>) -> Result<bool> {
+        let Some(ended) = ended else { return Ok(false) };
+        let has_failed = match ended.status {
+            Ready | New => false,
+            FailedReleasing | FailedDiskErasing | Broken => true,
+            // Either the next user has it already, or the BMC failed and MAAS put the status back.
+            _ => self.holding.has_last_word(self.fleet).await?,
+        };
+        (self.holding.machine, self.holding.standing) = (ended, Standing::Released);
+        if has_failed { Err(self.failure().await) } else { Ok(true) }
+    }
+
+    async fn failure(&self) -> Diagnostic {
+        let machine = &self.holding.machine;
+        let detail = format!(
+            "The status of {} is {}. Mend the cause and apply again, or release it in MAAS.",
+            describe(machine),
+            machine.status
+        );
+        let events = machines::last_events(self.fleet, machine).await;
+        Diagnostic::error("The release failed", detail).note(events)
     }
 }
 
-/// `None` if the machine is gone, as a composed VM then is, or is hidden by its next owner.
-async fn release(
+/// Runs `work`, during which MAAS frees the machine's AUTO addresses. A DNS name follows an AUTO
+/// link, and would lead to the machine's next user.
+async fn freeing_addresses<T>(
     fleet: &Fleet,
-    guard: &MachineGuard,
     machine: &api::Machine,
-    request: &api::ReleaseParams,
-) -> fleet::Result<Option<std::sync::Arc<api::Machine>>> {
-    // A DNS name follows an AUTO link, and would lead to the machine's next user.
+    work: impl Future<Output = fleet::Result<T>>,
+) -> fleet::Result<T> {
     let links = machine.interface_set.iter().flat_map(|nic| &nic.links);
     let freed = links.filter(|link| link.mode == "auto").filter_map(|link| link.ip_address.clone());
     let mut freed: Vec<String> = freed.collect();
@@ -135,85 +242,27 @@ async fn release(
         freed.clear();
     }
     let _claim = fleet.claim_addresses(&freed, None).await?;
-    let detached = fleet.detach(&freed, &[]).await?;
-    let released = async {
-        guard.writer().release(request).await?;
-        wait(fleet, guard).await
-    };
-    let released =
-        released.await.or_else(|error| if error.is_gone() { Ok(None) } else { Err(error) });
-    detached.restore(released).await
+    fleet.detach(&freed, &[]).await?.restore(work.await).await
 }
 
-async fn wait(
-    fleet: &Fleet,
-    guard: &MachineGuard,
-) -> fleet::Result<Option<std::sync::Arc<api::Machine>>> {
-    match fleet.wait_while(guard.system_id(), &RELEASING).await {
+/// MAAS 3.4 answers before the host is off. Until then the host uses its addresses, and its BMC
+/// refuses the boot that an erase needs.
+async fn wait_until_off(fleet: &Fleet, system_id: &str) -> fleet::Result<()> {
+    let end = Instant::now() + POWER_OFF_TIME;
+    let is_on = |it: Arc<api::Machine>| {
+        it.status == Broken && it.power_state == "on" && it.power_type != api::MANUAL
+    };
+    while fleet.fresh_machine(system_id).await?.is_some_and(is_on) && Instant::now() < end {
+        sleep(POWER_OFF_PAUSE).await;
+    }
+    Ok(())
+}
+
+fn unless_gone<T>(read: fleet::Result<T>) -> fleet::Result<Option<T>> {
+    match read {
         Err(error) if error.is_gone() || error.maas().is_some_and(api::Error::is_forbidden) => {
             Ok(None)
         }
         outcome => outcome.map(Some),
     }
-}
-
-pub async fn untag(fleet: &Fleet, machine: &api::Machine, tag: &String) -> fleet::Result<()> {
-    if machine.tag_names.contains(tag) {
-        machines::tags::remove(fleet, &machine.system_id, tag).await?;
-    }
-    Ok(())
-}
-
-async fn unlabel(fleet: &Fleet, guard: &MachineGuard, holding: &Holding) -> Result<(), Stop> {
-    let Holding { machine, originals, .. } = holding;
-    for tag in &originals.added_tags {
-        untag(fleet, machine, tag).await?;
-    }
-    let hostname = Swap::undo(originals.hostname.as_ref(), &machine.hostname);
-    let domain = Swap::undo(originals.domain.as_ref(), &machine.domain.id).map(|id| id.to_string());
-    if hostname.is_some() || domain.is_some() {
-        guard.update(&api::MachineParams { hostname, domain, ..Default::default() }).await?;
-    }
-    Ok(())
-}
-
-async fn unwire(
-    fleet: &Fleet,
-    guard: &MachineGuard,
-    holding: &Holding,
-    machine: &api::Machine,
-) -> Result<(), Stop> {
-    let originals = &holding.originals;
-    let mut changes = Vec::new();
-    for nic in &machine.interface_set {
-        let Some((_, swap)) = originals.interfaces.iter().find(|(id, _)| *id == nic.id) else {
-            continue;
-        };
-        let now = Wiring::of(machine, nic);
-        if now != swap.found && now.is_between(&swap.found, &swap.given) {
-            changes.push((nic, &swap.found));
-        }
-    }
-    if changes.is_empty() {
-        return Ok(());
-    }
-    let is_idle = match machine.status {
-        Status::Ready | Status::New | Status::Broken => true,
-        Status::Allocated => guard.is_awaited().await?,
-        _ => false,
-    };
-    if !is_idle {
-        let detail = format!("Its status is {} by now.", machine.status);
-        return Err(Diagnostic::error("Its links cannot be changed", detail).into());
-    }
-    for (nic, found) in changes {
-        found.apply(fleet, guard, machine, nic).await?;
-    }
-    let links = machine.interface_set.iter().flat_map(|nic| &nic.links);
-    for link in links.filter(|link| !machine.gateway_links().contains(&link.id)) {
-        if let Some(nic) = originals.gateways.get(&link.id) {
-            guard.interface_writer().interfaces().set_default_gateway(*nic, link.id).await?;
-        }
-    }
-    Ok(())
 }

@@ -23,7 +23,8 @@ pub struct Marks<'a> {
     pub deployment: Option<u64>,
     /// Whether it has the instance's agent name.
     pub has_agent: bool,
-    /// Whether it runs from memory now. Such a deployment leaves the installation's id as it was.
+    /// Whether it runs from memory now, in a deployment that is not known to be the instance's. Such
+    /// a deployment leaves the installation's id as it was.
     pub is_ephemeral: bool,
 }
 

@@ -6,6 +6,7 @@ use std::net::IpAddr;
 use serde::{Deserialize, Serialize};
 
 use super::describe;
+use super::originals::Swap;
 use super::params::NetworkInterface;
 use crate::fleet::MachineGuard;
 use crate::prelude::*;
@@ -51,12 +52,34 @@ impl Wiring {
     }
 
     /// Whether this is somewhere on the way between two wirings, and so nobody else's work.
-    pub fn is_between(&self, one: &Self, other: &Self) -> bool {
-        let is_theirs = |wire: &Wire| {
-            let same = |it: &Wire| Wire { gateway: wire.gateway, ..it.clone() } == *wire;
-            wire.mode == "link_up" || one.links.iter().chain(&other.links).any(same)
-        };
+    fn is_between(&self, one: &Self, other: &Self) -> bool {
+        let is_theirs = |wire: &Wire| wire.mode == "link_up" || one.has(wire) || other.has(wire);
         [one.vlan, other.vlan].contains(&self.vlan) && self.links.iter().all(is_theirs)
+    }
+
+    /// This wiring without the instance's part in it. What others have changed since stays.
+    pub fn undone(&self, Swap { found, given }: &Swap<Self>) -> Self {
+        if self.is_between(found, given) {
+            return found.clone();
+        }
+        let mut undone = self.clone();
+        undone.links.retain(|wire| !given.has(wire) || found.has(wire));
+        if undone != *self && self.vlan == found.vlan {
+            let taken = found.links.iter().filter(|wire| !given.has(wire) && !self.has(wire));
+            undone.links.extend(taken.cloned());
+        }
+        undone
+    }
+
+    /// The static addresses in this wiring that the instance gave it.
+    pub fn given_addresses(&self, Swap { found, given }: &Swap<Self>) -> Vec<String> {
+        let ours = self.links.iter().filter(|wire| given.has(wire) && !found.has(wire));
+        ours.filter_map(|wire| wire.address.clone()).collect()
+    }
+
+    /// Whether it has this link, as the default gateway or not.
+    fn has(&self, wire: &Wire) -> bool {
+        self.links.iter().any(|it| Wire { gateway: wire.gateway, ..it.clone() } == *wire)
     }
 
     /// Gives `nic` this wiring, and keeps the links that it has already.
@@ -173,7 +196,7 @@ pub async fn wanted(
     Ok(wirings)
 }
 
-fn interface<'a>(machine: &'a api::Machine, name: &str) -> Result<&'a api::Interface> {
+pub fn interface<'a>(machine: &'a api::Machine, name: &str) -> Result<&'a api::Interface> {
     let (all, mac) = (&machine.interface_set, api::parse_mac(name));
     let is_it = |nic: &&api::Interface| {
         nic.id.to_string() == name
