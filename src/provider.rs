@@ -7,7 +7,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::fleet::Settings;
 use crate::maas::Setting;
-use crate::plugin::{Backend, Object, Provider};
+use crate::plugin::ownership::Ledger;
+use crate::plugin::{Backend, Earlier, Object, Provider, TargetState};
 use crate::prelude::*;
 
 pub const ADDRESS: &str = "terraform.local/maas/maas";
@@ -138,6 +139,7 @@ impl Provider for Maas {
 
 impl Backend for Fleet {
     const SYSTEM: &'static str = "MAAS";
+    const TARGET: &'static str = "machine";
 
     fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
         self.for_call(deadline, cancel)
@@ -177,5 +179,29 @@ impl Backend for Fleet {
 
     async fn resolve(&self, noun: &str, spelling: &str, object: &Object) -> Result<Option<String>> {
         to::resolve(self, noun, spelling, object).await
+    }
+
+    async fn target(&self, reference: &str) -> Result<Option<TargetState>> {
+        Ok(self.tenancy(reference).await?.map(|it| TargetState { id: it.system_id, user: it.user }))
+    }
+
+    fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
+        crate::resources::released::fill_ledger(earlier, ledger)
+    }
+
+    async fn list_notes(&self, prefix: &str) -> Result<Vec<String>> {
+        Ok(self.maas().files().list(prefix).await?)
+    }
+
+    async fn read_note(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.maas().files().find(name).await?)
+    }
+
+    async fn write_note(&self, name: &str, content: Vec<u8>) -> Result<()> {
+        Ok(self.maas().files().put(name, content).await?)
+    }
+
+    async fn delete_note(&self, name: &str) -> Result<()> {
+        Ok(self.maas().files().delete(name).await?)
     }
 }

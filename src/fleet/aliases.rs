@@ -7,7 +7,7 @@
 use std::fs::{self, File};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
@@ -28,13 +28,17 @@ struct Tally {
     noticed: Option<Instant>,
 }
 
+/// Where the aliases' files may be, the best place first.
+pub(super) fn folders() -> impl Iterator<Item = PathBuf> {
+    // Not `recovery_dir` or the URL, in which two aliases of one MAAS may differ.
+    let terraforms = std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into());
+    let places = dirs::cache_dir().into_iter().chain([terraforms.into()]);
+    places.map(|dir| dir.join(concat!(env!("CARGO_PKG_NAME"), "-writes")))
+}
+
 impl Aliases {
     pub fn join() -> Self {
-        // Not `recovery_dir` or the URL, in which two aliases of one MAAS may differ.
-        let terraforms = std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into());
-        let places = dirs::cache_dir().into_iter().chain([terraforms.into()]);
-        let mut places = places.map(|dir| dir.join(concat!(env!("CARGO_PKG_NAME"), "-writes")));
-        Self(places.find_map(|dir| Tally::open(&dir).ok()).map(Mutex::new))
+        Self(folders().find_map(|dir| Tally::open(&dir).ok()).map(Mutex::new))
     }
 
     /// Says that a write of this process has ended.

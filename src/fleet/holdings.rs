@@ -35,7 +35,14 @@ impl Fleet {
     }
 
     pub async fn allocate(&self, params: &AllocateParams) -> Result<Arc<Machine>> {
-        Ok(self.remember_machine(self.client.machines().allocate(&self.shared.key, params).await?))
+        let machine = self.client.machines().allocate(&self.shared.key, params).await?;
+        self.note_tenancy(&machine);
+        Ok(self.remember_machine(machine))
+    }
+
+    /// Whether an allocation of this process may have taken a machine that it has not locked yet.
+    pub(super) fn is_allocating(&self) -> bool {
+        !locked(&self.shared.holdings.arriving).is_empty()
     }
 
     /// The machine, from a new read, if it is held under this agent name. `None` does not say that

@@ -19,6 +19,7 @@ mod outdated;
 mod poller;
 mod recovery_dir;
 mod slot;
+mod tenancy;
 mod window;
 
 use std::path::PathBuf;
@@ -75,6 +76,7 @@ struct Shared {
     open_windows: Arc<Semaphore>,
     handovers: handover::Handovers,
     holdings: holdings::Holdings,
+    tenancies: tenancy::Tenancies,
     user: OnceCell<maas::User>,
     writes: Arc<outdated::Writes>,
 }
@@ -94,6 +96,7 @@ impl Fleet {
             open_windows: Arc::new(Semaphore::new(window::MAX_OPEN)),
             handovers: handover::Handovers::default(),
             holdings: holdings::Holdings::default(),
+            tenancies: tenancy::Tenancies::default(),
             user: OnceCell::new(),
             writes: outdated::Writes::watch(&client),
         });

@@ -2,21 +2,26 @@
 
 use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::ownership::{Ledger, Undoing};
 use super::{Diagnostic, Object, Result};
 
 /// A configured connection to the remote system.
 pub trait Backend: Sized + Send + Sync + 'static {
     /// The remote system's name in messages.
     const SYSTEM: &'static str;
+
+    /// What the attributes that are marked `pins` name.
+    const TARGET: &'static str;
 
     /// The same connection, giving up at `deadline` or when `cancel` fires.
     fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self;
@@ -49,18 +54,71 @@ pub trait Backend: Sized + Send + Sync + 'static {
         spelling: &str,
         object: &Object,
     ) -> impl Future<Output = Result<Option<String>>> + Send;
+
+    /// The target that `reference` names, as it was before this run changed it.
+    fn target(&self, reference: &str) -> impl Future<Output = Result<Option<TargetState>>> + Send;
+
+    /// Enters what a state without a ledger says. The ledger has the resource's own object already.
+    fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()>;
+
+    /// The names of the notes that begin with `prefix`. Notes are small files that every later run
+    /// can read, on any computer.
+    fn list_notes(&self, prefix: &str) -> impl Future<Output = Result<Vec<String>>> + Send;
+
+    fn read_note(&self, name: &str) -> impl Future<Output = Result<Option<Vec<u8>>>> + Send;
+
+    fn write_note(&self, name: &str, content: Vec<u8>) -> impl Future<Output = Result<()>> + Send;
+
+    fn delete_note(&self, name: &str) -> impl Future<Output = Result<()>> + Send;
+}
+
+/// What must stay the same between a plan and its apply.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TargetState {
+    pub id: String,
+    /// Who uses it and for what, such as `deployed by admin`.
+    pub user: Option<String>,
+}
+
+impl std::fmt::Display for TargetState {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}, {}", self.id, self.user.as_deref().unwrap_or("not in use"))
+    }
+}
+
+/// A resource from a release without ledgers, or from another provider.
+pub struct Earlier<'a> {
+    /// The type's name, without the provider's prefix.
+    pub kind: &'static str,
+    pub state: &'a Object,
+    /// What the type kept in private state.
+    pub data: &'a BTreeMap<String, serde_json::Value>,
+    pub is_imported: bool,
+    pub is_borrowed: bool,
+    /// Whether it may have private state that Terraform has not passed on.
+    pub is_withheld: bool,
 }
 
 /// One plan or apply, from the moment the provider is configured.
 pub(super) struct Run<B> {
     pub backend: B,
     pub cancel: CancellationToken,
+    /// Tells what this run planned from what an earlier one did.
+    pub id: u64,
+    /// Whether this run is an apply that has begun, whose plans nobody reads.
+    pub is_applying: AtomicBool,
     shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
 }
 
 impl<B> Run<B> {
     pub fn new(backend: B, cancel: CancellationToken) -> Self {
-        Self { backend, cancel, shared: Mutex::default() }
+        Self {
+            backend,
+            cancel,
+            id: fastrand::u64(..),
+            is_applying: AtomicBool::new(false),
+            shared: Mutex::default(),
+        }
     }
 
     pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
@@ -77,6 +135,10 @@ pub(super) struct Notes {
     pub private: BTreeMap<String, serde_json::Value>,
     pub checkpoint: Option<Object>,
     pub pending: Option<String>,
+    pub ledger: Ledger,
+    pub has_read_will: bool,
+    /// What the call is undoing, which other calls wait for until it ends.
+    pub undoing: Vec<Undoing>,
 }
 
 /// The backend, scoped to one call's deadline and cancellation, and the call's side channels.
@@ -86,13 +148,24 @@ pub struct Context<B> {
     run: Arc<Run<B>>,
     notes: Mutex<Notes>,
     pub(super) progress: Option<UnboundedSender<String>>,
+    /// The name of the resource's type.
+    pub(super) kind: &'static str,
+    pub(super) is_planning: bool,
 }
 
 impl<B: Backend> Context<B> {
     pub(super) fn new(run: Arc<Run<B>>, timeout: Duration) -> Self {
         let deadline = Instant::now() + timeout;
         let backend = run.backend.within(deadline, run.cancel.clone());
-        Self { backend, deadline, run, notes: Mutex::default(), progress: None }
+        Self {
+            backend,
+            deadline,
+            run,
+            notes: Mutex::default(),
+            progress: None,
+            kind: "",
+            is_planning: false,
+        }
     }
 
     pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {
@@ -101,6 +174,35 @@ impl<B: Backend> Context<B> {
 
     pub fn deadline(&self) -> Instant {
         self.deadline
+    }
+
+    pub(super) fn run_id(&self) -> u64 {
+        self.run.id
+    }
+
+    pub(super) fn is_applying(&self) -> bool {
+        self.run.is_applying.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn begin_applying(&self) {
+        self.run.is_applying.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether this call is part of a plan, and so must change nothing.
+    pub fn is_planning(&self) -> bool {
+        self.is_planning
+    }
+
+    /// Waits for another call of this run, until the deadline or an interruption.
+    pub(super) async fn in_time<T>(&self, event: impl Future<Output = T>) -> Result<T> {
+        let waited = self.run.cancel.run_until_cancelled(event);
+        let summary = match tokio::time::timeout_at(self.deadline, waited).await {
+            Ok(Some(outcome)) => return Ok(outcome),
+            Ok(None) => "Interrupted",
+            Err(_) => "Timed out",
+        };
+        let detail = "This was waiting for another resource to be destroyed. Apply again.";
+        Err(Diagnostic::error(summary, detail).passing(true))
     }
 
     /// Whether the user has interrupted the run.

@@ -20,12 +20,21 @@ pub struct Diagnostic {
     pub(super) path: Vec<Step>,
     /// Names that the remote system blamed. The first that is an attribute becomes the path.
     pub(super) suspects: Vec<String>,
+    /// Whether the cause is an outage, a timeout or an interruption, and not a refusal.
+    pub(super) is_passing: bool,
 }
 
 impl Diagnostic {
     pub fn error(summary: impl Into<String>, detail: impl Into<String>) -> Self {
         let (summary, detail) = (summary.into(), detail.into());
-        Self { is_error: true, summary, detail, path: Vec::new(), suspects: Vec::new() }
+        Self {
+            is_error: true,
+            summary,
+            detail,
+            path: Vec::new(),
+            suspects: Vec::new(),
+            is_passing: false,
+        }
     }
 
     pub fn warning(summary: impl Into<String>, detail: impl Into<String>) -> Self {
@@ -61,6 +70,12 @@ impl Diagnostic {
     #[must_use]
     pub fn into_warning(self) -> Self {
         Self { is_error: false, ..self }
+    }
+
+    /// Says whether trying again later may well succeed.
+    #[must_use]
+    pub fn passing(self, is_passing: bool) -> Self {
+        Self { is_passing, ..self }
     }
 
     /// Whether it has this summary.

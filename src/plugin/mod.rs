@@ -9,6 +9,7 @@ mod diagnostic;
 mod engine;
 mod kinds;
 pub mod model;
+pub mod ownership;
 mod registry;
 mod resource;
 pub mod schema;
@@ -16,7 +17,7 @@ mod server;
 mod value;
 mod wire;
 
-pub use context::{Backend, Context};
+pub use context::{Backend, Context, Earlier, TargetState};
 pub use diagnostic::{At, Diagnostic, Result, import_block};
 pub use kinds::{Action, DataSource, Function, Listed, Provider};
 pub use maas_derive::{Model, Resource};

@@ -21,12 +21,13 @@ pub trait Lifecycle<B: Backend>: Observe {
         async { Ok(()) }
     }
 
-    /// Warns about a destroy. Not called for an object that destroy only forgets.
+    /// Warns about a destroy. Not called if there is nothing to delete.
     fn plan_delete(_cx: &Context<B>, _prior: &Self) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }
 
-    /// Looks for an object with the natural key of `want`, before it is created.
+    /// Looks for an object with the natural key of `want`, before it is created. A plan may call it
+    /// too: see [`Context::is_planning`].
     fn find(
         _cx: &Context<B>,
         _want: &Self,
@@ -48,7 +49,38 @@ pub trait Lifecycle<B: Backend>: Observe {
         change: &Change<Self>,
     ) -> impl Future<Output = Result<Self::Remote>> + Send;
 
+    /// Destroys a resource that owns its object.
     fn delete(cx: &Context<B>, prior: &Self) -> impl Future<Output = Result<()>> + Send;
+
+    /// Destroys a resource whose object stays: removes the parts that it owns. The engine then puts
+    /// back the fields that it changed, through `update`.
+    fn leave(_cx: &Context<B>, _prior: &Self) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Whether a destroy can change this field of the object `now` without harm to anything else.
+    fn can_put_back(
+        _cx: &Context<B>,
+        _now: &Self,
+        _attribute: &str,
+    ) -> impl Future<Output = Result<bool>> + Send {
+        async { Ok(true) }
+    }
+
+    /// Whether the object is built in, or is hardware, so that no import or takeover gives it away.
+    fn is_permanent(&self) -> bool {
+        false
+    }
+
+    /// The object's name in ledgers, if another type knows it by other than this type's name and id.
+    fn object(&self) -> Option<String> {
+        None
+    }
+
+    /// The things beside its own object that the resource relies on, by their names in ledgers.
+    fn needs(&self) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Finds the object to import. It must accept the identity's parts joined by `:`, `id` last.
     fn import(cx: &Context<B>, id: &str) -> impl Future<Output = Result<Self::Remote>> + Send;
@@ -67,17 +99,25 @@ pub trait Lifecycle<B: Backend>: Observe {
 pub enum Existing<R> {
     /// Somebody's object, taken over only if the provider adopts existing objects.
     Taken(R),
-    /// An object that the resource is there to configure, and that destroy leaves alone.
-    Borrowed(R),
-    /// An object that the resource owns from now on, such as one that an interrupted run made.
+    /// Nobody's object, such as a machine that has enlisted itself. The resource is given it.
+    Offered(R),
+    /// An object that the resource is there to configure, and that destroy leaves.
+    Found(R),
+    /// An object that counts as made by the resource, such as one that an interrupted run made.
     Ours(R),
 }
 
 impl<R> Existing<R> {
+    pub fn object(&self) -> &R {
+        let (Self::Taken(it) | Self::Offered(it) | Self::Found(it) | Self::Ours(it)) = self;
+        it
+    }
+
     pub fn map<S>(self, map: impl FnOnce(R) -> S) -> Existing<S> {
         match self {
             Self::Taken(remote) => Existing::Taken(map(remote)),
-            Self::Borrowed(remote) => Existing::Borrowed(map(remote)),
+            Self::Offered(remote) => Existing::Offered(map(remote)),
+            Self::Found(remote) => Existing::Found(map(remote)),
             Self::Ours(remote) => Existing::Ours(map(remote)),
         }
     }
@@ -97,6 +137,7 @@ pub struct Change<R> {
 pub(super) struct Edit {
     pub changed: BTreeSet<&'static str>,
     pub recorded: BTreeSet<&'static str>,
+
     pub is_importing: bool,
     pub is_takeover: bool,
     pub is_resumed: bool,
@@ -219,7 +260,7 @@ impl<R> Plan<R> {
     }
 
     fn put<T>(&mut self, key: Key<R, T>, value: Value) {
-        if !self.config.is_set(key) {
+        if !self.written.is_set(key) {
             self.planned.0.set(key.name(), value);
         }
     }

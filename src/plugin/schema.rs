@@ -20,8 +20,12 @@ pub struct Schema {
     pub waits: bool,
     /// Whether work can be left for the next apply, which `pending` then shows.
     pub resumable: bool,
-    /// Whether the object may be one that the resource found, and that destroy must leave.
-    pub borrows: bool,
+    /// Whether a create may use an existing object without `adopt_existing`.
+    pub finds: bool,
+    /// Whether its `delete` leaves the object while any resource has a part on it.
+    pub shared: bool,
+    /// The arguments that stand for parts, which the type enters in the ledger itself.
+    pub parts: &'static [&'static str],
     pub attributes: Vec<Attribute>,
 }
 
@@ -120,6 +124,10 @@ pub struct Attribute {
     pub identity: bool,
     /// Part of the natural key, by which the object is recognised under a new URL.
     pub key: bool,
+    /// Whether it names the target that must not change between a plan and its apply.
+    pub pins: bool,
+    /// Whether it says how to destroy the object.
+    pub on_destroy: bool,
     /// What it refers to.
     pub target: Option<Target>,
     /// The kind of reference that can name this resource by this attribute's value.
@@ -151,6 +159,8 @@ impl Attribute {
             fields: F::Inner::fields(),
             identity: false,
             key: false,
+            pins: false,
+            on_destroy: false,
             target: F::Inner::TARGET,
             names: None,
             follows: &[],
@@ -197,6 +207,16 @@ impl Attribute {
             (Mode::Default(value), _) => value.clone(),
             (_, Some(block)) if block.nesting != Nesting::Object => Value::List(Vec::new()),
             _ => Value::Null,
+        }
+    }
+
+    /// The value that clears it. Null if there is none.
+    pub fn cleared(&self) -> Value {
+        match self.ty {
+            Type::String => Value::String(String::new()),
+            Type::Number => Value::Int(0),
+            Type::List(_) | Type::Set(_) => Value::List(Vec::new()),
+            Type::Bool | Type::Map(_) | Type::Object(_) => Value::Null,
         }
     }
 

@@ -8,6 +8,7 @@ pub mod interfaces;
 pub mod inventory;
 pub mod machines;
 mod network;
+pub mod released;
 mod storage;
 
 pub fn register(registry: &mut crate::prelude::Registry) {

@@ -14,7 +14,9 @@
 //! | `writes = T` | Puts each argument into the `Option` field of `T` with its name |
 //! | `waits` | Adds `timeouts` |
 //! | `resumable` | Adds `pending`, so that left-over work plans an update |
-//! | `borrows` | The object may be one that was found, so a destroy without private state leaves it |
+//! | `finds` | A create may use an existing object without `adopt_existing`, so every plan looks for one |
+//! | `shared` | `delete` leaves the object while any resource has a part on it |
+//! | `parts(a, b)` | These arguments stand for parts, which the type enters in the ledger itself |
 //!
 //! # Options on a field
 //!
@@ -32,6 +34,8 @@
 //! | `block` | A `Single`, `Vec` or `Set` of a model, written as nested blocks |
 //! | `identity` | Part of the identity |
 //! | `key` | Part of the natural key |
+//! | `pins` | Names the machine that must not change hands between a plan and its apply |
+//! | `on_destroy` | Says how to destroy, so a replacement must not ignore a new value |
 //! | `names = K` | A `Ref<K>` can name this resource by this value |
 //! | `follows(a, b)` | Unknown when one of those changes, unless configured |
 //! | `range = 1..=9`, `one_of = ["a"]` | Allowed values. `clearable` also allows the empty one |

@@ -69,7 +69,19 @@ pub fn model(input: &DeriveInput, is_resource: bool) -> Result<Model> {
         match option.to_string().as_str() {
             "reads" => model.reads = Some(meta.value()?.parse()?),
             "writes" => model.writes = Some(meta.value()?.parse()?),
-            "waits" | "resumable" | "borrows" => {
+            "parts" => {
+                let mut names = Vec::new();
+                meta.parse_nested_meta(|part| {
+                    let part = part.path.require_ident()?;
+                    if !model.fields.iter().any(|field| *part == field.name) {
+                        return Err(Error::new_spanned(part, "no such attribute"));
+                    }
+                    names.push(part.to_string());
+                    Ok(())
+                })?;
+                model.settings.push(quote!(schema.parts = &[#(#names),*];));
+            }
+            "waits" | "resumable" | "finds" | "shared" => {
                 model.settings.push(quote!(schema.#option = true;))
             }
             "name" | "subcategory" | "version" | "alias" => {
@@ -140,7 +152,9 @@ fn setting(field: &mut Field, option: &Ident, meta: &ParseNestedMeta) -> Result<
         "unrevealed" => quote!(attribute.source = Source::Unrevealed;),
         "write_only" => quote!(attribute.source = Source::WriteOnly;),
         "required" => quote!(attribute.mode = Mode::Required;),
-        "sensitive" | "identity" | "key" | "clearable" => quote!(attribute.#option = true;),
+        "sensitive" | "identity" | "key" | "clearable" | "pins" | "on_destroy" => {
+            quote!(attribute.#option = true;)
+        }
         "from" => {
             field.from = Some(value()?);
             quote!()

@@ -7,8 +7,7 @@
 mod claims;
 mod reservations;
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -28,8 +27,6 @@ const RESTORE_TIME: Duration = Duration::from_secs(60);
 pub(super) struct Handovers {
     claims: Claims,
     lists: Batcher<(), Arc<[DnsResource]>>,
-    /// For each reservation that this process has met, whether a DNS name made it.
-    made_by_name: Mutex<BTreeMap<String, bool>>,
 }
 
 /// A DNS name, and the addresses that it is to get back.

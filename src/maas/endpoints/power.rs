@@ -148,6 +148,16 @@ impl Endpoint<'_, Machine> {
         Ok(all.map(|(id, value)| (id, serde_json::from_value(value).unwrap_or_default())).collect())
     }
 
+    /// The BMC settings of every machine, by system id.
+    pub async fn all_power_parameters(self) -> Result<BTreeMap<String, PowerParameters>> {
+        let all: BTreeMap<String, Value> =
+            self.client.read(machines().get().op("power_parameters")).await?;
+        Ok(all
+            .into_iter()
+            .map(|(id, value)| (id, serde_json::from_value(value).unwrap_or_default()))
+            .collect())
+    }
+
     /// Asks the BMC: `on`, `off`, `error`, or `unknown` with manual power. Can take a minute.
     ///
     /// MAAS stores the answer, and frees the AUTO addresses of a Broken machine that it sees go off.

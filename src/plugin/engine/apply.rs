@@ -1,13 +1,13 @@
-//! Applies an update or a destroy, and checks every write against what is read back.
+//! Applies an update, and checks every write against what is read back.
 
-use super::builtin::PENDING;
+use super::builtin::{OWNERSHIP, PENDING};
 use super::compare::{self, READ};
 use super::erased::Update;
-use super::plan::{Lead, is_kept};
+use super::plan::Lead;
 use super::upgrade::conform;
 use super::{Private, Record, Report, Resource, collect, links, merge, propose};
-use crate::plugin::destroys::Destroys;
-use crate::plugin::{Backend, Context, Diagnostic, Object, Result, Value};
+
+use crate::plugin::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
 
 /// A write that went through: the new state, and an error for each argument that did not stick.
 pub(super) struct Written {
@@ -24,18 +24,26 @@ impl<B: Backend> Resource<'_, B> {
         config: &Object,
         report: &mut Report,
     ) -> Result<Record> {
-        let prior = self.on_this_server(prior, report).await?;
+        let (ledger, plan) = (self.ledger(&prior, false)?, prior.plan.clone());
+        let prior = Record { plan, ..self.on_this_server(prior, report).await? };
         let attributes = &self.schema.attributes;
         let planned = links::attach(attributes, planned, &prior.private.links);
         let cx = self.context("update", &planned, &prior.private)?;
+        cx.notes().ledger = ledger;
+        let promised = Some(planned.get(OWNERSHIP).clone()).filter(Value::is_known);
         let outcome = self.try_update(&cx, &prior, planned, config).await;
-        let mut private =
-            Private { data: collect(&cx, report), resent: Vec::new(), ..prior.private };
-        let state = match outcome {
+        let has_succeeded = outcome.is_ok();
+        if has_succeeded && promised.is_none() && cx.notes().has_read_will {
+            cx.close_will().await;
+        }
+        let mut private = Private { data: collect(&cx, report), ..prior.private };
+        let mut state = match outcome {
             Ok(Written { state, ignored }) => {
                 (private.imported, private.pending) = (false, None);
                 // Under a new id it is no longer the object that was found, but one that was made.
-                private.borrowed &= state.get("id") == prior.state.get("id");
+                if state.get("id") != prior.state.get("id") {
+                    cx.notes().ledger.remake();
+                }
                 report.extend(ignored);
                 state
             }
@@ -47,6 +55,9 @@ impl<B: Backend> Resource<'_, B> {
                 }
             }
         };
+        let ledger =
+            promised.filter(|_| has_succeeded).unwrap_or_else(|| cx.notes().ledger.to_value());
+        state.set(OWNERSHIP, ledger);
         private.pending = cx.notes().pending.take().or(private.pending);
         Ok(Record::seal(self.schema, &state, private))
     }
@@ -59,8 +70,9 @@ impl<B: Backend> Resource<'_, B> {
         config: &Object,
     ) -> Result<Written> {
         let attributes = &self.schema.attributes;
-        let mut want =
-            propose::wanted(attributes, &propose::with_defaults(attributes, config), &planned);
+        let ledger = cx.notes().ledger.clone();
+        let want = self.with_defaults_for(config, &prior.state, &ledger);
+        let mut want = propose::wanted(attributes, &want, &planned);
         if let Some((attribute, lead)) = self.follow(cx, &prior.state, &mut want).await?.pop() {
             return Err(match lead {
                 Lead::Nowhere(error) => error,
@@ -75,8 +87,10 @@ impl<B: Backend> Resource<'_, B> {
         planned = links::attach(attributes, &planned, &links::table(attributes, &want));
         let mut edit =
             compare::difference(self.schema, &prior.state, &want, prior.private.imported).edit;
-        let resent = prior.private.resent.iter().filter_map(|name| self.schema.attribute(name));
+        let resent = prior.plan.resent.iter().filter_map(|name| self.schema.attribute(name));
         edit.changed.extend(resent.map(|attribute| attribute.name));
+        cx.need(self.needs(&ledger.object, &prior.state, &want)).await?;
+        self.borrow(&mut cx.notes().ledger, &prior.state, &want, &edit);
         self.edit(cx, Update { prior: prior.state.clone(), want, edit }, &planned).await
     }
 
@@ -135,30 +149,12 @@ impl<B: Backend> Resource<'_, B> {
         Written { state, ignored }
     }
 
-    /// Gives the state to keep if the destroy fails.
-    pub async fn delete(&self, prior: Record, report: &mut Report) -> Result<Option<Record>> {
-        // With create_before_destroy, or a changed address, the successor has adopted this object.
-        let key = (self.schema.name, self.import_id(&prior.state));
-        // Terraform withholds private state when it replaces a tainted object.
-        let may_be_borrowed = self.schema.borrows && prior.private.origin.is_none();
-        if is_kept(&prior)
-            || may_be_borrowed
-            || self.engine.seen(|seen| seen.adopted.contains(&key))
-        {
-            return Ok(None);
-        }
-        let prior = self.on_this_server(prior, report).await?;
-        let cx = self.context("delete", &prior.state, &prior.private)?;
-        let outcome = cx.shared::<Destroys>().count(self.code.delete(&cx, &prior.state)).await;
-        let private = Private { data: collect(&cx, report), ..prior.private };
-        Ok(outcome.err().map(|error| {
-            report.push(error);
-            Record::seal(self.schema, &prior.state, private)
-        }))
-    }
-
     /// With `-refresh=false`, nothing has yet checked that the stored id means the same object here.
-    async fn on_this_server(&self, prior: Record, report: &mut Report) -> Result<Record> {
+    pub(super) async fn on_this_server(
+        &self,
+        prior: Record,
+        report: &mut Report,
+    ) -> Result<Record> {
         if prior.private.origin == Some(self.engine.run()?.backend.origin()) {
             return Ok(prior);
         }

@@ -1,5 +1,6 @@
 //! The attributes that the engine adds to resources and handles itself.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use crate::plugin::model::{Computed, Single, Span, Spelled};
@@ -8,6 +9,8 @@ use crate::plugin::{Model, Object, Value};
 
 pub const KEEP_ON_DESTROY: &str = "keep_on_destroy";
 pub const PENDING: &str = "pending";
+pub const OWNERSHIP: &str = "ownership";
+pub const PLANNED_FOR: &str = "planned_for";
 const TIMEOUTS: &str = "timeouts";
 
 #[derive(Model)]
@@ -25,7 +28,23 @@ pub fn add_to(schema: &mut Schema) {
         |attribute| Attribute { effect: Effect::Local, source: Source::Unread, ..attribute };
     let about = "Forget the object on destroy, without a write. Apply this before the destroy.";
     let keep = Attribute::of::<bool>(KEEP_ON_DESTROY, about);
-    schema.attributes.push(local(Attribute { mode: Mode::Default(Value::Bool(false)), ..keep }));
+    let mode = Mode::Default(Value::Bool(false));
+    schema.attributes.push(local(Attribute { mode, on_destroy: true, ..keep }));
+    for (name, about) in [
+        (
+            OWNERSHIP,
+            "What the resource made, was given, borrowed or found, which decides what destroy \
+             deletes, puts back or leaves.",
+        ),
+        (
+            PLANNED_FOR,
+            "What the last change was planned against. If that differs by the time of the apply, \
+             Terraform stops before any write.",
+        ),
+    ] {
+        let attribute = Attribute::of::<Computed<BTreeMap<String, String>>>(name, about);
+        schema.attributes.push(Attribute { source: Source::Unread, ..attribute });
+    }
     if schema.resumable {
         let about = "Work that an interrupted run left for the next apply. Null if there is none.";
         schema.attributes.push(Attribute::of::<Computed<String>>(PENDING, about));

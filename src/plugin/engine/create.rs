@@ -1,11 +1,20 @@
 //! Applies a create: makes the object, or takes over the one in its place.
 
+use std::time::Duration;
+
 use super::apply::Written;
+use super::builtin::OWNERSHIP;
 use super::erased::Update;
 use super::plan::recorded;
 use super::{Private, Record, Report, Resource, collect, compare, merge, propose};
+use crate::plugin::ownership::{Ledger, Relation};
 use crate::plugin::schema::Attribute;
-use crate::plugin::{Backend, Context, Diagnostic, Existing, Object, Result, import_block};
+use crate::plugin::{
+    Backend, Context, Diagnostic, Existing, Object, Result, ToValue, import_block,
+};
+
+/// Long enough for Terraform to start a destroy that it runs side by side with this create.
+const PAUSE: Duration = Duration::from_millis(500);
 
 impl<B: Backend> Resource<'_, B> {
     /// Gives a state whenever something was made, with or without an error in `report`.
@@ -20,24 +29,85 @@ impl<B: Backend> Resource<'_, B> {
             propose::wanted(attributes, &propose::with_defaults(attributes, config), planned);
         let cx = self.context("create", planned, &Private::default())?;
         let mut private = Private { origin: Some(cx.origin()), ..Private::default() };
-        let outcome = match self.code.find(&cx, &want).await {
+        let holder = format!("{:012x}", fastrand::u64(..1 << 48));
+        let outcome = match self.find_in_place(&cx, &want, holder).await {
             Ok(None) => self.make(&cx, planned, &want).await,
-            Ok(Some(existing)) => {
-                private.borrowed = matches!(existing, Existing::Borrowed(_));
-                self.take_over(&cx, existing, planned, want).await
-            }
+            Ok(Some(existing)) => self.take_over(&cx, existing, planned, config).await,
             Err(error) => Err(error),
         };
         private.data = collect(&cx, report);
         private.companions = cx.companions();
-        let Written { state, ignored } = outcome?;
+        let Written { mut state, ignored } = outcome.inspect_err(|_| cx.withdraw_needs())?;
         report.extend(ignored);
+        state.set(OWNERSHIP, cx.notes().ledger.to_value());
+        let settings = self.settings_in(&state);
+        self.engine.seen(|seen| {
+            let created = seen.created.entry(self.schema.name).or_default();
+            if !created.contains(&settings) {
+                created.push(settings);
+            }
+        });
         private.pending = cx.notes().pending.take();
         if let Some(work) = &private.pending {
             let detail = format!("{work}\n\nThe object is in the state. Apply again to finish it.");
             report.push(Diagnostic::warning("Left unfinished", detail));
         }
         Ok(Record::seal(self.schema, &state, private))
+    }
+
+    /// The object in this one's place, which no destroy of this run will touch from here on. Starts
+    /// the ledger.
+    async fn find_in_place(
+        &self,
+        cx: &Context<B>,
+        want: &Object,
+        holder: String,
+    ) -> Result<Option<Existing<Object>>> {
+        let mut has_waited = false;
+        loop {
+            cx.notes().ledger = Ledger { holder: holder.clone(), ..Ledger::default() };
+            let Some(existing) = self.existing(cx, want).await? else {
+                // Where the name is known already, a destroy could take the new object for its own.
+                let object = self.code.object(want).unwrap_or_default();
+                cx.notes().ledger.object.clone_from(&object);
+                cx.enter(object.clone(), Relation::Made);
+                cx.need(Some(object).filter(|name| !name.is_empty())).await?;
+                return Ok(None);
+            };
+            let (found, relation) = match &existing {
+                Existing::Taken(found) | Existing::Offered(found) => {
+                    (found, self.relation_if_given(found))
+                }
+                Existing::Found(found) => (found, Relation::Found),
+                Existing::Ours(found) => (found, Relation::Made),
+            };
+            let object = self.object_name(found);
+            cx.notes().ledger.object.clone_from(&object);
+            cx.notes().ledger.set_own(relation);
+            let is_refused = matches!(existing, Existing::Taken(_)) && !cx.adopts_existing();
+            let was_undone = if is_refused {
+                // Under a new address, the resource that had the object is destroyed in this run.
+                cx.in_time(tokio::time::sleep(PAUSE)).await?;
+                cx.wait_until_undone(&object).await?
+            } else {
+                cx.need(self.needs(&object, found, want)).await?
+            };
+            match (was_undone && !std::mem::replace(&mut has_waited, true), is_refused) {
+                (true, _) => cx.notes().pending = None,
+                (false, true) => return Err(self.already_exists(found)),
+                (false, false) => return Ok(Some(existing)),
+            }
+        }
+    }
+
+    pub(super) async fn existing(
+        &self,
+        cx: &Context<B>,
+        want: &Object,
+    ) -> Result<Option<Existing<Object>>> {
+        let Some(existing) = self.code.find(cx, want).await? else { return Ok(None) };
+        let found = self.observed(existing.object().clone())?;
+        Ok(Some(existing.map(|_| merge::complete(&self.schema.attributes, &found))))
     }
 
     async fn make(&self, cx: &Context<B>, planned: &Object, want: &Object) -> Result<Written> {
@@ -64,28 +134,71 @@ impl<B: Backend> Resource<'_, B> {
         cx: &Context<B>,
         existing: Existing<Object>,
         planned: &Object,
-        mut want: Object,
+        config: &Object,
     ) -> Result<Written> {
-        let is_foreign = matches!(existing, Existing::Taken(_));
-        let (Existing::Taken(found) | Existing::Borrowed(found) | Existing::Ours(found)) = existing;
-        let prior = merge::complete(&self.schema.attributes, &self.observed(found)?);
-        if is_foreign && !cx.adopts_existing() {
-            return Err(self.already_exists(&prior));
+        let (attributes, prior) = (&self.schema.attributes, existing.object().clone());
+        let ledger = cx.notes().ledger.clone();
+        let mut want = self.with_defaults_for(config, &prior, &ledger);
+        // The plan has promised these defaults, since it saw nothing to take over.
+        for attribute in self.defaulted(config).filter(|a| planned.get(a.name).is_known()) {
+            want.set(attribute.name, planned.get(attribute.name).clone());
         }
-        self.engine.seen(|seen| seen.adopted.insert((self.schema.name, self.import_id(&prior))));
+        let mut want = propose::wanted(attributes, &want, planned);
         self.follow(cx, &prior, &mut want).await?;
+        let is_foreign = matches!(existing, Existing::Taken(_));
         let mut difference = compare::difference(self.schema, &prior, &want, is_foreign);
         let clashes = |a: &&Attribute| {
             a.is_read() && compare::replaces(a, want.get(a.name), prior.get(a.name))
         };
-        if let Some(attribute) = self.schema.attributes.iter().find(clashes) {
+        if let Some(attribute) = attributes.iter().find(clashes) {
             return Err(self.cannot_take_over(attribute, &prior));
         }
         difference.recorded.iter().for_each(|attribute| cx.warn(recorded::<B>(attribute)));
         difference.edit.is_takeover = true;
         difference.edit.is_resumed = cx.notes().pending.take().is_some();
+        self.borrow(&mut cx.notes().ledger, &prior, &want, &difference.edit);
         let written = self.edit(cx, Update { prior, want, edit: difference.edit }, planned).await?;
         written.ignored.first().cloned().map_or(Ok(written), Err)
+    }
+
+    /// Lists the values that a create would replace on an existing object. Says whether it is sure
+    /// that there is none to adopt.
+    pub(super) async fn preview_takeover(
+        &self,
+        config: &Object,
+        want: &Object,
+        report: &mut Report,
+    ) -> Result<bool> {
+        // A context of its own, since what `find` notes and warns of is meant for the apply.
+        let cx = self.context("plan", want, &Private::default())?;
+        // The apply reports what stands in the way, if it still does by then.
+        let Ok(existing) = self.existing(&cx, want).await else { return Ok(false) };
+        let Some(existing) = existing else { return Ok(want.is_known()) };
+        let (found, is_taken) = (existing.object(), matches!(existing, Existing::Taken(_)));
+        let is_stored = self.engine.seen(|seen| seen.stored.contains(&self.object_name(found)));
+        let changed = compare::difference(self.schema, found, want, true).edit.changed;
+        let replaced = self.schema.attributes.iter().filter(|attribute| {
+            let name = attribute.name;
+            changed.contains(name)
+                && attribute.is_read()
+                && !config.get(name).is_null()
+                && !found.get(name).is_empty()
+        });
+        let line = |a: &Attribute| {
+            format!(
+                "\n  {} = {} -> {}",
+                a.name,
+                a.show(found.get(a.name)),
+                a.show(want.get(a.name))
+            )
+        };
+        let lines: String = replaced.map(line).collect();
+        if !lines.is_empty() && !is_stored && (!is_taken || cx.adopts_existing()) {
+            let (system, name, id) = (B::SYSTEM, self.name, self.import_id(found));
+            let detail = format!("{system} has {name} {id:?} already. The apply changes:{lines}");
+            report.push(Diagnostic::warning(format!("This takes over {name} {id}"), detail));
+        }
+        Ok(want.is_known() && !is_taken && !is_stored)
     }
 
     fn already_exists(&self, found: &Object) -> Diagnostic {

@@ -59,6 +59,16 @@ pub trait AnyResource<B>: Send + Sync {
     fn read<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, Option<Object>>;
     fn update<'a>(&self, cx: &'a Context<B>, update: Update) -> Call<'a, Object>;
     fn delete<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, ()>;
+    fn leave<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, ()>;
+    fn can_put_back<'a>(
+        &self,
+        cx: &'a Context<B>,
+        now: &'a Object,
+        name: &'a str,
+    ) -> Call<'a, bool>;
+    fn is_permanent(&self, state: &Object) -> bool;
+    fn object(&self, state: &Object) -> Option<String>;
+    fn needs(&self, state: &Object) -> Vec<String>;
     fn import<'a>(&self, cx: &'a Context<B>, id: &'a str) -> Call<'a, Object>;
 }
 
@@ -118,6 +128,31 @@ impl<B: Backend, R: Lifecycle<B>> AnyResource<B> for Typed<R> {
 
     fn delete<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, ()> {
         call(async move { R::delete(cx, &R::decode(prior)?).await })
+    }
+
+    fn leave<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, ()> {
+        call(async move { R::leave(cx, &R::decode(prior)?).await })
+    }
+
+    fn can_put_back<'a>(
+        &self,
+        cx: &'a Context<B>,
+        now: &'a Object,
+        name: &'a str,
+    ) -> Call<'a, bool> {
+        call(async move { R::can_put_back(cx, &R::decode(now)?, name).await })
+    }
+
+    fn is_permanent(&self, state: &Object) -> bool {
+        R::decode(state).is_ok_and(|it| it.is_permanent())
+    }
+
+    fn object(&self, state: &Object) -> Option<String> {
+        R::decode(state).ok()?.object()
+    }
+
+    fn needs(&self, state: &Object) -> Vec<String> {
+        R::decode(state).map(|it| it.needs()).unwrap_or_default()
     }
 
     fn import<'a>(&self, cx: &'a Context<B>, id: &'a str) -> Call<'a, Object> {

@@ -7,25 +7,30 @@ mod apply;
 pub(super) mod builtin;
 mod compare;
 mod create;
+mod destroy;
 pub(super) mod erased;
 mod links;
 mod merge;
+mod owning;
 mod plan;
+mod plan_builtins;
 mod private;
 mod propose;
 mod read;
+mod settings;
 mod stateless;
+mod target;
 #[cfg(test)]
 mod tests;
 mod upgrade;
 mod validate;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
 
-pub(super) use private::{Private, Record};
+pub(super) use private::{PlanNotes, Private, Record};
 pub(super) use upgrade::from_json;
 pub(super) use validate::refuse_write_only;
 
@@ -52,8 +57,11 @@ pub(super) struct Engine<B: Backend> {
 struct Seen {
     /// Kind and name of each object that this run plans to create.
     announced: HashSet<(&'static str, String)>,
-    /// Type and import id of each object that this run has taken over.
-    adopted: HashSet<(&'static str, String)>,
+    /// The name of each object that this run has refreshed, and that a resource therefore has.
+    stored: HashSet<String>,
+    /// By type, the different settings for a destroy among the objects that this run has created.
+    created: HashMap<&'static str, Vec<serde_json::Value>>,
+
     /// Type and import id of each object that this run imports.
     imported: HashSet<(&'static str, String)>,
 }
@@ -90,6 +98,10 @@ impl<B: Backend> Engine<B> {
         })
     }
 
+    fn run_id(&self) -> Option<u64> {
+        self.run().ok().map(|run| run.id)
+    }
+
     fn seen<T>(&self, visit: impl FnOnce(&mut Seen) -> T) -> T {
         let seen = self.run().map(|run| run.shared::<Mutex<Seen>>()).unwrap_or_default();
         visit(&mut lock(&seen))
@@ -100,7 +112,8 @@ impl<B: Backend> Resource<'_, B> {
     /// The context for `operation`, under the timeout that `object` gives it.
     fn context(&self, operation: &str, object: &Object, private: &Private) -> Result<Context<B>> {
         let timeout = builtin::timeout(self.schema, object, operation);
-        let cx = Context::new(self.engine.run()?, timeout);
+        let mut cx = Context::new(self.engine.run()?, timeout);
+        (cx.kind, cx.is_planning) = (self.schema.name, operation == "plan");
         cx.notes().private.clone_from(&private.data);
         Ok(cx)
     }

@@ -1,19 +1,20 @@
-//! Plans a create, an update or a destroy.
+//! Plans the arguments of a create or an update.
 
 use std::collections::BTreeSet;
 
-use super::builtin::{KEEP_ON_DESTROY, PENDING};
+use super::builtin::PENDING;
 use super::erased::Proposal;
-use super::{Private, Record, Report, Resource, collect, compare, links, propose, validate};
-use crate::plugin::schema::{Attribute, Effect, Source};
+use super::{
+    PlanNotes, Private, Record, Report, Resource, collect, compare, links, propose, validate,
+};
+use crate::plugin::schema::{Attribute, Effect};
 use crate::plugin::{Backend, Context, Diagnostic, Object, Result, Value};
 
 /// The answer to a plan call.
 pub struct Planned {
     pub state: Object,
     pub replace: BTreeSet<&'static str>,
-    /// The write-only arguments that the update is to send.
-    pub resent: Vec<String>,
+    pub notes: PlanNotes,
 }
 
 /// Where a changed reference leads, if not to the object that it led to before.
@@ -32,15 +33,20 @@ impl<B: Backend> Resource<'_, B> {
         report
     }
 
+    /// `earlier` are the notes of the call before, if this one plans the new half of a replacement.
     pub async fn plan(
         &self,
         prior: Option<&Record>,
+        earlier: PlanNotes,
         config: &Object,
         report: &mut Report,
     ) -> Result<Planned> {
-        let attributes = &self.schema.attributes;
-        let want = propose::with_defaults(attributes, config);
-        let fresh = Private::default();
+        let (attributes, fresh) = (&self.schema.attributes, Private::default());
+        let ledger = prior.map(|prior| self.ledger(prior, false)).transpose()?.unwrap_or_default();
+        let want = match prior {
+            Some(prior) => self.with_defaults_for(config, &prior.state, &ledger),
+            None => propose::with_defaults(attributes, config),
+        };
         // With an unknown provider block there is nobody to ask, and the schema alone decides.
         let cx = self.context("plan", &want, prior.map_or(&fresh, |prior| &prior.private)).ok();
         let mut proposal = match prior {
@@ -49,27 +55,18 @@ impl<B: Backend> Resource<'_, B> {
         };
         proposal.planned.set(PENDING, Value::Null);
         if let Some(cx) = &cx {
+            cx.notes().ledger = ledger;
             let adjusted = self.code.plan(cx, proposal, config.clone()).await;
             collect(cx, report);
             proposal = adjusted?;
         }
         let unchecked = attributes.iter().filter(|a| proposal.edit.recorded.contains(a.name));
         report.extend(unchecked.map(recorded::<B>));
-        let hidden = attributes.iter().filter(|a| a.source == Source::WriteOnly);
-        let resent = hidden.filter(|a| proposal.edit.changed.contains(a.name));
-        let resent = resent.map(|attribute| attribute.name.to_owned()).collect();
-        Ok(Planned { state: proposal.planned, replace: proposal.replace, resent })
-    }
-
-    pub async fn plan_delete(&self, prior: &Record, report: &mut Report) -> Result<()> {
-        match self.context("plan", &prior.state, &prior.private) {
-            Ok(cx) if !is_kept(prior) => {
-                let verdict = self.code.plan_delete(&cx, &prior.state).await;
-                collect(&cx, report);
-                verdict
-            }
-            _ => Ok(()),
-        }
+        let notes = match prior {
+            Some(prior) => self.finish_update(cx.as_ref(), prior, &mut proposal, report).await?,
+            None => self.finish_create(cx.as_ref(), earlier, config, &mut proposal, report).await?,
+        };
+        Ok(Planned { state: proposal.planned, replace: proposal.replace, notes })
     }
 
     fn propose_create(&self, want: Object) -> Proposal {
@@ -168,11 +165,6 @@ impl<B: Backend> Resource<'_, B> {
         }
         Ok(leads)
     }
-}
-
-/// Whether destroy only forgets the object.
-pub(super) fn is_kept(record: &Record) -> bool {
-    record.private.borrowed || *record.state.get(KEEP_ON_DESTROY) == Value::Bool(true)
 }
 
 pub(super) fn recorded<B: Backend>(attribute: &Attribute) -> Diagnostic {

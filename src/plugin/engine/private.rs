@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::target::{Pinned, fill_planned_for};
 use super::{links, merge};
 use crate::plugin::schema::Schema;
 use crate::plugin::{Link, Object};
@@ -20,7 +21,7 @@ pub struct Private {
     /// No apply has yet recorded the arguments that cannot be read back.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
-    /// The object was found rather than made, so destroy leaves it.
+    /// In a state without a ledger: the object was found rather than made.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub borrowed: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -33,9 +34,26 @@ pub struct Private {
     pub companions: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub data: Data,
-    /// From a plan to its update: the write-only arguments to send.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    /// Only on the way from a plan to its apply, and never in the state.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanNotes>,
+}
+
+/// What a plan tells its apply. Terraform plans a replacement in two calls, and the first one's
+/// notes reach the second.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlanNotes {
+    /// The write-only arguments that an update is to send.
     pub resent: Vec<String>,
+    /// The settings for a destroy that the configuration changes.
+    pub changed_settings: Vec<String>,
+    /// The settings for a destroy, as the configuration of a create has them.
+    pub settings: Option<serde_json::Value>,
+    /// What a destroy is planned against.
+    pub targets: Vec<Pinned>,
+    /// The run that planned a destroy.
+    pub run: Option<u64>,
 }
 
 impl Private {
@@ -55,21 +73,25 @@ impl Private {
 pub struct Record {
     pub state: Object,
     pub private: Private,
+    pub plan: PlanNotes,
 }
 
 impl Record {
     /// As it comes from the CLI.
     pub fn open(schema: &Schema, state: &Object, private: &[u8]) -> Self {
-        let private = Private::parse(private);
-        Self { state: links::attach(&schema.attributes, state, &private.links), private }
+        let mut private = Private::parse(private);
+        let plan = private.plan.take().unwrap_or_default();
+        Self { state: links::attach(&schema.attributes, state, &private.links), private, plan }
     }
 
     /// As it goes to the CLI. Every state passes through here, so none keeps a write-only value.
     pub fn seal(schema: &Schema, state: &Object, private: Private) -> Self {
-        let state = merge::complete(&schema.attributes, state);
+        let mut state = merge::complete(&schema.attributes, state);
+        fill_planned_for(&mut state);
         Self {
             private: Private { links: links::table(&schema.attributes, &state), ..private },
             state,
+            plan: PlanNotes::default(),
         }
     }
 }

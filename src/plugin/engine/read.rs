@@ -1,8 +1,9 @@
 //! Refreshes and imports.
 
-use super::builtin::PENDING;
+use super::builtin::{OWNERSHIP, PENDING};
 use super::compare::{self, READ};
 use super::{Private, Record, Report, Resource, collect, links, merge};
+use crate::plugin::ownership::Ledger;
 use crate::plugin::{Backend, Diagnostic, Object, Result, ToValue};
 
 impl<B: Backend> Resource<'_, B> {
@@ -12,6 +13,9 @@ impl<B: Backend> Resource<'_, B> {
             return Ok(Some(prior));
         };
         cx.expect(&prior.private.companions);
+        let ledger = self.ledger(&prior, false)?;
+        self.engine.seen(|seen| seen.stored.insert(ledger.object.clone()));
+        cx.notes().ledger = ledger;
         let found = self.code.read(&cx, &prior.state).await;
         let data = collect(&cx, report);
         let found = found?.map(|found| self.observed(found)).transpose()?;
@@ -29,6 +33,7 @@ impl<B: Backend> Resource<'_, B> {
         };
         let pending = cx.notes().pending.take().or_else(|| prior.private.pending.clone());
         state.set(PENDING, pending.to_value());
+        state.set(OWNERSHIP, cx.notes().ledger.to_value());
         let mut private = Private { origin: Some(origin), data, ..prior.private };
         if private.companions.is_empty() {
             private.companions = cx.companions();
@@ -69,7 +74,9 @@ impl<B: Backend> Resource<'_, B> {
         let data = collect(&cx, report);
         let private =
             Private { origin: Some(cx.origin()), imported: true, data, ..Private::default() };
-        let record = Record::seal(self.schema, &self.observed(found?)?, private);
+        let mut record = Record::seal(self.schema, &self.observed(found?)?, private);
+        let ledger = Ledger { proof: cx.proof(), ..self.ledger_on_import(&record.state) };
+        record.state.set(OWNERSHIP, ledger.to_value());
         let key = (self.schema.name, self.import_id(&record.state));
         self.engine.seen(|seen| seen.imported.insert(key));
         Ok(record)

@@ -46,6 +46,7 @@ impl<B: Backend> Engine<B> {
     /// See [`Backend::recover`]. A failure is no reason to refuse another change.
     pub async fn recover(&self) -> Option<Diagnostic> {
         let cx = self.context(&Schema::default(), &Object::default()).ok()?;
+        cx.begin_applying();
         cx.recover().await.err().map(Diagnostic::into_warning)
     }
 

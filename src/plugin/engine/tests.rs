@@ -101,7 +101,7 @@ fn served(want: &Object, held: &Object) -> Object {
 
 /// The state as it comes back from Terraform, which keeps only spellings and private bytes.
 fn stored(schema: &Schema, state: &Object) -> Object {
-    let Record { mut state, private } = Record::seal(schema, state, Private::default());
+    let Record { mut state, private, .. } = Record::seal(schema, state, Private::default());
     state.set("owner", state.get("owner").text().to_value());
     Record::open(schema, &state, &private.to_bytes()).state
 }

@@ -69,6 +69,20 @@ pub fn from_json(json: serde_json::Value) -> Value {
     }
 }
 
+/// A reference becomes its spelling, and what is unknown becomes null.
+pub fn to_json(value: &Value) -> serde_json::Value {
+    use serde_json::Value as Json;
+    match value {
+        Value::Null | Value::Unknown => Json::Null,
+        Value::Bool(flag) => Json::Bool(*flag),
+        Value::Int(number) => Json::from(*number),
+        Value::Decimal(number) => number.parse().unwrap_or_default(),
+        Value::String(_) | Value::Link(_) => value.text().into(),
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Map(object) => object.0.iter().map(|(key, it)| (key.clone(), to_json(it))).collect(),
+    }
+}
+
 /// Gives `object` exactly the attributes of `schema`, each in its type.
 pub fn conform(schema: &Schema, mut object: Object) -> Result<Object, String> {
     let mut take = |attribute: &Attribute| {

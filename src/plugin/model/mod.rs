@@ -95,6 +95,15 @@ impl<M> Draft<M> {
         self.0.0.values().all(Value::is_known).then(|| M::decode(&self.0).ok()).flatten()
     }
 
+    /// The model, with each optional value that is not known left unset.
+    pub fn known_part(&self) -> Option<M>
+    where
+        M: Model,
+    {
+        let known = self.0.0.iter().filter(|(_, value)| value.is_known());
+        M::decode(&known.map(|(name, value)| (name, value.clone())).collect()).ok()
+    }
+
     /// The members of a set, with `None` for each unknown one. `None` if the whole set is unknown.
     pub fn items<T: Attr>(&self, key: Key<M, Set<T>>) -> Option<Vec<Option<T>>> {
         let decode = |item: &Value| item.is_known().then(|| T::decode(item).ok()).flatten();

@@ -3,7 +3,7 @@
 use super::{convert, proto};
 use crate::plugin::diagnostic::Step;
 use crate::plugin::engine::{
-    Engine, Private, Record, Report, Resource, from_json, refuse_write_only,
+    Engine, PlanNotes, Private, Record, Report, Resource, from_json, refuse_write_only,
 };
 use crate::plugin::{Backend, Diagnostic, Result, Value};
 
@@ -115,23 +115,23 @@ pub async fn plan<B: Backend>(
 ) -> Result<proto::PlanReply> {
     let resource = engine.resource(&call.r#type)?;
     let prior = open(&resource, call.prior.as_ref(), &call.private)?;
-    let mut private = call.private.clone();
-    let (planned, replace) =
+    let mut stored = Private::parse(&call.private);
+    let earlier = stored.plan.take().unwrap_or_default();
+    let (planned, replace, notes) =
         match (convert::object(call.config.as_ref(), &resource.schema.ty())?, &prior) {
             (Some(config), _) => {
-                let planned = resource.plan(prior.as_ref(), &config, report).await?;
-                if let Some(prior) = prior.as_ref().filter(|_| !planned.resent.is_empty()) {
-                    private =
-                        Private { resent: planned.resent, ..prior.private.clone() }.to_bytes();
-                }
-                (Value::Map(planned.state), planned.replace)
+                let planned = resource.plan(prior.as_ref(), earlier, &config, report).await?;
+                (Value::Map(planned.state), planned.replace, planned.notes)
             }
             (None, Some(prior)) => {
-                resource.plan_delete(prior, report).await?;
-                Default::default()
+                (Value::Null, Default::default(), resource.plan_delete(prior, report).await?)
             }
             (None, None) => Default::default(),
         };
+    let private = match notes == PlanNotes::default() {
+        true => call.private,
+        false => Private { plan: Some(notes), ..stored }.to_bytes(),
+    };
     Ok(proto::PlanReply {
         planned: convert::pack(&planned, &resource.schema.ty())?,
         replace: replace.into_iter().map(|name| convert::path(&[Step::Attribute(name)])).collect(),

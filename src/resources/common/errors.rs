@@ -29,7 +29,9 @@ impl From<Error> for Diagnostic {
             Error::Unclear { .. } => "The outcome is not known",
             _ => "MAAS failed",
         };
-        Self::error(summary, sentence(&error)).suspecting(error.fields())
+        Self::error(summary, sentence(&error))
+            .suspecting(error.fields())
+            .passing(is_passing(&error))
     }
 }
 
@@ -37,7 +39,22 @@ impl From<fleet::Error> for Diagnostic {
     fn from(error: fleet::Error) -> Self {
         match error {
             fleet::Error::Maas(error) => error.into(),
-            error => Self::error(error.summary().unwrap_or_default(), sentence(&error)),
+            error => Self::error(error.summary().unwrap_or_default(), sentence(&error))
+                .passing(error.is_cancelled() || error.is_timed_out()),
+        }
+    }
+}
+
+/// Whether the error says nothing about the request itself.
+pub fn is_passing(error: &Error) -> bool {
+    match error {
+        // MAAS answers some bad input with 500.
+        Error::Server { status: 500, .. } => false,
+        _ => {
+            error.is_cancelled()
+                || error.is_timed_out()
+                || error.is_transient()
+                || error.is_unclear()
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod errors;
 pub mod names;
 pub mod references;
 pub mod spellings;
+pub mod things;
 
 use crate::plugin::{Model, Result};
 

@@ -25,7 +25,8 @@ pub struct Device {
     #[tf(update, from = it.zone.name)]
     zone: Option<Text>,
     /// All its NICs, of which it needs at least one. Those that stay keep their ids and addresses,
-    /// and one that has an address cannot be removed.
+    /// and one that has an address cannot be removed. Other NICs and another hostname together are
+    /// another device, which replaces this one.
     #[tf(update, block, from = nics(it).map(block).collect::<Vec<_>>())]
     network_interfaces: Set<Nic>,
     /// The hostname with its domain.
@@ -68,6 +69,13 @@ impl Device {
     async fn domain_name(&self, cx: &Context) -> Result<Option<String>> {
         let Some(domain) = &self.domain else { return Ok(None) };
         Ok(Some(to::Domain::get(cx, &domain.key()).await.at(Self::DOMAIN)?.name))
+    }
+
+    /// Whether this describes other hardware. New NICs under the same name are a repair.
+    fn is_another_than(&self, held: &Self) -> bool {
+        let is_renamed =
+            self.hostname.as_deref().is_some_and(|name| Some(name) != held.hostname.as_deref());
+        is_renamed && self.macs().iter().all(|mac| !held.macs().contains(mac))
     }
 
     /// The NICs that are not declared, provided that they would take nothing with them.
@@ -124,6 +132,12 @@ impl Lifecycle<Fleet> for Device {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        if let Some((prior, want)) = plan.prior.as_ref().zip(plan.config.whole())
+            && want.is_another_than(prior)
+        {
+            plan.replace(Self::NETWORK_INTERFACES);
+            return Ok(());
+        }
         let changing = plan.prior.as_ref().filter(|_| plan.has(Self::NETWORK_INTERFACES));
         if let (Some(prior), Some(want)) = (changing, plan.config.whole())
             && let Some(device) = cx.maas().devices().find(&prior.id.get()?).await?
@@ -166,6 +180,13 @@ impl Lifecycle<Fleet> for Device {
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<api::Device> {
         let system_id = change.prior.id.get()?;
+        if change.want.is_another_than(&change.prior) {
+            let detail = "The hostname and every MAC differ from the record's, which needs a replacement \
+                          that the plan did not show. Nothing was changed. Plan again.";
+            return Err(
+                Diagnostic::error("This is another device", detail).at(Self::NETWORK_INTERFACES)
+            );
+        }
         let domain = change.want.domain_name(cx).await?.filter(|_| change.has(Self::DOMAIN));
         if change.has(Self::NETWORK_INTERFACES) {
             change.want.set_nics(cx, &system_id).await?;

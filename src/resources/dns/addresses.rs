@@ -12,8 +12,8 @@ pub struct Edit<'a> {
     /// What takes their place.
     pub addresses: Vec<String>,
     pub ttl: Option<i64>,
-    /// Addresses whose reservations must outlive the name.
-    pub apart: &'a BTreeSet<String>,
+    /// The addresses whose reservations go when the name drops them.
+    pub frees: &'a BTreeSet<String>,
 }
 
 impl Edit<'_> {
@@ -41,7 +41,7 @@ impl Edit<'_> {
         }
         let ip_addresses = Some(Vec::from_iter(wanted));
         let params = api::DnsResourceParams { ip_addresses, ttl, ..Default::default() };
-        Ok(cx.update_dns_name(&name, &params, self.apart).await?)
+        Ok(cx.update_dns_name(&name, &params, self.frees).await?)
     }
 
     /// Deletes the name too if nothing is left of it, since its other records would go with it.

@@ -8,10 +8,6 @@ use super::zone;
 use crate::plugin::import_block;
 use crate::prelude::*;
 
-/// In private state: when the address was reserved, which tells this reservation from a later one.
-const CREATED: &str = "created";
-/// In private state: the user, since each sees only their own reservations.
-const OWNER: &str = "owner";
 const JOURNAL: &str = "reservation";
 
 /// An address that MAAS gives to nothing else, for a VM or a virtual IP.
@@ -19,7 +15,7 @@ const JOURNAL: &str = "reservation";
 /// It belongs to the API key's user, and DNS records may point at it. To hold an address for a
 /// machine's static link, use a reserved `maas_iprange` instead.
 #[derive(Resource)]
-#[tf(name = "ip_address", subcategory = "Networking", reads = Reservation)]
+#[tf(name = "ip_address", subcategory = "Networking", reads = Reservation, parts(hostname))]
 pub struct IpAddress {
     /// The address.
     #[tf(identity, from = it.address.ip)]
@@ -58,12 +54,13 @@ impl IpAddress {
     /// The reservation, unless it has been released, even if it was then made again.
     async fn reservation(&self, cx: &Context) -> Result<Option<api::IpAddress>> {
         let ip = self.id.get()?;
-        let (owner, user) = (cx.recall::<String>(OWNER), cx.username().await?);
-        if let Some(owner) = owner.filter(|owner| owner != user) {
+        let (proof, user) = (cx.proof(), cx.username().await?);
+        let (owner, created) = proof.as_deref().and_then(|proof| proof.split_once(' ')).unzip();
+        if let Some(owner) = owner.filter(|owner| *owner != user) {
             let detail = format!("{ip} was reserved by {owner}, and this API key is {user}'s.");
             return Err(Diagnostic::error("The address is another user's", detail));
         }
-        let created = cx.recall::<String>(CREATED);
+
         let own = cx.maas().ip_addresses().list_own(Some(&ip)).await?.pop();
         Ok(own.filter(|it| created.is_none_or(|created| created == it.created)))
     }
@@ -84,8 +81,10 @@ async fn view(
     address: api::IpAddress,
     hostname: Option<&str>,
 ) -> Result<Reservation> {
-    cx.remember(CREATED, &address.created);
-    cx.remember(OWNER, address.owner.as_ref().map(|owner| &owner.username));
+    // Each user sees only their own reservations, and the time tells this one from a later one.
+    cx.set_proof(
+        address.owner.as_ref().map(|owner| format!("{} {}", owner.username, address.created)),
+    );
     let mut names = match hostname {
         Some(_) => cx.dns_names().await?.to_vec(),
         None => Vec::new(),
@@ -105,17 +104,30 @@ async fn set_name(cx: &Context, ip: &str, hostname: &str, has_it: bool) -> Resul
     if has_it {
         zone::guard_wildcard(cx, &fqdn, &own).await.at(IpAddress::HOSTNAME)?;
     }
-    let _claim = cx.claim_addresses(&own, Some(&fqdn)).await?;
-    cx.note_reserved_apart(ip);
-    let addresses = if has_it { own } else { Vec::new() };
-    let edit = Edit { owns: &|it| it == ip, addresses, ttl: None, apart: &BTreeSet::new() };
+    let thing = things::named_address(&fqdn, ip);
     if has_it {
+        cx.need([thing.clone()]).await?;
+    } else if cx.give_up([thing.clone()]).await?.is_empty() || cx.holds(&thing) && !cx.owns(&thing)
+    {
+        cx.forget(&thing);
+        return Ok(());
+    }
+    let _claim = cx.claim_addresses(&own, Some(&fqdn)).await?;
+    let name = place.find(cx).await?;
+    let addresses = if has_it { own } else { Vec::new() };
+    let edit = Edit { owns: &|it| it == ip, addresses, ttl: None, frees: &BTreeSet::new() };
+    if has_it {
+        // An address that was imported comes with the name that it declares.
+        let was_there = name.is_some_and(|name| name.addresses().iter().any(|it| it == ip));
+        let is_found = was_there && cx.own_relation() != Relation::Given;
+        cx.enter(thing, if is_found { Relation::Found } else { Relation::Made });
         return edit.put(cx, &place).await.map(drop);
     }
-    match place.find(cx).await? {
-        Some(name) => edit.remove(cx, name).await,
-        None => Ok(()),
+    if let Some(name) = name {
+        edit.remove(cx, name).await?;
     }
+    cx.forget(&thing);
+    Ok(())
 }
 
 /// MAAS does not check the name that comes with a reservation.
@@ -220,7 +232,11 @@ impl Lifecycle<Fleet> for IpAddress {
             Some(_) => cx.maas().ip_addresses().reserve(&params).await?,
             None => reserve_next(cx, &params).await?,
         };
-        cx.note_reserved_apart(&address.ip);
+        // If DNS names outlive it, MAAS reserves the address anew for them, and this passes to them.
+        cx.enter(things::reservation(&address.ip), Relation::Made);
+        if let Some(fqdn) = &fqdn {
+            cx.enter(things::named_address(fqdn, &address.ip), Relation::Made);
+        }
         let hostname = want.hostname().map(str::to_owned);
         Self::checkpoint(cx, &Reservation { address: address.clone(), hostname });
         view(cx, address, want.hostname()).await
@@ -273,6 +289,21 @@ impl Lifecycle<Fleet> for IpAddress {
         let _claim = cx.claim_addresses(ip, None).await?;
         let detached = cx.detach(ip, &[]).await?;
         detached.restore(reservations.release(&own.ip).await.map_err(Diagnostic::from)).await
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        let Some(hostname) = prior.hostname() else { return Ok(()) };
+        let (ip, fqdn) = (prior.id.get()?, place(cx, hostname).await?.1);
+        if cx.owns(&things::named_address(&fqdn, &ip)) {
+            set_name(cx, &ip, hostname, false).await?;
+        }
+        Ok(())
+    }
+
+    fn needs(&self) -> Vec<String> {
+        let Some(ip) = self.id.known() else { return Vec::new() };
+        let named = self.hostname().map(|hostname| things::named_address(hostname, ip));
+        named.into_iter().chain([things::reservation(ip)]).collect()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Reservation> {

@@ -4,6 +4,7 @@ mod addresses;
 mod data;
 mod ip_address;
 mod name;
+mod owned;
 mod rdata;
 mod record;
 mod text;

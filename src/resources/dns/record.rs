@@ -1,14 +1,10 @@
-use std::collections::BTreeSet;
-
 use super::addresses::Edit;
 use super::data::{Data, Family};
 use super::name::{self, Name, Place};
+use super::owned;
 use super::rdata::{self, Rdata};
 use super::zone;
 use crate::prelude::*;
-
-/// In private state: the addresses that were reserved before the record had them.
-const APART: &str = "reserved_apart";
 
 /// A DNS record in one of MAAS's domains.
 ///
@@ -28,7 +24,7 @@ const APART: &str = "reserved_apart";
 /// into strings of 255 bytes. Data that is all quoted strings, such as `"a" "b"`, or one word with
 /// escaped separators, such as `a\;b`, is read as in a zone file.
 #[derive(Resource)]
-#[tf(name = "dns_record", subcategory = "DNS", reads = Record)]
+#[tf(name = "dns_record", subcategory = "DNS", reads = Record, parts(data))]
 pub struct DnsRecord {
     /// For addresses the id of the name, and otherwise that of the record.
     #[tf(identity)]
@@ -216,15 +212,6 @@ async fn plan_data(cx: &Context, plan: &mut Plan<DnsRecord>) -> Result<()> {
     Ok(())
 }
 
-/// Adds those of the `new` addresses that are reserved already to the remembered ones.
-async fn remember_apart(cx: &Context, new: &[String]) -> Result<BTreeSet<String>> {
-    let mut apart: BTreeSet<String> = cx.recall(APART).unwrap_or_default();
-    apart.retain(|address| !new.contains(address));
-    apart.extend(cx.reserved_apart(new).await?);
-    cx.remember(APART, Some(&apart).filter(|apart| !apart.is_empty()));
-    Ok(apart)
-}
-
 impl Lifecycle<Fleet> for DnsRecord {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if !config.is_set(Self::FQDN) && !config.is_set(Self::NAME) {
@@ -261,6 +248,7 @@ impl Lifecycle<Fleet> for DnsRecord {
 
     async fn create(cx: &Context, want: &Self) -> Result<Record> {
         let (fqdn, addresses) = (want.wanted_fqdn(cx).await?, want.addresses());
+        cx.need(owned::things_of(&fqdn, &addresses)).await?;
         let _claim = cx.claim_addresses(&addresses, Some(&fqdn)).await?;
         let stored = if addresses.is_empty() {
             let place = Place::of(cx, &fqdn).await?;
@@ -281,8 +269,9 @@ impl Lifecycle<Fleet> for DnsRecord {
             let place = Place::for_addresses(cx, &fqdn).await;
             let place = place.map_err(|error| want.blame_name(error))?;
             zone::guard_wildcard(cx, &fqdn, &addresses).await.at(Self::DATA)?;
-            let apart = &remember_apart(cx, &addresses).await?;
-            let edit = Edit { owns: &|_| false, addresses, ttl: want.ttl, apart };
+            owned::enter(cx, &fqdn, &addresses).await?;
+            let edit =
+                Edit { owns: &|_| false, addresses, ttl: want.ttl, frees: &Default::default() };
             Stored::Addresses(edit.put(cx, &place).await?)
         };
         want.view(cx, stored).await
@@ -298,6 +287,8 @@ impl Lifecycle<Fleet> for DnsRecord {
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Record> {
         let Change { prior, want, .. } = change;
         let (old, addresses) = (prior.addresses(), want.addresses());
+        let dropped = Vec::from_iter(old.iter().filter(|it| !addresses.contains(it)).cloned());
+        let frees = &owned::give_up(cx, &dropped).await?;
         let _claim =
             cx.claim_addresses(&[&old[..], &addresses].concat(), prior.fqdn.as_deref()).await?;
         let stored = match still_there(Stored::find(cx, &prior.r#type, prior.id.get()?).await?)? {
@@ -315,11 +306,11 @@ impl Lifecycle<Fleet> for DnsRecord {
                 let mut new = addresses.clone();
                 new.retain(|address| !name.addresses().contains(address));
                 zone::guard_wildcard(cx, &name.fqdn, &new).await.at(Self::DATA)?;
-                let apart = &remember_apart(cx, &new).await?;
+                owned::enter(cx, &name.fqdn, &new).await?;
                 let owns = &|it: &str| Family::of(&want.r#type).is_some_and(|own| own.has(it));
-                Stored::Addresses(
-                    Edit { owns, addresses, ttl: want.ttl, apart }.apply(cx, name).await?,
-                )
+                let name = Edit { owns, addresses, ttl: want.ttl, frees }.apply(cx, name).await?;
+                owned::things_of(&name.fqdn, &dropped).iter().for_each(|thing| cx.forget(thing));
+                Stored::Addresses(name)
             }
         };
         want.view(cx, stored).await
@@ -332,10 +323,24 @@ impl Lifecycle<Fleet> for DnsRecord {
             return Ok(cx.maas().dns_records().delete(id).await?);
         };
         let Some(name) = cx.maas().dns_resources().find(id).await? else { return Ok(()) };
-        let apart = &cx.recall(APART).unwrap_or_default();
-        Edit { owns: &|it| family.has(it), addresses: Vec::new(), ttl: None, apart }
-            .remove(cx, name)
-            .await
+        let (fqdn, mut held) = (name.fqdn.clone(), name.addresses());
+        held.retain(|it| family.has(it));
+        let free = cx.give_up(held.iter().map(|it| things::named_address(&fqdn, it))).await?;
+        held.retain(|it| free.contains(&things::named_address(&fqdn, it)));
+        let (owns, frees) =
+            (&|it: &str| held.iter().any(|own| own == it), &owned::give_up(cx, &held).await?);
+        Edit { owns, addresses: Vec::new(), ttl: None, frees }.remove(cx, name).await
+    }
+
+    /// Another resource has the record now, and may have given it other addresses.
+    async fn leave(cx: &Context, _: &Self) -> Result<()> {
+        let reserved = Vec::from_iter(cx.owned(&things::reservation("")));
+        let _claim = cx.claim_addresses(&reserved, None).await?;
+        Ok(cx.free_reservations(&reserved).await?)
+    }
+
+    fn needs(&self) -> Vec<String> {
+        owned::things_of(self.fqdn.as_deref().unwrap_or_default(), &self.addresses())
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Record> {

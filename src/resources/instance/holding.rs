@@ -56,7 +56,7 @@ impl Holding {
         let mut holding = Self::new(now.0.clone(), agent_name);
         holding.tags_to_add = prior.tags_to_add.as_ref().map(|tags| tags.to_vec());
         holding.start_event = cx.recall(START_EVENT);
-        holding.originals = Originals::parse(prior.put_back.known())?;
+        holding.originals = Originals::of(cx, &prior.id.get()?)?;
         match prior.status.known() {
             Some(status) => {
                 holding.status = api::Status::from_name(status).unwrap_or_default();

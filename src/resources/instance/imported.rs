@@ -16,7 +16,6 @@ pub fn has_records(plan: &Plan<Instance>) -> bool {
 pub async fn check(
     cx: &Context,
     plan: &mut Plan<Instance>,
-    prior: &Instance,
     machine: &api::Machine,
 ) -> Result<Vec<String>> {
     let mut all = Vec::new();
@@ -24,7 +23,7 @@ pub async fn check(
     let constraints = plan.config.get(key).filter(|_| plan.is_recorded(key));
     if let Some(want) = constraints.as_ref().and_then(|block| block.as_ref()) {
         let excused = overwritten(&plan.config, want.request(), machine);
-        let originals = Originals::parse(prior.put_back.known())?;
+        let originals = Originals::of(cx, &machine.system_id)?;
         let unmet = want.unmet_by(cx, excused, machine, &originals).await.at(key)?;
         all.extend(settle(plan, key, machine, unmet)?);
     }

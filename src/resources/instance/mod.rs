@@ -20,6 +20,7 @@ mod wiring;
 use constraints::AllocateParams;
 use holding::Holding;
 pub use intent::leaks;
+pub use originals::Originals;
 use params::{DeployParams, NetworkInterface, ReleaseParams};
 use standing::Standing;
 use stop::Stop;
@@ -27,7 +28,7 @@ use stop::Stop;
 use crate::plugin::model::{Single, Spelled, Spelling};
 use crate::prelude::*;
 use crate::resources::common::names::{HOSTNAME, is_hostname};
-use crate::resources::machines::label as describe;
+use crate::resources::machines::{label as describe, tags};
 
 pub fn register(registry: &mut Registry) {
     registry.resource::<Instance>();
@@ -53,6 +54,7 @@ pub fn register(registry: &mut Registry) {
 /// postcondition on `status`.
 #[derive(Resource)]
 #[tf(name = "instance", subcategory = "Machines", reads = Holding, waits, resumable)]
+#[tf(parts(hostname, domain, tags_to_add, deploy_params, network_interfaces))]
 pub struct Instance {
     /// The machine's system id.
     #[tf(identity, from = it.machine.system_id)]
@@ -79,7 +81,7 @@ pub struct Instance {
     #[tf(replace, block, unrevealed)]
     network_interfaces: Set<NetworkInterface>,
     /// How to release it. Apply a change before the destroy or replacement that is to use it.
-    #[tf(local, block)]
+    #[tf(local, block, on_destroy)]
     release_params: Single<ReleaseParams>,
     /// Its fully qualified name.
     #[tf(follows(hostname, domain), from = it.machine.fqdn)]
@@ -119,9 +121,9 @@ pub struct Instance {
     /// MAAS's id for the installation, which changes with every deployment.
     #[tf(from = it.deployment)]
     deployment_id: Computed<u64>,
-    /// What release puts back, as JSON for the provider's own use.
-    // Not private state, which Terraform withholds when it replaces a tainted object.
-    #[tf(follows(hostname, domain, tags_to_add), from = it.originals.stored())]
+    /// What an instance from release 0.1.0 had to put back, before that moved to `ownership`. Null
+    /// for a later one.
+    #[tf(unread)]
     put_back: Computed<String>,
 }
 
@@ -138,6 +140,16 @@ impl Spelling for Hostname {
 
 fn import_block(machine: &api::Machine) -> String {
     crate::plugin::import_block("maas_instance", &machine.system_id)
+}
+
+impl Instance {
+    /// The tags and addresses that it asks for on this machine, by their names in ledgers.
+    fn things_on(&self, system_id: &str) -> Vec<String> {
+        let tags = self.tags_to_add.iter().flat_map(|tags| tags.iter());
+        let addresses = self.network_interfaces.iter().filter_map(|it| it.ip_address.as_ref());
+        let links = addresses.map(|address| things::static_link(system_id, address));
+        tags.flat_map(|name| tags::things_of(name, system_id)).chain(links).collect()
+    }
 }
 
 impl Lifecycle<Fleet> for Instance {
@@ -188,6 +200,10 @@ impl Lifecycle<Fleet> for Instance {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         release::delete(cx, prior).await
+    }
+
+    fn needs(&self) -> Vec<String> {
+        self.id.known().map(|id| self.things_on(id)).unwrap_or_default()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Holding> {

@@ -2,12 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::wiring::Wiring;
+use crate::plugin::ownership::{Entries, field};
 use crate::prelude::*;
 
-/// This is a stored format: fields may be added, never changed.
+/// The instance's entries in its ledger, with their types. A recovery file holds them as JSON, so
+/// fields may be added, never changed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Originals {
@@ -45,15 +48,79 @@ impl<T: Clone + PartialEq> Swap<T> {
     }
 }
 
+impl<T: DeserializeOwned> Swap<T> {
+    fn all(cx: &Context, prefix: &str) -> Result<Vec<(String, Self)>> {
+        let borrowed = cx.borrowed(prefix)?.into_iter();
+        Ok(borrowed.map(|(rest, found, given)| (rest, Self { found, given })).collect())
+    }
+}
+
+impl<T: Serialize> Swap<T> {
+    fn relation(&self) -> Relation {
+        Relation::Borrowed {
+            before: serde_json::json!(self.found),
+            after: serde_json::json!(self.given),
+        }
+    }
+}
+
+fn by_id<T>(all: Vec<(String, T)>) -> Vec<(u64, T)> {
+    all.into_iter().filter_map(|(id, swap)| Some((id.parse().ok()?, swap))).collect()
+}
+
+fn static_links(swap: &Swap<Wiring>, system_id: &str) -> Vec<String> {
+    swap.given.given_addresses(swap).iter().map(|it| things::static_link(system_id, it)).collect()
+}
+
 impl Originals {
-    pub fn parse(stored: Option<&String>) -> Result<Self> {
-        stored.map_or(Ok(Self::default()), |json| serde_json::from_str(json)).map_err(|error| {
-            Diagnostic::error("Unreadable state", format!("`put_back` cannot be read: {error}."))
+    /// What the ledger lists for the machine.
+    pub fn of(cx: &Context, system_id: &str) -> Result<Self> {
+        let (machine, on_machine) =
+            (things::machine(system_id), things::machine_tag("", system_id));
+        let (start, end) = on_machine.split_at(things::tag("").len());
+        let tags =
+            cx.owned(start).into_iter().filter_map(|it| Some(it.strip_suffix(end)?.to_owned()));
+        let mut interfaces: Vec<(u64, Swap<Wiring>)> = by_id(Swap::all(cx, &things::wiring(""))?);
+        // An address that has passed to a `maas_interface_link` stays, with its interface's links.
+        interfaces.retain(|(_, swap)| static_links(swap, system_id).iter().all(|it| cx.owns(it)));
+        let gateways = by_id(Swap::<Option<u64>>::all(cx, &things::gateway(""))?);
+        Ok(Self {
+            hostname: Swap::all(cx, &field(&machine, "hostname"))?.pop().map(|(_, swap)| swap),
+            domain: Swap::all(cx, &field(&machine, "domain"))?.pop().map(|(_, swap)| swap),
+            added_tags: tags.collect(),
+            interfaces,
+            gateways: gateways
+                .into_iter()
+                .filter_map(|(link, swap)| Some((link, swap.found?)))
+                .collect(),
         })
     }
 
-    pub fn stored(&self) -> Option<String> {
-        serde_json::to_string(self).ok().filter(|_| *self != Self::default())
+    /// The same as entries of a ledger.
+    pub fn entries(&self, system_id: &str) -> Entries {
+        let (machine, mut all) = (things::machine(system_id), Entries::new());
+        all.extend(self.hostname.iter().map(|swap| (field(&machine, "hostname"), swap.relation())));
+        all.extend(self.domain.iter().map(|swap| (field(&machine, "domain"), swap.relation())));
+        let mut made =
+            Vec::from_iter(self.added_tags.iter().map(|tag| things::machine_tag(tag, system_id)));
+        for (id, swap) in &self.interfaces {
+            all.insert(things::wiring(id), swap.relation());
+            made.extend(static_links(swap, system_id));
+        }
+        for (link, interface) in &self.gateways {
+            all.insert(
+                things::gateway(link),
+                Swap { found: Some(interface), given: None }.relation(),
+            );
+        }
+        all.into_iter().chain(made.into_iter().map(|thing| (thing, Relation::Made))).collect()
+    }
+
+    /// Makes the ledger list just these.
+    pub fn enter(&self, cx: &Context, system_id: &str) -> Result<()> {
+        Self::of(cx, system_id)?.entries(system_id).keys().for_each(|thing| cx.forget(thing));
+        self.entries(system_id).into_iter().for_each(|(thing, relation)| cx.enter(thing, relation));
+        Ok(())
     }
 
     /// Whether a name or tags are to be put back.

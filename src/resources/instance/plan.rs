@@ -33,7 +33,6 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
         plan.recompute(Instance::IP_ADDRESS);
         plan.recompute(Instance::IP_ADDRESSES);
         plan.recompute(Instance::DEPLOYMENT_ID);
-        plan.recompute(Instance::PUT_BACK);
     }
     let deploys_import = plan.is_resumed()
         && prior.agent_name.known().is_none()
@@ -55,7 +54,7 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
     {
         plan.spare(Instance::NETWORK_INTERFACES);
     }
-    let mut differences = imported::check(cx, plan, prior, &machine).await?;
+    let mut differences = imported::check(cx, plan, &machine).await?;
     if plan.has(Instance::ALLOCATE_PARAMS) {
         let unmet = unmet_constraints(cx, plan, prior, &machine).await?;
         if !unmet.is_empty() {
@@ -86,7 +85,7 @@ async fn unmet_constraints(
         return Ok(vec!["constraints that are not known until apply".to_owned()]);
     };
     let before = prior.allocate_params.as_ref().map(AllocateParams::request).unwrap_or_default();
-    let originals = Originals::parse(prior.put_back.known())?;
+    let originals = Originals::of(cx, &machine.system_id)?;
     want.unmet_by(cx, before, machine, &originals).await.at(Instance::ALLOCATE_PARAMS)
 }
 

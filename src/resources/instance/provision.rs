@@ -51,9 +51,12 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
     Instance::checkpoint(cx, &holding);
     let mut work = Work { cx, want, holding, intent: Some(intent) };
     let outcome = async {
+        work.save()?;
+        // A destroy in this run may have taken a tag off since the allocation.
+        let is_outdated = cx.need(want.things_on(&work.holding.machine.system_id)).await?;
         let guard = machines::guard(cx, &work.holding.machine.system_id).await?;
         // A release in this process may have put links back since the allocation.
-        if !want.network_interfaces.is_empty() {
+        if is_outdated || !want.network_interfaces.is_empty() {
             work.holding.advance(guard.machine().await?);
         }
         drop(arrival);
@@ -88,7 +91,14 @@ async fn acquire(
 
 pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Holding> {
     let (prior, want) = (&change.prior, &change.want);
-    let guard = machines::guard(cx, &prior.id.get()?).await?;
+    let id = prior.id.get()?;
+    if let Some(wanted) = &want.tags_to_add {
+        // A tag that another resource wants leaves the ledger here, and so stays on the machine.
+        let held = prior.tags_to_add.iter().flat_map(|tags| tags.iter());
+        let dropped = held.filter(|tag| !wanted.contains(tag));
+        cx.give_up(Vec::from_iter(dropped.map(|tag| things::machine_tag(tag, &id)))).await?;
+    }
+    let guard = machines::guard(cx, &id).await?;
     let holding = Holding::of(cx, prior, true).await?;
     let is_held = |it: &Holding| match it.standing {
         Standing::Ours => true,
@@ -264,9 +274,10 @@ impl Work<'_> {
     }
 
     /// Records the originals, before the write that replaces them.
-    fn save(&mut self) -> crate::fleet::Result<()> {
+    fn save(&mut self) -> Result<()> {
+        self.holding.originals.enter(self.cx, &self.holding.machine.system_id)?;
         Instance::checkpoint(self.cx, &self.holding);
-        self.intent.as_mut().map_or(Ok(()), |intent| intent.save(&self.holding.originals))
+        Ok(self.intent.as_mut().map_or(Ok(()), |intent| intent.save(&self.holding.originals))?)
     }
 
     async fn failure(&self) -> Diagnostic {

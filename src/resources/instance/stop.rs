@@ -4,6 +4,7 @@ use super::Instance;
 use crate::fleet;
 use crate::plugin::model::Key;
 use crate::prelude::*;
+use crate::resources::common::errors::is_passing;
 
 /// Why work on a machine ended early.
 pub enum Stop {
@@ -14,12 +15,7 @@ pub enum Stop {
 
 impl From<fleet::Error> for Stop {
     fn from(error: fleet::Error) -> Self {
-        let is_outage = |error: &api::Error| match error {
-            // MAAS answers some bad input with 500.
-            api::Error::Server { status: 500, .. } => false,
-            error => error.is_transient() || error.is_unclear(),
-        };
-        if error.is_cancelled() || error.is_timed_out() || error.maas().is_some_and(is_outage) {
+        if error.is_cancelled() || error.is_timed_out() || error.maas().is_some_and(is_passing) {
             Self::Interrupted(error.into())
         } else {
             Self::Failed(error.into())

@@ -16,7 +16,7 @@ pub struct Bond {
     #[tf(identity, from = Id(it.interface.id))]
     id: Computed<Id>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, identity, key, from = it.host.reference::<to::Machine>())]
+    #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
     machine: Ref<to::Machine>,
     /// Name of the bond, such as `bond0`.
     #[tf(update, key, names = Interface, from = it.interface.name)]

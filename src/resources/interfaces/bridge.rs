@@ -19,7 +19,7 @@ pub struct Bridge {
     #[tf(identity, from = Id(it.interface.id))]
     id: Computed<Id>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, identity, key, from = it.host.reference::<to::Machine>())]
+    #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
     machine: Ref<to::Machine>,
     /// Name of the bridge. A new one is named `br-` and its parent's name if unset.
     #[tf(update, key, names = Interface, from = it.interface.name)]

@@ -1,6 +1,7 @@
 //! Plans and applies the edits that physical, bond, VLAN and bridge interfaces have in common.
 
 use super::node::{Host, Nic, blame};
+use super::references::Tag;
 use super::steps::{Steps, Wanted};
 use super::{cascades, name_length};
 use crate::fleet::{InterfaceEdit, MachineGuard, Reach};
@@ -18,7 +19,7 @@ impl Wanted {
 
     /// The interface in this one's place: of the same type, with its name or else on its parents.
     pub async fn existing(&self, cx: &Context, host: &Host) -> Result<Option<Existing<Nic>>> {
-        let is_orphan = cx.take_orphan(&host.node, &self.key()).await?;
+        let is_orphan = !cx.is_planning() && cx.take_orphan(&host.node, &self.key()).await?;
         let host = Host { all: cx.interfaces(&host.node).await?, node: host.node.clone() };
         let parents = self.parents_in(&host.all)?;
         let is_named = |one: &api::Interface| self.params.name.as_ref() == Some(&one.name);
@@ -247,6 +248,12 @@ async fn update(
     Ok(writer.update(now.id, &params).await?)
 }
 
+/// The tags that an interface's own resource lists, which no other resource may take off.
+pub fn tags_needed(id: &Computed<Id>, tags: &Option<Set<Tag>>) -> Vec<String> {
+    let (Some(Id(id)), Some(tags)) = (id.known(), tags) else { return Vec::new() };
+    tags.iter().map(|tag| things::interface_tag(*id, tag)).collect()
+}
+
 /// MAAS would drop the speed without a word.
 pub fn validate_speed(speed: Option<i64>, connected: Option<bool>) -> Result<()> {
     if speed.is_some_and(|speed| speed > 0) && connected == Some(false) {
@@ -294,6 +301,10 @@ macro_rules! virtual_interface {
 
         async fn delete(cx: &Context, prior: &Self) -> Result<()> {
             edit::delete(cx, &prior.machine, prior.id.get()?, true).await
+        }
+
+        fn needs(&self) -> Vec<String> {
+            edit::tags_needed(&self.id, &self.tags)
         }
 
         async fn import(cx: &Context, id: &str) -> Result<Nic> {

@@ -12,7 +12,7 @@ use crate::prelude::*;
 /// it is, and destroy leaves it unless a change of `mode` has replaced it.
 #[derive(Resource)]
 #[tf(name = "interface_link", alias = "network_interface_link", subcategory = "Interfaces")]
-#[tf(reads = Linked, waits, resumable, borrows)]
+#[tf(reads = Linked, waits, resumable, finds)]
 pub struct Link {
     /// Assigned by MAAS, anew when the mode or the address changes.
     #[tf(identity, follows(mode, ip_address), from = Id(it.link.id))]
@@ -21,7 +21,7 @@ pub struct Link {
     #[tf(identity, from = it.nic.host.node.system_id)]
     system_id: Computed<String>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, conflicts(device), from = it.nic.host.reference_if::<to::Machine>(false))]
+    #[tf(replace, pins, conflicts(device), from = it.nic.host.reference_if::<to::Machine>(false))]
     machine: Option<Ref<to::Machine>>,
     /// The device, by system id, hostname, FQDN or MAC. Its links are always STATIC.
     #[tf(replace, from = it.nic.host.reference_if::<to::Device>(true))]
@@ -33,7 +33,7 @@ pub struct Link {
     #[tf(replace, key, required, from = it.link.subnet.as_ref().map(to::Subnet::of))]
     subnet: Option<Ref<to::Subnet>>,
     /// `AUTO` (MAAS picks an address at deployment), `DHCP`, `STATIC` or `LINK_UP` (no address).
-    #[tf(update, default = "AUTO", from = it.link.mode.to_ascii_uppercase())]
+    #[tf(update, key, default = "AUTO", from = it.link.mode.to_ascii_uppercase())]
     mode: LinkMode,
     /// The address of a STATIC link. If unset, MAAS picks one, or the link keeps the one it has.
     #[tf(update, follows(mode), from = it.link.ip_address)]
@@ -118,6 +118,10 @@ impl Lifecycle<Fleet> for Link {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        if plan.prior.is_none() && plan.config.get(Self::MODE).is_none_or(|mode| *mode == *"AUTO") {
+            // An AUTO link that is there already stays the default gateway, if it is that.
+            plan.recompute(Self::DEFAULT_GATEWAY);
+        }
         let machine = plan.planned.get(Self::MACHINE).filter(|_| plan.acts());
         let Some(host) = host(cx, machine, None).await? else { return Ok(()) };
         let id = plan.prior.as_ref().and_then(|prior| prior.id.known());
@@ -166,6 +170,18 @@ impl Lifecycle<Fleet> for Link {
             Some(host) => Linked::remove(cx, &host, prior.id.get()?).await,
             None => Ok(()),
         }
+    }
+
+    async fn can_put_back(cx: &Context, now: &Self, _: &str) -> Result<bool> {
+        match now.host(cx).await? {
+            Some(host) => host.is_idle(cx).await,
+            None => Ok(false),
+        }
+    }
+
+    fn object(&self) -> Option<String> {
+        let address = self.ip_address.as_ref().filter(|_| *self.mode == *"STATIC")?;
+        Some(things::static_link(self.system_id.known()?, address))
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Linked> {

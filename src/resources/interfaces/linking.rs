@@ -101,7 +101,7 @@ impl WantedLink {
 
     pub async fn existing(&self, cx: &Context) -> Result<Option<Existing<Linked>>> {
         let node = self.host.node.clone();
-        let is_orphan = cx.take_orphan(&node, &self.key()).await?;
+        let is_orphan = !cx.is_planning() && cx.take_orphan(&node, &self.key()).await?;
         let host = Host { all: cx.interfaces(&node).await?, node };
         let links = self.interface_in(&host.all)?.links.iter().filter(|link| self.fits(link));
         let Some(found) = links.map(|link| link.id).max().and_then(|id| Linked::find(&host, id))
@@ -114,7 +114,7 @@ impl WantedLink {
             // Without an address nothing says that it is the same link: it may be a second one.
             "static" if self.address.is_none() && !cx.settings().adopt_existing => None,
             "static" => Some(Existing::Taken(found)),
-            _ => Some(Existing::Borrowed(found)),
+            _ => Some(Existing::Found(found)),
         })
     }
 

@@ -83,6 +83,13 @@ impl Host {
         Some(Nic { host: self.clone(), interface })
     }
 
+    /// Whether no system runs from its records, so that they can change without an edit window.
+    pub async fn is_idle(&self, cx: &Context) -> Result<bool> {
+        use api::Status::{New, Ready};
+        let machine = cx.machine(&self.node.system_id).await?;
+        Ok(machine.is_some_and(|machine| matches!(machine.status, New | Ready)))
+    }
+
     /// Plans an update if an interrupted run has left work on the node. That keeps even a deleted
     /// object in the state, since something must be left to finish the work.
     pub async fn note_pending(&self, cx: &Context) -> Result<()> {

@@ -1,28 +1,34 @@
+use std::collections::BTreeSet;
+
 use super::cascades::master;
 use super::edit;
 use super::node::{Host, Nic};
 use super::references::{Interface, Tag};
 use super::steps::Wanted;
+use crate::plugin::model::Attr as _;
+use crate::plugin::ownership::field;
 use crate::prelude::*;
 
-/// Private state: that this resource created the NIC, and its configured VLAN and MTU.
-const MADE: &str = "made";
+/// Private state: the configured VLAN and MTU.
 const CONFIGURED: &str = "configured";
 
 /// A physical NIC of a machine.
 ///
 /// It takes over the NIC that has this MAC, and creates one if there is none. Destroy deletes only
-/// a NIC that it created. While the NIC is part of a bond or a bridge, that decides its VLAN and
-/// may raise its MTU, and neither shows as a change here.
+/// a NIC that it created. Another gets its earlier values back, if the machine is New or Ready and
+/// no link or other interface would suffer.
+///
+/// While the NIC is part of a bond or a bridge, that decides its VLAN and may raise its MTU, and
+/// neither shows as a change here.
 #[derive(Resource)]
 #[tf(name = "interface_physical", alias = "network_interface_physical", subcategory = "Interfaces")]
-#[tf(reads = Nic, writes = api::InterfaceParams, waits, resumable)]
+#[tf(reads = Nic, writes = api::InterfaceParams, waits, resumable, finds, parts(tags))]
 pub struct Physical {
     /// Assigned by MAAS.
     #[tf(identity, from = Id(it.interface.id))]
     id: Computed<Id>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, identity, key, from = it.host.reference::<to::Machine>())]
+    #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
     machine: Ref<to::Machine>,
     /// The MAC by which the NIC is found.
     #[tf(replace, key, from = it.interface.mac_address)]
@@ -57,6 +63,51 @@ impl Physical {
     fn remember(&self, cx: &Context) {
         cx.remember(CONFIGURED, (self.vlan, self.mtu));
     }
+
+    fn tag_list(&self) -> String {
+        field(&things::nic(&self.mac_address), Self::TAGS.name())
+    }
+
+    /// Beside the list, enters each new tag, since a `maas_network_interface_tag` can take one over.
+    fn enter_tags(&self, cx: &Context, id: u64, held: &[String], wanted: &[String]) -> Result<()> {
+        if cx.own_relation().is_owned() {
+            return Ok(());
+        }
+        cx.borrow(self.tag_list(), held, wanted);
+        let found =
+            cx.borrowed::<Vec<String>>(&self.tag_list())?.pop().map(|(_, before, _)| before);
+        for tag in wanted
+            .iter()
+            .filter(|tag| !held.contains(tag) && !found.iter().flatten().any(|it| it == *tag))
+        {
+            cx.enter(things::interface_tag(id, tag), Relation::Made);
+        }
+        for tag in held.iter().filter(|tag| !wanted.contains(tag)) {
+            cx.forget(&things::interface_tag(id, tag));
+        }
+        Ok(())
+    }
+
+    /// Takes off the tags that the resource added, and gives back those that it took off.
+    async fn put_tags_back(&self, cx: &Context) -> Result<()> {
+        let id = self.id.get()?;
+        let added = cx.owned(&things::interface_tag(id, ""));
+        let lists = cx.borrowed::<BTreeSet<String>>(&self.tag_list())?.pop();
+        let removed = lists.map(|(_, before, after)| &before - &after).unwrap_or_default();
+        if added.is_empty() && removed.is_empty() {
+            return Ok(());
+        }
+        let Some(host) = Host::of_machine(cx, &self.machine).await? else { return Ok(()) };
+        if let Some(Nic { interface, .. }) = host.nic(|one| one.id == id)
+            && host.is_idle(cx).await?
+        {
+            let tags = &(&BTreeSet::from_iter(interface.tags) - &added) | &removed;
+            let params =
+                api::InterfaceParams { tags: Some(Vec::from_iter(tags)), ..Default::default() };
+            Wanted { kind: "physical", params, parents: Vec::new() }.update(cx, &host, id).await?;
+        }
+        Ok(())
+    }
 }
 
 /// Shows the configured VLAN and MTU in place of those that the interfaces on top impose.
@@ -85,20 +136,18 @@ impl Lifecycle<Fleet> for Physical {
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        if cx.recall(MADE) == Some(true) {
-            edit::plan_delete(cx, &prior.machine).await
-        } else {
-            Ok(())
+        if !cx.own_relation().is_owned() {
+            return Ok(());
         }
+        edit::plan_delete(cx, &prior.machine).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Nic>>> {
         let found = want.wanted().existing(cx, &Host::named(cx, &want.machine).await?).await?;
         want.remember(cx);
-        cx.remember(MADE, !matches!(found, Some(Existing::Taken(_))));
-        // Never `Borrowed`: a destroy that leaves the NIC must still close a window left open.
-        Ok(found.map(|(Existing::Taken(nic) | Existing::Borrowed(nic) | Existing::Ours(nic))| {
-            Existing::Ours(nic)
+        Ok(found.map(|existing| match existing {
+            Existing::Taken(nic) => Existing::Found(nic),
+            made => made,
         }))
     }
 
@@ -126,13 +175,49 @@ impl Lifecycle<Fleet> for Physical {
             );
             cx.warn(Diagnostic::warning("A member's VLAN has no effect", detail).at(Self::VLAN));
         }
+        if let Some(tags) = wanted.params.tags.as_ref().filter(|_| change.has(Self::TAGS)) {
+            let held = change.prior.tags.as_ref().map(Set::plain).unwrap_or_default();
+            change.want.enter_tags(cx, id, &held, tags)?;
+        }
         let nic = wanted.update(cx, &host, id).await?;
         change.want.remember(cx);
         Ok(as_configured(cx, nic))
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        edit::delete(cx, &prior.machine, prior.id.get()?, cx.recall(MADE) == Some(true)).await
+        edit::delete(cx, &prior.machine, prior.id.get()?, true).await
+    }
+
+    /// The NIC stays, but an edit window that a dead run left open must still be closed.
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        edit::delete(cx, &prior.machine, prior.id.get()?, false).await?;
+        prior.put_tags_back(cx).await
+    }
+
+    async fn can_put_back(cx: &Context, now: &Self, attribute: &str) -> Result<bool> {
+        let (host, id) = (Host::named(cx, &now.machine).await?, now.id.get()?);
+        let Some(Nic { interface, .. }) = host.nic(|one| one.id == id) else { return Ok(false) };
+        let is_linked = interface.links.iter().any(|link| link.mode != "link_up");
+        // MAAS passes both on to what is built on the NIC, and drops its links with its VLAN.
+        let spreads = match attribute {
+            "vlan" => is_linked || !interface.children.is_empty(),
+            "mtu" => !interface.children.is_empty(),
+            _ => false,
+        };
+        Ok(!spreads && host.is_idle(cx).await?)
+    }
+
+    fn is_permanent(&self) -> bool {
+        true
+    }
+
+    fn object(&self) -> Option<String> {
+        Some(things::nic(&self.mac_address))
+    }
+
+    fn needs(&self) -> Vec<String> {
+        let list = self.tags.as_ref().map(|_| self.tag_list());
+        edit::tags_needed(&self.id, &self.tags).into_iter().chain(list).collect()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Nic> {

@@ -15,7 +15,7 @@ pub struct VlanInterface {
     #[tf(identity, from = Id(it.interface.id))]
     id: Computed<Id>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, identity, key, from = it.host.reference::<to::Machine>())]
+    #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
     machine: Ref<to::Machine>,
     /// The NIC, bond or bridge that carries it, by name, MAC or id.
     #[tf(update, key, from = it.parents().pop())]

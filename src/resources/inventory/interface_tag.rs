@@ -12,13 +12,13 @@ use crate::resources::machines;
 /// commissioning adds, and destroy leaves those that it already had. Do not also set `tags` on the
 /// interface's own resource.
 #[derive(Resource)]
-#[tf(name = "network_interface_tag", subcategory = "Inventory", reads = View)]
+#[tf(name = "network_interface_tag", subcategory = "Inventory", reads = View, parts(tags))]
 pub struct InterfaceTag {
     /// The system id and the interface's id, as `SYSTEM_ID/INTERFACE_ID`.
     #[tf(identity, from = format!("{}/{}", it.host.node.system_id, it.interface_id))]
     id: Computed<String>,
     /// The machine's system id, hostname, FQDN or MAC address. Set either this or `device`.
-    #[tf(replace, key, conflicts(device), from = it.host.reference_if::<to::Machine>(false))]
+    #[tf(replace, key, pins, conflicts(device), from = it.host.reference_if::<to::Machine>(false))]
     machine: Option<Ref<to::Machine>>,
     /// The device's system id, hostname, FQDN or MAC address.
     #[tf(replace, key, from = it.host.reference_if::<to::Device>(true))]
@@ -38,9 +38,6 @@ pub struct View {
 }
 
 type Tags = BTreeSet<String>;
-
-/// Private state: the listed tags that the interface had before they were listed.
-const FOUND: &str = "found";
 
 impl InterfaceTag {
     fn tags(&self) -> Tags {
@@ -72,22 +69,38 @@ impl InterfaceTag {
         Ok(host.and_then(|host| host.nic(|it| it.id == self.interface_id)))
     }
 
-    /// Goes from the tags listed `before` to those listed `after`.
+    fn thing(&self, tag: &str) -> String {
+        things::interface_tag(self.interface_id, tag)
+    }
+
+    /// Adds the tags in `after`, and takes off those of `before` that are not among them.
     async fn change(&self, cx: &Context, host: Host, before: &Tags, after: &Tags) -> Result<View> {
         let (node, interface_id) = (&host.node, self.interface_id);
+        cx.need(after.iter().map(|tag| self.thing(tag))).await?;
+        let mut dropped = before - after;
+        let free = cx.give_up(dropped.iter().map(|tag| self.thing(tag))).await?;
+        dropped.retain(|tag| free.contains(&self.thing(tag)));
         let write = async |guard: &MachineGuard| -> Result<Vec<String>> {
             let interface = guard.interfaces().await?.into_iter().find(|it| it.id == interface_id);
             let missing = || missing::<to::Interface>(interface_id).at(Self::INTERFACE_ID);
             let mut held = interface.ok_or_else(missing)?.tags;
             let had: Tags = held.iter().cloned().collect();
-            let found = &cx.recall::<Tags>(FOUND).unwrap_or_default() | &(&had - before);
-            cx.remember(FOUND, &found & after);
             let writer = guard.interface_writer();
             for tag in &(after - &had) {
                 held = writer.interfaces().add_tag(interface_id, tag).await?.tags;
+                cx.enter(self.thing(tag), Relation::Made);
+                let listed =
+                    held.iter().filter(|tag| before.contains(*tag) || after.contains(*tag));
+                Self::checkpoint(
+                    cx,
+                    &View { host: host.clone(), interface_id, tags: listed.cloned().collect() },
+                );
             }
-            for tag in &(&(before - after) & &had) {
-                held = writer.interfaces().remove_tag(interface_id, tag).await?.tags;
+            for tag in &dropped {
+                if had.contains(tag) {
+                    held = writer.interfaces().remove_tag(interface_id, tag).await?.tags;
+                }
+                cx.forget(&self.thing(tag));
             }
             Ok(held)
         };
@@ -98,7 +111,7 @@ impl InterfaceTag {
         } else {
             write(&machines::guard(cx, &node.system_id).await?).await?
         };
-        tags.retain(|tag| before.contains(tag) || after.contains(tag));
+        tags.retain(|tag| after.contains(tag));
         Ok(View { host, interface_id, tags })
     }
 }
@@ -136,8 +149,15 @@ impl Lifecycle<Fleet> for InterfaceTag {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let Some(nic) = prior.stored(cx).await? else { return Ok(()) };
-        let added = &prior.tags() - &cx.recall::<Tags>(FOUND).unwrap_or_default();
-        prior.change(cx, nic.host, &added, &Tags::new()).await.map(drop)
+        prior.change(cx, nic.host, &cx.owned(&prior.thing("")), &Tags::new()).await.map(drop)
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        Self::delete(cx, prior).await
+    }
+
+    fn needs(&self) -> Vec<String> {
+        self.tags.iter().map(|tag| self.thing(tag)).collect()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {

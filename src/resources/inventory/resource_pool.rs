@@ -4,7 +4,7 @@ use crate::resources::network::in_use::Users;
 /// A resource pool: machines that are set aside for one purpose.
 ///
 /// Destroy is refused while the pool has machines. The default pool cannot be deleted, so destroy
-/// only forgets it.
+/// only puts back what this resource changed.
 #[derive(Resource)]
 #[tf(name = "resource_pool", subcategory = "Inventory")]
 #[tf(reads = api::Pool, writes = api::PoolParams)]
@@ -23,7 +23,7 @@ pub struct ResourcePool {
 const DEFAULT_POOL: u64 = 0;
 
 async fn users(cx: &Context, id: u64) -> Result<Users> {
-    let pool = cx.maas().pools().find(id).await?.filter(|pool| pool.id != DEFAULT_POOL);
+    let pool = cx.maas().pools().find(id).await?;
     let Some(api::Pool { name, .. }) = pool else { return Ok(Users::default()) };
     let filter = api::MachineFilter { pool: vec![name.clone()], ..Default::default() };
     let machines = cx.list_each(&filter).await?;
@@ -32,6 +32,10 @@ async fn users(cx: &Context, id: u64) -> Result<Users> {
 }
 
 impl Lifecycle<Fleet> for ResourcePool {
+    fn is_permanent(&self) -> bool {
+        self.id.known() == Some(&Id(DEFAULT_POOL))
+    }
+
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
         users(cx, prior.id.get()?).await?.warn(cx)
     }
@@ -55,11 +59,8 @@ impl Lifecycle<Fleet> for ResourcePool {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
-        if id != DEFAULT_POOL {
-            cx.once_free(|| async { users(cx, id).await?.refuse() }).await?;
-            cx.maas().pools().delete(id).await?;
-        }
-        Ok(())
+        cx.once_free(|| async { users(cx, id).await?.refuse() }).await?;
+        Ok(cx.maas().pools().delete(id).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Pool> {

@@ -1,5 +1,3 @@
-use std::collections::HashSet;
-
 use tokio::sync::Mutex;
 
 use super::tag_members::{self as members, Ids, Member};
@@ -11,10 +9,10 @@ use crate::prelude::*;
 /// configurations can share one. A tag that already exists is used as it is, unless that would
 /// change its `definition` or overwrite its `kernel_opts`, which needs `adopt_existing`.
 ///
-/// Destroy untags the listed machines. It deletes the tag only if it made or imported it, and
-/// nothing else carries it.
+/// Destroy untags the machines that it tagged. It deletes the tag only if it made or imported it, and
+/// no machine that is not listed carries it.
 #[derive(Resource)]
-#[tf(name = "tag", subcategory = "Inventory", borrows)]
+#[tf(name = "tag", subcategory = "Inventory", finds, shared, parts(machines))]
 #[tf(reads = View, writes = api::TagParams)]
 pub struct Tag {
     /// The tag's name.
@@ -44,13 +42,6 @@ pub struct View {
     members: Vec<Member>,
 }
 
-/// Private state of a tag that was there before: the listed machines that already carried it.
-const FOUND: &str = "found";
-
-/// Tags that did not exist when this run first looked. Every resource for one counts as its maker.
-#[derive(Default)]
-struct NewTags(Mutex<HashSet<String>>);
-
 /// Many resources can share a tag, and updates of it at once collide in MAAS's database. The client
 /// repeats one only a few times, which is enough against another run, but not against all workers.
 async fn put(cx: &Context, name: &str, params: &api::TagParams) -> Result<api::Tag> {
@@ -73,6 +64,50 @@ impl Tag {
         };
         differs(&self.definition, &tag.definition)
             || (!tag.kernel_opts.is_empty() && differs(&self.kernel_opts, &tag.kernel_opts))
+    }
+
+    /// Brings the tag onto the machines in `after`, and off those of `before` that are not among them.
+    async fn move_tag(&self, cx: &Context, before: &Ids, after: &Ids) -> Result<()> {
+        let thing = |id: &String| things::machine_tag(&self.name, id);
+        cx.need(after.iter().map(thing)).await?;
+        let mut remove = before - after;
+        let free = cx.give_up(remove.iter().map(thing)).await?;
+        remove.retain(|id| free.contains(&thing(id)));
+        let add = members::lacking(cx, &self.name, &(after - before)).await?;
+        add.iter().for_each(|id| cx.enter(thing(id), Relation::Made));
+        members::change(cx, &self.name, &add, &remove).await.at(Self::MACHINES)?;
+        remove.iter().for_each(|id| cx.forget(&thing(id)));
+        Ok(())
+    }
+
+    /// Untags the machines that this resource tagged, and deletes the tag if that is all it had.
+    async fn remove(&self, cx: &Context, tag: &api::Tag) -> Result<()> {
+        let (tags, name) = (cx.maas().tags(), &*self.name);
+        let is_owned = cx.own_relation().is_owned();
+        if is_owned && !tag.definition.is_empty() {
+            return Ok(tags.delete(name).await?);
+        }
+        if tag.definition.is_empty() {
+            members::change(cx, name, &Ids::new(), &cx.owned(&things::machine_tag(name, "")))
+                .await?;
+        }
+        if !is_owned {
+            return Ok(());
+        }
+        let mut carriers = tags.node_count(name).await?;
+        if carriers > 0 && cx.own_relation() == Relation::Given {
+            // A tag that was imported came with the machines that it lists.
+            let listed = members::ids(&members::existing(cx, self.members()).await?);
+            let free = cx.give_up(listed.iter().map(|id| things::machine_tag(name, id))).await?;
+            let lacking = members::lacking(cx, name, &listed).await?;
+            let is_going = |id: &&String| free.contains(&things::machine_tag(name, id));
+            carriers =
+                carriers.saturating_sub(listed.difference(&lacking).filter(is_going).count());
+        }
+        if carriers == 0 {
+            tags.delete(name).await?;
+        }
+        Ok(())
     }
 
     /// Makes the tag, or joins whoever has made it since `find` looked.
@@ -102,16 +137,14 @@ impl Lifecycle<Fleet> for Tag {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
-        let new = cx.shared::<NewTags>();
-        let Some(tag) = cx.maas().tags().find(&want.name).await? else {
-            new.0.lock().await.insert(want.name.to_string());
-            return Ok(None);
+        let Some(tag) = cx.maas().tags().find(&want.name).await? else { return Ok(None) };
+        let existing = if want.overrules(&tag) {
+            Existing::Taken
+        } else if cx.is_owned_alongside(&things::tag(&want.name)) {
+            Existing::Ours
+        } else {
+            Existing::Found
         };
-        if !new.0.lock().await.contains(&tag.name) {
-            cx.remember(FOUND, Ids::new());
-        }
-        // Not `Borrowed`, because destroy still has the listed machines to untag.
-        let existing = if want.overrules(&tag) { Existing::Taken } else { Existing::Ours };
         Ok(Some(existing(View { tag, members: Vec::new() })))
     }
 
@@ -119,8 +152,7 @@ impl Lifecycle<Fleet> for Tag {
         let members = members::resolve(cx, want.members()).await.at(Self::MACHINES)?;
         let tag = want.make(cx).await?;
         Self::checkpoint(cx, &View { tag: tag.clone(), members: Vec::new() });
-        let (add, none) = (members::ids(&members), Ids::new());
-        members::change(cx, &tag.name, &add, &none).await.at(Self::MACHINES)?;
+        want.move_tag(cx, &Ids::new(), &members::ids(&members)).await?;
         Ok(View { tag, members })
     }
 
@@ -141,42 +173,30 @@ impl Lifecycle<Fleet> for Tag {
             none if none == api::TagParams::default() => still_there(tags.find(&want.name).await?)?,
             params => put(cx, &want.name, &params).await?,
         };
-        let (before, after) = (members::ids(&before), members::ids(&members));
-        let (add, remove) = (&after - &before, &before - &after);
-        let carried = members::change(cx, &tag.name, &add, &remove).await.at(Self::MACHINES)?;
-        if let Some(found) = cx.recall::<Ids>(FOUND) {
-            cx.remember(FOUND, &(&found | &carried) & &after);
-        }
+        want.move_tag(cx, &members::ids(&before), &members::ids(&members)).await?;
         Ok(View { tag, members })
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        let (tags, name) = (cx.maas().tags(), &*prior.name);
-        let Some(tag) = tags.find(name).await? else { return Ok(()) };
-        let found = cx.recall::<Ids>(FOUND);
-        if found.is_none() && !tag.definition.is_empty() {
-            return Ok(tags.delete(name).await?);
-        }
-        let listed = members::ids(&members::existing(cx, prior.members()).await?);
-        let remove = found.as_ref().map_or(listed.clone(), |found| &listed - found);
-        let outcome = async {
-            members::change(cx, name, &Ids::new(), &remove).await?;
-            match if found.is_none() { Some(tags.node_count(name).await?) } else { None } {
-                Some(0) => tags.delete(name).await?,
-                Some(count) => {
-                    let detail =
-                        format!("Tag {name} is on {count} nodes that are not listed here.");
-                    cx.warn(Diagnostic::warning("The tag stays in MAAS", detail));
-                }
-                None => {}
-            }
-            Ok(())
-        };
-        match outcome.await {
+        let tags = cx.maas().tags();
+        let Some(tag) = tags.find(&prior.name).await? else { return Ok(()) };
+        match prior.remove(cx, &tag).await {
             // Another resource for the same tag has deleted it meanwhile.
-            Err(_) if matches!(tags.find(name).await, Ok(None)) => Ok(()),
+            Err(_) if matches!(tags.find(&prior.name).await, Ok(None)) => Ok(()),
             outcome => outcome,
         }
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        Self::delete(cx, prior).await
+    }
+
+    fn object(&self) -> Option<String> {
+        Some(things::tag(&self.name))
+    }
+
+    fn needs(&self) -> Vec<String> {
+        members::ids(self.members()).iter().map(|id| things::machine_tag(&self.name, id)).collect()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {

@@ -64,17 +64,21 @@ pub async fn remaining(cx: &Context, tag: &str, members: &[Member]) -> Result<Ve
     Ok(members)
 }
 
-/// Tags those of `add` that lack the tag, and gives the others. Untags `remove`.
-pub async fn change(cx: &Context, tag: &str, add: &Ids, remove: &Ids) -> Result<Ids> {
-    let lacking = among(cx, add, without(tag)).await?;
+/// Those of `ids` that do not carry the tag.
+pub async fn lacking(cx: &Context, tag: &str, ids: &Ids) -> Result<Ids> {
+    among(cx, ids, without(tag)).await
+}
+
+/// Tags the machines in `lacking`, and untags those in `remove`.
+pub async fn change(cx: &Context, tag: &str, lacking: &Ids, remove: &Ids) -> Result<()> {
     if !lacking.is_empty() || !remove.is_empty() {
         let list = |ids: &Ids| Vec::from_iter(ids.iter().cloned());
-        let reply = cx.maas().tags().update_nodes(tag, &list(&lacking), &list(remove)).await;
+        let reply = cx.maas().tags().update_nodes(tag, &list(lacking), &list(remove)).await;
         lacking.iter().chain(remove).for_each(|id| cx.forget_machine(id));
         reply?;
 
         let with = api::MachineFilter { tags: vec![tag.to_owned()], ..Default::default() };
-        let mut ignored = among(cx, &lacking, without(tag)).await?;
+        let mut ignored = among(cx, lacking, without(tag)).await?;
         ignored.extend(among(cx, remove, with).await?);
         if !ignored.is_empty() {
             let machines = list(&ignored).join(", ");
@@ -82,7 +86,7 @@ pub async fn change(cx: &Context, tag: &str, add: &Ids, remove: &Ids) -> Result<
             return Err(Diagnostic::error("MAAS did not apply machines", detail));
         }
     }
-    Ok(add - &lacking)
+    Ok(())
 }
 
 fn without(tag: &str) -> api::MachineFilter {

@@ -4,7 +4,8 @@ use crate::resources::network::in_use::{Users, nodes};
 /// An availability zone: machines that can fail together.
 ///
 /// Destroy is refused while the zone has machines or devices, since MAAS would silently move them
-/// to the default zone. The default zone cannot be deleted, so destroy only forgets it.
+/// to the default zone. The default zone cannot be deleted, so destroy only puts back
+/// what this resource changed.
 #[derive(Resource)]
 #[tf(name = "zone", subcategory = "Inventory")]
 #[tf(reads = api::Zone, writes = api::ZoneParams)]
@@ -33,18 +34,18 @@ impl Zone {
         }
     }
 
-    async fn deletable(&self, cx: &Context) -> Result<Option<api::Zone>> {
-        Ok(self.current(cx).await?.filter(|zone| zone.id != DEFAULT_ZONE))
-    }
-
     async fn users(&self, cx: &Context) -> Result<Users> {
-        let Some(zone) = self.deletable(cx).await? else { return Ok(Users::default()) };
+        let Some(zone) = self.current(cx).await? else { return Ok(Users::default()) };
         let filter = api::MachineFilter { zone: vec![zone.name.clone()], ..Default::default() };
         Ok(Users::new(format!("Zone {}", zone.name), nodes(cx, filter).await?))
     }
 }
 
 impl Lifecycle<Fleet> for Zone {
+    fn is_permanent(&self) -> bool {
+        self.id.known() == Some(&Id(DEFAULT_ZONE))
+    }
+
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
         prior.users(cx).await?.warn(cx)
     }
@@ -69,7 +70,7 @@ impl Lifecycle<Fleet> for Zone {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         cx.once_free(|| async { prior.users(cx).await?.refuse() }).await?;
-        let Some(zone) = prior.deletable(cx).await? else { return Ok(()) };
+        let Some(zone) = prior.current(cx).await? else { return Ok(()) };
         match cx.maas().zones().delete(&zone.name).await {
             // MAAS 3.4 makes itself a new default zone after a rename, and upgrades keep that one.
             Err(error) if error.problems().iter().any(|it| it.message.contains("default zone")) => {

@@ -15,12 +15,9 @@ pub struct Lock {
     #[tf(identity, from = it.system_id)]
     id: Computed<String>,
     /// The machine, by system id, hostname, FQDN or MAC address.
-    #[tf(replace, key, from = to::Machine::of(it))]
+    #[tf(replace, key, pins, from = to::Machine::of(it))]
     machine: Ref<to::Machine>,
 }
-
-/// Who had the machine when it was locked. A lock on another's deployment is not this one.
-const OWNER: &str = "owner";
 
 impl Lifecycle<Fleet> for Lock {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
@@ -34,6 +31,7 @@ impl Lifecycle<Fleet> for Lock {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Self::Remote>>> {
         let machine = named(cx, &want.machine).await.at(Self::MACHINE)?;
+        cx.set_proof(machine.owner.clone());
         Ok(machine.locked.then_some(Existing::Taken(machine)))
     }
 
@@ -45,13 +43,13 @@ impl Lifecycle<Fleet> for Lock {
             let detail = format!("MAAS accepted the request, but {} is unlocked.", label(&machine));
             return Err(Diagnostic::error("MAAS did not lock the machine", detail));
         }
-        cx.remember(OWNER, &machine.owner);
+        cx.set_proof(machine.owner.clone());
         Ok(Arc::new(machine))
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Self::Remote>> {
         let machine = cx.machine(&prior.id.get()?).await?.filter(|machine| is_ours(cx, machine));
-        Ok(machine.inspect(|machine| cx.remember(OWNER, &machine.owner)))
+        Ok(machine.inspect(|machine| cx.set_proof(machine.owner.clone())))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Self::Remote> {
@@ -76,8 +74,9 @@ impl Lifecycle<Fleet> for Lock {
     }
 }
 
+/// The proof is who had the machine when it was locked. A lock on another's deployment is not this one.
 fn is_ours(cx: &Context, machine: &api::Machine) -> bool {
-    machine.locked && cx.recall::<String>(OWNER).is_none_or(|owner| machine.owner == Some(owner))
+    machine.locked && cx.proof().is_none_or(|owner| machine.owner == Some(owner))
 }
 
 fn require_deployed(machine: &api::Machine) -> Result<()> {

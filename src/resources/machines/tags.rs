@@ -2,6 +2,7 @@
 
 use crate::fleet::{Fleet, Result};
 use crate::maas::TagParams;
+use crate::resources::common::things;
 
 /// Creates the tag, with this comment, if MAAS does not have it. Says whether the machine got it.
 pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> Result<bool> {
@@ -26,4 +27,9 @@ pub async fn remove(fleet: &Fleet, system_id: &str, name: &str) -> Result<()> {
         Err(error) if !error.is_gone() => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// What a resource that tags the machine relies on, by the names in ledgers.
+pub fn things_of(name: &str, system_id: &str) -> [String; 2] {
+    [things::tag(name), things::machine_tag(name, system_id)]
 }

@@ -4,9 +4,9 @@ use crate::prelude::*;
 /// A DNS domain.
 ///
 /// Destroy is refused while machines, devices or records are in the domain. Destroying the default
-/// domain makes MAAS's first domain the default again; that one is only forgotten.
+/// domain makes the earlier one the default again. MAAS's first domain is never deleted.
 #[derive(Resource)]
-#[tf(name = "dns_domain", subcategory = "DNS")]
+#[tf(name = "dns_domain", subcategory = "DNS", parts(is_default))]
 #[tf(reads = api::Domain, writes = api::DomainParams)]
 pub struct DnsDomain {
     /// The domain's id.
@@ -21,7 +21,8 @@ pub struct DnsDomain {
     /// Whether MAAS's DNS server answers for the domain.
     #[tf(update, default = false)]
     authoritative: bool,
-    /// Makes it the domain that new machines get. To undo that, make another domain the default.
+    /// Makes it the domain that new machines get. MAAS then also moves the devices, and the machines
+    /// that are not in use, from the earlier default. To undo that, make another domain the default.
     #[tf(update, default = false, unsent)]
     is_default: bool,
 }
@@ -37,18 +38,45 @@ impl DnsDomain {
 
     async fn claim_default(&self, cx: &Context, mut domain: api::Domain) -> Result<api::Domain> {
         if self.is_default && !domain.is_default {
+            if let Some(earlier) = cx.maas().domains().list().await?.iter().find(|it| it.is_default)
+            {
+                cx.borrow(things::DEFAULT_DOMAIN.to_owned(), earlier.id, domain.id);
+            }
             domain = cx.maas().domains().set_default(domain.id).await.at(Self::IS_DEFAULT)?;
         }
         Ok(self.view(domain))
     }
 }
 
+/// The domain that was the default before this one, if it still exists.
+async fn earlier_default(cx: &Context) -> Result<Option<u64>> {
+    let Some((_, before, _)) = cx.borrowed(things::DEFAULT_DOMAIN)?.pop() else { return Ok(None) };
+    Ok(cx.maas().domains().find(before).await?.map(|domain| domain.id))
+}
+
 impl Lifecycle<Fleet> for DnsDomain {
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        match prior.id.get()? {
-            FIRST_DOMAIN => Ok(()),
-            id => in_use::domain(cx, id).await?.warn(cx),
+    fn is_permanent(&self) -> bool {
+        self.id.known() == Some(&Id(FIRST_DOMAIN))
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        if !plan.has(Self::IS_DEFAULT) || plan.config.get(Self::IS_DEFAULT) != Some(true) {
+            return Ok(());
         }
+        let (all, name) = (cx.network().domains().await?, plan.config.get(Self::NAME));
+        let is_other = |it: &&api::Domain| it.is_default && name.as_deref() != Some(&it.name);
+        if let Some(api::Domain { name: earlier, .. }) = all.iter().find(is_other) {
+            let detail = format!(
+                "MAAS moves every device, and every machine that is not in use, from {earlier} to \
+                 the new default domain. That changes their DNS names."
+            );
+            cx.warn(Diagnostic::warning("The default domain changes", detail).at(Self::IS_DEFAULT));
+        }
+        Ok(())
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        in_use::domain(cx, prior.id.get()?).await?.warn(cx)
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Domain>>> {
@@ -82,14 +110,27 @@ impl Lifecycle<Fleet> for DnsDomain {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let (domains, id) = (cx.maas().domains(), prior.id.get()?);
-        let Some(domain) = domains.find(id).await?.filter(|_| id != FIRST_DOMAIN) else {
-            return Ok(());
-        };
+        let Some(domain) = domains.find(id).await? else { return Ok(()) };
         cx.once_free(|| async { in_use::domain(cx, id).await?.refuse() }).await?;
         if domain.is_default {
-            domains.set_default(FIRST_DOMAIN).await?;
+            // MAAS deletes no default domain, whoever made it that.
+            domains.set_default(earlier_default(cx).await?.unwrap_or(FIRST_DOMAIN)).await?;
         }
         Ok(domains.delete(id).await?)
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        let domains = cx.maas().domains();
+        if let Some(earlier) = earlier_default(cx).await?
+            && domains.find(prior.id.get()?).await?.is_some_and(|it| it.is_default)
+        {
+            domains.set_default(earlier).await?;
+        }
+        Ok(())
+    }
+
+    fn needs(&self) -> Vec<String> {
+        Vec::from_iter(self.is_default.then(|| things::DEFAULT_DOMAIN.to_owned()))
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Domain> {

@@ -4,7 +4,7 @@ use crate::prelude::*;
 /// A fabric: a set of VLANs that share one VID namespace.
 ///
 /// Destroy is refused while the fabric has tagged VLANs, subnets or interfaces. MAAS's default
-/// fabric cannot be deleted, so destroy only forgets it.
+/// fabric cannot be deleted, so destroy only puts back what this resource changed.
 #[derive(Resource)]
 #[tf(name = "fabric", subcategory = "Networking")]
 #[tf(reads = api::Fabric, writes = api::FabricParams)]
@@ -34,11 +34,12 @@ impl Lifecycle<Fleet> for Fabric {
         refuse_clearing(plan, Self::CLASS_TYPE)
     }
 
+    fn is_permanent(&self) -> bool {
+        self.id.known() == Some(&Id(DEFAULT_FABRIC))
+    }
+
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        match prior.id.get()? {
-            DEFAULT_FABRIC => Ok(()),
-            id => in_use::fabric(cx, id).await?.warn(cx),
-        }
+        in_use::fabric(cx, prior.id.get()?).await?.warn(cx)
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Fabric>>> {
@@ -61,11 +62,8 @@ impl Lifecycle<Fleet> for Fabric {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
-        if id != DEFAULT_FABRIC {
-            cx.once_free(|| async { in_use::fabric(cx, id).await?.refuse() }).await?;
-            cx.maas().fabrics().delete(id).await?;
-        }
-        Ok(())
+        cx.once_free(|| async { in_use::fabric(cx, id).await?.refuse() }).await?;
+        Ok(cx.maas().fabrics().delete(id).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Fabric> {

@@ -110,7 +110,14 @@ pub async fn subnet(cx: &Context, id: u64, owned: &[api::IpRange]) -> Result<Use
 pub async fn domain(cx: &Context, id: u64) -> Result<Users> {
     let Some(domain) = cx.maas().domains().find(id).await? else { return Ok(Users::default()) };
     let filter = api::MachineFilter { domain: vec![domain.name.clone()], ..Default::default() };
-    let mut names = nodes(cx, filter).await?;
+    let mut names = if domain.is_default {
+        // The others go where the default goes, as they came with it.
+        let held =
+            cx.maas().machines().list(&filter).await?.into_iter().filter(|it| it.owner.is_some());
+        held.map(|machine| format!("machine {}", machine.hostname)).collect()
+    } else {
+        nodes(cx, filter).await?
+    };
     let records = cx.maas().dns_resources().list_in(id, None).await?;
     names.extend(records.iter().map(|record| format!("DNS name {}", record.fqdn)));
     Ok(Users::new(format!("Domain {}", domain.name), names))

@@ -8,7 +8,7 @@ use crate::prelude::*;
 /// Destroy is refused while links, reserved addresses, routes or ranges that it does not own are
 /// in it, since MAAS would silently delete them.
 #[derive(Resource)]
-#[tf(name = "subnet", subcategory = "Networking")]
+#[tf(name = "subnet", subcategory = "Networking", parts(ip_ranges))]
 #[tf(reads = View, writes = api::SubnetParams)]
 pub struct Subnet {
     /// The subnet's id.
@@ -50,7 +50,8 @@ pub struct Subnet {
     /// Reverse DNS: 0 for none, 1 for a zone, 2 for a zone with RFC 2317 glue.
     #[tf(update, default = 2, range = 0..=2, from = it.subnet.rdns_mode)]
     rdns_mode: i64,
-    /// Ranges that belong to this resource. Others in the subnet are left alone.
+    /// Ranges that belong to this resource. Others in the subnet are left alone, and so is one that
+    /// was there before its block, unless the subnet was imported.
     #[tf(block, update, from = NestedRange::blocks(&it.ranges))]
     ip_ranges: Set<NestedRange>,
 }
@@ -104,7 +105,7 @@ impl Subnet {
     }
 
     async fn users(&self, cx: &Context) -> Result<in_use::Users> {
-        let owned = subnet_ranges::owned(cx, self.id.get()?, &self.ip_ranges).await?;
+        let owned = subnet_ranges::owned(cx, self.id.get()?).await?;
         in_use::subnet(cx, self.id.get()?, &owned).await
     }
 }
@@ -131,6 +132,9 @@ impl Lifecycle<Fleet> for Subnet {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         if let Some(cidr) = plan.config.get(Self::CIDR).filter(|_| plan.prior.is_none()) {
             overlaps::plan_create(cx, &cidr).await?;
+        }
+        if let Some(prior) = plan.prior.as_ref().filter(|_| plan.has(Self::IP_RANGES)) {
+            subnet_ranges::plan(cx, prior.id.get()?, plan.config.get(Self::IP_RANGES)).await?;
         }
         // The number passed for the present VLAN's VID, but without `fabric` it is a database id.
         let held = plan.prior.as_ref().and_then(|prior| prior.vlan.as_ref()?.id());
@@ -176,7 +180,8 @@ impl Lifecycle<Fleet> for Subnet {
         let found =
             listed_or(all.iter().find(|it| it.id == id), cx.maas().subnets().find(id)).await?;
         let Some(subnet) = found else { return Ok(None) };
-        let ranges = subnet_ranges::owned(cx, subnet.id, &prior.ip_ranges).await?;
+        let ranges = subnet_ranges::listed(cx, subnet.id, &prior.ip_ranges).await?;
+        subnet_ranges::enter_found(cx, &ranges);
         Ok(Some(prior.view(subnet, ranges)))
     }
 
@@ -199,7 +204,7 @@ impl Lifecycle<Fleet> for Subnet {
             };
             cx.maas().subnets().update(id, &params).await?
         };
-        let mut ranges = subnet_ranges::owned(cx, id, &change.prior.ip_ranges).await?;
+        let mut ranges = subnet_ranges::listed(cx, id, &change.prior.ip_ranges).await?;
         if change.has(Self::IP_RANGES) {
             ranges =
                 subnet_ranges::reconcile(cx, &subnet, &want.ip_ranges).await.at(Self::IP_RANGES)?;
@@ -210,6 +215,14 @@ impl Lifecycle<Fleet> for Subnet {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         cx.once_free(|| async { prior.users(cx).await?.refuse() }).await?;
         Ok(cx.maas().subnets().delete(prior.id.get()?).await?)
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        let writer = super::ranges::Ranges::lock(cx).await?;
+        for range in subnet_ranges::owned(cx, prior.id.get()?).await? {
+            writer.delete(&range).await?;
+        }
+        Ok(())
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {

@@ -6,9 +6,6 @@ use super::span::Span;
 use crate::plugin::model::Observe;
 use crate::prelude::*;
 
-/// Private state: the ids of the ranges that the blocks own.
-const OWNED: &str = "ranges";
-
 #[derive(Model)]
 #[tf(reads = api::IpRange, writes = api::IpRangeParams)]
 pub struct NestedRange {
@@ -56,48 +53,66 @@ impl NestedRange {
     }
 }
 
-/// The subnet's ranges that `blocks` own. State from elsewhere has no ids, so the ends count too.
-pub async fn owned(cx: &Context, subnet: u64, blocks: &[NestedRange]) -> Result<Vec<api::IpRange>> {
-    let ids: Vec<u64> = cx.recall(OWNED).unwrap_or_default();
-    if ids.is_empty() && blocks.is_empty() {
+/// The subnet's ranges that the ledger lists, or that have the ends of one of `blocks`.
+pub async fn listed(
+    cx: &Context,
+    subnet: u64,
+    blocks: &[NestedRange],
+) -> Result<Vec<api::IpRange>> {
+    if cx.owned(things::RANGE).is_empty() && blocks.is_empty() {
         return Ok(Vec::new());
     }
-    let is_owned = |it: &&api::IpRange| {
-        it.subnet.id == subnet && (ids.contains(&it.id) || blocks.iter().any(|block| block.is(it)))
+    let is_listed = |it: &&api::IpRange| {
+        it.subnet.id == subnet
+            && (cx.holds(&things::range(it.id)) || blocks.iter().any(|block| block.is(it)))
     };
-    let owned: Vec<_> = cx.network().ranges().await?.iter().filter(is_owned).cloned().collect();
-    remember(cx, &owned);
-    Ok(owned)
+    Ok(cx.network().ranges().await?.iter().filter(is_listed).cloned().collect())
 }
 
-fn remember(cx: &Context, owned: &[api::IpRange]) {
-    cx.remember(OWNED, owned.iter().map(|range| range.id).collect::<Vec<_>>());
+/// Enters ranges that were there. A subnet that was imported comes with those that it declares.
+pub fn enter_found(cx: &Context, ranges: &[api::IpRange]) {
+    let is_given = cx.own_relation() == Relation::Given;
+    for range in ranges {
+        cx.enter(things::range(range.id), if is_given { Relation::Given } else { Relation::Found });
+    }
 }
 
-/// Makes the owned ranges those in `want`. A range is moved rather than replaced where it can be,
+/// Makes the listed ranges those in `want`. A range is moved rather than replaced where it can be,
 /// so that DHCP is never left without one.
 pub async fn reconcile(
     cx: &Context,
     subnet: &api::Subnet,
     want: &[NestedRange],
 ) -> Result<Vec<api::IpRange>> {
+    let is_wanted = |range: &api::IpRange| want.iter().any(|block| block.is(range));
+    let names = |all: &[api::IpRange]| Vec::from_iter(all.iter().map(|it| things::range(it.id)));
+    let (staying, mut spare): (Vec<_>, Vec<_>) =
+        listed(cx, subnet.id, want).await?.into_iter().partition(is_wanted);
+    cx.need(names(&staying)).await?;
+    let free = cx.give_up(names(&spare)).await?;
+    spare.retain(|range| free.contains(&things::range(range.id)));
+
     let writer = Ranges::lock(cx).await?;
-    let mut spare = owned(cx, subnet.id, want).await?;
-    let before = spare.clone();
+    // Read again, since a destroy in this run may have taken one meanwhile.
+    let mut ranges = listed(cx, subnet.id, want).await?;
+    let before = ranges.clone();
     for block in want {
         block.growth(subnet, &before)?.check(cx).await?;
     }
-    let mut owned = spare.clone();
-    let mut take = |is_it: &dyn Fn(&api::IpRange) -> bool| {
-        spare.iter().position(is_it).map(|index| spare.remove(index))
-    };
-    let mut pairs: Vec<_> = want.iter().map(|block| (block, take(&|it| block.is(it)))).collect();
+    ranges.retain(is_wanted);
+    enter_found(cx, &ranges);
+    let held = |block: &NestedRange| ranges.iter().find(|range| block.is(range)).cloned();
+    let mut pairs: Vec<_> = want.iter().map(|block| (block, held(block))).collect();
     for (block, held) in pairs.iter_mut().filter(|(_, held)| held.is_none()) {
-        *held = take(&|it| it.r#type == block.r#type);
+        let is_movable =
+            |it: &api::IpRange| it.r#type == block.r#type && cx.owns(&things::range(it.id));
+        *held = spare.iter().position(is_movable).map(|index| spare.remove(index));
     }
     for range in &spare {
-        writer.delete(range).await?;
-        owned.retain(|it| it.id != range.id);
+        if cx.owns(&things::range(range.id)) {
+            writer.delete(range).await?;
+        }
+        cx.forget(&things::range(range.id));
     }
     // Moves make room for new ranges, and a dynamic range may need a reserved one around it.
     pairs.sort_by_key(|(block, held)| (held.is_none(), block.r#type == ranges::DYNAMIC));
@@ -109,12 +124,31 @@ pub async fn reconcile(
         let range = match held {
             Some(held) if block.is(&held) && has_comment(&held) => continue,
             Some(held) => writer.update(&held, &params, &growth).await?,
-            None => writer.create(&params, &growth).await?,
+            None => {
+                let made = writer.create(&params, &growth).await?;
+                cx.enter(things::range(made.id), Relation::Made);
+                made
+            }
         };
-        owned.retain(|it| it.id != range.id);
-        owned.push(range);
-        remember(cx, &owned);
+        ranges.retain(|it| it.id != range.id);
+        ranges.push(range);
     }
-    remember(cx, &owned);
-    Ok(owned)
+    Ok(ranges)
+}
+
+/// The ranges of the subnet that go with its resource.
+pub async fn owned(cx: &Context, subnet: u64) -> Result<Vec<api::IpRange>> {
+    let mut ranges = listed(cx, subnet, &[]).await?;
+    ranges.retain(|range| cx.owns(&things::range(range.id)));
+    Ok(ranges)
+}
+
+/// Says which ranges a change of the blocks keeps and drops, since blocks have no ids to go by.
+pub async fn plan(cx: &Context, subnet: u64, want: Option<Set<NestedRange>>) -> Result<()> {
+    let want = want.map(|blocks| blocks.0).unwrap_or_default();
+    let (kept, dropped): (Vec<_>, Vec<_>) = (listed(cx, subnet, &want).await?.into_iter())
+        .partition(|range| want.iter().any(|block| block.is(range)));
+    let names = |all: Vec<api::IpRange>| all.iter().map(|it| things::range(it.id)).collect();
+    cx.plan_to_keep(names(kept), false).await?;
+    cx.plan_to_drop(names(dropped)).await
 }

@@ -4,10 +4,11 @@ use crate::prelude::*;
 
 /// A VLAN on a fabric.
 ///
-/// `vid = 0` manages the fabric's untagged VLAN, which destroy leaves in place. Destroy is refused
-/// while subnets, interfaces or relays use the VLAN, since MAAS would silently move or delete them.
+/// `vid = 0` manages the fabric's untagged VLAN, which destroy leaves in place with its earlier
+/// values. Destroy is refused while subnets, interfaces or relays  use the VLAN, since MAAS would
+/// silently move or delete them.
 #[derive(Resource)]
-#[tf(name = "vlan", subcategory = "Networking")]
+#[tf(name = "vlan", subcategory = "Networking", finds)]
 #[tf(reads = View, writes = api::VlanParams)]
 pub struct Vlan {
     /// The VLAN's database id, which is not its VID.
@@ -85,11 +86,17 @@ impl Lifecycle<Fleet> for Vlan {
         Ok(())
     }
 
+    fn is_permanent(&self) -> bool {
+        self.vid == 0
+    }
+
+    fn needs(&self) -> Vec<String> {
+        let fabric = self.fabric.id().filter(|_| self.dhcp_on == Some(true));
+        Vec::from_iter(fabric.map(|fabric| things::dhcp(fabric, self.vid)))
+    }
+
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        match prior.vid {
-            0 => Ok(()),
-            _ => in_use::vlan(cx, prior.id.get()?).await?.warn(cx),
-        }
+        in_use::vlan(cx, prior.id.get()?).await?.warn(cx)
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
@@ -98,7 +105,7 @@ impl Lifecycle<Fleet> for Vlan {
             return Ok(None);
         };
         let found = want.view(cx, vlan).await?;
-        Ok(Some(if want.vid == 0 { Existing::Ours(found) } else { Existing::Taken(found) }))
+        Ok(Some(if want.vid == 0 { Existing::Found(found) } else { Existing::Taken(found) }))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {
@@ -125,12 +132,14 @@ impl Lifecycle<Fleet> for Vlan {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
-        if prior.vid == 0 {
-            in_use::give_up_vlan(cx, id).await;
-            return Ok(());
-        }
+
         cx.once_free(|| async { in_use::vlan(cx, id).await?.refuse() }).await?;
         Ok(cx.maas().vlans().delete(id).await?)
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        in_use::give_up_vlan(cx, prior.id.get()?).await;
+        Ok(())
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {

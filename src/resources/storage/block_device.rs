@@ -24,18 +24,17 @@ const GIBIBYTES: &str = "gibibytes";
 /// serial number, or the name of another disk if there is neither.
 ///
 /// Declared partitions replace what is on the disk, including the flat or LVM layout that
-/// commissioning leaves, and the plan lists what goes. Destroy removes the partitions that an apply
-/// declared and the tags that it added, and deletes only a disk that it added. So it leaves an
-/// imported disk as it is, until an apply has changed the resource. Every change needs the machine
-/// to be Ready.
+/// commissioning leaves, and the plan lists what goes. Destroy removes the partitions that it made,
+/// puts back the name and the tags, and deletes only a disk that it added. Every change needs the
+/// machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "block_device", subcategory = "Storage", reads = Seen<View>)]
+#[tf(name = "block_device", subcategory = "Storage", reads = Seen<View>, parts(partitions))]
 pub struct BlockDevice {
     /// Assigned by MAAS.
     #[tf(identity)]
     id: Computed<Id>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, identity, key, from = to::Machine::of(&it.machine))]
+    #[tf(replace, identity, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
     /// The disk's name, such as `sda`.
     #[tf(update, key, from = it.own.disk.name)]
@@ -181,9 +180,8 @@ impl BlockDevice {
         if !layout.device(device_id).is_some_and(|held| wanted.is_other_than(&layout, held)) {
             return Ok(());
         }
-        let Added { disk, partitions, .. } = lifecycle::added(cx, prior).unwrap_or_default();
-        let leaving =
-            Leaving { device_id, is_whole: disk, partitions: partitions.unwrap_or_default() };
+        let Added { disk, partitions } = lifecycle::added(cx);
+        let leaving = Leaving { device_id, is_whole: disk, partitions };
         leaving.take_from(&mut layout);
         // A replacement destroys first, so a typo must not get that far.
         match plan.config.whole() {
@@ -266,20 +264,16 @@ impl Stored for BlockDevice {
         layout: &Layout,
         id: Option<u64>,
         prior: Option<&Self>,
-        added: Option<Added>,
+        added: Added,
     ) -> Result<Vec<Step>> {
-        let (held, is_added) =
-            (id.and_then(|id| layout.device(id)), added.is_some_and(|it| it.disk));
-        self.disk().steps(layout, held, prior.map(Self::disk).as_ref(), is_added)
+        let held = id.and_then(|id| layout.device(id));
+        self.disk().steps(layout, held, prior.map(Self::disk).as_ref(), added.disk)
     }
 
-    fn removal(&self, layout: &Layout, id: u64, added: Option<Added>) -> Result<Vec<Step>> {
-        let (device, added) = (still_there(layout.device(id))?, added.unwrap_or_default());
+    fn removal(&self, layout: &Layout, id: u64, added: Added) -> Result<Vec<Step>> {
+        let device = still_there(layout.device(id))?;
         self.disk().check_is_still(device)?;
-        let own = added.partitions.unwrap_or_default();
-        let tags = added.tags.into_iter().filter(|tag| device.tags.contains(tag));
-        let untag = tags.map(|tag| Step::RemoveTag(api::Volume::Device(id), tag));
-        Ok(untag.chain(Disk::removal(device, &own, added.disk)?).collect())
+        Disk::removal(device, &added.partitions, added.disk)
     }
 }
 
@@ -327,11 +321,32 @@ impl Lifecycle<Fleet> for BlockDevice {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
-        Ok(lifecycle::find(cx, want).await?.map(|mut found| {
-            // Partitions that only look like the declared ones are for the planner to judge.
-            found.own.disk.partitions.clear();
-            Existing::Ours(found)
-        }))
+        let Some(mut found) = lifecycle::find(cx, want).await? else { return Ok(None) };
+        // Partitions that only look like the declared ones are for the planner to judge.
+        let held = std::mem::take(&mut found.own.disk.partitions);
+        if !want.partitions.is_empty() && !cx.is_planning() {
+            cx.need(held.iter().filter_map(|it| it.id).map(things::partition)).await?;
+        }
+        Ok(Some(Existing::Found(found)))
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        if lifecycle::added(cx).partitions.is_empty() {
+            return Ok(());
+        }
+        lifecycle::delete(cx, prior).await
+    }
+
+    async fn can_put_back(cx: &Context, now: &Self, attribute: &str) -> Result<bool> {
+        lifecycle::can_put_back(cx, now, attribute).await
+    }
+
+    fn is_permanent(&self) -> bool {
+        true
+    }
+
+    fn needs(&self) -> Vec<String> {
+        lifecycle::partitions(self)
     }
 
     shared_calls!();

@@ -10,7 +10,7 @@ use crate::prelude::*;
 /// All the tags of a disk that is otherwise left as it is.
 ///
 /// Tags that are not listed are removed, also `ssd` and `rotary` from commissioning, and the plan
-/// says so. Destroy removes the tags that it added. Every change needs the machine to be Ready.
+/// says so. Destroy puts the earlier tags back. Every change needs the machine to be Ready.
 #[derive(Resource)]
 #[tf(name = "block_device_tag", subcategory = "Storage", reads = Seen<Vec<String>>)]
 pub struct BlockDeviceTag {
@@ -18,7 +18,7 @@ pub struct BlockDeviceTag {
     #[tf(identity, from = format!("{}/{}", it.machine.system_id, it.id))]
     id: Computed<String>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, key, from = to::Machine::of(&it.machine))]
+    #[tf(replace, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
     /// The `id` of a `maas_block_device`, or the `block_device_id` of a `maas_raid`. A number that
     /// may be the id of another sort of object is refused.
@@ -63,7 +63,7 @@ impl Stored for BlockDeviceTag {
         layout: &Layout,
         _: Option<u64>,
         _: Option<&Self>,
-        _: Option<Added>,
+        _: Added,
     ) -> Result<Vec<Step>> {
         let id = self.block_device_id;
         let device = layout.device(id).ok_or_else(|| {
@@ -73,11 +73,9 @@ impl Stored for BlockDeviceTag {
         Ok(planner::tags(Target::Held(Volume::Device(id)), &device.tags, Some(&self.tags.plain())))
     }
 
-    fn removal(&self, layout: &Layout, id: u64, added: Option<Added>) -> Result<Vec<Step>> {
-        let held = &still_there(layout.device(id))?.tags;
-        let mut ours = added.map_or_else(|| self.tags.plain(), |added| added.tags);
-        ours.retain(|tag| held.contains(tag));
-        Ok(ours.into_iter().map(|tag| Step::RemoveTag(Volume::Device(id), tag)).collect())
+    /// The engine puts the earlier tags back.
+    fn removal(&self, _: &Layout, _: u64, _: Added) -> Result<Vec<Step>> {
+        Ok(Vec::new())
     }
 }
 
@@ -88,6 +86,22 @@ impl Lifecycle<Fleet> for BlockDeviceTag {
             plan.config.get(Self::BLOCK_DEVICE_ID).filter(|_| plan.has(Self::BLOCK_DEVICE_ID));
         let Some((layout, id)) = layout.zip(new) else { return Ok(()) };
         ids::check(cx, &layout, Role::Tagged, &id.to_string()).await.at(Self::BLOCK_DEVICE_ID)
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Self::Remote>>> {
+        Ok(lifecycle::find(cx, want).await?.map(Existing::Found))
+    }
+
+    async fn can_put_back(cx: &Context, now: &Self, attribute: &str) -> Result<bool> {
+        lifecycle::can_put_back(cx, now, attribute).await
+    }
+
+    fn is_permanent(&self) -> bool {
+        true
+    }
+
+    fn object(&self) -> Option<String> {
+        Some(things::disk(self.block_device_id))
     }
 
     shared_calls!();

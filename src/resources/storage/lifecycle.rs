@@ -7,13 +7,10 @@ use super::ids::{self, Number, Sort};
 use super::layout::Layout;
 use super::planner::filesystem::with_free_mount_points;
 use super::replacement::after_destroys;
-use super::steps::{Made, Step, Target};
+use super::steps::{Made, Step};
 use crate::plugin::model::{Key, Observe};
 use crate::prelude::*;
 use crate::resources::interfaces::confirm_gone;
-
-/// The name of [`Added`] in the private state.
-const ADDED: &str = "added";
 
 /// An object in a machine's storage.
 pub struct Seen<T> {
@@ -22,21 +19,22 @@ pub struct Seen<T> {
     pub own: T,
 }
 
-/// What a resource added to hardware that it may have found, and so removes on destroy.
-#[derive(Default, serde::Serialize, serde::Deserialize)]
+/// What the ledger says that a resource made.
 pub struct Added {
+    /// Its own object.
     pub disk: bool,
-    pub tags: Vec<String>,
-    /// The partitions that an apply made, or found as declared. The state shows others too, such
-    /// as all that an import saw. Release 0.1.0 did not store this.
-    pub partitions: Option<Vec<u64>>,
+    pub partitions: Vec<u64>,
 }
 
-/// `None` until an apply has written the resource, as after an import.
-pub fn added<R: Stored>(cx: &Context, prior: &R) -> Option<Added> {
-    let added: Added = cx.recall(ADDED)?;
-    let partitions = added.partitions.or_else(|| Some(partition_ids(prior)));
-    Some(Added { partitions, ..added })
+pub fn added(cx: &Context) -> Added {
+    let partitions = cx.owned(&things::partition(""));
+    let partitions = partitions.iter().filter_map(|id| id.parse().ok()).collect();
+    Added { disk: cx.own_relation().is_owned(), partitions }
+}
+
+/// The partitions that a state shows, by their names in ledgers.
+pub fn partitions<R: Stored>(state: &R) -> Vec<String> {
+    partition_ids(state).into_iter().map(things::partition).collect()
 }
 
 fn partition_ids<R: Stored>(state: &R) -> Vec<u64> {
@@ -68,10 +66,10 @@ pub trait Stored: Lifecycle<Fleet> + Observe<Remote = Seen<Self::View>> {
         layout: &Layout,
         id: Option<u64>,
         prior: Option<&Self>,
-        added: Option<Added>,
+        added: Added,
     ) -> Result<Vec<Step>>;
-    /// `added` is `None` after an import.
-    fn removal(&self, layout: &Layout, id: u64, added: Option<Added>) -> Result<Vec<Step>>;
+
+    fn removal(&self, layout: &Layout, id: u64, added: Added) -> Result<Vec<Step>>;
 }
 
 /// Implements the calls of [`Lifecycle`] that are the same for every [`Stored`] type.
@@ -140,8 +138,8 @@ fn steps_to<R: Stored>(
             None => want.locate(layout)?,
         };
         id.map(|id| still_there(R::view(layout, id, None))).transpose()?;
-        let added = prior.and_then(|prior| added(cx, prior));
-        with_free_mount_points(layout, want.steps(layout, id, prior, added)?)
+
+        with_free_mount_points(layout, want.steps(layout, id, prior, added(cx))?)
     };
     planned().map_err(on_machine(layout))
 }
@@ -149,7 +147,7 @@ fn steps_to<R: Stored>(
 fn removal<R: Stored>(cx: &Context, layout: &Layout, prior: &R) -> Result<Vec<Step>> {
     let id = prior.object_id()?;
     match R::view(layout, id, None) {
-        Some(_) => prior.removal(layout, id, added(cx, prior)).map_err(on_machine(layout)),
+        Some(_) => prior.removal(layout, id, added(cx)).map_err(on_machine(layout)),
         None => Ok(Vec::new()),
     }
 }
@@ -225,7 +223,7 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
     let steps = allowed(&layout, steps_to(cx, &layout, want, prior))?;
     let mut made = Made::default();
     let outcome = editor.run(cx, &steps, &mut made).await;
-    remember(cx, prior, &steps, &made);
+    made.partitions.iter().for_each(|id| cx.enter(things::partition(id), Relation::Made));
     if let Some(id) = made.id {
         R::checkpoint(cx, &Seen { machine: layout.machine.clone(), id, own: R::View::default() });
     }
@@ -238,33 +236,19 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
     let written = still_there(id.and_then(|id| seen(cx, &layout, id, Some(want))))?;
     let state = R::decode(&R::observe(&written))?;
     ids::note(cx, &state.numbers()).await;
-    let partitions = Some(partition_ids(&state));
-    cx.remember(ADDED, Added { partitions, ..cx.recall(ADDED).unwrap_or_default() });
-    Ok(written)
-}
-
-fn remember<R: Stored>(cx: &Context, prior: Option<&R>, steps: &[Step], made: &Made) {
-    let mut added = prior.and_then(|prior| added(cx, prior)).unwrap_or_default();
-    added.partitions.get_or_insert_default().extend(&made.partitions);
-    for step in steps {
-        match step {
-            Step::CreateDisk(_) => added.disk = true,
-            Step::AddTag(Target::Held(api::Volume::Device(_)), tag) => {
-                added.tags.retain(|other| other != tag);
-                added.tags.push(tag.clone());
-            }
-            _ => {}
+    for step in &steps {
+        if let Step::DeletePartition { id, .. } = step {
+            cx.forget(&things::partition(id));
         }
     }
-    cx.remember(ADDED, added);
+    Ok(written)
 }
 
 pub async fn read<R: Stored>(cx: &Context, prior: &R) -> Result<Option<R::Remote>> {
     let Some(machine) = access::machine(cx, prior.machine()).await? else {
         return confirm_gone(prior.machine()).map(|()| None);
     };
-    // Stored before the refresh can bring somebody else's partitions into the state.
-    cx.remember(ADDED, added(cx, prior));
+
     Ok(seen(cx, &visible::<R>(cx, machine).await?, prior.object_id()?, Some(prior)))
 }
 
@@ -272,6 +256,13 @@ pub async fn delete<R: Stored>(cx: &Context, prior: &R) -> Result<()> {
     let Some(mut editor) = Editor::open(cx, prior.machine()).await? else { return Ok(()) };
     let steps = allowed(&editor.layout, removal(cx, &editor.layout, prior))?;
     editor.run(cx, &steps, &mut Made::default()).await
+}
+
+/// Tags decide which machines an allocation gets, so a destroy that cannot put them back fails.
+pub async fn can_put_back<R: Stored>(cx: &Context, now: &R, attribute: &str) -> Result<bool> {
+    let Some(machine) = access::machine(cx, now.machine()).await? else { return Ok(false) };
+    let is_ready = check_ready(&machine);
+    if attribute == "tags" { is_ready.map(|()| true) } else { Ok(is_ready.is_ok()) }
 }
 
 pub async fn import<R: Stored>(cx: &Context, id: &str) -> Result<R::Remote> {

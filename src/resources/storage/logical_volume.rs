@@ -15,7 +15,7 @@ pub struct LogicalVolume {
     #[tf(identity)]
     id: Computed<Id>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, identity, key, from = to::Machine::of(&it.machine))]
+    #[tf(replace, identity, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
     /// The volume group, by id or name.
     #[tf(replace, key, from = it.own.group)]
@@ -122,7 +122,7 @@ impl Stored for LogicalVolume {
         layout: &Layout,
         id: Option<u64>,
         _: Option<&Self>,
-        _: Option<Added>,
+        _: Added,
     ) -> Result<Vec<Step>> {
         let (name, held) = (Some(self.name.to_string()), id.and_then(|id| held(layout, id)));
         let mut steps = Vec::new();
@@ -145,7 +145,7 @@ impl Stored for LogicalVolume {
         Ok(steps)
     }
 
-    fn removal(&self, layout: &Layout, id: u64, _: Option<Added>) -> Result<Vec<Step>> {
+    fn removal(&self, layout: &Layout, id: u64, _: Added) -> Result<Vec<Step>> {
         let (group, volume) = still_there(held(layout, id))?;
         match Some(Holder::device(volume)).filter(Holder::is_member) {
             Some(member) => Err(member.in_use(REMOVE_IT_FIRST)),

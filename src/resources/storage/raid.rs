@@ -23,7 +23,7 @@ pub struct Raid {
     #[tf(identity, from = Sort::Raid.id::<Raid>(it.id))]
     id: Computed<Ref<Raid>>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, identity, key, from = to::Machine::of(&it.machine))]
+    #[tf(replace, identity, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
     /// The name of the RAID and of its block device, such as `md0`.
     #[tf(update, key, from = it.own.name)]
@@ -141,7 +141,7 @@ impl Stored for Raid {
         layout: &Layout,
         id: Option<u64>,
         _: Option<&Self>,
-        _: Option<Added>,
+        _: Added,
     ) -> Result<Vec<Step>> {
         let raid = id.and_then(|id| layout.raid(id));
         let held = raid.map(seats).unwrap_or_default();
@@ -161,7 +161,7 @@ impl Stored for Raid {
         Ok(steps)
     }
 
-    fn removal(&self, layout: &Layout, id: u64, _: Option<Added>) -> Result<Vec<Step>> {
+    fn removal(&self, layout: &Layout, id: u64, _: Added) -> Result<Vec<Step>> {
         // MAAS would delete the partitions, and leave the volume group without its member.
         let is_used =
             |it: &&api::BlockDevice| Holder::device(it).is_member() || !it.partitions.is_empty();
@@ -205,6 +205,11 @@ impl Lifecycle<Fleet> for Raid {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
         Ok(lifecycle::find(cx, want).await?.map(Existing::Taken))
+    }
+
+    /// By its number, since `id` has two spellings.
+    fn object(&self) -> Option<String> {
+        Some(format!("raid {}", self.object_id().ok()?))
     }
 
     shared_calls!();

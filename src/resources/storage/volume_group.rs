@@ -21,7 +21,7 @@ pub struct VolumeGroup {
     #[tf(identity, from = Sort::Group.id::<to::VolumeGroup>(it.id))]
     id: Computed<Ref<to::VolumeGroup>>,
     /// The machine, by system id, hostname, FQDN or MAC.
-    #[tf(replace, identity, key, from = to::Machine::of(&it.machine))]
+    #[tf(replace, identity, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
     /// The group's name, such as `vg0`.
     #[tf(update, key, names = to::VolumeGroup, from = it.own.name)]
@@ -88,7 +88,7 @@ impl Stored for VolumeGroup {
         layout: &Layout,
         id: Option<u64>,
         _: Option<&Self>,
-        _: Option<Added>,
+        _: Added,
     ) -> Result<Vec<Step>> {
         // MAAS allows two groups of one name, and the deployment then fails.
         if self.locate(layout)?.is_some_and(|other| Some(other) != id) {
@@ -108,7 +108,7 @@ impl Stored for VolumeGroup {
         })
     }
 
-    fn removal(&self, layout: &Layout, id: u64, _: Option<Added>) -> Result<Vec<Step>> {
+    fn removal(&self, layout: &Layout, id: u64, _: Added) -> Result<Vec<Step>> {
         let group = still_there(layout.group(id))?;
         let volumes: Vec<_> = group.logical_volumes.iter().map(|it| it.name.as_str()).collect();
         if volumes.is_empty() {
@@ -139,6 +139,11 @@ impl Lifecycle<Fleet> for VolumeGroup {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
         Ok(lifecycle::find(cx, want).await?.map(Existing::Taken))
+    }
+
+    /// By its number, since `id` has two spellings.
+    fn object(&self) -> Option<String> {
+        Some(format!("volume_group {}", self.object_id().ok()?))
     }
 
     shared_calls!();

@@ -17,14 +17,16 @@ pub const UNDO_TIME: Duration = Duration::from_secs(120);
 /// The power types whose BMC serves one machine.
 const UNSHARED: [&str; 7] = ["", "amt", "ipmi", MANUAL, "openbmc", "webhook", "wedge"];
 
-/// The parameters that do not tell one BMC from another: a machine's place on it, and its secrets.
+/// The parameters that give a machine's place on a BMC that serves several.
 #[rustfmt::skip]
-const SAME_BMC: [&str; 20] = [
+const PLACES: [&str; 15] = [
     "blade_id", "instance_name", "lpar", "node_id", "node_outlet", "nova_id", "outlet_id",
     "power_hwaddress", "power_id", "power_partition_name", "power_uuid", "power_vm_name",
     "server_name", "system_id", "uuid",
-    "key", "os_password", "password", "power_pass", "power_token_secret",
 ];
+
+/// The secrets that do not tell one BMC from another.
+const SECRETS: [&str; 5] = ["key", "os_password", "password", "power_pass", "power_token_secret"];
 
 pub enum Unstored {
     /// Nothing was changed.
@@ -36,10 +38,21 @@ pub enum Unstored {
 impl Bmc {
     /// Whether `wanted` takes the machine from a BMC that others may share to another of its type.
     pub fn is_left_by(&self, wanted: &Self) -> bool {
-        let names_another = |key: &&str| !SAME_BMC.contains(key);
+        let names_another = |key: &&str| !PLACES.contains(key) && !SECRETS.contains(key);
         self.power_type == wanted.power_type
             && !UNSHARED.contains(&self.power_type.as_str())
             && self.lacks(wanted).iter().any(names_another)
+    }
+
+    /// Whether `wanted` leads to the same machine as these settings. `None` if either says too little.
+    pub fn leads_where(&self, wanted: &Self) -> Option<bool> {
+        let has = |bmc: &Self, key: &str| !bmc.shown(key).is_empty();
+        let held = || PLACES.into_iter().chain([super::ADDRESS]).filter(|key| has(self, key));
+        let differing = self.lacks(wanted);
+        if held().any(|key| has(wanted, key) && differing.contains(&key)) {
+            return Some(false);
+        }
+        (has(self, super::ADDRESS) && held().all(|key| has(wanted, key))).then_some(true)
     }
 
     /// Replaces these settings by `wanted`, along with the rest of `params`. Gives the machine and

@@ -1,5 +1,6 @@
 //! `maas_machine`: the schema, and which calls make it so.
 
+mod identity;
 mod nics;
 mod plan;
 mod secrets;
@@ -27,6 +28,10 @@ use crate::resources::interfaces::TakenOver;
 ///
 /// A New machine with the same MAC address, such as one that MAAS discovered, is taken over.
 ///
+/// A machine is its NICs and its BMC. New NICs alone, or a new BMC address alone, are a change in
+/// place. Both together are another server, which replaces the record; so is either with a new
+/// hostname, if the other is not configured. NICs or a BMC that another record has are refused.
+///
 /// Set power here or in `maas_power`, and the hostname here or in `maas_instance`, not in both.
 ///
 /// Destroy deletes MAAS's record of the machine, and keeps the DNS records for its addresses. It
@@ -34,12 +39,13 @@ use crate::resources::interfaces::TakenOver;
 /// composed along with its record, so such a VM is always refused while it is in use.
 #[derive(Resource)]
 #[tf(name = "machine", subcategory = "Machines", version = 1, reads = Seen, waits, resumable)]
+#[tf(finds, parts(pxe_mac_address, mac_addresses, tags))]
 pub struct Machine {
     /// The system id.
-    #[tf(identity, from = it.system_id)]
+    #[tf(identity, pins, from = it.system_id)]
     id: Computed<String>,
     /// Unique across all domains. An FQDN sets the domain too. If unset, MAAS makes one up.
-    #[tf(update, key, names = to::Machine)]
+    #[tf(update, key, pins, names = to::Machine)]
     hostname: Option<Spelled<Hostname>>,
     /// The DNS domain, by name or id.
     #[tf(update, from = to::Domain::of(&it.domain))]
@@ -53,9 +59,10 @@ pub struct Machine {
     /// Free text.
     #[tf(update)]
     description: Option<Text>,
-    /// MAAS must have an image for it. `amd64` means `amd64/generic`.
-    #[tf(update, default = "amd64/generic")]
-    architecture: Spelled<Architecture>,
+    /// MAAS must have an image for it. `amd64` means `amd64/generic`, which a new record gets if
+    /// this is unset. Once MAAS has seen the hardware, the part before the slash is only checked.
+    #[tf(update)]
+    architecture: Option<Spelled<Architecture>>,
     /// The oldest kernel that Ubuntu may be deployed with, such as `hwe-22.04`.
     #[tf(update)]
     min_hwe_kernel: Option<Text>,
@@ -64,7 +71,7 @@ pub struct Machine {
     is_dpu: Option<bool>,
     /// The MAC address of the NIC that boots from the network. A new machine needs one, unless its
     /// power type is `ipmi`. If the machine has no such NIC, one is added.
-    #[tf(update, key, names = to::Machine)]
+    #[tf(update, key, pins, names = to::Machine)]
     pxe_mac_address: Option<Mac>,
     /// The MAC addresses of further NICs. Others that the machine has are left alone. Taking an
     /// address out deletes its NIC only if this resource added it and nothing is configured on it.
@@ -209,7 +216,12 @@ impl Lifecycle<Fleet> for Machine {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen>>> {
         let Some((machine, has_mac)) = write::look_for(cx, want).await? else { return Ok(None) };
-        cx.shared::<TakenOver>().ids().insert(machine.system_id.clone());
+        if !cx.is_planning() {
+            cx.shared::<TakenOver>().ids().insert(machine.system_id.clone());
+        }
+        if !has_mac && cx.settings().adopt_existing {
+            identity::check_namesake(cx, want, &machine).await?;
+        }
         let is_open = plan_closing(cx, &machine);
         let found = Seen::bare(machine.clone(), is_open);
         if is_open || !has_mac || !want.may_claim(&machine) {
@@ -228,7 +240,7 @@ impl Lifecycle<Fleet> for Machine {
             cx.remember(COMMISSIONING_OWED, true);
             cx.set_pending("The machine is to be commissioned.");
         }
-        Ok(Some(Existing::Ours(found)))
+        Ok(Some(Existing::Offered(found)))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Seen> {
@@ -251,6 +263,22 @@ impl Lifecycle<Fleet> for Machine {
             cx.delete_node(&machine.interface_set, guard.writer().delete()).await?;
         }
         Ok(())
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        let id = prior.id.get()?;
+        for name in prior.tag_names() {
+            if cx.owns(&things::machine_tag(&name, &id)) {
+                super::tags::remove(cx, &id, &name).await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn needs(&self) -> Vec<String> {
+        let id = self.id.known().cloned().unwrap_or_default();
+        let tags = self.tag_names().into_iter().flat_map(|name| super::tags::things_of(&name, &id));
+        self.macs().iter().map(things::nic).chain(tags).collect()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Seen> {

@@ -5,27 +5,15 @@ use std::collections::BTreeSet;
 use crate::fleet::{InterfaceEdit, Node, Reach};
 use crate::prelude::*;
 
-/// In private state, the addresses whose NICs this resource added.
-const MADE: &str = "made_nics";
-
 /// The MAC addresses of all interfaces, each once.
 pub fn addresses(machine: &api::Machine) -> Vec<String> {
     let macs = machine.interface_set.iter().map(|interface| interface.mac_address.clone());
     macs.filter(|mac| !mac.is_empty()).collect::<BTreeSet<_>>().into_iter().collect()
 }
 
-pub fn made(cx: &Context) -> BTreeSet<String> {
-    cx.recall(MADE).unwrap_or_default()
-}
-
-pub fn remember_made(cx: &Context, macs: impl IntoIterator<Item = String>) {
-    cx.remember(MADE, made(cx).into_iter().chain(macs).collect::<BTreeSet<_>>());
-}
-
 /// The addresses in `before` that are no longer wanted, and whose NICs this resource added.
 pub fn dropped(cx: &Context, before: Vec<String>, wanted: &[String]) -> Vec<String> {
-    let made = made(cx);
-    before.into_iter().filter(|mac| made.contains(mac) && !wanted.contains(mac)).collect()
+    before.into_iter().filter(|mac| cx.owns(&things::nic(mac)) && !wanted.contains(mac)).collect()
 }
 
 /// Adds the NICs that are missing, then deletes the dropped ones that carry nothing.
@@ -35,6 +23,7 @@ pub async fn converge(
     wanted: &[String],
     dropped: &[String],
 ) -> Result<()> {
+    let dropped = cx.give_up(dropped.iter().map(things::nic)).await?;
     cx.edit_interfaces(node, async |edit: &mut InterfaceEdit| {
         let interfaces = edit.interfaces().await?;
         let mut names = (0..)
@@ -50,11 +39,11 @@ pub async fn converge(
                 };
                 let guard = edit.open(Reach::Full).await?;
                 guard.interface_writer().interfaces().create_physical(&params).await?;
-                remember_made(cx, [mac.clone()]);
+                cx.enter(things::nic(mac), Relation::Made);
             }
         }
         for nic in &interfaces {
-            if nic.r#type == "physical" && dropped.contains(&nic.mac_address) {
+            if nic.r#type == "physical" && dropped.contains(&things::nic(&nic.mac_address)) {
                 remove(cx, edit, nic).await?;
             }
         }
@@ -73,8 +62,6 @@ async fn remove(cx: &Context, edit: &mut InterfaceEdit, nic: &api::Interface) ->
         );
         cx.warn(Diagnostic::warning("A NIC was not deleted", detail));
     }
-    let mut made = made(cx);
-    made.remove(&nic.mac_address);
-    cx.remember(MADE, made);
+    cx.forget(&things::nic(&nic.mac_address));
     Ok(())
 }

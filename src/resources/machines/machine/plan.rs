@@ -1,6 +1,6 @@
 //! What a machine's configuration must satisfy, and what its plan shows.
 
-use super::{COMMISSIONING_OWED, Machine, nics, secrets};
+use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::fleet::Reach;
 use crate::plugin::Value;
 use crate::plugin::model::Attr as _;
@@ -42,6 +42,13 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     if !plan.acts() {
         return Ok(());
     }
+    identity::plan(cx, plan).await?;
+    if plan.replaces() {
+        return match &plan.prior {
+            Some(prior) => Machine::plan_delete(cx, prior).await,
+            None => Ok(()),
+        };
+    }
     adjust_names(plan);
     let changes_nics = changes_nics(cx, plan);
     if changes_nics {
@@ -61,6 +68,11 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     let Some(id) = plan.planned.get(Machine::ID) else { return Ok(()) };
     // Apply reports a failed read. A plan only loses its warnings by it.
     let Ok(Some(machine)) = cx.machine(&id).await else { return Ok(()) };
+    if let Some(wanted) =
+        plan.config.get(Machine::ARCHITECTURE).filter(|_| plan.has(Machine::ARCHITECTURE))
+    {
+        identity::check_architecture(cx, &wanted, &machine)?;
+    }
     let goes_on = plan.config.get(Machine::COMMISSION) != Some(false);
     if owes_commissioning && goes_on && commissioning::is_due(machine.status) {
         cx.warn(commissioning::foreseen(&machine));

@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use futures_util::future::{OptionFuture, try_join_all};
 
-use super::{COMMISSIONING_OWED, Machine, Seen, nics, seen};
+use super::{COMMISSIONING_OWED, Machine, Seen, identity, nics, seen};
 use crate::fleet::{MachineGuard, Node};
 use crate::maas::Status;
 use crate::plugin::model::{Attr as _, Key};
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc, Unstored};
 use crate::resources::machines::{commissioning, guard, label, require_unlocked, tags};
+
+const USUAL_ARCHITECTURE: &str = "amd64/generic";
 
 impl Machine {
     /// The configured power settings, if there are any.
@@ -49,7 +51,7 @@ impl Machine {
             ),
             architecture: differing(
                 "architecture",
-                Some(&self.architecture),
+                self.architecture.as_deref(),
                 &[&machine.architecture],
             ),
             min_hwe_kernel: differing(
@@ -61,7 +63,7 @@ impl Machine {
         }
     }
 
-    fn tag_names(&self) -> Vec<String> {
+    pub(super) fn tag_names(&self) -> Vec<String> {
         self.tags.as_ref().map_or(Vec::new(), Set::plain)
     }
 }
@@ -101,6 +103,7 @@ pub async fn create(cx: &Context, want: &Machine) -> Result<Seen> {
         mac_addresses: Some(macs.clone()).filter(|macs| !macs.is_empty()),
         deployed: want.deployed.filter(|is_set| *is_set),
         is_dpu: want.is_dpu.filter(|is_set| *is_set),
+        architecture: Some(want.architecture.as_deref().unwrap_or(USUAL_ARCHITECTURE).to_owned()),
         ..want.params(&api::Machine::default(), |_| true)
     };
     if let Some(bmc) = &bmc {
@@ -109,7 +112,7 @@ pub async fn create(cx: &Context, want: &Machine) -> Result<Seen> {
     let created = cx.maas().machines().create(&params).await;
     let mut machine = cx.remember_machine(created?);
     Machine::checkpoint(cx, &shown(want, machine.clone()));
-    nics::remember_made(cx, macs);
+    macs.iter().for_each(|mac| cx.enter(things::nic(mac), Relation::Made));
     cx.remember(COMMISSIONING_OWED, want.commissions().then_some(true));
     if want.deployed == Some(true) && machine.status != Status::Deployed {
         let detail = format!(
@@ -163,6 +166,9 @@ pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
 async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
     let Change { prior, want, .. } = change;
     let id = prior.id.get()?;
+    if let Some(wanted) = want.architecture.as_ref().filter(|_| change.has(Machine::ARCHITECTURE)) {
+        identity::check_architecture(cx, wanted, &*still_there(cx.machine(&id).await?)?)?;
+    }
     if change.has(Machine::PXE_MAC_ADDRESS) || change.has(Machine::MAC_ADDRESSES) {
         // First, since most power types need a NIC, and a refusal must come before any write.
         let mut kept = want.macs();
@@ -248,11 +254,16 @@ async fn finish(
     old_tags: &[String],
 ) -> Result<Seen> {
     let (id, wanted) = (machine.system_id.clone(), want.tag_names());
+    cx.need(wanted.iter().flat_map(|name| tags::things_of(name, &id))).await?;
     for name in wanted.iter().filter(|name| !machine.tag_names.contains(name)) {
         tags::add(cx, &id, name, "").await.at(Machine::TAGS)?;
+        cx.enter(things::machine_tag(name, &id), Relation::Made);
     }
     for name in old_tags.iter().filter(|name| !wanted.contains(name)) {
-        tags::remove(cx, &id, name).await.at(Machine::TAGS)?;
+        for thing in cx.give_up([things::machine_tag(name, &id)]).await? {
+            tags::remove(cx, &id, name).await.at(Machine::TAGS)?;
+            cx.forget(&thing);
+        }
     }
     if is_owed(cx) && want.commissions() {
         commission(cx, want, &id).await?;

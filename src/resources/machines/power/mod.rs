@@ -30,7 +30,7 @@ pub struct Power {
     #[tf(identity, from = it.machine.system_id)]
     id: Computed<String>,
     /// The machine, by system id, hostname, FQDN or MAC address.
-    #[tf(replace, key, from = to::Machine::of(&it.machine))]
+    #[tf(replace, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
     /// MAAS's driver for the BMC.
     #[tf(update, one_of = POWER_TYPES)]

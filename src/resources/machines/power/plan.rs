@@ -144,9 +144,31 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Power>) -> Result<()> {
     Ok(())
 }
 
+/// The diff of a create does not show the working BMC that it replaces.
+async fn warn_of_takeover(cx: &Context, plan: &Plan<Power>, machine: &api::Machine) {
+    let Some(want) = plan.config.known_part().filter(|_| bmc::is_real(&machine.power_type)) else {
+        return;
+    };
+    let (Ok(held), wanted) = (bmc::Bmc::shared(cx, machine).await, want.bmc()) else { return };
+    let line = |key: &str| match key {
+        "power_type" => format!("\n  {key} = {:?} -> {:?}", held.power_type, wanted.power_type),
+        _ if api::PowerParameters::is_secret(key) => format!("\n  {key} = (sensitive)"),
+        _ => format!("\n  {key} = {:?} -> {:?}", held.shown(key), wanted.shown(key)),
+    };
+    let lines: String = held.lacks(&wanted).into_iter().map(line).collect();
+    if !lines.is_empty() {
+        let name = label(machine);
+        let detail = format!("{name} has power settings already. The apply changes:{lines}");
+        cx.warn(Diagnostic::warning(format!("This takes over the power of {name}"), detail));
+    }
+}
+
 async fn warn(cx: &Context, plan: &Plan<Power>) {
     let Some(machine) = foreseen(cx, plan.planned.get(Power::MACHINE)).await else { return };
     let commissions = plan.config.get(Power::COMMISSION) != Some(false);
+    if plan.prior.is_none() {
+        warn_of_takeover(cx, plan, &machine).await;
+    }
     if commissions && commissioning::is_due(machine.status) {
         cx.warn(commissioning::foreseen(&machine).at(Power::COMMISSION));
     }

@@ -1,0 +1,211 @@
+//! The one rule of ownership: a destroy undoes what the resource's [`Ledger`] lists, except what
+//! another resource still needs.
+//!
+//! The engine enters the resource's own object and its fields. A type enters the parts that it adds
+//! elsewhere, such as a tag on a machine, through the methods here.
+
+mod bequests;
+mod ledger;
+mod meetings;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use ledger::{Entries, Ledger, Relation, field};
+pub(super) use meetings::Undoing;
+
+use self::bequests::Bequests;
+use self::meetings::{Heir, Meetings};
+use super::{Backend, Context, Diagnostic, Result};
+
+impl<B: Backend> Context<B> {
+    /// Whether the resource made the thing or was given it, and so is to delete it.
+    pub fn owns(&self, thing: &str) -> bool {
+        self.notes().ledger.relation(thing).is_owned()
+    }
+
+    /// The relation to the resource's own object.
+    pub fn own_relation(&self) -> Relation {
+        self.notes().ledger.own()
+    }
+
+    /// The rest of the name of each thing that the resource owns, and whose name begins so.
+    pub fn owned(&self, prefix: &str) -> BTreeSet<String> {
+        let entries = &self.notes().ledger.entries;
+        let owned = entries.iter().filter(|(_, relation)| relation.is_owned());
+        owned.filter_map(|(thing, _)| Some(thing.strip_prefix(prefix)?.to_owned())).collect()
+    }
+
+    /// Whether the ledger has an entry for the thing.
+    pub fn holds(&self, thing: &str) -> bool {
+        self.notes().ledger.entries.contains_key(thing)
+    }
+
+    /// Enters a thing. One that the resource owns already is not made less its own.
+    pub fn enter(&self, thing: String, relation: Relation) {
+        if relation.is_owned() {
+            self.shared::<Meetings>().note_owned(&thing, self.kind);
+        }
+        self.notes().ledger.inherit(thing, relation);
+    }
+
+    /// Takes a thing out of the ledger, once it has been undone.
+    pub fn forget(&self, thing: &str) {
+        self.notes().ledger.entries.remove(thing);
+    }
+
+    /// Enters that the value `now` is about to become `after`.
+    pub fn borrow(&self, thing: String, now: impl Serialize, after: impl Serialize) {
+        let json = |value| serde_json::Result::unwrap_or_default(value);
+        let (now, after) = (json(serde_json::to_value(now)), json(serde_json::to_value(after)));
+        self.notes().ledger.borrow(thing, now, after);
+    }
+
+    /// Each borrowed thing whose name begins so: the rest of its name, and its value before and after.
+    pub fn borrowed<T: DeserializeOwned>(&self, prefix: &str) -> Result<Vec<(String, T, T)>> {
+        let mut all = Vec::new();
+        for (thing, relation) in &self.notes().ledger.entries {
+            if let (Some(rest), Relation::Borrowed { before, after }) =
+                (thing.strip_prefix(prefix), relation)
+            {
+                let read = |value| T::deserialize(value).map_err(|why| unreadable(thing, why));
+                all.push((rest.to_owned(), read(before)?, read(after)?));
+            }
+        }
+        Ok(all)
+    }
+
+    /// What tells the resource's own object from a later one with the same id.
+    pub fn proof(&self) -> Option<String> {
+        self.notes().ledger.proof.clone()
+    }
+
+    pub fn set_proof(&self, proof: Option<String>) {
+        self.notes().ledger.proof = proof;
+    }
+
+    /// Whether another resource of this type, in this run, owns the thing or has given it up. Where
+    /// several share one thing, each is then an owner, and the last to go deletes it.
+    pub fn is_owned_alongside(&self, thing: &str) -> bool {
+        self.shared::<Meetings>().is_owned(thing, self.kind)
+    }
+
+    /// Keeps this run's destroys off the things. Call it before looking whether they exist, and
+    /// before taking any lock. Says whether a destroy came first.
+    pub async fn need(&self, things: impl IntoIterator<Item = String>) -> Result<bool> {
+        let needs = self.as_heir(things, false);
+        self.in_time(self.shared::<Meetings>().need(&needs)).await
+    }
+
+    /// Of things that the resource no longer wants, those that no other resource needs. The others
+    /// pass to that resource, and leave the ledger.
+    pub async fn give_up(&self, things: impl IntoIterator<Item = String>) -> Result<Vec<String>> {
+        let mut things = Vec::from_iter(things);
+        if things.is_empty() {
+            return Ok(things);
+        }
+        let given_away = self.read_will().await?;
+        things.retain(|thing| !given_away.contains(thing));
+        let (meetings, ledger) = (self.shared::<Meetings>(), self.notes().ledger.clone());
+        // Whoever has come to need a thing since this call began to undo it is waiting for the end.
+        let is_new = |thing: &&String| !self.notes().undoing.iter().any(|it| it.has(thing));
+        let entries = things.iter().filter(is_new).map(|it| (it.clone(), ledger.relation(it)));
+        let (mut transfers, undoing) = meetings.give_up(&ledger.holder, entries.collect());
+        self.notes().undoing.push(undoing);
+        let left = BTreeSet::from_iter(transfers.iter().map(|transfer| transfer.thing.clone()));
+        transfers.retain(|transfer| transfer.relation != Relation::Found);
+        self.shared::<Bequests>().record(&**self, transfers).await?;
+        left.iter().for_each(|thing| self.forget(thing));
+        things.retain(|thing| !left.contains(thing));
+        for thing in things.iter().filter(|thing| ledger.relation(thing).is_owned()) {
+            meetings.note_owned(thing, self.kind);
+        }
+        Ok(things)
+    }
+
+    /// Brings the ledger up to date with what has passed to and from the resource, and gives the
+    /// latter.
+    pub(super) async fn read_will(&self) -> Result<BTreeSet<String>> {
+        let holder = self.notes().ledger.holder.clone();
+        let will = self.shared::<Bequests>().will_of(&**self, &holder).await?;
+        let mut notes = self.notes();
+        if !std::mem::replace(&mut notes.has_read_will, true) {
+            will.inherited.into_iter().for_each(|(thing, it)| notes.ledger.inherit(thing, it));
+        }
+        notes.ledger.entries.retain(|thing, _| !will.given_away.contains(thing));
+        Ok(will.given_away.into_iter().collect())
+    }
+
+    /// Deletes the notes that this call has acted on. A failure only leaves one behind.
+    pub(super) async fn close_will(&self) {
+        let holder = self.notes().ledger.holder.clone();
+        if let Err(error) = self.shared::<Bequests>().close(&**self, &holder).await {
+            self.warn(error.note("A file whose name begins with terraform-bequest may be left."));
+        }
+    }
+
+    /// Tells the resources that this plan destroys what this one keeps. If its own object
+    /// `is_in_use` by then, no destroy would take that anyway.
+    pub async fn plan_to_keep(&self, things: Vec<String>, is_in_use: bool) -> Result<()> {
+        let transfers = self.shared::<Meetings>().stays(&self.as_heir(things, is_in_use));
+        self.shared::<Bequests>().record(&**self, transfers).await
+    }
+
+    /// Tells the resources that this plan keeps which parts an update of this one drops.
+    pub async fn plan_to_drop(&self, things: Vec<String>) -> Result<()> {
+        if things.is_empty() {
+            return Ok(());
+        }
+        self.read_will().await?;
+        let ledger = self.notes().ledger.clone();
+        self.plan_to_give_up(
+            things.into_iter().map(|it| (it.clone(), ledger.relation(&it))).collect(),
+        )
+        .await
+    }
+
+    /// Tells the resources that this plan keeps what this one gives up.
+    pub(super) async fn plan_to_give_up(&self, entries: Entries) -> Result<()> {
+        // The first plan has done it, and `give_up` sees to those that this apply changes.
+        if self.is_applying() {
+            return Ok(());
+        }
+        let holder = self.notes().ledger.holder.clone();
+        let transfers = self.shared::<Meetings>().goes(&holder, entries);
+        self.shared::<Bequests>().record(&**self, transfers).await
+    }
+
+    /// Waits for a destroy of this run that is deleting the thing, and says whether there was one.
+    pub(super) async fn wait_until_undone(&self, thing: &str) -> Result<bool> {
+        self.in_time(self.shared::<Meetings>().wait_for(&[thing])).await
+    }
+
+    pub(super) fn withdraw_needs(&self) {
+        self.shared::<Meetings>().withdraw(&self.notes().ledger.holder);
+    }
+
+    fn as_heir(
+        &self,
+        things: impl IntoIterator<Item = String>,
+        is_in_use: bool,
+    ) -> Vec<(String, Heir)> {
+        let ledger = self.notes().ledger.clone();
+        let need = |thing: String| {
+            let (holder, owns) = (ledger.holder.clone(), ledger.relation(&thing).is_owned());
+            let is_evident = is_in_use && owns && thing == ledger.object;
+            (thing, Heir { holder, owns, is_evident })
+        };
+        things.into_iter().map(need).collect()
+    }
+}
+
+/// The error for an entry of a ledger that cannot be read.
+pub fn unreadable(what: &str, why: impl std::fmt::Display) -> Diagnostic {
+    let detail = format!(
+        "What the state says about who owns {what} cannot be read: {why}. Nothing was changed. \
+         Restore the state, or remove the resource from it and import it again."
+    );
+    Diagnostic::error("Unreadable state", detail)
+}

@@ -1,0 +1,69 @@
+//! The names under which ledgers list what several types can manage. They are a stored format.
+//!
+//! A resource's own object is named by its type and id, such as `iprange 7`, unless it is here.
+
+use std::fmt::Display;
+
+pub const NIC: &str = "NIC ";
+pub const RANGE: &str = "iprange ";
+pub const DEFAULT_DOMAIN: &str = "the default domain";
+
+pub fn nic(mac: impl Display) -> String {
+    format!("{NIC}{mac}")
+}
+
+pub fn range(id: impl Display) -> String {
+    format!("{RANGE}{id}")
+}
+
+pub fn dhcp(fabric_id: impl Display, vid: i64) -> String {
+    format!("vlan_dhcp {fabric_id}/{vid}")
+}
+
+pub fn machine(system_id: &str) -> String {
+    format!("machine {system_id}")
+}
+
+pub fn static_link(system_id: &str, address: &str) -> String {
+    format!("link of {system_id} to {address}")
+}
+
+pub fn tag(name: &str) -> String {
+    format!("tag {name}")
+}
+
+pub fn machine_tag(name: &str, system_id: &str) -> String {
+    format!("tag {name} on machine {system_id}")
+}
+
+pub fn interface_tag(interface_id: u64, name: &str) -> String {
+    format!("interface {interface_id} tag {name}")
+}
+
+/// The links of an interface as a whole, which an instance replaces and puts back.
+pub fn wiring(interface_id: impl Display) -> String {
+    format!("links of interface {interface_id}")
+}
+
+/// That a link is a default gateway.
+pub fn gateway(link_id: impl Display) -> String {
+    format!("gateway link {link_id}")
+}
+
+pub fn disk(id: u64) -> String {
+    format!("block_device {id}")
+}
+
+pub fn partition(id: impl Display) -> String {
+    format!("partition {id}")
+}
+
+/// One address of a DNS name.
+pub fn named_address(fqdn: &str, address: &str) -> String {
+    format!("name {} for {address}", fqdn.to_ascii_lowercase())
+}
+
+/// The reservation that MAAS makes for an address that only DNS names have.
+pub fn reservation(address: &str) -> String {
+    format!("reservation {address}")
+}
