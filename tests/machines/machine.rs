@@ -56,7 +56,6 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
         tags             = []
         mac_addresses    = []
         zone             = "default"
-        architecture     = "arm64"
         power_type       = "manual"
         power_parameters = "{}""#;
     let full = || maas.api.machine(&maas.name("full"));

@@ -35,7 +35,11 @@ fn an_open_window_is_no_drift_and_the_next_apply_closes_it(version: &str) {
     for change in maas_harness::items(&workspace.show_plan()["resource_changes"]) {
         let mut refreshed = change["change"]["before"].clone();
         assert!(refreshed["pending"].take().is_string());
-        assert_eq!(refreshed, change["change"]["after"]);
+        let mut planned = change["change"]["after"].clone();
+        for attribute in ["ownership", "planned_for"] {
+            planned[attribute] = refreshed[attribute].clone();
+        }
+        assert_eq!(refreshed, planned);
         assert_ne!(refreshed["power_type"], "manual");
         assert_ne!(refreshed["status"], "Broken");
     }

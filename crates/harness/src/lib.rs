@@ -17,6 +17,7 @@
 //! ```
 //!
 //! [`Lifecycle`] checks convergence, import, drift, deletion and destroy without being asked.
+//! [`Sample`] runs taint, replacement, takeover and saved plans, and every type must have one.
 //! [`Workspace`], [`Api`] and [`Sandbox`] are the parts it is made of, for tests of anything else.
 //!
 //! | Setting | Meaning |
@@ -42,6 +43,7 @@ pub mod cost;
 pub mod lab;
 mod lifecycle;
 mod maas;
+mod matrix;
 mod names;
 pub mod oracle;
 pub mod paths;
@@ -59,6 +61,7 @@ pub use api::{Api, Reply};
 pub use cli::Cli;
 pub use lifecycle::{Lifecycle, Outcome, Step};
 pub use maas::Maas;
+pub use matrix::Sample;
 pub use names::Names;
 pub use process::{Running, Signal};
 pub use run::{Action, Change, Diagnostic, Run};

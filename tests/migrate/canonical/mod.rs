@@ -99,8 +99,13 @@ fn moves_in(build: &Build, also: impl FnOnce(&Workspace, &State)) {
     workspace.config(&with_our_names(&build.configuration(), &old)).set_state(&switched.raw);
     assert_opens(&workspace, &switched, Move);
 
-    // Destroy leaves NICs alone, so their fabric is all that cannot go.
+    // The state does not say that the DNS record reserved its addresses, so they stay.
     let before = workspace.state();
+    workspace.destroy().assert_errors(&[("", "in use by address 10.1.0.50, address 10.1.0.51")]);
+    for address in ["10.1.0.50", "10.1.0.51"] {
+        maas.api.post("ipaddresses/?op=release", &[("ip", address)]);
+    }
+    // Destroy leaves NICs alone, so their fabric is all that cannot go.
     workspace.destroy().assert_errors(&[("", "Fabric main is in use by machine node-0001")]);
     let after = workspace.state();
     let left: Vec<&str> = after.managed().map(|it| it.address.as_str()).collect();

@@ -70,35 +70,40 @@ impl<'a> Closing<'a> {
         run.check(differences.is_empty(), differences.join("\n"));
     }
 
-    /// Changes one configured field of each object. One apply must put them all back, in place.
+    /// Makes each configured field drift, one for each object at a time.
     fn drift(&self) {
+        let mut round = 0;
+        while self.drift_once(round) {
+            round += 1;
+        }
+    }
+
+    /// One apply must put all the changes back, in place. Gives false if there were none to make.
+    fn drift_once(&self, round: usize) -> bool {
         let (state, reader) = (self.workspace.state(), Reader::new(self.api));
         // Read first: once something is renamed, references to it lead nowhere.
-        let objects: Vec<_> = state
-            .managed()
-            .filter_map(|resource| Some((resource, kind(resource).read(&reader, resource)?)))
-            .collect();
-        let mut drifted = Vec::new();
-        for (resource, object) in
-            objects.iter().rev().filter(|(resource, _)| self.may_touch(resource))
-        {
+        let mut planned = Vec::new();
+        for resource in state.managed().filter(|resource| self.may_touch(resource)) {
             let kind = kind(resource);
-            let differences = || kind.differences(&Reader::new(self.api), resource);
-            let before = differences();
-            let took_effect = kind.drifts.iter().any(|(attribute, meddle)| {
-                let is_managed =
-                    kind.defaults.contains(attribute) || self.sets(resource, attribute);
-                is_managed && {
-                    meddle(self.api, resource, object);
-                    differences() != before
-                }
+            let mut drifts = kind.drifts.iter().filter(|(attribute, _)| {
+                (kind.defaults.contains(attribute) || self.sets(resource, attribute))
+                    && !(kind.is_fixed)(&reader, resource, attribute)
             });
-            if took_effect {
-                drifted.push(*resource);
-            }
+            planned.extend(
+                drifts.nth(round).zip(kind.read(&reader, resource)).map(|it| (resource, it)),
+            );
+        }
+        let mut drifted = Vec::new();
+        for (resource, ((attribute, meddle), object)) in planned.into_iter().rev() {
+            let differences = || kind(resource).differences(&Reader::new(self.api), resource);
+            let before = differences();
+            meddle(self.api, resource, &object);
+            let has_drifted = differences() != before;
+            assert!(has_drifted, "the drift of {}.{attribute} had no effect", resource.address);
+            drifted.push(resource);
         }
         if drifted.is_empty() {
-            return;
+            return false;
         }
         let run = self.workspace.apply();
         run.assert_ok();
@@ -119,6 +124,7 @@ impl<'a> Closing<'a> {
             );
         }
         check_maas(self.workspace, &run, &state);
+        true
     }
 
     /// Deletes the objects that nothing depends on, while their parents live on.
@@ -128,7 +134,8 @@ impl<'a> Closing<'a> {
         for resource in state.managed().filter(|resource| self.may_touch(resource)) {
             let kind = kind(resource);
             let read = || kind.read(&Reader::new(self.api), resource);
-            let is_leaf = !state.resources.iter().any(|other| other.depends_on(resource));
+            let is_leaf = !state.resources.iter().any(|other| other.depends_on(resource))
+                && !(kind.is_shared)(&Reader::new(self.api), resource);
             if let Some(remove) =
                 kind.remove.as_ref().filter(|_| is_leaf && kind.fate_of(resource) == Fate::Gone)
             {

@@ -91,9 +91,12 @@ impl<'a> Lifecycle<'a> {
     }
 
     fn apply(&mut self, config: String, actions: Option<&[(&str, Action)]>) {
-        let before = self.workspace.state();
+        let (before, api) = (self.workspace.state(), &self.workspace.maas.api);
+        let held = oracle::Before::of(api);
         let run = self.configure(&config).apply();
         run.assert_ok();
+        let misjudged = held.misjudged(api, &before, &self.workspace.state());
+        run.check(misjudged.is_empty(), misjudged.join("\n"));
         if let Some(actions) = actions {
             run.assert_actions(actions);
         }

@@ -24,6 +24,13 @@ fn interface(names: &'static [&'static str]) -> Kind {
                 || has_children && object["type"] == "physical"
         })
         .import_id(|interface, object| format!("{}:{}", text(&object["system_id"]), interface.id()))
+        .fixed_if(|maas, interface, attribute| {
+            let machine = maas.machine_of(interface).unwrap_or_default();
+            // MAAS ignores the MTU of a running machine's interface.
+            machine["locked"] == true
+                || attribute == "mtu"
+                    && (machine["status_name"] == "Deployed" || interface["mtu"] == 0)
+        })
         .drift("mtu", "mtu", lowered)
         .drift("name", "name", reworded)
 }
@@ -36,7 +43,7 @@ fn physical() -> Kind {
         })
         .import_id(|nic, object| format!("{}/{}", text(&object["system_id"]), nic.id()))
         .never_removed()
-        .fate(|_| Fate::Either)
+        .fate(Fate::as_owned)
 }
 
 fn bond() -> Kind {

@@ -46,7 +46,11 @@ fn tag() -> Kind {
     })
     .drift("comment", "comment", reworded)
     .drift("kernel_opts", "kernel_opts", reworded)
-    .fate(|_| Fate::Either)
+    .fate(Fate::as_owned)
+    .shared_if(|maas, tag| {
+        let machines = maas.find(&format!("tags/{}/?op=machines", tag.id()));
+        !items(&machines.unwrap_or_default()).is_empty()
+    })
 }
 
 fn interface_tag() -> Kind {

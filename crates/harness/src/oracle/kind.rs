@@ -14,13 +14,18 @@ use crate::{Api, Resource, items, text};
 pub enum Fate {
     Gone,
     Stays,
-    /// It depends on whether the resource found or made the object, which the state does not say.
-    Either,
+}
+
+impl Fate {
+    /// For a type that may find its object. [`Before`](super::Before) checks what the state says.
+    pub(super) fn as_owned(resource: &Resource) -> Fate {
+        if resource["ownership"]["object"] == "found" { Fate::Stays } else { Fate::Gone }
+    }
 }
 
 type Read = fn(&Reader, &Resource) -> Option<Value>;
 type Agrees = Box<dyn Fn(&Resource, &Value) -> bool + Send + Sync>;
-/// Changes MAAS, given the resource and its object. MAAS may refuse, or ignore it.
+/// Changes MAAS, given the resource and its object.
 type Meddle = Box<dyn Fn(&Api, &Resource, &Value) + Send + Sync>;
 
 /// A resource type. An attribute that is null in the state is unmanaged, and is not compared.
@@ -36,6 +41,8 @@ pub struct Kind {
     pub(crate) unreadable: Vec<&'static str>,
     pub(crate) is_facet: bool,
     fate: fn(&Resource) -> Fate,
+    pub(crate) is_shared: fn(&Reader, &Resource) -> bool,
+    pub(crate) is_fixed: fn(&Reader, &Resource, &str) -> bool,
 }
 
 impl Kind {
@@ -52,6 +59,8 @@ impl Kind {
             unreadable: vec!["keep_on_destroy", "timeouts"],
             is_facet: false,
             fate: |_| Fate::Gone,
+            is_shared: |_, _| false,
+            is_fixed: |_, _, _| false,
         }
     }
 
@@ -84,8 +93,8 @@ impl Kind {
         self
     }
 
-    /// A way to cause drift: PUT `field` with a value made from the attribute's. The first way
-    /// whose attribute is configured and that MAAS accepts is used, so list harmless ones first.
+    /// A way to cause drift: PUT `field` with a value made from the attribute's. Each way whose
+    /// attribute is configured is tried.
     pub fn drift(
         self,
         attribute: &'static str,
@@ -149,6 +158,18 @@ impl Kind {
     /// What a destroy does, if not always delete. `keep_on_destroy` is taken care of.
     pub fn fate(mut self, fate: fn(&Resource) -> Fate) -> Kind {
         self.fate = fate;
+        self
+    }
+
+    /// When others still use the object, so that it outlives the resource that made it.
+    pub fn shared_if(mut self, is_shared: fn(&Reader, &Resource) -> bool) -> Kind {
+        self.is_shared = is_shared;
+        self
+    }
+
+    /// When an attribute cannot be made to drift. Any other drift without an effect fails the test.
+    pub fn fixed_if(mut self, is_fixed: fn(&Reader, &Resource, &str) -> bool) -> Kind {
+        self.is_fixed = is_fixed;
         self
     }
 

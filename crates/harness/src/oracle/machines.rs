@@ -49,6 +49,9 @@ fn machine() -> Kind {
         "tags",
         "mac_addresses",
     ])
+    .fixed_if(|_, machine, attribute| {
+        machine[attribute] == "" && attribute == "min_hwe_kernel" || machine[attribute] == "default"
+    })
     .drift("description", "description", reworded)
     .drift("min_hwe_kernel", "min_hwe_kernel", |_| String::new())
     .drift("zone", "zone", |_| "default".to_owned())

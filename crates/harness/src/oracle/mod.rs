@@ -2,6 +2,7 @@
 //!
 //! To add a type, describe it as a [`Kind`] in the file for its subject, and list that file below.
 
+mod before;
 mod devices;
 mod instances;
 mod interfaces;
@@ -11,11 +12,14 @@ mod machines;
 mod network;
 mod reader;
 mod storage;
+mod world;
 
 use std::sync::LazyLock;
 
+pub use before::Before;
 pub use kind::{Fate, Kind};
 pub use reader::Reader;
+pub use world::World;
 
 use crate::{Maas, Resource, State};
 
@@ -60,7 +64,9 @@ pub fn leftovers(maas: &Maas, before: &State, destroyed: &[&Resource]) -> Vec<St
     let exists = |resource: &Resource| kind(resource).read(&reader, resource).is_some();
     let complaint = |resource: &&Resource| {
         let problem = match (kind(resource).fate_of(resource), exists(resource)) {
-            (Fate::Gone, true) => "is still in MAAS after its destroy",
+            (Fate::Gone, true) if !(kind(resource).is_shared)(&reader, resource) => {
+                "is still in MAAS after its destroy"
+            }
             // What stays still goes with the fabric or machine that it is part of.
             (Fate::Stays, false)
                 if before.managed().filter(|other| resource.depends_on(other)).all(exists) =>

@@ -67,6 +67,10 @@ fn block_device() -> Kind {
         })
         // Not `tags` or `is_boot_device`, which another resource may change after this one is applied.
         .custom("partitions", has_partitions)
+        .fixed_if(|_, disk, attribute| {
+            let is_mounted = |partition: &Value| !text(&partition["mount_point"]).is_empty();
+            attribute == "partitions" && !items(&disk["partitions"]).iter().any(is_mounted)
+        })
         .drift_by("partitions", |api, _, object| {
             for partition in items(&object["partitions"]) {
                 api.send("POST", &format!("{}?op=unmount", path(partition)), &[]);
@@ -74,7 +78,7 @@ fn block_device() -> Kind {
         })
         .drift("name", "name", reworded)
         .import_id(on_machine)
-        .fate(|_| Fate::Either)
+        .fate(Fate::as_owned)
 }
 
 fn block_device_tag() -> Kind {
@@ -87,7 +91,7 @@ fn block_device_tag() -> Kind {
             api.send("POST", &format!("{}?op=add_tag", path(object)), &[("tag", "stray")]);
         })
         .facet()
-        .fate(|_| Fate::Either)
+        .fate(Fate::as_owned)
 }
 
 /// Whether a list of ids or names has just the members of one kind.

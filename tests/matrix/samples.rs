@@ -1,0 +1,148 @@
+//! At least one resource of each type, and one more for each other way in which it can own things.
+
+use maas_harness::Sample;
+
+/// Makes a test of each sample, and lists them all.
+macro_rules! samples {
+    ($($name:ident = $sample:expr;)*) => {
+        pub const ALL: &[Sample] = &[$($sample),*];
+        $(
+            #[test]
+            fn $name() {
+                $sample.run();
+            }
+        )*
+    };
+}
+
+/// MAAS does not forget a deployment.
+const DEPLOYED: &[&str] = &["[node-0001].netboot", "[node-0001].installation"];
+
+samples! {
+    fabric = Sample::new("maas_fabric", r#"name = "ours""#);
+    untagged_vlan = Sample::new("maas_vlan", "fabric = local.fabric\nvid = 0\nmtu = 9000").found();
+    space = Sample::new("maas_space", r#"name = "ours""#);
+    vlan = Sample::new("maas_vlan", "fabric = \"theirs\"\nvid = 7\nspace = \"theirs\"");
+    vlan_dhcp = Sample::new("maas_vlan_dhcp", r#"
+        fabric = local.fabric
+        vlan = 100
+        primary_rack_controller = "rack-1""#).without_id();
+    subnet = Sample::new("maas_subnet", r#"
+        cidr = "10.2.0.0/24"
+        ip_ranges {
+          type = "reserved"
+          start_ip = "10.2.0.2"
+          end_ip = "10.2.0.9"
+        }"#);
+    iprange = Sample::new("maas_iprange", r#"
+        subnet = "10.1.0.0/24"
+        start_ip = "10.1.0.2"
+        end_ip = "10.1.0.9""#);
+    static_route = Sample::new("maas_static_route", r#"
+        source = "10.1.0.0/24"
+        destination = "10.20.0.0/16"
+        gateway_ip = "10.1.0.1""#);
+    reserved_ip = Sample::new("maas_reserved_ip", r#"
+        ip = "10.1.0.30"
+        mac_address = "52:54:00:dd:00:02""#);
+    ip_address = Sample::new("maas_ip_address", r#"
+        ip_address = "10.1.0.40"
+        hostname = "www.theirs.example""#);
+    dns_domain = Sample::new("maas_dns_domain", "name = \"ours.example\"\nis_default = true");
+    record_for_their_address = Sample::new("maas_dns_record", r#"
+        type = "A"
+        fqdn = "vip.theirs.example"
+        data = "10.1.0.41 10.1.0.42""#);
+    record_beside_theirs = Sample::new("maas_dns_record", r#"
+        type = "TXT"
+        fqdn = "www.theirs.example"
+        data = "ours""#);
+    zone = Sample::new("maas_zone", r#"name = "ours""#);
+    resource_pool = Sample::new("maas_resource_pool", r#"name = "ours""#);
+    new_tag = Sample::new("maas_tag", "name = \"ours\"\nmachines = [\"node-0001\"]").without_id().finding();
+    their_tag = Sample::new("maas_tag", r#"
+        name = "theirs"
+        comment = "ours"
+        machines = ["node-0001"]"#).found();
+    device = Sample::new("maas_device", r#"
+        hostname = "ours"
+        network_interfaces { mac_address = "52:54:00:dd:00:01" }"#);
+    machine = Sample::new("maas_machine", r#"
+        hostname = "ours"
+        pxe_mac_address = "52:54:00:aa:00:01"
+        tags = ["theirs"]
+        deployed = true"#);
+    power = Sample::new("maas_power", r#"
+        machine = "node-0001"
+        power_type = "ipmi"
+        address = "192.0.2.11""#).lasting();
+    machine_lock = Sample::new("maas_machine_lock", r#"machine = "node-0003""#).without_id();
+    instance = Sample::new("maas_instance", r#"
+        allocate_params { system_id = local.free }"#).exclusive().ignoring(DEPLOYED);
+    new_nic = Sample::new("maas_interface_physical", r#"
+        machine = "node-0001"
+        mac_address = "52:54:00:aa:00:04"
+        name = "data0""#).found();
+    their_nic = Sample::new("maas_interface_physical", r#"
+        machine = "node-0001"
+        mac_address = local.nic_mac
+        name = "data0"
+        mtu = 1400
+        tags = ["ours"]"#).found();
+    bond = Sample::new("maas_interface_bond", r#"
+        machine = "node-0001"
+        name = "bond0"
+        parents = ["eth1", "eth2"]"#).ignoring(&["links[link_up"]);
+    bridge = Sample::new("maas_interface_bridge", r#"
+        machine = "node-0001"
+        parent = "eth1""#).ignoring(&["links[link_up"]);
+    vlan_interface = Sample::new("maas_interface_vlan", r#"
+        machine = "node-0001"
+        parent = "eth1"
+        vid = 200"#);
+    static_link = Sample::new("maas_interface_link", r#"
+        machine = "node-0001"
+        network_interface = "eth1"
+        subnet = "10.20.0.0/16"
+        mode = "STATIC"
+        ip_address = "10.20.1.20""#);
+    auto_link = Sample::new("maas_interface_link", r#"
+        machine = "node-0001"
+        network_interface = "eth1"
+        subnet = "10.20.0.0/16""#).finding();
+    interface_tag = Sample::new("maas_network_interface_tag", r#"
+        machine = "node-0001"
+        interface_id = local.nic
+        tags = ["ours", "theirs"]"#).found();
+    their_disk = Sample::new("maas_block_device", r#"
+        machine = "node-0001"
+        name = "sdc"
+        tags = ["ours"]
+        partitions {
+          size_gigabytes = 50
+          fs_type = "ext4"
+        }"#).found().ignoring(&["[sdc].partition_table_type", "[sdc].used_for"]);
+    new_disk = Sample::new("maas_block_device", r#"
+        machine = "node-0001"
+        name = "sdz"
+        id_path = "/dev/sdz"
+        size_gigabytes = 20"#).found();
+    disk_tag = Sample::new("maas_block_device_tag", r#"
+        machine = "node-0001"
+        block_device_id = local.disk
+        tags = ["ours"]"#).found();
+    raid = Sample::new("maas_raid", r#"
+        machine = "node-0001"
+        name = "md0"
+        level = "1"
+        block_devices = ["sdc", "sdd"]"#);
+    volume_group = Sample::new("maas_volume_group", r#"
+        machine = "node-0001"
+        name = "ours"
+        block_devices = ["sdc"]"#);
+    logical_volume = Sample::new("maas_logical_volume", r#"
+        machine = "node-0001"
+        volume_group = "theirs"
+        name = "ours"
+        size_gigabytes = 10"#);
+}
