@@ -5,6 +5,7 @@
 //! | `MAAS_TEST_VSPHERE_PROVIDER` | Path of a `terraform-provider-vsphere` binary |
 //! | `MAAS_TEST_VCSIM` | Path of govmomi's `vcsim` |
 
+mod add_secrets;
 mod kubernetes;
 mod load_balancer;
 mod programs;
