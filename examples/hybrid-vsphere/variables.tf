@@ -51,6 +51,11 @@ variable "vm_dns_addresses" {
     condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.vm_dns_addresses)))
     error_message = "`vm_dns_addresses` has an address with leading zeros, which some programs read as octal. Remove them."
   }
+
+  validation {
+    condition     = can([for address in var.vm_dns_addresses : cidrhost("${address}/32", 0)])
+    error_message = "Each of `vm_dns_addresses` is an IPv4 or IPv6 address."
+  }
 }
 
 variable "vm_wait_minutes" {

@@ -1,8 +1,14 @@
 # MAAS_API_URL and MAAS_API_KEY say which MAAS this is.
 provider "maas" {}
 
+module "inventory" {
+  source = "../../modules/yaml-file"
+
+  path = coalesce(var.inventory_file, "${path.module}/site.yaml")
+}
+
 locals {
-  inventory      = yamldecode(file(coalesce(var.inventory_file, "${path.module}/site.yaml")))
+  inventory      = module.inventory.value
   cluster_domain = "${var.cluster_name}.${var.base_domain}"
 }
 

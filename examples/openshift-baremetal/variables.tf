@@ -47,7 +47,7 @@ variable "bmc_password_version" {
 }
 
 variable "ssh_key" {
-  description = "Public key for the `core` user."
+  description = "Public keys for the `core` user: the text of a `.pub` or `authorized_keys` file, or what PuTTYgen saves."
   type        = string
   default     = null
 }

@@ -1,3 +1,9 @@
+module "ssh_keys" {
+  source = "./ssh-keys"
+
+  content = var.ssh_key
+}
+
 locals {
   machine_cidrs = [for cidr in var.machine_cidrs : cidrsubnet(cidr, 0, 0)]
   networks      = [for cidr in var.machine_cidrs : var.cluster_networks[strcontains(cidr, ":") ? "ipv6" : "ipv4"]]
@@ -52,6 +58,6 @@ locals {
     imageDigestSources    = length(var.image_mirrors) == 0 ? null : [for source, mirrors in var.image_mirrors : { source = source, mirrors = mirrors }]
     fips                  = var.fips ? true : null
     pullSecret            = var.pull_secret
-    sshKey                = var.ssh_key
+    sshKey                = length(module.ssh_keys.keys) == 0 ? null : join("\n", module.ssh_keys.keys)
   }
 }

@@ -47,6 +47,11 @@ variable "hosts" {
     condition     = alltrue([for host in values(var.hosts) : contains(["UEFI", "UEFISecureBoot", "legacy"], coalesce(host.boot_mode, "UEFI"))])
     error_message = "`boot_mode` is UEFI, UEFISecureBoot or legacy."
   }
+
+  validation {
+    condition     = !anytrue([for host in values(var.hosts) : can(regex("^([^/]*//)?(.*@)?(\\d+\\.)*0\\d+(\\.\\d+)*(:\\d+)?(/|$)", host.bmc_address))])
+    error_message = "A host's `bmc_address` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "bmc_credentials" {
@@ -77,6 +82,11 @@ variable "machine_cidrs" {
     condition     = length(distinct([for cidr in var.machine_cidrs : strcontains(cidr, ":")])) == length(var.machine_cidrs)
     error_message = "`machine_cidrs` has at most one network of each family."
   }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.machine_cidrs)))
+    error_message = "`machine_cidrs` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "api_vips" {
@@ -87,6 +97,11 @@ variable "api_vips" {
   validation {
     condition     = length(var.api_vips) == length(var.machine_cidrs) && try(alltrue([for index, cidr in var.machine_cidrs : cidrhost("${var.api_vips[index]}/${split("/", cidr)[1]}", 0) == cidrhost(cidr, 0)]), false)
     error_message = "Give one address in each of ${join(" and ", var.machine_cidrs)}, in that order."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.api_vips)))
+    error_message = "`api_vips` has an address with leading zeros, which some programs read as octal. Remove them."
   }
 }
 
@@ -103,6 +118,11 @@ variable "ingress_vips" {
   validation {
     condition     = length(setintersection(var.api_vips, var.ingress_vips)) == 0
     error_message = "The API and ingress need different addresses."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.ingress_vips)))
+    error_message = "`ingress_vips` has an address with leading zeros, which some programs read as octal. Remove them."
   }
 }
 
@@ -128,6 +148,11 @@ variable "cluster_networks" {
     ]))
     error_message = "`pods` and `services` are networks of the family that they are listed under."
   }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode(var.cluster_networks)))
+    error_message = "`cluster_networks` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "provisioning_network" {
@@ -138,12 +163,32 @@ variable "provisioning_network" {
     interface = optional(string)
   })
   default = null
+
+  validation {
+    condition     = alltrue([for cidr in compact(var.provisioning_network[*].cidr) : can(cidrhost(cidr, 0))])
+    error_message = "`cidr` is a network such as 172.22.0.0/24."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", var.provisioning_network.cidr))
+    error_message = "`provisioning_network` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "cluster_provisioning_ip" {
   description = "Address of the cluster's provisioning service: on the provisioning network, or without one on the hosts' network."
   type        = string
   default     = null
+
+  validation {
+    condition     = var.cluster_provisioning_ip == null || can(cidrhost("${var.cluster_provisioning_ip}/32", 0))
+    error_message = "`cluster_provisioning_ip` is an IPv4 or IPv6 address, without a prefix length."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", var.cluster_provisioning_ip))
+    error_message = "`cluster_provisioning_ip` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "external_bridge" {
@@ -157,6 +202,11 @@ variable "libvirt_uri" {
   description = "Where the bootstrap VM runs, such as `qemu+ssh://root@host/system`. Without it, on the installer's host."
   type        = string
   default     = null
+
+  validation {
+    condition     = !can(regex("^([^/]*//)?(.*@)?(\\d+\\.)*0\\d+(\\.\\d+)*(:\\d+)?(/|$)", var.libvirt_uri))
+    error_message = "`libvirt_uri` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "bootstrap" {
@@ -175,6 +225,16 @@ variable "bootstrap" {
     condition     = (var.bootstrap.external_ip == null) == (var.bootstrap.external_gateway == null)
     error_message = "Give `external_ip` and `external_gateway` together."
   }
+
+  validation {
+    condition     = alltrue([for address in compact([var.bootstrap.external_ip, var.bootstrap.external_gateway, var.bootstrap.provisioning_ip]) : can(cidrhost("${address}/32", 0))])
+    error_message = "`external_ip`, `external_gateway` and `provisioning_ip` are IPv4 or IPv6 addresses, without a prefix length."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode([var.bootstrap.external_ip, var.bootstrap.external_gateway, var.bootstrap.provisioning_ip])))
+    error_message = "`bootstrap` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "proxy" {
@@ -186,6 +246,11 @@ variable "proxy" {
   })
   default   = null
   sensitive = true
+
+  validation {
+    condition     = !anytrue([for url in flatten([for proxy in var.proxy[*] : [proxy.http, proxy.https, coalesce(proxy.no_proxy, [])]]) : can(regex("^([^/]*//)?(.*@)?(\\d+\\.)*0\\d+(\\.\\d+)*(:\\d+)?(/|$)", url))])
+    error_message = "`proxy` has an address with leading zeros, which some programs read as octal. Remove them."
+  }
 }
 
 variable "trusted_certificates" {
@@ -222,7 +287,7 @@ variable "pull_secret" {
 }
 
 variable "ssh_key" {
-  description = "Public key for the `core` user."
+  description = "Public keys for the `core` user: the text of a `.pub` or `authorized_keys` file, or what PuTTYgen saves."
   type        = string
   default     = null
 }

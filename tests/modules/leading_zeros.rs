@@ -1,6 +1,6 @@
 //! Terraform reads `192.0.2.021` as 21, while HAProxy, SSH and the C library read it as 17.
 
-use maas_harness::{Need, Setup, Workspace};
+use maas_harness::{Need, Setup, Workspace, json, paths};
 
 /// Each has one address with leading zeros.
 const CALLS: [(&str, &str); 13] = [
@@ -59,4 +59,24 @@ fn zeros_in_a_hostname_or_an_ipv6_address_are_fine() {
         .map(|ip| format!("{:?} = {{ role = \"worker\", ip = {ip:?} }}", ip.replace(':', "-")));
     let config = call("inventory", &format!("nodes = {{ {} }}", nodes.join(", ")));
     Workspace::new(&maas).config(&config).plan().assert_ok();
+}
+
+/// Only the example's variables are planned, since the rest needs the vSphere provider.
+#[test]
+fn the_resolvers_of_vsphere_vms_are_checked() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let variables = paths::repository().join("examples/hybrid-vsphere/variables.tf");
+    let workspace = Workspace::new(&maas);
+    workspace.write("variables.tf", std::fs::read(variables).unwrap());
+    for (address, cause) in [("192.0.2.053", "leading zeros"), ("192.0.2", "IPv4 or IPv6 address")]
+    {
+        let values = json!({
+            "cluster_domain": "example.test",
+            "machine_cidr": "192.0.2.0/24",
+            "failure_domains": ["default"],
+            "vsphere": null,
+            "vm_dns_addresses": [address],
+        });
+        workspace.variables(values).plan().assert_errors(&[("", cause)]);
+    }
 }

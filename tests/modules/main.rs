@@ -1,5 +1,6 @@
 //! Runs each module's own `.tftest.hcl` files, each module against a MAAS of its own.
 
+mod install_config_input;
 mod leading_zeros;
 mod public_keys;
 

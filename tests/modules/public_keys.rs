@@ -2,8 +2,8 @@
 
 use maas_harness::{Maas, Need, Setup, Workspace, json, paths, text};
 
-const BLOB: &str = "AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f";
-const CANARY: &str = "CanaryPrivateHalf";
+pub const BLOB: &str = "AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f";
+pub const CANARY: &str = "CanaryPrivateHalf";
 const CONFIG: &str = r#"
     variable "paths" { type = list(string) }
     module "lb" {
@@ -91,12 +91,12 @@ fn anything_else_is_refused_and_never_shown() {
 }
 
 #[test]
-fn the_node_pool_reads_keys_with_the_same_code() {
+fn every_module_reads_keys_with_the_same_code() {
     for file in ["main.tf", "outputs.tf", "variables.tf", "versions.tf"] {
-        let [ours, copy] = ["lb", "node-pool"].map(|module| {
+        let [ours, pool, install] = ["lb", "node-pool", "install-config"].map(|module| {
             let path = paths::repository().join(format!("modules/{module}/ssh-keys/{file}"));
             std::fs::read_to_string(path).unwrap()
         });
-        assert_eq!(ours, copy, "{file}");
+        assert_eq!([&pool, &install], [&ours; 2], "{file}");
     }
 }

@@ -1,8 +1,12 @@
-# Reads a file of SSH public keys. `lb` and `node-pool` each have a copy of this folder, because a
-# module that is called by its absolute path cannot reach outside its own.
+# Reads SSH public keys. `lb`, `node-pool` and `install-config` each have a copy of this folder,
+# because a module that is called by its absolute path cannot reach outside its own.
 locals {
+  # Terraform would hide a message that depends on a sensitive value.
+  content = nonsensitive(var.content == null ? "" : var.content)
+  origin  = var.path == null ? "`ssh_key`" : var.path
+
   # Windows PowerShell's `>` writes UTF-16.
-  saved = var.path == null ? "" : try(file(pathexpand(var.path)), textdecodebase64(filebase64(pathexpand(var.path)), "UTF-16"), null)
+  saved = var.path == null ? local.content : try(file(pathexpand(var.path)), textdecodebase64(filebase64(pathexpand(var.path)), "UTF-16"), null)
   lines = [for line in split("\n", replace(replace(try(coalesce(local.saved), ""), "\ufeff", ""), "/\\r\\n?/", "\n")) : trimspace(line)]
   text  = join("\n", local.lines)
 
@@ -37,10 +41,10 @@ locals {
 
   # None of these quotes the file, nor a path that names no file: either may be a private key.
   problem = (
-    var.path == null ? "" :
+    var.path == null && local.content == "" ? "" :
     local.saved == null ? "The path of the SSH public keys names no readable file in UTF-8 or UTF-16. Give the file's path, not its content." :
-    can(regex("PRIVATE KEY|PuTTY-User-Key-File|Private-Lines", local.text)) ? "${var.path} holds a private key. Give the public one: the `.pub` file, or what PuTTYgen's \"Save public key\" writes." :
-    length(local.wrong_lines) > 0 ? "Line ${local.wrong_lines[0]} of ${var.path} is not one SSH public key. Put each on a line of its own, as in `authorized_keys`, or in a block as PuTTYgen saves it, in UTF-8 or UTF-16." :
-    length(local.keys) == 0 ? "${var.path} holds no SSH public key." : ""
+    can(regex("PRIVATE KEY|PuTTY-User-Key-File|Private-Lines", local.text)) ? "${local.origin} holds a private key. Give the public one: the `.pub` file, or what PuTTYgen's \"Save public key\" writes." :
+    length(local.wrong_lines) > 0 ? "Line ${local.wrong_lines[0]} of ${local.origin} is not one SSH public key. Put each on a line of its own, as in `authorized_keys`, or in a block as PuTTYgen saves it, in UTF-8 or UTF-16." :
+    length(local.keys) == 0 ? "${local.origin} holds no SSH public key." : ""
   )
 }
