@@ -5,7 +5,7 @@ use crate::prelude::*;
 /// A VLAN on a fabric.
 ///
 /// `vid = 0` manages the fabric's untagged VLAN, which destroy leaves in place with its earlier
-/// values. Destroy is refused while subnets, interfaces or relays  use the VLAN, since MAAS would
+/// values. Destroy is refused while subnets, interfaces or relays use the VLAN, since MAAS would
 /// silently move or delete them.
 #[derive(Resource)]
 #[tf(name = "vlan", subcategory = "Networking", finds)]
