@@ -100,7 +100,7 @@ impl Fleet {
     }
 
     fn noted_tenancy(&self, name: &str) -> Option<Tenancy> {
-        locked(&self.shared.tenancies.0).get(&self.client.url().to_string(), name)
+        locked(&self.shared.tenancies.0).get(self.client.url(), name)
     }
 
     fn tenancy_of(&self, machine: &Machine) -> Tenancy {

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -99,12 +99,30 @@ pub struct Earlier<'a> {
     pub is_withheld: bool,
 }
 
+/// Tells one run from another. A later run has a greater one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RunId(pub(super) u64);
+
+impl RunId {
+    const RANDOM_BITS: u32 = 20;
+
+    fn new() -> Self {
+        let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64;
+        Self(millis << Self::RANDOM_BITS | fastrand::u64(..1 << Self::RANDOM_BITS))
+    }
+
+    pub(super) fn age(self) -> Duration {
+        let began = SystemTime::UNIX_EPOCH + Duration::from_millis(self.0 >> Self::RANDOM_BITS);
+        began.elapsed().unwrap_or_default()
+    }
+}
+
 /// One plan or apply, from the moment the provider is configured.
 pub(super) struct Run<B> {
     pub backend: B,
     pub cancel: CancellationToken,
     /// Tells what this run planned from what an earlier one did.
-    pub id: u64,
+    pub id: RunId,
     /// Whether this run is an apply that has begun, whose plans nobody reads.
     pub is_applying: AtomicBool,
     shared: Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>,
@@ -115,7 +133,7 @@ impl<B> Run<B> {
         Self {
             backend,
             cancel,
-            id: fastrand::u64(..),
+            id: RunId::new(),
             is_applying: AtomicBool::new(false),
             shared: Mutex::default(),
         }
@@ -137,6 +155,8 @@ pub(super) struct Notes {
     pub pending: Option<String>,
     pub ledger: Ledger,
     pub has_read_will: bool,
+    /// The plan that this destroy comes from.
+    pub plan: Option<RunId>,
     /// What the call is undoing, which other calls wait for until it ends.
     pub undoing: Vec<Undoing>,
 }
@@ -176,7 +196,7 @@ impl<B: Backend> Context<B> {
         self.deadline
     }
 
-    pub(super) fn run_id(&self) -> u64 {
+    pub(super) fn run_id(&self) -> RunId {
         self.run.id
     }
 

@@ -1,6 +1,7 @@
 //! What the lifecycle matrix does not show: identity, defaults, previews, settings that come with a
 //! replacement, saved plans, several resources on one thing, and ledgers from earlier states.
 
+mod drafts;
 mod earlier_states;
 mod identity;
 mod saved_plans;

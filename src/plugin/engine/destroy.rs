@@ -13,10 +13,20 @@ use crate::plugin::{Backend, Context, Object, Result, Type, Value};
 
 impl<B: Backend> Resource<'_, B> {
     pub async fn plan_delete(&self, prior: &Record, report: &mut Report) -> Result<PlanNotes> {
-        let cx = match self.context("plan", &prior.state, &prior.private) {
-            Ok(cx) if !is_kept(&prior.state) => cx,
-            _ => return Ok(PlanNotes::default()),
+        let Ok(cx) = self.context("plan", &prior.state, &prior.private) else {
+            return Ok(PlanNotes::default());
         };
+        if is_kept(&prior.state) {
+            // Forgetting a resource needs no ledger, so one that cannot be read does not stop it.
+            if let Ok(ledger) = self.ledger(prior, true) {
+                let needs =
+                    self.code.needs(&prior.state).into_iter().chain(ledger.entries.keys().cloned());
+                let needs = needs.collect();
+                cx.notes().ledger = ledger;
+                cx.plan_to_leave_standing(needs).await?;
+            }
+            return Ok(PlanNotes::default());
+        }
         cx.notes().ledger = self.ledger(prior, true)?;
         let planned = async {
             let targets = self.plan_to_go(&cx, &prior.state).await?;
@@ -24,7 +34,8 @@ impl<B: Backend> Resource<'_, B> {
             if ledger.own().is_owned() || ledger.entries.values().any(Relation::is_owned) {
                 self.code.plan_delete(&cx, &prior.state).await?;
             }
-            Ok(PlanNotes { targets, run: Some(cx.run_id()), ..PlanNotes::default() })
+            let run = Some(cx.run_id());
+            Ok(PlanNotes { targets, run, drafts: run, ..PlanNotes::default() })
         };
         let planned = planned.await;
         collect(&cx, report);
@@ -62,9 +73,12 @@ impl<B: Backend> Resource<'_, B> {
             return Ok(None);
         }
         let (ledger, targets) = (self.ledger(&prior, true)?, prior.plan.targets.clone());
+        let drafts = prior.plan.drafts;
         let prior = self.on_this_server(prior, report).await?;
         let cx = self.context("delete", &prior.state, &prior.private)?;
         cx.notes().ledger = ledger;
+        // A plan that could not look has no drafts, and neither has this run.
+        cx.notes().plan = drafts.or(Some(cx.run_id()));
         let undo = async {
             self.check_targets(&cx, &targets).await?;
             self.undo(&cx, &prior.state).await

@@ -98,7 +98,7 @@ impl<B: Backend> Engine<B> {
         })
     }
 
-    fn run_id(&self) -> Option<u64> {
+    fn run_id(&self) -> Option<super::context::RunId> {
         self.run().ok().map(|run| run.id)
     }
 

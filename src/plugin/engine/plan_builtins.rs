@@ -23,6 +23,7 @@ impl<B: Backend> Resource<'_, B> {
         let mut notes = PlanNotes { settings, targets: earlier.targets, ..PlanNotes::default() };
         let mut may_adopt = true;
         if let Some(cx) = cx {
+            notes.drafts = Some(cx.run_id());
             let mut is_new = None;
             if cx.adopts_existing() || self.schema.finds && !cx.is_applying() {
                 let is_sure = self.preview_takeover(config, want, report).await?;
@@ -140,6 +141,10 @@ impl<B: Backend> Resource<'_, B> {
             let kept = self.parts_needed(prior, planned);
             dropped = self.code.needs(prior);
             dropped.retain(|thing| !kept.contains(thing) && !needs.contains(thing));
+            // What is not known yet may turn out as it was, and then the apply does not call this resource.
+            if self.schema.parts.iter().any(|name| !want.get(name).is_known()) {
+                needs.extend(dropped.clone());
+            }
         } else {
             needs.extend(ledger.entries.into_keys());
         }

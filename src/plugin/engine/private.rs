@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::target::{Pinned, fill_planned_for};
 use super::{links, merge};
+use crate::plugin::context::RunId;
 use crate::plugin::schema::Schema;
 use crate::plugin::{Link, Object};
 
@@ -53,7 +54,9 @@ pub struct PlanNotes {
     /// What a destroy is planned against.
     pub targets: Vec<Pinned>,
     /// The run that planned a destroy.
-    pub run: Option<u64>,
+    pub run: Option<RunId>,
+    /// The run that planned a destroy or a replacement, whose drafts of bequests count.
+    pub drafts: Option<RunId>,
 }
 
 impl Private {

@@ -88,7 +88,8 @@ impl Meetings {
         for (thing, heir) in needs {
             state.need(thing, heir);
             if !heir.is_evident {
-                let givers = state.going.remove(thing).into_iter().flatten();
+                let Some(going) = state.going.get_mut(thing) else { continue };
+                let givers = going.extract_if(.., |(giver, _)| *giver != heir.holder);
                 transfers.extend(givers.map(|(giver, it)| Transfer::new(&giver, heir, thing, &it)));
             }
         }
@@ -99,7 +100,8 @@ impl Meetings {
     pub fn goes(&self, giver: &str, entries: Entries) -> Vec<Transfer> {
         let (mut state, mut transfers) = (lock(&self.state), Vec::new());
         for (thing, relation) in entries {
-            match state.needed.get(&thing).into_iter().flatten().find(|heir| !heir.is_evident) {
+            let mut heirs = state.needed.get(&thing).into_iter().flatten();
+            match heirs.find(|heir| !heir.is_evident && heir.holder != giver) {
                 Some(heir) => transfers.push(Transfer::new(giver, heir, &thing, &relation)),
                 None => state.going.entry(thing).or_default().push((giver.into(), relation)),
             }

@@ -17,7 +17,7 @@ pub use ledger::{Entries, Ledger, Relation, field};
 pub(super) use meetings::Undoing;
 
 use self::bequests::Bequests;
-use self::meetings::{Heir, Meetings};
+use self::meetings::{Heir, Meetings, Transfer};
 use super::{Backend, Context, Diagnostic, Result};
 
 impl<B: Backend> Context<B> {
@@ -109,14 +109,19 @@ impl<B: Backend> Context<B> {
         let given_away = self.read_will().await?;
         things.retain(|thing| !given_away.contains(thing));
         let (meetings, ledger) = (self.shared::<Meetings>(), self.notes().ledger.clone());
+        let (bequests, plan) = (self.shared::<Bequests>(), self.notes().plan);
+        let mut transfers = bequests.drafts(&**self, &ledger.holder, plan, self.run_id()).await?;
+        transfers.retain(|transfer| things.contains(&transfer.thing));
+        things.retain(|thing| transfers.iter().all(|transfer| transfer.thing != *thing));
         // Whoever has come to need a thing since this call began to undo it is waiting for the end.
         let is_new = |thing: &&String| !self.notes().undoing.iter().any(|it| it.has(thing));
         let entries = things.iter().filter(is_new).map(|it| (it.clone(), ledger.relation(it)));
-        let (mut transfers, undoing) = meetings.give_up(&ledger.holder, entries.collect());
+        let (needed, undoing) = meetings.give_up(&ledger.holder, entries.collect());
+        transfers.extend(needed);
         self.notes().undoing.push(undoing);
         let left = BTreeSet::from_iter(transfers.iter().map(|transfer| transfer.thing.clone()));
         transfers.retain(|transfer| transfer.relation != Relation::Found);
-        self.shared::<Bequests>().record(&**self, transfers).await?;
+        bequests.record(&**self, transfers, None).await?;
         left.iter().for_each(|thing| self.forget(thing));
         things.retain(|thing| !left.contains(thing));
         for thing in things.iter().filter(|thing| ledger.relation(thing).is_owned()) {
@@ -149,8 +154,22 @@ impl<B: Backend> Context<B> {
     /// Tells the resources that this plan destroys what this one keeps. If its own object
     /// `is_in_use` by then, no destroy would take that anyway.
     pub async fn plan_to_keep(&self, things: Vec<String>, is_in_use: bool) -> Result<()> {
-        let transfers = self.shared::<Meetings>().stays(&self.as_heir(things, is_in_use));
-        self.shared::<Bequests>().record(&**self, transfers).await
+        self.draft(self.shared::<Meetings>().stays(&self.as_heir(things, is_in_use))).await
+    }
+
+    /// Like [`plan_to_keep`](Self::plan_to_keep), for a resource that is to be forgotten. It will not
+    /// be there to inherit anything.
+    pub(super) async fn plan_to_leave_standing(&self, things: Vec<String>) -> Result<()> {
+        if self.is_applying() {
+            return Ok(());
+        }
+        let mut needs = self.as_heir(things, false);
+        needs.iter_mut().for_each(|(_, heir)| heir.owns = true);
+        self.draft(self.shared::<Meetings>().stays(&needs)).await
+    }
+
+    async fn draft(&self, transfers: Vec<Transfer>) -> Result<()> {
+        self.shared::<Bequests>().record(&**self, transfers, Some(self.run_id())).await
     }
 
     /// Tells the resources that this plan keeps which parts an update of this one drops.
@@ -160,6 +179,11 @@ impl<B: Backend> Context<B> {
         }
         self.read_will().await?;
         let ledger = self.notes().ledger.clone();
+        if !self.is_applying() {
+            self.shared::<Bequests>()
+                .outdate_drafts(&**self, &ledger.holder, self.run_id())
+                .await?;
+        }
         self.plan_to_give_up(
             things.into_iter().map(|it| (it.clone(), ledger.relation(&it))).collect(),
         )
@@ -173,8 +197,7 @@ impl<B: Backend> Context<B> {
             return Ok(());
         }
         let holder = self.notes().ledger.holder.clone();
-        let transfers = self.shared::<Meetings>().goes(&holder, entries);
-        self.shared::<Bequests>().record(&**self, transfers).await
+        self.draft(self.shared::<Meetings>().goes(&holder, entries)).await
     }
 
     /// Waits for a destroy of this run that is deleting the thing, and says whether there was one.

@@ -20,6 +20,7 @@ pub struct Seen<T> {
 }
 
 /// What the ledger says that a resource made.
+#[cfg_attr(test, derive(Default))]
 pub struct Added {
     /// Its own object.
     pub disk: bool,

@@ -8,7 +8,7 @@ use crate::plugin::{Object, ToValue as _, Value};
 use crate::prelude::Result;
 use crate::prelude::api::{self, Volume};
 use crate::resources::storage::layout::{Holder, Layout};
-use crate::resources::storage::lifecycle::Stored;
+use crate::resources::storage::lifecycle::{Added, Stored};
 use crate::resources::storage::logical_volume::LogicalVolume;
 use crate::resources::storage::planner::members::{Seat, Seats};
 use crate::resources::storage::planner::model;
@@ -23,7 +23,7 @@ fn declare<R: Stored>(name: &str, arguments: Vec<(&'static str, Value)>) -> R {
 }
 
 fn plan<R: Stored>(layout: &Layout, want: &R) -> Result<Vec<Step>> {
-    want.steps(layout, want.locate(layout)?, None, None)
+    want.steps(layout, want.locate(layout)?, None, Added::default())
 }
 
 /// Demands a refusal just if `is_impossible`. Gives the storage after steps that have converged.
@@ -37,7 +37,7 @@ fn apply<R: Stored>(before: &Layout, want: &R, is_impossible: bool) -> Option<La
 
 /// Demands a refusal just if it `is_in_use`, and else that only the object and `own` change.
 fn destroy<R: Stored>(before: &Layout, state: &R, is_in_use: bool, own: &[u64]) {
-    let steps = state.removal(before, state.locate(before).unwrap().unwrap(), None);
+    let steps = state.removal(before, state.locate(before).unwrap().unwrap(), Added::default());
     assert_eq!(steps.is_err(), is_in_use, "{steps:?}");
     let Ok(steps) = steps else { return };
     let after = model::run(before, &steps);
