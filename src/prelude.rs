@@ -8,7 +8,7 @@ pub use crate::plugin::{
     At as _, Change, Diagnostic, Existing, Lifecycle, Listed, Model, Plan, Resource, Result,
 };
 pub use crate::resources::common::errors::{
-    bad_import_id, foresee, missing, refuse_clearing, still_there,
+    STILL_IN_USE, bad_import_id, foresee, forewarn, missing, refuse_clearing, still_there,
 };
 pub use crate::resources::common::names::{
     DeviceName, DomainName, InterfaceName, Label, SubnetName, Title, Word,

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fleet, Result, aliases, locked, recovery_dir};
+use super::{Fleet, Hardware, Result, aliases, locked, recovery_dir};
 use crate::maas::{Machine, Status, parse_mac};
 
 /// A machine, and who uses it for what.
@@ -17,6 +17,7 @@ use crate::maas::{Machine, Status, parse_mac};
 pub struct Tenancy {
     pub system_id: String,
     pub user: Option<String>,
+    pub hardware: Option<Hardware>,
 }
 
 /// A line of the shared file: the server's URL, a machine's names, and its tenancy.
@@ -121,6 +122,6 @@ impl Fleet {
                 None => format!("deployed{by}"),
             }),
         };
-        Tenancy { system_id: machine.system_id.clone(), user }
+        Tenancy { system_id: machine.system_id.clone(), user, hardware: Hardware::of(machine) }
     }
 }

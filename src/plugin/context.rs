@@ -12,7 +12,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use super::ownership::{Ledger, Undoing};
+use super::ownership::{Ledger, Relation, Undoing};
 use super::{Diagnostic, Object, Result};
 
 /// A configured connection to the remote system.
@@ -157,6 +157,11 @@ pub(super) struct Notes {
     pub has_read_will: bool,
     /// The plan that this destroy comes from.
     pub plan: Option<RunId>,
+    /// What the type adds to `planned_for`. `None` is not known yet.
+    pub pins: BTreeMap<&'static str, Option<String>>,
+    pub plans_destroy: bool,
+    /// How the resource stands to the object that an update put in place of its own.
+    pub successor: Option<Relation>,
     /// What the call is undoing, which other calls wait for until it ends.
     pub undoing: Vec<Undoing>,
 }
@@ -211,6 +216,23 @@ impl<B: Backend> Context<B> {
     /// Whether this call is part of a plan, and so must change nothing.
     pub fn is_planning(&self) -> bool {
         self.is_planning
+    }
+
+    /// Whether this call plans a destroy.
+    pub fn plans_destroy(&self) -> bool {
+        self.notes().plans_destroy
+    }
+
+    /// Adds a fact about the target to `planned_for`, so that the apply stops if it has changed.
+    /// The plan made during the apply must give the same keys, and the same fact unless this one is
+    /// `None`. So take it from the target as it was before the run changed it.
+    pub fn pin(&self, key: &'static str, fact: Option<String>) {
+        self.notes().pins.insert(key, fact);
+    }
+
+    /// Says that an update has moved the resource to an object that it did not just make.
+    pub fn move_to(&self, relation: Relation) {
+        self.notes().successor = Some(relation);
     }
 
     /// Waits for another call of this run, until the deadline or an interruption.

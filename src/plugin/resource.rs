@@ -141,6 +141,7 @@ pub(super) struct Edit {
     pub is_importing: bool,
     pub is_takeover: bool,
     pub is_resumed: bool,
+    pub enters_parts: bool,
 }
 
 impl<R> Change<R> {
@@ -222,6 +223,11 @@ impl<R> Plan<R> {
     pub fn keep<T>(&mut self, key: Key<R, T>) {
         self.edit.changed.remove(key.name());
         self.planned.0.set(key.name(), self.before.get(key.name()).clone());
+    }
+
+    /// Says that this update may enter things in the ledger, though no `parts` argument changes.
+    pub fn expect_parts(&mut self) {
+        self.edit.enters_parts = true;
     }
 
     pub fn replaces(&self) -> bool {

@@ -69,7 +69,7 @@ fn a_locked_machine_explains_itself_and_a_tainted_one_is_put_back() {
     workspace.apply().assert_ok();
     operate(&maas, &maas.machines[0], "lock");
     let refused = maas.without_writes(|| workspace.destroy());
-    refused.assert_errors(&[("", "is locked. Unlock it")]).assert_warning("The apply fails unless");
+    refused.assert_errors(&[("", "is locked. Unlock it")]);
 
     operate(&maas, &maas.machines[0], "unlock");
     workspace.run(&["taint", "maas_instance.a"]).assert_ok();

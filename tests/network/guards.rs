@@ -61,7 +61,7 @@ fn objects_in_use_warn_at_plan_and_are_refused_at_apply() {
     maas.api.put(&format!("nodes/{system_id}/interfaces/{nic}/"), &[("vlan", &id("maas_vlan.a"))]);
 
     let run = maas.without_writes(|| workspace.destroy());
-    run.assert_warning("unless this plan removes them first").assert_errors(&[
+    run.assert_errors(&[
         ("", &format!("Fabric {} is in use by VLAN {vid}", maas.name("b"))),
         ("", &format!("Space {} is in use by VLAN {vid}", maas.name("a"))),
         ("", &format!(".example is in use by machine {host}")),

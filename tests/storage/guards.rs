@@ -22,7 +22,7 @@ fn a_deployed_machine_warns_at_plan_and_refuses_at_apply() {
         let run = workspace.config(&mirrored(97, "size_gigabytes = 31; fs_type = 'ext4'")).apply();
         run.assert_actions(&[("maas_logical_volume.root", maas_harness::Action::Update)]);
         run.assert_warning(refusal).assert_errors(&[("machine", refusal)]);
-        workspace.destroy().assert_warning(refusal).assert_errors(&[("", refusal); 3]);
+        workspace.destroy().assert_errors(&[("", refusal); 3]);
 
         let second = Workspace::new(&maas);
         let import = format!("id = \"{system_id}:");
@@ -49,7 +49,7 @@ fn what_others_have_built_is_not_taken_away() {
 
     maas.without_writes(|| {
         let in_use = "md0 (LVM volume for theirs) is in use";
-        workspace.destroy().assert_warning(in_use).assert_errors(&[("", in_use)]);
+        workspace.destroy().assert_errors(&[("", in_use)]);
 
         let hand_made = |name: &str, members: &str| resource("volume_group", name, members);
         let others = [

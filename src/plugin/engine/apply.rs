@@ -6,7 +6,7 @@ use super::erased::Update;
 use super::plan::Lead;
 use super::upgrade::conform;
 use super::{Private, Record, Report, Resource, collect, links, merge, propose};
-
+use crate::plugin::ownership::Relation;
 use crate::plugin::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
 
 /// A write that went through: the new state, and an error for each argument that did not stick.
@@ -33,6 +33,9 @@ impl<B: Backend> Resource<'_, B> {
         let promised = Some(planned.get(OWNERSHIP).clone()).filter(Value::is_known);
         let outcome = self.try_update(&cx, &prior, planned, config).await;
         let has_succeeded = outcome.is_ok();
+        if let Ok(written) = &outcome {
+            self.inherit_successor(&cx, &written.state).await;
+        }
         if has_succeeded && promised.is_none() && cx.notes().has_read_will {
             cx.close_will().await;
         }
@@ -42,7 +45,11 @@ impl<B: Backend> Resource<'_, B> {
                 (private.imported, private.pending) = (false, None);
                 // Under a new id it is no longer the object that was found, but one that was made.
                 if state.get("id") != prior.state.get("id") {
-                    cx.notes().ledger.remake();
+                    let mut notes = cx.notes();
+                    notes.ledger.remake();
+                    if let Some(relation) = notes.successor.take() {
+                        notes.ledger.set_own(relation);
+                    }
                 }
                 report.extend(ignored);
                 state
@@ -60,6 +67,18 @@ impl<B: Backend> Resource<'_, B> {
         state.set(OWNERSHIP, ledger);
         private.pending = cx.notes().pending.take().or(private.pending);
         Ok(Record::seal(self.schema, &state, private))
+    }
+
+    /// An object that the update moved to and found may have been left to it meanwhile.
+    async fn inherit_successor(&self, cx: &Context<B>, state: &Object) {
+        if cx.notes().successor != Some(Relation::Found) {
+            return;
+        }
+        cx.notes().has_read_will = false;
+        if cx.read_will().await.is_ok() {
+            let inherited = cx.notes().ledger.entries.remove(&self.object_name(state));
+            cx.move_to(inherited.unwrap_or_default());
+        }
     }
 
     async fn try_update(
@@ -89,6 +108,10 @@ impl<B: Backend> Resource<'_, B> {
             compare::difference(self.schema, &prior.state, &want, prior.private.imported).edit;
         let resent = prior.plan.resent.iter().filter_map(|name| self.schema.attribute(name));
         edit.changed.extend(resent.map(|attribute| attribute.name));
+        // A part that another resource has left to this one is this one's to delete.
+        if self.schema.parts.iter().any(|name| edit.changed.contains(name)) {
+            cx.read_will().await?;
+        }
         cx.need(self.needs(&ledger.object, &prior.state, &want)).await?;
         self.borrow(&mut cx.notes().ledger, &prior.state, &want, &edit);
         self.edit(cx, Update { prior: prior.state.clone(), want, edit }, &planned).await

@@ -101,6 +101,7 @@ impl<B: Backend, R: Lifecycle<B>> AnyResource<B> for Typed<R> {
     }
 
     fn plan_delete<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, ()> {
+        cx.notes().plans_destroy = true;
         call(async move { R::plan_delete(cx, &R::decode(prior)?).await })
     }
 

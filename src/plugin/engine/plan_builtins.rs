@@ -30,7 +30,7 @@ impl<B: Backend> Resource<'_, B> {
                 is_new = cx.adopts_existing().then_some(is_sure);
             }
             let pinned = self.pin(cx, want).await?;
-            planned.set(PLANNED_FOR, self.planned_for(want, pinned.as_ref(), is_new));
+            planned.set(PLANNED_FOR, self.planned_for(cx, want, pinned.as_ref(), is_new));
             notes.targets.extend(pinned);
             may_adopt = is_new == Some(false);
         }
@@ -72,7 +72,7 @@ impl<B: Backend> Resource<'_, B> {
         if acts {
             let ledger = self.planned_ledger(cx, &prior.state, proposal);
             let pinned = self.pin(cx, &prior.state).await?;
-            let target = pinned.map(|it| self.planned_for(&prior.state, Some(&it), None));
+            let target = pinned.map(|it| self.planned_for(cx, &prior.state, Some(&it), None));
             let is_sure = self.surely_acts(proposal);
             for (name, value) in [(OWNERSHIP, Some(ledger)), (PLANNED_FOR, target)] {
                 if let Some(value) = value.filter(|value| value != prior.state.get(name)) {
@@ -118,6 +118,7 @@ impl<B: Backend> Resource<'_, B> {
             parts.contains(name) || !ledger.own().is_owned() && !want.get(name).is_known()
         };
         if edit.changed.iter().any(is_open)
+            || edit.enters_parts
             || edit.is_resumed && !parts.is_empty()
             || !planned.get("id").is_known()
         {

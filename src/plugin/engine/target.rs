@@ -50,6 +50,7 @@ impl<B: Backend> Resource<'_, B> {
     /// over, and is `None` where the apply could not either.
     pub(super) fn planned_for(
         &self,
+        cx: &Context<B>,
         want: &Object,
         pinned: Option<&Pinned>,
         is_new: Option<bool>,
@@ -57,6 +58,9 @@ impl<B: Backend> Resource<'_, B> {
         let mut all = Object::default();
         if self.target(want).is_some() {
             all.set(B::TARGET, pinned.map_or(Value::Unknown, |it| it.state.to_string().to_value()));
+            for (key, fact) in &cx.notes().pins {
+                all.set(*key, pinned.and(fact.as_ref()).map_or(Value::Unknown, ToValue::to_value));
+            }
         }
         if let Some(is_new) = is_new {
             all.set(OBJECT, if is_new { NEW.to_value() } else { Value::Unknown });

@@ -85,8 +85,22 @@ pub fn still_there<T>(found: Option<T>) -> Result<T> {
     })
 }
 
-/// Shows at plan time what the apply would refuse, were things to stay as they are.
+/// The summary of a refusal to take away what something else is built on.
+pub const STILL_IN_USE: &str = "Still in use";
+
+/// Shows at plan time what the apply would refuse, unless the same plan is likely to lift that.
+///
+/// What is in the way of a destroy, or uses an object, is mostly another resource that goes too.
+/// Terraform plans destroys in any order and tells none of the others, so only the apply can judge.
 pub fn foresee<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
+    match verdict {
+        Err(refusal) if cx.plans_destroy() || refusal.is(STILL_IN_USE) => None,
+        verdict => forewarn(cx, verdict),
+    }
+}
+
+/// Like [`foresee`], for a refusal that no other resource can lift.
+pub fn forewarn<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
     verdict
         .map_err(|refusal| cx.warn(refusal.note("The apply fails unless that changes first.")))
         .ok()

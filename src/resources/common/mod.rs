@@ -2,6 +2,7 @@
 
 pub mod errors;
 pub mod names;
+pub mod pins;
 pub mod references;
 pub mod spellings;
 pub mod things;

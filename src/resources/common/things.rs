@@ -28,6 +28,18 @@ pub fn static_link(system_id: &str, address: &str) -> String {
     format!("link of {system_id} to {address}")
 }
 
+/// A link without an address of its own.
+pub fn link(id: u64) -> String {
+    format!("link {id}")
+}
+
+pub const DISPLACED: &str = "wiring of interface ";
+
+/// The VLAN and the links that an interface lost to `cause`, such as a bond.
+pub fn displaced(interface_id: impl Display, cause: &str) -> String {
+    format!("{DISPLACED}{interface_id} before its {cause}")
+}
+
 pub fn tag(name: &str) -> String {
     format!("tag {name}")
 }
@@ -52,6 +64,10 @@ pub fn gateway(link_id: impl Display) -> String {
 
 pub fn disk(id: u64) -> String {
     format!("block_device {id}")
+}
+
+pub fn boot_disk(system_id: &str) -> String {
+    format!("boot disk of {system_id}")
 }
 
 pub fn partition(id: impl Display) -> String {

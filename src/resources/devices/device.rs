@@ -25,8 +25,8 @@ pub struct Device {
     #[tf(update, from = it.zone.name)]
     zone: Option<Text>,
     /// All its NICs, of which it needs at least one. Those that stay keep their ids and addresses,
-    /// and one that has an address cannot be removed. Other NICs and another hostname together are
-    /// another device, which replaces this one.
+    /// and one that has an address cannot be removed. If none stays, it is another device, which
+    /// replaces this one, unless `hostname` is set and stays.
     #[tf(update, block, from = nics(it).map(block).collect::<Vec<_>>())]
     network_interfaces: Set<Nic>,
     /// The hostname with its domain.
@@ -71,11 +71,11 @@ impl Device {
         Ok(Some(to::Domain::get(cx, &domain.key()).await.at(Self::DOMAIN)?.name))
     }
 
-    /// Whether this describes other hardware. New NICs under the same name are a repair.
+    /// Whether this describes other hardware. New NICs under the same configured name are a repair.
     fn is_another_than(&self, held: &Self) -> bool {
-        let is_renamed =
-            self.hostname.as_deref().is_some_and(|name| Some(name) != held.hostname.as_deref());
-        is_renamed && self.macs().iter().all(|mac| !held.macs().contains(mac))
+        let keeps_name =
+            self.hostname.as_deref().is_some_and(|name| Some(name) == held.hostname.as_deref());
+        !keeps_name && self.macs().iter().all(|mac| !held.macs().contains(mac))
     }
 
     /// The NICs that are not declared, provided that they would take nothing with them.
@@ -88,7 +88,7 @@ impl Device {
                 "{} ({}) of {} carries {user}. Remove that first, or keep the interface.",
                 nic.name, nic.mac_address, device.hostname
             );
-            Err(Diagnostic::error("Still in use", detail).at(Self::NETWORK_INTERFACES))
+            Err(Diagnostic::error(STILL_IN_USE, detail).at(Self::NETWORK_INTERFACES))
         };
         nics(device).filter(|nic| !macs.contains(&nic.mac_address)).map(check).collect()
     }
@@ -131,18 +131,11 @@ impl Lifecycle<Fleet> for Device {
         Ok(())
     }
 
-    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+    async fn plan(_: &Context, plan: &mut Plan<Self>) -> Result<()> {
         if let Some((prior, want)) = plan.prior.as_ref().zip(plan.config.whole())
             && want.is_another_than(prior)
         {
             plan.replace(Self::NETWORK_INTERFACES);
-            return Ok(());
-        }
-        let changing = plan.prior.as_ref().filter(|_| plan.has(Self::NETWORK_INTERFACES));
-        if let (Some(prior), Some(want)) = (changing, plan.config.whole())
-            && let Some(device) = cx.maas().devices().find(&prior.id.get()?).await?
-        {
-            foresee(cx, want.surplus(&device));
         }
         Ok(())
     }
@@ -181,8 +174,8 @@ impl Lifecycle<Fleet> for Device {
     async fn update(cx: &Context, change: &Change<Self>) -> Result<api::Device> {
         let system_id = change.prior.id.get()?;
         if change.want.is_another_than(&change.prior) {
-            let detail = "The hostname and every MAC differ from the record's, which needs a replacement \
-                          that the plan did not show. Nothing was changed. Plan again.";
+            let detail = "Neither a MAC nor a configured hostname is the record's, which needs a \
+                          replacement that the plan did not show. Nothing was changed. Plan again.";
             return Err(
                 Diagnostic::error("This is another device", detail).at(Self::NETWORK_INTERFACES)
             );

@@ -131,7 +131,7 @@ pub async fn foresee_release(
     if matches!(machine.status, api::Status::Ready | api::Status::New) {
         return Ok(());
     }
-    let erases = foresee(cx, erase::check(cx, &erase::request(cx, params), &machine).await);
+    let erases = forewarn(cx, erase::check(cx, &erase::request(cx, params), &machine).await);
     if erases.is_some() && cx.settings().erase_on_release {
         let detail = format!("`erase_on_release` erases every disk of {}.", describe(&machine));
         cx.warn(Diagnostic::warning("A machine's disks will be erased", detail));

@@ -7,7 +7,9 @@ use crate::prelude::*;
 /// A bond of a machine's physical NICs.
 ///
 /// The members are moved onto the bond's VLAN, and lose their links. That is refused while one of
-/// those links has an address. Set `vlan` and `mtu` here, not on the members as well.
+/// those links has an address. Set `vlan` and `mtu` here, not on the members as well. Destroy
+/// is refused while the bond has links. It gives the members their VLAN and links back, if the
+/// machine is New or Ready.
 #[derive(Resource)]
 #[tf(name = "interface_bond", alias = "network_interface_bond", subcategory = "Interfaces")]
 #[tf(reads = Nic, writes = api::InterfaceParams, waits, resumable)]
@@ -75,6 +77,11 @@ pub struct Bond {
 }
 
 impl Bond {
+    /// The configured parents, if they are known, and whether they change.
+    fn parents_in(plan: &Plan<Self>) -> (Option<Vec<Ref<Interface>>>, bool) {
+        (plan.config.get(Self::PARENTS).map(|all| all.to_vec()), plan.has(Self::PARENTS))
+    }
+
     fn wanted(&self) -> Wanted {
         Wanted { kind: "bond", params: self.params(), parents: self.parents.to_vec() }
     }

@@ -11,6 +11,8 @@ const NAME_LENGTH: usize = 15;
 ///
 /// The parent is moved onto the bridge's VLAN, and loses its links. That is refused while one of
 /// those links has an address. MAAS deletes a bridge made on an Allocated machine when it is released.
+/// Destroy is refused while the bridge has links. It gives the parent its VLAN and links back, if
+/// the machine is New or Ready.
 #[derive(Resource)]
 #[tf(name = "interface_bridge", alias = "network_interface_bridge", subcategory = "Interfaces")]
 #[tf(reads = Nic, writes = api::InterfaceParams, waits, resumable)]
@@ -55,6 +57,12 @@ pub struct Bridge {
 }
 
 impl Bridge {
+    /// The configured parents, if they are known, and whether they change.
+    fn parents_in(plan: &Plan<Self>) -> (Option<Vec<Ref<Interface>>>, bool) {
+        let parent = Vec::from_iter(plan.config.get(Self::PARENT));
+        (plan.config.is_known(Self::PARENT).then_some(parent), plan.has(Self::PARENT))
+    }
+
     fn wanted(&self) -> Wanted {
         Wanted {
             kind: "bridge",

@@ -1,5 +1,8 @@
 //! What MAAS would silently take along with an edit, and how each loss is refused or prevented.
 
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 use crate::fleet::{InterfaceEdit, MachineGuard, Reach};
 use crate::prelude::*;
 
@@ -16,6 +19,11 @@ pub fn master<'a>(all: &'a [api::Interface], of: &api::Interface) -> Option<&'a 
     all.iter().find(|one| one.r#type != "vlan" && one.parents.contains(&of.name))
 }
 
+fn describe(link: &api::Link) -> String {
+    let subnet = link.subnet.as_ref().map_or("no subnet", |subnet| &subnet.cidr);
+    format!("{} on {subnet}", link.mode.to_ascii_uppercase())
+}
+
 /// Refuses an edit that deletes a link with an address. Gives a warning for the other links, such
 /// as the AUTO link that commissioning adds. `cause` begins the sentence.
 pub fn losing_links(interface: &api::Interface, cause: &str) -> Result<Option<Diagnostic>> {
@@ -30,18 +38,24 @@ pub fn losing_links(interface: &api::Interface, cause: &str) -> Result<Option<Di
         );
         return Err(Diagnostic::error(ADDRESSES_LOST, detail));
     }
-    let describe = |link: &api::Link| {
-        let subnet = link.subnet.as_ref().map_or("no subnet", |subnet| &subnet.cidr);
-        format!("{} on {subnet}", link.mode.to_ascii_uppercase())
-    };
     let lost = interface.links.iter().filter(|link| link.mode != "link_up").map(describe);
     let lost = lost.collect::<Vec<_>>().join(", ");
     let detail = format!("{cause} removes the links of {name}, which hold no address: {lost}.");
     Ok((!lost.is_empty()).then(|| Diagnostic::warning("Links are removed", detail)))
 }
 
-/// Refuses to delete an interface that others are built on, or that has addresses.
-pub fn deleting(interface: &api::Interface) -> Result<Option<Diagnostic>> {
+/// Links that were found, and whose resources this run has destroyed. They hold nothing up.
+#[derive(Default)]
+pub struct LeftLinks(Mutex<BTreeSet<u64>>);
+
+impl LeftLinks {
+    pub fn ids(&self) -> MutexGuard<'_, BTreeSet<u64>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Refuses to delete an interface that others are built on, or that has links.
+pub fn deleting(cx: &Context, interface: &api::Interface) -> Result<()> {
     if !interface.children.is_empty() {
         let detail = format!(
             "MAAS would delete or change {} along with {}. Remove those first, or set \
@@ -51,7 +65,21 @@ pub fn deleting(interface: &api::Interface) -> Result<Option<Diagnostic>> {
         );
         return Err(Diagnostic::error("The interface is in use", detail));
     }
-    losing_links(interface, "Deleting the interface")
+    losing_links(interface, "Deleting the interface")?;
+    let left = cx.shared::<LeftLinks>().ids().clone();
+    let held = interface.links.iter().filter(|it| it.mode != "link_up" && !left.contains(&it.id));
+    let held = Vec::from_iter(held.map(describe)).join(", ");
+    if held.is_empty() {
+        return Ok(());
+    }
+    let detail = format!(
+        "MAAS would delete the links of {} along with it: {held}. Remove the links first: take \
+         their maas_interface_link resources out of the configuration, importing those that have \
+         none. To replace the interface with its links, have them refer to its `id`. Nothing was \
+         changed.",
+        interface.name
+    );
+    Err(Diagnostic::error("Links would be lost", detail))
 }
 
 /// Of the VLANs that `moved` leave for `target`, one for each fabric that MAAS may then delete as

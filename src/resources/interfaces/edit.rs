@@ -1,9 +1,9 @@
 //! Plans and applies the edits that physical, bond, VLAN and bridge interfaces have in common.
 
 use super::node::{Host, Nic, blame};
-use super::references::Tag;
+use super::references::{Interface, Tag};
 use super::steps::{Steps, Wanted};
-use super::{cascades, name_length};
+use super::{cascades, displaced, name_length};
 use crate::fleet::{InterfaceEdit, MachineGuard, Reach};
 use crate::plugin::model::Key;
 use crate::prelude::*;
@@ -103,6 +103,7 @@ impl Wanted {
         let mut host = Host { all: edit.interfaces().await?, node: host.node.clone() };
         let current = host.all.iter().find(|one| Some(one.id) == id);
         let guard = edit.open(steps.reach().unwrap_or(Reach::Surface)).await?;
+        displaced::by_edit(cx, self.kind, &host.all, id, &steps);
         let written = async {
             cascades::hold_fabrics(guard, &abandoned).await?;
             match current {
@@ -205,24 +206,37 @@ pub async fn plan_delete(cx: &Context, machine: &Ref<to::Machine>) -> Result<()>
     }
 }
 
-/// Deletes the interface if it is `ours`, and in any case finishes what a dead run left.
+/// Deletes the interface if it is `ours`. In any case finishes what a dead run left, and puts back
+/// the VLANs and links that the resource displaced.
 pub async fn delete(cx: &Context, machine: &Ref<to::Machine>, id: u64, ours: bool) -> Result<()> {
     let Some(host) = Host::of_machine(cx, machine).await? else { return Ok(()) };
+    let is_free = || async {
+        let all = if ours { cx.interfaces(&host.node).await? } else { Vec::new() };
+        all.iter().filter(|one| one.id == id).try_for_each(|one| cascades::deleting(cx, one))
+    };
+    // The verdict that counts is the one under the lock, once a dead run's work is finished.
+    cx.once_free(is_free).await.ok();
     let work = async |edit: &mut InterfaceEdit| {
         // Checked before a window opens, and again after: opening may have waited for another run.
         for is_open in [false, true] {
             let all = edit.interfaces().await?;
             let Some(interface) = all.iter().find(|one| one.id == id && ours) else { break };
-            let warning = cascades::deleting(interface)?;
+            cascades::deleting(cx, interface)?;
             let guard = edit.open(Reach::Full).await?;
             if is_open {
                 guard.interface_writer().interfaces().delete(id).await?;
-                warning.into_iter().for_each(|warning| cx.warn(warning));
             }
         }
         Ok(())
     };
-    host.edit(cx, work).await
+    host.edit(cx, work).await?;
+    displaced::put_back(cx, &host).await
+}
+
+/// What a bond or a bridge has borrowed from its parents, which passes to one that takes it over.
+pub fn parents_needed(wanted: &Wanted) -> Vec<String> {
+    let parents = wanted.parents.iter().filter(|_| wanted.kind != "vlan");
+    parents.filter_map(Ref::<Interface>::id).map(|id| things::displaced(id, wanted.kind)).collect()
 }
 
 async fn update(
@@ -266,13 +280,19 @@ pub fn validate_speed(speed: Option<i64>, connected: Option<bool>) -> Result<()>
     Ok(())
 }
 
-/// The lifecycle of a bond, VLAN interface or bridge. The type supplies `wanted`, and `new_on` for
-/// what only a create needs. If MAAS makes up a name, `$default_name` foresees it.
+/// The lifecycle of a bond, VLAN interface or bridge. The type supplies `wanted`, `parents_in` for
+/// a plan, and `new_on` for what only a create needs.
+/// If MAAS makes up a name, `$default_name` foresees it.
 macro_rules! virtual_interface {
     ($kind:literal $(, $default_name:path)?) => {
         async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
             let default = None$(.or($default_name(cx, plan).await?))?;
             super::name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), default).await?;
+            let (parents, has_new_parents) = Self::parents_in(plan);
+            if $kind != "vlan" && (has_new_parents || plan.has(Self::VLAN)) {
+                plan.expect_parts();
+            }
+            super::pins::interfaces(cx, plan, Self::MACHINE, parents).await?;
             edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
         }
 
@@ -304,7 +324,7 @@ macro_rules! virtual_interface {
         }
 
         fn needs(&self) -> Vec<String> {
-            edit::tags_needed(&self.id, &self.tags)
+            [edit::tags_needed(&self.id, &self.tags), edit::parents_needed(&self.wanted())].concat()
         }
 
         async fn import(cx: &Context, id: &str) -> Result<Nic> {

@@ -1,7 +1,9 @@
+use super::cascades::LeftLinks;
 use super::linking::{Linked, WantedLink};
 use super::node::{Host, confirm_gone};
 use super::references::{Interface, LinkMode};
 use super::superseding::TakenOver;
+use super::{displaced, pins};
 use crate::fleet::Reach;
 use crate::prelude::*;
 
@@ -9,7 +11,8 @@ use crate::prelude::*;
 ///
 /// It owns only its own link, so an interface can have several, as for IPv4 and IPv6. An AUTO,
 /// DHCP or LINK_UP link that is there already, such as the one that commissioning adds, is used as
-/// it is, and destroy leaves it unless a change of `mode` has replaced it.
+/// it is, and destroy leaves it. If a change of `mode` has replaced it, destroy puts it back on a New
+/// or Ready machine. A link that an update finds in place is left too.
 #[derive(Resource)]
 #[tf(name = "interface_link", alias = "network_interface_link", subcategory = "Interfaces")]
 #[tf(reads = Linked, waits, resumable, finds)]
@@ -122,6 +125,10 @@ impl Lifecycle<Fleet> for Link {
             // An AUTO link that is there already stays the default gateway, if it is that.
             plan.recompute(Self::DEFAULT_GATEWAY);
         }
+        if plan.prior.is_none() {
+            let named = plan.config.get(Self::NETWORK_INTERFACE).map(|one| vec![one]);
+            pins::interfaces(cx, plan, Self::MACHINE, named).await?;
+        }
         let machine = plan.planned.get(Self::MACHINE).filter(|_| plan.acts());
         let Some(host) = host(cx, machine, None).await? else { return Ok(()) };
         let id = plan.prior.as_ref().and_then(|prior| prior.id.known());
@@ -166,8 +173,15 @@ impl Lifecycle<Fleet> for Link {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let Some(host) = prior.host(cx).await? else { return Ok(()) };
+        Linked::remove(cx, &host, prior.id.get()?).await?;
+        displaced::put_back(cx, &host).await
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        cx.shared::<LeftLinks>().ids().insert(prior.id.get()?);
         match prior.host(cx).await? {
-            Some(host) => Linked::remove(cx, &host, prior.id.get()?).await,
+            Some(host) => displaced::put_back(cx, &host).await,
             None => Ok(()),
         }
     }
@@ -180,8 +194,15 @@ impl Lifecycle<Fleet> for Link {
     }
 
     fn object(&self) -> Option<String> {
-        let address = self.ip_address.as_ref().filter(|_| *self.mode == *"STATIC")?;
-        Some(things::static_link(self.system_id.known()?, address))
+        match self.ip_address.as_ref().filter(|_| *self.mode == *"STATIC") {
+            Some(address) => Some(things::static_link(self.system_id.known()?, address)),
+            None => Some(things::link(self.id.known()?.0)),
+        }
+    }
+
+    fn needs(&self) -> Vec<String> {
+        let ids = self.network_interface.id().zip(self.subnet.as_ref().and_then(Ref::id));
+        Vec::from_iter(ids.map(|(interface, subnet)| displaced::link_thing(interface, subnet)))
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Linked> {

@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use ipnet::IpNet;
 
 use super::cascades::master;
+use super::displaced;
 use super::node::{Host, Nic, blame};
 use super::references::{self, Interface, pick};
 use super::superseding::superseded;
@@ -29,6 +30,16 @@ pub struct WantedLink {
     pub address: Option<IpAddr>,
     pub supersedes: Vec<IpAddr>,
     pub is_gateway: bool,
+}
+
+/// What an update does with the link that it moves away from.
+#[derive(Clone, Copy, PartialEq)]
+enum Parting {
+    Remove,
+    /// It was found, so a destroy puts it back.
+    Borrow,
+    /// It is somebody else's, or another resource needs it.
+    Leave,
 }
 
 fn address_of(link: &api::Link) -> Option<IpAddr> {
@@ -118,8 +129,42 @@ impl WantedLink {
         })
     }
 
+    /// The link's name in ledgers.
+    fn thing(&self, link: &api::Link) -> String {
+        match link.ip_address.as_ref().filter(|_| link.mode == "static") {
+            Some(address) => things::static_link(&self.host.node.system_id, address),
+            None => things::link(link.id),
+        }
+    }
+
+    /// A link other than `old` that is as wanted already. Without an address, a STATIC link may be
+    /// anybody's second one.
+    fn in_place<'a>(&self, on: &'a api::Interface, old: &api::Link) -> Option<&'a api::Link> {
+        let is_certain = self.address.is_some() || self.mode != "static";
+        on.links.iter().find(|link| is_certain && link.id != old.id && self.fits(link))
+    }
+
+    /// Settles with the run's other resources who keeps which link, before any lock is taken.
+    async fn part_with(&self, cx: &Context, id: u64) -> Result<Parting> {
+        let old = Linked::find(&self.host, id).filter(|old| !self.fits(&old.link));
+        let Some(Linked { nic, link: old, .. }) = old else { return Ok(Parting::Remove) };
+        self.check(&self.host.all, &nic.interface)?;
+        cx.need(self.in_place(&nic.interface, &old).map(|link| self.thing(link))).await?;
+        let is_free = !cx.give_up([self.thing(&old)]).await?.is_empty();
+        Ok(match cx.own_relation().is_owned() {
+            true if is_free => Parting::Remove,
+            false if is_free && old.mode != "static" => Parting::Borrow,
+            _ => Parting::Leave,
+        })
+    }
+
     /// Makes the link. `held` is the one that it replaces, and whether that was a default gateway.
     pub async fn apply(&self, cx: &Context, held: Option<(u64, bool)>) -> Result<Linked> {
+        let (mut parting, mut is_orphan) = (Parting::Remove, false);
+        if let Some((id, _)) = held {
+            is_orphan = cx.take_orphan(&self.host.node, &self.key()).await?;
+            parting = self.part_with(cx, id).await?;
+        }
         let work = async |edit: &mut InterfaceEdit| {
             let mut all = edit.interfaces().await?;
             let mut interface = self.interface_in(&all)?.clone();
@@ -136,7 +181,19 @@ impl WantedLink {
                     if let Some((id, link)) = &moved_from {
                         guard.remove_link(*id, link).await?;
                     }
-                    let made = match (self.relink(guard, &interface, old).await, moved_from) {
+                    let found =
+                        old.as_ref().and_then(|old| self.in_place(&interface, old)).cloned();
+                    if let Some(link) = &found {
+                        // Only a record says that an interrupted apply made it.
+                        let is_ours = is_orphan || cx.owns(&self.thing(link));
+                        cx.move_to(if is_ours { Relation::Made } else { Relation::Found });
+                    }
+                    let old = old.filter(|_| parting != Parting::Leave);
+                    if let Some(old) = old.as_ref().filter(|_| parting == Parting::Borrow) {
+                        displaced::by_link(cx, &interface, self.subnet.id, old);
+                    }
+                    let made = self.relink(cx, guard, &interface, old, found).await;
+                    let made = match (made, moved_from) {
                         (Err(error), Some((id, link))) => {
                             return Err(put_back(guard, id, &link, error).await);
                         }
@@ -156,7 +213,12 @@ impl WantedLink {
             let host = Host { all, node: self.host.node.clone() };
             Ok(Linked { nic: Nic { host, interface }, link, is_gateway })
         };
-        self.host.edit(cx, work).await
+        let linked = self.host.edit(cx, work).await?;
+        if held.is_some_and(|(id, _)| id != linked.link.id) {
+            // From here on it is the resource's own object, and no part beside that.
+            cx.forget(&self.thing(&linked.link));
+        }
+        Ok(linked)
     }
 
     /// Says plainly what MAAS would refuse obscurely, or undo later.
@@ -185,9 +247,11 @@ impl WantedLink {
     /// The new link comes first where MAAS allows both, so that a refusal loses nothing.
     async fn relink(
         &self,
+        cx: &Context,
         guard: &MachineGuard,
         interface: &api::Interface,
         old: Option<api::Link>,
+        found: Option<api::Link>,
     ) -> Result<api::Linked> {
         let kept = old.as_ref().and_then(address_of).filter(|_| self.mode == "static");
         let address = self.address.or(kept);
@@ -199,7 +263,10 @@ impl WantedLink {
         };
         let id = interface.id;
         let Some(old) = old.filter(|old| old.mode != "link_up") else {
-            return guard.add_link(id, &params).await.map_err(refusal);
+            return match found {
+                Some(link) => Ok(api::Linked { interface: interface.clone(), link }),
+                None => guard.add_link(id, &params).await.map_err(refusal),
+            };
         };
         if self.mode == "link_up" || kept.is_some() && address == kept {
             guard.remove_link(id, &old).await?;
@@ -208,10 +275,14 @@ impl WantedLink {
                 Err(error) => Err(put_back(guard, id, &old, refusal(error)).await),
             };
         }
-        // An interrupted apply may have made it already.
-        let link = match interface.links.iter().find(|link| self.fits(link)) {
-            Some(link) if address.is_some() || self.mode != "static" => link.clone(),
-            _ => guard.add_link(id, &params).await.map_err(refusal)?.link,
+        let link = match found {
+            Some(link) => link,
+            None => {
+                let link = guard.add_link(id, &params).await.map_err(refusal)?.link;
+                // If the old one cannot be removed, the next apply knows whose the new one is.
+                cx.enter(self.thing(&link), Relation::Made);
+                link
+            }
         };
         Ok(api::Linked { interface: guard.remove_link(id, &old).await?, link })
     }

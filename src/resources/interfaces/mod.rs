@@ -3,6 +3,7 @@
 mod bond;
 mod bridge;
 pub mod cascades;
+mod displaced;
 mod edit;
 mod link;
 mod linking;
@@ -10,6 +11,7 @@ mod listing;
 mod name_length;
 pub(super) mod node;
 mod physical;
+mod pins;
 pub mod references;
 mod steps;
 mod superseding;

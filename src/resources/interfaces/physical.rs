@@ -132,6 +132,9 @@ impl Lifecycle<Fleet> for Physical {
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         super::name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), None).await?;
+        if plan.has(Self::VLAN) && !cx.own_relation().is_owned() {
+            plan.expect_parts();
+        }
         edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
     }
 
@@ -217,7 +220,8 @@ impl Lifecycle<Fleet> for Physical {
 
     fn needs(&self) -> Vec<String> {
         let list = self.tags.as_ref().map(|_| self.tag_list());
-        edit::tags_needed(&self.id, &self.tags).into_iter().chain(list).collect()
+        let moved = self.vlan.and(self.id.known()).map(|id| things::displaced(id.0, "physical"));
+        edit::tags_needed(&self.id, &self.tags).into_iter().chain(list).chain(moved).collect()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Nic> {

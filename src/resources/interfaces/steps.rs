@@ -22,6 +22,8 @@ pub struct Steps {
     /// The interfaces that end up on another VLAN, and that VLAN.
     pub moved: Vec<u64>,
     pub vlan: u64,
+    /// The interfaces that become part of this one, and so lose their links.
+    pub joining: Vec<u64>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -62,6 +64,7 @@ impl Wanted {
             }
         }
         for parent in joining {
+            steps.joining.extend(Some(parent.id).filter(|_| self.kind != "vlan"));
             let warning = self.check_parent(all, parent);
             steps.warnings.extend(warning.map_err(|e| blame(e, self.parents_attribute()))?);
         }

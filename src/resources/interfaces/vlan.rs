@@ -49,6 +49,12 @@ fn on(nic: &Nic) -> Option<&api::Vlan> {
 }
 
 impl VlanInterface {
+    /// The configured parents, if they are known, and whether they change.
+    fn parents_in(plan: &Plan<Self>) -> (Option<Vec<Ref<Interface>>>, bool) {
+        let parent = Vec::from_iter(plan.config.get(Self::PARENT));
+        (plan.config.is_known(Self::PARENT).then_some(parent), plan.has(Self::PARENT))
+    }
+
     fn wanted(&self) -> Wanted {
         Wanted { kind: "vlan", params: self.params(), parents: vec![self.parent.clone()] }
     }

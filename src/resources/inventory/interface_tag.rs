@@ -9,8 +9,8 @@ use crate::resources::machines;
 /// Tags on a network interface of a machine or a device, in any status.
 ///
 /// The tags are additive: the interface keeps those that are not listed, such as the `sriov` that
-/// commissioning adds, and destroy leaves those that it already had. Do not also set `tags` on the
-/// interface's own resource.
+/// commissioning adds, and destroy leaves those that it already had, or puts them back. Do not also
+/// set `tags` on the interface's own resource.
 #[derive(Resource)]
 #[tf(name = "network_interface_tag", subcategory = "Inventory", reads = View, parts(tags))]
 pub struct InterfaceTag {
@@ -73,10 +73,15 @@ impl InterfaceTag {
         things::interface_tag(self.interface_id, tag)
     }
 
+    /// The tags that the resource found and took off.
+    fn borrowed(&self, cx: &Context) -> Result<Tags> {
+        Ok(cx.borrowed::<bool>(&self.thing(""))?.into_iter().map(|(tag, ..)| tag).collect())
+    }
+
     /// Adds the tags in `after`, and takes off those of `before` that are not among them.
     async fn change(&self, cx: &Context, host: Host, before: &Tags, after: &Tags) -> Result<View> {
         let (node, interface_id) = (&host.node, self.interface_id);
-        cx.need(after.iter().map(|tag| self.thing(tag))).await?;
+        let borrowed = self.borrowed(cx)?;
         let mut dropped = before - after;
         let free = cx.give_up(dropped.iter().map(|tag| self.thing(tag))).await?;
         dropped.retain(|tag| free.contains(&self.thing(tag)));
@@ -88,7 +93,11 @@ impl InterfaceTag {
             let writer = guard.interface_writer();
             for tag in &(after - &had) {
                 held = writer.interfaces().add_tag(interface_id, tag).await?.tags;
-                cx.enter(self.thing(tag), Relation::Made);
+                if borrowed.contains(tag) {
+                    cx.forget(&self.thing(tag));
+                } else {
+                    cx.enter(self.thing(tag), Relation::Made);
+                }
                 let listed =
                     held.iter().filter(|tag| before.contains(*tag) || after.contains(*tag));
                 Self::checkpoint(
@@ -100,7 +109,11 @@ impl InterfaceTag {
                 if had.contains(tag) {
                     held = writer.interfaces().remove_tag(interface_id, tag).await?.tags;
                 }
-                cx.forget(&self.thing(tag));
+                if had.contains(tag) && !cx.owns(&self.thing(tag)) {
+                    cx.borrow(self.thing(tag), true, false);
+                } else {
+                    cx.forget(&self.thing(tag));
+                }
             }
             Ok(held)
         };
@@ -130,6 +143,7 @@ impl Lifecycle<Fleet> for InterfaceTag {
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {
+        cx.need(want.needs()).await?;
         want.change(cx, want.named_host(cx).await?, &Tags::new(), &want.tags()).await
     }
 
@@ -143,13 +157,15 @@ impl Lifecycle<Fleet> for InterfaceTag {
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {
         let Change { prior, want, .. } = change;
+        cx.need(want.needs()).await?;
         let nic = still_there(prior.stored(cx).await?)?;
         prior.change(cx, nic.host, &prior.tags(), &want.tags()).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let Some(nic) = prior.stored(cx).await? else { return Ok(()) };
-        prior.change(cx, nic.host, &cx.owned(&prior.thing("")), &Tags::new()).await.map(drop)
+        let (added, taken_off) = (cx.owned(&prior.thing("")), prior.borrowed(cx)?);
+        prior.change(cx, nic.host, &added, &taken_off).await.map(drop)
     }
 
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {

@@ -36,10 +36,6 @@ impl Lifecycle<Fleet> for ResourcePool {
         self.id.known() == Some(&Id(DEFAULT_POOL))
     }
 
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        users(cx, prior.id.get()?).await?.warn(cx)
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Pool>>> {
         let pools = cx.maas().pools().list().await?;
         Ok(pools.into_iter().find(|it| it.name == *want.name).map(Existing::Taken))

@@ -46,10 +46,6 @@ impl Lifecycle<Fleet> for Zone {
         self.id.known() == Some(&Id(DEFAULT_ZONE))
     }
 
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        prior.users(cx).await?.warn(cx)
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Zone>>> {
         let zones = cx.maas().zones().list().await?;
         Ok(zones.into_iter().find(|it| it.name == *want.name).map(Existing::Taken))

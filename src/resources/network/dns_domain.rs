@@ -75,10 +75,6 @@ impl Lifecycle<Fleet> for DnsDomain {
         Ok(())
     }
 
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        in_use::domain(cx, prior.id.get()?).await?.warn(cx)
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Domain>>> {
         let domains = cx.network().domains().await?;
         let found = domains.iter().find(|it| it.name == *want.name);

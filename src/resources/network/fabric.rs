@@ -38,10 +38,6 @@ impl Lifecycle<Fleet> for Fabric {
         self.id.known() == Some(&Id(DEFAULT_FABRIC))
     }
 
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        in_use::fabric(cx, prior.id.get()?).await?.warn(cx)
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Fabric>>> {
         let fabrics = cx.network().fabrics().await?;
         Ok(fabrics.iter().find(|it| it.name == *want.name).cloned().map(Existing::Taken))

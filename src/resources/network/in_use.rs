@@ -30,13 +30,7 @@ impl Users {
             list = format!("{list} and {} more", self.names.len() - SHOWN);
         }
         let detail = format!("{} is in use by {list}. {advice}", self.object);
-        (!self.names.is_empty()).then(|| Diagnostic::error("Still in use", detail))
-    }
-
-    pub fn warn(&self, cx: &Context) -> Result<()> {
-        let warning = self.describe("The destroy is refused unless this plan removes them first.");
-        warning.into_iter().for_each(|warning| cx.warn(warning));
-        Ok(())
+        (!self.names.is_empty()).then(|| Diagnostic::error(STILL_IN_USE, detail))
     }
 
     pub fn refuse(&self) -> Result<()> {

@@ -139,15 +139,6 @@ impl Lifecycle<Fleet> for IpRange {
         Ok(())
     }
 
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        let (all, id) = (cx.network().ranges().await?, prior.id.get()?);
-        let own: Vec<&api::IpRange> = all.iter().filter(|range| range.id == id).collect();
-        if let Some(refusal) = ranges::last_served(&all, &own) {
-            cx.warn(refusal.note("The destroy is refused unless this plan does that."));
-        }
-        Ok(())
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         let Some(span) = want.span()? else { return Ok(None) };
         let all = cx.network().ranges().await?;

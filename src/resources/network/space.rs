@@ -20,10 +20,6 @@ pub struct Space {
 }
 
 impl Lifecycle<Fleet> for Space {
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        in_use::space(cx, prior.id.get()?).await?.warn(cx)
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Space>>> {
         let spaces = cx.network().spaces().await?;
         Ok(spaces.iter().find(|it| it.name == *want.name).cloned().map(Existing::Taken))

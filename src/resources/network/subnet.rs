@@ -150,10 +150,6 @@ impl Lifecycle<Fleet> for Subnet {
         Ok(())
     }
 
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        prior.users(cx).await?.warn(cx)
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         let subnets = cx.network().subnets().await?;
         let found = subnets.iter().find(|it| it.cidr.parse().ok() == want.cidr.network());

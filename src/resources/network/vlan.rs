@@ -95,10 +95,6 @@ impl Lifecycle<Fleet> for Vlan {
         Vec::from_iter(fabric.map(|fabric| things::dhcp(fabric, self.vid)))
     }
 
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        in_use::vlan(cx, prior.id.get()?).await?.warn(cx)
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         let fabric = to::Fabric::get(cx, &want.fabric.key()).await.at(Self::FABRIC)?;
         let Some(vlan) = fabric.vlans.into_iter().find(|vlan| vlan.vid == want.vid) else {

@@ -6,10 +6,12 @@ use super::planner::filesystem::Filesystem;
 use super::replacement::Leaving;
 use super::sizes::DiskSize;
 use super::steps::Step;
-use super::{access, rules};
+use super::{access, pins, rules};
+use crate::fleet::Hardware;
 use crate::plugin::model::{Attr, Model as _};
 use crate::plugin::{Object, ToValue, Value};
 use crate::prelude::*;
+use crate::resources::common::pins::pin;
 
 /// The name, in the private state, of the sizes in bytes that the state counts in GiB. It is absent
 /// until the first refresh of a state from canonical/maas, which may have come by way of 0.1.0.
@@ -25,10 +27,11 @@ const GIBIBYTES: &str = "gibibytes";
 ///
 /// Declared partitions replace what is on the disk, including the flat or LVM layout that
 /// commissioning leaves, and the plan lists what goes. Destroy removes the partitions that it made,
-/// puts back the name and the tags, and deletes only a disk that it added. Every change needs the
-/// machine to be Ready.
+/// puts back the name, the tags and the earlier boot disk, and deletes only a disk that it added.
+/// Every change needs the machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "block_device", subcategory = "Storage", reads = Seen<View>, parts(partitions))]
+#[tf(name = "block_device", subcategory = "Storage", reads = Seen<View>)]
+#[tf(parts(partitions, is_boot_device))]
 pub struct BlockDevice {
     /// Assigned by MAAS.
     #[tf(identity)]
@@ -194,6 +197,20 @@ impl BlockDevice {
         Ok(())
     }
 
+    /// Ties the plan to the disk, and to what declared partitions would replace on it.
+    async fn pin_disk(cx: &Context, plan: &Plan<Self>) -> Result<()> {
+        let (config, marks) = (&plan.config, [Self::NAME, Self::SERIAL, Self::ID_PATH]);
+        let id = plan.prior.as_ref().map(|prior| prior.id.get()).transpose()?;
+        let is_named = id.is_some() || marks.into_iter().all(|key| config.is_known(key));
+        let may_wipe = !config.blocks(Self::PARTITIONS).is_empty();
+        // Blocks that are not known yet may turn out to be none.
+        let is_known = is_named && (may_wipe || config.is_known(Self::PARTITIONS));
+        let [name, serial, id_path] = marks.map(|key| plain(&config.get(key)));
+        let wanted = Disk { name: name.unwrap_or_default(), serial, id_path, ..Disk::default() };
+        let fact = |all: &Hardware| is_known.then(|| pins::disk(all, id, &wanted, may_wipe));
+        pin(cx, plan, ("disk", Self::MACHINE), fact).await
+    }
+
     /// Plans the ids of the partitions that stay, so that the RAIDs on them are left alone, and
     /// nothing of those that are recreated.
     fn plan_partitions(plan: &mut Plan<Self>) {
@@ -304,6 +321,7 @@ impl Lifecycle<Fleet> for BlockDevice {
         if plan.acts() {
             Self::plan_replacement(cx, plan).await?;
             Self::plan_partitions(plan);
+            Self::pin_disk(cx, plan).await?;
         }
         let is_seen = lifecycle::plan(cx, plan, Self::MACHINE).await?.is_some();
         if !plan.acts() || plan.replaces() {
@@ -331,7 +349,7 @@ impl Lifecycle<Fleet> for BlockDevice {
     }
 
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {
-        if lifecycle::added(cx).partitions.is_empty() {
+        if lifecycle::added(cx).partitions.is_empty() && lifecycle::moved_boot(cx)?.is_none() {
             return Ok(());
         }
         lifecycle::delete(cx, prior).await
@@ -346,7 +364,8 @@ impl Lifecycle<Fleet> for BlockDevice {
     }
 
     fn needs(&self) -> Vec<String> {
-        lifecycle::partitions(self)
+        let booting = self.machine.id().filter(|_| self.is_boot_device == Some(true));
+        lifecycle::partitions(self).into_iter().chain(booting.map(things::boot_disk)).collect()
     }
 
     shared_calls!();

@@ -62,7 +62,7 @@ impl<'a> Holder<'a> {
     }
 
     pub fn in_use(&self, advice: &str) -> Diagnostic {
-        Diagnostic::error("Still in use", format!("{self} is in use. {advice}"))
+        Diagnostic::error(STILL_IN_USE, format!("{self} is in use. {advice}"))
     }
 }
 

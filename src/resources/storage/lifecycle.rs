@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::access::{self, Editor, check_ready};
 use super::ids::{self, Number, Sort};
-use super::layout::Layout;
+use super::layout::{Holder, Layout};
 use super::planner::filesystem::with_free_mount_points;
 use super::replacement::after_destroys;
 use super::steps::{Made, Step};
@@ -31,6 +31,22 @@ pub fn added(cx: &Context) -> Added {
     let partitions = cx.owned(&things::partition(""));
     let partitions = partitions.iter().filter_map(|id| id.parse().ok()).collect();
     Added { disk: cx.own_relation().is_owned(), partitions }
+}
+
+/// The boot disk before and after the resource moved it.
+pub fn moved_boot(cx: &Context) -> Result<Option<(u64, u64)>> {
+    Ok(cx.borrowed(&things::boot_disk(""))?.pop().map(|(_, before, after)| (before, after)))
+}
+
+/// Gives the machine its earlier boot disk, unless that has become a member, which cannot boot.
+fn boot_as_before(cx: &Context, layout: &Layout) -> Result<Option<Step>> {
+    let is_possible = |(before, after): &(u64, u64)| {
+        before != after
+            && layout.is_boot_disk(*after)
+            && layout.device(*before).is_some_and(|disk| !Holder::device(disk).is_member())
+            && check_ready(&layout.machine).is_ok()
+    };
+    Ok(moved_boot(cx)?.filter(is_possible).map(|(before, _)| Step::SetBootDisk(Some(before))))
 }
 
 /// The partitions that a state shows, by their names in ledgers.
@@ -76,10 +92,6 @@ pub trait Stored: Lifecycle<Fleet> + Observe<Remote = Seen<Self::View>> {
 /// Implements the calls of [`Lifecycle`] that are the same for every [`Stored`] type.
 macro_rules! shared_calls {
     () => {
-        async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-            lifecycle::plan_delete(cx, prior).await
-        }
-
         async fn create(cx: &Context, want: &Self) -> Result<Self::Remote> {
             lifecycle::write(cx, want, None).await
         }
@@ -190,13 +202,6 @@ pub fn warn_of_loss(cx: &Context, what: String) {
     cx.warn(Diagnostic::warning("This replaces part of the storage layout", what).note(note));
 }
 
-pub async fn plan_delete<R: Stored>(cx: &Context, prior: &R) -> Result<()> {
-    if let Some(layout) = access::layout(cx, prior.machine()).await? {
-        foresee(cx, allowed(&layout, removal(cx, &layout, prior)));
-    }
-    Ok(())
-}
-
 fn no_machine<R: Stored>(want: &R) -> Diagnostic {
     want.machine().missing().suspecting(["machine"])
 }
@@ -225,6 +230,13 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
     let mut made = Made::default();
     let outcome = editor.run(cx, &steps, &mut made).await;
     made.partitions.iter().for_each(|id| cx.enter(things::partition(id), Relation::Made));
+    for step in &steps {
+        if let (Step::SetBootDisk(id), Some(before)) = (step, &layout.machine.boot_disk)
+            && let Some(id) = id.or(made.id)
+        {
+            cx.borrow(things::boot_disk(&layout.machine.system_id), before.id, id);
+        }
+    }
     if let Some(id) = made.id {
         R::checkpoint(cx, &Seen { machine: layout.machine.clone(), id, own: R::View::default() });
     }
@@ -255,7 +267,8 @@ pub async fn read<R: Stored>(cx: &Context, prior: &R) -> Result<Option<R::Remote
 
 pub async fn delete<R: Stored>(cx: &Context, prior: &R) -> Result<()> {
     let Some(mut editor) = Editor::open(cx, prior.machine()).await? else { return Ok(()) };
-    let steps = allowed(&editor.layout, removal(cx, &editor.layout, prior))?;
+    let mut steps = Vec::from_iter(boot_as_before(cx, &editor.layout)?);
+    steps.extend(allowed(&editor.layout, removal(cx, &editor.layout, prior))?);
     editor.run(cx, &steps, &mut Made::default()).await
 }
 

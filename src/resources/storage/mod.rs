@@ -10,6 +10,7 @@ pub mod ids;
 mod layout;
 mod lifecycle;
 mod logical_volume;
+mod pins;
 mod planner;
 mod raid;
 mod replacement;

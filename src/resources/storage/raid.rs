@@ -199,6 +199,7 @@ impl Lifecycle<Fleet> for Raid {
         let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
         let keys =
             [Self::BLOCK_DEVICES, Self::PARTITIONS, Self::SPARE_DEVICES, Self::SPARE_PARTITIONS];
+        super::pins::members(cx, plan, Self::MACHINE, &keys).await?;
         let prior = plan.prior.as_ref().map(|it| it.lists().map(Clone::clone)).unwrap_or_default();
         rules::plan_members(cx, plan, layout, keys.into_iter().zip(prior).collect()).await
     }

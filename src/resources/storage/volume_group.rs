@@ -116,7 +116,7 @@ impl Stored for VolumeGroup {
         }
         let detail =
             format!("{} is in use by {}. {REMOVE_IT_FIRST}", group.name, volumes.join(", "));
-        Err(Diagnostic::error("Still in use", detail))
+        Err(Diagnostic::error(STILL_IN_USE, detail))
     }
 }
 
@@ -133,6 +133,7 @@ impl Lifecycle<Fleet> for VolumeGroup {
         let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
         let prior = plan.prior.as_ref().map(|it| [it.block_devices.clone(), it.partitions.clone()]);
         let keys = [Self::BLOCK_DEVICES, Self::PARTITIONS];
+        super::pins::members(cx, plan, Self::MACHINE, &keys).await?;
         let lists = keys.into_iter().zip(prior.unwrap_or_default()).collect();
         rules::plan_members(cx, plan, layout, lists).await
     }

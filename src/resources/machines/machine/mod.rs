@@ -205,15 +205,6 @@ impl Lifecycle<Fleet> for Machine {
         plan::adjust(cx, plan).await
     }
 
-    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        if let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await
-            && !cx.has_open_window(&machine)
-        {
-            foresee(cx, prior.require_deletable(&machine));
-        }
-        Ok(())
-    }
-
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen>>> {
         let Some((machine, has_mac)) = write::look_for(cx, want).await? else { return Ok(None) };
         if !cx.is_planning() {

@@ -1,0 +1,102 @@
+//! Borrows the VLAN and the links that an edit takes from an interface, and puts them back.
+
+use serde::{Deserialize, Serialize};
+
+use super::cascades::{master, vlan_id};
+use super::node::Host;
+use super::steps::{Steps, Wanted};
+use crate::fleet::{InterfaceEdit, Reach};
+use crate::prelude::*;
+
+/// A value in ledgers, and so a stored format.
+#[derive(Deserialize, Serialize)]
+struct Wiring {
+    vlan: u64,
+    /// The mode and the subnet's id of each link. None has an address, since those are never taken.
+    links: Vec<(String, Option<u64>)>,
+}
+
+fn essence(link: &api::Link) -> (String, Option<u64>) {
+    (link.mode.clone(), link.subnet.as_ref().map(|subnet| subnet.id))
+}
+
+fn links(interface: &api::Interface) -> Vec<(String, Option<u64>)> {
+    interface.links.iter().filter(|link| link.mode != "link_up").map(essence).collect()
+}
+
+/// Enters what `steps` take from the interfaces in `all`. `own` is the id of the resource's own.
+pub fn by_edit(cx: &Context, kind: &str, all: &[api::Interface], own: Option<u64>, steps: &Steps) {
+    for one in
+        all.iter().filter(|it| steps.moved.contains(&it.id) || steps.joining.contains(&it.id))
+    {
+        let (thing, links) = (things::displaced(one.id, kind), links(one));
+        let has_lost = match Some(one.id) == own {
+            // The engine sees to a VLAN that goes alone.
+            true => !cx.own_relation().is_owned() && !links.is_empty(),
+            false => vlan_id(one) != steps.vlan || !links.is_empty(),
+        };
+        if has_lost || cx.holds(&thing) {
+            let after = Wiring { vlan: steps.vlan, links: Vec::new() };
+            cx.borrow(thing, Wiring { vlan: vlan_id(one), links }, after);
+        }
+    }
+}
+
+/// The name in ledgers of what a link to this subnet has replaced.
+pub fn link_thing(interface_id: impl std::fmt::Display, subnet: impl std::fmt::Display) -> String {
+    things::displaced(interface_id, &format!("link to subnet {subnet}"))
+}
+
+/// Enters that a link which was found is replaced.
+pub fn by_link(cx: &Context, interface: &api::Interface, subnet: u64, link: &api::Link) {
+    let wiring = |links| Wiring { vlan: vlan_id(interface), links };
+    cx.borrow(link_thing(interface.id, subnet), wiring(vec![essence(link)]), wiring(Vec::new()));
+}
+
+/// Puts back what the ledger lists, on each interface that nobody has put to another use since.
+pub async fn put_back(cx: &Context, host: &Host) -> Result<()> {
+    let borrowed = cx.borrowed::<Wiring>(things::DISPLACED)?;
+    if borrowed.is_empty() || !host.is_idle(cx).await? {
+        return Ok(());
+    }
+    for (name, before, after) in borrowed {
+        let is_it = |one: &&api::Interface| name.starts_with(&format!("{} ", one.id));
+        let all = cx.interfaces(&host.node).await?;
+        let Some(one) = all.iter().find(is_it) else { continue };
+        let is_bare = links(one).is_empty() && one.children.is_empty();
+        if before.vlan != after.vlan
+            && vlan_id(one) == after.vlan
+            && is_bare
+            && (before.vlan == 0 || cx.maas().vlans().find(before.vlan).await?.is_some())
+        {
+            let params = api::InterfaceParams { vlan: Some(before.vlan), ..Default::default() };
+            let wanted = Wanted { kind: "physical", params, parents: Vec::new() };
+            wanted.update(cx, host, one.id).await?;
+        }
+        if !before.links.is_empty() {
+            host.edit(cx, async |edit| relink(cx, edit, one.id, &before).await).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn relink(cx: &Context, edit: &mut InterfaceEdit, id: u64, before: &Wiring) -> Result<()> {
+    let subnets = cx.network().fresh().subnets().await?;
+    for link @ (mode, subnet) in &before.links {
+        let all = edit.interfaces().await?;
+        let is_free = |one: &&api::Interface| one.id == id && master(&all, one).is_none();
+        let Some(one) = all.iter().find(is_free) else { break };
+        let is_reachable =
+            |id| subnets.iter().any(|subnet| subnet.id == id && subnet.vlan.id == vlan_id(one));
+        // MAAS allows one DHCP link, and LINK_UP only by itself.
+        let is_in_the_way = |other: &(String, Option<u64>)| {
+            other == link || mode == "link_up" || mode == "dhcp" && other.0 == "dhcp"
+        };
+        if subnet.is_none_or(is_reachable) && !links(one).iter().any(is_in_the_way) {
+            let mode = Some(mode.to_ascii_uppercase());
+            let params = api::LinkParams { mode, subnet: *subnet, ..Default::default() };
+            edit.open(Reach::Full).await?.add_link(id, &params).await?;
+        }
+    }
+    Ok(())
+}
