@@ -78,7 +78,9 @@ impl<B: Backend> Resource<'_, B> {
         let cx = self.context("delete", &prior.state, &prior.private)?;
         cx.notes().ledger = ledger;
         // A plan that could not look has no drafts, and neither has this run.
-        cx.notes().plan = drafts.or(Some(cx.run_id()));
+        let plan = drafts.or(Some(cx.run_id()));
+        // A deposed object is planned anew during the apply, so only the last plan can be meant.
+        cx.notes().plan = plan.filter(|_| drafts != Some(cx.run_id()));
         let undo = async {
             self.check_targets(&cx, &targets).await?;
             self.undo(&cx, &prior.state).await
