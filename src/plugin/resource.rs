@@ -137,7 +137,8 @@ pub struct Change<R> {
 pub(super) struct Edit {
     pub changed: BTreeSet<&'static str>,
     pub recorded: BTreeSet<&'static str>,
-
+    /// The reference whose unchanged name now leads to another object.
+    pub stray: Option<&'static str>,
     pub is_importing: bool,
     pub is_takeover: bool,
     pub is_resumed: bool,
@@ -237,6 +238,15 @@ impl<R> Plan<R> {
     /// Makes the change of this attribute replace the resource.
     pub fn replace<T>(&mut self, key: Key<R, T>) {
         self.replace.insert(key.name());
+    }
+
+    /// Replaces the resource if the name in `reference` has passed to another object, which is
+    /// otherwise refused. Terraform needs a value that changes, so `id` becomes unknown.
+    pub fn follow_name<T, I>(&mut self, reference: Key<R, T>, id: Key<R, I>) {
+        if self.edit.stray.take_if(|name| *name == reference.name()).is_some() {
+            self.planned.0.set(id.name(), Value::Unknown);
+            self.replace(id);
+        }
     }
 
     /// Lets this attribute change in place after all.

@@ -3,6 +3,7 @@
 //! Applying the lab is costly, so each test applies it once and goes through several changes.
 //! Each change must plan exactly its own actions, which shows that the one before converged.
 
+mod changed_hosts;
 mod expected;
 mod inventories;
 mod moves;

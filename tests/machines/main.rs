@@ -11,6 +11,7 @@ mod power_state;
 mod shared_bmc;
 mod takeover;
 mod window;
+mod write_only_account;
 
 use maas_harness::{Maas, Request, Run, Value, items, text};
 

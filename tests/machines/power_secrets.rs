@@ -128,7 +128,7 @@ fn a_secret_inside_a_url_is_not_shown() {
         }"#,
     );
     assert_no_password(workspace.apply().assert_ok(), &workspace.state().raw);
-    assert_eq!(workspace.state()["maas_power.vm"]["address"], "qemu+ssh://root@192.0.2.2/system");
+    assert_eq!(workspace.state()["maas_power.vm"]["address"], Value::Null);
     workspace.plan().assert_empty();
 }
 

@@ -6,6 +6,8 @@ mod earlier_states;
 mod hardware;
 mod identity;
 mod links;
+mod other_servers;
+mod passed_names;
 mod putting_back;
 mod saved_plans;
 mod settings;

@@ -12,6 +12,10 @@ resource "maas_machine" "this" {
   deployed        = var.maas_deployed
   keep_on_destroy = local.keep
 
+  # The resources below manage these. Here they tell a repaired server from another one.
+  known_mac_addresses = keys(local.physical)
+  known_bmc_address   = local.bmc_address
+
   lifecycle {
     # After registration, the NICs are maas_interface_physical's.
     ignore_changes = [mac_addresses, deployed]
@@ -31,6 +35,7 @@ resource "maas_interface_physical" "this" {
   name            = each.value.name
   mtu             = each.value.mtu
   vlan            = each.value.vlan_id
+  supersedes      = contains(local.linked_macs, each.key) ? local.unlisted_addresses : null
   keep_on_destroy = local.keep
 
   lifecycle {
@@ -50,6 +55,7 @@ resource "maas_interface_bond" "this" {
   bond_mode       = each.value.mode
   mtu             = each.value.mtu
   vlan            = each.value.vlan_id
+  supersedes      = contains(local.linked_ports, each.key) ? local.unlisted_addresses : null
   link_speed      = each.value.link_speed
   link_connected  = each.value.link_speed == null ? null : true # MAAS keeps a speed only for a connected link.
   keep_on_destroy = local.keep
@@ -71,8 +77,10 @@ resource "maas_interface_vlan" "this" {
 }
 
 # An address in another subnet is another link. A kept link is only forgotten, so the new one has to
-# remove the address that the host is moving from.
+# remove the address that the host is moving from. If the port changes its VLAN, the port does.
 locals {
+  linked_ports       = [for link in values(local.links) : link.is_tagged ? local.tagged[link.interface].port : link.interface]
+  linked_macs        = [for key in local.linked_ports : try(local.ports[key].mac, "")]
   listed_addresses   = [for ip in compact(values(local.links)[*].ip) : cidrhost("${ip}/${strcontains(ip, ":") ? 128 : 32}", 0)]
   unlisted_addresses = local.keep ? setsubtract(maas_machine.this.ip_addresses, local.listed_addresses) : null
 }

@@ -4,6 +4,7 @@ use super::builtin::{OWNERSHIP, PENDING};
 use super::compare::{self, READ};
 use super::erased::Update;
 use super::plan::Lead;
+use super::strays::Names;
 use super::upgrade::conform;
 use super::{Private, Record, Report, Resource, collect, links, merge, propose};
 use crate::plugin::ownership::Relation;
@@ -102,6 +103,9 @@ impl<B: Backend> Resource<'_, B> {
                         .on(attribute.name)
                 }
             });
+        }
+        if let Some((_, refusal)) = self.stray(cx, &prior.state, config, Names::Outdated).await? {
+            return Err(refusal);
         }
         planned = links::attach(attributes, &planned, &links::table(attributes, &want));
         let mut edit =

@@ -19,6 +19,7 @@ mod propose;
 mod read;
 mod settings;
 mod stateless;
+mod strays;
 mod target;
 #[cfg(test)]
 mod tests;

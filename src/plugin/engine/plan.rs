@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::builtin::PENDING;
 use super::erased::Proposal;
+use super::strays::Names;
 use super::{
     PlanNotes, Private, Record, Report, Resource, collect, compare, links, propose, validate,
 };
@@ -56,9 +57,18 @@ impl<B: Backend> Resource<'_, B> {
         proposal.planned.set(PENDING, Value::Null);
         if let Some(cx) = &cx {
             cx.notes().ledger = ledger;
+            // During an apply it is too late to replace, and the update itself refuses.
+            let stray = match prior.filter(|_| !cx.is_applying()) {
+                Some(prior) => self.stray(cx, &prior.state, config, Names::AsRead).await?,
+                None => None,
+            };
+            proposal.edit.stray = stray.as_ref().map(|(name, _)| *name);
             let adjusted = self.code.plan(cx, proposal, config.clone()).await;
             collect(cx, report);
             proposal = adjusted?;
+            if let Some((_, refusal)) = stray.filter(|_| proposal.edit.stray.is_some()) {
+                return Err(refusal);
+            }
         }
         let unchecked = attributes.iter().filter(|a| proposal.edit.recorded.contains(a.name));
         report.extend(unchecked.map(recorded::<B>));

@@ -29,6 +29,11 @@ pub struct Bond {
     /// Database id of the untagged VLAN, or 0 for none. A new bond takes its members' if unset.
     #[tf(update, from = it.vlan_id())]
     vlan: Option<u64>,
+    /// Addresses that the machine may be moving from. A change of `vlan` unlinks those instead of
+    /// being refused, if the interface has no other and at most one of each family. The plan warns
+    /// of each. This does not count for a takeover.
+    #[tf(write_only)]
+    supersedes: Option<Vec<Ip>>,
     /// MAAS takes that of the oldest member if unset.
     #[tf(update, follows(parents), from = it.interface.mac_address)]
     mac_address: Option<Mac>,
@@ -83,7 +88,12 @@ impl Bond {
     }
 
     fn wanted(&self) -> Wanted {
-        Wanted { kind: "bond", params: self.params(), parents: self.parents.to_vec() }
+        Wanted {
+            kind: "bond",
+            params: self.params(),
+            parents: self.parents.to_vec(),
+            supersedes: self.supersedes.iter().flatten().filter_map(Ip::address).collect(),
+        }
     }
 
     /// A new bond needs nothing more.

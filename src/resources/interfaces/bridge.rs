@@ -68,6 +68,7 @@ impl Bridge {
             kind: "bridge",
             params: self.params(),
             parents: Vec::from_iter(self.parent.clone()),
+            supersedes: Vec::new(),
         }
     }
 

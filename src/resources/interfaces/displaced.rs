@@ -70,7 +70,8 @@ pub async fn put_back(cx: &Context, host: &Host) -> Result<()> {
             && (before.vlan == 0 || cx.maas().vlans().find(before.vlan).await?.is_some())
         {
             let params = api::InterfaceParams { vlan: Some(before.vlan), ..Default::default() };
-            let wanted = Wanted { kind: "physical", params, parents: Vec::new() };
+            let wanted =
+                Wanted { kind: "physical", params, parents: Vec::new(), supersedes: Vec::new() };
             wanted.update(cx, host, one.id).await?;
         }
         if !before.links.is_empty() {

@@ -10,6 +10,12 @@ use crate::prelude::*;
 use crate::resources::common::errors::still_there;
 
 impl Wanted {
+    /// A takeover unlinks nothing, since its plan may not have seen the addresses.
+    pub fn unless_taken(mut self, is_takeover: bool) -> Self {
+        self.supersedes.retain(|_| !is_takeover);
+        self
+    }
+
     /// Names the interface in the recovery file.
     fn key(&self) -> String {
         let api::InterfaceParams { name, mac_address, vlan, .. } = &self.params;
@@ -106,6 +112,9 @@ impl Wanted {
         displaced::by_edit(cx, self.kind, &host.all, id, &steps);
         let written = async {
             cascades::hold_fabrics(guard, &abandoned).await?;
+            for (interface, link) in steps.unlinked.iter().filter_map(|link| id.zip(Some(link))) {
+                guard.remove_link(interface, link).await?;
+            }
             match current {
                 Some(current) => update(guard, current, &steps).await,
                 None => self.make(guard, &steps).await,
@@ -180,7 +189,8 @@ pub async fn plan<R: crate::plugin::model::Model>(
 ) -> Result<()> {
     let Some(machine) = plan.planned.get(machine).filter(|_| plan.acts()) else { return Ok(()) };
     let Some(host) = Host::of_machine(cx, &machine).await? else { return Ok(()) };
-    let wanted = plan.config.whole().as_ref().map(wanted);
+    let is_new = plan.prior.is_none();
+    let wanted = plan.config.whole().as_ref().map(|config| wanted(config).unless_taken(is_new));
     let known_id = plan.planned.get(id).filter(|_| !plan.replaces());
     let current = host.all.iter().find(|one| match (known_id, &wanted) {
         (Some(id), _) => one.id == id.0,
@@ -316,7 +326,7 @@ macro_rules! virtual_interface {
 
         async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
             let host = Host::named(cx, &change.prior.machine).await?;
-            change.want.wanted().update(cx, &host, change.prior.id.get()?).await
+            change.want.wanted().unless_taken(change.is_takeover()).update(cx, &host, change.prior.id.get()?).await
         }
 
         async fn delete(cx: &Context, prior: &Self) -> Result<()> {

@@ -37,9 +37,14 @@ pub struct Physical {
     #[tf(update, names = Interface, from = it.interface.name)]
     name: Option<InterfaceName>,
     /// Database id of the untagged VLAN, or 0 for none. A change removes the NIC's links, and is
-    /// refused while one of them has an address.
+    /// refused while one of them has an address that is not in `supersedes`.
     #[tf(update, from = it.vlan_id())]
     vlan: Option<u64>,
+    /// Addresses that the machine may be moving from. A change of `vlan` unlinks those instead of
+    /// being refused, if the interface has no other and at most one of each family. The plan warns
+    /// of each. This does not count for a takeover.
+    #[tf(write_only)]
+    supersedes: Option<Vec<Ip>>,
     /// Largest packet in bytes. 0 leaves it to the VLAN. MAAS lowers the MTU of the interfaces on
     /// top of this one to match.
     #[tf(update, range = 552..=65535, clearable, from = it.mtu())]
@@ -57,7 +62,12 @@ pub struct Physical {
 
 impl Physical {
     fn wanted(&self) -> Wanted {
-        Wanted { kind: "physical", params: self.params(), parents: Vec::new() }
+        Wanted {
+            kind: "physical",
+            params: self.params(),
+            parents: Vec::new(),
+            supersedes: self.supersedes.iter().flatten().filter_map(Ip::address).collect(),
+        }
     }
 
     fn remember(&self, cx: &Context) {
@@ -104,7 +114,9 @@ impl Physical {
             let tags = &(&BTreeSet::from_iter(interface.tags) - &added) | &removed;
             let params =
                 api::InterfaceParams { tags: Some(Vec::from_iter(tags)), ..Default::default() };
-            Wanted { kind: "physical", params, parents: Vec::new() }.update(cx, &host, id).await?;
+            Wanted { kind: "physical", params, parents: Vec::new(), supersedes: Vec::new() }
+                .update(cx, &host, id)
+                .await?;
         }
         Ok(())
     }
@@ -164,7 +176,7 @@ impl Lifecycle<Fleet> for Physical {
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
         let (host, id) = (Host::named(cx, &change.prior.machine).await?, change.prior.id.get()?);
-        let mut wanted = change.want.wanted();
+        let mut wanted = change.want.wanted().unless_taken(change.is_takeover());
         // Sent unchanged, it would undo what a bond has raised it to.
         wanted.params.mtu.take_if(|_| !change.has(Self::MTU));
         if let Some(nic) = host.nic(|one| one.id == id)

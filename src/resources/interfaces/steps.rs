@@ -1,8 +1,11 @@
 //! From the interfaces that a node has and the one that is wanted, to the writes between. Pure.
 
+use std::net::IpAddr;
+
 use super::cascades::{losing_links, master, vlan_id};
 use super::node::blame;
 use super::references::{Interface, pick};
+use super::superseding::left_behind;
 use crate::fleet::Reach;
 use crate::prelude::*;
 
@@ -13,6 +16,8 @@ pub struct Wanted {
     pub params: api::InterfaceParams,
     /// Empty if they are not configured.
     pub parents: Vec<Ref<Interface>>,
+    /// The addresses that a change of VLAN may unlink.
+    pub supersedes: Vec<IpAddr>,
 }
 
 #[derive(Debug, Default)]
@@ -24,6 +29,8 @@ pub struct Steps {
     pub vlan: u64,
     /// The interfaces that become part of this one, and so lose their links.
     pub joining: Vec<u64>,
+    /// The links that go first, since the interface leaves their VLAN.
+    pub unlinked: Vec<api::Link>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -131,7 +138,14 @@ impl Wanted {
                 );
                 return Err(Diagnostic::error("The VLAN cannot be set here", detail));
             }
-            steps.warnings.extend(losing_links(current, "Changing the VLAN")?);
+            steps.unlinked = left_behind(current, &self.supersedes);
+            let mut rest = current.clone();
+            rest.links.retain(|link| steps.unlinked.iter().all(|gone| gone.id != link.id));
+            steps.warnings.extend(losing_links(&rest, "Changing the VLAN")?);
+            for address in steps.unlinked.iter().filter_map(|link| link.ip_address.as_ref()) {
+                let detail = format!("Changing the VLAN takes {address} from {}.", current.name);
+                steps.warnings.push(Diagnostic::warning("An address is unlinked", detail));
+            }
             steps.moved.push(current.id);
         }
         let mut below = if self.kind == "vlan" { Vec::new() } else { parents };
@@ -239,7 +253,7 @@ mod tests {
             let mut all = nics(&layout);
             let parents = all.iter().map(|nic| Interface::of(nic, &all)).collect();
             let params = api::InterfaceParams { name: Some("bond0".into()), vlan, ..Default::default() };
-            let wanted = Wanted { kind: "bond", params, parents };
+            let wanted = Wanted { kind: "bond", params, parents, supersedes: Vec::new() };
             let steps = wanted.steps(&all, None);
             prop_assert_eq!(steps.is_err(), layout.iter().any(|(_, has_address)| *has_address));
             let Ok(steps) = steps else { return Ok(()) };

@@ -56,3 +56,18 @@ pub fn superseded(
         }
     }
 }
+
+/// The `listed` links of an interface that moves to another VLAN. Of several addresses of one
+/// family, nothing says which the new one stands for, so those are left out.
+pub fn left_behind(interface: &api::Interface, listed: &[IpAddr]) -> Vec<api::Link> {
+    let address = |link: &api::Link| link.ip_address.as_ref()?.parse::<IpAddr>().ok();
+    let is_alone = |own: IpAddr| {
+        let all = interface.links.iter().filter_map(address);
+        all.filter(|other| other.is_ipv6() == own.is_ipv6()).count() == 1
+    };
+    let goes = |link: &&api::Link| {
+        link.mode == "static"
+            && address(link).is_some_and(|it| listed.contains(&it) && is_alone(it))
+    };
+    interface.links.iter().filter(goes).cloned().collect()
+}

@@ -56,7 +56,12 @@ impl VlanInterface {
     }
 
     fn wanted(&self) -> Wanted {
-        Wanted { kind: "vlan", params: self.params(), parents: vec![self.parent.clone()] }
+        Wanted {
+            kind: "vlan",
+            params: self.params(),
+            parents: vec![self.parent.clone()],
+            supersedes: Vec::new(),
+        }
     }
 
     /// As [`wanted`](Self::wanted), with the VLAN that a new interface is to be on.

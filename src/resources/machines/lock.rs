@@ -21,6 +21,7 @@ pub struct Lock {
 
 impl Lifecycle<Fleet> for Lock {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        plan.follow_name(Self::MACHINE, Self::ID);
         if plan.prior.is_none()
             && let Some(machine) = foreseen(cx, plan.config.get(Self::MACHINE)).await
         {
@@ -31,7 +32,7 @@ impl Lifecycle<Fleet> for Lock {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Self::Remote>>> {
         let machine = named(cx, &want.machine).await.at(Self::MACHINE)?;
-        cx.set_proof(machine.owner.clone());
+        cx.set_proof(proof(&machine));
         Ok(machine.locked.then_some(Existing::Taken(machine)))
     }
 
@@ -43,13 +44,13 @@ impl Lifecycle<Fleet> for Lock {
             let detail = format!("MAAS accepted the request, but {} is unlocked.", label(&machine));
             return Err(Diagnostic::error("MAAS did not lock the machine", detail));
         }
-        cx.set_proof(machine.owner.clone());
+        cx.set_proof(proof(&machine));
         Ok(Arc::new(machine))
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Self::Remote>> {
         let machine = cx.machine(&prior.id.get()?).await?.filter(|machine| is_ours(cx, machine));
-        Ok(machine.inspect(|machine| cx.set_proof(machine.owner.clone())))
+        Ok(machine.inspect(|machine| cx.set_proof(proof(machine))))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Self::Remote> {
@@ -74,9 +75,19 @@ impl Lifecycle<Fleet> for Lock {
     }
 }
 
-/// The proof is who had the machine when it was locked. A lock on another's deployment is not this one.
+/// Names the deployment, since a lock on a later one is not this lock.
+fn proof(machine: &api::Machine) -> Option<String> {
+    let owner = machine.owner.as_ref()?;
+    Some(match machine.current_installation_result_id {
+        Some(installation) => format!("{owner}, installation {installation}"),
+        None => format!("{owner}, no installation"),
+    })
+}
+
+/// A state from 0.1.0 names only the owner.
 fn is_ours(cx: &Context, machine: &api::Machine) -> bool {
-    machine.locked && cx.proof().is_none_or(|owner| machine.owner == Some(owner))
+    let held = cx.proof();
+    machine.locked && (held.is_none() || held == proof(machine) || held == machine.owner)
 }
 
 fn require_deployed(machine: &api::Machine) -> Result<()> {

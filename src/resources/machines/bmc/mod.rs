@@ -1,6 +1,7 @@
 //! Power settings, and how the configured ones compare with those that MAAS holds.
 
 mod checks;
+mod claims;
 mod probe;
 mod store;
 
@@ -10,6 +11,7 @@ use std::net::IpAddr;
 use serde_json::Value;
 
 pub use self::checks::{check_address, check_disjoint, check_parameters, check_password};
+pub use self::claims::{claim, holder};
 pub use self::probe::{Unanswered, probe};
 pub use self::store::{UNDO_TIME, Unstored};
 use crate::fleet::MachineGuard;

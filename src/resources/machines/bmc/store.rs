@@ -19,7 +19,7 @@ const UNSHARED: [&str; 7] = ["", "amt", "ipmi", MANUAL, "openbmc", "webhook", "w
 
 /// The parameters that give a machine's place on a BMC that serves several.
 #[rustfmt::skip]
-const PLACES: [&str; 15] = [
+pub(super) const PLACES: [&str; 15] = [
     "blade_id", "instance_name", "lpar", "node_id", "node_outlet", "nova_id", "outlet_id",
     "power_hwaddress", "power_id", "power_partition_name", "power_uuid", "power_vm_name",
     "server_name", "system_id", "uuid",
@@ -53,6 +53,13 @@ impl Bmc {
             return Some(false);
         }
         (has(self, super::ADDRESS) && held().all(|key| has(wanted, key))).then_some(true)
+    }
+
+    /// Whether the machine is the one at `address`. `None` if that does not say, as on a PDU.
+    pub fn has_address(&self, address: &str) -> Option<bool> {
+        let mut wanted = Self::default();
+        wanted.set(super::ADDRESS, Some(address));
+        self.leads_where(&wanted)
     }
 
     /// Replaces these settings by `wanted`, along with the rest of `params`. Gives the machine and

@@ -1,11 +1,36 @@
 //! Tells one server from another. A machine is its NICs and its BMC, so an update must never give
 //! its record another server's.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use super::Machine;
-use crate::plugin::model::Attr as _;
+use crate::plugin::model::{Attr as _, Key};
 use crate::prelude::*;
-use crate::resources::machines::bmc::Bmc;
+use crate::resources::machines::bmc::{self, Bmc};
 use crate::resources::machines::label;
+
+/// The engine's attribute, which the model does not have.
+const KEEP_ON_DESTROY: Key<Machine, bool> = Key::new("keep_on_destroy");
+
+/// The arguments that say which server is meant.
+const MARKS: [Key<Machine, ()>; 8] = [
+    Key::new(Machine::HOSTNAME.name()),
+    Key::new(Machine::PXE_MAC_ADDRESS.name()),
+    Key::new(Machine::MAC_ADDRESSES.name()),
+    Key::new(Machine::KNOWN_MAC_ADDRESSES.name()),
+    Key::new(Machine::POWER_TYPE.name()),
+    Key::new(Machine::POWER_PARAMETERS.name()),
+    Key::new(Machine::POWER_PARAMETERS_WO.name()),
+    Key::new(Machine::KNOWN_BMC_ADDRESS.name()),
+];
+
+/// Whether this run refreshes machines. An apply plans again without, and cannot add a replacement.
+#[derive(Default)]
+struct Refreshes(AtomicBool);
+
+pub fn note_refresh(cx: &Context) {
+    cx.shared::<Refreshes>().0.store(true, Ordering::Relaxed);
+}
 
 /// How a configuration compares with a record. `None` where either says nothing.
 struct Likeness {
@@ -15,18 +40,18 @@ struct Likeness {
 }
 
 impl Likeness {
-    fn of(want: &Machine, macs: &[String], bmc: Option<&Bmc>, hostname: Option<&str>) -> Self {
-        let wanted = want.macs();
+    fn of(want: &Machine, macs: &[String], bmc: &Bmc, hostname: Option<&str>) -> Self {
+        let wanted = identifying_macs(want);
         let says_both = !wanted.is_empty() && !macs.is_empty();
+        let by_address = || bmc.has_address(want.known_bmc_address.as_deref()?);
         Self {
             nics: says_both.then(|| wanted.iter().any(|mac| macs.contains(mac))),
-            bmc: want.bmc().zip(bmc).and_then(|(wanted, held)| held.leads_where(&wanted)),
+            bmc: want.bmc().and_then(|wanted| bmc.leads_where(&wanted)).or_else(by_address),
             name: want.short_name().zip(hostname).map(|(a, b)| a.eq_ignore_ascii_case(b)),
         }
     }
 
-    /// New NICs alone are a repair, and so is a new BMC address alone. The name decides only where
-    /// the configuration describes one of the two.
+    /// The name decides only where the configuration describes one of the other two.
     fn is_another(&self) -> bool {
         match (self.nics, self.bmc) {
             (Some(false), Some(false)) => true,
@@ -36,49 +61,97 @@ impl Likeness {
     }
 }
 
-fn likeness(want: &Machine, prior: &Machine) -> Likeness {
-    let macs = prior.network_interfaces.known().map(Set::plain).unwrap_or_default();
-    Likeness::of(want, &macs, prior.bmc().as_ref(), prior.short_name())
+fn identifying_macs(want: &Machine) -> Vec<String> {
+    match &want.known_mac_addresses {
+        Some(known) => want.pxe_mac_address.iter().chain(known).map(Mac::plain).collect(),
+        None => want.macs(),
+    }
 }
 
 /// Replaces the record of a server that has given way to a new one. It is an error if the new one
 /// has a record already, since a replacement would delete both.
 pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
-    let keys = (Machine::PXE_MAC_ADDRESS, Machine::MAC_ADDRESSES, Machine::POWER_PARAMETERS);
-    let is_changed = plan.has(keys.0) || plan.has(keys.1) || plan.has(keys.2);
+    let is_changed = MARKS.iter().any(|key| plan.has(*key)) || plan.has(Machine::POWER_PASSWORD_WO);
     let Some(prior) = plan.prior.as_ref().filter(|_| is_changed) else { return Ok(()) };
-    let Some(want) = plan.config.known_part() else { return Ok(()) };
-    let (id, mut likeness) = (prior.id.get()?, likeness(&want, prior));
-    // What is not known yet may prove the same. If it does not, the apply stops.
-    let is_known = plan.config.is_known(keys.0) && plan.config.is_known(keys.1);
-    if !is_known || likeness.nics == Some(true) {
+    // What is not known yet may prove the same. The apply plans again, and stops if it does not.
+    let is_known = MARKS.iter().all(|key| plan.config.is_known(*key));
+    let Some(want) = plan.config.known_part().filter(|_| is_known) else { return Ok(()) };
+    let macs = prior.network_interfaces.known().map(Set::plain).unwrap_or_default();
+    let mut held = prior.bmc().unwrap_or_default();
+    let mut likeness = Likeness::of(&want, &macs, &held, prior.short_name());
+    if likeness.nics == Some(true) {
         return Ok(());
     }
-    if prior.power_parameters.is_none()
-        && plan.has(keys.2)
-        && let Some(machine) = cx.machine(&id).await?
+    // The state lacks a BMC that is write-only, imported or set by a maas_power.
+    if (likeness.bmc.is_none() || want.power_parameters_wo.is_some())
+        && (want.power_type.is_some() || want.known_bmc_address.is_some())
+        && let Some(machine) = cx.machine(&prior.id.get()?).await?
     {
-        // After an import, only MAAS knows the BMC.
-        let held = Bmc::shared(cx, &machine).await?;
-        likeness.bmc = want.bmc().and_then(|wanted| held.leads_where(&wanted));
+        held = Bmc::shared(cx, &machine).await?;
+        likeness.bmc = Likeness::of(&want, &macs, &held, None).bmc.or(likeness.bmc);
     }
-    for mac in want.macs() {
-        if let Some(other) = cx.tenancy(&mac).await?.filter(|other| other.system_id != id) {
-            return Err(has_a_record(prior, &other.system_id, &mac).at(keys.0));
+    refuse_other_records(cx, prior, &want, &held, &likeness).await?;
+    let name = prior.hostname.as_deref().unwrap_or_default();
+    if !likeness.is_another() {
+        let is_unproven = likeness.nics == Some(false) && likeness.bmc.is_none();
+        if !(is_unproven && plan.has(Machine::PXE_MAC_ADDRESS)) {
+            return Ok(());
         }
+        let detail = format!(
+            "The configuration keeps none of the NICs of {name}, and does not show that its BMC \
+             stays. If only a NIC was swapped, set `known_bmc_address`, list a NIC that stays in \
+             `mac_addresses`, or first add the new NIC to the machine in MAAS. If it is another \
+             server, run `terraform taint` on this resource. Nothing was changed."
+        );
+        let error = Diagnostic::error("This may be another server", detail);
+        return Err(error.at(Machine::PXE_MAC_ADDRESS));
     }
-    if let Some(wanted) = want.bmc().filter(|_| likeness.bmc == Some(false)) {
-        for (other, parameters) in cx.maas().machines().all_power_parameters().await? {
-            let held = Bmc { parameters, ..Bmc::default() };
-            if other != id && held.leads_where(&wanted) == Some(true) {
-                return Err(has_a_record(prior, &other, "this BMC").at(keys.2));
+    let obstacle = if plan.config.get(KEEP_ON_DESTROY) == Some(true) && likeness.name == Some(true)
+    {
+        "`keep_on_destroy` would leave the old record in MAAS under that name. Rename or delete it \
+         there, or first apply `keep_on_destroy = false`. If it is the same server, change its NICs \
+         and its BMC in separate applies."
+    } else if !cx.shared::<Refreshes>().0.load(Ordering::Relaxed) {
+        "The plan could not show that, since it lacked these values or did not refresh. Plan again."
+    } else {
+        for key in MARKS {
+            if plan.has(key) {
+                plan.replace(key);
             }
         }
+        return Ok(());
+    };
+    let detail = format!(
+        "The configuration of {name} now describes other hardware, which needs a new record. \
+         {obstacle} Nothing was changed."
+    );
+    Err(Diagnostic::error("This is another server", detail))
+}
+
+/// For a configuration that keeps none of the record's NICs, or names none.
+async fn refuse_other_records(
+    cx: &Context,
+    prior: &Machine,
+    want: &Machine,
+    held: &Bmc,
+    likeness: &Likeness,
+) -> Result<()> {
+    let id = prior.id.get()?;
+    for mac in identifying_macs(want) {
+        if let Some(other) = cx.tenancy(&mac).await?.filter(|other| other.system_id != id) {
+            return Err(has_a_record(prior, &other.system_id, &mac).at(Machine::PXE_MAC_ADDRESS));
+        }
     }
-    if likeness.is_another() && plan.config.is_known(keys.2) {
-        plan.replace(keys.0);
-        plan.replace(keys.1);
-        plan.replace(keys.2);
+    if let Some(wanted) = want.bmc().filter(|_| likeness.bmc == Some(false))
+        && let Some(other) = bmc::holder(cx, &id, held, &wanted).await?
+    {
+        return Err(has_a_record(prior, &other, "this BMC").at(Machine::POWER_PARAMETERS));
+    }
+    let is_renamed = likeness.name == Some(false) && likeness.bmc != Some(true);
+    if let Some(name) = want.short_name().filter(|_| is_renamed)
+        && let Some(other) = cx.tenancy(name).await?.filter(|other| other.system_id != id)
+    {
+        return Err(has_a_record(prior, &other.system_id, "this hostname").at(Machine::HOSTNAME));
     }
     Ok(())
 }
@@ -96,7 +169,7 @@ fn has_a_record(prior: &Machine, other: &str, mark: &str) -> Diagnostic {
 /// For a machine that has the configured hostname, and none of the configured NICs.
 pub async fn check_namesake(cx: &Context, want: &Machine, machine: &api::Machine) -> Result<()> {
     let bmc = Bmc::shared(cx, machine).await?;
-    let likeness = Likeness::of(want, &super::nics::addresses(machine), Some(&bmc), None);
+    let likeness = Likeness::of(want, &super::nics::addresses(machine), &bmc, None);
     if likeness.bmc.or(likeness.nics) != Some(false) {
         return Ok(());
     }

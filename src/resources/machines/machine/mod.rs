@@ -28,9 +28,10 @@ use crate::resources::interfaces::TakenOver;
 ///
 /// A New machine with the same MAC address, such as one that MAAS discovered, is taken over.
 ///
-/// A machine is its NICs and its BMC. New NICs alone, or a new BMC address alone, are a change in
-/// place. Both together are another server, which replaces the record; so is either with a new
-/// hostname, if the other is not configured. NICs or a BMC that another record has are refused.
+/// A machine is its NICs and its BMC. While one NIC or the BMC stays, the rest changes in place. New
+/// NICs with a new BMC are another server, which replaces the record; so is either with a new
+/// hostname, if the other is not configured. New NICs with nothing to show that the BMC stays are
+/// refused, and so are the NICs, the BMC or the hostname of another record.
 ///
 /// Set power here or in `maas_power`, and the hostname here or in `maas_instance`, not in both.
 ///
@@ -77,6 +78,14 @@ pub struct Machine {
     /// address out deletes its NIC only if this resource added it and nothing is configured on it.
     #[tf(update)]
     mac_addresses: Option<Set<Mac>>,
+    /// All the server's NICs, where other resources manage them. They tell a repair from another
+    /// server, in place of `mac_addresses`, and are never sent.
+    #[tf(write_only)]
+    known_mac_addresses: Option<Vec<Mac>>,
+    /// The address of the server's BMC, where a `maas_power` manages it. It tells a repair from
+    /// another server, and is never sent.
+    #[tf(write_only)]
+    known_bmc_address: Option<String>,
     /// Tags to put on the machine. A missing tag is created. The machine's other tags, and the
     /// tags' other machines, are left alone.
     #[tf(update)]
@@ -239,6 +248,7 @@ impl Lifecycle<Fleet> for Machine {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Seen>> {
+        identity::note_refresh(cx);
         let Some(machine) = cx.machine(&prior.id.get()?).await? else { return Ok(None) };
         Seen::refreshed(cx, prior, machine).await.map(Some)
     }

@@ -99,6 +99,11 @@ pub async fn look_for(cx: &Context, want: &Machine) -> Result<Option<(Arc<api::M
 pub async fn create(cx: &Context, want: &Machine) -> Result<Seen> {
     let (macs, bmc) = (want.macs(), want.bmc());
     check_new(cx, want, &macs).await?;
+    if let Some(bmc) = &bmc {
+        let name = want.short_name().or(macs.first().map(String::as_str));
+        let name = name.unwrap_or("a new machine");
+        bmc::claim(cx, name, &Bmc::default(), bmc).await.at(Machine::POWER_PARAMETERS)?;
+    }
     let mut params = api::MachineParams {
         mac_addresses: Some(macs.clone()).filter(|macs| !macs.is_empty()),
         deployed: want.deployed.filter(|is_set| *is_set),
@@ -168,6 +173,14 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
     let id = prior.id.get()?;
     if let Some(wanted) = want.architecture.as_ref().filter(|_| change.has(Machine::ARCHITECTURE)) {
         identity::check_architecture(cx, wanted, &*still_there(cx.machine(&id).await?)?)?;
+    }
+    let may_move = change.has(Machine::POWER_TYPE)
+        || change.has(Machine::POWER_PARAMETERS)
+        || change.has(Machine::POWER_PASSWORD_WO)
+        || change.is_takeover();
+    if let Some(wanted) = want.bmc().filter(|_| may_move) {
+        let held = Bmc::shared(cx, &*still_there(cx.machine(&id).await?)?).await?;
+        bmc::claim(cx, &id, &held, &wanted).await.at(Machine::POWER_PARAMETERS)?;
     }
     if change.has(Machine::PXE_MAC_ADDRESS) || change.has(Machine::MAC_ADDRESSES) {
         // First, since most power types need a NIC, and a refusal must come before any write.

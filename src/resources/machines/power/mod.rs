@@ -20,7 +20,7 @@ use crate::prelude::*;
 /// the apply fails with MAAS's cause, unless `fallback_to_manual` applies.
 ///
 /// Machines on one BMC, such as a PDU or a hypervisor, share its password. A new address or user
-/// moves only this machine.
+/// moves only this machine. Settings that lead to another record's machine are refused.
 ///
 /// Set power here or in `maas_machine`, not in both. Destroy changes nothing in MAAS.
 #[derive(Resource)]
@@ -56,7 +56,8 @@ pub struct Power {
     #[tf(update, sensitive)]
     parameters: Option<BTreeMap<String, String>>,
     /// Further parameters, kept out of the plan and the state: for `k_g`, a token or a webhook's
-    /// URLs. If MAAS holds other values, the plan has an update.
+    /// URLs. If MAAS holds other values, the plan has an update. With `power_address` or `power_user`
+    /// here, `address` or `username` is null.
     #[tf(write_only)]
     parameters_wo: Option<BTreeMap<String, Secret>>,
     /// Keeps the machine on or off. The apply fails if it cannot. Only a Deployed machine is powered
@@ -98,6 +99,10 @@ impl Power {
         bmc
     }
 
+    fn is_write_only(&self, key: &str) -> bool {
+        self.parameters_wo.as_ref().is_some_and(|all| all.contains_key(key))
+    }
+
     /// The settings first, then commissioning, then the power state: each needs the one before.
     /// `switch` is `None` if the power state is to be left, and else says whether it was kept off.
     async fn apply(
@@ -111,7 +116,12 @@ impl Power {
         if switch.is_some() && (occasion != Occasion::Unchanged || self.commission) {
             state::require_reachable(cx, self, &*guard.machine().await?).await.at(Self::STATE)?;
         }
-        let mut seen = settings::converge(cx, &mut guard, self, occasion).await?;
+        if occasion != Occasion::Unchanged {
+            let held = Bmc::held(&guard, &*guard.machine().await?).await?;
+            bmc::claim(cx, id, &held, &self.bmc()).await.at(Self::ADDRESS)?;
+        }
+        seen::remember_write_only(cx, self);
+        let mut seen = settings::converge(cx, &mut guard, self, occasion).await?.discreet(cx);
         drop(guard);
         if self.commission && commissioning::is_unfinished(&seen.machine) {
             seen = self.run_commissioning(cx, seen).await?;
@@ -164,7 +174,7 @@ impl Lifecycle<Fleet> for Power {
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Seen>> {
         let Some(machine) = cx.machine(&prior.id.get()?).await? else { return Ok(None) };
-        Seen::refreshed(cx, prior, machine).await.map(Some)
+        Ok(Some(Seen::refreshed(cx, prior, machine).await?.discreet(cx)))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Seen> {

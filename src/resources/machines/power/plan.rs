@@ -109,13 +109,26 @@ async fn resends(cx: &Context, plan: &Plan<Power>) -> Result<bool> {
     Ok(held.lacks_secrets(write_only_parameters(config), config.get(Power::PASSWORD_WO).as_ref()))
 }
 
+/// Whether the state still has an address or a user that `parameters_wo` has taken over.
+fn shows_write_only(plan: &Plan<Power>) -> bool {
+    let given = write_only_parameters(&plan.config).0;
+    plan.prior.as_ref().is_some_and(|prior| {
+        (prior.address.is_some() && given.contains_key(bmc::ADDRESS))
+            || (prior.username.is_some() && given.contains_key(bmc::USER))
+    })
+}
+
 pub async fn adjust(cx: &Context, plan: &mut Plan<Power>) -> Result<()> {
+    plan.follow_name(Power::MACHINE, Power::ID);
+    if plan.replaces() {
+        return Ok(());
+    }
     // Kept as they were, these would leave a secret in the state, or show drift of what is unset.
     plan.set(Power::PASSWORD, Value::Null);
     plan.set(Power::PARAMETERS, Value::Null);
     plan.set(Power::STATE, Value::Null);
     let changes_settings = SETTINGS.iter().any(|key| plan.has(*key));
-    if resends(cx, plan).await.at(Power::PASSWORD_WO)? {
+    if shows_write_only(plan) || resends(cx, plan).await.at(Power::PASSWORD_WO)? {
         plan.resend(Power::PASSWORD_WO);
     }
     if !plan.acts() {
@@ -128,7 +141,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Power>) -> Result<()> {
         plan.recompute(Power::EFFECTIVE_POWER_TYPE);
     }
     if changes_settings || changes_secrets {
-        // They are read from MAAS if unset, and `parameters_wo` may be what sets them.
+        // They are read from MAAS if unset, unless `parameters_wo` sets them.
         let (is_known, given) =
             (plan.config.is_known(Power::PARAMETERS_WO), write_only_parameters(&plan.config));
         for (key, attribute) in [(bmc::ADDRESS, Power::ADDRESS), (bmc::USER, Power::USERNAME)] {
@@ -152,7 +165,9 @@ async fn warn_of_takeover(cx: &Context, plan: &Plan<Power>, machine: &api::Machi
     let (Ok(held), wanted) = (bmc::Bmc::shared(cx, machine).await, want.bmc()) else { return };
     let line = |key: &str| match key {
         "power_type" => format!("\n  {key} = {:?} -> {:?}", held.power_type, wanted.power_type),
-        _ if api::PowerParameters::is_secret(key) => format!("\n  {key} = (sensitive)"),
+        _ if api::PowerParameters::is_secret(key) || want.is_write_only(key) => {
+            format!("\n  {key} = (sensitive)")
+        }
         _ => format!("\n  {key} = {:?} -> {:?}", held.shown(key), wanted.shown(key)),
     };
     let lines: String = held.lacks(&wanted).into_iter().map(line).collect();

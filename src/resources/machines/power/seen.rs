@@ -8,6 +8,15 @@ use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc};
 use crate::resources::machines::plan_closing;
 
+/// In private state, since a refresh gets no configuration: whether `parameters_wo` gives the
+/// address, and whether it gives the user.
+const WRITE_ONLY: &str = "write_only";
+
+pub fn remember_write_only(cx: &Context, want: &Power) {
+    let given = [bmc::ADDRESS, bmc::USER].map(|key| want.is_write_only(key));
+    cx.remember(WRITE_ONLY, given.contains(&true).then_some(given));
+}
+
 pub struct Seen {
     pub machine: Arc<api::Machine>,
     pub power_type: String,
@@ -35,6 +44,14 @@ impl Seen {
             effective_power_type: held.power_type.clone(),
             machine,
         }
+    }
+
+    /// Without what was given as write-only.
+    pub fn discreet(mut self, cx: &Context) -> Self {
+        let [address, user]: [bool; 2] = cx.recall(WRITE_ONLY).unwrap_or_default();
+        self.address.take_if(|_| address);
+        self.username.take_if(|_| user);
+        self
     }
 
     /// With everything that `ours` sets taken to be in place.
