@@ -1,7 +1,7 @@
 //! What one call into a resource, data source or action can reach.
 
 use std::any::{Any, TypeId};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -155,6 +155,7 @@ pub(super) struct Notes {
     pub pending: Option<String>,
     pub ledger: Ledger,
     pub has_read_will: bool,
+    inherited: BTreeSet<String>,
     /// The plan that this destroy comes from.
     pub plan: Option<RunId>,
     /// What the type adds to `planned_for`. `None` is not known yet.
@@ -164,6 +165,17 @@ pub(super) struct Notes {
     pub successor: Option<Relation>,
     /// What the call is undoing, which other calls wait for until it ends.
     pub undoing: Vec<Undoing>,
+}
+
+impl Notes {
+    /// Enters each thing once, so that one which the call has since undone does not come back.
+    pub fn inherit(&mut self, things: impl IntoIterator<Item = (String, Relation)>) {
+        for (thing, relation) in things {
+            if self.inherited.insert(thing.clone()) {
+                self.ledger.inherit(thing, relation);
+            }
+        }
+    }
 }
 
 /// The backend, scoped to one call's deadline and cancellation, and the call's side channels.

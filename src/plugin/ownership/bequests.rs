@@ -162,7 +162,13 @@ impl Bequests {
     }
 
     /// Deletes what `holder` has inherited, its drafts, and those of plans that were never applied.
-    pub async fn close(&self, backend: &impl Backend, holder: &str) -> Result<()> {
+    /// Adds the first of these to `inherited`.
+    pub async fn close(
+        &self,
+        backend: &impl Backend,
+        holder: &str,
+        inherited: &mut Vec<(String, Relation)>,
+    ) -> Result<()> {
         let mut notes = self.open(backend).await?;
         let notes = notes.get_or_insert_default();
         let is_spent = |name: &&Name| match name.plan {
@@ -170,6 +176,9 @@ impl Bequests {
             None => name.heir == holder,
         };
         for name in Vec::from_iter(notes.keys().filter(is_spent).cloned()) {
+            if let Some(content) = notes.get_mut(&name).filter(|_| name.plan.is_none()) {
+                inherited.extend(load(backend, &name, content).await?.clone());
+            }
             backend.delete_note(&name.to_string()).await?;
             notes.remove(&name);
         }

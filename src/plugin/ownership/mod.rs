@@ -136,9 +136,8 @@ impl<B: Backend> Context<B> {
         let holder = self.notes().ledger.holder.clone();
         let will = self.shared::<Bequests>().will_of(&**self, &holder).await?;
         let mut notes = self.notes();
-        if !std::mem::replace(&mut notes.has_read_will, true) {
-            will.inherited.into_iter().for_each(|(thing, it)| notes.ledger.inherit(thing, it));
-        }
+        notes.has_read_will = true;
+        notes.inherit(will.inherited.into_iter().filter(|(it, _)| !will.given_away.contains(it)));
         notes.ledger.entries.retain(|thing, _| !will.given_away.contains(thing));
         Ok(will.given_away.into_iter().collect())
     }
@@ -146,7 +145,11 @@ impl<B: Backend> Context<B> {
     /// Deletes the notes that this call has acted on. A failure only leaves one behind.
     pub(super) async fn close_will(&self) {
         let holder = self.notes().ledger.holder.clone();
-        if let Err(error) = self.shared::<Bequests>().close(&**self, &holder).await {
+        // A resource that runs side by side may have added to them since they were read.
+        let mut inherited = Vec::new();
+        let closed = self.shared::<Bequests>().close(&**self, &holder, &mut inherited).await;
+        self.notes().inherit(inherited);
+        if let Err(error) = closed {
             self.warn(error.note("A file whose name begins with terraform-bequest may be left."));
         }
     }
@@ -169,15 +172,21 @@ impl<B: Backend> Context<B> {
     }
 
     async fn draft(&self, transfers: Vec<Transfer>) -> Result<()> {
+        // Nothing would read it, and its giver may be past deleting it.
+        if self.is_applying() {
+            return Ok(());
+        }
         self.shared::<Bequests>().record(&**self, transfers, Some(self.run_id())).await
     }
 
     /// Tells the resources that this plan keeps which parts an update of this one drops.
-    pub async fn plan_to_drop(&self, things: Vec<String>) -> Result<()> {
+    pub async fn plan_to_drop(&self, mut things: Vec<String>) -> Result<()> {
         if things.is_empty() {
             return Ok(());
         }
-        self.read_will().await?;
+        // What has passed on has left the ledger, and would pass again as merely found.
+        let given_away = self.read_will().await?;
+        things.retain(|thing| !given_away.contains(thing));
         let ledger = self.notes().ledger.clone();
         if !self.is_applying() {
             self.shared::<Bequests>()
