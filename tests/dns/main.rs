@@ -3,6 +3,7 @@
 mod addresses;
 mod handover;
 mod records;
+mod reservations;
 mod served;
 mod wildcards;
 

@@ -22,9 +22,14 @@ fn a_wildcard_gets_no_address_in_a_subnet_with_reverse_dns() {
     maas.api.post("subnets/", &[("cidr", "192.0.2.0/24")]);
     let workspace = Workspace::new(&maas);
     let (given, picked) = ("ip_address = \"192.0.2.2\"", "subnet = \"192.0.2.0/24\"");
-    let new = [record("*.maas", "192.0.2.1"), address("a", "*", given), address("b", "*", picked)];
-    let run = maas.without_writes(|| workspace.config(&new.concat()).apply());
-    run.assert_errors(&[("data", REFUSAL), ("hostname", REFUSAL), ("hostname", REFUSAL)]);
+    for (attribute, new) in [
+        ("data", record("*.maas", "192.0.2.1")),
+        ("hostname", address("a", "*", given)),
+        ("hostname", address("a", "*", picked)),
+    ] {
+        let run = maas.without_writes(|| workspace.config(&new).apply());
+        run.assert_errors(&[(attribute, REFUSAL)]);
+    }
 
     workspace.config(&(record("www.maas", "192.0.2.1") + &address("a", "vip", given)));
     workspace.apply().assert_ok();

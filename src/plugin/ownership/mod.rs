@@ -7,6 +7,7 @@
 mod bequests;
 mod ledger;
 mod meetings;
+mod unclaimed;
 
 use std::collections::BTreeSet;
 

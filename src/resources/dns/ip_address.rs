@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::addresses::Edit;
 use super::name::{self, Name, Place};
-use super::zone;
+use super::{owned, rivals, zone};
 use crate::plugin::import_block;
 use crate::prelude::*;
 
@@ -29,7 +29,8 @@ pub struct IpAddress {
     /// MAC address to which MAAS's DHCP server gives the address.
     #[tf(replace, from = it.address.interface_set.first().map(|nic| &nic.mac_address))]
     mac_address: Option<Mac>,
-    /// DNS name that gets the address, beside any others that it has. Without a dot it is in the
+    /// DNS name that gets the address, beside any others that it has. A `maas_dns_record` for the
+    /// same name must list it too. Without a dot it is in the
     /// default domain. Changing it needs an administrator's key. For a wildcard, add a CNAME for it.
     #[tf(update, clearable)]
     hostname: Option<Name>,
@@ -66,12 +67,16 @@ impl IpAddress {
     }
 }
 
-async fn place(cx: &Context, hostname: &str) -> Result<(Place, String)> {
+async fn full_name(cx: &Context, hostname: &str) -> Result<String> {
     let domains = cx.network().domains().await?;
-    let fqdn = match domains.iter().find(|domain| domain.is_default && !hostname.contains('.')) {
+    Ok(match domains.iter().find(|domain| domain.is_default && !hostname.contains('.')) {
         Some(default) => name::join(hostname, &default.name),
         None => hostname.to_owned(),
-    };
+    })
+}
+
+async fn place(cx: &Context, hostname: &str) -> Result<(Place, String)> {
+    let fqdn = full_name(cx, hostname).await?;
     Ok((Place::for_addresses(cx, &fqdn).await.at(IpAddress::HOSTNAME)?, fqdn))
 }
 
@@ -130,6 +135,38 @@ async fn set_name(cx: &Context, ip: &str, hostname: &str, has_it: bool) -> Resul
     Ok(())
 }
 
+async fn plan_rivals(cx: &Context, plan: &Plan<IpAddress>) -> Result<()> {
+    let hostname = plan.config.get(IpAddress::HOSTNAME).filter(|name| !name.is_empty());
+    let Some(hostname) = hostname.filter(|_| !plan.replaces()) else { return Ok(()) };
+    let address =
+        match (plan.planned.get(IpAddress::IP_ADDRESS), plan.config.get(IpAddress::SUBNET)) {
+            (Some(ip), _) => Some(ip.to_string()),
+            (None, Some(subnet)) if !plan.config.is_set(IpAddress::IP_ADDRESS) => {
+                to::Subnet::get(cx, &subnet.key()).await.ok().map(|subnet| subnet.cidr)
+            }
+            _ => None,
+        };
+    let Some(claim) = address.map(rivals::Claim::One) else { return Ok(()) };
+    rivals::plan(cx, &full_name(cx, &hostname).await?, claim, plan.acts()).await
+}
+
+/// Reserves an address that is held only for DNS names. They lend it meanwhile, since MAAS would
+/// delete them with the old reservation.
+async fn reclaim(cx: &Context, ip: &str, params: &api::IpAddressParams) -> Result<api::IpAddress> {
+    let (own, reservations) = ([ip.to_owned()], cx.maas().ip_addresses());
+    let detached = cx.detach(&own, &[]).await?;
+    let reserve = async {
+        reservations.release(ip).await?;
+        Ok(reservations.reserve(params).await?)
+    };
+    let outcome: Result<_> = detached.restore(reserve.await).await;
+    match &outcome {
+        Ok(_) => cx.close_unclaimed(&things::reservation(ip)).await?,
+        Err(_) => owned::settle(cx, &own).await?,
+    }
+    outcome
+}
+
 /// MAAS does not check the name that comes with a reservation.
 async fn check_new_name(
     cx: &Context,
@@ -184,6 +221,7 @@ impl Lifecycle<Fleet> for IpAddress {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        plan_rivals(cx, plan).await.at(Self::HOSTNAME)?;
         let Some(prior) = plan.prior.as_ref().filter(|_| !plan.acts()) else { return Ok(()) };
         match prior.hostname().filter(|hostname| hostname.starts_with('*')) {
             Some(wildcard) => {
@@ -196,6 +234,11 @@ impl Lifecycle<Fleet> for IpAddress {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Reservation>>> {
         let Some(ip) = &want.ip_address else { return Ok(None) };
+        // A destroy of this run that holds the claim may be about to leave the address to its names.
+        let _claim = cx.claim_addresses(&[ip.to_string()], None).await?;
+        if owned::is_unclaimed(cx, ip).await? {
+            return Ok(None);
+        }
         match cx.maas().ip_addresses().list_own(Some(ip)).await?.pop() {
             Some(own) => Ok(Some(Existing::Taken(view(cx, own, want.hostname()).await?))),
             None => Ok(None),
@@ -227,13 +270,25 @@ impl Lifecycle<Fleet> for IpAddress {
             // MAAS splits it at the first dot, and this way needs no administrator.
             (params.hostname, fqdn) = (Some(format!("{name}.{}", domain.name)), Some(full));
         }
+        if let Some(ip) = params.ip_address.clone() {
+            cx.need([things::reservation(&ip)]).await?;
+            let claim = cx.claim_addresses(params.ip_address.as_slice(), None).await?;
+            if owned::is_unclaimed(cx, &ip).await? {
+                params.hostname = None;
+                let address = reclaim(cx, &ip, &params).await?;
+                drop(claim);
+                Self::checkpoint(cx, &view(cx, address.clone(), None).await?);
+                if let Some(hostname) = want.hostname() {
+                    set_name(cx, &ip, hostname, true).await?;
+                }
+                return view(cx, address, want.hostname()).await;
+            }
+        }
         let _claim = cx.claim_addresses(params.ip_address.as_slice(), fqdn.as_deref()).await?;
         let address = match params.ip_address {
             Some(_) => cx.maas().ip_addresses().reserve(&params).await?,
             None => reserve_next(cx, &params).await?,
         };
-        // If DNS names outlive it, MAAS reserves the address anew for them, and this passes to them.
-        cx.enter(things::reservation(&address.ip), Relation::Made);
         if let Some(fqdn) = &fqdn {
             cx.enter(things::named_address(fqdn, &address.ip), Relation::Made);
         }
@@ -288,7 +343,9 @@ impl Lifecycle<Fleet> for IpAddress {
         }
         let _claim = cx.claim_addresses(ip, None).await?;
         let detached = cx.detach(ip, &[]).await?;
-        detached.restore(reservations.release(&own.ip).await.map_err(Diagnostic::from)).await
+        detached.restore(reservations.release(&own.ip).await.map_err(Diagnostic::from)).await?;
+        // If DNS names outlive it, MAAS has reserved the address anew for them.
+        owned::settle(cx, ip).await
     }
 
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {
@@ -313,6 +370,8 @@ impl Lifecycle<Fleet> for IpAddress {
             let detail = format!("{ip} is not reserved by this API key's user.");
             return Err(Diagnostic::error("Unknown address", detail));
         };
+        // An import may be followed by no other call, and from now on no record may free this.
+        cx.close_unclaimed(&things::reservation(&own.ip)).await?;
         view(cx, own, None).await
     }
 }

@@ -7,6 +7,7 @@ mod name;
 mod owned;
 mod rdata;
 mod record;
+mod rivals;
 mod text;
 mod zone;
 

@@ -25,13 +25,45 @@ pub async fn enter(cx: &Context, fqdn: &str, addresses: &[String]) -> Result<()>
     Ok(())
 }
 
-/// Of addresses that the name drops, those whose reservations are its own to free.
-pub async fn give_up(cx: &Context, addresses: &[String]) -> Result<BTreeSet<String>> {
+/// Of addresses that the name drops, those whose reservations no other resource needs.
+pub async fn give_up(cx: &Context, addresses: &[String]) -> Result<Vec<String>> {
     let free = cx.give_up(addresses.iter().map(|address| things::reservation(address))).await?;
-    let is_own = |address: &&String| {
+    Ok(addresses.iter().filter(|it| free.contains(&things::reservation(it))).cloned().collect())
+}
+
+/// Of claimed addresses that were given up, those whose reservations are the name's to free.
+pub async fn to_free(cx: &Context, addresses: &[String]) -> Result<BTreeSet<String>> {
+    let mut own = BTreeSet::new();
+    for address in addresses {
         let reservation = things::reservation(address);
-        free.contains(&reservation)
-            && (cx.owns(&reservation) || cx.is_owned_alongside(&reservation))
-    };
-    Ok(addresses.iter().filter(is_own).cloned().collect())
+        if cx.owns(&reservation)
+            || cx.is_owned_alongside(&reservation)
+            || is_unclaimed(cx, address).await?
+        {
+            own.insert(address.clone());
+        }
+    }
+    Ok(own)
+}
+
+/// Whether the address is reserved only for the DNS names that outlived whoever reserved it.
+pub async fn is_unclaimed(cx: &Context, address: &str) -> Result<bool> {
+    let Some(proof) = cx.unclaimed(&things::reservation(address)).await? else { return Ok(false) };
+    let held = cx.maas().ip_addresses().list_own(Some(address)).await?;
+    Ok(held.iter().any(|it| it.created == proof))
+}
+
+/// For claimed addresses that the resource has tried to free. One that other names keep reserved
+/// is left for the last of them to free.
+pub async fn settle(cx: &Context, addresses: impl IntoIterator<Item = &String>) -> Result<()> {
+    for address in addresses {
+        let reservation = things::reservation(address);
+        match cx.maas().ip_addresses().list_own(Some(address)).await?.pop() {
+            Some(held) if held.is_user_reserved() && held.interface_set.is_empty() => {
+                cx.leave_unclaimed(&reservation, &held.created).await?;
+            }
+            _ => cx.close_unclaimed(&reservation).await?,
+        }
+    }
+    Ok(())
 }

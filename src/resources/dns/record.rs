@@ -3,7 +3,7 @@ use super::data::{Data, Family};
 use super::name::{self, Name, Place};
 use super::owned;
 use super::rdata::{self, Rdata};
-use super::zone;
+use super::{rivals, zone};
 use crate::prelude::*;
 
 /// A DNS record in one of MAAS's domains.
@@ -166,6 +166,25 @@ fn unnamed() -> Diagnostic {
     Diagnostic::error("The record has no name", "Set either `fqdn`, or `name` and `domain`.")
 }
 
+async fn planned_fqdn(cx: &Context, config: &Draft<DnsRecord>) -> Result<Option<String>> {
+    Ok(match config.get(DnsRecord::NAME).zip(config.get(DnsRecord::DOMAIN)) {
+        Some((name, domain)) => {
+            let domain = cx.network().domain(&domain.spelling()).await?;
+            domain.map(|domain| name::join(&name, &domain.name))
+        }
+        None => config.get(DnsRecord::FQDN).map(|fqdn| fqdn.to_string()),
+    })
+}
+
+async fn plan_rivals(cx: &Context, plan: &Plan<DnsRecord>) -> Result<()> {
+    let family = plan.config.get(DnsRecord::TYPE).and_then(|kind| Family::of(&kind));
+    let family = family.filter(|_| !plan.replaces());
+    let Some((family, data)) = family.zip(plan.config.get(DnsRecord::DATA)) else { return Ok(()) };
+    let Some(fqdn) = planned_fqdn(cx, &plan.config).await? else { return Ok(()) };
+    let claim = rivals::Claim::All(family, data.addresses());
+    rivals::plan(cx, &fqdn, claim, plan.acts()).await.at(DnsRecord::DATA)
+}
+
 /// One name can be split in several ways, and only another name is another record.
 async fn plan_name(cx: &Context, plan: &mut Plan<DnsRecord>) -> Result<()> {
     let keys = (DnsRecord::FQDN, DnsRecord::NAME, DnsRecord::DOMAIN);
@@ -173,13 +192,7 @@ async fn plan_name(cx: &Context, plan: &mut Plan<DnsRecord>) -> Result<()> {
     if !plan.has(keys.0) && !plan.has(keys.1) && !plan.has(keys.2) {
         return Ok(());
     }
-    let fqdn = match plan.config.get(keys.1).zip(plan.config.get(keys.2)) {
-        Some((name, domain)) => {
-            let domain = cx.network().domain(&domain.spelling()).await?;
-            domain.map(|domain| name::join(&name, &domain.name))
-        }
-        None => plan.config.get(keys.0).map(|fqdn| fqdn.to_string()),
-    };
+    let fqdn = planned_fqdn(cx, &plan.config).await?;
     if fqdn.as_deref() != prior.fqdn.as_deref() {
         plan.replace(keys.0);
         plan.replace(keys.1);
@@ -227,7 +240,8 @@ impl Lifecycle<Fleet> for DnsRecord {
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         plan_name(cx, plan).await?;
-        plan_data(cx, plan).await
+        plan_data(cx, plan).await?;
+        plan_rivals(cx, plan).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Record>>> {
@@ -288,7 +302,7 @@ impl Lifecycle<Fleet> for DnsRecord {
         let Change { prior, want, .. } = change;
         let (old, addresses) = (prior.addresses(), want.addresses());
         let dropped = Vec::from_iter(old.iter().filter(|it| !addresses.contains(it)).cloned());
-        let frees = &owned::give_up(cx, &dropped).await?;
+        let free = owned::give_up(cx, &dropped).await?;
         let _claim =
             cx.claim_addresses(&[&old[..], &addresses].concat(), prior.fqdn.as_deref()).await?;
         let stored = match still_there(Stored::find(cx, &prior.r#type, prior.id.get()?).await?)? {
@@ -308,7 +322,9 @@ impl Lifecycle<Fleet> for DnsRecord {
                 zone::guard_wildcard(cx, &name.fqdn, &new).await.at(Self::DATA)?;
                 owned::enter(cx, &name.fqdn, &new).await?;
                 let owns = &|it: &str| Family::of(&want.r#type).is_some_and(|own| own.has(it));
+                let frees = &owned::to_free(cx, &free).await?;
                 let name = Edit { owns, addresses, ttl: want.ttl, frees }.apply(cx, name).await?;
+                owned::settle(cx, frees).await?;
                 owned::things_of(&name.fqdn, &dropped).iter().for_each(|thing| cx.forget(thing));
                 Stored::Addresses(name)
             }
@@ -327,16 +343,18 @@ impl Lifecycle<Fleet> for DnsRecord {
         held.retain(|it| family.has(it));
         let free = cx.give_up(held.iter().map(|it| things::named_address(&fqdn, it))).await?;
         held.retain(|it| free.contains(&things::named_address(&fqdn, it)));
-        let (owns, frees) =
-            (&|it: &str| held.iter().any(|own| own == it), &owned::give_up(cx, &held).await?);
-        Edit { owns, addresses: Vec::new(), ttl: None, frees }.remove(cx, name).await
+        let owns = &|it: &str| held.iter().any(|own| own == it);
+        let frees = &owned::to_free(cx, &owned::give_up(cx, &held).await?).await?;
+        Edit { owns, addresses: Vec::new(), ttl: None, frees }.remove(cx, name).await?;
+        owned::settle(cx, frees).await
     }
 
     /// Another resource has the record now, and may have given it other addresses.
     async fn leave(cx: &Context, _: &Self) -> Result<()> {
         let reserved = Vec::from_iter(cx.owned(&things::reservation("")));
         let _claim = cx.claim_addresses(&reserved, None).await?;
-        Ok(cx.free_reservations(&reserved).await?)
+        cx.free_reservations(&reserved).await?;
+        owned::settle(cx, &reserved).await
     }
 
     fn needs(&self) -> Vec<String> {
