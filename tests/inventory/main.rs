@@ -2,4 +2,5 @@
 
 mod data_sources;
 mod groups;
+mod tag_removal;
 mod tags;

@@ -1,7 +1,5 @@
 //! `tags/`. A tag has no id.
 
-use serde::de::IgnoredAny;
-
 use super::prelude::*;
 use crate::maas::transport::Kind;
 
@@ -19,6 +17,12 @@ reply! {
     pub struct TagChange {
         pub added: i64,
         pub removed: i64,
+    }
+}
+
+reply! {
+    pub struct TaggedNode {
+        pub system_id: String,
     }
 }
 
@@ -79,10 +83,11 @@ impl Endpoint<'_, Tag> {
         self.client.delete_reusable(item(name).delete(), is_there).await
     }
 
-    /// How many machines, devices and controllers have the tag. MAAS sends each in full.
-    pub async fn node_count(self, name: &str) -> Result<usize> {
+    /// The system ids of the machines, devices and controllers that have the tag. MAAS sends each in full.
+    pub async fn node_ids(self, name: &str) -> Result<Vec<String>> {
         let request = item(name).get().op("nodes").kind(Kind::List);
-        Ok(self.client.read::<Vec<IgnoredAny>>(request).await?.len())
+        let nodes: Vec<TaggedNode> = self.client.read(request).await?;
+        Ok(nodes.into_iter().map(|node| node.system_id).collect())
     }
 
     /// Tags and untags nodes by system id. MAAS skips unknown ids, and ignores status and locks.

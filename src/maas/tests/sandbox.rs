@@ -127,7 +127,7 @@ fn names_and_addresses() {
             comment
         );
         assert_eq!(s.write(c.tags().update_nodes("t", &s.maas.machines, &[])).added, 1);
-        assert_eq!(s.read(c.tags().node_count("t")), 1);
+        assert_eq!(s.read(c.tags().node_ids("t")).len(), 1);
         s.write(c.tags().delete("t"));
 
         let vlan = s.fabric().1;

@@ -12,6 +12,7 @@ use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, erase, evidence, release, restore};
 use crate::fleet::MachineGuard;
 use crate::prelude::*;
+use crate::resources::inventory::untagged;
 use crate::resources::machines::{self, last_events, tags};
 
 /// The least time that a failed create gets to give its machine back.
@@ -225,6 +226,7 @@ impl Work<'_> {
                 restore::untag(self.cx, &machine, &tag).await?;
                 machine.tag_names.retain(|own| *own != tag);
                 self.holding.originals.added_tags.remove(&tag);
+                untagged(self.cx, &tag, std::slice::from_ref(&machine.system_id)).await?;
             }
         }
         for tag in wanted

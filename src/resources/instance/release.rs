@@ -14,6 +14,7 @@ use super::{Instance, describe, erase, intent, restore};
 use crate::fleet::{self, MachineGuard};
 use crate::maas::Status::{self, *};
 use crate::prelude::*;
+use crate::resources::inventory::untagged;
 use crate::resources::machines;
 
 const FAILED: [Status; 2] = [FailedReleasing, FailedDiskErasing];
@@ -35,7 +36,12 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
         holding.remark().into_iter().for_each(|remark| cx.warn(remark));
         return Ok(());
     }
-    give_back(cx, cx, &mut holding, request).await
+    let (tags, id) = (holding.originals.added_tags.clone(), [holding.machine.system_id.clone()]);
+    give_back(cx, cx, &mut holding, request).await?;
+    for tag in tags {
+        untagged(cx, &tag, &id).await?;
+    }
+    Ok(())
 }
 
 /// Puts back what the instance changed, and releases the machine if it is provably the instance's.

@@ -5,9 +5,11 @@ mod lookup;
 mod resource_pool;
 mod tag;
 mod tag_members;
+mod tag_removal;
 mod zone;
 
 pub use lookup::{pool_named, zone_named};
+pub use tag_removal::untagged;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
     registry.resource::<interface_tag::InterfaceTag>();

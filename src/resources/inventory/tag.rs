@@ -1,6 +1,7 @@
 use tokio::sync::Mutex;
 
 use super::tag_members::{self as members, Ids, Member};
+use super::tag_removal;
 use crate::prelude::*;
 
 /// A tag, and some of the machines that carry it.
@@ -10,7 +11,7 @@ use crate::prelude::*;
 /// change its `definition` or overwrite its `kernel_opts`, which needs `adopt_existing`.
 ///
 /// Destroy untags the machines that it tagged. It deletes the tag only if it made or imported it, and
-/// no machine that is not listed carries it.
+/// no other machine carries it by the end of the apply.
 #[derive(Resource)]
 #[tf(name = "tag", subcategory = "Inventory", finds, shared, parts(machines))]
 #[tf(reads = View, writes = api::TagParams)]
@@ -87,27 +88,21 @@ impl Tag {
         if is_owned && !tag.definition.is_empty() {
             return Ok(tags.delete(name).await?);
         }
+        let own = cx.owned(&things::machine_tag(name, ""));
         if tag.definition.is_empty() {
-            members::change(cx, name, &Ids::new(), &cx.owned(&things::machine_tag(name, "")))
-                .await?;
+            members::change(cx, name, &Ids::new(), &own).await?;
         }
         if !is_owned {
-            return Ok(());
+            return tag_removal::untagged(cx, name, &Vec::from_iter(own)).await;
         }
-        let mut carriers = tags.node_count(name).await?;
-        if carriers > 0 && cx.own_relation() == Relation::Given {
+        let mut going = Ids::new();
+        if cx.own_relation() == Relation::Given {
             // A tag that was imported came with the machines that it lists.
-            let listed = members::ids(&members::existing(cx, self.members()).await?);
-            let free = cx.give_up(listed.iter().map(|id| things::machine_tag(name, id))).await?;
-            let lacking = members::lacking(cx, name, &listed).await?;
-            let is_going = |id: &&String| free.contains(&things::machine_tag(name, id));
-            carriers =
-                carriers.saturating_sub(listed.difference(&lacking).filter(is_going).count());
+            going = members::ids(&members::existing(cx, self.members()).await?);
+            let free = cx.give_up(going.iter().map(|id| things::machine_tag(name, id))).await?;
+            going.retain(|id| free.contains(&things::machine_tag(name, id)));
         }
-        if carriers == 0 {
-            tags.delete(name).await?;
-        }
-        Ok(())
+        tag_removal::delete_when_unused(cx, name, &going).await
     }
 
     /// Makes the tag, or joins whoever has made it since `find` looked.

@@ -19,6 +19,7 @@ use crate::maas::Status;
 use crate::plugin::model::Spelled;
 use crate::prelude::*;
 use crate::resources::interfaces::TakenOver;
+use crate::resources::inventory::untagged;
 
 /// A machine in MAAS's inventory.
 ///
@@ -262,6 +263,9 @@ impl Lifecycle<Fleet> for Machine {
         if let Some(machine) = guard.find().await? {
             prior.require_deletable(&machine)?;
             cx.delete_node(&machine.interface_set, guard.writer().delete()).await?;
+            for name in &machine.tag_names {
+                untagged(cx, name, std::slice::from_ref(&machine.system_id)).await?;
+            }
         }
         Ok(())
     }
@@ -271,6 +275,7 @@ impl Lifecycle<Fleet> for Machine {
         for name in prior.tag_names() {
             if cx.owns(&things::machine_tag(&name, &id)) {
                 super::tags::remove(cx, &id, &name).await?;
+                untagged(cx, &name, std::slice::from_ref(&id)).await?;
             }
         }
         Ok(())

@@ -276,6 +276,7 @@ async fn finish(
         for thing in cx.give_up([things::machine_tag(name, &id)]).await? {
             tags::remove(cx, &id, name).await.at(Machine::TAGS)?;
             cx.forget(&thing);
+            crate::resources::inventory::untagged(cx, name, std::slice::from_ref(&id)).await?;
         }
     }
     if is_owed(cx) && want.commissions() {
