@@ -8,3 +8,5 @@ mod names;
 mod older_maas;
 mod ranges;
 mod references;
+mod shifts;
+mod successors;

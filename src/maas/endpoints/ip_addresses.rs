@@ -27,6 +27,7 @@ reply! {
 
 pub(super) const AUTOMATIC: i64 = 0;
 pub(super) const USER_RESERVED: i64 = 4;
+pub(super) const DISCOVERED: i64 = 6;
 
 impl IpAddress {
     /// Reserved by hand or by a DNS record, rather than assigned to a node.

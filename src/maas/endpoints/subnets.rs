@@ -52,6 +52,11 @@ impl UsedAddress {
         self.alloc_type == super::ip_addresses::AUTOMATIC
     }
 
+    /// Whether MAAS has only seen it in use, such as in a DHCP lease.
+    pub fn is_only_observed(&self) -> bool {
+        self.alloc_type == super::ip_addresses::DISCOVERED
+    }
+
     /// Whether a user reserved it, by itself or through a DNS record.
     pub fn is_user_reserved(&self) -> bool {
         self.alloc_type == super::ip_addresses::USER_RESERVED

@@ -20,6 +20,11 @@ pub fn dhcp(fabric_id: impl Display, vid: i64) -> String {
     format!("vlan_dhcp {fabric_id}/{vid}")
 }
 
+/// The field `dhcp_on` of a `maas_vlan`.
+pub fn dhcp_switch(vlan_id: u64) -> String {
+    crate::plugin::ownership::field(&format!("vlan {vlan_id}"), "dhcp_on")
+}
+
 pub fn machine(system_id: &str) -> String {
     format!("machine {system_id}")
 }

@@ -1,5 +1,6 @@
 use crate::prelude::*;
 use crate::resources::network::in_use::Users;
+use crate::resources::network::renames;
 
 /// A resource pool: machines that are set aside for one purpose.
 ///
@@ -34,6 +35,14 @@ async fn users(cx: &Context, id: u64) -> Result<Users> {
 impl Lifecycle<Fleet> for ResourcePool {
     fn is_permanent(&self) -> bool {
         self.id.known() == Some(&Id(DEFAULT_POOL))
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let own = plan.prior.as_ref().and_then(|prior| prior.id.get().ok());
+        let holders = async {
+            Ok(cx.maas().pools().list().await?.iter().map(|it| (it.id, it.name.clone())).collect())
+        };
+        renames::refuse_taken(plan, (Self::NAME, own), "resource pool", holders).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Pool>>> {

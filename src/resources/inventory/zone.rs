@@ -1,5 +1,6 @@
 use crate::prelude::*;
 use crate::resources::network::in_use::{Users, nodes};
+use crate::resources::network::renames;
 
 /// An availability zone: machines that can fail together.
 ///
@@ -44,6 +45,14 @@ impl Zone {
 impl Lifecycle<Fleet> for Zone {
     fn is_permanent(&self) -> bool {
         self.id.known() == Some(&Id(DEFAULT_ZONE))
+    }
+
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let own = plan.prior.as_ref().and_then(|prior| prior.id.get().ok());
+        let holders = async {
+            Ok(cx.maas().zones().list().await?.iter().map(|it| (it.id, it.name.clone())).collect())
+        };
+        renames::refuse_taken(plan, (Self::NAME, own), "zone", holders).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Zone>>> {

@@ -1,4 +1,8 @@
-use super::in_use;
+use std::sync::Arc;
+
+use tokio::sync::{Mutex, OwnedMutexGuard};
+
+use super::{in_use, renames};
 use crate::prelude::*;
 
 /// A DNS domain.
@@ -30,6 +34,13 @@ pub struct DnsDomain {
 /// The domain that MAAS is installed with.
 const FIRST_DOMAIN: u64 = 0;
 
+/// Keeps this run's other domains from changing the default between a look at it and a write.
+async fn lock_default(cx: &Context) -> OwnedMutexGuard<()> {
+    #[derive(Default)]
+    struct Turn(Arc<Mutex<()>>);
+    cx.shared::<Turn>().0.clone().lock_owned().await
+}
+
 impl DnsDomain {
     /// MAAS has no way to unset the default, so `false` asks for nothing.
     fn view(&self, domain: api::Domain) -> api::Domain {
@@ -38,6 +49,8 @@ impl DnsDomain {
 
     async fn claim_default(&self, cx: &Context, mut domain: api::Domain) -> Result<api::Domain> {
         if self.is_default && !domain.is_default {
+            cx.need([things::DEFAULT_DOMAIN.to_owned()]).await?;
+            let _turn = lock_default(cx).await;
             if let Some(earlier) = cx.maas().domains().list().await?.iter().find(|it| it.is_default)
             {
                 cx.borrow(things::DEFAULT_DOMAIN.to_owned(), earlier.id, domain.id);
@@ -60,6 +73,11 @@ impl Lifecycle<Fleet> for DnsDomain {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let own = plan.prior.as_ref().and_then(|prior| prior.id.get().ok());
+        let holders = async {
+            Ok(cx.network().domains().await?.iter().map(|it| (it.id, it.name.clone())).collect())
+        };
+        renames::refuse_taken(plan, (Self::NAME, own), "domain", holders).await?;
         if !plan.has(Self::IS_DEFAULT) || plan.config.get(Self::IS_DEFAULT) != Some(true) {
             return Ok(());
         }
@@ -106,8 +124,13 @@ impl Lifecycle<Fleet> for DnsDomain {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let (domains, id) = (cx.maas().domains(), prior.id.get()?);
+        cx.once_free(|| async {
+            let _turn = lock_default(cx).await;
+            in_use::domain(cx, id).await?.refuse()
+        })
+        .await?;
+        let _turn = lock_default(cx).await;
         let Some(domain) = domains.find(id).await? else { return Ok(()) };
-        cx.once_free(|| async { in_use::domain(cx, id).await?.refuse() }).await?;
         if domain.is_default {
             // MAAS deletes no default domain, whoever made it that.
             domains.set_default(earlier_default(cx).await?.unwrap_or(FIRST_DOMAIN)).await?;
@@ -116,7 +139,7 @@ impl Lifecycle<Fleet> for DnsDomain {
     }
 
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {
-        let domains = cx.maas().domains();
+        let (domains, _turn) = (cx.maas().domains(), lock_default(cx).await);
         if let Some(earlier) = earlier_default(cx).await?
             && domains.find(prior.id.get()?).await?.is_some_and(|it| it.is_default)
         {

@@ -1,4 +1,4 @@
-use super::in_use;
+use super::{in_use, renames};
 use crate::prelude::*;
 
 /// A fabric: a set of VLANs that share one VID namespace.
@@ -30,7 +30,12 @@ pub struct Fabric {
 const DEFAULT_FABRIC: u64 = 0;
 
 impl Lifecycle<Fleet> for Fabric {
-    async fn plan(_: &Context, plan: &mut Plan<Self>) -> Result<()> {
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let own = plan.prior.as_ref().and_then(|prior| prior.id.get().ok());
+        let holders = async {
+            Ok(cx.network().fabrics().await?.iter().map(|it| (it.id, it.name.clone())).collect())
+        };
+        renames::refuse_taken(plan, (Self::NAME, own), "fabric", holders).await?;
         refuse_clearing(plan, Self::CLASS_TYPE)
     }
 

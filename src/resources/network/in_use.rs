@@ -24,7 +24,7 @@ impl Users {
         Self { object, names }
     }
 
-    fn describe(&self, advice: &str) -> Option<Diagnostic> {
+    pub fn describe(&self, advice: &str) -> Option<Diagnostic> {
         let mut list = self.names.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
         if self.names.len() > SHOWN {
             list = format!("{list} and {} more", self.names.len() - SHOWN);
@@ -92,13 +92,17 @@ pub async fn subnet(cx: &Context, id: u64, owned: &[api::IpRange]) -> Result<Use
     let routes = maas.static_routes().list().await?.into_iter();
     let routes = routes.filter(|route| route.source.id == id || route.destination.id == id);
     names.extend(routes.map(|route| format!("static route {}", route.id)));
-    let reserved = match maas.reserved_ips().list().await {
+    names.extend(reserved_ips(cx, id).await?.iter().map(|ip| format!("reserved IP {ip}")));
+    Ok(Users::new(format!("Subnet {}", subnet.cidr), names))
+}
+
+/// The subnet's fixed DHCP leases, which older releases of MAAS do not have.
+pub async fn reserved_ips(cx: &Context, subnet: u64) -> Result<Vec<String>> {
+    let all = match cx.maas().reserved_ips().list().await {
         Err(api::Error::Unsupported { .. }) => Vec::new(),
         listed => listed?,
     };
-    let reserved = reserved.iter().filter(|it| it.subnet.id == id);
-    names.extend(reserved.map(|it| format!("reserved IP {}", it.ip)));
-    Ok(Users::new(format!("Subnet {}", subnet.cidr), names))
+    Ok(all.into_iter().filter(|it| it.subnet.id == subnet).map(|it| it.ip).collect())
 }
 
 pub async fn domain(cx: &Context, id: u64) -> Result<Users> {

@@ -7,6 +7,8 @@ pub(super) mod in_use;
 mod iprange;
 mod overlaps;
 mod ranges;
+pub(super) mod renames;
+mod renumbering;
 mod space;
 mod span;
 mod subnet;

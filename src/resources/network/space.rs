@@ -1,4 +1,4 @@
-use super::in_use;
+use super::{in_use, renames};
 use crate::prelude::*;
 
 /// A space: a group of VLANs whose subnets can reach each other.
@@ -20,6 +20,14 @@ pub struct Space {
 }
 
 impl Lifecycle<Fleet> for Space {
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let own = plan.prior.as_ref().and_then(|prior| prior.id.get().ok());
+        let holders = async {
+            Ok(cx.network().spaces().await?.iter().map(|it| (it.id, it.name.clone())).collect())
+        };
+        renames::refuse_taken(plan, (Self::NAME, own), "space", holders).await
+    }
+
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Space>>> {
         let spaces = cx.network().spaces().await?;
         Ok(spaces.iter().find(|it| it.name == *want.name).cloned().map(Existing::Taken))

@@ -1,5 +1,5 @@
 use super::subnet_ranges::{self, NestedRange};
-use super::{in_use, overlaps};
+use super::{in_use, overlaps, renumbering};
 use crate::prelude::*;
 
 /// An IPv4 or IPv6 subnet on a VLAN.
@@ -14,7 +14,8 @@ pub struct Subnet {
     /// The subnet's id.
     #[tf(identity, from = it.subnet.id)]
     id: Computed<Id>,
-    /// The network, such as `192.0.2.0/24`. Host bits are ignored. It may not overlap another subnet.
+    /// The network, such as `192.0.2.0/24`. Host bits are ignored. It may not overlap another subnet,
+    /// nor change so that addresses, ranges or links are left outside it.
     #[tf(update, key, names = to::Subnet, from = it.subnet.cidr)]
     cidr: Cidr,
     /// A label of letters, digits, spaces and `_-.:/`. MAAS's default is the CIDR.
@@ -102,6 +103,13 @@ impl Subnet {
             }
         };
         Ok(Some(vlan.id))
+    }
+
+    /// Ranges of its own are no obstacle to a new CIDR if their blocks change too.
+    async fn check_new_cidr(&self, cx: &Context, cidr: &Cidr, blocks_change: bool) -> Result<()> {
+        let id = self.id.get()?;
+        let moving = if blocks_change { subnet_ranges::owned(cx, id).await? } else { Vec::new() };
+        renumbering::check(cx, id, cidr, &moving).await.at(Self::CIDR)
     }
 
     async fn users(&self, cx: &Context) -> Result<in_use::Users> {
@@ -194,7 +202,9 @@ impl Lifecycle<Fleet> for Subnet {
             still_there(cx.maas().subnets().find(id).await?)?
         } else {
             let _room = if change.has(Self::CIDR) {
-                Some(overlaps::make_room(cx, &want.cidr, Some(id)).await?)
+                let room = overlaps::make_room(cx, &want.cidr, Some(id)).await?;
+                change.prior.check_new_cidr(cx, &want.cidr, change.has(Self::IP_RANGES)).await?;
+                Some(room)
             } else {
                 None
             };

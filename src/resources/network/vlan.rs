@@ -1,4 +1,4 @@
-use super::in_use;
+use super::{in_use, vlan_dhcp};
 use crate::maas::{DEFAULT_MTU, NO_SPACE};
 use crate::prelude::*;
 
@@ -122,8 +122,23 @@ impl Lifecycle<Fleet> for Vlan {
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {
         let space = change.want.space_id(cx).await?.filter(|_| change.has(Self::SPACE));
-        let params = api::VlanParams { space, ..change.params() };
-        change.want.view(cx, cx.maas().vlans().update(change.prior.id.get()?, &params).await?).await
+        let (id, mut params) =
+            (change.prior.id.get()?, api::VlanParams { space, ..change.params() });
+        // A `maas_vlan_dhcp` that went first took the racks with it, and DHCP needs them.
+        if params.dhcp_on == Some(true)
+            && let Some(before) = vlan_dhcp::turned_off(cx, id).await
+        {
+            cx.enter(things::dhcp(before.fabric_id, before.vid), Relation::Made);
+            params.primary_rack_controller = before.primary_rack;
+            params.secondary_rack_controller = before.secondary_rack;
+        }
+        let vlan = cx.maas().vlans().update(id, &params).await.map_err(|error| {
+            let lacks_rack = error.problems().iter().any(|it| it.message.contains("primary rack"));
+            let error = Diagnostic::from(error);
+            let advice = "Use a `maas_vlan_dhcp`, which names the rack, instead of `dhcp_on`.";
+            if lacks_rack { error.note(advice).at(Self::DHCP_ON) } else { error }
+        })?;
+        change.want.view(cx, vlan).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -134,7 +149,15 @@ impl Lifecycle<Fleet> for Vlan {
     }
 
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {
-        in_use::give_up_vlan(cx, prior.id.get()?).await;
+        let id = prior.id.get()?;
+        // DHCP is its own to turn off if it took the place of a `maas_vlan_dhcp`.
+        if let Some(fabric) = prior.fabric.id()
+            && cx.owns(&things::dhcp(fabric, prior.vid))
+            && let Some(vlan) = cx.maas().vlans().find(id).await?
+        {
+            vlan_dhcp::turn_off(cx, vlan).await?;
+        }
+        in_use::give_up_vlan(cx, id).await;
         Ok(())
     }
 

@@ -1,3 +1,7 @@
+use std::collections::HashMap;
+
+use tokio::sync::Mutex;
+
 use super::ranges::DYNAMIC;
 use crate::prelude::*;
 
@@ -68,6 +72,23 @@ fn off() -> api::VlanParams {
         relay_vlan: Some(0),
         ..Default::default()
     }
+}
+
+/// The VLANs on which this run has turned DHCP off, as they were before.
+#[derive(Default)]
+struct TurnedOff(Mutex<HashMap<u64, api::Vlan>>);
+
+pub async fn turn_off(cx: &Context, vlan: api::Vlan) -> Result<()> {
+    if is_served(&vlan) || vlan.primary_rack.is_some() {
+        cx.maas().vlans().update(vlan.id, &off()).await?;
+        cx.shared::<TurnedOff>().0.lock().await.insert(vlan.id, vlan);
+    }
+    Ok(())
+}
+
+/// The VLAN as it was before this run turned its DHCP off, if it has.
+pub async fn turned_off(cx: &Context, id: u64) -> Option<api::Vlan> {
+    cx.shared::<TurnedOff>().0.lock().await.get(&id).cloned()
 }
 
 impl VlanDhcp {
@@ -166,13 +187,30 @@ impl Lifecycle<Fleet> for VlanDhcp {
         Ok(())
     }
 
+    /// Keeps a `maas_vlan` that goes from putting `dhcp_on` back. The state lacks the VLAN's id.
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let Some(prior) = plan.prior.as_ref().filter(|_| !plan.replaces()) else { return Ok(()) };
+        let fabrics = cx.network().fabrics().await?;
+        let vlans = fabrics.iter().flat_map(|fabric| &fabric.vlans);
+        let own = vlans.filter(|it| it.fabric_id == prior.fabric && it.vid == prior.vlan);
+        let switch = own.map(|vlan| things::dhcp_switch(vlan.id)).collect();
+        cx.plan_to_keep(switch, false).await
+    }
+
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
+        if cx.settings().adopt_existing
+            && !cx.is_planning()
+            && let Some(vlan) = want.held(cx).await?
+        {
+            cx.need([things::dhcp_switch(vlan.id)]).await?;
+        }
         let Some(vlan) = want.held(cx).await?.filter(is_served) else { return Ok(None) };
         Ok(Some(Existing::Taken(view(cx, vlan).await?)))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {
         let vlan = want.target(cx).await?;
+        cx.need([things::dhcp_switch(vlan.id)]).await?;
         want.check_ranges(cx, &vlan).await?;
         want.serve(cx, vlan).await
     }
@@ -200,12 +238,8 @@ impl Lifecycle<Fleet> for VlanDhcp {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        if let Some(vlan) =
-            prior.held(cx).await?.filter(|it| is_served(it) || it.primary_rack.is_some())
-        {
-            cx.maas().vlans().update(vlan.id, &off()).await?;
-        }
-        Ok(())
+        let Some(vlan) = prior.held(cx).await? else { return Ok(()) };
+        turn_off(cx, vlan).await
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {
