@@ -4,6 +4,7 @@ mod actions;
 mod bad_input;
 mod bmc_probe;
 mod commissioning;
+mod locked_instance;
 mod machine;
 mod power;
 mod power_secrets;

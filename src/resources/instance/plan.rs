@@ -5,7 +5,6 @@ use super::originals::Originals;
 use super::params::{DeployParams, ReleaseParams};
 use super::{Instance, describe, erase, evidence, imported};
 use crate::prelude::*;
-use crate::resources::machines;
 
 /// In private state: the last refresh found the machine released, or its deployment failed.
 pub const IS_SPENT: &str = "spent";
@@ -121,13 +120,13 @@ async fn warn_of_replacement(
 }
 
 /// Warns of what would stop the release, and of an erase that the plan does not otherwise show.
+/// A lock is left to the apply: its resource is planned later, and mostly goes first.
 pub async fn foresee_release(
     cx: &Context,
     prior: &Instance,
     params: Option<&ReleaseParams>,
 ) -> Result<()> {
     let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await else { return Ok(()) };
-    foresee(cx, machines::require_unlocked(&machine));
     if matches!(machine.status, api::Status::Ready | api::Status::New) {
         return Ok(());
     }
