@@ -59,7 +59,7 @@ struct Maas {
     /// Erases the disks of every machine that this run releases, even if its instance's
     /// `release_params` do not ask for it. An instance with `keep_on_destroy` is not released, and a
     /// failed create erases only if its deployment began. Defaults to `MAAS_ERASE_ON_RELEASE`, which
-    /// a saved plan does not keep: set it for both the plan and the apply.
+    /// a saved plan does not keep: unless the plan and the apply agree on it, nothing is released.
     erase_on_release: Option<bool>,
     /// The most requests in flight, whatever `-parallelism` is.
     #[tf(default = 8, range = 1..=1024)]
@@ -182,7 +182,12 @@ impl Backend for Fleet {
     }
 
     async fn target(&self, reference: &str) -> Result<Option<TargetState>> {
-        Ok(self.tenancy(reference).await?.map(|it| TargetState { id: it.system_id, user: it.user }))
+        let Some(it) = self.tenancy(reference).await? else { return Ok(None) };
+        Ok(Some(TargetState {
+            is_anothers: self.is_anothers(&it),
+            id: it.system_id,
+            user: it.user,
+        }))
     }
 
     fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {

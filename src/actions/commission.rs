@@ -10,10 +10,16 @@ use crate::resources::machines::{self, commissioning, label};
 ///
 /// MAAS power-cycles the host, takes stock of its hardware and tests it. The machine must be New,
 /// Ready or Failed commissioning, so one that is in use is never touched.
+///
+/// The action stops if its machine has changed since the plan, by name, owner or deployment.
+/// Terraform passes nothing from an action's plan to its apply, so that is known only from the last
+/// plan in the same directory on the same computer, and only if that plan knew `machine`. Otherwise
+/// it takes the idle machine that `machine` names by then, so in a saved plan give the system id.
 #[derive(Model)]
 #[tf(name = "commission", subcategory = "Machines", waits)]
 pub struct Commission {
     /// The machine, by system id, hostname, FQDN or MAC address.
+    #[tf(pins)]
     machine: Ref<to::Machine>,
     /// Keeps the BMC's credentials. If false, MAAS makes its own account on the BMC.
     #[tf(default = true)]

@@ -10,10 +10,16 @@ use crate::resources::machines::{self, bmc, label};
 /// One that is off already is only powered on. MAAS forgets the machine's user data. The action
 /// refuses a machine that is locked, runs from memory, or whose power state is not known, and one
 /// that MAAS would not power on again.
+///
+/// The action stops if its machine has changed since the plan, by name, owner or deployment.
+/// Terraform passes nothing from an action's plan to its apply, so that is known only from the last
+/// plan in the same directory on the same computer, and only if that plan knew `machine`. Otherwise
+/// it refuses another user's deployment, and cycles whichever of your own `machine` names by then.
 #[derive(Model)]
 #[tf(name = "power_cycle", subcategory = "Machines", waits)]
 pub struct PowerCycle {
     /// The machine, by system id, hostname, FQDN or MAC address.
+    #[tf(pins)]
     machine: Ref<to::Machine>,
     /// `hard` cuts the power, and `soft` asks the OS to shut down. MAAS can do `soft` only with
     /// `ipmi`.

@@ -36,7 +36,7 @@ impl Fleet {
 
     pub async fn allocate(&self, params: &AllocateParams) -> Result<Arc<Machine>> {
         let machine = self.client.machines().allocate(&self.shared.key, params).await?;
-        self.note_tenancy(&machine);
+        self.note_allocation(&machine);
         Ok(self.remember_machine(machine))
     }
 

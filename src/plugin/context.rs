@@ -78,6 +78,9 @@ pub struct TargetState {
     pub id: String,
     /// Who uses it and for what, such as `deployed by admin`.
     pub user: Option<String>,
+    /// Whether that is somebody other than the provider's own user, and not by this run's doing.
+    #[serde(skip)]
+    pub is_anothers: bool,
 }
 
 impl std::fmt::Display for TargetState {
@@ -156,6 +159,8 @@ pub(super) struct Notes {
     pub ledger: Ledger,
     pub has_read_will: bool,
     inherited: BTreeSet<String>,
+    /// The provider's switches that a destroy is planned with.
+    pub switches: BTreeMap<String, bool>,
     /// The plan that this destroy comes from.
     pub plan: Option<RunId>,
     /// What the type adds to `planned_for`. `None` is not known yet.
@@ -289,6 +294,17 @@ impl<B: Backend> Context<B> {
     /// gone it stays in the state, for `plan` to replace or for `delete`.
     pub fn set_pending(&self, work: impl Into<String>) {
         self.notes().pending = Some(work.into());
+    }
+
+    /// Says that the provider's argument `name` decides what the destroy of this resource does, or
+    /// that of one which it replaces. A saved plan does not keep the environment.
+    pub fn plan_with(&self, name: &str, is_on: bool) {
+        self.notes().switches.insert(name.to_owned(), is_on);
+    }
+
+    /// During a destroy, what its plan gave to [`plan_with`](Self::plan_with), if that can be told.
+    pub fn planned_with(&self, name: &str) -> Option<bool> {
+        self.notes().switches.get(name).copied()
     }
 
     /// Withdraws the checkpoint, once a failed create has undone its work.

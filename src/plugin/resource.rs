@@ -21,6 +21,10 @@ pub trait Lifecycle<B: Backend>: Observe {
         async { Ok(()) }
     }
 
+    /// Takes the place of [`plan`](Self::plan) while the provider block has unknown values. That is
+    /// called during the apply, so this must leave unknown whatever it may then change.
+    fn plan_offline(_plan: &mut Plan<Self>) {}
+
     /// Warns about a destroy. Not called if there is nothing to delete.
     fn plan_delete(_cx: &Context<B>, _prior: &Self) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }

@@ -128,6 +128,12 @@ pub struct Attribute {
     pub pins: bool,
     /// Whether it says how to destroy the object.
     pub on_destroy: bool,
+    /// Whether it only comments on a destroy, and changes nothing of what that does.
+    pub remark: bool,
+    /// Whether the CLI is not told that it is sensitive. For a write-only attribute that came after
+    /// its type's first release: the CLI never shows its value anyway, and unless it refreshes, it
+    /// would plan an update of every stored object to add the mark.
+    pub unmarked: bool,
     /// What it refers to.
     pub target: Option<Target>,
     /// The kind of reference that can name this resource by this attribute's value.
@@ -161,6 +167,8 @@ impl Attribute {
             key: false,
             pins: false,
             on_destroy: false,
+            remark: false,
+            unmarked: false,
             target: F::Inner::TARGET,
             names: None,
             follows: &[],

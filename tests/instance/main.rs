@@ -9,6 +9,8 @@ mod lifecycle;
 mod listed;
 mod new_server;
 mod ownership;
+mod saved_erases;
+mod unknown_imports;
 mod user_data;
 
 use maas_harness::{Maas, Need, Request, Setup, Value, Workspace, items, json, text};

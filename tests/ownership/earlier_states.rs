@@ -76,3 +76,25 @@ fn what_cannot_be_read_is_an_error_and_destroys_nothing() {
     as_released(workspace.set_state(&whole), &json!({"maas_tag": {"found": 7}}));
     maas.without_writes(|| workspace.destroy()).assert_errors(&[("", "who owns this tag")]);
 }
+
+#[test]
+fn a_released_state_plans_nothing_without_a_refresh() {
+    let maas = seeded(1);
+    let config = r#"
+        resource "maas_machine" "m" { pxe_mac_address = "52:54:00:aa:00:01" }
+        resource "maas_power" "p" {
+          machine    = "node-0001"
+          power_type = "ipmi"
+        }"#;
+    let workspace = applied(&maas, config);
+    as_released(&workspace, &json!({}));
+    edit_state(&workspace, |kind, instance| {
+        let marked = match kind {
+            "maas_machine" => &["power_parameters", "power_password_wo"][..],
+            _ => &["parameters", "password", "password_wo"],
+        };
+        let path = |name| json!([{"type": "get_attr", "value": name}]);
+        instance["sensitive_attributes"] = marked.iter().map(path).collect();
+    });
+    workspace.run(&["plan", "-json", "-refresh=false"]).assert_empty();
+}

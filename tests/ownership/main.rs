@@ -5,6 +5,7 @@ mod drafts;
 mod earlier_states;
 mod hardware;
 mod identity;
+mod late_settings;
 mod links;
 mod other_servers;
 mod passed_names;
@@ -13,6 +14,8 @@ mod saved_plans;
 mod settings;
 mod sharing;
 mod takeovers;
+mod unknown_provider;
+mod unseen_targets;
 
 use maas_harness::{Maas, Run, Setup, Workspace, items, text};
 

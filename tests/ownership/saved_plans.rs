@@ -26,7 +26,8 @@ fn an_update_stops_at_a_machine_that_was_deployed_since() {
     let workspace = applied(&maas, &power(""));
     workspace.config(&power("state = \"off\"")).save_plan().assert_ok();
     deploy_as_user(&maas);
-    assert_stops(&workspace, "deployed by user");
+    let run = maas.without_writes(|| workspace.apply_saved());
+    run.assert_errors(&[("", "deployed by user"), ("", "other_user")]);
 }
 
 #[test]

@@ -36,6 +36,8 @@
 //! | `key` | Part of the natural key |
 //! | `pins` | Names the machine that must not change hands between a plan and its apply |
 //! | `on_destroy` | Says how to destroy, so a replacement must not ignore a new value |
+//! | `remark` | In an `on_destroy` block: changes nothing of what the destroy does |
+//! | `unmarked` | For a secret `write_only` argument added to a released type, whose states lack its sensitive mark |
 //! | `names = K` | A `Ref<K>` can name this resource by this value |
 //! | `follows(a, b)` | Unknown when one of those changes, unless configured |
 //! | `range = 1..=9`, `one_of = ["a"]` | Allowed values. `clearable` also allows the empty one |

@@ -152,7 +152,8 @@ fn setting(field: &mut Field, option: &Ident, meta: &ParseNestedMeta) -> Result<
         "unrevealed" => quote!(attribute.source = Source::Unrevealed;),
         "write_only" => quote!(attribute.source = Source::WriteOnly;),
         "required" => quote!(attribute.mode = Mode::Required;),
-        "sensitive" | "identity" | "key" | "clearable" | "pins" | "on_destroy" => {
+        "sensitive" | "identity" | "key" | "clearable" | "pins" | "on_destroy" | "remark"
+        | "unmarked" => {
             quote!(attribute.#option = true;)
         }
         "from" => {

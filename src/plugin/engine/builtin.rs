@@ -11,6 +11,7 @@ pub const KEEP_ON_DESTROY: &str = "keep_on_destroy";
 pub const PENDING: &str = "pending";
 pub const OWNERSHIP: &str = "ownership";
 pub const PLANNED_FOR: &str = "planned_for";
+pub const OTHER_USER: &str = "other_user";
 const TIMEOUTS: &str = "timeouts";
 
 #[derive(Model)]
@@ -43,6 +44,13 @@ pub fn add_to(schema: &mut Schema) {
         ),
     ] {
         let attribute = Attribute::of::<Computed<BTreeMap<String, String>>>(name, about);
+        schema.attributes.push(Attribute { source: Source::Unread, ..attribute });
+    }
+    if schema.attributes.iter().any(|attribute| attribute.pins) {
+        let about = "Always null in the state, and unknown in a plan that knows that it changes what \
+                     another user has. If only the apply finds that out, Terraform stops here before \
+                     any write: plan again.";
+        let attribute = Attribute::of::<Computed<String>>(OTHER_USER, about);
         schema.attributes.push(Attribute { source: Source::Unread, ..attribute });
     }
     if schema.resumable {

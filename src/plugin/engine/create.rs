@@ -40,11 +40,11 @@ impl<B: Backend> Resource<'_, B> {
         let Written { mut state, ignored } = outcome.inspect_err(|_| cx.withdraw_needs())?;
         report.extend(ignored);
         state.set(OWNERSHIP, cx.notes().ledger.to_value());
-        let settings = self.settings_in(&state);
+        let (demands, settings) = (self.demands_in(&state), self.settings_in(&state));
         self.engine.seen(|seen| {
             let created = seen.created.entry(self.schema.name).or_default();
-            if !created.contains(&settings) {
-                created.push(settings);
+            if created.iter().all(|(other, _)| *other != demands) {
+                created.push((demands, settings));
             }
         });
         private.pending = cx.notes().pending.take();

@@ -35,7 +35,8 @@ impl<B: Backend> Resource<'_, B> {
                 self.code.plan_delete(&cx, &prior.state).await?;
             }
             let run = Some(cx.run_id());
-            Ok(PlanNotes { targets, run, drafts: run, ..PlanNotes::default() })
+            let switches = cx.notes().switches.clone();
+            Ok(PlanNotes { targets, run, drafts: run, switches, ..PlanNotes::default() })
         };
         let planned = planned.await;
         collect(&cx, report);
@@ -73,7 +74,11 @@ impl<B: Backend> Resource<'_, B> {
             return Ok(None);
         }
         let (ledger, targets) = (self.ledger(&prior, true)?, prior.plan.targets.clone());
-        let drafts = prior.plan.drafts;
+        let (drafts, mut switches) = (prior.plan.drafts, prior.plan.switches.clone());
+        // Such notes are the apply's own. They count only if a create has held them against the plan.
+        if self.is_deposed(&prior.plan) && self.created_settings().is_empty() {
+            switches.clear();
+        }
         let prior = self.on_this_server(prior, report).await?;
         let cx = self.context("delete", &prior.state, &prior.private)?;
         cx.notes().ledger = ledger;
@@ -81,7 +86,11 @@ impl<B: Backend> Resource<'_, B> {
         let plan = drafts.or(Some(cx.run_id()));
         // A deposed object is planned anew during the apply, so only the last plan can be meant.
         cx.notes().plan = plan.filter(|_| drafts != Some(cx.run_id()));
+        cx.notes().switches = switches;
         let undo = async {
+            if drafts.is_none() {
+                self.check_unseen_target(&cx, &prior.state).await?;
+            }
             self.check_targets(&cx, &targets).await?;
             self.undo(&cx, &prior.state).await
         };

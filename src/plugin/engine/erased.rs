@@ -27,6 +27,21 @@ pub struct Proposal {
     pub(super) replace: BTreeSet<&'static str>,
 }
 
+impl Proposal {
+    fn typed<R: Model>(self, written: Object) -> Result<Plan<R>> {
+        let Self { prior, config, planned, edit, replace } = self;
+        let [config, planned, written] = [config, planned, written].map(Draft::new);
+        let (prior, before) =
+            (prior.as_ref().map(R::decode).transpose()?, prior.unwrap_or_default());
+        Ok(Plan { prior, config, written, planned, before, edit, replace })
+    }
+
+    fn of<R>(plan: Plan<R>) -> Self {
+        let Plan { prior, before, config, planned, edit, replace, .. } = plan;
+        Self { prior: prior.map(|_| before), config: config.0, planned: planned.0, edit, replace }
+    }
+}
+
 /// A [`Change`] without its type.
 pub struct Update {
     pub(super) prior: Object,
@@ -53,6 +68,7 @@ pub trait AnyResource<B>: Send + Sync {
         proposal: Proposal,
         written: Object,
     ) -> Call<'a, Proposal>;
+    fn plan_offline(&self, proposal: Proposal, written: Object) -> Result<Proposal>;
     fn plan_delete<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, ()>;
     fn find<'a>(&self, cx: &'a Context<B>, want: &'a Object) -> Call<'a, Option<Existing<Object>>>;
     fn create<'a>(&self, cx: &'a Context<B>, want: &'a Object) -> Call<'a, Object>;
@@ -88,16 +104,16 @@ impl<B: Backend, R: Lifecycle<B>> AnyResource<B> for Typed<R> {
         written: Object,
     ) -> Call<'a, Proposal> {
         call(async move {
-            let Proposal { prior, config, planned, edit, replace } = proposal;
-            let (config, planned) = (Draft::new(config), Draft::new(planned));
-            let typed = prior.as_ref().map(R::decode).transpose()?;
-            let before = prior.clone().unwrap_or_default();
-            let written = Draft::new(written);
-            let mut plan = Plan { prior: typed, config, written, planned, before, edit, replace };
+            let mut plan = proposal.typed(written)?;
             R::plan(cx, &mut plan).await?;
-            let Plan { config, planned, edit, replace, .. } = plan;
-            Ok(Proposal { prior, config: config.0, planned: planned.0, edit, replace })
+            Ok(Proposal::of(plan))
         })
+    }
+
+    fn plan_offline(&self, proposal: Proposal, written: Object) -> Result<Proposal> {
+        let mut plan = proposal.typed(written)?;
+        R::plan_offline(&mut plan);
+        Ok(Proposal::of(plan))
     }
 
     fn plan_delete<'a>(&self, cx: &'a Context<B>, prior: &'a Object) -> Call<'a, ()> {

@@ -3,6 +3,7 @@
 //! [`propose`], [`compare`] and [`merge`] are pure functions of a schema and values. The other
 //! modules call them around the type's own code.
 
+mod actions;
 mod apply;
 pub(super) mod builtin;
 mod compare;
@@ -10,6 +11,7 @@ mod create;
 mod destroy;
 pub(super) mod erased;
 mod links;
+mod memos;
 mod merge;
 mod owning;
 mod plan;
@@ -60,9 +62,11 @@ struct Seen {
     announced: HashSet<(&'static str, String)>,
     /// The name of each object that this run has refreshed, and that a resource therefore has.
     stored: HashSet<String>,
-    /// By type, the different settings for a destroy among the objects that this run has created.
-    created: HashMap<&'static str, Vec<serde_json::Value>>,
-
+    /// By type, the different demands on a destroy among the objects that this run has created, each
+    /// with the settings that make it.
+    created: HashMap<&'static str, Vec<(serde_json::Value, serde_json::Value)>>,
+    /// By type of action.
+    action_targets: HashMap<String, actions::Targets>,
     /// Type and import id of each object that this run imports.
     imported: HashSet<(&'static str, String)>,
 }

@@ -48,7 +48,7 @@ impl<B: Backend> Resource<'_, B> {
             Some(prior) => self.with_defaults_for(config, &prior.state, &ledger),
             None => propose::with_defaults(attributes, config),
         };
-        // With an unknown provider block there is nobody to ask, and the schema alone decides.
+        // With an unknown provider block there is nobody to ask, so the type plans offline.
         let cx = self.context("plan", &want, prior.map_or(&fresh, |prior| &prior.private)).ok();
         let mut proposal = match prior {
             Some(prior) => self.propose_update(cx.as_ref(), prior, want, report).await?,
@@ -69,6 +69,8 @@ impl<B: Backend> Resource<'_, B> {
             if let Some((_, refusal)) = stray.filter(|_| proposal.edit.stray.is_some()) {
                 return Err(refusal);
             }
+        } else {
+            proposal = self.code.plan_offline(proposal, config.clone())?;
         }
         let unchecked = attributes.iter().filter(|a| proposal.edit.recorded.contains(a.name));
         report.extend(unchecked.map(recorded::<B>));
@@ -112,7 +114,9 @@ impl<B: Backend> Resource<'_, B> {
         let difference = compare::difference(self.schema, before, &want, prior.private.imported);
         let mut edit = difference.edit;
         let key = (self.schema.name, self.import_id(before));
-        edit.is_importing = self.engine.seen(|seen| seen.imported.contains(&key));
+        // The apply plans again in another process, and only then knows every value.
+        edit.is_importing = prior.private.imported && prior.private.importing
+            || self.engine.seen(|seen| seen.imported.contains(&key));
         let replace: BTreeSet<&str> = (attributes.iter())
             .filter(|a| edit.changed.contains(a.name))
             .filter(|a| dangling.iter().all(|(name, _)| *name != a.name))

@@ -3,9 +3,18 @@
 use super::builtin::{OWNERSHIP, PLANNED_FOR};
 use super::destroy::is_kept;
 use super::erased::Proposal;
-use super::{PlanNotes, Record, Report, Resource};
+use super::{PlanNotes, Record, Report, Resource, settings};
 use crate::plugin::schema::{Attribute, Effect, Mode, Source};
 use crate::plugin::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
+
+/// With `create_before_destroy` no note reaches the destroy, so the create must stop in its stead.
+fn show_switches(notes: &PlanNotes, planned: &mut Object) {
+    for (name, _) in notes.switches.iter().filter(|(_, is_on)| **is_on) {
+        let mut all = planned.get(PLANNED_FOR).object().cloned().unwrap_or_default();
+        all.set(name, "true".to_value());
+        planned.set(PLANNED_FOR, Value::Map(all));
+    }
+}
 
 impl<B: Backend> Resource<'_, B> {
     /// `cx` is `None` while the provider block has unknown values.
@@ -17,10 +26,18 @@ impl<B: Backend> Resource<'_, B> {
         proposal: &mut Proposal,
         report: &mut Report,
     ) -> Result<PlanNotes> {
-        self.refuse_changed_settings(&earlier.changed_settings)?;
         let (want, planned) = (&proposal.config, &mut proposal.planned);
-        let settings = Some(self.settings_in(want));
-        let mut notes = PlanNotes { settings, targets: earlier.targets, ..PlanNotes::default() };
+        self.refuse_changed_settings(&earlier.changed_settings, want)?;
+        if let Some((object, demands)) = &earlier.unchanged_settings {
+            settings::clearance(object).write(demands);
+        }
+        let mut notes = PlanNotes {
+            settings: Some(self.settings_in(want)),
+            unknown_settings: self.unknown_settings(want),
+            targets: earlier.targets,
+            ..PlanNotes::default()
+        };
+        self.plan_other_user(None, planned);
         let mut may_adopt = true;
         if let Some(cx) = cx {
             notes.drafts = Some(cx.run_id());
@@ -31,7 +48,10 @@ impl<B: Backend> Resource<'_, B> {
             }
             let pinned = self.pin(cx, want).await?;
             planned.set(PLANNED_FOR, self.planned_for(cx, want, pinned.as_ref(), is_new));
+            self.plan_other_user(pinned.as_ref(), planned);
             notes.targets.extend(pinned);
+            notes.switches.clone_from(&cx.notes().switches);
+            show_switches(&notes, planned);
             may_adopt = is_new == Some(false);
         }
         // An object that is taken over keeps its own values, except those that select it.
@@ -56,8 +76,12 @@ impl<B: Backend> Resource<'_, B> {
         // An object that is replaced whatever its configuration says cannot be updated first.
         let is_spent =
             |name: &&str| self.schema.attribute(name).is_some_and(|a| a.mode == Mode::Computed);
-        if !proposal.replace.iter().any(is_spent) {
-            notes.changed_settings = self.changed_settings(&prior.state, &proposal.config);
+        let changed = self.changed_settings(&prior.state, &proposal.config);
+        if changed.is_empty() {
+            notes.unchanged_settings =
+                Some((self.object_name(&prior.state), self.demands_in(&prior.state)));
+        } else if !proposal.replace.iter().any(is_spent) {
+            notes.changed_settings = changed;
         }
         let Some(cx) = cx else {
             self.replace_nothing(proposal, acts, report);
@@ -72,6 +96,7 @@ impl<B: Backend> Resource<'_, B> {
         if acts {
             let ledger = self.planned_ledger(cx, &prior.state, proposal);
             let pinned = self.pin(cx, &prior.state).await?;
+            self.plan_other_user(pinned.as_ref(), &mut proposal.planned);
             let target = pinned.map(|it| self.planned_for(cx, &prior.state, Some(&it), None));
             let is_sure = self.surely_acts(proposal);
             for (name, value) in [(OWNERSHIP, Some(ledger)), (PLANNED_FOR, target)] {

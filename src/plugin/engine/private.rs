@@ -22,6 +22,9 @@ pub struct Private {
     /// No apply has yet recorded the arguments that cannot be read back.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub imported: bool,
+    /// The run that imported the object was also the last to refresh it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub importing: bool,
     /// In a state without a ledger: the object was found rather than made.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub borrowed: bool,
@@ -49,6 +52,12 @@ pub struct PlanNotes {
     pub resent: Vec<String>,
     /// The settings for a destroy that the configuration changes.
     pub changed_settings: Vec<String>,
+    /// The object and what it asks of its destroy, if the configuration leaves that as it is.
+    pub unchanged_settings: Option<(String, serde_json::Value)>,
+    /// The settings for a destroy that the configuration of a create does not know yet.
+    pub unknown_settings: Vec<String>,
+    /// The provider's switches that a destroy is planned with.
+    pub switches: BTreeMap<String, bool>,
     /// The settings for a destroy, as the configuration of a create has them.
     pub settings: Option<serde_json::Value>,
     /// What a destroy is planned against.

@@ -2,7 +2,7 @@
 
 use super::builtin::{OWNERSHIP, PENDING};
 use super::compare::{self, READ};
-use super::{Private, Record, Report, Resource, collect, links, merge};
+use super::{Private, Record, Report, Resource, collect, links, merge, settings};
 use crate::plugin::ownership::Ledger;
 use crate::plugin::{Backend, Diagnostic, Object, Result, ToValue};
 
@@ -15,6 +15,8 @@ impl<B: Backend> Resource<'_, B> {
         cx.expect(&prior.private.companions);
         let ledger = self.ledger(&prior, false)?;
         self.engine.seen(|seen| seen.stored.insert(ledger.object.clone()));
+        // Each plan decides anew, and this one may find the object tainted.
+        settings::clearance(&self.object_name(&prior.state)).discard();
         cx.notes().ledger = ledger;
         let found = self.code.read(&cx, &prior.state).await;
         let data = collect(&cx, report);
@@ -34,7 +36,9 @@ impl<B: Backend> Resource<'_, B> {
         let pending = cx.notes().pending.take().or_else(|| prior.private.pending.clone());
         state.set(PENDING, pending.to_value());
         state.set(OWNERSHIP, cx.notes().ledger.to_value());
-        let mut private = Private { origin: Some(origin), data, ..prior.private };
+        let key = (self.schema.name, self.import_id(&prior.state));
+        let importing = self.engine.seen(|seen| seen.imported.contains(&key));
+        let mut private = Private { origin: Some(origin), importing, data, ..prior.private };
         if private.companions.is_empty() {
             private.companions = cx.companions();
         }

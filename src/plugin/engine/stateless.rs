@@ -1,7 +1,5 @@
-//! The calls that keep no resource state: the provider block, data sources, lists, actions and
-//! functions.
+//! The calls that keep no resource state: the provider block, data sources, lists and functions.
 
-use tokio::sync::mpsc::UnboundedSender;
 use tokio_util::sync::CancellationToken;
 
 use super::propose::{propose, with_defaults};
@@ -50,7 +48,7 @@ impl<B: Backend> Engine<B> {
         cx.recover().await.err().map(Diagnostic::into_warning)
     }
 
-    fn context(&self, schema: &Schema, config: &Object) -> Result<Context<B>> {
+    pub(super) fn context(&self, schema: &Schema, config: &Object) -> Result<Context<B>> {
         let configured = config.get("timeout").text().and_then(|text| Span::parse(&text).ok());
         let timeout = configured.unwrap_or_else(|| schema.default_timeout());
         Ok(Context::new(self.run()?, timeout))
@@ -104,36 +102,6 @@ impl<B: Backend> Engine<B> {
             Ok((label, state))
         };
         found?.into_iter().map(state).collect()
-    }
-
-    pub async fn plan_action(
-        &self,
-        name: &str,
-        config: &Object,
-        report: &mut Report,
-    ) -> Result<()> {
-        let action = lookup(&self.registry.actions, name)?;
-        let Ok(cx) = self.context(&action.schema, config) else { return Ok(()) };
-        let verdict = action.code.plan(&cx, with_defaults(&action.schema.attributes, config)).await;
-        collect(&cx, report);
-        verdict
-    }
-
-    /// Runs an action, within its `timeout` argument if it has one.
-    pub async fn invoke_action(
-        &self,
-        name: &str,
-        config: &Object,
-        progress: UnboundedSender<String>,
-        report: &mut Report,
-    ) -> Result<()> {
-        let action = lookup(&self.registry.actions, name)?;
-        let mut cx = self.context(&action.schema, config)?;
-        cx.progress = Some(progress);
-        let outcome =
-            action.code.invoke(&cx, &with_defaults(&action.schema.attributes, config)).await;
-        collect(&cx, report);
-        outcome
     }
 
     pub fn call_function(&self, name: &str, arguments: &Object) -> Result<Value> {

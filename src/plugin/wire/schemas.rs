@@ -88,7 +88,7 @@ fn body(attributes: &[Attribute], description: String, has_state: bool) -> proto
                 required: attribute.mode == Mode::Required,
                 optional: matches!(attribute.mode, Mode::Optional | Mode::Default(_)),
                 computed: has_state && attribute.is_computed(),
-                sensitive: attribute.sensitive,
+                sensitive: attribute.sensitive && !attribute.unmarked,
                 write_only: attribute.source == Source::WriteOnly,
             }),
         }

@@ -6,9 +6,8 @@ use super::standing::Standing;
 use super::{Instance, describe};
 use crate::prelude::*;
 
-/// In private state: the last refresh had `erase_on_release`. A saved plan keeps private state, and
-/// not the environment.
-const WAS_FORCED: &str = "erase_on_release";
+/// The provider's argument. Also the key in private state that says that the last refresh had it.
+const SWITCH: &str = "erase_on_release";
 
 /// The release that `params` and the provider block ask for.
 pub fn request(fleet: &Fleet, params: Option<&ReleaseParams>) -> api::ReleaseParams {
@@ -24,17 +23,31 @@ pub fn request(fleet: &Fleet, params: Option<&ReleaseParams>) -> api::ReleasePar
 }
 
 pub fn note_setting(cx: &Context) {
-    cx.remember(WAS_FORCED, cx.settings().erase_on_release.then_some(true));
+    cx.remember(SWITCH, cx.settings().erase_on_release.then_some(true));
+}
+
+pub fn plan_with_setting(cx: &Context) {
+    cx.plan_with(SWITCH, cx.settings().erase_on_release);
 }
 
 pub fn require_as_planned(cx: &Context) -> Result<()> {
-    if cx.recall(WAS_FORCED) != Some(true) || cx.settings().erase_on_release {
-        return Ok(());
-    }
-    let detail = "The instance was last refreshed with `erase_on_release`, and this apply lacks it. \
-                  Nothing was changed. Plan again, and set MAAS_ERASE_ON_RELEASE for both the plan \
-                  and the apply, or for neither.";
-    Err(Diagnostic::error("The planned erase would be skipped", detail))
+    // No note comes from the plan of a deposed object, or one with an unknown provider block.
+    let was_planned = cx.planned_with(SWITCH).or_else(|| cx.recall(SWITCH)).unwrap_or_default();
+    let (summary, difference) = match (was_planned, cx.settings().erase_on_release) {
+        (true, false) => (
+            "The planned erase would be skipped",
+            "with `erase_on_release`, and this apply lacks it",
+        ),
+        (false, true) => {
+            ("The erase was not planned", "without `erase_on_release`, and this apply has it")
+        }
+        _ => return Ok(()),
+    };
+    let detail = format!(
+        "The release was planned {difference}. Nothing was changed. Plan again with a refresh, and \
+         set MAAS_ERASE_ON_RELEASE for both the plan and the apply, or for neither."
+    );
+    Err(Diagnostic::error(summary, detail))
 }
 
 /// Refuses to pass over an erase because the instance may not release the machine.

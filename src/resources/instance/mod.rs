@@ -162,14 +162,21 @@ impl Lifecycle<Fleet> for Instance {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        erase::plan_with_setting(cx);
         plan::adjust(cx, plan).await
     }
 
+    fn plan_offline(plan: &mut Plan<Self>) {
+        plan::unsettle_unfinished(plan);
+    }
+
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        erase::plan_with_setting(cx);
         plan::foresee_release(cx, prior, prior.release_params.as_ref()).await
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Holding> {
+        erase::note_setting(cx);
         provision::create(cx, want).await
     }
 

@@ -181,7 +181,7 @@ impl NetworkInterface {
 #[derive(Model)]
 pub struct ReleaseParams {
     /// Goes into the machine's event log, followed by a mark that shows which instance released it.
-    #[tf(unread)]
+    #[tf(unread, remark)]
     comment: Option<String>,
     /// Erases the disks whole. A release is refused where MAAS's settings would put a weaker way to
     /// erase in place of the one that is asked for.

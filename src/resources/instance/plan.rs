@@ -13,10 +13,23 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
     for block in plan.config.blocks(Instance::RELEASE_PARAMS) {
         ReleaseParams::check_supported(cx, &block).await.at(Instance::RELEASE_PARAMS)?;
     }
+    unsettle_unfinished(plan);
     let Some(prior) = plan.prior.take() else { return Ok(()) };
     let adjusted = adjust_update(cx, plan, &prior).await;
     plan.prior = Some(prior);
     adjusted
+}
+
+/// An unknown address would replace what depends on it, so only while it can still change.
+pub fn unsettle_unfinished(plan: &mut Plan<Instance>) {
+    let status = plan.prior.as_ref().and_then(|prior| prior.status.known());
+    if plan.is_resumed() && status.is_some_and(|status| status != "Deployed") {
+        plan.recompute(Instance::STATUS);
+        plan.recompute(Instance::FQDN);
+        plan.recompute(Instance::IP_ADDRESS);
+        plan.recompute(Instance::IP_ADDRESSES);
+        plan.recompute(Instance::DEPLOYMENT_ID);
+    }
 }
 
 async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance) -> Result<()> {
@@ -24,14 +37,6 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
         plan.recompute(Instance::STATUS);
         plan.replace(Instance::STATUS);
         return Ok(());
-    }
-    // An unknown address would replace what depends on it, so only while it can still change.
-    if plan.is_resumed() && prior.status.known().is_some_and(|status| status != "Deployed") {
-        plan.recompute(Instance::STATUS);
-        plan.recompute(Instance::FQDN);
-        plan.recompute(Instance::IP_ADDRESS);
-        plan.recompute(Instance::IP_ADDRESSES);
-        plan.recompute(Instance::DEPLOYMENT_ID);
     }
     let deploys_import = plan.is_resumed()
         && prior.agent_name.known().is_none()

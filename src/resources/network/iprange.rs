@@ -139,6 +139,14 @@ impl Lifecycle<Fleet> for IpRange {
         Ok(())
     }
 
+    fn plan_offline(plan: &mut Plan<Self>) {
+        if plan.prior.is_some() && (plan.has(Self::START_IP) || plan.has(Self::END_IP)) {
+            // The plan shows no range to delete, so the apply stops if one is in the way.
+            plan.set(Self::REPLACED_RANGES, None::<Vec<String>>);
+            plan.recompute(Self::ADDRESSES);
+        }
+    }
+
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         let Some(span) = want.span()? else { return Ok(None) };
         let all = cx.network().ranges().await?;

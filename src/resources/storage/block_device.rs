@@ -338,6 +338,12 @@ impl Lifecycle<Fleet> for BlockDevice {
         Ok(())
     }
 
+    fn plan_offline(plan: &mut Plan<Self>) {
+        if plan.acts() {
+            Self::plan_partitions(plan);
+        }
+    }
+
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
         let Some(mut found) = lifecycle::find(cx, want).await? else { return Ok(None) };
         // Partitions that only look like the declared ones are for the planner to judge.

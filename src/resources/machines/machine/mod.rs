@@ -101,7 +101,7 @@ pub struct Machine {
     power_parameters: Option<Spelled<JsonObject>>,
     /// Further parameters in the same form, kept out of the plan and the state: for `k_g`, a token
     /// or a webhook's URLs. A change is planned like one of `power_password_wo`.
-    #[tf(write_only, sensitive, requires(power_type))]
+    #[tf(write_only, sensitive, unmarked, requires(power_type))]
     power_parameters_wo: Option<Spelled<JsonObject>>,
     /// The BMC's password, kept out of the plan and the state. If MAAS holds another, the plan has
     /// an update, in which `pending` is unknown. An account that commissioning made is left alone.
@@ -213,6 +213,10 @@ impl Lifecycle<Fleet> for Machine {
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         plan::adjust(cx, plan).await
+    }
+
+    fn plan_offline(plan: &mut Plan<Self>) {
+        plan::adjust_offline(plan);
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen>>> {

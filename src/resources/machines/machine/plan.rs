@@ -57,13 +57,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     }
     let owes_commissioning = plan.is_resumed() && cx.recall::<bool>(COMMISSIONING_OWED).is_some();
     if owes_commissioning {
-        plan.recompute(Machine::STATUS);
-        plan.recompute(Machine::IP_ADDRESSES);
-        plan.recompute(Machine::CPU_COUNT);
-        plan.recompute(Machine::MEMORY);
-        plan.recompute(Machine::NETWORK_INTERFACES);
-        plan.recompute(Machine::PXE_MAC_ADDRESS);
-        plan.recompute(Machine::BLOCK_DEVICES);
+        unsettle_hardware(plan);
     }
     let Some(id) = plan.planned.get(Machine::ID) else { return Ok(()) };
     // Apply reports a failed read. A plan only loses its warnings by it.
@@ -83,6 +77,36 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         foresee(cx, require_unlocked(&machine));
     }
     Ok(())
+}
+
+/// Takes for granted each change that only MAAS could rule out.
+pub fn adjust_offline(plan: &mut Plan<Machine>) {
+    plan.set(Machine::POWER_PARAMETERS, Value::Null);
+    if plan.prior.is_none() {
+        return adjust_create(plan);
+    }
+    if secrets::are_set(&plan.config) {
+        secrets::resend(plan);
+    }
+    adjust_names(plan);
+    if plan.has(Machine::PXE_MAC_ADDRESS) || plan.has(Machine::MAC_ADDRESSES) {
+        plan.recompute(Machine::NETWORK_INTERFACES);
+        plan.recompute(Machine::PXE_MAC_ADDRESS);
+    }
+    if plan.is_resumed() {
+        unsettle_hardware(plan);
+    }
+}
+
+/// Leaves open what commissioning finds out.
+fn unsettle_hardware(plan: &mut Plan<Machine>) {
+    plan.recompute(Machine::STATUS);
+    plan.recompute(Machine::IP_ADDRESSES);
+    plan.recompute(Machine::CPU_COUNT);
+    plan.recompute(Machine::MEMORY);
+    plan.recompute(Machine::NETWORK_INTERFACES);
+    plan.recompute(Machine::PXE_MAC_ADDRESS);
+    plan.recompute(Machine::BLOCK_DEVICES);
 }
 
 fn adjust_create(plan: &mut Plan<Machine>) {

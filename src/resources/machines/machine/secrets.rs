@@ -28,9 +28,13 @@ pub fn validate(config: &Draft<Machine>) -> Result<()> {
     password.map_or(Ok(()), |it| bmc::check_password(it.expose())).at(Machine::POWER_PASSWORD_WO)
 }
 
+pub fn are_set(config: &Draft<Machine>) -> bool {
+    config.is_set(Machine::POWER_PASSWORD_WO) || config.is_set(Machine::POWER_PARAMETERS_WO)
+}
+
 pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     let config = &plan.config;
-    if !config.is_set(Machine::POWER_PASSWORD_WO) && !config.is_set(Machine::POWER_PARAMETERS_WO) {
+    if !are_set(config) {
         return Ok(());
     }
     // Commissioning may be replacing the account at this moment.
@@ -45,13 +49,17 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         || !config.is_known(Machine::POWER_PASSWORD_WO)
         || !config.is_known(Machine::POWER_PARAMETERS_WO);
     if is_left_to_apply || differ(cx, plan).await.at(Machine::POWER_PASSWORD_WO)? {
-        plan.resend(Machine::POWER_PASSWORD_WO);
-        // Terraform plans an update only if it sees a difference, which pending work is already.
-        if !plan.is_resumed() {
-            plan.recompute(PENDING);
-        }
+        resend(plan);
     }
     Ok(())
+}
+
+pub fn resend(plan: &mut Plan<Machine>) {
+    plan.resend(Machine::POWER_PASSWORD_WO);
+    // Terraform plans an update only if it sees a difference, which pending work is already.
+    if !plan.is_resumed() {
+        plan.recompute(PENDING);
+    }
 }
 
 async fn differ(cx: &Context, plan: &Plan<Machine>) -> Result<bool> {

@@ -58,7 +58,7 @@ pub struct Power {
     /// Further parameters, kept out of the plan and the state: for `k_g`, a token or a webhook's
     /// URLs. If MAAS holds other values, the plan has an update. With `power_address` or `power_user`
     /// here, `address` or `username` is null.
-    #[tf(write_only)]
+    #[tf(write_only, unmarked)]
     parameters_wo: Option<BTreeMap<String, Secret>>,
     /// Keeps the machine on or off. The apply fails if it cannot. Only a Deployed machine is powered
     /// on, and MAAS then forgets its user data. None is powered off while MAAS is working on it, or
@@ -163,6 +163,10 @@ impl Lifecycle<Fleet> for Power {
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         plan::adjust(cx, plan).await
+    }
+
+    fn plan_offline(plan: &mut Plan<Self>) {
+        plan::adjust_offline(plan);
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Seen> {

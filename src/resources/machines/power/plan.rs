@@ -86,14 +86,19 @@ fn write_only_parameters(config: &Draft<Power>) -> api::PowerParameters {
     given.iter().map(|(key, text)| (key, text.expose())).collect()
 }
 
+/// Whether there are write-only settings in use that no other change sends along.
+fn has_unsent_secrets(plan: &Plan<Power>) -> bool {
+    let (config, Some(prior)) = (&plan.config, &plan.prior) else { return false };
+    let has_fallen_back = prior.effective_power_type.known() != Some(&prior.power_type);
+    (config.is_set(Power::PASSWORD_WO) || config.is_set(Power::PARAMETERS_WO))
+        && !has_fallen_back
+        && !SETTINGS.iter().any(|key| plan.has(*key))
+}
+
 /// Whether the update has to hold the write-only settings against MAAS's.
 async fn resends(cx: &Context, plan: &Plan<Power>) -> Result<bool> {
     let (config, Some(prior)) = (&plan.config, &plan.prior) else { return Ok(false) };
-    let has_fallen_back = prior.effective_power_type.known() != Some(&prior.power_type);
-    if !(config.is_set(Power::PASSWORD_WO) || config.is_set(Power::PARAMETERS_WO))
-        || has_fallen_back
-        || SETTINGS.iter().any(|key| plan.has(*key))
-    {
+    if !has_unsent_secrets(plan) {
         return Ok(false);
     }
     // An edit window hides the settings until the apply has closed it.
@@ -123,16 +128,30 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Power>) -> Result<()> {
     if plan.replaces() {
         return Ok(());
     }
+    let resends = resends(cx, plan).await.at(Power::PASSWORD_WO)?;
+    adjust_values(plan, resends);
+    if plan.acts() {
+        warn(cx, plan).await;
+    }
+    Ok(())
+}
+
+/// Only the apply can compare the write-only settings. It drops the update if they are the same.
+pub fn adjust_offline(plan: &mut Plan<Power>) {
+    adjust_values(plan, has_unsent_secrets(plan));
+}
+
+fn adjust_values(plan: &mut Plan<Power>, resends: bool) {
     // Kept as they were, these would leave a secret in the state, or show drift of what is unset.
     plan.set(Power::PASSWORD, Value::Null);
     plan.set(Power::PARAMETERS, Value::Null);
     plan.set(Power::STATE, Value::Null);
     let changes_settings = SETTINGS.iter().any(|key| plan.has(*key));
-    if shows_write_only(plan) || resends(cx, plan).await.at(Power::PASSWORD_WO)? {
+    if resends || shows_write_only(plan) {
         plan.resend(Power::PASSWORD_WO);
     }
     if !plan.acts() {
-        return Ok(());
+        return;
     }
     // Terraform plans an update only if it sees a difference, which pending work is already.
     let changes_secrets = plan.has(Power::PASSWORD_WO) && !plan.is_resumed();
@@ -153,8 +172,6 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Power>) -> Result<()> {
     if changes_settings || changes_secrets || commissions || plan.has(Power::STATE) {
         plan.recompute(Power::POWER_STATE);
     }
-    warn(cx, plan).await;
-    Ok(())
 }
 
 /// The diff of a create does not show the working BMC that it replaces.
