@@ -20,18 +20,19 @@ fn the_earlier_boot_disk_comes_back() {
 }
 
 #[test]
-fn a_nic_gets_its_vlan_and_its_link_back() {
+fn a_nic_gets_its_vlan_its_mtu_and_its_link_back() {
     let maas = seeded(1);
     let other = maas.api.post("fabrics/", &[("name", "other")])["vlans"][0]["id"].clone();
     let eth0 = || maas.api.get(&path_of(&maas, "interfaces", "eth0"));
     let (before, workspace) = (eth0(), Workspace::new(&maas));
     let (nic, moved) =
         (format!("mac_address = {}", before["mac_address"]), format!("vlan = {other}"));
-    let bond = |parents: &str| format!("name = 'bond0'; parents = [{parents}]; {moved}");
+    let bond =
+        |parents: &str| format!("name = 'bond0'; parents = [{parents}]; mtu = 9000; {moved}");
     for (kind, steps) in [
         ("interface_bond", vec![bond("'eth0', 'eth1'")]),
         ("interface_bond", vec![bond("'eth1'"), bond("'eth0', 'eth1'")]),
-        ("interface_bridge", vec!["parent = 'eth0'".to_owned()]),
+        ("interface_bridge", vec!["parent = 'eth0'".into(), "parent = 'eth0'; mtu = 9000".into()]),
         ("interface_physical", vec![nic.clone(), format!("{nic}; {moved}")]),
     ] {
         for arguments in steps {
@@ -39,6 +40,7 @@ fn a_nic_gets_its_vlan_and_its_link_back() {
         }
         assert_eq!(links_of(&maas, "eth0"), [""; 0]);
         workspace.destroy().assert_ok();
+        assert_eq!(eth0()["effective_mtu"], before["effective_mtu"], "{kind}");
         assert_eq!(eth0()["vlan"], before["vlan"], "{kind}");
         assert_eq!(links_of(&maas, "eth0"), ["auto"], "{kind}");
     }

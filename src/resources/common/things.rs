@@ -45,6 +45,11 @@ pub fn displaced(interface_id: impl Display, cause: &str) -> String {
     format!("{DISPLACED}{interface_id} before its {cause}")
 }
 
+/// The MTU of a NIC, as an interface on top of it raises it.
+pub fn raised_mtu(interface_id: impl Display) -> String {
+    format!("raised MTU of interface {interface_id}")
+}
+
 pub fn tag(name: &str) -> String {
     format!("tag {name}")
 }

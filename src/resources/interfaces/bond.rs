@@ -8,8 +8,8 @@ use crate::prelude::*;
 ///
 /// The members are moved onto the bond's VLAN, and lose their links. That is refused while one of
 /// those links has an address. Set `vlan` and `mtu` here, not on the members as well. Destroy
-/// is refused while the bond has links. It gives the members their VLAN and links back, if the
-/// machine is New or Ready.
+/// is refused while the bond has links. It gives the members their VLAN, MTU and links back, if
+/// the machine is New or Ready.
 #[derive(Resource)]
 #[tf(name = "interface_bond", alias = "network_interface_bond", subcategory = "Interfaces")]
 #[tf(reads = Nic, writes = api::InterfaceParams, waits, resumable)]

@@ -11,8 +11,8 @@ const NAME_LENGTH: usize = 15;
 ///
 /// The parent is moved onto the bridge's VLAN, and loses its links. That is refused while one of
 /// those links has an address. MAAS deletes a bridge made on an Allocated machine when it is released.
-/// Destroy is refused while the bridge has links. It gives the parent its VLAN and links back, if
-/// the machine is New or Ready.
+/// Destroy is refused while the bridge has links. It gives the parent its VLAN, MTU and links back,
+/// if the machine is New or Ready.
 #[derive(Resource)]
 #[tf(name = "interface_bridge", alias = "network_interface_bridge", subcategory = "Interfaces")]
 #[tf(reads = Nic, writes = api::InterfaceParams, waits, resumable)]

@@ -1,4 +1,4 @@
-//! Borrows the VLAN and the links that an edit takes from an interface, and puts them back.
+//! Borrows the VLAN, the links and the MTU that an edit takes from an interface, and puts them back.
 
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,38 @@ pub fn by_edit(cx: &Context, kind: &str, all: &[api::Interface], own: Option<u64
     }
 }
 
+/// Enters the MTU of each NIC under `written`, where MAAS has raised it from what `all` had.
+pub fn by_mtu(cx: &Context, all: &[api::Interface], written: &api::Interface) {
+    let (raised, mut below) = (mtu(written), Vec::from_iter(&written.parents));
+    while let Some(name) = below.pop() {
+        let Some(one) = all.iter().find(|one| one.name == *name) else { continue };
+        if one.r#type == "physical" && mtu(one) < raised {
+            cx.borrow(things::raised_mtu(one.id), mtu(one), raised);
+        }
+        below.extend(&one.parents);
+    }
+}
+
+fn mtu(interface: &api::Interface) -> i64 {
+    interface.params.mtu.unwrap_or(0)
+}
+
+/// Lowers each raised MTU again, unless an interface on top of the NIC still has a higher one.
+async fn lower_mtus(cx: &Context, host: &Host) -> Result<()> {
+    for (id, before, after) in cx.borrowed::<i64>(&things::raised_mtu(""))? {
+        let all = cx.interfaces(&host.node).await?;
+        let Some(one) = all.iter().find(|one| one.id.to_string() == id) else { continue };
+        let mut children = all.iter().filter(|child| child.parents.contains(&one.name));
+        if mtu(one) == after && children.all(|child| mtu(child) <= before) {
+            let params = api::InterfaceParams { mtu: Some(before), ..Default::default() };
+            let wanted =
+                Wanted { kind: "physical", params, parents: Vec::new(), supersedes: Vec::new() };
+            wanted.update(cx, host, one.id).await?;
+        }
+    }
+    Ok(())
+}
+
 /// The name in ledgers of what a link to this subnet has replaced.
 pub fn link_thing(interface_id: impl std::fmt::Display, subnet: impl std::fmt::Display) -> String {
     things::displaced(interface_id, &format!("link to subnet {subnet}"))
@@ -56,9 +88,11 @@ pub fn by_link(cx: &Context, interface: &api::Interface, subnet: u64, link: &api
 /// Puts back what the ledger lists, on each interface that nobody has put to another use since.
 pub async fn put_back(cx: &Context, host: &Host) -> Result<()> {
     let borrowed = cx.borrowed::<Wiring>(things::DISPLACED)?;
-    if borrowed.is_empty() || !host.is_idle(cx).await? {
+    let has_raised = !cx.borrowed::<i64>(&things::raised_mtu(""))?.is_empty();
+    if borrowed.is_empty() && !has_raised || !host.is_idle(cx).await? {
         return Ok(());
     }
+    lower_mtus(cx, host).await?;
     for (name, before, after) in borrowed {
         let is_it = |one: &&api::Interface| name.starts_with(&format!("{} ", one.id));
         let all = cx.interfaces(&host.node).await?;

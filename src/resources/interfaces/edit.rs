@@ -127,6 +127,7 @@ impl Wanted {
             cx.warn(error.note("The next apply removes the placeholder NIC."));
         }
         let interface = written?;
+        displaced::by_mtu(cx, &host.all, &interface);
         steps.warnings.into_iter().for_each(|warning| cx.warn(warning));
         host.all.retain(|one| one.id != interface.id);
         host.all.push(interface.clone());
@@ -217,7 +218,7 @@ pub async fn plan_delete(cx: &Context, machine: &Ref<to::Machine>) -> Result<()>
 }
 
 /// Deletes the interface if it is `ours`. In any case finishes what a dead run left, and puts back
-/// the VLANs and links that the resource displaced.
+/// the VLANs, links and MTUs that the resource displaced.
 pub async fn delete(cx: &Context, machine: &Ref<to::Machine>, id: u64, ours: bool) -> Result<()> {
     let Some(host) = Host::of_machine(cx, machine).await? else { return Ok(()) };
     let is_free = || async {
@@ -243,10 +244,11 @@ pub async fn delete(cx: &Context, machine: &Ref<to::Machine>, id: u64, ours: boo
     displaced::put_back(cx, &host).await
 }
 
-/// What a bond or a bridge has borrowed from its parents, which passes to one that takes it over.
+/// What an interface has borrowed from its parents, which passes to one that takes it over.
 pub fn parents_needed(wanted: &Wanted) -> Vec<String> {
-    let parents = wanted.parents.iter().filter(|_| wanted.kind != "vlan");
-    parents.filter_map(Ref::<Interface>::id).map(|id| things::displaced(id, wanted.kind)).collect()
+    let ids = wanted.parents.iter().filter_map(Ref::<Interface>::id);
+    let raised = ids.clone().filter(|_| wanted.params.mtu.is_some()).map(things::raised_mtu);
+    ids.map(|id| things::displaced(id, wanted.kind)).chain(raised).collect()
 }
 
 async fn update(
@@ -299,7 +301,7 @@ macro_rules! virtual_interface {
             let default = None$(.or($default_name(cx, plan).await?))?;
             super::name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), default).await?;
             let (parents, has_new_parents) = Self::parents_in(plan);
-            if $kind != "vlan" && (has_new_parents || plan.has(Self::VLAN)) {
+            if has_new_parents || plan.has(Self::VLAN) || plan.has(Self::MTU) {
                 plan.expect_parts();
             }
             super::pins::interfaces(cx, plan, Self::MACHINE, parents).await?;

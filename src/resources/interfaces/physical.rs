@@ -233,7 +233,9 @@ impl Lifecycle<Fleet> for Physical {
     fn needs(&self) -> Vec<String> {
         let list = self.tags.as_ref().map(|_| self.tag_list());
         let moved = self.vlan.and(self.id.known()).map(|id| things::displaced(id.0, "physical"));
-        edit::tags_needed(&self.id, &self.tags).into_iter().chain(list).chain(moved).collect()
+        let sized = self.mtu.and(self.id.known()).map(|id| things::raised_mtu(id.0));
+        let tags = edit::tags_needed(&self.id, &self.tags);
+        tags.into_iter().chain(list).chain(moved).chain(sized).collect()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Nic> {
