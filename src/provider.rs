@@ -5,16 +5,21 @@ use std::time::Duration;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::fleet::Settings;
+use crate::fleet::{DEFAULT_LEASE, Settings, Topic, workspace};
 use crate::maas::Setting;
 use crate::plugin::ownership::Ledger;
-use crate::plugin::{Backend, Earlier, Object, Provider, TargetState};
+use crate::plugin::{Backend, Earlier, Object, Provider, TargetState, cli_is_gone};
 use crate::prelude::*;
 
 pub const ADDRESS: &str = "terraform.local/maas/maas";
 
 /// How long the check of the URL and the key may take.
 const FIRST_CONTACT: Duration = Duration::from_secs(60);
+
+/// Lets a test shorten the wait for a dead run.
+const LEASE_VARIABLE: &str = "MAAS_RECOVERY_LEASE";
+/// MAAS tells the time in whole seconds, and half a lease must cover that.
+const SHORTEST_LEASE: Duration = Duration::from_secs(2);
 
 /// Every type that the provider serves.
 pub fn registry() -> crate::plugin::Registry<impl Backend> {
@@ -64,9 +69,13 @@ struct Maas {
     /// The most requests in flight, whatever `-parallelism` is.
     #[tf(default = 8, range = 1..=1024)]
     max_concurrent_requests: u64,
-    /// Where unfinished work keeps what it must put back. Defaults to a folder in the user's state
-    /// directory.
+    /// Where a run shows the next one on this computer whether it is alive, which spares that one a
+    /// minute's wait after a kill. Defaults to a folder in the user's state directory.
     recovery_dir: Option<String>,
+    /// Names this stack on every computer. An instance takes over the machine of a killed run in the
+    /// same scope even if its `user_data_wo` has changed. Defaults to `MAAS_RECOVERY_SCOPE`, or else
+    /// to the computer, the folder and the workspace.
+    recovery_scope: Option<String>,
 }
 
 fn given(argument: Option<&str>, variable: &str) -> Option<String> {
@@ -85,6 +94,15 @@ fn switch(argument: Option<bool>, variable: &str) -> Result<bool> {
             format!("It is {text:?}. Set it to true, false, 1 or 0."),
         )),
     }
+}
+
+fn lease() -> Result<Duration> {
+    let Some(text) = given(None, LEASE_VARIABLE) else { return Ok(DEFAULT_LEASE) };
+    let allowed = SHORTEST_LEASE..=DEFAULT_LEASE;
+    humantime::parse_duration(text.trim()).ok().filter(|it| allowed.contains(it)).ok_or_else(|| {
+        let advice = format!("It is {text:?}. Set it to a time from 2s to 60s.");
+        Diagnostic::error(format!("Invalid {LEASE_VARIABLE}"), advice)
+    })
 }
 
 fn unset(argument: &str, variable: &str) -> Diagnostic {
@@ -125,6 +143,10 @@ impl Provider for Maas {
             adopt_existing: self.adopt_existing,
             erase_on_release: switch(self.erase_on_release, "MAAS_ERASE_ON_RELEASE")?,
             recovery_dir: self.recovery_dir.filter(|path| !path.is_empty()).map(Into::into),
+            recovery_scope: given(self.recovery_scope.as_deref(), "MAAS_RECOVERY_SCOPE")
+                .map_or_else(|| Topic::of((gethostname::gethostname(), workspace())), Topic::of),
+            lease: lease()?,
+            cli_is_gone,
         };
         let (client, write_key) = api::Client::new(config).map_err(blame)?;
         let fleet = Fleet::new(client, write_key, settings);
@@ -162,19 +184,27 @@ impl Backend for Fleet {
     }
 
     async fn leftovers(&self) -> Result<Vec<Diagnostic>> {
-        let mut warnings = crate::resources::instance::leaks(self).await?;
-        warnings.extend(self.unfinished_handovers().into_iter().map(|name| {
-            let detail = format!(
-                "A run took an address out of {name} to hand it over, and was killed. The next \
-                 apply on this computer that changes anything in MAAS puts it back."
-            );
-            Diagnostic::warning("A DNS name may lack an address", detail)
-        }));
-        Ok(warnings)
+        crate::resources::recovery::survey(self).await
     }
 
-    async fn recover(&self) -> Result<()> {
-        Ok(self.finish_handovers().await?)
+    async fn recover(&self) -> Result<Vec<Diagnostic>> {
+        crate::resources::recovery::recover(self).await
+    }
+
+    async fn resume_create(&self, arguments: &str) -> Result<bool> {
+        Ok(Self::resume_create(self, arguments).await?)
+    }
+
+    async fn begin_create(&self, arguments: &str) -> Result<()> {
+        Ok(Self::begin_create(self, arguments).await?)
+    }
+
+    async fn end_create(&self, is_settled: bool) -> Result<()> {
+        Ok(Self::end_create(self, is_settled).await?)
+    }
+
+    async fn end(&self) {
+        Self::end(self).await;
     }
 
     async fn resolve(&self, noun: &str, spelling: &str, object: &Object) -> Result<Option<String>> {

@@ -148,7 +148,7 @@ impl InterfaceEdit {
     pub async fn open_to_create(&mut self, object: &str) -> Result<&MachineGuard> {
         self.open(Reach::Full).await?;
         if let Some(window) = &self.window {
-            window.record_creating(object)?;
+            window.record_creating(&self.guard.access.fleet, object).await?;
         }
         Ok(&self.guard)
     }

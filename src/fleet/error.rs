@@ -17,18 +17,20 @@ pub enum Error {
     #[error("the interfaces of {machine} cannot be changed: {reason}")]
     Refused { machine: String, reason: Refusal },
     #[error(
-        "cannot use {path}: {reason}. Set the provider's `recovery_dir` to a writable directory"
+        "{file} records work that a run has not finished, but is damaged or from a newer provider. It \
+         was not acted on. Upgrade the provider, or check that work by hand and remove the record \
+         with {removal}"
     )]
-    RecoveryDir { path: String, reason: String },
+    UnreadableRecord { file: String, removal: String },
     /// Closing failed, and may succeed when it is tried again.
     #[error(
         "the edit window of {machine} is still open, so MAAS may show the machine as Testing or \
-         Broken and with manual power. The host was not touched. Apply again on this computer to \
+         Broken and with manual power. The host was not touched. Apply again to \
          close it. The cause was: {cause}"
     )]
     WindowOpen { machine: String, cause: Box<Error> },
     #[error(
-        "{name} has lent out {addresses}, and has not got it back. The next apply on this computer \
+        "{name} has lent out {addresses}, and has not got it back. The next apply \
          puts it back. The cause was: {cause}"
     )]
     Handover { name: String, addresses: String, cause: Box<Error> },
@@ -68,7 +70,7 @@ impl Error {
             Self::Ambiguous { noun, .. } => format!("Ambiguous {noun}"),
             Self::TimedOut { .. } => "Timed out".into(),
             Self::Refused { .. } => "Interfaces cannot be changed".into(),
-            Self::RecoveryDir { .. } => "Recovery directory is not usable".into(),
+            Self::UnreadableRecord { .. } => "Unreadable recovery record".into(),
             Self::WindowOpen { .. } => "Edit window is still open".into(),
             Self::Handover { .. } => "A DNS name lacks an address".into(),
             Self::WindowStuck { .. } => "Edit window needs attention".into(),

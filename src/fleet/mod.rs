@@ -10,7 +10,6 @@ mod guard;
 mod handover;
 mod hardware;
 mod holdings;
-mod journal;
 mod links;
 mod lookup;
 mod machines;
@@ -18,6 +17,7 @@ mod network;
 mod nodes;
 mod outdated;
 mod poller;
+mod recovery;
 mod recovery_dir;
 mod slot;
 mod tenancy;
@@ -35,22 +35,29 @@ pub use edit::{InterfaceEdit, Reach};
 pub use error::{Error, Refusal, Result, label, only};
 pub use guard::MachineGuard;
 pub use hardware::{Hardware, KnownDisk};
-pub use journal::{Journal, Note};
 pub use lookup::may_be_id;
 pub use network::Network;
 pub use nodes::Node;
+pub use recovery::{
+    DEFAULT_LEASE, Left, Life, Record, SavedPower, Topic, Work, released_allocation_topic,
+    workspace,
+};
 pub use window::tag_name as window_tag;
 
 use crate::maas::{self, Client, WriteKey};
 
 /// The provider's arguments that concern machines.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Settings {
     pub edit_deployed_machines: bool,
     pub adopt_existing: bool,
     pub erase_on_release: bool,
     /// `None` for the user's state directory.
     pub recovery_dir: Option<PathBuf>,
+    pub recovery_scope: Topic,
+    pub lease: Duration,
+    /// Whether nothing more can reach the state.
+    pub cli_is_gone: fn() -> bool,
 }
 
 /// One MAAS, as one call sees it: clones share everything but the deadline and the cancellation.
@@ -64,10 +71,12 @@ pub struct Fleet {
     began: Instant,
     /// The first machine that the call asked for, by its place among the companions.
     subject: Arc<OnceLock<usize>>,
+    creating: recovery::Creating,
 }
 
 struct Shared {
     key: WriteKey,
+    store: recovery::Store,
     settings: Settings,
     slots: slot::Slots,
     batches: machines::Batches,
@@ -88,6 +97,7 @@ impl Fleet {
     pub fn new(client: Client, key: WriteKey, settings: Settings) -> Self {
         let shared = Arc::new(Shared {
             key,
+            store: recovery::Store::new(&client, &settings),
             settings,
             slots: slot::Slots::default(),
             batches: machines::Batches::default(),
@@ -104,12 +114,14 @@ impl Fleet {
         });
         let (deadline, cancel) = (Instant::now(), CancellationToken::new());
         let client = client.within(deadline, cancel.clone());
-        Self { shared, client, deadline, cancel, began: deadline, subject: Arc::default() }
+        let (subject, creating) = Default::default();
+        Self { shared, client, deadline, cancel, began: deadline, subject, creating }
     }
 
     /// The same fleet for another call, with that call's deadline and cancellation.
     pub fn for_call(&self, deadline: Instant, cancel: CancellationToken) -> Self {
-        Self { began: Instant::now(), subject: Arc::default(), ..self.within(deadline, cancel) }
+        let (subject, creating) = Default::default();
+        Self { began: Instant::now(), subject, creating, ..self.within(deadline, cancel) }
     }
 
     /// The same fleet, with this deadline and cancellation in place of any earlier ones.
@@ -122,6 +134,7 @@ impl Fleet {
             cancel,
             began: self.began,
             subject: self.subject.clone(),
+            creating: self.creating.clone(),
         }
     }
 

@@ -1,4 +1,4 @@
-//! The directory in which journals and edit windows keep their files.
+//! The directory in which a run shows that it is alive.
 
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
@@ -6,16 +6,14 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use super::{Error, Fleet, Result};
+use super::Fleet;
 
 impl Fleet {
-    pub(super) fn recovery_dir(&self) -> Result<PathBuf> {
+    /// `None` without a home directory.
+    pub(super) fn recovery_dir(&self) -> Option<PathBuf> {
         let default =
             || Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join(env!("CARGO_PKG_NAME")));
-        self.settings().recovery_dir.clone().or_else(default).ok_or_else(|| Error::RecoveryDir {
-            path: "the user's state directory".into(),
-            reason: "there is no home directory".into(),
-        })
+        self.settings().recovery_dir.clone().or_else(default)
     }
 }
 
@@ -34,8 +32,4 @@ pub(super) fn private() -> OpenOptions {
     #[cfg(unix)]
     options.mode(0o600);
     options
-}
-
-pub(super) fn unusable(path: &Path, error: io::Error) -> Error {
-    Error::RecoveryDir { path: path.display().to_string(), reason: error.to_string() }
 }

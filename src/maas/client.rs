@@ -1,7 +1,9 @@
 //! The handle that every call starts from.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
+use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -15,6 +17,15 @@ pub struct Client {
     pub(super) deadline: Option<Instant>,
     pub(super) cancel: CancellationToken,
     pub(super) urgent: bool,
+    pub(super) is_gated: bool,
+}
+
+/// What every write must pass, just before it is sent.
+pub trait Gate: Send + Sync {
+    fn is_open(&self) -> bool;
+
+    /// Tries to open it. Its own writes go through [`Client::ungated`].
+    fn open<'a>(&'a self, client: &'a Client) -> BoxFuture<'a, Result<()>>;
 }
 
 /// The right to write to machines. [`Client::new`] makes the only one.
@@ -26,7 +37,10 @@ impl Client {
     pub fn new(config: Config) -> Result<(Self, WriteKey)> {
         let transport = Arc::new(Transport::new(&config)?);
         let cancel = CancellationToken::new();
-        Ok((Self { transport, deadline: None, cancel, urgent: false }, WriteKey(())))
+        Ok((
+            Self { transport, deadline: None, cancel, urgent: false, is_gated: true },
+            WriteKey(()),
+        ))
     }
 
     /// The normalised URL: it ends in `/MAAS` and has no credentials.
@@ -59,6 +73,33 @@ impl Client {
         self.transport.writes.watcher.get_or_init(|| Box::new(watcher));
     }
 
+    /// The time by MAAS's clock, up to a second behind.
+    pub fn now(&self) -> SystemTime {
+        self.transport.clock.now()
+    }
+
+    /// Sets the gate of this connection, which has one: the first.
+    pub fn guard_writes(&self, gate: Arc<dyn Gate>) {
+        self.transport.gate.get_or_init(|| gate);
+    }
+
+    /// The same connection, with writes that need not pass the gate.
+    pub fn ungated(&self) -> Self {
+        Self { is_gated: false, ..self.clone() }
+    }
+
+    /// Returns once a write could be sent.
+    pub async fn pass_gate(&self) -> Result<()> {
+        while let Some(gate) = self.closed_gate() {
+            gate.open(self).await?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn closed_gate(&self) -> Option<&Arc<dyn Gate>> {
+        self.transport.gate.get().filter(|gate| self.is_gated && !gate.is_open())
+    }
+
     /// Why no request may start any more, if so.
     pub(super) fn stop_reason(&self) -> Option<Error> {
         if self.cancel.is_cancelled() {
@@ -84,7 +125,7 @@ impl Client {
     }
 
     /// Runs `work`, unless this client is stopped first.
-    pub(super) async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+    pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Result<T> {
         let done = tokio::select! {
             biased;
             error = self.stopped() => return Err(error),

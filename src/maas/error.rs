@@ -88,6 +88,12 @@ pub enum Error {
     /// Interrupted before anything was changed by this call.
     #[error("interrupted")]
     Cancelled,
+    /// The gate refused the write.
+    #[error(
+        "this run was silent for so long that another may have taken over its unfinished work, so it \
+         writes nothing more. Apply again"
+    )]
+    Superseded,
     /// Out of time before anything was changed by this call.
     #[error(
         "timed out waiting for MAAS{}",

@@ -14,12 +14,14 @@ mod decode;
 mod endpoints;
 mod error;
 mod retry;
+mod seal;
 #[cfg(test)]
 mod tests;
 mod transport;
 
 pub use addresses::{is_malformed_ipv4, parse_cidr, parse_mac};
-pub use client::{Client, WriteKey};
+pub use client::{Client, Gate, WriteKey};
 pub use config::{Config, normalize_url};
 pub use endpoints::*;
 pub use error::{Error, FieldError, Result, Setting};
+pub use seal::Sealed;

@@ -43,8 +43,21 @@ pub trait Backend: Sized + Send + Sync + 'static {
     /// Warnings about what killed runs have left behind. Asked once in a run, and writes nothing.
     fn leftovers(&self) -> impl Future<Output = Result<Vec<Diagnostic>>> + Send;
 
-    /// Finishes what killed runs have left half done, before each change.
-    fn recover(&self) -> impl Future<Output = Result<()>> + Send;
+    /// Finishes what killed runs have left half done, before each change. Gives warnings; an error
+    /// stops the change.
+    fn recover(&self) -> impl Future<Output = Result<Vec<Diagnostic>>> + Send;
+
+    /// Takes over a killed run's create with these arguments, and says whether there was one.
+    fn resume_create(&self, arguments: &str) -> impl Future<Output = Result<bool>> + Send;
+
+    /// Records that this call is about to create an object in several steps.
+    fn begin_create(&self, arguments: &str) -> impl Future<Output = Result<()>> + Send;
+
+    /// Removes that record if it `is_settled` what the create has made.
+    fn end_create(&self, is_settled: bool) -> impl Future<Output = Result<()>> + Send;
+
+    /// Called once, when every call of the run has ended.
+    fn end(&self) -> impl Future<Output = ()> + Send;
 
     /// The id of the `noun` that `spelling` names, if any. `object` holds the reference, and may
     /// narrow the search.
@@ -155,7 +168,12 @@ pub(super) struct Notes {
     pub warnings: Vec<Diagnostic>,
     pub private: BTreeMap<String, serde_json::Value>,
     pub checkpoint: Option<Object>,
+    /// Work that is left for the next apply.
     pub pending: Option<String>,
+    /// Whether a takeover is to call `update` even if no argument differs.
+    pub needs_update: bool,
+    /// What tells this create from another.
+    pub arguments: String,
     pub ledger: Ledger,
     pub has_read_will: bool,
     inherited: BTreeSet<String>,
@@ -289,7 +307,19 @@ impl<B: Backend> Context<B> {
         }
     }
 
-    /// Says, from `read` or `find`, that work is left even if no argument differs. The engine then
+    /// Says, from `find`, that the object needs `update` even if no argument differs.
+    pub fn ask_for_update(&self) {
+        self.notes().needs_update = true;
+    }
+
+    /// Says that this create takes several writes. After a kill among them, the next create with the
+    /// same arguments finishes the object by `update`, and owns it.
+    pub async fn begin_steps(&self) -> Result<()> {
+        let arguments = self.notes().arguments.clone();
+        self.backend.begin_create(&arguments).await
+    }
+
+    /// Says that work is left for the next apply, even if no argument differs. The engine then
     /// plans and calls `update`. The resource must be `resumable`. If `read` then finds the object
     /// gone it stays in the state, for `plan` to replace or for `delete`.
     pub fn set_pending(&self, work: impl Into<String>) {

@@ -21,7 +21,7 @@ pub struct Diagnostic {
     /// Names that the remote system blamed. The first that is an attribute becomes the path.
     pub(super) suspects: Vec<String>,
     /// Whether the cause is an outage, a timeout or an interruption, and not a refusal.
-    pub(super) is_passing: bool,
+    pub is_passing: bool,
 }
 
 impl Diagnostic {

@@ -8,6 +8,7 @@ pub mod interfaces;
 pub mod inventory;
 pub mod machines;
 mod network;
+pub mod recovery;
 pub mod released;
 mod storage;
 

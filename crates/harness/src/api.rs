@@ -58,12 +58,23 @@ impl Api {
         path: &str,
         form: &[(&str, &str)],
     ) -> Result<Reply, ureq::Error> {
+        let body = form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish();
+        self.try_send_body(method, path, "application/x-www-form-urlencoded", body)
+    }
+
+    pub(crate) fn try_send_body(
+        &self,
+        method: &str,
+        path: &str,
+        kind: &str,
+        body: String,
+    ) -> Result<Reply, ureq::Error> {
         let request = Request::builder()
             .method(method)
             .uri(format!("{}/api/2.0/{path}", self.url))
             .header("Authorization", self.authorization())
-            .header("Content-Type", "application/x-www-form-urlencoded")
-            .body(form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish())?;
+            .header("Content-Type", kind)
+            .body(body)?;
         exchange(&self.agent, request)
     }
 

@@ -40,6 +40,7 @@ mod api;
 mod cli;
 pub mod cluster;
 pub mod cost;
+mod files;
 pub mod lab;
 mod lifecycle;
 mod maas;

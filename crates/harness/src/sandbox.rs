@@ -32,6 +32,11 @@ impl Request {
     pub fn is_write(&self) -> bool {
         self.method != "GET"
     }
+
+    /// Whether it concerns a stored file, such as a recovery record.
+    pub fn is_file(&self) -> bool {
+        self.path.starts_with("files/")
+    }
 }
 
 /// One power action that reached a BMC.

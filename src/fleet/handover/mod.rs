@@ -2,7 +2,7 @@
 //!
 //! A name reserves each address that nothing else holds, and MAAS then refuses to link it. When an
 //! address goes, MAAS deletes each name that has no other, with all its records. So the address is
-//! taken out of its names, changes hands, and is put back. A journal remembers the names meanwhile.
+//! taken out of its names, changes hands, and is put back. A record remembers the names meanwhile.
 
 mod claims;
 mod reservations;
@@ -16,10 +16,9 @@ pub use claims::Claim;
 use claims::{Claims, Subject, Use};
 
 use super::batch::Batcher;
-use super::{Error, Fleet, Note, Result};
+use super::{Error, Fleet, Life, Record, Result, Topic, Work};
 use crate::maas::{DnsResource, DnsResourceParams};
 
-const JOURNAL: &str = "handover";
 /// For putting addresses back, which goes on after a timeout or an interruption.
 const RESTORE_TIME: Duration = Duration::from_secs(60);
 
@@ -30,18 +29,22 @@ pub(super) struct Handovers {
 }
 
 /// A DNS name, and the addresses that it is to get back.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Loan {
     id: u64,
     fqdn: String,
     addresses: Vec<String>,
 }
 
+impl Work for Vec<Loan> {
+    const KIND: &'static str = "handover";
+}
+
 /// Addresses that are out of their DNS names until [`restore`](Self::restore).
 #[must_use]
 pub struct Detached {
     fleet: Fleet,
-    loans: Option<Note<Vec<Loan>>>,
+    loans: Option<Record<Vec<Loan>>>,
     _names: Claim,
 }
 
@@ -56,6 +59,12 @@ impl Fleet {
     /// Waits for this process's other requests for the next free address.
     pub async fn claim_next_free(&self) -> Result<Claim> {
         self.claim(vec![Subject::NextFree], Use::Sole).await
+    }
+
+    /// Keeps this process's requests for the next free address away, so that after a kill none of
+    /// them takes another reservation for its own.
+    pub async fn hold_off_next_free(&self) -> Result<Claim> {
+        self.claim(vec![Subject::NextFree], Use::Shared).await
     }
 
     /// Every DNS name, from a read that begins after this call. MAAS cannot filter them by address.
@@ -92,7 +101,10 @@ impl Fleet {
         };
         let names = loans.iter().map(|loan| Subject::Name(loan.fqdn.to_ascii_lowercase()));
         let names = self.claim(names.collect(), Use::Shared).await?;
-        let loans = (!loans.is_empty()).then(|| self.journal(JOURNAL)?.begin(loans)).transpose()?;
+        let loans = match loans.is_empty() {
+            true => None,
+            false => Some(self.begin(Topic::of(()), loans).await?),
+        };
         let detached = Detached { fleet: self.clone(), loans, _names: names };
         for loan in detached.loans.iter().flat_map(|loans| loans.iter()) {
             let without = |held: &mut Vec<String>| held.retain(|it| !loan.addresses.contains(it));
@@ -129,33 +141,33 @@ impl Fleet {
         detached.restore(outcome).await
     }
 
-    /// The DNS names that a killed run on this computer has left short of an address.
-    pub fn unfinished_handovers(&self) -> Vec<String> {
+    /// The DNS names that a killed run has left short of an address.
+    pub async fn unfinished_handovers(&self) -> Result<Vec<String>> {
         let describe = |loan: Loan| format!("{} ({})", loan.fqdn, loan.addresses.join(", "));
-        self.abandoned_loans().map(describe).collect()
+        Ok(self.loans_up_to(Life::Dead).await?.map(describe).collect())
     }
 
-    /// Whether a killed run on this computer has left the address out of a DNS name.
-    pub fn is_on_loan(&self, address: &str) -> bool {
-        self.abandoned_loans().any(|loan| loan.addresses.iter().any(|it| it == address))
+    /// Whether a run that may be dead has left the address out of a DNS name.
+    pub async fn is_on_loan(&self, address: &str) -> Result<bool> {
+        let mut loans = self.loans_up_to(Life::Unknown).await?;
+        Ok(loans.any(|loan| loan.addresses.iter().any(|it| it == address)))
     }
 
-    fn abandoned_loans(&self) -> impl Iterator<Item = Loan> + use<> {
-        let notes = self.journal(JOURNAL).map(|journal| journal.survey::<Vec<Loan>>());
-        notes.into_iter().flatten().flatten()
+    async fn loans_up_to(&self, life: Life) -> Result<impl Iterator<Item = Loan> + use<>> {
+        let left = self.left::<Vec<Loan>>(None).await?;
+        Ok(left.into_iter().filter(move |it| it.life <= life).flat_map(|it| it.work))
     }
 
-    /// Puts back what killed runs on this computer took out of DNS names, and frees what they left.
+    /// Puts back what killed runs took out of DNS names, and frees what they left.
     pub async fn finish_handovers(&self) -> Result<()> {
         let _claim = self.claim(vec![Subject::Recovery], Use::Sole).await?;
-        let Ok(journal) = self.journal(JOURNAL) else { return Ok(()) };
-        while let Some(loans) = journal.resume(|_| true) {
+        while let Some(loans) = self.resume(None, |_| true).await? {
             self.repay(loans).await?;
         }
         self.finish_disposals().await
     }
 
-    async fn repay(&self, loans: Note<Vec<Loan>>) -> Result<()> {
+    async fn repay(&self, loans: Record<Vec<Loan>>) -> Result<()> {
         for loan in loans.iter() {
             let with = |held: &mut Vec<String>| {
                 let missing = loan.addresses.iter().filter(|it| !held.contains(it));
@@ -167,8 +179,7 @@ impl Fleet {
                 cause: Box::new(cause),
             })?;
         }
-        loans.finish();
-        Ok(())
+        loans.finish().await
     }
 
     /// Changes the addresses of a DNS name, unless somebody has deleted it.

@@ -8,16 +8,18 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::fleet::{Fleet, Note, Result};
+use crate::fleet::{Fleet, Record, Result, Topic, Work};
 use crate::maas::{DnsResource, DnsResourceParams, IpAddress};
 
-const JOURNAL: &str = "disposal";
-
 /// A reservation to free unless a DNS name has it.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Disposal {
     address: String,
     created: String,
+}
+
+impl Work for Vec<Disposal> {
+    const KIND: &'static str = "disposal";
 }
 
 impl Fleet {
@@ -56,26 +58,25 @@ impl Fleet {
             .filter(|it| it.is_user_reserved() && it.interface_set.is_empty())
             .map(|it| Disposal { address: it.ip.clone(), created: it.created.clone() })
             .collect();
-        let note = (!disposals.is_empty()).then(|| self.journal(JOURNAL)?.begin(disposals));
-        let note = note.transpose()?;
-        let outcome = write.await;
-        if let Some(note) = note {
-            self.detached(super::RESTORE_TIME).dispose(note).await?;
+        if disposals.is_empty() {
+            return write.await;
         }
+        let record = self.begin(Topic::of(()), disposals).await?;
+        let outcome = write.await;
+        self.detached(super::RESTORE_TIME).dispose(record).await?;
         outcome
     }
 
     pub(super) async fn finish_disposals(&self) -> Result<()> {
-        let journal = self.journal(JOURNAL)?;
-        while let Some(note) = journal.resume(|_| true) {
-            self.dispose(note).await?;
+        while let Some(record) = self.resume(None, |_| true).await? {
+            self.dispose(record).await?;
         }
         Ok(())
     }
 
-    async fn dispose(&self, note: Note<Vec<Disposal>>) -> Result<()> {
+    async fn dispose(&self, record: Record<Vec<Disposal>>) -> Result<()> {
         let (names, reservations) = (self.dns_names().await?, self.client.ip_addresses());
-        for Disposal { address, created } in note.iter() {
+        for Disposal { address, created } in record.iter() {
             if names.iter().any(|name| name.addresses().contains(address)) {
                 continue;
             }
@@ -83,7 +84,6 @@ impl Fleet {
                 reservations.release(address).await?;
             }
         }
-        note.finish();
-        Ok(())
+        record.finish().await
     }
 }

@@ -41,6 +41,7 @@ async fn put_back(access: &Access, lease: &Lease) -> Result<()> {
         Err(error) if error.is_gone() => return lease.release(access).await,
         restored => restored?,
     };
+    let secrets = lease.require_secrets(access, &machine).await;
     lease.release(access).await?;
     let (mut closed, tag) = (Arc::unwrap_or_clone(machine), tag_name(&access.slot.system_id));
     closed.tag_names.retain(|name| *name != tag);
@@ -48,14 +49,14 @@ async fn put_back(access: &Access, lease: &Lease) -> Result<()> {
     tracing::info!("closed the edit window of {}", label(&closed));
     if closed.power_type == MANUAL && ![MANUAL, ""].contains(&before.power_type.as_str()) {
         let advice = format!(
-            "it is closed, but the machine has manual power in place of {}, since the settings \
-             stayed on the computer whose run died. Apply there to put them back, or apply again \
-             here if this configuration sets them",
-            before.power_type
+            "it is closed, but the machine has manual power in place of {}, since only the \
+             user {} has the record of its settings. Apply with that user's key to put them back, or \
+             apply again if this configuration sets them",
+            before.power_type, before.owner
         );
         return Err(Error::WindowStuck { machine: label(&closed), advice });
     }
-    Ok(())
+    secrets
 }
 
 async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<Machine>> {
@@ -63,11 +64,11 @@ async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<
     let mut before = before.clone();
     let mut machine = access.reread().await?;
     for _ in 0..MAX_STEPS {
-        let step = table::next(see(&machine, &before, is_owner, lease.record().power.is_some()));
+        let step = table::next(see(&machine, &before, is_owner, lease.power().is_some()));
         tracing::debug!("{} is {}; next: {step:?}", label(&machine), machine.status);
         let reply = match step {
             Step::Done => return Ok(machine),
-            Step::Stop(doubt) => return Err(stuck(&machine, &before, lease, doubt)),
+            Step::Stop(doubt) => return Err(stuck(&machine, &before, doubt)),
             Step::MarkFixed => access.writer().mark_fixed().await,
             Step::Test => access.writer().test().await,
             Step::OverrideFailedTesting => access.writer().override_failed_testing().await,
@@ -86,7 +87,7 @@ async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<
         };
         machine = changed(access, &machine, reply)?;
     }
-    Err(stuck(&machine, &before, lease, Doubt::Meddled))
+    Err(stuck(&machine, &before, Doubt::Meddled))
 }
 
 /// Takes in the reply to a change of status. If it is unclear the request may yet arrive, and would
@@ -155,7 +156,7 @@ fn lost_os(machine: &Machine, before: &Before) -> String {
     )
 }
 
-fn stuck(machine: &Machine, before: &Before, lease: &Lease, doubt: Doubt) -> Error {
+fn stuck(machine: &Machine, before: &Before, doubt: Doubt) -> Error {
     let (id, status) = (&machine.system_id, machine.status);
     let step = match doubt {
         Doubt::Locked => "the machine is locked. Unlock it and apply again".into(),
@@ -181,9 +182,8 @@ fn stuck(machine: &Machine, before: &Before, lease: &Lease, doubt: Doubt) -> Err
     };
     let advice = format!(
         "{step}. To give the window up instead, delete the tag {}; the next apply then only puts \
-         back any BMC settings in {}",
-        tag_name(id),
-        lease.store.place.record_path().display()
+         back its BMC settings",
+        tag_name(id)
     );
     Error::WindowStuck { machine: label(machine), advice }
 }

@@ -1,80 +1,115 @@
-//! Holding a machine's tag and recovery file.
+//! Holding a machine's tag and its window's record.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::marker::{Before, LEASE, Marker, tag_name};
-use super::store::{Record, Store};
 use crate::fleet::guard::Access;
-use crate::fleet::{Error, Fleet, Result, locked};
+use crate::fleet::{Error, Fleet, Record, Result, SavedPower, Topic, Work, locked};
 use crate::maas::TagParams;
 
 /// Long enough for another run that takes over the same tag to have written its own name.
 const TAKEOVER_PAUSE: Duration = Duration::from_secs(1);
 
-/// The tag and the file, held by this run. Dropping it without [`release`](Self::release) leaves
+/// What must outlive a killed run, and cannot go into the tag.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    /// As in the tag.
+    pub(super) run: String,
+    pub(super) power: Option<SavedPower>,
+    /// What edits were about to create.
+    pub(super) creating: BTreeSet<String>,
+}
+
+impl Work for Saved {
+    const KIND: &'static str = "window";
+}
+
+/// The tag and the record, held by this run. Dropping it without [`release`](Self::release) leaves
 /// both for recovery, as a kill does.
 pub(super) struct Lease {
     pub marker: Marker,
-    pub store: Store,
     tag: String,
-    record: Mutex<Record>,
+    saved: Mutex<Saved>,
+    record: tokio::sync::Mutex<Option<Record<Saved>>>,
     _renewal: AbortOnDropHandle<()>,
 }
 
 impl Lease {
     /// Creates the tag. `None` if another run has it.
     ///
-    /// The file comes first, so that no tag of this computer is ever without one.
+    /// The record comes first, so that no tag is ever without one.
     pub async fn claim(
         access: &Access,
-        store: Store,
+        earlier: Option<Record<Saved>>,
         before: Option<Before>,
     ) -> Result<Option<Self>> {
-        let earlier = store.load()?;
-        let lease = Self::new(access, store, Marker::new(before), earlier.clone())?;
+        let is_new = earlier.is_none();
+        let lease = Self::new(access, Marker::new(before), earlier).await?;
         let params = TagParams { name: Some(lease.tag.clone()), ..comment(&lease.marker) };
         let Err(error) = access.fleet.client.tags().create(&params).await else {
             return Ok(Some(lease));
         };
-        if !error.is_unclear() {
-            earlier.map_or_else(|| lease.store.clear(), |earlier| lease.store.save(&earlier))?;
+        if is_new && !error.is_unclear() {
+            lease.finish_record().await?;
         }
         if error.is_taken() { Ok(None) } else { Err(error.into()) }
     }
 
     /// Takes over the tag of a dead run. `None` if another run was quicker.
-    pub async fn take_over(access: &Access, store: Store, dead: Marker) -> Result<Option<Self>> {
-        let earlier = store.load()?;
-        let is_local = earlier.as_ref().is_some_and(|record| record.run == dead.run);
-        // A run on this computer keeps its name, so that file and tag agree at every moment.
-        let marker = if is_local { dead } else { Marker::new(dead.before) };
-        let lease = Self::new(access, store, marker, earlier)?;
+    pub async fn take_over(
+        access: &Access,
+        earlier: Option<Record<Saved>>,
+        dead: Marker,
+    ) -> Result<Option<Self>> {
+        let is_new = earlier.is_none();
+        let has_its_record = earlier.as_ref().is_some_and(|record| record.run == dead.run);
+        // With its record comes its name, so that record and tag agree at every moment.
+        let marker = if has_its_record { dead } else { Marker::new(dead.before) };
+        let lease = Self::new(access, marker, earlier).await?;
         match access.fleet.client.tags().update(&lease.tag, &comment(&lease.marker)).await {
-            Err(error) if error.is_gone() => return Ok(None),
-            updated => updated?,
-        };
-        if !is_local {
-            tokio::time::sleep(TAKEOVER_PAUSE).await;
+            Err(error) if error.is_gone() => {}
+            Err(error) => return Err(error.into()),
+            Ok(_) if has_its_record => {}
+            Ok(_) => tokio::time::sleep(TAKEOVER_PAUSE).await,
         }
-        let holder = holder(&access.fleet, &lease.tag).await?;
-        Ok((holder.as_ref() == Some(&lease.marker.run)).then_some(lease))
+        if holder(&access.fleet, &lease.tag).await?.as_ref() == Some(&lease.marker.run) {
+            return Ok(Some(lease));
+        }
+        if is_new {
+            lease.finish_record().await?;
+        }
+        Ok(None)
     }
 
-    fn new(access: &Access, store: Store, marker: Marker, earlier: Option<Record>) -> Result<Self> {
-        let mut record = Record { run: marker.run.clone(), ..earlier.unwrap_or_default() };
+    async fn new(access: &Access, marker: Marker, earlier: Option<Record<Saved>>) -> Result<Self> {
+        let (fleet, system_id) = (&access.fleet, &access.slot.system_id);
+        let mut saved =
+            Saved { run: marker.run.clone(), ..earlier.as_deref().cloned().unwrap_or_default() };
         {
             let orphans = &mut access.slot.state().orphans;
-            orphans.append(&mut record.creating);
-            record.creating.clone_from(orphans);
+            orphans.append(&mut saved.creating);
+            saved.creating.clone_from(orphans);
         }
-        store.save(&record)?;
-        let tag = tag_name(&access.slot.system_id);
-        let renewal = tokio::spawn(renew(access.fleet.clone(), tag.clone(), marker.clone()));
-        let record = Mutex::new(record);
-        Ok(Self { marker, store, tag, record, _renewal: AbortOnDropHandle::new(renewal) })
+        let record = match earlier {
+            Some(mut record) => {
+                record.update(fleet, |it| *it = saved.clone()).await.map(|()| record)
+            }
+            None => fleet.begin(Topic::of(system_id), saved.clone()).await,
+        };
+        let (tag, record) = (tag_name(system_id), Some(record?).into());
+        let renewal = tokio::spawn(renew(fleet.clone(), tag.clone(), marker.clone()));
+        Ok(Self {
+            marker,
+            tag,
+            saved: saved.into(),
+            record,
+            _renewal: AbortOnDropHandle::new(renewal),
+        })
     }
 
     /// Puts the tag on the machine, where a refresh sees it.
@@ -84,14 +119,16 @@ impl Lease {
         Ok(())
     }
 
-    pub fn record(&self) -> Record {
-        locked(&self.record).clone()
+    pub fn power(&self) -> Option<SavedPower> {
+        locked(&self.saved).power.clone()
     }
 
-    pub fn amend(&self, change: impl FnOnce(&mut Record)) -> Result<()> {
-        let mut record = locked(&self.record);
-        change(&mut record);
-        self.store.save(&record)
+    pub async fn amend(&self, fleet: &Fleet, change: impl FnOnce(&mut Saved)) -> Result<()> {
+        if let Some(record) = self.record.lock().await.as_mut() {
+            record.update(fleet, change).await?;
+            *locked(&self.saved) = Saved::clone(record);
+        }
+        Ok(())
     }
 
     /// Fails if this run was silent for so long that another has taken over.
@@ -105,14 +142,29 @@ impl Lease {
         }
     }
 
-    /// Removes the tag and the file, once nothing is left to put back.
+    /// Removes the tag and the record, once nothing is left to put back.
     pub async fn release(&self, access: &Access) -> Result<()> {
         // Settings that outlived the tag could later overwrite newer ones.
-        if self.record().power.is_some() {
-            self.amend(|record| record.power = None)?;
-        }
+        self.amend(&access.fleet, |saved| saved.power = None).await?;
         access.fleet.client.tags().delete(&self.tag).await?;
-        self.store.clear()
+        self.finish_record().await
+    }
+
+    async fn finish_record(&self) -> Result<()> {
+        let record = self.record.lock().await.take();
+        match record {
+            Some(record) => finish(record).await,
+            None => Ok(()),
+        }
+    }
+}
+
+/// What was created is not in the state yet.
+pub(super) async fn finish(record: Record<Saved>) -> Result<()> {
+    if record.creating.is_empty() {
+        record.finish().await
+    } else {
+        record.finish_with_state().await
     }
 }
 
@@ -126,6 +178,7 @@ async fn holder(fleet: &Fleet, tag: &str) -> Result<Option<String>> {
     Ok(tag.map(|tag| Marker::parse(&tag.comment).map(|marker| marker.run).unwrap_or_default()))
 }
 
+/// For other users, who cannot see this run's lease.
 async fn renew(fleet: Fleet, tag: String, marker: Marker) {
     loop {
         tokio::time::sleep(LEASE / 4).await;

@@ -8,6 +8,8 @@ use crate::maas::Machine;
 
 /// How long a tag counts without being renewed.
 pub(super) const LEASE: Duration = Duration::from_secs(120);
+/// How long a run can be silent, and still be sure that its tag has not expired.
+pub const SAFE_SILENCE: Duration = Duration::from_secs(LEASE.as_secs() * 2 / 3);
 /// How far behind MAAS lets a client's clock be.
 const CLOCK_SKEW: Duration = Duration::from_secs(300);
 const PREFACE: &str = "Edit window of terraform-provider-maas. ";

@@ -2,7 +2,7 @@
 //!
 //! With its BMC detached, the machine goes through Testing to Broken, where MAAS takes edits, and
 //! back. From Testing, `mark_broken` skips the release that it otherwise is. A tag is the lock
-//! between runs and the marker for recovery, and a file keeps the BMC's settings meanwhile.
+//! between runs and the marker for recovery, and a record keeps the BMC's settings meanwhile.
 
 mod close;
 mod lease;
@@ -11,9 +11,10 @@ mod open;
 mod power;
 mod recover;
 mod shared;
-mod store;
 mod table;
 
+pub(super) use lease::Saved;
+pub(super) use marker::SAFE_SILENCE;
 pub use marker::tag_name;
 pub(super) use open::{excluding_others, open};
 pub(super) use recover::{is_left, settle};

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::lease::Lease;
 use super::marker::{Before, tag_name};
-use super::store::Place;
+use super::recover::has_record;
+
 use super::table::Power;
 use super::{MANUAL, OpenWindow, REASON, close, settle};
 use crate::fleet::error::label;
@@ -67,11 +68,11 @@ pub async fn excluding_others<T>(
 }
 
 async fn claim(access: &Access, before: Option<Before>) -> Result<Option<Lease>> {
-    match Place::of(&access.fleet, &access.slot.system_id)?.try_lock()? {
-        // A record that is there already must be recovered first.
-        Some(store) if store.load()?.is_none() => Lease::claim(access, store, before).await,
-        _ => Ok(None),
+    // A record that is there already must be recovered first.
+    if has_record(&access.fleet, &access.slot.system_id) {
+        return Ok(None);
     }
+    Lease::claim(access, None, before).await
 }
 
 /// Marks the machine, and gives it as it is under the lease, and whether its host is on.
@@ -98,7 +99,7 @@ async fn enter(access: &Access, lease: &Lease, mut now: Arc<Machine>, is_on: boo
     let reply = access.writer().mark_broken(REASON).await;
     let broken = close::changed(access, &now, reply)?;
     expect(&broken, Status::Broken)?;
-    if is_on && lease.record().power.is_some() {
+    if is_on && lease.power().is_some() {
         lease.update(access, &broken, None, Power::Restore).await?;
     }
     Ok(())

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use super::MANUAL;
 use super::lease::Lease;
 use super::marker::Before;
-use super::store::SavedPower;
+
 use super::table::Power;
 use crate::fleet::error::label;
 use crate::fleet::guard::Access;
-use crate::fleet::{Error, Result};
+use crate::fleet::{Error, Result, SavedPower};
 use crate::maas::{self, Machine, MachineParams};
 
 const OS_FIELDS: [&str; 3] = ["osystem", "distro_series", "hwe_kernel"];
@@ -29,7 +29,7 @@ impl Lease {
                 self.save_power(access, machine).await?;
                 MachineParams { power_type: Some(MANUAL.into()), ..MachineParams::default() }
             }
-            Power::Restore => restoring(self.record().power.unwrap_or_default()),
+            Power::Restore => restoring(access, self.power().unwrap_or_default()),
         };
         let with_os = os.map(|was| {
             let set = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
@@ -75,12 +75,28 @@ impl Lease {
         }
         let parameters =
             access.fleet.client.machines().power_parameters(&machine.system_id).await?;
-        let saved = SavedPower { power_type: machine.power_type.clone(), parameters };
-        self.amend(|record| record.power = Some(saved))
+        let power = SavedPower::new(&access.fleet.client, &machine.power_type, &parameters);
+        self.amend(&access.fleet, |saved| saved.power = Some(power)).await
+    }
+
+    /// Fails if the BMC has had to go back without its secrets.
+    pub async fn require_secrets(&self, access: &Access, machine: &Machine) -> Result<()> {
+        let client = &access.fleet.client;
+        let Some(saved) = self.power().filter(|it| it.lacks_secrets(client)) else { return Ok(()) };
+        // It may never have been detached, or the dead run may have put it back itself.
+        let held = client.machines().power_parameters(&machine.system_id).await?;
+        if SavedPower::new(client, &saved.power_type, &held).has_secrets {
+            return Ok(());
+        }
+        let advice = "it is closed, but its BMC is back without the password and other secrets, which \
+                      only the API key of the killed run can read. Set them in MAAS, or apply again if \
+                      this configuration sets them";
+        Err(Error::WindowStuck { machine: label(machine), advice: advice.into() })
     }
 }
 
-fn restoring(SavedPower { power_type, parameters }: SavedPower) -> MachineParams {
+fn restoring(access: &Access, saved: SavedPower) -> MachineParams {
+    let (parameters, power_type) = (saved.parameters(&access.fleet.client), saved.power_type);
     let power_parameters = Some(parameters).filter(|parameters| !parameters.0.is_empty());
     MachineParams { power_type: Some(power_type), power_parameters, ..MachineParams::default() }
 }

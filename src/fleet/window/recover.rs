@@ -4,26 +4,25 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::lease::Lease;
-use super::marker::{LEASE, Marker, tag_name};
-use super::store::{Place, Store};
+use super::lease::{self, Lease, Saved};
+use super::marker::{Marker, tag_name};
 use super::table::Power;
 use super::{MANUAL, close};
 use crate::fleet::guard::Access;
-use crate::fleet::{Error, Fleet, Result};
+use crate::fleet::{Error, Fleet, Left, Life, Record, Result, Topic};
 use crate::maas::{Machine, Tag};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
-/// Whether a window has left a trace on the machine or on this computer.
+/// Whether a window has left a trace on the machine or in the store.
 pub fn is_left(fleet: &Fleet, machine: &Machine) -> bool {
     machine.tag_names.contains(&tag_name(&machine.system_id))
-        || has_files(fleet, &machine.system_id)
+        || has_record(fleet, &machine.system_id)
 }
 
-fn has_files(fleet: &Fleet, system_id: &str) -> bool {
-    Place::of(fleet, system_id).is_ok_and(|place| place.is_used())
+pub(super) fn has_record(fleet: &Fleet, system_id: &str) -> bool {
+    fleet.has_record::<Saved>(&Topic::of(system_id))
 }
 
 /// Returns once no run has the machine's window.
@@ -40,32 +39,42 @@ pub async fn settle(access: &Access) -> Result<()> {
         if was_open {
             access.slot.invalidate();
         }
-        if !has_files(fleet, system_id) && fleet.client.tags().find(&name).await?.is_none() {
+        let tag = fleet.client.tags().find(&name).await?;
+        if tag.is_none() && !has_record(fleet, system_id) {
             return Ok(());
         }
         was_open = true;
-        let mut holder = "a run on this computer".to_owned();
-        if let Some(store) = Place::of(fleet, system_id)?.try_lock()? {
-            let Some(tag) = fleet.client.tags().find(&name).await? else {
-                clean_up(access, store).await?;
-                continue;
-            };
-            let marker = Marker::parse(&tag.comment).ok_or_else(|| unreadable(system_id, &name))?;
-            let since = unchanged.take().filter(|(seen, _)| *seen == tag);
-            let (_, since) = unchanged.insert(since.unwrap_or((tag, Instant::now())));
-            // The lock was free, so a run that left its file here is dead.
-            let is_local = store.load()?.is_some_and(|record| record.run == marker.run);
-            if is_local || marker.is_expired(since.elapsed()) {
-                tracing::warn!("closing the edit window that a dead run left on {system_id}");
-                if let Some(lease) = Lease::take_over(access, store, marker).await? {
-                    close::close(access, &lease).await?;
+        // A record is written before its tag, so this listing has it.
+        fleet.list_records(Some(Instant::now())).await?;
+        let records = fleet.left::<Saved>(Some(&Topic::of(system_id))).await?;
+        let dead = records.iter().filter(|it| it.life == Life::Dead);
+        let dead = dead.max_by_key(|it| it.work.power.is_some());
+        let holder = match (tag, dead) {
+            (None, Some(dead)) => {
+                if let Some(record) = fleet.take_over(dead).await? {
+                    clean_up(access, record).await?;
                 }
                 continue;
             }
-            let seconds = LEASE.as_secs();
-            holder =
-                format!("a run on {} (given up after {seconds} s of silence)", marker.computer);
-        }
+            (None, None) if records.iter().all(|it| it.life == Life::Alive) => {
+                access.slot.invalidate();
+                return Ok(());
+            }
+            (None, None) => "a run that has gone silent".to_owned(),
+            (Some(tag), _) => {
+                let marker =
+                    Marker::parse(&tag.comment).ok_or_else(|| unreadable(system_id, &name))?;
+                let since = unchanged.take().filter(|(seen, _)| *seen == tag);
+                let (_, since) = unchanged.insert(since.unwrap_or((tag, Instant::now())));
+                // Without its record it is another user's, and only the tag can tell.
+                let own = records.iter().find(|it| it.work.run == marker.run);
+                if own.map_or(marker.is_expired(since.elapsed()), |it| it.life == Life::Dead) {
+                    close_for_the_dead(access, own.or(dead), marker).await?;
+                    continue;
+                }
+                format!("a run on {}, which is given up if it stays silent,", marker.computer)
+            }
+        };
         let what = || format!("{holder} to close the edit window of machine {system_id}");
         tracing::info!("waiting for {}", what());
         let pause = (began.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
@@ -73,20 +82,39 @@ pub async fn settle(access: &Access) -> Result<()> {
     }
 }
 
-/// Deals with a file that has outlived its tag. At most the BMC's settings are still owed.
-async fn clean_up(access: &Access, store: Store) -> Result<()> {
-    let mut record = store.load()?.unwrap_or_default();
-    access.slot.state().orphans.append(&mut record.creating);
-    if record.power.is_none() {
-        return store.clear();
+async fn close_for_the_dead(
+    access: &Access,
+    left: Option<&Left<Saved>>,
+    marker: Marker,
+) -> Result<()> {
+    let mut record = None;
+    if let Some(left) = left {
+        record = access.fleet.take_over(left).await?;
+        if record.is_none() {
+            return Ok(());
+        }
     }
-    let Some(lease) = Lease::claim(access, store, None).await? else { return Ok(()) };
-    let access = &close::scope(access);
+    tracing::warn!("closing the edit window that a dead run left on {}", access.slot.system_id);
+    match Lease::take_over(access, record, marker).await? {
+        Some(lease) => close::close(access, &lease).await,
+        None => Ok(()),
+    }
+}
+
+/// Deals with a record that has outlived its tag. At most the BMC's settings are still owed.
+async fn clean_up(access: &Access, record: Record<Saved>) -> Result<()> {
+    access.slot.state().orphans.extend(record.creating.iter().cloned());
+    if record.power.is_none() {
+        return lease::finish(record).await;
+    }
+    let Some(lease) = Lease::claim(access, Some(record), None).await? else { return Ok(()) };
+    let (access, mut lost) = (&close::scope(access), Ok(()));
     let machine = access.fleet.read_machine(&access.slot, Some(Instant::now())).await?;
     if let Some(machine) = machine.filter(|machine| machine.power_type == MANUAL) {
         lease.update(access, &machine, None, Power::Restore).await?;
+        lost = lease.require_secrets(access, &machine).await;
     }
-    lease.release(access).await
+    lease.release(access).await.and(lost)
 }
 
 fn unreadable(system_id: &str, tag: &str) -> Error {

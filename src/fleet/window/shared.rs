@@ -21,7 +21,7 @@ pub struct OpenWindow(Arc<Shared>);
 
 struct Shared {
     before: Arc<Machine>,
-    /// Taken away on closing, which frees the file lock whoever still holds the window.
+    /// Taken away on closing, which lets go of the record whoever still holds the window.
     lease: Mutex<Option<Arc<Lease>>>,
     last_edit: Mutex<Instant>,
     outcome: watch::Sender<Option<Result<()>>>,
@@ -62,9 +62,9 @@ impl OpenWindow {
         *locked(&self.0.last_edit) = Instant::now();
     }
 
-    pub fn record_creating(&self, object: &str) -> Result<()> {
-        let lease = locked(&self.0.lease).clone();
-        lease.map_or(Ok(()), |lease| lease.amend(|record| record.creating.extend([object.into()])))
+    pub async fn record_creating(&self, fleet: &Fleet, object: &str) -> Result<()> {
+        let Some(lease) = locked(&self.0.lease).clone() else { return Ok(()) };
+        lease.amend(fleet, |saved| saved.creating.extend([object.into()])).await
     }
 
     /// How closing went. It has a deadline of its own.

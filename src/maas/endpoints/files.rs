@@ -46,6 +46,21 @@ impl Endpoint<'_, File> {
         Ok(())
     }
 
+    /// Deletes the file, and says whether this request was the one that did. `None` if it is gone,
+    /// and a reply was lost.
+    pub async fn claim(self, name: &str) -> Result<Option<bool>> {
+        let request = Path::new("files").delete().query(Form::new().put("filename", name));
+        let effect = |client: Client| async move {
+            Ok(client.files().find(name).await?.is_none().then_some(Some(IgnoredAny)))
+        };
+        match self.client.write(Write::new(request, Resend::Safe), effect).await {
+            Ok(None) => Ok(Some(true)),
+            Ok(Some(IgnoredAny)) => Ok(None),
+            Err(error) if error.is_gone() => Ok(Some(false)),
+            Err(error) => Err(error),
+        }
+    }
+
     /// A file that is gone already counts as deleted.
     pub async fn delete(self, name: &str) -> Result<()> {
         let query = Form::new().put("filename", name);

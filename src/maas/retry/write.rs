@@ -186,7 +186,14 @@ impl Client {
 
     /// One attempt. The outer error means that this client stopped before anything was sent.
     async fn send_write<T: Payload>(&self, request: &Request) -> Result<Result<T, Fault>> {
-        let slot = self.unless_stopped(self.transport.slot(request, self.urgent)).await?;
+        let slot = loop {
+            // Opening the gate takes a slot of its own, and waiting for a slot can take long.
+            self.pass_gate().await?;
+            let slot = self.unless_stopped(self.transport.slot(request, self.urgent)).await?;
+            if self.closed_gate().is_none() {
+                break slot;
+            }
+        };
         if let Some(stop) = self.stop_reason() {
             return Err(stop);
         }

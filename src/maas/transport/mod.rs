@@ -1,6 +1,7 @@
 //! One attempt at one request: sign it, send it, and say what became of it.
 
 mod classify;
+mod clock;
 mod redact;
 mod request;
 mod slots;
@@ -8,9 +9,12 @@ mod tls;
 mod writes;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderValue, LOCATION, RETRY_AFTER};
+use reqwest::header::{
+    ACCEPT, AUTHORIZATION, CONTENT_TYPE, DATE, HeaderValue, LOCATION, RETRY_AFTER,
+};
 use reqwest::{Method, Response};
 use secrecy::ExposeSecret;
 use serde::de::DeserializeOwned;
@@ -19,13 +23,14 @@ use tokio::time::Instant;
 use url::Url;
 
 use self::classify::Refusal;
+use self::clock::Clock;
 pub use self::redact::redact;
 pub use self::request::{Form, Kind, Path, Request};
 use self::slots::{Slot, Slots};
 use self::writes::WriteCounts;
 use super::config::ApiKey;
 use super::decode::Unreadable;
-use super::{Config, Error, Result, Setting, normalize_url};
+use super::{Config, Error, Gate, Result, Setting, normalize_url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a server that has never answered may be silent before it is probed, and then again.
@@ -72,11 +77,13 @@ pub struct Transport {
     http: reqwest::Client,
     url: String,
     api: Url,
-    key: ApiKey,
+    pub(super) key: ApiKey,
     slots: Slots,
     max_reply_bytes: usize,
     pub settle_time: Duration,
     pub writes: WriteCounts,
+    pub clock: Clock,
+    pub gate: OnceLock<Arc<dyn Gate>>,
     known_maas: AtomicBool,
     answers_probe: OnceCell<bool>,
 }
@@ -108,6 +115,8 @@ impl Transport {
             max_reply_bytes: config.max_reply_bytes,
             settle_time: config.settle_time,
             writes: WriteCounts::default(),
+            clock: Clock::default(),
+            gate: OnceLock::new(),
             known_maas: AtomicBool::new(false),
             answers_probe: OnceCell::new(),
         })
@@ -159,6 +168,9 @@ impl Transport {
         };
         let status = response.status();
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
+        if let Some(date) = header(DATE).and_then(|text| httpdate::parse_http_date(text).ok()) {
+            self.clock.observe(date);
+        }
         let retry_after = header(RETRY_AFTER).and_then(parse_retry_after);
         let location = header(LOCATION).and_then(|target| response.url().join(target).ok());
         let no_such_file =

@@ -8,7 +8,7 @@ use super::erased::Update;
 use super::plan::recorded;
 use super::{Private, Record, Report, Resource, collect, compare, merge, propose};
 use crate::plugin::ownership::{Ledger, Relation};
-use crate::plugin::schema::Attribute;
+use crate::plugin::schema::{Attribute, Mode};
 use crate::plugin::{
     Backend, Context, Diagnostic, Existing, Object, Result, ToValue, import_block,
 };
@@ -30,14 +30,25 @@ impl<B: Backend> Resource<'_, B> {
         let cx = self.context("create", planned, &Private::default())?;
         let mut private = Private { origin: Some(cx.origin()), ..Private::default() };
         let holder = format!("{:012x}", fastrand::u64(..1 << 48));
-        let outcome = match self.find_in_place(&cx, &want, holder).await {
+        cx.notes().arguments = self.arguments(&want);
+        let mut outcome = match self.find_in_place(&cx, &want, holder).await {
             Ok(None) => self.make(&cx, planned, &want).await,
             Ok(Some(existing)) => self.take_over(&cx, existing, planned, config).await,
             Err(error) => Err(error),
         };
+        let is_settled = match &outcome {
+            Ok(_) => true,
+            // What a failed takeover leaves is still half made, and in no state.
+            Err(error) => !error.is_passing && !cx.notes().needs_update,
+        };
+        if let Err(error) = cx.end_create(is_settled).await {
+            // Another run may take the object by its record, so it must not be in this state too.
+            outcome = outcome.and(Err(error));
+        }
         private.data = collect(&cx, report);
         private.companions = cx.companions();
         let Written { mut state, ignored } = outcome.inspect_err(|_| cx.withdraw_needs())?;
+        let has_failed = !ignored.is_empty();
         report.extend(ignored);
         state.set(OWNERSHIP, cx.notes().ledger.to_value());
         let (demands, settings) = (self.demands_in(&state), self.settings_in(&state));
@@ -48,11 +59,20 @@ impl<B: Backend> Resource<'_, B> {
             }
         });
         private.pending = cx.notes().pending.take();
-        if let Some(work) = &private.pending {
+        if let Some(work) = private.pending.as_ref().filter(|_| !has_failed) {
             let detail = format!("{work}\n\nThe object is in the state. Apply again to finish it.");
             report.push(Diagnostic::warning("Left unfinished", detail));
         }
         Ok(Record::seal(self.schema, &state, private))
+    }
+
+    /// The type and its arguments, without secrets, since a record's name is made from them.
+    fn arguments(&self, want: &Object) -> String {
+        let plain = |a: &&Attribute| a.is_read() && !a.sensitive && a.mode != Mode::Computed;
+        let values =
+            self.schema.attributes.iter().filter(plain).map(|a| (a.name, want.get(a.name)));
+        let set = values.filter(|(_, value)| !value.is_null());
+        set.fold(self.schema.name.to_owned(), |all, (name, value)| format!("{all} {name}={value}"))
     }
 
     /// The object in this one's place, which no destroy of this run will touch from here on. Starts
@@ -74,6 +94,15 @@ impl<B: Backend> Resource<'_, B> {
                 cx.need(Some(object).filter(|name| !name.is_empty())).await?;
                 return Ok(None);
             };
+            let arguments = cx.notes().arguments.clone();
+            let may_be_ours = matches!(existing, Existing::Taken(_) | Existing::Offered(_))
+                && !self.code.is_permanent(existing.object());
+            let existing = if may_be_ours && cx.resume_create(&arguments).await? {
+                cx.ask_for_update();
+                Existing::Ours(existing.object().clone())
+            } else {
+                existing
+            };
             let (found, relation) = match &existing {
                 Existing::Taken(found) | Existing::Offered(found) => {
                     (found, self.relation_if_given(found))
@@ -93,7 +122,7 @@ impl<B: Backend> Resource<'_, B> {
                 cx.need(self.needs(&object, found, want)).await?
             };
             match (was_undone && !std::mem::replace(&mut has_waited, true), is_refused) {
-                (true, _) => cx.notes().pending = None,
+                (true, _) => cx.notes().needs_update = false,
                 (false, true) => return Err(self.already_exists(found)),
                 (false, false) => return Ok(Some(existing)),
             }
@@ -105,13 +134,20 @@ impl<B: Backend> Resource<'_, B> {
         cx: &Context<B>,
         want: &Object,
     ) -> Result<Option<Existing<Object>>> {
-        let Some(existing) = self.code.find(cx, want).await? else { return Ok(None) };
+        let existing = self.code.find(cx, want).await?;
+        // Work that a `find` sees left is for this apply, not for the next.
+        if cx.notes().pending.take().is_some() {
+            cx.ask_for_update();
+        }
+        let Some(existing) = existing else {
+            cx.notes().needs_update = false;
+            return Ok(None);
+        };
         let found = self.observed(existing.object().clone())?;
         Ok(Some(existing.map(|_| merge::complete(&self.schema.attributes, &found))))
     }
 
     async fn make(&self, cx: &Context<B>, planned: &Object, want: &Object) -> Result<Written> {
-        cx.notes().pending = None;
         let error = match self.code.create(cx, want).await {
             Ok(made) => {
                 return Ok(self.verify(cx, planned, want, self.observed(made)?, |_| true).await);
@@ -125,7 +161,14 @@ impl<B: Backend> Resource<'_, B> {
             cx.set_pending("The create was interrupted.");
             return Ok(Written { state, ignored: Report::new() });
         }
-        Ok(Written { state, ignored: vec![error] })
+        if !error.is_passing || !self.schema.resumable {
+            return Ok(Written { state, ignored: vec![error] });
+        }
+        cx.set_pending("The create has not finished.");
+        let advice = "The object is in the state, and tainted, so the next apply replaces it and a \
+                      destroy removes it. To have the next apply go on with it instead, run \
+                      `terraform untaint` on this resource first.";
+        Ok(Written { state, ignored: vec![error.note(advice)] })
     }
 
     /// Any failure gives no state: a tainted object would be replaced, and it is not ours to lose.
@@ -155,7 +198,7 @@ impl<B: Backend> Resource<'_, B> {
         }
         difference.recorded.iter().for_each(|attribute| cx.warn(recorded::<B>(attribute)));
         difference.edit.is_takeover = true;
-        difference.edit.is_resumed = cx.notes().pending.take().is_some();
+        difference.edit.is_resumed = cx.notes().needs_update;
         self.borrow(&mut cx.notes().ledger, &prior, &want, &difference.edit);
         let written = self.edit(cx, Update { prior, want, edit: difference.edit }, planned).await?;
         written.ignored.first().cloned().map_or(Ok(written), Err)

@@ -41,11 +41,20 @@ impl<B: Backend> Engine<B> {
         cx.leftovers().await.unwrap_or_else(|error| vec![error.into_warning()])
     }
 
-    /// See [`Backend::recover`]. A failure is no reason to refuse another change.
-    pub async fn recover(&self) -> Option<Diagnostic> {
-        let cx = self.context(&Schema::default(), &Object::default()).ok()?;
+    /// See [`Backend::recover`].
+    pub async fn recover(&self) -> Result<Report> {
+        let Ok(cx) = self.context(&Schema::default(), &Object::default()) else {
+            return Ok(Vec::new());
+        };
         cx.begin_applying();
-        cx.recover().await.err().map(Diagnostic::into_warning)
+        cx.recover().await
+    }
+
+    /// See [`Backend::end`].
+    pub async fn end(&self) {
+        if let Ok(run) = self.run() {
+            run.backend.end().await;
+        }
     }
 
     pub(super) fn context(&self, schema: &Schema, config: &Object) -> Result<Context<B>> {

@@ -81,6 +81,7 @@ pub async fn serve<B: Backend>(registry: Registry<B>, launch: Launch) -> Result<
     if tokio::time::timeout(CLEAN_UP, calls.wait()).await.is_err() {
         tracing::error!("exiting with calls still under way");
     }
+    engine.end().await;
     Ok(outcome?)
 }
 

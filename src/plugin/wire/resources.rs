@@ -150,8 +150,9 @@ pub async fn apply<B: Backend>(
     let prior = open(&resource, call.prior.as_ref(), &call.private)?;
     let planned = convert::object(call.planned.as_ref(), &resource.schema.ty())?;
     let config = convert::config(call.config.as_ref(), resource.schema)?;
-    report.extend(engine.recover().await);
+    let recovered = engine.recover().await.map(|warnings| report.extend(warnings));
     let outcome = match (prior.clone(), planned) {
+        _ if recovered.is_err() => recovered.map(|()| None),
         (None, None) => Ok(None),
         (None, Some(planned)) => resource.create(&planned, &config, report).await.map(Some),
         (Some(prior), Some(planned)) => {

@@ -25,6 +25,7 @@ impl From<Error> for Diagnostic {
             Error::BmcUnreachable { .. } => "The BMC does not answer",
             Error::Unsupported { .. } => "This MAAS is too old",
             Error::Cancelled => "Interrupted",
+            Error::Superseded => "Another run has taken over",
             Error::TimedOut { .. } => "Timed out",
             Error::Unclear { .. } => "The outcome is not known",
             _ => "MAAS failed",
@@ -50,6 +51,7 @@ pub fn is_passing(error: &Error) -> bool {
     match error {
         // MAAS answers some bad input with 500.
         Error::Server { status: 500, .. } => false,
+        Error::Superseded => true,
         _ => {
             error.is_cancelled()
                 || error.is_timed_out()

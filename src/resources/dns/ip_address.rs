@@ -1,14 +1,9 @@
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 use super::addresses::Edit;
 use super::name::{self, Name, Place};
-use super::{owned, rivals, zone};
-use crate::plugin::import_block;
+use super::{NextAddress, owned, rivals, zone};
 use crate::prelude::*;
-
-const JOURNAL: &str = "reservation";
 
 /// An address that MAAS gives to nothing else, for a VM or a virtual IP.
 ///
@@ -39,12 +34,6 @@ pub struct IpAddress {
 pub struct Reservation {
     address: api::IpAddress,
     hostname: Option<String>,
-}
-
-/// A request for the next free address, whose answer a kill would lose.
-#[derive(Serialize, Deserialize)]
-struct Request {
-    held_before: Vec<String>,
 }
 
 impl IpAddress {
@@ -182,33 +171,6 @@ async fn check_new_name(
     zone::check_no_alias(cx, fqdn, place).await
 }
 
-/// MAAS keeps no mark on a reservation, so what a killed run got can only be narrowed down.
-async fn reserve_next(cx: &Context, params: &api::IpAddressParams) -> Result<api::IpAddress> {
-    let (_claim, reservations) = (cx.claim_next_free().await?, cx.maas().ip_addresses());
-    let mut held = reservations.list_own(None).await?;
-    held.retain(|it| it.subnet.as_ref().map(|subnet| subnet.id) == params.subnet);
-    let held_before: Vec<String> = held.into_iter().map(|it| it.ip).collect();
-    let journal = cx.journal(JOURNAL).map(|journal| journal.under(params.subnet));
-    while let Some(lost) = journal.as_ref().ok().and_then(|it| it.resume::<Request>(|_| true)) {
-        for ip in held_before.iter().filter(|ip| !lost.held_before.contains(ip)) {
-            let detail = format!(
-                "{ip} was reserved after a run began to ask for an address, and that run never got \
-                 its answer. If nothing uses it, release it in MAAS, or import it:\n\n{}",
-                import_block("maas_ip_address", ip),
-            );
-            cx.warn(Diagnostic::warning("A killed run may have left an address reserved", detail));
-        }
-        lost.finish();
-    }
-    // Without a recovery directory there is only that warning to lose.
-    let note = journal.and_then(|journal| journal.begin(Request { held_before })).ok();
-    let reserved = reservations.reserve(params).await;
-    if let Some(note) = note.filter(|_| !reserved.as_ref().is_err_and(api::Error::is_unclear)) {
-        note.finish();
-    }
-    Ok(reserved?)
-}
-
 impl Lifecycle<Fleet> for IpAddress {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if let Some(hostname) = config.get(Self::HOSTNAME) {
@@ -286,8 +248,11 @@ impl Lifecycle<Fleet> for IpAddress {
         }
         let _claim = cx.claim_addresses(params.ip_address.as_slice(), fqdn.as_deref()).await?;
         let address = match params.ip_address {
-            Some(_) => cx.maas().ip_addresses().reserve(&params).await?,
-            None => reserve_next(cx, &params).await?,
+            Some(_) => {
+                let _turn = cx.hold_off_next_free().await?;
+                cx.maas().ip_addresses().reserve(&params).await?
+            }
+            None => NextAddress::reserve(cx, &params).await?,
         };
         if let Some(fqdn) = &fqdn {
             cx.enter(things::named_address(fqdn, &address.ip), Relation::Made);
@@ -298,10 +263,9 @@ impl Lifecycle<Fleet> for IpAddress {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Reservation>> {
-        match prior.reservation(cx).await? {
-            Some(own) => view(cx, own, prior.hostname()).await.map(Some),
-            None => Ok(None),
-        }
+        let Some(own) = prior.reservation(cx).await? else { return Ok(None) };
+        NextAddress::forget(cx, &own).await?;
+        view(cx, own, prior.hostname()).await.map(Some)
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Reservation> {

@@ -19,7 +19,7 @@ mod wiring;
 
 use constraints::AllocateParams;
 use holding::Holding;
-pub use intent::leaks;
+pub use intent::{leaks, tidy};
 pub use originals::Originals;
 use params::{DeployParams, NetworkInterface, ReleaseParams};
 use standing::Standing;
@@ -181,10 +181,7 @@ impl Lifecycle<Fleet> for Instance {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Holding>> {
-        match prior.agent_name.known() {
-            Some(agent_name) => intent::forget(cx, agent_name),
-            None => intent::forget_imported(cx, &prior.id.get()?).await?,
-        }
+        intent::forget(cx, prior).await?;
         let Some(holding) = Holding::of(cx, prior, false).await? else { return Ok(None) };
         holding.remark().into_iter().for_each(|remark| cx.warn(remark));
         erase::note_setting(cx);

@@ -6,11 +6,11 @@ use std::time::Duration;
 use super::allocation::{self, Miss};
 use super::holding::Holding;
 use super::intent::Intent;
-use super::originals::Swap;
+use super::originals::{Originals, Swap};
 use super::standing::Standing;
 use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, erase, evidence, release, restore};
-use crate::fleet::MachineGuard;
+use crate::fleet::{self, MachineGuard};
 use crate::prelude::*;
 use crate::resources::inventory::untagged;
 use crate::resources::machines::{self, last_events, tags};
@@ -28,20 +28,20 @@ struct Work<'a> {
 pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
     wiring::subnets(cx, &want.network_interfaces).await.at(Instance::NETWORK_INTERFACES)?;
     wanted_domain(cx, want).await?;
-    let intent = Intent::begin(cx, want);
+    let mut intent = Intent::begin(cx, want).await?;
     if let Some(mut left) = intent.half_released(cx).await? {
         let request = erase::request(cx, want.release_params.as_ref());
         release::give_back(cx, cx, &mut left, request).await?;
     }
     let arrival = cx.announce(&intent.agent_name);
-    let (machine, is_taken_over) = match acquire(cx, want, &intent).await {
+    let (machine, is_taken_over) = match acquire(cx, want, &mut intent).await {
         Ok(acquired) => acquired,
         Err(Miss::Certain(error)) => {
-            intent.finish(false);
+            intent.finish(false).await?;
             return Err(error.at(Instance::ALLOCATE_PARAMS));
         }
         Err(Miss::Unclear(error)) => {
-            return Err(error.note("The next apply on this computer takes over such a machine."));
+            return Err(error.note("The next apply takes over such a machine."));
         }
     };
     let mut holding = Holding::new(machine, Some(intent.agent_name.clone()));
@@ -52,7 +52,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
     Instance::checkpoint(cx, &holding);
     let mut work = Work { cx, want, holding, intent: Some(intent) };
     let outcome = async {
-        work.save()?;
+        work.save().await?;
         // A destroy in this run may have taken a tag off since the allocation.
         let is_outdated = cx.need(want.things_on(&work.holding.machine.system_id)).await?;
         let guard = machines::guard(cx, &work.holding.machine.system_id).await?;
@@ -70,21 +70,26 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
         work.bring_up(&guard).await
     };
     let outcome = outcome.await;
-    work.conclude(outcome).await
+    work.conclude(outcome, is_taken_over).await
 }
 
 /// The machine, and whether it is one that a killed run had allocated.
 async fn acquire(
     cx: &Context,
     want: &Instance,
-    intent: &Intent,
+    intent: &mut Intent,
 ) -> Result<(Arc<api::Machine>, bool), Miss> {
+    let unclear = |error: fleet::Error| Miss::Unclear(error.into());
     if intent.is_resumed {
         let held = cx.maas().machines().held_by(&intent.agent_name, None).await;
         if let Some(machine) = held.map_err(|error| Miss::Unclear(error.into()))?.pop() {
             cx.progress(format!("taking over {} from a killed run", describe(&machine)));
+            if machine.status == api::Status::Allocated {
+                intent.start_over(cx, intent.originals.clone()).await.map_err(unclear)?;
+            }
             return Ok((cx.remember_machine(machine), true));
         }
+        intent.start_over(cx, Originals::default()).await.map_err(unclear)?;
     }
     let allocated = allocation::allocate(cx, want.allocate_params.as_ref(), &intent.agent_name);
     Ok((allocated.await?, false))
@@ -202,14 +207,14 @@ impl Work<'_> {
             if let Some(domain) = &domain {
                 Swap::record(&mut self.holding.originals.domain, &machine.domain.id, domain);
             }
-            self.save()?;
+            self.save().await?;
             let domain = domain.map(|id| id.to_string());
             let params = api::MachineParams { hostname, domain, ..Default::default() };
             match guard.update(&params).await.map_err(Stop::from) {
                 Ok(renamed) => self.advance(renamed),
                 Err(refusal @ Stop::Failed(_)) => {
                     self.holding.originals = before;
-                    self.save()?;
+                    self.save().await?;
                     return Err(refusal);
                 }
                 Err(interruption) => return Err(interruption),
@@ -236,14 +241,14 @@ impl Work<'_> {
             .collect::<Vec<_>>()
         {
             self.holding.originals.added_tags.insert(tag.clone());
-            self.save()?;
+            self.save().await?;
             // The answer saves reading the machine again.
             if tags::add(self.cx, guard.system_id(), &tag, "").await? {
                 machine.tag_names.push(tag);
             }
         }
         self.holding.machine = Arc::new(machine);
-        Ok(self.save()?)
+        self.save().await
     }
 
     async fn wire(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
@@ -263,7 +268,7 @@ impl Work<'_> {
                 originals.gateways.extend(chosen.map(|link| (link.id, nic.id)));
             }
         }
-        self.save()?;
+        self.save().await?;
         for (nic, given) in changes {
             given.apply(self.cx, guard, &machine, nic).await?;
         }
@@ -276,10 +281,11 @@ impl Work<'_> {
     }
 
     /// Records the originals, before the write that replaces them.
-    fn save(&mut self) -> Result<()> {
+    async fn save(&mut self) -> Result<(), Stop> {
         self.holding.originals.enter(self.cx, &self.holding.machine.system_id)?;
         Instance::checkpoint(self.cx, &self.holding);
-        Ok(self.intent.as_mut().map_or(Ok(()), |intent| intent.save(&self.holding.originals))?)
+        let Some(intent) = &mut self.intent else { return Ok(()) };
+        Ok(intent.save(self.cx, &self.holding.originals).await?)
     }
 
     async fn failure(&self) -> Diagnostic {
@@ -292,47 +298,61 @@ impl Work<'_> {
     }
 
     /// Ends a create: with the machine, with work left for the next apply, or with nothing.
-    async fn conclude(mut self, outcome: Result<(), Stop>) -> Result<Holding> {
-        let cx = self.cx;
-        let outcome = match outcome {
-            Ok(()) => Ok(()),
-            Err(Stop::Failed(error)) if !cx.is_cancelled() => Err(error),
+    async fn conclude(mut self, outcome: Result<(), Stop>, is_taken_over: bool) -> Result<Holding> {
+        let (cx, name) = (self.cx, describe(&self.holding.machine));
+        let Some(mut intent) = self.intent.take() else { return Ok(self.holding) };
+        let is_running =
+            matches!(self.holding.status, api::Status::Deploying | api::Status::Deployed);
+        let (outcome, holds_machine) = match outcome {
+            Ok(()) => (Ok(()), true),
             // An error would taint the instance, and the next apply would release a healthy machine.
-            Err(stop) => {
-                let (name, error) = (describe(&self.holding.machine), Diagnostic::from(stop));
-                cx.set_pending(format!("{name} is not Deployed yet. {error}"));
-                Ok(())
+            Err(stop) if cx.is_cancelled() => {
+                cx.set_pending(format!("{name} is not Deployed yet. {}", Diagnostic::from(stop)));
+                (Ok(()), true)
             }
-        };
-        let (mut holds_machine, mut intent) = (true, self.intent.take());
-        let outcome = match outcome {
-            Ok(()) => Ok(self.holding),
-            Err(error) => {
-                // Nothing has reached the disks unless the deployment began.
-                let request = match self.holding.status {
-                    api::Status::Allocated => api::ReleaseParams::default(),
-                    _ => erase::request(cx, self.want.release_params.as_ref()),
-                };
-                let fleet = cx.at_least(UNDO_TIME);
-                let system_id = &self.holding.machine.system_id;
-                if let Some(Err(why)) = intent.as_mut().map(|intent| intent.leave(system_id)) {
-                    cx.warn(why);
+            Err(stop) if is_taken_over && (is_running || matches!(stop, Stop::Interrupted(_))) => {
+                cx.drop_checkpoint();
+                return Err(Diagnostic::from(stop).note(format!(
+                    "A killed run allocated {name}. It is not in the state yet, and the next apply \
+                     goes on with it."
+                )));
+            }
+            Err(Stop::Interrupted(error)) => {
+                (Err(error.note(format!("{name} is not Deployed yet.")).passing(true)), true)
+            }
+            Err(Stop::Failed(error)) => match self.give_back(&mut intent).await {
+                Ok(()) => {
+                    cx.drop_checkpoint();
+                    (Err(error.note("The instance no longer holds the machine.")), false)
                 }
-                let undone = release::give_back(cx, &fleet, &mut self.holding, request).await;
-                holds_machine = undone.is_err();
-                Err(match undone {
-                    Ok(()) => {
-                        cx.drop_checkpoint();
-                        error.note("The instance no longer holds the machine.")
-                    }
-                    Err(why) => error.note(format!(
+                Err(why) => {
+                    let note = format!(
                         "The machine could not be given back, so it is in the state, and the next \
                          apply or destroy releases it. {why}"
-                    )),
-                })
-            }
+                    );
+                    (Err(error.note(note).passing(false)), true)
+                }
+            },
         };
-        intent.into_iter().for_each(|intent| intent.finish(holds_machine));
-        outcome
+        if let Err(error) = intent.finish(holds_machine).await {
+            cx.drop_checkpoint();
+            return Err(if holds_machine {
+                error.into()
+            } else {
+                outcome.err().unwrap_or(error.into())
+            });
+        }
+        outcome.map(|()| self.holding)
+    }
+
+    async fn give_back(&mut self, intent: &mut Intent) -> Result<()> {
+        // Nothing has reached the disks unless the deployment began.
+        let request = match self.holding.status {
+            api::Status::Allocated => api::ReleaseParams::default(),
+            _ => erase::request(self.cx, self.want.release_params.as_ref()),
+        };
+        let fleet = self.cx.at_least(UNDO_TIME);
+        intent.leave(&fleet, &self.holding.machine.system_id).await?;
+        release::give_back(self.cx, &fleet, &mut self.holding, request).await
     }
 }

@@ -26,9 +26,7 @@ const POWER_OFF_PAUSE: Duration = Duration::from_secs(2);
 pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
     erase::require_as_planned(cx)?;
     let request = erase::request(cx, prior.release_params.as_ref());
-    if let Some(agent_name) = prior.agent_name.known() {
-        intent::forget(cx, agent_name);
-    }
+    intent::forget(cx, prior).await?;
     // Taking the lock may close an edit window, which is not for a machine that is somebody else's.
     let Some(mut holding) = Holding::of(cx, prior, false).await? else { return Ok(()) };
     erase::require_within_reach(&request, prior, &holding)?;

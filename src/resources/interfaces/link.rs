@@ -160,7 +160,9 @@ impl Lifecycle<Fleet> for Link {
             return prior.device.iter().try_for_each(confirm_gone).map(|()| None);
         };
         host.note_pending(cx).await?;
-        if let Some(address) = prior.ip_address.as_ref().filter(|it| cx.is_on_loan(it)) {
+        if let Some(address) = &prior.ip_address
+            && cx.is_on_loan(address).await?
+        {
             cx.set_pending(format!("A killed run left {address} out of its DNS names."));
         }
         let Some(linked) = Linked::find(&host, prior.id.get()?) else { return Ok(None) };

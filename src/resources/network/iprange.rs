@@ -178,7 +178,9 @@ impl Lifecycle<Fleet> for IpRange {
         let (all, id) = (cx.network().ranges().await?, prior.id.get()?);
         let found =
             listed_or(all.iter().find(|it| it.id == id), cx.maas().ip_ranges().find(id)).await?;
-        Ok(found.map(|range| prior.view(range)))
+        let Some(range) = found else { return Ok(None) };
+        super::Pick::forget(cx, &range).await?;
+        Ok(Some(prior.view(range)))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {

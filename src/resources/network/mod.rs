@@ -6,6 +6,7 @@ mod growth;
 pub(super) mod in_use;
 mod iprange;
 mod overlaps;
+mod picks;
 mod ranges;
 pub(super) mod renames;
 mod renumbering;
@@ -15,6 +16,8 @@ mod subnet;
 mod subnet_ranges;
 mod vlan;
 mod vlan_dhcp;
+
+pub(super) use picks::Pick;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
     registry.resource::<dns_domain::DnsDomain>().list::<dns_domain::DnsDomain>();

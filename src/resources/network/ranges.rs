@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::sync::{Mutex, OnceCell, OwnedMutexGuard};
 
 use super::growth::Growth;
+use super::picks::Pick;
 use super::span::Span;
-use crate::fleet::Journal;
-use crate::plugin::import_block;
+
 use crate::prelude::*;
 
 pub const DYNAMIC: &str = "dynamic";
@@ -16,7 +16,6 @@ pub const TYPES: [&str; 2] = [DYNAMIC, "reserved"];
 /// How often a free block is picked again after another run took it first.
 const PICKS: usize = 20;
 const UNDO_TIME: Duration = Duration::from_secs(60);
-const JOURNAL: &str = "range";
 
 #[derive(Default)]
 struct Shared {
@@ -158,33 +157,29 @@ impl<'a> Ranges<'a> {
                 format!("MAAS cannot tell what is free in {}. Give the ends.", subnet.cidr);
             return Err(Diagnostic::error("The subnet is not managed", reason));
         }
-        // Without a recovery directory there is only a warning to lose.
-        let journal = self.cx.journal(JOURNAL).ok().map(|journal| journal.under(subnet.id));
-        if let Some(journal) = &journal {
-            self.report_strays(journal, subnet).await?;
-        }
+        let mut resumed = Pick::resume(self.cx, subnet.id, size, params).await?;
         for _ in 0..PICKS {
-            let free = maas.subnets().unreserved_ranges(subnet.id).await?;
-            let free = free.iter().filter_map(|gap| Span::parse(&gap.start, &gap.end).ok());
-            let span = Span::first_fit(free, size).ok_or_else(|| {
-                let reason = format!("{} has no block of {size} free addresses.", subnet.cidr);
-                Diagnostic::error("The subnet is full", reason)
-            })?;
-            let note = journal.as_ref().and_then(|journal| journal.begin(span.to_string()).ok());
-            let outcome = match maas.ip_ranges().create(&with_ends(params, span)).await {
-                Ok(made) if !self.is_contested(&made, span, kind).await => Ok(Some(made)),
-                Ok(made) => Ok(maas.ip_ranges().delete(made.id).await.map(|()| None)?),
-                Err(error) if error.is_taken() => Ok(None),
-                Err(error) => Err(error),
+            let (record, made) = match resumed.take() {
+                Some((record, range)) => (record, Ok(range)),
+                None => {
+                    let span = self.lowest_free(subnet, size).await?;
+                    let record = Pick::begin(self.cx, subnet.id, (span, size), params).await?;
+                    (record, maas.ip_ranges().create(&with_ends(params, span)).await)
+                }
             };
-            if let Some(note) =
-                note.filter(|_| !outcome.as_ref().is_err_and(api::Error::is_unclear))
-            {
-                note.finish();
+            match made {
+                Ok(made) if !self.is_contested(&made, kind).await => {
+                    record.finish_with_state().await?;
+                    return Ok(made);
+                }
+                Ok(made) => maas.ip_ranges().delete(made.id).await?,
+                Err(error) if error.is_taken() => {}
+                Err(error) if error.is_unclear() => return Err(error.into()),
+                Err(error) => {
+                    return record.finish().await.map_err(Into::into).and(Err(error.into()));
+                }
             }
-            if let Some(made) = outcome? {
-                return Ok(made);
-            }
+            record.finish().await?;
             tokio::time::sleep(Duration::from_millis(fastrand::u64(20..400))).await;
         }
         let reason =
@@ -192,31 +187,20 @@ impl<'a> Ranges<'a> {
         Err(Diagnostic::error("Another run keeps taking the free addresses", reason))
     }
 
-    /// Names the blocks that killed runs asked for. Another run may have got such a block instead,
-    /// and nothing in MAAS tells the two apart, so none is taken over.
-    async fn report_strays(&self, journal: &Journal, subnet: &api::Subnet) -> Result<()> {
-        while let Some(asked) = journal.resume::<String>(|_| true) {
-            let is_it = |it: &&api::IpRange| {
-                it.subnet.id == subnet.id && Span::of(it).is_some_and(|it| it.to_string() == *asked)
-            };
-            if let Some(range) = self.list().await?.iter().find(is_it) {
-                let detail = format!(
-                    "An earlier run asked for the {}, and never got its answer. If nothing uses \
-                     it, delete it in MAAS, or import it:\n\n{}",
-                    label(range),
-                    import_block("maas_iprange", range.id),
-                );
-                self.cx.warn(Diagnostic::warning("A killed run may have left a range", detail));
-            }
-            asked.finish();
-        }
-        Ok(())
+    async fn lowest_free(&self, subnet: &api::Subnet, size: u64) -> Result<Span> {
+        let free = self.cx.maas().subnets().unreserved_ranges(subnet.id).await?;
+        let free = free.iter().filter_map(|gap| Span::parse(&gap.start, &gap.end).ok());
+        Span::first_fit(free, size).ok_or_else(|| {
+            let reason = format!("{} has no block of {size} free addresses.", subnet.cidr);
+            Diagnostic::error("The subnet is full", reason)
+        })
     }
 
     /// MAAS checks overlaps in a snapshot, with no constraint behind it, so two runs can both get
     /// one block. The later one always sees the earlier here, and gives way. MAAS also lets a
     /// reserved range cover an address that was handed out since the block was seen free.
-    async fn is_contested(&self, made: &api::IpRange, span: Span, kind: &str) -> bool {
+    async fn is_contested(&self, made: &api::IpRange, kind: &str) -> bool {
+        let Some(span) = Span::of(made) else { return false };
         // If the list cannot be read, keeping the range beats losing track of it.
         let all = self.list().await.unwrap_or_default();
         let mut others = all.iter().filter(|it| it.id != made.id && it.subnet.id == made.subnet.id);

@@ -167,6 +167,9 @@ impl Lifecycle<Fleet> for Subnet {
     async fn create(cx: &Context, want: &Self) -> Result<View> {
         let params = api::SubnetParams { vlan: want.vlan_id(cx).await?, ..want.params() };
         let room = overlaps::make_room(cx, &want.cidr, None).await?;
+        if !want.ip_ranges.is_empty() {
+            cx.begin_steps().await?;
+        }
         let made = cx.maas().subnets().create(&params).await;
         drop(room);
         let subnet =
@@ -211,6 +214,12 @@ impl Lifecycle<Fleet> for Subnet {
             cx.maas().subnets().update(id, &params).await?
         };
         let mut ranges = subnet_ranges::listed(cx, id, &change.prior.ip_ranges).await?;
+        if change.is_takeover() && cx.own_relation() == Relation::Made {
+            // A killed run made the subnet, and some of its ranges.
+            for range in subnet_ranges::listed(cx, id, &want.ip_ranges).await? {
+                cx.enter(things::range(range.id), Relation::Made);
+            }
+        }
         if change.has(Self::IP_RANGES) {
             ranges =
                 subnet_ranges::reconcile(cx, &subnet, &want.ip_ranges).await.at(Self::IP_RANGES)?;

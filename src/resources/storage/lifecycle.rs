@@ -227,6 +227,9 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
     let mut editor = Editor::open(cx, machine).await?.ok_or_else(|| no_machine(want))?;
     let layout = editor.layout.clone();
     let steps = allowed(&layout, steps_to(cx, &layout, want, prior))?;
+    if prior.is_none() && steps.len() > 1 {
+        cx.begin_steps().await?;
+    }
     let mut made = Made::default();
     let outcome = editor.run(cx, &steps, &mut made).await;
     made.partitions.iter().for_each(|id| cx.enter(things::partition(id), Relation::Made));

@@ -15,7 +15,8 @@ use self::rig::{Fault, Rig, Verdict};
 use self::scenarios::Scenario;
 use crate::{VERSIONS, kept};
 
-const FAULTS: [Fault; 4] = [Fault::Lost, Fault::Interrupt, Fault::Kill, Fault::Random];
+const FAULTS: [Fault; 5] =
+    [Fault::Lost, Fault::Interrupt, Fault::Kill, Fault::Runner, Fault::Random];
 const RANDOM_SEEDS: usize = 5;
 const SEEDS_UNTIL_ONE_STRIKES: usize = 25;
 
@@ -164,7 +165,9 @@ impl Report {
     }
 
     fn print(&self) {
-        println!("\n| Scenario | MAAS | Lost reply | Ctrl-C | SIGKILL | Random faults |");
+        println!(
+            "\n| Scenario | MAAS | Lost reply | Ctrl-C | SIGKILL | New runner | Random faults |"
+        );
         for ((scenario, version), counts) in &self.counts {
             let cells = FAULTS.map(|fault| counts.get(&fault).unwrap_or(&0).to_string());
             println!("| {} | {version} | {} |", word(scenario), cells.join(" | "));

@@ -20,6 +20,8 @@ pub enum Fault {
     Interrupt,
     /// SIGKILL, likewise.
     Kill,
+    /// SIGKILL, after which another computer goes on, with the state from before.
+    Runner,
     /// Faults of every kind, at requests that a seed picks.
     Random,
 }
@@ -41,6 +43,8 @@ struct Moment {
 
 pub struct Rig<'a> {
     workspace: Workspace<'a>,
+    /// The computer that is thrown away.
+    runner: Workspace<'a>,
     start: Moment,
     end: Moment,
     /// The writes of the undisturbed apply.
@@ -51,6 +55,8 @@ pub struct Rig<'a> {
 
 const APPLY_SAVED: [&str; 3] = ["apply", "-json", "saved.tfplan"];
 const BACKUP: &str = "terraform.tfstate.backup";
+const IMPORT: &str = "import.tf";
+const INSTANCE: &str = "maas_instance.a";
 const ADOPTION: &str = "adoption_override.tf";
 
 impl<'a> Rig<'a> {
@@ -65,7 +71,9 @@ impl<'a> Rig<'a> {
         let start = moment();
         workspace.apply_saved().assert_ok();
         let (end, writes) = (moment(), writes(maas).len());
-        Self { start, end, writes, history: history(maas), workspace }
+        let mut runner = workspace.fork();
+        runner.env("MAAS_RECOVERY_LEASE", "2s");
+        Self { start, end, writes, history: history(maas), workspace, runner }
     }
 
     /// Disturbs the apply at its `number`th write, or by the seed `number`, and applies again.
@@ -83,6 +91,11 @@ impl<'a> Rig<'a> {
             Fault::Interrupt | Fault::Kill => {
                 maas.sandbox().inject(at_write("hold"));
                 signal_when_held(maas, workspace.spawn(&APPLY_SAVED), fault)
+            }
+            Fault::Runner => {
+                maas.sandbox().inject(at_write("hold"));
+                self.runner.set_state(&self.start.state.raw);
+                signal_when_held(maas, self.runner.spawn_apply(), Fault::Kill)
             }
             Fault::Random => {
                 random_rules(number).into_iter().for_each(|rule| maas.sandbox().inject(rule));
@@ -105,12 +118,37 @@ impl<'a> Rig<'a> {
             // All that was created must be in the state, so nothing is left to adopt.
             workspace.write(ADOPTION, "provider \"maas\" { adopt_existing = false }");
         }
+        if fault == Fault::Runner {
+            self.claim_what_was_finished();
+        }
         if fault != Fault::Lost && !(fault == Fault::Random && run.succeeded()) {
             breaches.extend(self.taints());
             run = workspace.apply();
         }
+        if fault != Fault::Runner && run.stderr.contains("silent") {
+            breaches.push("the apply waited for a dead run's lease to end".into());
+        }
         breaches.extend(self.judge(&run));
         Verdict { hit, breaches, tore_state }
+    }
+
+    /// What a killed run had finished is in no record, and its state is lost.
+    fn claim_what_was_finished(&self) {
+        let workspace = &self.workspace;
+        workspace.write(ADOPTION, "provider \"maas\" { adopt_existing = true }");
+        let is_new =
+            self.start.state.get(INSTANCE).is_none() && self.end.state.get(INSTANCE).is_some();
+        let machines = workspace.maas.api.get("machines/");
+        let deployed = items(&machines).iter().find(|it| it["status_name"] == "Deployed");
+        if let Some(machine) = deployed.filter(|_| is_new && self.records().is_empty()) {
+            let import = format!("import {{\nto = {INSTANCE}\nid = {}\n}}", machine["system_id"]);
+            workspace.write(IMPORT, import);
+        }
+    }
+
+    fn records(&self) -> Vec<String> {
+        let maas = self.workspace.maas;
+        [maas.api.records(), maas.user().records()].concat()
     }
 
     /// Terraform empties its state file before each rewrite. The guide's step for that is the backup.
@@ -128,7 +166,11 @@ impl<'a> Rig<'a> {
         let workspace = &self.workspace;
         workspace.maas.sandbox().control("POST", "reset", Value::Null);
         recovery_files(workspace).iter().for_each(|file| fs::remove_file(file).unwrap());
-        workspace.write(ADOPTION, "").write(BACKUP, "").set_state(&self.start.state.raw);
+        workspace
+            .write(ADOPTION, "")
+            .write(IMPORT, "")
+            .write(BACKUP, "")
+            .set_state(&self.start.state.raw);
     }
 
     /// Whatever the last apply left otherwise than the undisturbed one did.
@@ -139,9 +181,7 @@ impl<'a> Rig<'a> {
         if !run.succeeded() && breaches.is_empty() {
             breaches.push(format!("the apply failed: {}", run.stderr));
         }
-        if run.stderr.contains("s of silence") {
-            breaches.push("the apply waited for a dead run's lock to expire".into());
-        }
+
         let history = history(maas);
         if history != self.history {
             breaches.push(format!("machines went through {history:?}, not {:?}", self.history));
@@ -169,9 +209,8 @@ impl<'a> Rig<'a> {
     }
 
     fn leftovers(&self) -> Vec<String> {
-        let files = recovery_files(&self.workspace);
-        let files = files.iter().map(|file| format!("{} is left", file.display()));
-        files.chain(self.taints()).collect()
+        let records = self.records().into_iter().map(|name| name + " is left");
+        records.chain(self.taints()).collect()
     }
 
     fn taints(&self) -> Vec<String> {

@@ -9,6 +9,8 @@ pub enum Scenario {
     Lab,
     Edit,
     Deployment,
+    /// A deployment with a key that is not an administrator's.
+    Tenant,
     Handover,
     Destroy,
 }
@@ -22,6 +24,11 @@ const INSTANCE: &str = r#"
         ip_address  = "10.20.9.3"
       }
     }"#;
+
+const TENANT: &str = r##"
+    resource "maas_instance" "a" {
+      deploy_params { user_data_wo = "#cloud-config" }
+    }"##;
 
 const NETWORK: &str = r#"
     resource "maas_fabric" "a" { name = "back" }
@@ -102,8 +109,8 @@ fn small_inventory() -> String {
 }
 
 impl Scenario {
-    pub const ALL: [Self; 5] =
-        [Self::Lab, Self::Edit, Self::Deployment, Self::Handover, Self::Destroy];
+    pub const ALL: [Self; 6] =
+        [Self::Lab, Self::Edit, Self::Deployment, Self::Handover, Self::Destroy, Self::Tenant];
 
     /// A sandbox whose first machine, where the scenario edits one, is running.
     pub fn maas(self, version: &str) -> Maas {
@@ -129,13 +136,17 @@ impl Scenario {
                 bond(4000) + &link("10.20.9.1") + &power("second", 2),
             ),
             Self::Deployment => (String::new(), INSTANCE.to_owned()),
+            Self::Tenant => (String::new(), TENANT.to_owned()),
             Self::Handover => (link("10.20.9.1") + RECORDS, link("10.20.9.2") + RECORDS),
             Self::Destroy => {
                 let all = [&bond(9000), &link("10.20.9.1"), RECORDS, INSTANCE, NETWORK];
                 (all.concat(), String::new())
             }
         };
-        let workspace = Workspace::new(maas);
+        let mut workspace = Workspace::new(maas);
+        if self == Self::Tenant {
+            workspace.env("MAAS_API_KEY", &maas.user().key);
+        }
         workspace.provider(MAY_EDIT);
         if !before.is_empty() {
             workspace.config(&before).apply().assert_ok();

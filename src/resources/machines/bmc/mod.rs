@@ -4,6 +4,7 @@ mod checks;
 mod claims;
 mod probe;
 mod store;
+mod trial;
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -14,6 +15,7 @@ pub use self::checks::{check_address, check_disjoint, check_parameters, check_pa
 pub use self::claims::{claim, holder};
 pub use self::probe::{Unanswered, probe};
 pub use self::store::{UNDO_TIME, Unstored};
+pub use self::trial::Trial;
 use crate::fleet::MachineGuard;
 pub use crate::maas::MANUAL;
 use crate::maas::parse_mac;

@@ -7,8 +7,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Bmc, MANUAL};
-use crate::fleet::{self, MachineGuard, label};
+use super::{Bmc, MANUAL, Trial};
+use crate::fleet::{self, MachineGuard, Record, label};
 use crate::prelude::*;
 
 /// How long an undo may take, even after an interruption.
@@ -89,24 +89,27 @@ impl Bmc {
         Ok((machine, held))
     }
 
-    /// Restores these settings, and says how it went. Goes on after an interruption, since only
-    /// this process has the earlier secret.
-    pub async fn put_back(&self, guard: &mut MachineGuard) -> String {
+    /// Restores these settings, and says how it went. Goes on after an interruption.
+    pub async fn put_back(&self, guard: &mut MachineGuard, trial: Option<Record<Trial>>) -> String {
         guard.detach(UNDO_TIME);
-        // MAAS lets only one machine have a power type that was cleared.
-        let (earlier, done) = match self.power_type.as_str() {
-            "" => (&Self::manual(), "The machine had no power type, and now has manual power."),
-            _ => (self, "The earlier power settings were put back."),
-        };
-        match earlier.restore(guard).await {
-            Ok(()) => done.to_owned(),
-            Err(cause) => {
-                format!("The earlier power settings could not be put back; set them again. {cause}")
-            }
+        if let Err(cause) = self.restore(guard).await {
+            return format!(
+                "The earlier power settings are not back yet; the next apply sees to it. {cause}"
+            );
+        }
+        // A record that stays behind finds nothing left to undo.
+        let _ = Trial::end(trial).await;
+        match self.power_type.as_str() {
+            "" => "The machine had no power type, and now has manual power.".to_owned(),
+            _ => "The earlier power settings were put back.".to_owned(),
         }
     }
 
-    async fn restore(&self, guard: &MachineGuard) -> Result<()> {
+    pub(super) async fn restore(&self, guard: &MachineGuard) -> Result<()> {
+        // MAAS lets only one machine have a power type that was cleared.
+        if self.power_type.is_empty() {
+            return Ok(guard.update(&Self::manual().add_to(Default::default())).await.map(drop)?);
+        }
         if !UNSHARED.contains(&self.power_type.as_str())
             && Self::held(guard, &*guard.machine().await?).await?.is_left_by(self)
         {

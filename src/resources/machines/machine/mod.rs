@@ -243,7 +243,7 @@ impl Lifecycle<Fleet> for Machine {
         }
         if want.commissions() {
             cx.remember(COMMISSIONING_OWED, true);
-            cx.set_pending("The machine is to be commissioned.");
+            cx.ask_for_update();
         }
         Ok(Some(Existing::Offered(found)))
     }

@@ -9,7 +9,7 @@ use crate::fleet::{MachineGuard, Node};
 use crate::maas::Status;
 use crate::plugin::model::{Attr as _, Key};
 use crate::prelude::*;
-use crate::resources::machines::bmc::{self, Bmc, Unstored};
+use crate::resources::machines::bmc::{self, Bmc, Trial, Unstored};
 use crate::resources::machines::{commissioning, guard, label, require_unlocked, tags};
 
 const USUAL_ARCHITECTURE: &str = "amd64/generic";
@@ -114,6 +114,9 @@ pub async fn create(cx: &Context, want: &Machine) -> Result<Seen> {
     if let Some(bmc) = &bmc {
         params = bmc.add_to(params);
     }
+    if want.commissions() || !want.tag_names().is_empty() {
+        cx.begin_steps().await?;
+    }
     let created = cx.maas().machines().create(&params).await;
     let mut machine = cx.remember_machine(created?);
     Machine::checkpoint(cx, &shown(want, machine.clone()));
@@ -153,6 +156,11 @@ async fn check_new(cx: &Context, want: &Machine, macs: &[String]) -> Result<()> 
 }
 
 pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
+    if change.is_takeover() && cx.own_relation() == Relation::Made {
+        // A killed run registered it, with these NICs.
+        change.want.macs().iter().for_each(|mac| cx.enter(things::nic(mac), Relation::Made));
+        cx.remember(COMMISSIONING_OWED, change.want.commissions().then_some(true));
+    }
     let outcome = try_update(cx, change).await;
     match outcome {
         // Saved as unfinished, a machine that was taken over is resumed like one that was made.
@@ -204,19 +212,26 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
             })?;
     }
     let mut guard = guard(cx, &id).await?;
+    Trial::undo_on(cx, &guard).await?;
     let mut machine = guard.machine().await?;
     let params = want.params(&machine, |name| change.has(Key::<_, ()>::new(name)));
     if let Some((held, wanted)) = power_change(cx, &guard, &machine, change).await? {
         require_unlocked(&machine)?;
+        // Such a move passes through manual power. Any other change is one request.
+        let trial = match held.is_left_by(&wanted) {
+            true => Some(Trial::begin(cx, &id, &held, &wanted).await?),
+            false => None,
+        };
         machine = match held.replace(&guard, &machine, &wanted, params).await {
             Ok((machine, held)) => {
+                Trial::end(trial).await?;
                 seen::remember_configured(cx, want, &held);
                 machine
             }
-            Err(Unstored::Refused(error)) => return Err(error),
+            Err(Unstored::Refused(error)) => return Trial::end(trial).await.and(Err(error)),
             Err(Unstored::Unconfirmed(mut error)) => {
-                if held.is_left_by(&wanted) {
-                    error = error.note(held.put_back(&mut guard).await);
+                if trial.is_some() {
+                    error = error.note(held.put_back(&mut guard, trial).await);
                 }
                 return Err(error.suspecting(["power_parameters"]));
             }

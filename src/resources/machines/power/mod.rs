@@ -148,7 +148,7 @@ impl Power {
         if outcome.is_err() {
             cx.set_pending("Commissioning has not finished.");
         }
-        if outcome.is_err() && cx.is_cancelled() {
+        if outcome.as_ref().is_err_and(|error| error.is_passing || cx.is_cancelled()) {
             Self::checkpoint(cx, &seen);
         }
         seen.power_state = outcome.at(Self::COMMISSION)?.power_state.clone();
@@ -182,7 +182,9 @@ impl Lifecycle<Fleet> for Power {
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Seen> {
-        let occasion = if !plan::SETTINGS.iter().any(|key| change.has(*key)) {
+        // What a refresh showed may be settings that a dead run had not tried, which are taken back.
+        let occasion = if !change.is_resumed() && !plan::SETTINGS.iter().any(|key| change.has(*key))
+        {
             Occasion::Unchanged
         } else if change.prior.power_type == bmc::MANUAL {
             // As after an import, the state has no settings that a fallback could stand for.

@@ -79,6 +79,7 @@ impl Seen {
             seen.effective_power_type = prior.effective_power_type.get().unwrap_or_default();
             return Ok(seen);
         }
+        bmc::Trial::plan_ending(cx, &machine.system_id);
         let held = Bmc::shared(cx, &machine).await?;
         if prior.fallback_to_manual && settings::has_fallen_back(&machine) {
             return Ok(Self::agreeing(prior, machine, &held));

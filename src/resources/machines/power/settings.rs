@@ -3,16 +3,15 @@
 use std::sync::Arc;
 
 use super::{Power, Seen};
-use crate::fleet::{MachineGuard, Note};
+use crate::fleet::MachineGuard;
 use crate::maas::Status;
 use crate::prelude::*;
-use crate::resources::machines::bmc::{self, Bmc, MANUAL, UNDO_TIME, Unanswered, Unstored};
+use crate::resources::machines::bmc::{self, Bmc, MANUAL, Trial, UNDO_TIME, Unanswered, Unstored};
 use crate::resources::machines::{commissioning, label, require_unlocked, tags};
 
 /// Tells a fallback from manual power that somebody chose, even to a run without the state.
 const FALLBACK_TAG: &str = "manual-power-fallback";
 const FALLBACK_COMMENT: &str = "The BMC did not answer, so Terraform set manual power.";
-const JOURNAL: &str = "first-bmc";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Occasion {
@@ -38,27 +37,8 @@ pub async fn converge(
     want: &Power,
     occasion: Occasion,
 ) -> Result<Seen> {
+    Trial::undo_on(cx, guard).await?;
     let before = guard.machine().await?;
-    // Once MAAS has the settings, only a note tells the next run that there were none before.
-    let journal = cx.journal(JOURNAL).ok().map(|journal| journal.under(guard.system_id()));
-    let left = journal.as_ref().and_then(|journal| journal.resume::<()>(|()| true));
-    let is_resumed = left.is_some();
-    let is_first = want.fallback_to_manual && !bmc::is_real(&before.power_type);
-    let note = left.or_else(|| journal.filter(|_| is_first)?.begin(()).ok());
-    let outcome = try_out(cx, guard, before, want, occasion, is_resumed).await;
-    note.into_iter().for_each(Note::finish);
-    outcome
-}
-
-/// `is_resumed` says that a run was killed while it gave the machine its first BMC.
-async fn try_out(
-    cx: &Context,
-    guard: &mut MachineGuard,
-    before: Arc<api::Machine>,
-    want: &Power,
-    occasion: Occasion,
-    is_resumed: bool,
-) -> Result<Seen> {
     let (earlier, wanted) = (Bmc::held(guard, &before).await?, want.bmc());
     let needs_bmc =
         want.state.is_some() || (want.commission && commissioning::is_unfinished(&before));
@@ -68,17 +48,20 @@ async fn try_out(
         return Ok(Seen::agreeing(want, before, &earlier));
     }
     let is_in_place = earlier.lacks(&wanted).is_empty();
-    // A run that was killed may have left settings in place that it had yet to try.
-    let is_untried =
-        is_resumed || (occasion != Occasion::Change && before.power_state == "unknown");
+    let is_untried = occasion != Occasion::Change && before.power_state == "unknown";
     if occasion == Occasion::Unchanged || (is_in_place && !is_untried && !is_tagged(&before)) {
         return Ok(Seen::agreeing(want, before, &earlier));
     }
     let had_no_bmc = !bmc::is_real(&earlier.power_type)
-        || (is_in_place && is_untried && (is_resumed || occasion == Occasion::Create));
+        || (is_in_place && is_untried && occasion == Occasion::Create);
+    let trial = match is_in_place {
+        true => None,
+        false => Some(Trial::begin(cx, &before.system_id, &earlier, &wanted).await?),
+    };
     let outcome = attempt(cx, guard, &before, &earlier, &wanted).await;
     let error = match outcome {
         Ok((machine, held, answer)) => {
+            Trial::end(trial).await?;
             if is_tagged(&machine) {
                 tags::remove(cx, &machine.system_id, FALLBACK_TAG).await?;
             }
@@ -86,9 +69,10 @@ async fn try_out(
             seen.power_state = answer.unwrap_or(seen.power_state);
             return Ok(seen);
         }
-        Err(Failure::Refused(error)) => return Err(error),
+        Err(Failure::Refused(error)) => return Trial::end(trial).await.and(Err(error)),
         Err(Failure::Silent(reason)) if may_fall_back && had_no_bmc => {
             let machine = fall_back(cx, guard).await?;
+            Trial::end(trial).await?;
             cx.warn(on_manual_power(&machine, &reason));
             return Ok(Seen::agreeing(want, machine, &Bmc::manual()));
         }
@@ -105,7 +89,7 @@ async fn try_out(
         cx.warn(error);
         return Ok(Seen::agreeing(want, before, &earlier));
     }
-    Err(error.note(earlier.put_back(guard).await))
+    Err(error.note(earlier.put_back(guard, trial).await))
 }
 
 enum Failure {
