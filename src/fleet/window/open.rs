@@ -6,7 +6,6 @@ use std::time::Duration;
 use super::lease::Lease;
 use super::marker::{Before, tag_name};
 use super::recover::has_record;
-
 use super::table::Power;
 use super::{MANUAL, OpenWindow, REASON, close, settle};
 use crate::fleet::error::label;

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::MANUAL;
 use super::lease::Lease;
 use super::marker::Before;
-
 use super::table::Power;
 use crate::fleet::error::label;
 use crate::fleet::guard::Access;
