@@ -8,6 +8,9 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use terraform_provider_maas::{self as provider, Launch};
 
+/// An unoptimised build copies each nested future onto the stack, and outgrows the usual 2 MiB.
+const STACK_BYTES: usize = 16 << 20;
+
 /// A Terraform provider for Canonical MAAS. Terraform and OpenTofu start it by themselves.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
@@ -54,8 +57,11 @@ fn install_to(mirror: Option<PathBuf>) -> Result<(), Box<dyn Error>> {
 
 fn serve(launch: Launch) -> Result<(), Box<dyn Error>> {
     // The work is waiting for MAAS, so more threads would only cost start-up time and memory.
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(provider::serve(provider::registry(), launch));
     runtime.shutdown_background();
     Ok(outcome?)

@@ -30,7 +30,9 @@ pub async fn recover(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     fleet.require_known_records().await?;
     let mut outcomes =
         vec![fleet.finish_handovers().await.map(|()| Vec::new()).map_err(Into::into)];
-    outcomes.push(fleet.once_in_a_run(once(fleet)).await.unwrap_or(Ok(Vec::new())));
+    outcomes.push(
+        fleet.once_in_a_run(async { Box::pin(once(fleet)).await }).await.unwrap_or(Ok(Vec::new())),
+    );
     fleet.require_readable_records()?;
     let warnings = |outcome: Result<_>| outcome.unwrap_or_else(|it| vec![it.into_warning()]);
     Ok(outcomes.into_iter().flat_map(warnings).collect())

@@ -18,7 +18,9 @@ fn two_runs_that_recover_one_end_with_each_machine_owned_once() {
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
     maas.sandbox().clear_faults();
-    runs.into_iter().for_each(|run| drop(run.wait().assert_ok()));
+    for run in runs {
+        run.wait().assert_ok();
+    }
     let owned = [&first, &second].map(|it| it.state()["maas_instance.a"].id());
     assert!(owned[0] != owned[1] && owned.contains(&left[0]), "{owned:?}");
     assert_eq!((in_use(&maas).len(), maas.api.records().len()), (2, 0));

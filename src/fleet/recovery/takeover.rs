@@ -87,7 +87,8 @@ impl Fleet {
             return Ok(None);
         }
         let own = Name { run: store.lease.run.clone(), ..first.clone() };
-        let taken = store.lease.hold(self, &own, self.claim_copies(&own, &left.copies)).await;
+        let claim = Box::pin(self.claim_copies(&own, &left.copies));
+        let taken = store.lease.hold(self, &own, claim).await;
         let work = match taken {
             Ok(Some(work)) => work,
             Ok(None) => {

@@ -52,7 +52,7 @@ pub async fn settle(access: &Access) -> Result<()> {
         let holder = match (tag, dead) {
             (None, Some(dead)) => {
                 if let Some(record) = fleet.take_over(dead).await? {
-                    clean_up(access, record).await?;
+                    Box::pin(clean_up(access, record)).await?;
                 }
                 continue;
             }
@@ -69,7 +69,7 @@ pub async fn settle(access: &Access) -> Result<()> {
                 // Without its record it is another user's, and only the tag can tell.
                 let own = records.iter().find(|it| it.work.run == marker.run);
                 if own.map_or(marker.is_expired(since.elapsed()), |it| it.life == Life::Dead) {
-                    close_for_the_dead(access, own.or(dead), marker).await?;
+                    Box::pin(close_for_the_dead(access, own.or(dead), marker)).await?;
                     continue;
                 }
                 format!("a run on {}, which is given up if it stays silent,", marker.computer)
