@@ -21,7 +21,9 @@ fn hosts_are_made_with_no_needless_write_and_refreshed_in_bulk() {
     let (run, requests) = sandbox.record(|| hosts.declare(0..HOSTS).apply());
     run.assert_ok();
     // Create, commission, three NICs, a bond, two VLAN interfaces and a link.
-    assert_eq!(count(&requests, Request::is_write), 9 * HOSTS);
+    assert_eq!(count(&requests, |it| it.is_write() && !it.is_file()), 9 * HOSTS);
+    // A machine's record is written and removed, and the rest is the lease.
+    assert!(count(&requests, |it| it.is_write() && it.is_file()) < 3 * HOSTS);
     let interface_lists = count(&requests, |it| !it.is_write() && it.path.ends_with("interfaces/"));
     assert!(interface_lists <= 2 * 7 * HOSTS, "{interface_lists} lists of interfaces");
 

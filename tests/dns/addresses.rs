@@ -48,7 +48,7 @@ fn reserves_addresses_that_outlive_their_records() {
 }
 
 #[test]
-fn a_user_reserves_through_a_lost_reply_and_hears_of_a_kill() {
+fn a_user_reserves_through_a_kill_and_a_lost_reply() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let mut workspace = Workspace::new(&maas);
     workspace.env("MAAS_API_KEY", &maas.user().key).config(
@@ -66,8 +66,12 @@ fn a_user_reserves_through_a_lost_reply_and_hears_of_a_kill() {
     maas.sandbox().clear_faults();
     let lost = sorted_ips(&maas.user().get("ipaddresses/"));
 
-    maas.sandbox().inject(json!({"fault": "drop", "when": "after", "op": "reserve"}));
-    workspace.apply().assert_ok().assert_warning(&format!("id = {:?}", lost[0]));
+    workspace.apply().assert_ok();
+    assert_eq!([workspace.state()["maas_ip_address.a"].id()], lost[..]);
     workspace.destroy().assert_ok();
-    assert_eq!(sorted_ips(&maas.user().get("ipaddresses/")), lost);
+
+    maas.sandbox().inject(json!({"fault": "drop", "when": "after", "op": "reserve"}));
+    workspace.apply().assert_ok();
+    workspace.destroy().assert_ok();
+    assert_eq!(sorted_ips(&maas.user().get("ipaddresses/")), [""; 0]);
 }

@@ -80,16 +80,17 @@ fn at_each_write(disturb: fn(&Maas, &Workspace, usize)) {
     let text = [("fqdn", "web.maas"), ("rrtype", "TXT"), ("rrdata", "kept")];
     let text = format!("dnsresourcerecords/{}/", maas.api.post("dnsresourcerecords/", &text)["id"]);
     let workspace = Workspace::new(&maas);
-    workspace.provider("adopt_existing = true\nrecovery_dir = \"recovery\"");
-    // Linking: the refusal, out, release, link, in. Unlinking: out, unlink, in.
-    for (linking, unlinking) in [(1, 0), (2, 1), (3, 2), (4, 1)] {
+    workspace.provider("adopt_existing = true");
+    // Linking: the refusal, the lease, the record, out, release, link, in.
+    // Unlinking: the lease, the record, out, unlink, in.
+    for (linking, unlinking) in [(3, 2), (4, 3), (5, 4), (6, 3)] {
         for (config, skip) in [(LINK, linking), ("", unlinking)] {
             disturb(&maas, workspace.config(config), skip);
             maas.sandbox().clear_faults();
             assert_eq!(addresses_of(&maas, "web.maas"), Some(vec!["10.20.9.1".into()]), "{skip}");
             assert_eq!(reserved(&maas).is_empty(), config == LINK, "{skip}");
             assert_eq!(maas.api.get(&text)["rrdata"], "kept");
-            assert_eq!(workspace.dir().join("recovery").read_dir().unwrap().count(), 0, "{skip}");
+            assert_eq!(maas.api.files().len(), 0, "{skip}");
         }
     }
 }

@@ -44,7 +44,7 @@ fn a_wait_that_is_interrupted_or_times_out_is_resumed() {
 }
 
 #[test]
-fn an_outage_during_the_create_taints_nothing() {
+fn an_outage_fails_the_create_and_untaint_resumes_it() {
     let Some(maas) = sandbox(1).start() else { return };
     let before = all_looks(&maas);
     maas.sandbox().clear_logs();
@@ -52,8 +52,9 @@ fn an_outage_during_the_create_taints_nothing() {
     let workspace = workspace(&maas, &hasty);
     maas.sandbox()
         .inject(json!({"fault": "status", "status": 502, "op": "update_nodes", "count": 0}));
-    workspace.apply().assert_warning("not Deployed yet");
+    workspace.apply().assert_errors(&[("", "not Deployed yet")]);
     maas.sandbox().clear_faults();
+    workspace.run(&["untaint", "maas_instance.a"]).assert_ok();
     assert_recovers(&maas, &workspace, &before);
 }
 

@@ -100,4 +100,5 @@ fn workspace<'a>(maas: &'a Maas, config: &str) -> Workspace<'a> {
 fn assert_no_notes(workspace: &Workspace) {
     let left: Vec<_> = workspace.dir().join("recovery").read_dir().into_iter().flatten().collect();
     assert!(left.is_empty(), "{left:?}");
+    assert_eq!(workspace.maas.api.records(), [""; 0]);
 }

@@ -155,7 +155,8 @@ fn adding_a_member_costs_the_same_whatever_the_tag_has() {
     run.assert_ok().assert_actions(&[("maas_tag.big", Update)]);
     let writes: Vec<_> = requests.iter().filter(|it| it.is_write()).map(|it| &it.fields).collect();
     assert_eq!(writes, [&["add"]]);
-    assert!(requests.len() <= 12, "{requests:#?}");
+    // The plan and the apply each list the recovery records, and the apply the bequests.
+    assert!(requests.len() <= 15, "{requests:#?}");
     let bytes = cost::total_bytes(&requests);
     assert!(bytes < 4 * one_machine, "{bytes} bytes, where a machine has {one_machine}");
 }

@@ -1,10 +1,8 @@
 //! Windows that a killed run has left open.
 
-use std::os::unix::fs::MetadataExt;
-
 use maas_harness::{Action, json, text};
 
-use crate::site::{BMC_PASSWORD, Site, bond, recovery_files};
+use crate::site::{Site, bond, recovery_files};
 
 crate::on_both_versions!(the_next_apply_finishes_after_a_kill);
 
@@ -15,11 +13,7 @@ fn the_next_apply_finishes_after_a_kill(version: &str) {
     site.kill_after(&workspace, json!({"method": "POST", "path": "tags/"}));
     site.kill_after(&workspace, json!({"op": "test"}));
 
-    let record =
-        recovery_files(&workspace).into_iter().find(|path| path.extension().unwrap() == "json");
-    let record = record.expect("a recovery file");
-    assert_eq!(std::fs::metadata(&record).unwrap().mode() & 0o777, 0o600);
-    assert!(std::fs::read_to_string(record).unwrap().contains(&json!(BMC_PASSWORD).to_string()));
+    assert_eq!(site.maas.api.records().len(), 1);
     assert!(!site.window_tags()[0].to_string().contains("canary"));
 
     site.kill_after(&workspace, json!({"op": "create_bond"}));
@@ -68,10 +62,13 @@ fn a_test_that_timed_out_is_overridden() {
 }
 
 #[test]
-fn an_expired_window_of_another_computer_is_closed_and_its_bmc_is_asked_for() {
+fn an_expired_window_of_another_user_is_closed_and_its_bmc_is_asked_for() {
     let site = Site::start("3.4", 1);
     let (dead, other) = (site.workspace(&bond(0, 9000)), site.workspace(&bond(0, 9000)));
     site.kill_after(&dead, json!({"op": "mark_broken"}));
+    // Another user sees none of the dead run's files.
+    let files = site.maas.api.files();
+    files.keys().for_each(|name| site.maas.api.delete(&format!("files/?filename={name}")));
     let tag = site.window_tags().remove(0);
     // Nine digits are long ago.
     let comment = text(&tag["comment"]).replace("\"expires\":1", "\"expires\":");
@@ -80,6 +77,7 @@ fn an_expired_window_of_another_computer_is_closed_and_its_bmc_is_asked_for() {
     other.apply().assert_errors(&[("", "manual power in place of ipmi")]);
     let machine = site.machine(0);
     assert_eq!((&machine["status_name"], &machine["owner"]), (&json!("Deployed"), &json!("admin")));
+    files.iter().for_each(|(name, content)| site.maas.api.put_file(name, content));
     dead.apply().assert_ok();
     site.assert_unharmed(&dead);
 }

@@ -105,6 +105,7 @@ impl Site {
         }
         assert_eq!(self.window_tags(), Vec::<Value>::new());
         assert_eq!(recovery_files(workspace), Vec::<PathBuf>::new());
+        assert_eq!(self.maas.api.records(), [""; 0]);
     }
 
     fn essentials(&self, id: &str) -> Value {

@@ -49,9 +49,9 @@ pub fn register(registry: &mut Registry) {
 /// put back before the release. For its links, the machine is powered off and marked broken first,
 /// which takes its owner's key: with another, they are put back once it is Ready.
 ///
-/// A create that fails releases the machine again. One that is interrupted or runs out of time ends
-/// with a warning, and the next apply goes on waiting: to stop what depends on it, add a
-/// postcondition on `status`.
+/// A create that fails releases the machine again. One that runs out of time or loses MAAS keeps it,
+/// tainted: `terraform untaint` makes the next apply go on waiting. After Ctrl-C or a kill, it does
+/// that by itself.
 #[derive(Resource)]
 #[tf(name = "instance", subcategory = "Machines", reads = Holding, waits, resumable)]
 #[tf(parts(hostname, domain, tags_to_add, deploy_params, network_interfaces))]

@@ -9,8 +9,8 @@ use super::wiring::Wiring;
 use crate::plugin::ownership::{Entries, field};
 use crate::prelude::*;
 
-/// The instance's entries in its ledger, with their types. A recovery file holds them as JSON, so
-/// fields may be added, never changed.
+/// The instance's entries in its ledger, with their types. A recovery record holds them as JSON,
+/// so fields may be added, never changed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Originals {

@@ -16,7 +16,7 @@ impl Wanted {
         self
     }
 
-    /// Names the interface in the recovery file.
+    /// Names the interface in the window's record.
     fn key(&self) -> String {
         let api::InterfaceParams { name, mac_address, vlan, .. } = &self.params;
         let parents: Vec<_> = self.parents.iter().map(Ref::spelling).collect();

@@ -94,7 +94,7 @@ impl Linked {
 }
 
 impl WantedLink {
-    /// Names the link in the recovery file.
+    /// Names the link in the window's record.
     fn key(&self) -> String {
         let (interface, subnet) = (self.interface.spelling(), self.subnet.id);
         serde_json::json!(["link", interface, subnet, self.mode, self.address]).to_string()

@@ -118,17 +118,22 @@ impl<'a> Rig<'a> {
             // All that was created must be in the state, so nothing is left to adopt.
             workspace.write(ADOPTION, "provider \"maas\" { adopt_existing = false }");
         }
+        let mut disturbed = Vec::new();
         if fault == Fault::Runner {
             self.claim_what_was_finished();
         }
         if fault != Fault::Lost && !(fault == Fault::Random && run.succeeded()) {
             breaches.extend(self.taints());
-            run = workspace.apply();
+            disturbed = std::mem::replace(&mut run, workspace.apply()).errors();
         }
         if fault != Fault::Runner && run.stderr.contains("silent") {
             breaches.push("the apply waited for a dead run's lease to end".into());
         }
         breaches.extend(self.judge(&run));
+        if !breaches.is_empty() {
+            breaches
+                .extend(disturbed.iter().map(|error| format!("the disturbed apply said: {error}")));
+        }
         Verdict { hit, breaches, tore_state }
     }
 

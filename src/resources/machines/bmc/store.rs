@@ -63,18 +63,16 @@ impl Bmc {
     }
 
     /// Replaces these settings by `wanted`, along with the rest of `params`. Gives the machine and
-    /// its settings afterwards.
+    /// its settings afterwards. A move to another shared BMC needs a [`Trial`].
     pub async fn replace(
         &self,
         guard: &MachineGuard,
-        machine: &api::Machine,
         wanted: &Self,
         params: api::MachineParams,
     ) -> Result<(Arc<api::Machine>, Self), Unstored> {
         let mut sent = wanted.clone();
         let moves = self.is_left_by(wanted);
         if moves {
-            require_own_bmc(machine).map_err(Unstored::Refused)?;
             guard.update(&Self::manual().add_to(Default::default())).await.map_err(unstored)?;
             // Manual power has dropped the parameters that the configuration leaves unset.
             sent.parameters = self.parameters.clone();
@@ -153,7 +151,7 @@ fn unstored(error: fleet::Error) -> Unstored {
 }
 
 /// A composed VM's BMC is its VM host's record, which MAAS deletes when the last VM leaves it.
-fn require_own_bmc(machine: &api::Machine) -> Result<()> {
+pub(super) fn require_own_bmc(machine: &api::Machine) -> Result<()> {
     let Some(host) = &machine.pod else { return Ok(()) };
     let advice = format!(
         "{} shares these power settings with the VM host {} and all its VMs. Change them on the \

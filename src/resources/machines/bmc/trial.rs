@@ -2,9 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::store::require_own_bmc;
 use super::{Bmc, MANUAL};
 use crate::fleet::{Life, MachineGuard, Record, SavedPower, Topic, Work, label};
 use crate::prelude::*;
+use crate::resources::machines::require_unlocked;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Trial {
@@ -29,13 +31,18 @@ impl Bmc {
 }
 
 impl Trial {
-    /// End it once `wanted` works, or `earlier` is back.
+    /// End it once `wanted` works, or `earlier` is back. What would be refused anyway is refused here.
     pub async fn begin(
         fleet: &Fleet,
-        system_id: &str,
+        machine: &api::Machine,
         earlier: &Bmc,
         wanted: &Bmc,
     ) -> Result<Record<Self>> {
+        require_unlocked(machine)?;
+        if earlier.is_left_by(wanted) {
+            require_own_bmc(machine)?;
+        }
+        let system_id = machine.system_id.as_str();
         let (earlier, tried) = (earlier.saved(fleet), Some(wanted.saved(fleet)));
         let trial = Self { system_id: Some(system_id.to_owned()), earlier, tried };
         Ok(fleet.begin(Topic::of(system_id), trial).await?)

@@ -219,10 +219,10 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
         require_unlocked(&machine)?;
         // Such a move passes through manual power. Any other change is one request.
         let trial = match held.is_left_by(&wanted) {
-            true => Some(Trial::begin(cx, &id, &held, &wanted).await?),
+            true => Some(Trial::begin(cx, &machine, &held, &wanted).await?),
             false => None,
         };
-        machine = match held.replace(&guard, &machine, &wanted, params).await {
+        machine = match held.replace(&guard, &wanted, params).await {
             Ok((machine, held)) => {
                 Trial::end(trial).await?;
                 seen::remember_configured(cx, want, &held);

@@ -7,7 +7,7 @@ use crate::fleet::MachineGuard;
 use crate::maas::Status;
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc, MANUAL, Trial, UNDO_TIME, Unanswered, Unstored};
-use crate::resources::machines::{commissioning, label, require_unlocked, tags};
+use crate::resources::machines::{commissioning, label, tags};
 
 /// Tells a fallback from manual power that somebody chose, even to a run without the state.
 const FALLBACK_TAG: &str = "manual-power-fallback";
@@ -56,7 +56,7 @@ pub async fn converge(
         || (is_in_place && is_untried && occasion == Occasion::Create);
     let trial = match is_in_place {
         true => None,
-        false => Some(Trial::begin(cx, &before.system_id, &earlier, &wanted).await?),
+        false => Some(Trial::begin(cx, &before, &earlier, &wanted).await?),
     };
     let outcome = attempt(cx, guard, &before, &earlier, &wanted).await;
     let error = match outcome {
@@ -111,8 +111,7 @@ async fn attempt(
 ) -> Result<(Arc<api::Machine>, Bmc, Option<String>), Failure> {
     let (mut machine, mut held) = (before.clone(), earlier.clone());
     if !earlier.lacks(wanted).is_empty() {
-        require_unlocked(before).map_err(Failure::Refused)?;
-        let replaced = earlier.replace(guard, before, wanted, Default::default()).await;
+        let replaced = earlier.replace(guard, wanted, Default::default()).await;
         (machine, held) = replaced.map_err(|unstored| match unstored {
             Unstored::Refused(error) => Failure::Refused(error.suspecting(["parameters"])),
             Unstored::Unconfirmed(error) => Failure::Unconfirmed(error.suspecting(["parameters"])),
