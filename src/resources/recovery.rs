@@ -1,7 +1,6 @@
 //! What dead runs have left: one survey for a plan, and one recovery for an apply.
 //!
-//! A window is closed by whoever next locks its machine. A machine, a range or an address goes to
-//! the create that asks for it again.
+//! A machine, a range or an address goes to the create that asks for it again.
 
 use super::dns::NextAddress;
 use super::instance;
@@ -22,6 +21,13 @@ pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         );
         Diagnostic::warning("A DNS name may lack an address", detail)
     }));
+    warnings.extend(fleet.abandoned_windows().await?.into_iter().map(|system_id| {
+        let detail = format!(
+            "MAAS may show machine {system_id} as Testing or Broken, and without its BMC. The next \
+             apply that changes anything in MAAS as this user puts that right."
+        );
+        Diagnostic::warning("A killed run left an edit window open", detail)
+    }));
     Ok(warnings)
 }
 
@@ -39,7 +45,9 @@ pub async fn recover(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
 }
 
 async fn once(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
-    let mut warnings = Trial::undo_all(fleet).await?;
+    let stuck = fleet.close_abandoned_windows().await.err();
+    let mut warnings = Vec::from_iter(stuck.map(|it| Diagnostic::from(it).into_warning()));
+    warnings.extend(Trial::undo_all(fleet).await?);
     instance::tidy(fleet).await?;
     Pick::tidy(fleet).await?;
     warnings.extend(NextAddress::tidy(fleet).await?);

@@ -178,8 +178,8 @@ fn many_instances_share_their_reads() {
     let (files, others): (Vec<_>, Vec<_>) =
         requests.iter().filter(|it| it.is_write()).partition(|it| it.is_file());
     assert_eq!(others.len(), 2 * MANY);
-    // Each record is written and removed, and the rest is the lease.
-    assert!(files.len() < 2 * MANY + 20, "{} writes of files", files.len());
+    // Each record is written, closed and removed, and the rest is the lease.
+    assert!(files.len() < 3 * MANY + 20, "{} writes of files", files.len());
     let requests = run(&["plan"]);
     assert!(requests.len() < MANY / 2, "{} requests", requests.len());
     assert_eq!(count(&run(&["destroy", "-auto-approve"]), "release"), MANY);

@@ -121,7 +121,43 @@ fn a_machine_that_reached_the_state_is_not_taken_over_again() {
     workspace.apply().assert_ok();
     maas.sandbox().clear_faults();
     assert_eq!(maas.api.records().len(), 1);
+    runner(&maas, INSTANCE).apply().assert_errors(&[("", "A state may have it already")]);
     workspace.config(&format!("{INSTANCE}{}", INSTANCE.replace("\"a\"", "\"b\"")));
     workspace.apply().assert_ok();
     assert_eq!((in_use(&maas).len(), maas.api.records().len()), (2, 0));
+}
+
+#[test]
+fn a_machine_whose_create_lost_maas_is_owned_by_whoever_comes_first() {
+    for is_own_stack_first in [true, false] {
+        let maas = Setup::new().machines(2).manual_hardware().start_sandbox();
+        let (own, other) = (runner(&maas, &web("noble", "3s")), runner(&maas, &web("noble", "5m")));
+        let running = crate::apply_until(&own, at_deploy());
+        maas.sandbox()
+            .inject(json!({"fault": "status", "status": 400, "path": "files", "count": 0}));
+        maas.sandbox().control("POST", "faults/release", json!(null));
+        assert!(!running.wait().succeeded());
+        maas.sandbox().clear_faults();
+        let id = own.state()["maas_instance.a"].id();
+        maas.hardware(&[&id, "deployed"]);
+        maas.automatic_hardware();
+
+        if is_own_stack_first {
+            own.plan().assert_ok();
+        }
+        other.apply().assert_ok();
+        let others = other.state()["maas_instance.a"].id();
+        assert_eq!(others != id, is_own_stack_first);
+        own.run(&["destroy", "-json", "-auto-approve", "-refresh=false"]).assert_ok();
+        assert_eq!((in_use(&maas), maas.api.records()), (vec![others], Vec::new()));
+    }
+}
+
+#[test]
+fn a_takeover_drops_a_tag_that_is_no_longer_wanted() {
+    let maas = seeded(1);
+    let workspace = runner(&maas, "resource \"maas_instance\" \"a\" { tags_to_add = [\"db\"] }");
+    kill_at(&workspace, at_deploy());
+    workspace.config(INSTANCE).apply().assert_ok();
+    assert_eq!(maas.api.machine(&maas.machines[0])["tag_names"], json!([]));
 }

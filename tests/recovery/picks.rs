@@ -97,3 +97,22 @@ fn a_half_made_subnet_is_finished_and_owned() {
     assert_eq!(maas.api.get("ipranges/"), json!([]));
     assert_no_files(&maas);
 }
+
+#[test]
+fn a_create_that_never_reached_maas_takes_nobody_elses_object() {
+    let maas = seeded(0);
+    let subnet = r#"
+        resource "maas_subnet" "s" {
+          cidr = "10.2.0.0/24"
+          name = "ours"
+          ip_ranges {
+            type     = "reserved"
+            start_ip = "10.2.0.10"
+            end_ip   = "10.2.0.15"
+          }
+        }"#;
+    let next =
+        kill_at(&runner(&maas, subnet), json!({"method": "POST", "path": "files/", "skip": 1}));
+    maas.api.post("subnets/", &[("cidr", "10.2.0.0/24"), ("name", "theirs")]);
+    maas.without_writes(|| next.apply()).assert_errors(&[("", "already has")]);
+}

@@ -105,3 +105,14 @@ fn a_name_made_by_hand_gets_its_address_back() {
     assert_eq!(items(&names)[0]["ip_addresses"][0]["ip"], "10.20.9.1");
     assert_no_files(&maas);
 }
+
+#[test]
+fn a_window_that_no_resource_asks_for_again_is_closed_by_any_apply() {
+    let maas = with_a_running_host();
+    let before = bmc(&maas);
+    let next = kill_at(&runner(&maas, BRIDGE), json!({"op": "test"}));
+    next.config("resource \"maas_zone\" \"z\" { name = \"z\" }").apply().assert_ok();
+    assert_eq!(maas.api.machine(&maas.machines[0])["status_name"], "Deployed");
+    assert_eq!((bmc(&maas), maas.sandbox().power_log()), (before, Vec::new()));
+    assert_no_files(&maas);
+}

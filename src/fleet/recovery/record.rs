@@ -85,7 +85,8 @@ impl<T: Work> Record<T> {
     }
 
     /// The work's result is about to go into the state. The record stays a moment longer, since a
-    /// kill before Terraform has written that would lose both.
+    /// kill before Terraform has written that would lose both. It may then outlive the run, so it
+    /// must not let another run take the result.
     ///
     /// Fails only if another run has taken the work over. The result must then stay out of the state.
     pub async fn finish_with_state(self) -> Result<()> {

@@ -81,31 +81,34 @@ impl File {
         };
         let mut parts = std::iter::once(text.as_str()).chain(text.lines().rev());
         let stored = parts.find_map(|part| serde_json::from_str(part).ok());
-        let work = stored.and_then(|it| T::deserialize(convert(fleet, &name.kind, it)?).ok());
+        let work = stored.and_then(|it| T::deserialize(self.convert(fleet, &name.kind, it)?).ok());
         work.map(Some).ok_or_else(|| Error::UnreadableRecord {
             file: self.0.display().to_string(),
             removal: "your file manager, once you have copied any BMC settings out of it".into(),
         })
     }
-}
 
-fn convert(fleet: &Fleet, kind: &str, mut stored: Value) -> Option<Value> {
-    let saved =
-        |power_type: &str, parameters| SavedPower::new(fleet.maas(), power_type, &parameters);
-    let began = fleet.maas().now();
-    Some(match kind {
-        "window" => {
-            let power = stored.get_mut("power")?;
-            if !power.is_null() {
-                let parameters = serde_json::from_value(power.get("parameters")?.clone()).ok()?;
-                *power = json!(saved(power.get("power_type")?.as_str()?, parameters));
+    fn convert(&self, fleet: &Fleet, kind: &str, mut stored: Value) -> Option<Value> {
+        let saved =
+            |power_type: &str, parameters| SavedPower::new(fleet.maas(), power_type, &parameters);
+        let began = fleet.maas().now();
+        Some(match kind {
+            "window" => {
+                let power = stored.get_mut("power")?;
+                if !power.is_null() {
+                    let parameters =
+                        serde_json::from_value(power.get("parameters")?.clone()).ok()?;
+                    *power = json!(saved(power.get("power_type")?.as_str()?, parameters));
+                }
+                let (system_id, _) = self.0.file_name()?.to_str()?.split_once('@')?;
+                stored.as_object_mut()?.insert("system_id".into(), system_id.into());
+                stored
             }
-            stored
-        }
-        // The file only says that the machine had no BMC before.
-        "bmc" => json!({"earlier": saved(MANUAL, Default::default())}),
-        "range" => json!({"span": stored}),
-        "address" => json!({"held_before": stored.get("held_before")?, "began": began}),
-        _ => stored,
-    })
+            // The file only says that the machine had no BMC before.
+            "bmc" => json!({"earlier": saved(MANUAL, Default::default())}),
+            "range" => json!({"span": stored}),
+            "address" => json!({"held_before": stored.get("held_before")?, "began": began}),
+            _ => stored,
+        })
+    }
 }

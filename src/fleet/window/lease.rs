@@ -18,6 +18,7 @@ const TAKEOVER_PAUSE: Duration = Duration::from_secs(1);
 /// What must outlive a killed run, and cannot go into the tag.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Saved {
+    pub(super) system_id: String,
     /// As in the tag.
     pub(super) run: String,
     pub(super) power: Option<SavedPower>,
@@ -88,8 +89,11 @@ impl Lease {
 
     async fn new(access: &Access, marker: Marker, earlier: Option<Record<Saved>>) -> Result<Self> {
         let (fleet, system_id) = (&access.fleet, &access.slot.system_id);
-        let mut saved =
-            Saved { run: marker.run.clone(), ..earlier.as_deref().cloned().unwrap_or_default() };
+        let mut saved = Saved {
+            system_id: system_id.clone(),
+            run: marker.run.clone(),
+            ..earlier.as_deref().cloned().unwrap_or_default()
+        };
         {
             let orphans = &mut access.slot.state().orphans;
             orphans.append(&mut saved.creating);

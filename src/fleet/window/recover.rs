@@ -25,6 +25,26 @@ pub(super) fn has_record(fleet: &Fleet, system_id: &str) -> bool {
     fleet.has_record::<Saved>(&Topic::of(system_id))
 }
 
+impl Fleet {
+    /// The system ids of the machines whose windows dead runs have left open.
+    pub async fn abandoned_windows(&self) -> Result<Vec<String>> {
+        let dead = self.left::<Saved>(None).await?.into_iter().filter(|it| it.life == Life::Dead);
+        Ok(dead.filter(|it| it.work.power.is_some()).map(|it| it.work.system_id).collect())
+    }
+
+    /// Closes them, since no resource may ever ask for such a machine again. One whose secrets this
+    /// key cannot open is left for a key that can.
+    pub async fn close_abandoned_windows(&self) -> Result<()> {
+        let mut outcome = Ok(());
+        for Left { work, .. } in self.abandoned::<Saved>(None).await? {
+            if !work.power.is_some_and(|power| power.lacks_secrets(&self.client)) {
+                outcome = outcome.and(self.lock(&work.system_id).await.map(drop));
+            }
+        }
+        outcome
+    }
+}
+
 /// Returns once no run has the machine's window.
 pub async fn settle(access: &Access) -> Result<()> {
     let (fleet, system_id) = (&access.fleet, &access.slot.system_id);

@@ -39,7 +39,7 @@ impl<B: Backend> Resource<'_, B> {
         let is_settled = match &outcome {
             Ok(_) => true,
             // What a failed takeover leaves is still half made, and in no state.
-            Err(error) => !error.is_passing && !cx.notes().needs_update,
+            Err(_) => !cx.notes().needs_update,
         };
         if let Err(error) = cx.end_create(is_settled).await {
             // Another run may take the object by its record, so it must not be in this state too.
@@ -66,6 +66,13 @@ impl<B: Backend> Resource<'_, B> {
         Ok(Record::seal(self.schema, &state, private))
     }
 
+    /// Whether a create of `want` could have left this. A killed run's first request may never have
+    /// arrived, and somebody else may have made the object since.
+    fn is_half_made(&self, found: &Object, want: &Object) -> bool {
+        let changed = compare::difference(self.schema, found, want, true).edit.changed;
+        changed.iter().all(|name| found.get(name).is_empty() || self.schema.parts.contains(name))
+    }
+
     /// The type and its arguments, without secrets, since a record's name is made from them.
     fn arguments(&self, want: &Object) -> String {
         let plain = |a: &&Attribute| a.is_read() && !a.sensitive && a.mode != Mode::Computed;
@@ -83,7 +90,7 @@ impl<B: Backend> Resource<'_, B> {
         want: &Object,
         holder: String,
     ) -> Result<Option<Existing<Object>>> {
-        let mut has_waited = false;
+        let (mut has_waited, mut ours) = (false, None);
         loop {
             cx.notes().ledger = Ledger { holder: holder.clone(), ..Ledger::default() };
             let Some(existing) = self.existing(cx, want).await? else {
@@ -97,12 +104,20 @@ impl<B: Backend> Resource<'_, B> {
             let arguments = cx.notes().arguments.clone();
             let may_be_ours = matches!(existing, Existing::Taken(_) | Existing::Offered(_))
                 && !self.code.is_permanent(existing.object());
-            let existing = if may_be_ours && cx.resume_create(&arguments).await? {
+            let name = Some(self.object_name(existing.object()));
+            let existing = if may_be_ours && ours == name {
+                // The record that said so in the first look is used up.
+                Existing::Ours(existing.object().clone())
+            } else if may_be_ours
+                && self.is_half_made(existing.object(), want)
+                && cx.resume_create(&arguments).await?
+            {
                 cx.ask_for_update();
                 Existing::Ours(existing.object().clone())
             } else {
                 existing
             };
+            ours = name.filter(|_| matches!(existing, Existing::Ours(_)));
             let (found, relation) = match &existing {
                 Existing::Taken(found) | Existing::Offered(found) => {
                     (found, self.relation_if_given(found))
@@ -122,7 +137,7 @@ impl<B: Backend> Resource<'_, B> {
                 cx.need(self.needs(&object, found, want)).await?
             };
             match (was_undone && !std::mem::replace(&mut has_waited, true), is_refused) {
-                (true, _) => cx.notes().needs_update = false,
+                (true, _) => cx.notes().needs_update &= ours.is_some(),
                 (false, true) => return Err(self.already_exists(found)),
                 (false, false) => return Ok(Some(existing)),
             }

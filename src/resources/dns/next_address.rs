@@ -14,7 +14,6 @@ use crate::prelude::*;
 /// How much earlier than its record a reservation can seem to be, and how much later it can be.
 const EARLY: Duration = Duration::from_secs(2);
 const LATE: Duration = Duration::from_secs(30);
-const UPDATE_TIME: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct NextAddress {
@@ -22,8 +21,6 @@ pub struct NextAddress {
     began: SystemTime,
     /// MAC address and hostname. `None` in a file from release 0.1.0.
     arguments: Option<(Option<String>, Option<String>)>,
-    /// The address and its `created`, once MAAS has answered.
-    got: Option<(String, String)>,
 }
 
 impl Work for NextAddress {
@@ -56,7 +53,7 @@ impl NextAddress {
             match outcome(cx, &left).await? {
                 Outcome::Got(address) if left.work.arguments == arguments => {
                     if let Some(record) = cx.take_over(&left).await? {
-                        record.finish_with_state().await?;
+                        record.finish().await?;
                         return Ok(*address);
                     }
                 }
@@ -67,19 +64,14 @@ impl NextAddress {
             }
         }
         let held_before = held_in(cx, &topic).await?.into_iter().map(|it| it.ip).collect();
-        let request = Self { held_before, began: cx.maas().now(), arguments, got: None };
-        let mut record = cx.begin(topic, request).await?;
+        let request = Self { held_before, began: cx.maas().now(), arguments };
+        let record = cx.begin(topic, request).await?;
         let address = match cx.maas().ip_addresses().reserve(params).await {
             Ok(address) => address,
             Err(error) if error.is_unclear() => return Err(error.into()),
             Err(error) => return record.finish().await.map_err(Into::into).and(Err(error.into())),
         };
-        // The next request of this run would otherwise make it a matter of guessing.
-        let got = |it: &mut Self| it.got = Some((address.ip.clone(), address.created.clone()));
-        if let Err(error) = record.update(&cx.detached(UPDATE_TIME), got).await {
-            tracing::warn!("cannot record the address {}: {error}", address.ip);
-        }
-        record.finish_with_state().await?;
+        record.finish().await?;
         Ok(address)
     }
 
@@ -133,10 +125,6 @@ impl NextAddress {
 
 async fn outcome(fleet: &Fleet, left: &Left<NextAddress>) -> Result<Outcome> {
     let (request, mut new) = (&left.work, held_in(fleet, &left.topic).await?);
-    if let Some((ip, created)) = &request.got {
-        let own = new.into_iter().find(|it| it.ip == *ip && it.created == *created);
-        return Ok(own.map_or(Outcome::Suspects(Vec::new()), |it| Outcome::Got(it.into())));
-    }
     new.retain(|it| !request.held_before.contains(&it.ip));
     if let Some((mac, hostname)) = &request.arguments {
         let names = fleet.dns_names().await?;

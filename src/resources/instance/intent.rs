@@ -8,26 +8,48 @@ use super::holding::Holding;
 use super::originals::Originals;
 use super::standing::Standing;
 use super::{Instance, describe, import_block};
-use crate::fleet::{self, Left, Life, Record, Topic, Work, released_allocation_topic};
+use crate::fleet::{self, Left, Record, Topic, Work, released_allocation_topic};
 use crate::plugin::{ToValue, Value};
 use crate::prelude::*;
 
-/// After this long, a request that a killed run sent can no longer take effect.
-const IN_FLIGHT: Duration = Duration::from_secs(15 * 60);
 /// Long enough for a sibling whose user data matches a record to take that first.
 const PRECEDENCE: Duration = Duration::from_secs(1);
+/// How long a create that has ended may take to say so in its record.
+const CLOSING_TIME: Duration = Duration::from_secs(10);
 const USER_DATA: [&str; 2] = ["user_data", "user_data_wo"];
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Allocation {
-    agent_name: String,
-    began: SystemTime,
+pub(super) struct Allocation {
+    pub agent_name: String,
+    pub began: SystemTime,
+    #[serde(default)]
+    pub stage: Stage,
+    /// Tells the create that has the record from one that had it earlier.
+    #[serde(default)]
+    pub holder: String,
     originals: Originals,
     /// The machine that a failed create is giving back, which may lose its agent name on the way.
     leaving: Option<String>,
     scope: Option<String>,
     /// The digests of [`USER_DATA`]. `None` if there is none.
     user_data: Option<api::Sealed>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Stage {
+    /// Another create may take it over.
+    #[default]
+    Working,
+    /// The create has returned, so the machine is in a state unless Terraform lost that.
+    Returned,
+    /// A refresh has found it in a state.
+    Kept,
+}
+
+/// The ledger's entries for a record that a create could not close: that there is one, and whose.
+pub(super) fn claim(holder: Option<&str>) -> String {
+    format!("open record{}", holder.map(|holder| format!(" {holder}")).unwrap_or_default())
 }
 
 impl Work for Allocation {
@@ -40,7 +62,7 @@ enum Fit {
     Exact,
     /// Only the write-only data differs, as a new join token does, and it is the same stack.
     SameScope,
-    /// It may be this stack's or another's.
+    /// It may be another stack's, or in a state already.
     Doubtful,
     Other,
 }
@@ -80,7 +102,7 @@ impl Request {
         let theirs =
             record.user_data.as_ref().map_or(Some([None, None]), |it| cx.maas().unseal(it));
         let [stored, write_only] = &self.user_data;
-        match theirs {
+        let fit = match theirs {
             Some(theirs) if theirs == self.user_data => Fit::Exact,
             Some([theirs, _]) if theirs != *stored => Fit::Other,
             Some(_) if is_same_scope => Fit::SameScope,
@@ -88,6 +110,11 @@ impl Request {
             None if is_same_scope && write_only.is_some() => Fit::SameScope,
             None if self.user_data == [None, None] => Fit::Other,
             _ => Fit::Doubtful,
+        };
+        match record.stage {
+            Stage::Working => fit,
+            Stage::Returned if fit != Fit::Other => Fit::Doubtful,
+            _ => Fit::Other,
         }
     }
 
@@ -110,20 +137,27 @@ impl Request {
         }
         for left in cx.abandoned(topic).await?.iter().filter(|it| fits(Fit::Doubtful)(&it.work)) {
             if let Some(machine) = left.work.machine(cx).await? {
-                return Err(doubtful(&machine));
+                return Err(doubtful(&machine, left.work.stage));
             }
         }
         Ok(None)
     }
 }
 
-fn doubtful(machine: &api::Machine) -> Diagnostic {
+fn doubtful(machine: &api::Machine, stage: Stage) -> Diagnostic {
+    let (doubt, advice) = match stage {
+        Stage::Working => (
+            "but with other user data or another API key, and in another `recovery_scope`",
+            "Set `recovery_scope`, so that the next one is taken over by itself",
+        ),
+        _ => {
+            ("and ended just as it passed the machine to Terraform", "A state may have it already")
+        }
+    };
     let detail = format!(
-        "A killed run allocated {}, which is {}, with these arguments but with other user data or \
-         another API key, and in another `recovery_scope`. Nothing was changed. If that run was \
-         this configuration's, import the machine once it is Deployed, and set `recovery_scope` \
-         so that the next one is taken over. Otherwise apply the other configuration first, or \
-         release the machine in MAAS.\n\n{}",
+        "A killed run allocated {}, which is {}, with these arguments, {doubt}. Nothing was \
+         changed. {advice}. If the machine is another instance's, plan that one first, with a \
+         refresh. If it is this one's, import it once it is Deployed:\n\n{}",
         describe(machine),
         machine.status,
         import_block(machine),
@@ -132,12 +166,12 @@ fn doubtful(machine: &api::Machine) -> Diagnostic {
 }
 
 impl Allocation {
-    async fn machine(&self, cx: &Fleet) -> api::Result<Option<api::Machine>> {
+    pub async fn machine(&self, cx: &Fleet) -> api::Result<Option<api::Machine>> {
         Ok(cx.maas().machines().held_by(&self.agent_name, None).await?.pop())
     }
 
     /// The machine, if the run was killed between taking it out of service and releasing it.
-    async fn half_released(&self, cx: &Fleet) -> fleet::Result<Option<Holding>> {
+    pub async fn half_released(&self, cx: &Fleet) -> fleet::Result<Option<Holding>> {
         let Some(system_id) = &self.leaving else { return Ok(None) };
         let Some(machine) = cx.fresh_machine(system_id).await? else { return Ok(None) };
         let mut holding = Holding::new(machine, Some(self.agent_name.clone()));
@@ -169,13 +203,18 @@ impl Intent {
         let own = Allocation {
             agent_name: format!("tf-{}", uuid::Uuid::new_v4().simple()),
             began: cx.maas().now(),
+            stage: Stage::Working,
+            holder: format!("{:012x}", fastrand::u64(..1 << 48)),
             originals: Originals::default(),
             leaving: None,
             scope: Some(request.scope.clone()),
             user_data,
         };
         let (record, is_resumed) = match request.resume(cx).await? {
-            Some(record) => (record, true),
+            Some(mut record) => {
+                record.update(cx, |it| it.holder.clone_from(&own.holder)).await?;
+                (record, true)
+            }
             None => (cx.begin(request.topic, own.clone()).await?, false),
         };
         let (agent_name, originals) = (record.agent_name.clone(), record.originals.clone());
@@ -202,77 +241,24 @@ impl Intent {
         self.record.half_released(cx).await
     }
 
-    /// Fails if another run has taken the machine over, which must then stay out of the state.
-    pub async fn finish(self, holds_machine: bool) -> fleet::Result<()> {
-        if holds_machine {
-            self.record.finish_with_state().await
-        } else {
-            self.record.finish().await
-        }
+    /// The create holds no machine.
+    pub async fn finish(self) -> fleet::Result<()> {
+        self.record.finish().await
     }
-}
 
-/// Drops the record of an allocation that has reached the state, by a create or by an import, so
-/// that no other create takes it over.
-pub async fn forget(cx: &Fleet, instance: &Instance) -> Result<()> {
-    for left in cx.left::<Allocation>(None).await? {
-        let is_it = match instance.agent_name.known() {
-            Some(agent_name) => *agent_name == left.work.agent_name,
-            None if left.life == Life::Alive => false,
-            None => {
-                let (agent_name, id) = (&left.work.agent_name, instance.id.get()?);
-                !cx.maas().machines().held_by(agent_name, Some(&id)).await?.is_empty()
-            }
-        };
-        if is_it {
-            cx.discard(&left).await?;
-        }
-    }
-    Ok(())
-}
-
-/// Drops the records of dead runs that hold no machine, and can no longer get one.
-pub async fn tidy(cx: &Fleet) -> Result<()> {
-    for left in cx.left::<Allocation>(None).await? {
-        let age = cx.maas().now().duration_since(left.work.began).unwrap_or_default();
-        if left.life == Life::Dead
-            && age > IN_FLIGHT
-            && left.work.machine(cx).await?.is_none()
-            && left.work.half_released(cx).await?.is_none()
+    /// The machine is about to go into the state, so no other create may take it any more. Fails if
+    /// one has, and the machine must then stay out of the state.
+    pub async fn hand_to_state(mut self, cx: &Context) -> fleet::Result<()> {
+        match self.record.update(&cx.detached(CLOSING_TIME), |it| it.stage = Stage::Returned).await
         {
-            cx.discard(&left).await?;
+            Ok(()) => self.record.finish_with_state().await,
+            Err(error @ fleet::Error::Maas(api::Error::Superseded)) => Err(error),
+            Err(error) => {
+                tracing::warn!("cannot close the record of {}: {error}", self.agent_name);
+                cx.enter(claim(None), Relation::Found);
+                cx.enter(claim(Some(&self.own.holder)), Relation::Found);
+                Ok(())
+            }
         }
     }
-    Ok(())
-}
-
-/// A warning for each machine that a killed run left outside the state.
-pub async fn leaks(cx: &Fleet) -> Result<Vec<Diagnostic>> {
-    let mut warnings = Vec::new();
-    for Left { work: record, life, .. } in cx.left::<Allocation>(None).await? {
-        if life != Life::Dead {
-            continue;
-        }
-        if let Some(Holding { machine, .. }) = record.half_released(cx).await? {
-            let detail = format!(
-                "An earlier run ended while it gave back {}, which is {}. The instance finishes \
-                 that if its arguments are the same as then. If they have changed, check the \
-                 machine's links and release it in MAAS.",
-                describe(&machine),
-                machine.status,
-            );
-            warnings.push(Diagnostic::warning("A killed run left a machine unreleased", detail));
-        } else if let Some(machine) = record.machine(cx).await? {
-            let detail = format!(
-                "An earlier run allocated {}, which is {}, and ended before it was in the state. \
-                 The instance takes it over if its arguments are the same as then. If they have \
-                 changed, release the machine in MAAS, or import it once it is Deployed:\n\n{}",
-                describe(&machine),
-                machine.status,
-                import_block(&machine),
-            );
-            warnings.push(Diagnostic::warning("A killed run left a machine allocated", detail));
-        }
-    }
-    Ok(warnings)
 }

@@ -7,6 +7,7 @@ mod evidence;
 mod holding;
 mod imported;
 mod intent;
+mod leftovers;
 mod originals;
 mod params;
 mod plan;
@@ -19,7 +20,7 @@ mod wiring;
 
 use constraints::AllocateParams;
 use holding::Holding;
-pub use intent::{leaks, tidy};
+pub use leftovers::{leaks, tidy};
 pub use originals::Originals;
 use params::{DeployParams, NetworkInterface, ReleaseParams};
 use standing::Standing;
@@ -181,7 +182,9 @@ impl Lifecycle<Fleet> for Instance {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Holding>> {
-        intent::forget(cx, prior).await?;
+        if !leftovers::secure(cx, prior).await? {
+            return Ok(None);
+        }
         let Some(holding) = Holding::of(cx, prior, false).await? else { return Ok(None) };
         holding.remark().into_iter().for_each(|remark| cx.warn(remark));
         erase::note_setting(cx);
@@ -203,7 +206,11 @@ impl Lifecycle<Fleet> for Instance {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        release::delete(cx, prior).await
+        if leftovers::secure(cx, prior).await? {
+            release::delete(cx, prior).await?;
+            leftovers::forget(cx, prior).await?;
+        }
+        Ok(())
     }
 
     fn needs(&self) -> Vec<String> {

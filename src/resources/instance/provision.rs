@@ -37,7 +37,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
     let (machine, is_taken_over) = match acquire(cx, want, &mut intent).await {
         Ok(acquired) => acquired,
         Err(Miss::Certain(error)) => {
-            intent.finish(false).await?;
+            intent.finish().await?;
             return Err(error.at(Instance::ALLOCATE_PARAMS));
         }
         Err(Miss::Unclear(error)) => {
@@ -116,7 +116,8 @@ pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Holding> 
         }
         Standing::Released | Standing::Taken => false,
     };
-    let Some(holding) = holding.filter(is_held) else {
+    let is_secure = super::leftovers::secure(cx, prior).await?;
+    let Some(holding) = holding.filter(|it| is_secure && is_held(it)) else {
         let detail = "It was released or has changed hands. Nothing was changed. Plan again.";
         return Err(Diagnostic::error("The machine is no longer this instance's", detail));
     };
@@ -224,7 +225,9 @@ impl Work<'_> {
     }
 
     async fn tag(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
-        let Some(wanted) = &self.want.tags_to_add else { return Ok(()) };
+        // A create drops the tags that a killed run added for other arguments.
+        let none = self.intent.as_ref().map(|_| Set(Vec::new()));
+        let Some(wanted) = self.want.tags_to_add.as_ref().or(none.as_ref()) else { return Ok(()) };
         let mut machine = api::Machine::clone(&self.holding.machine);
         for tag in self.holding.originals.added_tags.clone() {
             if !wanted.contains(&tag) {
@@ -334,7 +337,9 @@ impl Work<'_> {
                 }
             },
         };
-        if let Err(error) = intent.finish(holds_machine).await {
+        let closed =
+            if holds_machine { intent.hand_to_state(cx).await } else { intent.finish().await };
+        if let Err(error) = closed {
             cx.drop_checkpoint();
             return Err(if holds_machine {
                 error.into()

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use super::holding::Holding;
 use super::standing::{RELEASING, Standing};
-use super::{Instance, describe, erase, intent, restore};
+use super::{Instance, describe, erase, restore};
 use crate::fleet::{self, MachineGuard};
 use crate::maas::Status::{self, *};
 use crate::prelude::*;
@@ -26,7 +26,6 @@ const POWER_OFF_PAUSE: Duration = Duration::from_secs(2);
 pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
     erase::require_as_planned(cx)?;
     let request = erase::request(cx, prior.release_params.as_ref());
-    intent::forget(cx, prior).await?;
     // Taking the lock may close an edit window, which is not for a machine that is somebody else's.
     let Some(mut holding) = Holding::of(cx, prior, false).await? else { return Ok(()) };
     erase::require_within_reach(&request, prior, &holding)?;

@@ -169,7 +169,7 @@ impl<'a> Ranges<'a> {
             };
             match made {
                 Ok(made) if !self.is_contested(&made, kind).await => {
-                    record.finish_with_state().await?;
+                    record.finish().await?;
                     return Ok(made);
                 }
                 Ok(made) => maas.ip_ranges().delete(made.id).await?,

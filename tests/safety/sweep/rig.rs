@@ -125,6 +125,11 @@ impl<'a> Rig<'a> {
         if fault != Fault::Lost && !(fault == Fault::Random && run.succeeded()) {
             breaches.extend(self.taints());
             disturbed = std::mem::replace(&mut run, workspace.apply()).errors();
+            // The kill fell between the end of a create and Terraform's note of it.
+            if run.errors().iter().any(|error| error.says("just as it passed the machine")) {
+                self.import_instance();
+                run = workspace.apply();
+            }
         }
         if fault != Fault::Runner && run.stderr.contains("silent") {
             breaches.push("the apply waited for a dead run's lease to end".into());
@@ -143,12 +148,21 @@ impl<'a> Rig<'a> {
         workspace.write(ADOPTION, "provider \"maas\" { adopt_existing = true }");
         let is_new =
             self.start.state.get(INSTANCE).is_none() && self.end.state.get(INSTANCE).is_some();
-        let machines = workspace.maas.api.get("machines/");
-        let deployed = items(&machines).iter().find(|it| it["status_name"] == "Deployed");
-        if let Some(machine) = deployed.filter(|_| is_new && self.records().is_empty()) {
-            let import = format!("import {{\nto = {INSTANCE}\nid = {}\n}}", machine["system_id"]);
-            workspace.write(IMPORT, import);
+        let is_deployed = !self.deployed().is_null();
+        if is_new && is_deployed && self.records().is_empty() {
+            self.import_instance();
         }
+    }
+
+    fn deployed(&self) -> Value {
+        let machines = self.workspace.maas.api.get("machines/");
+        let deployed = items(&machines).iter().find(|it| it["status_name"] == "Deployed");
+        deployed.map(|it| it["system_id"].clone()).unwrap_or_default()
+    }
+
+    fn import_instance(&self) {
+        self.workspace
+            .write(IMPORT, format!("import {{\nto = {INSTANCE}\nid = {}\n}}", self.deployed()));
     }
 
     fn records(&self) -> Vec<String> {

@@ -157,6 +157,20 @@ async fn check_new(cx: &Context, want: &Machine, macs: &[String]) -> Result<()> 
 
 pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
     if change.is_takeover() && cx.own_relation() == Relation::Made {
+        let machine = still_there(cx.machine(&change.prior.id.get()?).await?)?;
+        if machine.owner.is_some()
+            && !commissioning::is_unfinished(&machine)
+            && change.want.deployed != Some(true)
+        {
+            let detail = format!(
+                "A killed run began to register {}, but it is {} by now. Nothing was changed. If it is \
+             this resource's, import it:\n\n{}",
+                label(&machine),
+                machine.status,
+                crate::plugin::import_block("maas_machine", &machine.system_id),
+            );
+            return Err(Diagnostic::error("The object already exists", detail));
+        }
         // A killed run registered it, with these NICs.
         change.want.macs().iter().for_each(|mac| cx.enter(things::nic(mac), Relation::Made));
         cx.remember(COMMISSIONING_OWED, change.want.commissions().then_some(true));
