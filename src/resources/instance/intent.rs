@@ -9,7 +9,7 @@ use super::originals::Originals;
 use super::standing::Standing;
 use super::{Instance, describe, import_block};
 use crate::fleet::{self, Left, Record, Topic, Work, released_allocation_topic};
-use crate::plugin::{ToValue, Value};
+use crate::plugin::{ToValue, Value, cli_is_gone};
 use crate::prelude::*;
 
 /// Long enough for a sibling whose user data matches a record to take that first.
@@ -249,6 +249,9 @@ impl Intent {
     /// The machine is about to go into the state, so no other create may take it any more. Fails if
     /// one has, and the machine must then stay out of the state.
     pub async fn hand_to_state(mut self, cx: &Context) -> fleet::Result<()> {
+        if cli_is_gone() {
+            return Ok(());
+        }
         match self.record.update(&cx.detached(CLOSING_TIME), |it| it.stage = Stage::Returned).await
         {
             Ok(()) => self.record.finish_with_state().await,
