@@ -109,7 +109,8 @@ impl Fleet {
     /// Files have no compare-and-swap, but only one DELETE of a file succeeds. The copy under this
     /// run's name comes first, so that there is a record at every moment.
     async fn claim_copies<T: Work>(&self, own: &Name, copies: &[Name]) -> Result<Option<T>> {
-        let Some(work) = self.read_record::<T>(&copies[0], true).await? else { return Ok(None) };
+        let Some(first) = copies.first() else { return Ok(None) };
+        let Some(work) = self.read_record::<T>(first, true).await? else { return Ok(None) };
         // An interruption from here on would leave a copy that looks like a second piece of work.
         let fleet = self.detached(super::TIDY_TIME);
         let (files, others) = (fleet.client.files(), copies.iter().filter(|name| *name != own));

@@ -72,7 +72,7 @@ impl<B: Backend> Resource<'_, B> {
         if self.target(want).is_some() {
             all.set(B::TARGET, pinned.map_or(Value::Unknown, |it| it.state.to_string().to_value()));
             for (key, fact) in &cx.notes().pins {
-                all.set(*key, pinned.and(fact.as_ref()).map_or(Value::Unknown, ToValue::to_value));
+                all.set(key, pinned.and(fact.as_ref()).map_or(Value::Unknown, ToValue::to_value));
             }
         }
         if let Some(is_new) = is_new {
