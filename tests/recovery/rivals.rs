@@ -85,3 +85,28 @@ fn a_paused_run_whose_work_nobody_took_goes_on() {
     running.wait().assert_ok();
     assert_no_files(&maas);
 }
+
+#[test]
+fn like_instances_of_one_run_each_take_over_another_machine() {
+    let maas = seeded(12);
+    let workspace = runner(&maas, "resource \"maas_instance\" \"a\" { count = 8 }");
+    let next = workspace.fork();
+    maas.sandbox().inject(json!({"fault": "hold", "when": "after", "op": "deploy", "count": 0}));
+    let mut running = workspace.spawn_apply();
+    while maas.sandbox().wait_until_held().len() < 4 {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    running.signal(Signal::KILL);
+    running.wait();
+    maas.sandbox().clear_faults();
+    // Slow claims let each call see records that the others are in the middle of taking.
+    let slow =
+        json!({"fault": "delay", "millis": 100, "method": "DELETE", "path": "files", "count": 8});
+    maas.sandbox().inject(slow);
+    next.apply().assert_ok();
+    let mut owned = Vec::from_iter(next.state().managed().map(|it| it.id()));
+    let mut used = in_use(&maas);
+    owned.sort();
+    used.sort();
+    assert_eq!((owned, maas.api.records()), (used, Vec::new()));
+}

@@ -63,6 +63,8 @@ pub(super) struct Store {
 #[derive(Default)]
 struct Index {
     records: BTreeSet<Name>,
+    /// The ids that this run is taking over, or has. A listing may still show their earlier names.
+    taken: BTreeSet<String>,
     /// The other runs that have a lease, and have not been looked at for tidying.
     leases: BTreeSet<String>,
     /// Files of the store whose names mean nothing to this version.
@@ -127,7 +129,14 @@ impl Fleet {
 
     fn names<T: Work>(&self, topic: Option<&Topic>) -> Vec<Name> {
         let is_it = |name: &&Name| name.kind == T::KIND && topic.is_none_or(|it| *it == name.topic);
-        locked(&self.store().index).records.iter().filter(is_it).cloned().collect()
+        let index = locked(&self.store().index);
+        index
+            .records
+            .iter()
+            .filter(is_it)
+            .filter(|it| !index.taken.contains(&it.id))
+            .cloned()
+            .collect()
     }
 
     /// Fails if the store holds a kind of record that a later version has added.

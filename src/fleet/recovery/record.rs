@@ -128,7 +128,9 @@ impl Drop for Held {
     fn drop(&mut self) {
         let (store, Some(name)) = (self.fleet.store(), self.name.take()) else { return };
         store.lease.let_go(&name);
-        locked(&store.index).records.insert(name);
+        let mut index = locked(&store.index);
+        index.taken.remove(&name.id);
+        index.records.insert(name);
     }
 }
 

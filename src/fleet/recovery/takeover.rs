@@ -82,24 +82,18 @@ impl Fleet {
     /// `None` if its run is not dead, or another was quicker.
     pub async fn take_over<T: Work>(&self, left: &Left<T>) -> Result<Option<Record<T>>> {
         let (store, Some(first)) = (self.store(), left.copies.first()) else { return Ok(None) };
-        // Taking it out of the index keeps the other calls of this process away.
-        if left.life != Life::Dead || !locked(&store.index).records.remove(first) {
+        // Two calls of this process would give their copies the same name.
+        if left.life != Life::Dead || !locked(&store.index).taken.insert(first.id.clone()) {
             return Ok(None);
         }
         let own = Name { run: store.lease.run.clone(), ..first.clone() };
         let claim = Box::pin(self.claim_copies(&own, &left.copies));
         let taken = store.lease.hold(self, &own, claim).await;
-        let work = match taken {
-            Ok(Some(work)) => work,
-            Ok(None) => {
-                store.lease.let_go(&own);
-                self.list_records(Some(Instant::now())).await?;
-                return Ok(None);
-            }
-            Err(error) => {
-                locked(&store.index).records.insert(first.clone());
-                return Err(error);
-            }
+        let Ok(Some(work)) = taken else {
+            store.lease.let_go(&own);
+            locked(&store.index).taken.remove(&own.id);
+            taken?;
+            return self.list_records(Some(Instant::now())).await.map(|()| None);
         };
         let record = Record::new(self, own, work);
         self.forget_copies(&left.copies).await?;
