@@ -10,7 +10,7 @@ fn two_runs_that_recover_one_end_with_each_machine_owned_once() {
     let maas = seeded(3);
     let first = kill_at(&runner(&maas, INSTANCE), at_deploy());
     let (second, left) = (first.fork(), in_use(&maas));
-    // Both have found the record abandoned, and copied it, before either may claim it.
+    // Neither may claim the record before the other has copied it too, or has passed it by.
     maas.sandbox()
         .inject(json!({"fault": "hold", "method": "DELETE", "path": "files", "count": 2}));
     let mut runs = [first.spawn_apply(), second.spawn_apply()];

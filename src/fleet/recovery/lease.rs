@@ -38,6 +38,8 @@ pub(super) struct Lease {
 #[derive(Default)]
 struct State {
     held: BTreeSet<Name>,
+    /// How many records are on their way to being held. Others can see them already.
+    arriving: usize,
     /// When the last renewal that succeeded was sent.
     renewed: Option<Moment>,
     /// How often the lease has been renewed too late.
@@ -82,8 +84,11 @@ impl Lease {
         });
         self.renew(fleet.maas(), self.time / RENEWALS_PER_LEASE).await?;
         let lapses = locked(&self.state).lapses;
-        let written = write.await?;
+        locked(&self.state).arriving += 1;
+        let written = write.await;
         let mut state = locked(&self.state);
+        state.arriving -= 1;
+        let written = written?;
         state.held.insert(name.clone());
         // The check after that lapse did not know of this record.
         if state.lapses != lapses {
@@ -113,7 +118,10 @@ impl Lease {
         let pause = self.time / RENEWALS_PER_LEASE;
         while !self.is_lost() {
             tokio::time::sleep(pause).await;
-            let is_needed = !locked(&self.state).held.is_empty();
+            let is_needed = {
+                let state = locked(&self.state);
+                state.arriving > 0 || !state.held.is_empty()
+            };
             if is_needed
                 && let Err(error) = self.renew(fleet.detached(self.time).maas(), pause / 2).await
             {
