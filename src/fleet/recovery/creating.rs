@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use serde::{Deserialize, Serialize};
 
 use super::record::Held;
-use super::{Life, Topic, Work};
+use super::{Topic, Work};
 use crate::fleet::{Fleet, Result, locked};
 
 /// After this long, an object with that key is as likely to be somebody else's.
@@ -62,8 +62,8 @@ impl Fleet {
 
     /// Removes the records of creates that nobody came back for.
     pub async fn tidy_creates(&self) -> Result<()> {
-        for left in self.left::<Create>(None).await? {
-            if left.life == Life::Dead && left.work.is_stale(self) {
+        for left in self.left_by_the_dead::<Create>().await? {
+            if left.work.is_stale(self) {
                 self.discard(&left).await?;
             }
         }

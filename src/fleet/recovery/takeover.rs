@@ -47,6 +47,13 @@ impl Fleet {
         }
     }
 
+    /// The records of the runs that are known to be dead already.
+    pub async fn left_by_the_dead<T: Work>(&self) -> Result<Vec<Left<T>>> {
+        let mut left = self.left(None).await?;
+        left.retain(|it| it.life == Life::Dead);
+        Ok(left)
+    }
+
     /// The records of dead runs. For a run that has just gone silent, it waits to find out.
     pub async fn abandoned<T: Work>(&self, topic: Option<&Topic>) -> Result<Vec<Left<T>>> {
         loop {

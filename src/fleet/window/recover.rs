@@ -28,7 +28,7 @@ pub(super) fn has_record(fleet: &Fleet, system_id: &str) -> bool {
 impl Fleet {
     /// The system ids of the machines whose windows dead runs have left open.
     pub async fn abandoned_windows(&self) -> Result<Vec<String>> {
-        let dead = self.left::<Saved>(None).await?.into_iter().filter(|it| it.life == Life::Dead);
+        let dead = self.left_by_the_dead::<Saved>().await?.into_iter();
         Ok(dead.filter(|it| it.work.power.is_some()).map(|it| it.work.system_id).collect())
     }
 

@@ -90,7 +90,7 @@ impl NextAddress {
     /// Drops the records of dead runs that lead to no address for certain.
     pub async fn tidy(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        for left in fleet.left::<Self>(None).await?.iter().filter(|it| it.life == Life::Dead) {
+        for left in &fleet.left_by_the_dead::<Self>().await? {
             if let Outcome::Suspects(all) = outcome(fleet, left).await? {
                 warnings.extend(give_up(fleet, left, all).await?);
             }
@@ -101,7 +101,7 @@ impl NextAddress {
     /// A warning for each address that a killed run left outside the state.
     pub async fn leaks(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        for left in fleet.left::<Self>(None).await?.iter().filter(|it| it.life == Life::Dead) {
+        for left in &fleet.left_by_the_dead::<Self>().await? {
             let Outcome::Got(address) = outcome(fleet, left).await? else { continue };
             let detail = format!(
                 "An earlier run reserved {}, and ended before it was in the state. A \

@@ -57,10 +57,9 @@ pub async fn forget(cx: &Fleet, instance: &Instance) -> Result<()> {
 
 /// Drops the records of dead runs that hold no machine, and can no longer get one.
 pub async fn tidy(cx: &Fleet) -> Result<()> {
-    for left in cx.left::<Allocation>(None).await? {
+    for left in cx.left_by_the_dead::<Allocation>().await? {
         let age = cx.maas().now().duration_since(left.work.began).unwrap_or_default();
-        if left.life == Life::Dead
-            && age > IN_FLIGHT
+        if age > IN_FLIGHT
             && left.work.machine(cx).await?.is_none()
             && left.work.half_released(cx).await?.is_none()
         {
@@ -73,8 +72,8 @@ pub async fn tidy(cx: &Fleet) -> Result<()> {
 /// A warning for each machine that a killed run left outside the state.
 pub async fn leaks(cx: &Fleet) -> Result<Vec<Diagnostic>> {
     let mut warnings = Vec::new();
-    for Left { work: record, life, .. } in cx.left::<Allocation>(None).await? {
-        if life != Life::Dead || record.stage == Stage::Kept {
+    for Left { work: record, .. } in cx.left_by_the_dead::<Allocation>().await? {
+        if record.stage == Stage::Kept {
             continue;
         }
         if let Some(Holding { machine, .. }) = record.half_released(cx).await? {

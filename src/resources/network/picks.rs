@@ -74,7 +74,7 @@ impl Pick {
 
     /// Drops the records of dead runs that have no range.
     pub async fn tidy(fleet: &Fleet) -> Result<()> {
-        for left in fleet.left::<Self>(None).await?.iter().filter(|it| it.life == Life::Dead) {
+        for left in &fleet.left_by_the_dead::<Self>().await? {
             if left.work.range(fleet).await?.is_none() {
                 fleet.discard(left).await?;
             }
@@ -85,7 +85,7 @@ impl Pick {
     /// A warning for each range that a killed run left outside the state.
     pub async fn leaks(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        for left in fleet.left::<Self>(None).await?.iter().filter(|it| it.life == Life::Dead) {
+        for left in &fleet.left_by_the_dead::<Self>().await? {
             let Some(range) = left.work.range(fleet).await? else { continue };
             let taker = match left.work.arguments {
                 Some(_) => "A maas_iprange with the same arguments takes it over. Otherwise",

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::store::require_own_bmc;
 use super::{Bmc, MANUAL};
-use crate::fleet::{Life, MachineGuard, Record, SavedPower, Topic, Work, label};
+use crate::fleet::{MachineGuard, Record, SavedPower, Topic, Work, label};
 use crate::prelude::*;
 use crate::resources::machines::require_unlocked;
 
@@ -74,7 +74,7 @@ impl Trial {
     /// The same for every machine, without waiting for a run that may yet prove alive.
     pub async fn undo_all(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        for left in fleet.left::<Self>(None).await?.iter().filter(|it| it.life == Life::Dead) {
+        for left in &fleet.left_by_the_dead::<Self>().await? {
             let Some(system_id) = &left.work.system_id else { continue };
             let guard = fleet.lock(system_id).await?;
             if let Some(record) = fleet.take_over(left).await? {
