@@ -1,8 +1,7 @@
 //! A Terraform provider for Canonical MAAS.
 //!
-//! Imports point one way: the types use `fleet`, which uses `maas`; and the types use `plugin`,
-//! which uses neither. Only what the binary and the reference pages need is public, so that the
-//! compiler sees which code is dead.
+//! This crate declares the provider block and the types, on top of `plugin` and `fleet`. Only what
+//! the binary and the reference pages need is public, so that the compiler sees which code is dead.
 
 // Nearly every value here comes from MAAS, the CLI or a user.
 #![cfg_attr(
@@ -18,14 +17,12 @@
 )]
 
 mod actions;
+mod backend;
 mod data_sources;
-mod fleet;
+
 mod functions;
 mod install;
-#[cfg(test)]
-mod layers;
-mod maas;
-mod plugin;
+
 mod prelude;
 mod provider;
 mod resources;

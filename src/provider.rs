@@ -2,14 +2,11 @@
 
 use std::time::Duration;
 
-use tokio::time::Instant;
-use tokio_util::sync::CancellationToken;
+use fleet::{DEFAULT_LEASE, Settings, Topic, workspace};
+use maas::Setting;
 
-use crate::fleet::{DEFAULT_LEASE, Settings, Topic, workspace};
-use crate::maas::Setting;
-use crate::plugin::ownership::Ledger;
-use crate::plugin::{Backend, Earlier, Object, Provider, TargetState, cli_is_gone};
 use crate::prelude::*;
+use plugin::{Backend, Provider, cli_is_gone};
 
 pub const ADDRESS: &str = "terraform.local/maas/maas";
 
@@ -22,8 +19,8 @@ const LEASE_VARIABLE: &str = "MAAS_RECOVERY_LEASE";
 const SHORTEST_LEASE: Duration = Duration::from_secs(2);
 
 /// Every type that the provider serves.
-pub fn registry() -> crate::plugin::Registry<impl Backend> {
-    let mut registry = Registry::new::<Maas>();
+pub fn registry() -> plugin::Registry<impl Backend> {
+    let mut registry = Registry::new::<ProviderBlock>();
     crate::resources::register(&mut registry);
     crate::data_sources::register(&mut registry);
     crate::actions::register(&mut registry);
@@ -35,7 +32,7 @@ pub fn registry() -> crate::plugin::Registry<impl Backend> {
 /// deployments.
 #[derive(Model)]
 #[tf(name = "maas")]
-struct Maas {
+struct ProviderBlock {
     /// Such as `http://maas.example:5240/MAAS`. `/MAAS` and `/api/2.0` are optional. Defaults to
     /// `MAAS_API_URL`.
     api_url: Option<String>,
@@ -114,19 +111,19 @@ fn unset(argument: &str, variable: &str) -> Diagnostic {
 /// Points an error at the setting that is at fault.
 fn blame(error: api::Error) -> Diagnostic {
     let argument = error.setting().map(|setting| match setting {
-        Setting::Url => Maas::API_URL.name(),
-        Setting::ApiVersion => Maas::API_VERSION.name(),
-        Setting::Key => Maas::API_KEY.name(),
-        Setting::CaCert => Maas::TLS_CA_CERT_PATH.name(),
-        Setting::MaxConcurrentRequests => Maas::MAX_CONCURRENT_REQUESTS.name(),
+        Setting::Url => ProviderBlock::API_URL.name(),
+        Setting::ApiVersion => ProviderBlock::API_VERSION.name(),
+        Setting::Key => ProviderBlock::API_KEY.name(),
+        Setting::CaCert => ProviderBlock::TLS_CA_CERT_PATH.name(),
+        Setting::MaxConcurrentRequests => ProviderBlock::MAX_CONCURRENT_REQUESTS.name(),
     });
     Diagnostic::from(error).suspecting(argument)
 }
 
-impl Provider for Maas {
-    type Backend = Fleet;
+impl Provider for ProviderBlock {
+    type Backend = Maas;
 
-    async fn connect(self) -> Result<Fleet> {
+    async fn connect(self) -> Result<Maas> {
         let (url, key) = (self.api_url.as_deref(), self.api_key.as_ref().map(Secret::expose));
         let url = given(url, "MAAS_API_URL").ok_or_else(|| unset("api_url", "MAAS_API_URL"))?;
         let key = given(key, "MAAS_API_KEY").ok_or_else(|| unset("api_key", "MAAS_API_KEY"))?;
@@ -152,91 +149,9 @@ impl Provider for Maas {
         let fleet = Fleet::new(client, write_key, settings);
         // One cheap call, so that a wrong URL or key is one error here and not one per resource.
         match fleet.detached(FIRST_CONTACT).username().await {
-            Ok(_) => Ok(fleet),
-            Err(crate::fleet::Error::Maas(error)) => Err(blame(error)),
+            Ok(_) => Ok(Maas(fleet)),
+            Err(fleet::Error::Maas(error)) => Err(blame(error)),
             Err(error) => Err(error.into()),
         }
-    }
-}
-
-impl Backend for Fleet {
-    const SYSTEM: &'static str = "MAAS";
-    const TARGET: &'static str = "machine";
-
-    fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
-        self.for_call(deadline, cancel)
-    }
-
-    fn companions(&self) -> Vec<String> {
-        Self::companions(self)
-    }
-
-    fn expect(&self, companions: &[String]) {
-        Self::expect(self, companions);
-    }
-
-    fn origin(&self) -> String {
-        self.maas().url().to_string()
-    }
-
-    fn adopts_existing(&self) -> bool {
-        self.settings().adopt_existing
-    }
-
-    async fn leftovers(&self) -> Result<Vec<Diagnostic>> {
-        crate::resources::recovery::survey(self).await
-    }
-
-    async fn recover(&self) -> Result<Vec<Diagnostic>> {
-        crate::resources::recovery::recover(self).await
-    }
-
-    async fn resume_create(&self, arguments: &str) -> Result<bool> {
-        Ok(Self::resume_create(self, arguments).await?)
-    }
-
-    async fn begin_create(&self, arguments: &str) -> Result<()> {
-        Ok(Self::begin_create(self, arguments).await?)
-    }
-
-    async fn end_create(&self, is_settled: bool) -> Result<()> {
-        Ok(Self::end_create(self, is_settled).await?)
-    }
-
-    async fn end(&self) {
-        Self::end(self).await;
-    }
-
-    async fn resolve(&self, noun: &str, spelling: &str, object: &Object) -> Result<Option<String>> {
-        to::resolve(self, noun, spelling, object).await
-    }
-
-    async fn target(&self, reference: &str) -> Result<Option<TargetState>> {
-        let Some(it) = self.tenancy(reference).await? else { return Ok(None) };
-        Ok(Some(TargetState {
-            is_anothers: self.is_anothers(&it),
-            id: it.system_id,
-            user: it.user,
-        }))
-    }
-
-    fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
-        crate::resources::released::fill_ledger(earlier, ledger)
-    }
-
-    async fn list_notes(&self, prefix: &str) -> Result<Vec<String>> {
-        Ok(self.maas().files().list(prefix).await?)
-    }
-
-    async fn read_note(&self, name: &str) -> Result<Option<Vec<u8>>> {
-        Ok(self.maas().files().find(name).await?)
-    }
-
-    async fn write_note(&self, name: &str, content: Vec<u8>) -> Result<()> {
-        Ok(self.maas().files().put(name, content).await?)
-    }
-
-    async fn delete_note(&self, name: &str) -> Result<()> {
-        Ok(self.maas().files().delete(name).await?)
     }
 }

@@ -1,10 +1,10 @@
 use std::collections::BTreeMap;
 
-use crate::maas::Status;
-use crate::plugin::Action;
-use crate::plugin::model::{Span, Spelled};
 use crate::prelude::*;
 use crate::resources::machines::{self, commissioning, label};
+use maas::Status;
+use plugin::Action;
+use plugin::model::{Span, Spelled};
 
 /// Commissions a machine, and waits until it is Ready.
 ///
@@ -43,7 +43,7 @@ pub struct Commission {
     timeout: Option<Spelled<Span>>,
 }
 
-impl Action<Fleet> for Commission {
+impl Action<Maas> for Commission {
     async fn plan(cx: &Context, config: &Draft<Self>) -> Result<()> {
         let Some(machine) = machines::foreseen(cx, config.get(Self::MACHINE)).await else {
             return Ok(());

@@ -1,9 +1,9 @@
-use crate::maas::Status;
-use crate::plugin::Action;
-use crate::plugin::model::{Span, Spelled};
 use crate::prelude::*;
 use crate::resources::machines::switch::{self, OFF, ON, STOP_MODES};
 use crate::resources::machines::{self, bmc, label};
+use maas::Status;
+use plugin::Action;
+use plugin::model::{Span, Spelled};
 
 /// Powers a Deployed machine off and on again, and waits for each.
 ///
@@ -29,7 +29,7 @@ pub struct PowerCycle {
     timeout: Option<Spelled<Span>>,
 }
 
-impl Action<Fleet> for PowerCycle {
+impl Action<Maas> for PowerCycle {
     async fn plan(cx: &Context, config: &Draft<Self>) -> Result<()> {
         if let Some(machine) = machines::foreseen(cx, config.get(Self::MACHINE)).await {
             let stop_mode = config.get(Self::STOP_MODE).unwrap_or_default();

@@ -41,7 +41,7 @@ struct Interface {
     mac_address: Computed<String>,
 }
 
-impl DataSource<Fleet> for Device {
+impl DataSource<Maas> for Device {
     async fn read(cx: &Context, config: &Self) -> Result<api::Device> {
         to::Device::get(cx, &config.hostname).await.at(Self::HOSTNAME)
     }

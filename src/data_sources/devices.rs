@@ -22,7 +22,7 @@ struct Entry {
     hostname: Computed<String>,
 }
 
-impl DataSource<Fleet> for Devices {
+impl DataSource<Maas> for Devices {
     async fn read(cx: &Context, _: &Self) -> Result<Vec<api::Device>> {
         Ok(cx.maas().devices().list(&api::MachineFilter::default()).await?)
     }

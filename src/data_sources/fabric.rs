@@ -18,7 +18,7 @@ pub struct Fabric {
     vids: Computed<Set<i64>>,
 }
 
-impl DataSource<Fleet> for Fabric {
+impl DataSource<Maas> for Fabric {
     async fn read(cx: &Context, config: &Self) -> Result<api::Fabric> {
         to::Fabric::get(cx, &config.name).await.at(Self::NAME)
     }

@@ -28,7 +28,7 @@ pub struct InterfacePhysical {
     link_speed: Computed<i64>,
 }
 
-impl DataSource<Fleet> for InterfacePhysical {
+impl DataSource<Maas> for InterfacePhysical {
     async fn read(cx: &Context, config: &Self) -> Result<api::Interface> {
         let machine = to::Machine::get(cx, &config.machine).await.at(Self::MACHINE)?;
         let (name, mut physical) = (&config.name, machine.interface_set.clone());

@@ -177,7 +177,7 @@ impl Machine {
     }
 }
 
-impl DataSource<Fleet> for Machine {
+impl DataSource<Maas> for Machine {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let is_named = config.is_set(Self::MACHINE)
             || config.is_set(Self::HOSTNAME)

@@ -64,7 +64,7 @@ fn status(name: &str) -> Result<api::Status> {
     })
 }
 
-impl DataSource<Fleet> for Machines {
+impl DataSource<Maas> for Machines {
     fn validate(config: &Draft<Self>) -> Result<()> {
         // An empty name is most likely a slip, and must not quietly select the whole fleet.
         for key in [Self::ZONE, Self::POOL, Self::DOMAIN] {

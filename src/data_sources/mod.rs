@@ -30,10 +30,10 @@ pub fn register(registry: &mut crate::prelude::Registry) {
 
 /// What each data source's file needs.
 mod prelude {
-    pub use crate::plugin::DataSource;
-    use crate::plugin::Object;
-    use crate::plugin::model::Observe;
     pub use crate::prelude::*;
+    pub use plugin::DataSource;
+    use plugin::Object;
+    use plugin::model::Observe;
 
     /// Each of `items` as an `M`, for an attribute that is a collection of objects.
     pub fn each<'a, M: Observe<Remote: 'a>>(

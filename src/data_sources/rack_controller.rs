@@ -32,7 +32,7 @@ pub struct Service {
     status: Computed<String>,
 }
 
-impl DataSource<Fleet> for RackController {
+impl DataSource<Maas> for RackController {
     async fn read(cx: &Context, config: &Self) -> Result<api::RackController> {
         to::Rack::get(cx, &config.hostname).await.at(Self::HOSTNAME)
     }

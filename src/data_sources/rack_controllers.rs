@@ -54,7 +54,7 @@ fn subnets(rack: &api::RackController) -> BTreeMap<u64, &api::Subnet> {
     links.filter_map(|link| link.subnet.as_ref()).map(|subnet| (subnet.id, subnet)).collect()
 }
 
-impl DataSource<Fleet> for RackControllers {
+impl DataSource<Maas> for RackControllers {
     async fn read(cx: &Context, _: &Self) -> Result<Vec<api::RackController>> {
         let mut racks = cx.network().racks().await?.to_vec();
         racks.sort_by(|left, right| left.hostname.cmp(&right.hostname));

@@ -13,7 +13,7 @@ pub struct ResourcePool {
     description: Computed<String>,
 }
 
-impl DataSource<Fleet> for ResourcePool {
+impl DataSource<Maas> for ResourcePool {
     async fn read(cx: &Context, config: &Self) -> Result<api::Pool> {
         pool_named(cx, &config.name).await.at(Self::NAME)
     }

@@ -36,7 +36,7 @@ pub struct Subnet {
     rdns_mode: Computed<i64>,
 }
 
-impl DataSource<Fleet> for Subnet {
+impl DataSource<Maas> for Subnet {
     async fn read(cx: &Context, config: &Self) -> Result<api::Subnet> {
         to::Subnet::get(cx, &config.cidr).await.at(Self::CIDR)
     }

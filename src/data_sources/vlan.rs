@@ -26,7 +26,7 @@ pub struct Vlan {
     dhcp_on: Computed<bool>,
 }
 
-impl DataSource<Fleet> for Vlan {
+impl DataSource<Maas> for Vlan {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if config.is_set(Self::VLAN) || config.is_set(Self::VID) {
             return Ok(());

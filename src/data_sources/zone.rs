@@ -13,7 +13,7 @@ pub struct Zone {
     description: Computed<String>,
 }
 
-impl DataSource<Fleet> for Zone {
+impl DataSource<Maas> for Zone {
     async fn read(cx: &Context, config: &Self) -> Result<api::Zone> {
         zone_named(cx, &config.name).await.at(Self::NAME)
     }

@@ -1,6 +1,6 @@
 use super::bmc_url::{self, Parameters, Scheme};
-use crate::plugin::Function;
 use crate::prelude::*;
+use plugin::Function;
 
 /// Turns MAAS's power parameters into a BMC address, as OpenShift and Metal3 write it.
 ///

@@ -66,7 +66,7 @@ impl Location {
         // Under a scheme of our own, no port is dropped and no host is read as an octal number.
         let url = Url::parse(&format!("bmc://{text}")).map_err(invalid)?;
         let host = url.host().ok_or_else(|| invalid(url::ParseError::EmptyHost))?.to_owned();
-        if crate::maas::is_malformed_ipv4(&host.to_string()) {
+        if maas::is_malformed_ipv4(&host.to_string()) {
             return Err("An IPv4 address is four numbers up to 255, without leading zeros.".into());
         }
         Ok(Self { host, port: url.port(), path: url.path().trim_end_matches('/').to_owned() })

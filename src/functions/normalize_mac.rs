@@ -1,5 +1,5 @@
-use crate::plugin::Function;
 use crate::prelude::*;
+use plugin::Function;
 
 /// Spells a MAC address as MAAS does: in lower case, with colons.
 #[derive(Model)]

@@ -1,6 +1,6 @@
 use super::bmc_url::{self, Parameters};
-use crate::plugin::Function;
 use crate::prelude::*;
+use plugin::Function;
 
 /// Turns a BMC address, as OpenShift and Metal3 write it, into MAAS's power type and parameters.
 ///

@@ -12,8 +12,8 @@ use serde_json::json;
 
 use super::common::things;
 use super::instance::Originals;
-use crate::plugin::ownership::{Ledger, Relation, field, unreadable};
-use crate::plugin::{Earlier, Result, Value};
+use plugin::ownership::{Ledger, Relation, field, unreadable};
+use plugin::{Earlier, Result, Value};
 
 type Names = BTreeSet<String>;
 

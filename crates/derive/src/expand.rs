@@ -9,8 +9,8 @@ pub fn model(model: &Model) -> TokenStream {
     let parts = [schema(model), keys(model), value(model), observe(model), writes(model)];
     quote! {
         const _: () = {
-            use crate::plugin::model::{self as tf, Attr as _, Field as _};
-            use crate::plugin::schema::{Attribute, Effect, Mode, Schema, Source};
+            use ::plugin::model::{self as tf, Attr as _, Field as _};
+            use ::plugin::schema::{Attribute, Effect, Mode, Schema, Source};
             #(#parts)*
         };
     }
@@ -41,7 +41,7 @@ fn schema(model: &Model) -> TokenStream {
                 schema
             }
 
-            fn decode(object: &crate::plugin::Object) -> crate::plugin::Result<Self> {
+            fn decode(object: &::plugin::Object) -> ::plugin::Result<Self> {
                 Ok(Self { #(#decoded),* })
             }
         }
@@ -69,19 +69,19 @@ fn value(Model { ident, fields, is_resource, .. }: &Model) -> TokenStream {
     let attr = (!is_resource).then(|| {
         quote! {
             impl tf::Attr for #ident {
-                type Plain = crate::plugin::Value;
+                type Plain = ::plugin::Value;
 
-                fn ty() -> crate::plugin::Type {
+                fn ty() -> ::plugin::Type {
                     <Self as tf::Model>::schema().ty()
                 }
 
-                fn decode(value: &crate::plugin::Value) -> ::core::result::Result<Self, String> {
+                fn decode(value: &::plugin::Value) -> ::core::result::Result<Self, String> {
                     let object = value.object().ok_or("Expected an object.")?;
                     <Self as tf::Model>::decode(object).map_err(|error| error.to_string())
                 }
 
-                fn plain(&self) -> crate::plugin::Value {
-                    crate::plugin::ToValue::to_value(self)
+                fn plain(&self) -> ::plugin::Value {
+                    ::plugin::ToValue::to_value(self)
                 }
 
                 fn fields() -> Vec<Attribute> {
@@ -91,9 +91,9 @@ fn value(Model { ident, fields, is_resource, .. }: &Model) -> TokenStream {
         }
     });
     quote! {
-        impl crate::plugin::ToValue for #ident {
-            fn to_value(&self) -> crate::plugin::Value {
-                crate::plugin::Value::Map(#object)
+        impl ::plugin::ToValue for #ident {
+            fn to_value(&self) -> ::plugin::Value {
+                ::plugin::Value::Map(#object)
             }
         }
         #attr
@@ -101,12 +101,12 @@ fn value(Model { ident, fields, is_resource, .. }: &Model) -> TokenStream {
 }
 
 fn pair(name: &str, value: &TokenStream) -> TokenStream {
-    quote!(object.set(#name, crate::plugin::ToValue::to_value(&(#value)));)
+    quote!(object.set(#name, ::plugin::ToValue::to_value(&(#value)));)
 }
 
 fn object(pairs: impl Iterator<Item = TokenStream>) -> TokenStream {
     quote! {{
-        let mut object = crate::plugin::Object::default();
+        let mut object = ::plugin::Object::default();
         #(#pairs)*
         object
     }}
@@ -122,7 +122,7 @@ fn observe(Model { ident, reads, fields, .. }: &Model) -> TokenStream {
         impl tf::Observe for #ident {
             type Remote = #remote;
 
-            fn observe(it: &#remote) -> crate::plugin::Object #object
+            fn observe(it: &#remote) -> ::plugin::Object #object
         }
     }
 }

@@ -162,7 +162,7 @@ fn setting(field: &mut Field, option: &Ident, meta: &ParseNestedMeta) -> Result<
         }
         "default" => {
             let value = value()?;
-            quote!(attribute.mode = Mode::Default(crate::plugin::ToValue::to_value(&#value));)
+            quote!(attribute.mode = Mode::Default(::plugin::ToValue::to_value(&#value));)
         }
         "range" => {
             let value = value()?;
@@ -174,7 +174,7 @@ fn setting(field: &mut Field, option: &Ident, meta: &ParseNestedMeta) -> Result<
         }
         "names" => {
             let kind: Type = meta.value()?.parse()?;
-            quote!(attribute.names = Some(crate::plugin::model::Target::of::<#kind>());)
+            quote!(attribute.names = Some(::plugin::model::Target::of::<#kind>());)
         }
         "follows" | "conflicts" | "requires" => {
             let mut names = Vec::new();

@@ -1,76 +1,8 @@
 //! The wording of errors that several types share.
 
-use crate::fleet;
-use crate::maas::Error;
-use crate::plugin::model::{Key, Referent, Spelled, Spelling, Target};
-use crate::plugin::{Diagnostic, Plan, Result};
 use crate::prelude::Context;
-
-impl From<Error> for Diagnostic {
-    fn from(error: Error) -> Self {
-        let summary = match &error {
-            Error::Config { .. } => "Invalid provider setting",
-            Error::Unreachable { .. } => "Cannot reach MAAS",
-            Error::UntrustedCertificate { .. } => "MAAS's certificate is not trusted",
-            Error::Redirected { .. } => "MAAS is at another URL",
-            Error::NotMaas { .. } => "The URL is not that of a MAAS",
-            Error::BadKey => "MAAS rejected the API key",
-            Error::ClockSkew { .. } => "The clocks disagree",
-            Error::NotAdmin { .. } => "This needs an administrator's key",
-            Error::Locked { .. } => "The machine is locked",
-            Error::Gone { .. } => "The object is gone",
-            Error::Forbidden { .. } | Error::Invalid { .. } | Error::Conflict { .. } => {
-                "MAAS refused"
-            }
-            Error::BmcUnreachable { .. } => "The BMC does not answer",
-            Error::Unsupported { .. } => "This MAAS is too old",
-            Error::Cancelled => "Interrupted",
-            Error::Superseded => "Another run has taken over",
-            Error::TimedOut { .. } => "Timed out",
-            Error::Unclear { .. } => "The outcome is not known",
-            _ => "MAAS failed",
-        };
-        Self::error(summary, sentence(&error))
-            .suspecting(error.fields())
-            .passing(is_passing(&error))
-    }
-}
-
-impl From<fleet::Error> for Diagnostic {
-    fn from(error: fleet::Error) -> Self {
-        match error {
-            fleet::Error::Maas(error) => error.into(),
-            error => Self::error(error.summary().unwrap_or_default(), sentence(&error))
-                .passing(error.is_cancelled() || error.is_timed_out()),
-        }
-    }
-}
-
-/// Whether the error says nothing about the request itself.
-pub fn is_passing(error: &Error) -> bool {
-    match error {
-        // MAAS answers some bad input with 500.
-        Error::Server { status: 500, .. } => false,
-        Error::Superseded => true,
-        _ => {
-            error.is_cancelled()
-                || error.is_timed_out()
-                || error.is_transient()
-                || error.is_unclear()
-        }
-    }
-}
-
-/// Rust's errors are fragments, and Terraform's details are sentences.
-fn sentence(error: &impl ToString) -> String {
-    let mut text = error.to_string();
-    let starts_with_word =
-        text.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
-    if let Some(first) = text.get_mut(..1).filter(|_| starts_with_word) {
-        first.make_ascii_uppercase();
-    }
-    if text.ends_with(['.', '!', '?']) { text } else { text + "." }
-}
+use plugin::model::{Key, Referent, Spelled, Spelling, Target};
+use plugin::{Diagnostic, Plan, Result};
 
 /// The error for a reference to a `K` that names nothing.
 pub fn missing<K: Referent>(spelling: impl ToString) -> Diagnostic {

@@ -7,7 +7,7 @@ pub mod references;
 pub mod spellings;
 pub mod things;
 
-use crate::plugin::{Model, Result};
+use plugin::{Model, Result};
 
 /// Lists every object of the type.
 #[derive(Model)]
@@ -17,7 +17,7 @@ pub struct Everything {}
 /// may be old does not prove an object gone.
 pub async fn listed_or<T: Clone>(
     listed: Option<&T>,
-    direct: impl Future<Output = crate::maas::Result<Option<T>>>,
+    direct: impl Future<Output = maas::Result<Option<T>>>,
 ) -> Result<Option<T>> {
     match listed {
         Some(found) => Ok(Some(found.clone())),

@@ -2,7 +2,7 @@
 //!
 //! MAAS's forms strip the white space around a name.
 
-use crate::plugin::model::{Spelled, Spelling};
+use plugin::model::{Spelled, Spelling};
 
 pub type Word = Spelled<OneWord>;
 pub type Label = Spelled<AnyWords>;

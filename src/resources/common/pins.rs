@@ -1,8 +1,8 @@
 //! Ties a plan to the hardware that its names stood for. See [`Context::pin`].
 
-use crate::fleet::Hardware;
-use crate::plugin::model::Key;
 use crate::prelude::*;
+use fleet::Hardware;
+use plugin::model::Key;
 
 /// Pins under `key` what `fact` says of the machine's hardware, as it was before this run changed
 /// it. `fact` gives `None` if the configuration is not known well enough.

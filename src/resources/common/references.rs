@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::errors::missing;
 use super::spellings::Network;
-use crate::fleet::{self, Fleet};
-use crate::maas::{self as api, parse_mac};
-use crate::plugin::model::{Ref, Referent, Spelling};
-use crate::plugin::{Diagnostic, Object, Result};
 use crate::resources::storage::ids::Sort;
+use fleet::Fleet;
+use maas::{self as api, parse_mac};
+use plugin::model::{Ref, Referent, Spelling};
+use plugin::{Diagnostic, Object, Result};
 
 macro_rules! referent {
     ($kind:ident, $noun:literal $(, |$name:ident| $fold:expr)?) => {

@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use ipnet::IpNet;
 
-use crate::plugin::model::{Spelled, Spelling};
+use plugin::model::{Spelled, Spelling};
 
 pub type Mac = Spelled<MacAddress>;
 pub type Ip = Spelled<IpAddress>;
@@ -16,7 +16,7 @@ pub struct MacAddress;
 
 impl Spelling for MacAddress {
     fn canonical(text: &str) -> Result<String, String> {
-        crate::maas::parse_mac(text)
+        maas::parse_mac(text)
             .ok_or_else(|| format!("{text:?} is not a MAC address, such as \"52:54:00:a0:00:01\"."))
     }
 }
@@ -43,9 +43,13 @@ impl Spelling for IpAddress {
     }
 }
 
-impl Ip {
+pub trait AsAddress {
     /// `None` for the empty text that clears an address.
-    pub fn address(&self) -> Option<IpAddr> {
+    fn address(&self) -> Option<IpAddr>;
+}
+
+impl AsAddress for Ip {
+    fn address(&self) -> Option<IpAddr> {
         self.parse().ok()
     }
 }
@@ -55,14 +59,18 @@ pub struct Network;
 
 impl Spelling for Network {
     fn canonical(text: &str) -> Result<String, String> {
-        crate::maas::parse_cidr(text).map(|network| network.to_string()).ok_or_else(|| {
+        maas::parse_cidr(text).map(|network| network.to_string()).ok_or_else(|| {
             format!("{text:?} is not a CIDR, such as \"192.0.2.0/24\".{}", zeros_hint(text))
         })
     }
 }
 
-impl Cidr {
-    pub fn network(&self) -> Option<IpNet> {
+pub trait AsNetwork {
+    fn network(&self) -> Option<IpNet>;
+}
+
+impl AsNetwork for Cidr {
+    fn network(&self) -> Option<IpNet> {
         self.parse().ok()
     }
 }

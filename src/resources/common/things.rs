@@ -22,7 +22,7 @@ pub fn dhcp(fabric_id: impl Display, vid: i64) -> String {
 
 /// The field `dhcp_on` of a `maas_vlan`.
 pub fn dhcp_switch(vlan_id: u64) -> String {
-    crate::plugin::ownership::field(&format!("vlan {vlan_id}"), "dhcp_on")
+    plugin::ownership::field(&format!("vlan {vlan_id}"), "dhcp_on")
 }
 
 pub fn machine(system_id: &str) -> String {

@@ -1,6 +1,6 @@
-use crate::fleet::{Node, only};
-use crate::plugin::{Object, ToValue, Value};
 use crate::prelude::*;
+use fleet::{Node, only};
+use plugin::{Object, ToValue, Value};
 
 /// A host that MAAS gives addresses and a DNS name but does not deploy, such as a switch or a BMC.
 ///
@@ -102,8 +102,8 @@ impl Device {
         let is_free = |name: &String| device.interface_set.iter().all(|it| it.name != *name);
         let names = (0..).map(|number: u64| format!("eth{number}")).filter(is_free);
         let added: Vec<_> = macs.into_iter().zip(names).collect();
-        let edit = async |edit: &mut crate::fleet::InterfaceEdit| {
-            let writer = edit.open(crate::fleet::Reach::Full).await?.interface_writer();
+        let edit = async |edit: &mut fleet::InterfaceEdit| {
+            let writer = edit.open(fleet::Reach::Full).await?.interface_writer();
             for (mac, name) in added {
                 let (mac_address, name) = (Some(mac), Some(name));
                 let params = api::InterfaceParams { mac_address, name, ..Default::default() };
@@ -118,7 +118,7 @@ impl Device {
     }
 }
 
-impl Lifecycle<Fleet> for Device {
+impl Lifecycle<Maas> for Device {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let Some(nics) = config.get(Self::NETWORK_INTERFACES) else { return Ok(()) };
         let distinct: std::collections::HashSet<&str> =

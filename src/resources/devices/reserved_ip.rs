@@ -28,7 +28,7 @@ async fn with_address(cx: &Context, ip: Option<IpAddr>) -> Result<Option<api::Re
     Ok(cx.maas().reserved_ips().list().await?.into_iter().find(|it| it.ip.parse().ok() == ip))
 }
 
-impl Lifecycle<Fleet> for ReservedIp {
+impl Lifecycle<Maas> for ReservedIp {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::ReservedIp>>> {
         Ok(with_address(cx, want.ip.address()).await?.map(Existing::Taken))
     }

@@ -1,5 +1,5 @@
-use crate::fleet::only;
 use crate::prelude::*;
+use fleet::only;
 
 /// A route from one subnet to another, which machines get at their next deployment.
 #[derive(Resource)]
@@ -40,7 +40,7 @@ impl StaticRoute {
     }
 }
 
-impl Lifecycle<Fleet> for StaticRoute {
+impl Lifecycle<Maas> for StaticRoute {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::StaticRoute>>> {
         let ends = want.request(cx).await.map(|it| (it.source, it.destination))?;
         let mut routes = cx.maas().static_routes().list().await?.into_iter();

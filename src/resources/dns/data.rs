@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use super::rdata;
-use crate::plugin::model::{Attr, Spelling};
-use crate::plugin::{ToValue, Type, Value};
 use crate::resources::common::spellings::{FreeText, zeros_hint};
+use plugin::model::{Attr, Spelling};
+use plugin::{ToValue, Type, Value};
 
 /// Which of a name's addresses a record stands for.
 #[derive(Clone, Copy, PartialEq)]

@@ -171,7 +171,7 @@ async fn check_new_name(
     zone::check_no_alias(cx, fqdn, place).await
 }
 
-impl Lifecycle<Fleet> for IpAddress {
+impl Lifecycle<Maas> for IpAddress {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if let Some(hostname) = config.get(Self::HOSTNAME) {
             zone::check_name("A", &hostname).at(Self::HOSTNAME)?;

@@ -1,7 +1,7 @@
 //! DNS names, and how MAAS splits one into a name and a domain.
 
-use crate::plugin::model::{Spelled, Spelling};
 use crate::prelude::*;
+use plugin::model::{Spelled, Spelling};
 
 pub type Name = Spelled<DnsName>;
 

@@ -7,9 +7,9 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use crate::fleet::{Left, Life, Topic, Work};
-use crate::plugin::import_block;
 use crate::prelude::*;
+use fleet::{Left, Life, Topic, Work};
+use plugin::import_block;
 
 /// How much earlier than its record a reservation can seem to be, and how much later it can be.
 const EARLY: Duration = Duration::from_secs(2);

@@ -8,8 +8,8 @@ use std::net::IpAddr;
 
 use super::name::{self, DnsName, Place};
 use super::text::Strings;
-use crate::plugin::model::Spelling;
 use crate::prelude::*;
+use plugin::model::Spelling;
 
 pub enum Rdata {
     Text(Strings),

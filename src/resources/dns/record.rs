@@ -225,7 +225,7 @@ async fn plan_data(cx: &Context, plan: &mut Plan<DnsRecord>) -> Result<()> {
     Ok(())
 }
 
-impl Lifecycle<Fleet> for DnsRecord {
+impl Lifecycle<Maas> for DnsRecord {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if !config.is_set(Self::FQDN) && !config.is_set(Self::NAME) {
             return Err(unnamed());

@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use super::constraints::{AllocateParams, by_place, failures, named_machine, no_match};
 use super::describe;
-use crate::fleet;
-use crate::plugin::ToValue;
 use crate::prelude::*;
+use plugin::ToValue;
 
 /// The kinds of VM host that compose a machine when none matches.
 const VM_HOSTS: [&str; 2] = ["lxd", "virsh"];

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use super::originals::Originals;
 use super::standing::{Marks, Standing, judge};
 use super::{Instance, describe};
-use crate::fleet;
 use crate::prelude::*;
 
 /// In private state: [`Holding::start_event`].

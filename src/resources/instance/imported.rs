@@ -3,8 +3,8 @@
 use super::originals::Originals;
 use super::params::DeployParams;
 use super::{Instance, describe, evidence};
-use crate::plugin::model::Key;
 use crate::prelude::*;
+use plugin::model::Key;
 
 pub fn has_records(plan: &Plan<Instance>) -> bool {
     plan.is_recorded(Instance::ALLOCATE_PARAMS)

@@ -8,9 +8,9 @@ use super::holding::Holding;
 use super::originals::Originals;
 use super::standing::Standing;
 use super::{Instance, describe, import_block};
-use crate::fleet::{self, Left, Record, Topic, Work, released_allocation_topic};
-use crate::plugin::{ToValue, Value, cli_is_gone};
 use crate::prelude::*;
+use fleet::{Left, Record, Topic, Work, released_allocation_topic};
+use plugin::{ToValue, Value, cli_is_gone};
 
 /// Long enough for a sibling whose user data matches a record to take that first.
 const PRECEDENCE: Duration = Duration::from_secs(1);

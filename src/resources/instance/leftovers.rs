@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::holding::Holding;
 use super::intent::{Allocation, Stage, claim};
 use super::{Instance, describe, import_block};
-use crate::fleet::{Left, Life};
 use crate::prelude::*;
+use fleet::{Left, Life};
 
 /// After this long, a request that a killed run sent can no longer take effect.
 const IN_FLIGHT: Duration = Duration::from_secs(15 * 60);

@@ -26,10 +26,10 @@ use params::{DeployParams, NetworkInterface, ReleaseParams};
 use standing::Standing;
 use stop::Stop;
 
-use crate::plugin::model::{Single, Spelled, Spelling};
 use crate::prelude::*;
 use crate::resources::common::names::{HOSTNAME, is_hostname};
 use crate::resources::machines::{label as describe, tags};
+use plugin::model::{Single, Spelled, Spelling};
 
 pub fn register(registry: &mut Registry) {
     registry.resource::<Instance>();
@@ -140,7 +140,7 @@ impl Spelling for Hostname {
 }
 
 fn import_block(machine: &api::Machine) -> String {
-    crate::plugin::import_block("maas_instance", &machine.system_id)
+    plugin::import_block("maas_instance", &machine.system_id)
 }
 
 impl Instance {
@@ -153,7 +153,7 @@ impl Instance {
     }
 }
 
-impl Lifecycle<Fleet> for Instance {
+impl Lifecycle<Maas> for Instance {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let (deploy, nics) = (Self::DEPLOY_PARAMS, Self::NETWORK_INTERFACES);
         let allocate = Self::ALLOCATE_PARAMS;

@@ -6,8 +6,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::wiring::Wiring;
-use crate::plugin::ownership::{Entries, field};
 use crate::prelude::*;
+use plugin::ownership::{Entries, field};
 
 /// The instance's entries in its ledger, with their types. A recovery record holds them as JSON,
 /// so fields may be added, never changed.

@@ -145,12 +145,12 @@ pub struct NetworkInterface {
     pub default_gateway: bool,
 }
 
-type Subnet = crate::plugin::model::Spelled<SubnetReference>;
+type Subnet = plugin::model::Spelled<SubnetReference>;
 
 /// A CIDR, or, as existing configurations have it, a subnet's id.
 pub struct SubnetReference;
 
-impl crate::plugin::model::Spelling for SubnetReference {
+impl plugin::model::Spelling for SubnetReference {
     fn canonical(text: &str) -> Result<String, String> {
         if text.bytes().all(|byte| byte.is_ascii_digit()) {
             return Ok(text.to_owned());

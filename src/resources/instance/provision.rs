@@ -10,10 +10,10 @@ use super::originals::{Originals, Swap};
 use super::standing::Standing;
 use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, erase, evidence, release, restore};
-use crate::fleet::{self, MachineGuard};
 use crate::prelude::*;
 use crate::resources::inventory::untagged;
 use crate::resources::machines::{self, last_events, tags};
+use fleet::MachineGuard;
 
 /// The least time that a failed create gets to give its machine back.
 const UNDO_TIME: Duration = Duration::from_secs(5 * 60);

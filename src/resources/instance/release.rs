@@ -11,11 +11,11 @@ use tokio::time::{Instant, sleep};
 use super::holding::Holding;
 use super::standing::{RELEASING, Standing};
 use super::{Instance, describe, erase, restore};
-use crate::fleet::{self, MachineGuard};
-use crate::maas::Status::{self, *};
 use crate::prelude::*;
 use crate::resources::inventory::untagged;
 use crate::resources::machines;
+use fleet::MachineGuard;
+use maas::Status::{self, *};
 
 const FAILED: [Status; 2] = [FailedReleasing, FailedDiskErasing];
 

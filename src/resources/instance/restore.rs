@@ -5,10 +5,10 @@ use super::originals::{Originals, Swap};
 use super::standing::Standing;
 use super::wiring::Wiring;
 use super::{Stop, describe};
-use crate::fleet::{self, MachineGuard};
-use crate::maas::Status;
 use crate::prelude::*;
 use crate::resources::machines;
+use fleet::MachineGuard;
+use maas::Status;
 
 /// What MAAS refuses to take back must not keep the instance in the state for ever.
 pub fn lenient(cx: &Context, name: &str, outcome: Result<(), Stop>) -> Result<()> {

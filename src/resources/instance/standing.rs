@@ -4,7 +4,7 @@
 //! An imported machine has none of ours, and neither has one that was marked broken. There it is
 //! the id of the installation, which every deployment to disk changes.
 
-use crate::maas::Status::{self, *};
+use maas::Status::{self, *};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Standing {

@@ -1,10 +1,9 @@
 //! Tells an interruption from a failure. Only a failure may give a machine back.
 
 use super::Instance;
-use crate::fleet;
-use crate::plugin::model::Key;
 use crate::prelude::*;
-use crate::resources::common::errors::is_passing;
+use explain::Explain;
+use plugin::model::Key;
 
 /// Why work on a machine ended early.
 pub enum Stop {
@@ -15,7 +14,7 @@ pub enum Stop {
 
 impl From<fleet::Error> for Stop {
     fn from(error: fleet::Error) -> Self {
-        if error.is_cancelled() || error.is_timed_out() || error.maas().is_some_and(is_passing) {
+        if error.is_passing() {
             Self::Interrupted(error.into())
         } else {
             Self::Failed(error.into())

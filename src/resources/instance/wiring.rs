@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::describe;
 use super::originals::Swap;
 use super::params::NetworkInterface;
-use crate::fleet::MachineGuard;
 use crate::prelude::*;
 use crate::resources::interfaces::cascades;
+use fleet::MachineGuard;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Wiring {

@@ -102,7 +102,7 @@ impl Bond {
     }
 }
 
-impl Lifecycle<Fleet> for Bond {
+impl Lifecycle<Maas> for Bond {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if config.get(Self::PARENTS).is_some_and(|parents| parents.is_empty()) {
             let detail = "Name at least one physical NIC.";

@@ -85,6 +85,6 @@ impl Bridge {
     }
 }
 
-impl Lifecycle<Fleet> for Bridge {
+impl Lifecycle<Maas> for Bridge {
     edit::virtual_interface!("bridge");
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::fleet::{InterfaceEdit, MachineGuard, Reach};
 use crate::prelude::*;
+use fleet::{InterfaceEdit, MachineGuard, Reach};
 
 pub const ADDRESSES_LOST: &str = "Addresses would be lost";
 const PLACEHOLDER: &str = "tf-keep-";

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::cascades::{master, vlan_id};
 use super::node::Host;
 use super::steps::{Steps, Wanted};
-use crate::fleet::{InterfaceEdit, Reach};
 use crate::prelude::*;
+use fleet::{InterfaceEdit, Reach};
 
 /// A value in ledgers, and so a stored format.
 #[derive(Deserialize, Serialize)]

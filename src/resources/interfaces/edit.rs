@@ -4,10 +4,10 @@ use super::node::{Host, Nic, blame};
 use super::references::{Interface, Tag};
 use super::steps::{Steps, Wanted};
 use super::{cascades, displaced, name_length};
-use crate::fleet::{InterfaceEdit, MachineGuard, Reach};
-use crate::plugin::model::Key;
 use crate::prelude::*;
 use crate::resources::common::errors::still_there;
+use fleet::{InterfaceEdit, MachineGuard, Reach};
+use plugin::model::Key;
 
 impl Wanted {
     /// A takeover unlinks nothing, since its plan may not have seen the addresses.
@@ -182,7 +182,7 @@ impl Wanted {
 }
 
 /// The plan hook. `wanted` describes a configuration whose values are all known.
-pub async fn plan<R: crate::plugin::model::Model>(
+pub async fn plan<R: plugin::model::Model>(
     cx: &Context,
     plan: &mut Plan<R>,
     (machine, id): (Key<R, Ref<to::Machine>>, Key<R, Id>),

@@ -4,8 +4,8 @@ use super::node::{Host, confirm_gone};
 use super::references::{Interface, LinkMode};
 use super::superseding::TakenOver;
 use super::{displaced, pins};
-use crate::fleet::Reach;
 use crate::prelude::*;
+use fleet::Reach;
 
 /// The link of an interface to a subnet: how it gets its address there.
 ///
@@ -99,7 +99,7 @@ fn no_node() -> Diagnostic {
         .at(Link::MACHINE)
 }
 
-impl Lifecycle<Fleet> for Link {
+impl Lifecycle<Maas> for Link {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if !config.is_set(Self::MACHINE) && !config.is_set(Self::DEVICE) {
             return Err(no_node());

@@ -9,9 +9,9 @@ use super::displaced;
 use super::node::{Host, Nic, blame};
 use super::references::{self, Interface, pick};
 use super::superseding::superseded;
-use crate::fleet::{self, InterfaceEdit, MachineGuard, Reach};
-use crate::maas::parse_cidr;
 use crate::prelude::*;
+use fleet::{InterfaceEdit, MachineGuard, Reach};
+use maas::parse_cidr;
 
 /// A link as MAAS holds it.
 pub struct Linked {

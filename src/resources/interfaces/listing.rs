@@ -30,7 +30,7 @@ async fn nics(
 
 macro_rules! listed {
     ($resource:ty, $kind:literal) => {
-        impl Listed<Fleet> for $resource {
+        impl Listed<Maas> for $resource {
             type Filter = Selection;
 
             async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Nic)>> {
@@ -45,7 +45,7 @@ listed!(Bond, "bond");
 listed!(VlanInterface, "vlan");
 listed!(Bridge, "bridge");
 
-impl Listed<Fleet> for Link {
+impl Listed<Maas> for Link {
     type Filter = Selection;
 
     async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Linked)>> {

@@ -4,8 +4,8 @@
 //! there already is let be, so that its resource can still be refreshed, renamed and destroyed.
 
 use super::node::{Host, blame};
-use crate::plugin::model::{Key, Model};
 use crate::prelude::*;
+use plugin::model::{Key, Model};
 
 const MOST_BYTES: usize = 15;
 

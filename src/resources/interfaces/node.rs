@@ -2,9 +2,9 @@
 
 use super::cascades;
 use super::references::{self, Interface};
-use crate::fleet::{Error, InterfaceEdit, Node, Reach, may_be_id};
-use crate::plugin::model::Referent;
 use crate::prelude::*;
+use fleet::{Error, InterfaceEdit, Node, Reach, may_be_id};
+use plugin::model::Referent;
 
 /// A machine or a device, with all its interfaces.
 #[derive(Clone)]

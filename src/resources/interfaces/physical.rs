@@ -5,9 +5,9 @@ use super::edit;
 use super::node::{Host, Nic};
 use super::references::{Interface, Tag};
 use super::steps::Wanted;
-use crate::plugin::model::Attr as _;
-use crate::plugin::ownership::field;
 use crate::prelude::*;
+use plugin::model::Attr as _;
+use plugin::ownership::field;
 
 /// Private state: the configured VLAN and MTU.
 const CONFIGURED: &str = "configured";
@@ -137,7 +137,7 @@ fn as_configured(cx: &Context, mut nic: Nic) -> Nic {
     nic
 }
 
-impl Lifecycle<Fleet> for Physical {
+impl Lifecycle<Maas> for Physical {
     fn validate(config: &Draft<Self>) -> Result<()> {
         edit::validate_speed(config.get(Self::LINK_SPEED), config.get(Self::LINK_CONNECTED))
     }

@@ -1,10 +1,10 @@
 //! Ties a saved plan to the NICs that its names stood for.
 
 use super::references::Interface;
-use crate::fleet::Hardware;
-use crate::plugin::model::Key;
 use crate::prelude::*;
 use crate::resources::common::pins::{listed, pin};
+use fleet::Hardware;
+use plugin::model::Key;
 
 /// `named` is `None` while it is not known.
 pub async fn interfaces<R>(

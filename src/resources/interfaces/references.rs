@@ -1,11 +1,10 @@
 //! References to the interfaces of a node, and the spellings that only interfaces have.
 
-use crate::fleet;
-use crate::maas::parse_mac;
-use crate::plugin::Object;
-use crate::plugin::model::{Referent, Spelled, Spelling};
 use crate::prelude::*;
 pub use crate::resources::common::references::Interface;
+use maas::parse_mac;
+use plugin::Object;
+use plugin::model::{Referent, Spelled, Spelling};
 
 impl Interface {
     /// A reference to `interface`, one of `all`, shown by its name.

@@ -6,8 +6,8 @@ use super::cascades::{losing_links, master, vlan_id};
 use super::node::blame;
 use super::references::{Interface, pick};
 use super::superseding::left_behind;
-use crate::fleet::Reach;
 use crate::prelude::*;
+use fleet::Reach;
 
 /// An interface as it is configured.
 pub struct Wanted {

@@ -119,7 +119,7 @@ impl VlanInterface {
     }
 }
 
-impl Lifecycle<Fleet> for VlanInterface {
+impl Lifecycle<Maas> for VlanInterface {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if config.is_set(Self::VLAN) || config.is_set(Self::VID) {
             return Ok(());

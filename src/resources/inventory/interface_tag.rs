@@ -1,10 +1,10 @@
 use std::collections::BTreeSet;
 
-use crate::fleet::{MachineGuard, Reach};
 use crate::prelude::*;
 use crate::resources::interfaces::node::{Host, Nic};
 use crate::resources::interfaces::references;
 use crate::resources::machines;
+use fleet::{MachineGuard, Reach};
 
 /// Tags on a network interface of a machine or a device, in any status.
 ///
@@ -134,7 +134,7 @@ fn unnamed() -> Diagnostic {
         .at(InterfaceTag::MACHINE)
 }
 
-impl Lifecycle<Fleet> for InterfaceTag {
+impl Lifecycle<Maas> for InterfaceTag {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if !config.is_set(Self::MACHINE) && !config.is_set(Self::DEVICE) {
             return Err(unnamed());

@@ -32,7 +32,7 @@ async fn users(cx: &Context, id: u64) -> Result<Users> {
     Ok(Users::new(format!("Resource pool {name}"), names))
 }
 
-impl Lifecycle<Fleet> for ResourcePool {
+impl Lifecycle<Maas> for ResourcePool {
     fn is_permanent(&self) -> bool {
         self.id.known() == Some(&Id(DEFAULT_POOL))
     }

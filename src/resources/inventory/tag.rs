@@ -119,11 +119,11 @@ impl Tag {
     }
 }
 
-impl Lifecycle<Fleet> for Tag {
+impl Lifecycle<Maas> for Tag {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let problem = match config.get(Self::NAME) {
             Some(name) if !name.is_ascii() => "MAAS takes only ASCII letters in a tag's name.",
-            Some(name) if name.starts_with(&crate::fleet::window_tag("")) => {
+            Some(name) if name.starts_with(&fleet::window_tag("")) => {
                 "Tags that start with \"tf-edit-\" mark this provider's edit windows."
             }
             _ => return Ok(()),

@@ -42,7 +42,7 @@ impl Zone {
     }
 }
 
-impl Lifecycle<Fleet> for Zone {
+impl Lifecycle<Maas> for Zone {
     fn is_permanent(&self) -> bool {
         self.id.known() == Some(&Id(DEFAULT_ZONE))
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::fleet::{self, MachineGuard, label};
 use crate::prelude::*;
+use fleet::{MachineGuard, label};
 
 /// The machine that a reference names. It is an error if there is none.
 pub async fn named(cx: &Context, machine: &Ref<to::Machine>) -> Result<Arc<api::Machine>> {

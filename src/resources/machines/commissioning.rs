@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{guard, label, last_events};
-use crate::maas::Status::{self, *};
 use crate::prelude::*;
+use maas::Status::{self, *};
 
 /// Whether a machine has yet to be commissioned, and nothing is under way.
 pub fn is_due(status: Status) -> bool {
@@ -53,7 +53,7 @@ pub async fn complete(
 /// Commissions the machine, which power-cycles it, and waits until it is Ready.
 pub async fn run(
     cx: &Context,
-    guard: &crate::fleet::MachineGuard,
+    guard: &fleet::MachineGuard,
     machine: &api::Machine,
     params: &api::CommissionParams,
 ) -> Result<Arc<api::Machine>> {

@@ -65,7 +65,7 @@ impl Selection {
     }
 }
 
-impl Listed<Fleet> for Machine {
+impl Listed<Maas> for Machine {
     type Filter = Selection;
 
     async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Seen)>> {

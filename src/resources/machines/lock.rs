@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use super::{foreseen, guard, label, named};
-use crate::maas::Status;
 use crate::prelude::*;
+use maas::Status;
 
 /// Locks a Deployed machine, so that MAAS refuses to release, switch, change or delete it.
 ///
@@ -19,7 +19,7 @@ pub struct Lock {
     machine: Ref<to::Machine>,
 }
 
-impl Lifecycle<Fleet> for Lock {
+impl Lifecycle<Maas> for Lock {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         plan.follow_name(Self::MACHINE, Self::ID);
         if plan.prior.is_none()

@@ -13,8 +13,8 @@ pub mod tags;
 use access::plan_closing;
 pub use access::{foreseen, guard, last_events, named, require_unlocked};
 
-pub use crate::fleet::label;
 use crate::prelude::Registry;
+pub use fleet::label;
 
 pub fn register(registry: &mut Registry) {
     registry.resource::<machine::Machine>().resource::<power::Power>().resource::<lock::Lock>();

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{bmc, label};
-use crate::fleet::MachineGuard;
 use crate::prelude::*;
+use fleet::MachineGuard;
 
 pub const ON: &str = "on";
 pub const OFF: &str = "off";

@@ -1,8 +1,8 @@
 //! Puts tags on one machine and takes them off, whatever their other members.
 
-use crate::fleet::{Fleet, Result};
-use crate::maas::TagParams;
 use crate::resources::common::things;
+use fleet::{Fleet, Result};
+use maas::TagParams;
 
 /// Creates the tag, with this comment, if MAAS does not have it. Says whether the machine got it.
 pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> Result<bool> {

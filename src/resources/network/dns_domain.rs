@@ -67,7 +67,7 @@ async fn earlier_default(cx: &Context) -> Result<Option<u64>> {
     Ok(cx.maas().domains().find(before).await?.map(|domain| domain.id))
 }
 
-impl Lifecycle<Fleet> for DnsDomain {
+impl Lifecycle<Maas> for DnsDomain {
     fn is_permanent(&self) -> bool {
         self.id.known() == Some(&Id(FIRST_DOMAIN))
     }
@@ -157,7 +157,7 @@ impl Lifecycle<Fleet> for DnsDomain {
     }
 }
 
-impl Listed<Fleet> for DnsDomain {
+impl Listed<Maas> for DnsDomain {
     type Filter = Everything;
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, api::Domain)>> {

@@ -29,7 +29,7 @@ pub struct Fabric {
 
 const DEFAULT_FABRIC: u64 = 0;
 
-impl Lifecycle<Fleet> for Fabric {
+impl Lifecycle<Maas> for Fabric {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         let own = plan.prior.as_ref().and_then(|prior| prior.id.get().ok());
         let holders = async {
@@ -72,7 +72,7 @@ impl Lifecycle<Fleet> for Fabric {
     }
 }
 
-impl Listed<Fleet> for Fabric {
+impl Listed<Maas> for Fabric {
     type Filter = Everything;
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, api::Fabric)>> {

@@ -95,7 +95,7 @@ impl IpRange {
     }
 }
 
-impl Lifecycle<Fleet> for IpRange {
+impl Lifecycle<Maas> for IpRange {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if !config.is_set(Self::START_IP) && !config.is_set(Self::SIZE) {
             return Err(no_extent());
@@ -243,7 +243,7 @@ impl Lifecycle<Fleet> for IpRange {
     }
 }
 
-impl Listed<Fleet> for IpRange {
+impl Listed<Maas> for IpRange {
     type Filter = Everything;
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::ranges::label;
 use super::span::Span;
-use crate::fleet::{Life, Record, Topic, Work};
-use crate::plugin::import_block;
 use crate::prelude::*;
+use fleet::{Life, Record, Topic, Work};
+use plugin::import_block;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Pick {

@@ -1,7 +1,7 @@
 //! Keeps a rename from giving one object the name of another.
 
-use crate::plugin::model::{Key, Spelled, Spelling};
 use crate::prelude::*;
+use plugin::model::{Key, Spelled, Spelling};
 
 /// Refuses a new name that another object has, even if this plan deletes or renames that one. That
 /// is how a shifted `count` looks, and the members of one object would end up under the other's name.

@@ -19,7 +19,7 @@ pub struct Space {
     description: Option<Text>,
 }
 
-impl Lifecycle<Fleet> for Space {
+impl Lifecycle<Maas> for Space {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         let own = plan.prior.as_ref().and_then(|prior| prior.id.get().ok());
         let holders = async {
@@ -56,7 +56,7 @@ impl Lifecycle<Fleet> for Space {
     }
 }
 
-impl Listed<Fleet> for Space {
+impl Listed<Maas> for Space {
     type Filter = Everything;
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, api::Space)>> {

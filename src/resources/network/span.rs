@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use crate::maas as api;
+use maas as api;
 
 /// The addresses from `start` to `end`, both included and of one family.
 #[derive(Clone, Copy, Debug, PartialEq)]

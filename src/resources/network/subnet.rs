@@ -118,7 +118,7 @@ impl Subnet {
     }
 }
 
-impl Lifecycle<Fleet> for Subnet {
+impl Lifecycle<Maas> for Subnet {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let cidr = config.get(Self::CIDR);
         let gateway = config.get(Self::GATEWAY_IP).and_then(|gateway| gateway.address());
@@ -245,7 +245,7 @@ impl Lifecycle<Fleet> for Subnet {
     }
 }
 
-impl Listed<Fleet> for Subnet {
+impl Listed<Maas> for Subnet {
     type Filter = Everything;
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {

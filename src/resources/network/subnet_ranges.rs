@@ -3,8 +3,8 @@
 use super::growth::Growth;
 use super::ranges::{self, Ranges};
 use super::span::Span;
-use crate::plugin::model::Observe;
 use crate::prelude::*;
+use plugin::model::Observe;
 
 #[derive(Model)]
 #[tf(reads = api::IpRange, writes = api::IpRangeParams)]
@@ -37,7 +37,7 @@ impl NestedRange {
         Ok(Growth { subnet, kind: &self.r#type, span, succeeds, is_picked: false })
     }
 
-    pub fn blocks(ranges: &[api::IpRange]) -> Vec<crate::plugin::Object> {
+    pub fn blocks(ranges: &[api::IpRange]) -> Vec<plugin::Object> {
         ranges.iter().map(Self::observe).collect()
     }
 

@@ -1,6 +1,6 @@
 use super::{in_use, vlan_dhcp};
-use crate::maas::{DEFAULT_MTU, NO_SPACE};
 use crate::prelude::*;
+use maas::{DEFAULT_MTU, NO_SPACE};
 
 /// A VLAN on a fabric.
 ///
@@ -76,7 +76,7 @@ impl Vlan {
     }
 }
 
-impl Lifecycle<Fleet> for Vlan {
+impl Lifecycle<Maas> for Vlan {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let is_renamed = config.get(Self::NAME).is_some_and(|name| &*name != "untagged");
         if config.get(Self::VID) == Some(0) && is_renamed {
@@ -173,7 +173,7 @@ impl Lifecycle<Fleet> for Vlan {
     }
 }
 
-impl Listed<Fleet> for Vlan {
+impl Listed<Maas> for Vlan {
     type Filter = Everything;
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {

@@ -169,7 +169,7 @@ impl VlanDhcp {
     }
 }
 
-impl Lifecycle<Fleet> for VlanDhcp {
+impl Lifecycle<Maas> for VlanDhcp {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let (primary, secondary) = (Self::PRIMARY_RACK_CONTROLLER, Self::SECONDARY_RACK_CONTROLLER);
         if !config.is_known(primary) || !config.is_known(Self::RELAY_VLAN) {

@@ -8,11 +8,11 @@ use tokio::sync::Mutex;
 
 use super::layout::Layout;
 use super::steps::{Made, Step};
-use crate::fleet::MachineGuard;
-use crate::maas::parse_mac;
-use crate::plugin::Object;
 use crate::prelude::*;
 use crate::resources::machines;
+use fleet::MachineGuard;
+use maas::parse_mac;
+use plugin::Object;
 
 /// How long the steps of one resource may take. Ctrl-C lets them finish, or a disk would be left
 /// with half its partitions.

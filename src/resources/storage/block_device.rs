@@ -7,11 +7,11 @@ use super::replacement::Leaving;
 use super::sizes::DiskSize;
 use super::steps::Step;
 use super::{access, pins, rules};
-use crate::fleet::Hardware;
-use crate::plugin::model::{Attr, Model as _};
-use crate::plugin::{Object, ToValue, Value};
 use crate::prelude::*;
 use crate::resources::common::pins::pin;
+use fleet::Hardware;
+use plugin::model::{Attr, Model as _};
+use plugin::{Object, ToValue, Value};
 
 /// The name, in the private state, of the sizes in bytes that the state counts in GiB. It is absent
 /// until the first refresh of a state from canonical/maas, which may have come by way of 0.1.0.
@@ -294,7 +294,7 @@ impl Stored for BlockDevice {
     }
 }
 
-impl Lifecycle<Fleet> for BlockDevice {
+impl Lifecycle<Maas> for BlockDevice {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let mut mounted: Vec<String> = Vec::new();
         let mut check = |block: &Draft<Partition>| {

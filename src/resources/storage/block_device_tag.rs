@@ -3,9 +3,9 @@ use super::layout::Layout;
 use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
 use super::planner;
 use super::steps::{Step, Target};
-use crate::plugin::model::Attr as _;
 use crate::prelude::api::Volume;
 use crate::prelude::*;
+use plugin::model::Attr as _;
 
 /// All the tags of a disk that is otherwise left as it is.
 ///
@@ -79,7 +79,7 @@ impl Stored for BlockDeviceTag {
     }
 }
 
-impl Lifecycle<Fleet> for BlockDeviceTag {
+impl Lifecycle<Maas> for BlockDeviceTag {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
         let new =

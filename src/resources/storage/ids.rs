@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 use tokio::sync::Mutex;
 
 use super::layout::{Holder, Layout};
-use crate::plugin::model::Referent;
 use crate::prelude::*;
+use plugin::model::Referent;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sort {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::ids::Sort;
-use crate::fleet::only;
 use crate::prelude::api::Volume;
 use crate::prelude::*;
+use fleet::only;
 
 /// The filesystem types by which MAAS marks a member of a RAID, a volume group and the like.
 const MEMBERSHIPS: [&str; 6] =

@@ -8,9 +8,9 @@ use super::layout::{Holder, Layout};
 use super::planner::filesystem::with_free_mount_points;
 use super::replacement::after_destroys;
 use super::steps::{Made, Step};
-use crate::plugin::model::{Key, Observe};
 use crate::prelude::*;
 use crate::resources::interfaces::confirm_gone;
+use plugin::model::{Key, Observe};
 
 /// An object in a machine's storage.
 pub struct Seen<T> {
@@ -59,7 +59,7 @@ fn partition_ids<R: Stored>(state: &R) -> Vec<u64> {
     numbers.filter(|(sort, _)| *sort == Sort::Partition).map(|(_, id)| id).collect()
 }
 
-pub trait Stored: Lifecycle<Fleet> + Observe<Remote = Seen<Self::View>> {
+pub trait Stored: Lifecycle<Maas> + Observe<Remote = Seen<Self::View>> {
     type View: Default + Send + Sync;
     /// Whether `view` looks at RAIDs or volume groups, which cost a request each.
     const SEES_GROUPS: bool = true;

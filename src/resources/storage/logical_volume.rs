@@ -154,7 +154,7 @@ impl Stored for LogicalVolume {
     }
 }
 
-impl Lifecycle<Fleet> for LogicalVolume {
+impl Lifecycle<Maas> for LogicalVolume {
     fn validate(config: &Draft<Self>) -> Result<()> {
         rules::validate_filesystem(config, [Self::FS_TYPE, Self::MOUNT_POINT, Self::MOUNT_OPTIONS])
     }

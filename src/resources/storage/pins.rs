@@ -3,10 +3,10 @@
 use super::layout::name_in_path;
 use super::planner::disk::Disk;
 use super::rules::Members;
-use crate::fleet::{Hardware, KnownDisk};
-use crate::plugin::model::Key;
 use crate::prelude::*;
 use crate::resources::common::pins::{listed, pin};
+use fleet::{Hardware, KnownDisk};
+use plugin::model::Key;
 
 /// The disk with the `id` that a state has, or else each that `wanted` could mean.
 pub fn disk(hardware: &Hardware, id: Option<u64>, wanted: &Disk, may_wipe: bool) -> String {

@@ -7,8 +7,8 @@ use super::planner::members::Seats;
 use super::rules::{self, Member, Members};
 use super::sizes;
 use super::steps::Step;
-use crate::plugin::model::Referent;
 use crate::prelude::*;
+use plugin::model::Referent;
 
 /// A software RAID of a machine's disks or partitions.
 ///
@@ -172,7 +172,7 @@ impl Stored for Raid {
     }
 }
 
-impl Lifecycle<Fleet> for Raid {
+impl Lifecycle<Maas> for Raid {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let Some(level) = config.get(Self::LEVEL) else { return Ok(()) };
         let least = match level.as_str() {

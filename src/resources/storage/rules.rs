@@ -3,8 +3,8 @@
 use super::ids::{self, Role, Sort};
 use super::layout::{Layout, name_in_path};
 use super::planner::filesystem::SWAP;
-use crate::plugin::model::{Key, Referent};
 use crate::prelude::*;
+use plugin::model::{Key, Referent};
 
 pub const FS_TYPES: [&str; 8] = ["ext2", "ext4", "xfs", "fat32", "vfat", SWAP, "btrfs", "zfsroot"];
 

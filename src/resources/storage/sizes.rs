@@ -1,7 +1,7 @@
 //! Between the whole gigabytes of a configuration and the aligned bytes that MAAS stores.
 
-use crate::plugin::model::Attr;
-use crate::plugin::{ToValue, Type, Value};
+use plugin::model::Attr;
+use plugin::{ToValue, Type, Value};
 
 pub const MIB: i64 = 1 << 20;
 const GIB: i64 = 1 << 30;

@@ -120,7 +120,7 @@ impl Stored for VolumeGroup {
     }
 }
 
-impl Lifecycle<Fleet> for VolumeGroup {
+impl Lifecycle<Maas> for VolumeGroup {
     fn validate(config: &Draft<Self>) -> Result<()> {
         if rules::count(config, [Self::BLOCK_DEVICES, Self::PARTITIONS]) == Some(0) {
             let detail = "List at least one member in `block_devices` or `partitions`.";

@@ -6,8 +6,8 @@ use tokio::sync::{Mutex, OnceCell};
 
 use super::store::PLACES;
 use super::{ADDRESS, Bmc, is_real, meaning};
-use crate::fleet::label;
 use crate::prelude::*;
+use fleet::label;
 
 /// The parameters beside the address that tell one BMC, or one group of its machines, from another.
 const SCOPES: [&str; 3] = ["port", "power_port", "project"];

@@ -16,10 +16,10 @@ pub use self::claims::{claim, holder};
 pub use self::probe::{Unanswered, probe};
 pub use self::store::{UNDO_TIME, Unstored};
 pub use self::trial::Trial;
-use crate::fleet::MachineGuard;
-pub use crate::maas::MANUAL;
-use crate::maas::parse_mac;
 use crate::prelude::*;
+use fleet::MachineGuard;
+pub use maas::MANUAL;
+use maas::parse_mac;
 
 pub const ADDRESS: &str = "power_address";
 pub const USER: &str = "power_user";

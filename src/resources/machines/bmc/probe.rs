@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::fleet::label;
 use crate::prelude::*;
+use fleet::label;
 
 const QUERY_FAILED: &str = "Failed to query node's BMC";
 const EVENTS_READ: usize = 20;

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Bmc, MANUAL, Trial};
-use crate::fleet::{self, MachineGuard, Record, label};
 use crate::prelude::*;
+use fleet::{MachineGuard, Record, label};
 
 /// How long an undo may take, even after an interruption.
 pub const UNDO_TIME: Duration = Duration::from_secs(120);

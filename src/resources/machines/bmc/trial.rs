@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::store::require_own_bmc;
 use super::{Bmc, MANUAL};
-use crate::fleet::{MachineGuard, Record, SavedPower, Topic, Work, label};
 use crate::prelude::*;
 use crate::resources::machines::require_unlocked;
+use fleet::{MachineGuard, Record, SavedPower, Topic, Work, label};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Trial {

@@ -4,10 +4,10 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Machine;
-use crate::plugin::model::{Attr as _, Key};
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc};
 use crate::resources::machines::label;
+use plugin::model::{Attr as _, Key};
 
 /// The engine's attribute, which the model does not have.
 const KEEP_ON_DESTROY: Key<Machine, bool> = Key::new("keep_on_destroy");

@@ -15,11 +15,11 @@ pub use self::seen::Seen;
 use self::spellings::{Architecture, Hostname, JsonObject, TagName};
 use super::bmc::POWER_TYPES;
 use super::{commissioning, guard, label, plan_closing, require_unlocked};
-use crate::maas::Status;
-use crate::plugin::model::Spelled;
 use crate::prelude::*;
 use crate::resources::interfaces::TakenOver;
 use crate::resources::inventory::untagged;
+use maas::Status;
+use plugin::model::Spelled;
 
 /// A machine in MAAS's inventory.
 ///
@@ -206,7 +206,7 @@ impl Machine {
     }
 }
 
-impl Lifecycle<Fleet> for Machine {
+impl Lifecycle<Maas> for Machine {
     fn validate(config: &Draft<Self>) -> Result<()> {
         plan::validate(config)
     }

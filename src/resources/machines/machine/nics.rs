@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::fleet::{InterfaceEdit, Node, Reach};
 use crate::prelude::*;
+use fleet::{InterfaceEdit, Node, Reach};
 
 /// The MAC addresses of all interfaces, each once.
 pub fn addresses(machine: &api::Machine) -> Vec<String> {

@@ -1,12 +1,12 @@
 //! What a machine's configuration must satisfy, and what its plan shows.
 
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
-use crate::fleet::Reach;
-use crate::plugin::Value;
-use crate::plugin::model::Attr as _;
 use crate::prelude::*;
 use crate::resources::interfaces::node::window_warning;
 use crate::resources::machines::{commissioning, require_unlocked};
+use fleet::Reach;
+use plugin::Value;
+use plugin::model::Attr as _;
 
 pub fn validate(config: &Draft<Machine>) -> Result<()> {
     if config.get(Machine::COMMISSION) == Some(true) && config.get(Machine::DEPLOYED) == Some(true)

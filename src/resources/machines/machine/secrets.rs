@@ -1,9 +1,10 @@
 //! The write-only power settings: checks them, and plans them by comparing with MAAS's.
 
+use super::spellings::AsParameters as _;
 use super::{COMMISSIONING_OWED, Machine, seen};
-use crate::plugin::model::Key;
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc};
+use plugin::model::Key;
 
 /// The engine's attribute for work that is left. Nothing depends on it, so it can be unknown.
 const PENDING: Key<Machine, ()> = Key::new("pending");

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use super::spellings::AsParameters as _;
 use super::{Machine, nics};
-use crate::maas::Status;
-use crate::plugin::model::Attr as _;
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc};
 use crate::resources::machines::plan_closing;
 use crate::resources::storage::sizes;
+use maas::Status;
+use plugin::model::Attr as _;
 
 /// In private state, the settings that commissioning put in place of the configured ones.
 const REWRITTEN: &str = "rewritten_bmc";

@@ -1,8 +1,8 @@
 //! The kinds of text that only a machine has.
 
-use crate::plugin::model::{Spelled, Spelling};
 use crate::prelude::*;
 use crate::resources::common::names::{HOSTNAME, is_hostname};
+use plugin::model::{Spelled, Spelling};
 
 /// A DNS label, or an FQDN.
 pub struct Hostname;
@@ -51,8 +51,12 @@ impl Spelling for JsonObject {
     }
 }
 
-impl Spelled<JsonObject> {
-    pub fn parameters(&self) -> api::PowerParameters {
+pub trait AsParameters {
+    fn parameters(&self) -> api::PowerParameters;
+}
+
+impl AsParameters for Spelled<JsonObject> {
+    fn parameters(&self) -> api::PowerParameters {
         serde_json::from_str(self).unwrap_or_default()
     }
 }

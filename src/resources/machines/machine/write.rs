@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use futures_util::future::{OptionFuture, try_join_all};
 
+use super::spellings::AsParameters as _;
 use super::{COMMISSIONING_OWED, Machine, Seen, identity, nics, seen};
-use crate::fleet::{MachineGuard, Node};
-use crate::maas::Status;
-use crate::plugin::model::{Attr as _, Key};
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc, Trial, Unstored};
 use crate::resources::machines::{commissioning, guard, label, require_unlocked, tags};
+use fleet::{MachineGuard, Node};
+use maas::Status;
+use plugin::model::{Attr as _, Key};
 
 const USUAL_ARCHITECTURE: &str = "amd64/generic";
 
@@ -167,7 +168,7 @@ pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
              this resource's, import it:\n\n{}",
                 label(&machine),
                 machine.status,
-                crate::plugin::import_block("maas_machine", &machine.system_id),
+                plugin::import_block("maas_machine", &machine.system_id),
             );
             return Err(Diagnostic::error("The object already exists", detail));
         }

@@ -156,7 +156,7 @@ impl Power {
     }
 }
 
-impl Lifecycle<Fleet> for Power {
+impl Lifecycle<Maas> for Power {
     fn validate(config: &Draft<Self>) -> Result<()> {
         plan::validate(config)
     }

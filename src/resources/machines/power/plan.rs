@@ -1,13 +1,13 @@
 //! What a power configuration must satisfy, and what its plan shows.
 
 use super::{Power, state};
-use crate::maas::Status;
-use crate::plugin::Value;
-use crate::plugin::model::Key;
 use crate::prelude::*;
 use crate::resources::machines::bmc::Bmc;
 use crate::resources::machines::switch::{self, OFF};
 use crate::resources::machines::{bmc, commissioning, foreseen, label, require_unlocked};
+use maas::Status;
+use plugin::Value;
+use plugin::model::Key;
 
 /// The arguments whose change has the settings compared with MAAS's, and sent if they differ.
 pub const SETTINGS: [Key<Power, ()>; 8] = [

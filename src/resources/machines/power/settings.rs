@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Power, Seen};
-use crate::fleet::MachineGuard;
-use crate::maas::Status;
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc, MANUAL, Trial, UNDO_TIME, Unanswered, Unstored};
 use crate::resources::machines::{commissioning, label, tags};
+use fleet::MachineGuard;
+use maas::Status;
 
 /// Tells a fallback from manual power that somebody chose, even to a run without the state.
 const FALLBACK_TAG: &str = "manual-power-fallback";

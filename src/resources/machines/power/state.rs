@@ -1,10 +1,10 @@
 //! Brings a machine to the power state asked for, or refuses.
 
 use super::Power;
-use crate::maas::Status::{self, *};
 use crate::prelude::*;
 use crate::resources::machines::switch::{self, OFF, ON};
 use crate::resources::machines::{bmc, commissioning, guard, label, require_unlocked};
+use maas::Status::{self, *};
 
 /// Whether a machine of this status can be switched to `wanted`.
 pub fn allows(status: Status, wanted: &str) -> bool {

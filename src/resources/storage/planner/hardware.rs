@@ -4,10 +4,10 @@
 //! or checks. A disk that the resource added to the inventory has typed values, which can change.
 
 use super::disk::Disk;
-use crate::fleet::only;
 use crate::prelude::*;
 use crate::resources::storage::layout::Layout;
 use crate::resources::storage::sizes;
+use fleet::only;
 
 /// For an added disk that declares none. MAAS needs one.
 const BLOCK_SIZE: i64 = 512;

@@ -1,8 +1,8 @@
 //! The members of RAIDs and volume groups.
 
-use crate::plugin::model::Referent;
 use crate::prelude::*;
 use crate::resources::storage::layout::{Holder, Layout, name_in_path, pick};
+use plugin::model::Referent;
 
 /// The four arguments that list members, in the order in which [`Seat::list`] counts them.
 const LISTS: [&str; 4] = ["block_devices", "partitions", "spare_devices", "spare_partitions"];

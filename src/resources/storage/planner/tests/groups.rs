@@ -4,7 +4,6 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::machines::{is_untouched, layouts};
-use crate::plugin::{Object, ToValue as _, Value};
 use crate::prelude::Result;
 use crate::prelude::api::{self, Volume};
 use crate::resources::storage::layout::{Holder, Layout};
@@ -16,6 +15,7 @@ use crate::resources::storage::raid::Raid;
 use crate::resources::storage::sizes;
 use crate::resources::storage::steps::Step;
 use crate::resources::storage::volume_group::VolumeGroup;
+use plugin::{Object, ToValue as _, Value};
 
 fn declare<R: Stored>(name: &str, arguments: Vec<(&'static str, Value)>) -> R {
     let common = [("machine", "host".to_value()), ("name", name.to_value())];

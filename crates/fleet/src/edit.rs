@@ -1,0 +1,179 @@
+//! Edits of interfaces: direct where MAAS allows them, and in a shared window on a running host.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::error::label;
+use super::window::{self, OpenWindow};
+use super::{Error, Fleet, MachineGuard, Node, Refusal, Result};
+use maas::{Interface, Machine, Status};
+
+/// How long an edit may take once it has begun to write.
+const EDIT_TIME: Duration = Duration::from_secs(120);
+
+/// How far an edit goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reach {
+    /// Only names, MACs, link state and speeds, which MAAS takes on a Deployed machine.
+    Surface,
+    Full,
+}
+
+/// One resource's turn at the interfaces of a machine or a device.
+pub struct InterfaceEdit {
+    guard: MachineGuard,
+    is_device: bool,
+    window: Option<OpenWindow>,
+}
+
+impl Fleet {
+    /// Runs `edit` under the node's lock. If a window is open by then, this returns only once it is
+    /// closed, whatever the deadline, and succeeds only if closing does.
+    pub async fn edit_interfaces<T, E: From<Error>>(
+        &self,
+        node: &Node,
+        edit: impl AsyncFnOnce(&mut InterfaceEdit) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut turn = self.begin_edit(node).await?;
+        let outcome = edit(&mut turn).await;
+        turn.finish(outcome.is_ok()).await?;
+        outcome
+    }
+
+    /// Whether an edit would open a window, or why it would be refused. Writes nothing.
+    pub async fn needs_window(&self, system_id: &str, reach: Reach) -> Result<bool> {
+        match self.machine_head(&self.slot(system_id)).await? {
+            Some(machine) if !self.has_open_window(&machine) => self.admit(&machine, reach).await,
+            _ => Ok(false),
+        }
+    }
+
+    /// Whether the machine has a window that another run, live or dead, has not closed. Its status,
+    /// owner, OS and power settings are then not its own. Taking its lock settles that.
+    pub fn has_open_window(&self, machine: &Machine) -> bool {
+        self.slot(&machine.system_id).before_window().is_none() && window::is_left(self, machine)
+    }
+
+    /// Like [`has_open_window`](Self::has_open_window), for a node.
+    pub async fn node_has_open_window(&self, node: &Node) -> Result<bool> {
+        if node.is_device {
+            return Ok(false);
+        }
+        let machine = self.machine_head(&self.slot(&node.system_id)).await?;
+        Ok(machine.is_some_and(|machine| self.has_open_window(&machine)))
+    }
+
+    /// Whether an interrupted edit was about to create `object`, which is then the caller's.
+    pub async fn take_orphan(&self, node: &Node, object: &str) -> Result<bool> {
+        if self.node_has_open_window(node).await? {
+            // This only recovers. It must not wait for a sibling's window, which its edit can share.
+            self.begin_edit(node).await?.window.inspect(OpenWindow::touch);
+        }
+        Ok(self.slot(&node.system_id).state().orphans.remove(object))
+    }
+
+    /// What closing the machine's windows could not put back, each said once.
+    pub fn take_notices(&self, system_id: &str) -> Vec<String> {
+        std::mem::take(&mut self.slot(system_id).state().notices)
+    }
+
+    async fn begin_edit(&self, node: &Node) -> Result<InterfaceEdit> {
+        let slot = self.slot(&node.system_id);
+        let guard = self.hold(&slot).await?;
+        if self.node_has_open_window(node).await? {
+            window::settle(&guard.access).await?;
+        }
+        let window = slot.state().window.clone();
+        Ok(InterfaceEdit { guard, is_device: node.is_device, window })
+    }
+
+    /// Whether the edit needs a window; an error if it cannot be made at all.
+    pub(super) async fn admit(&self, machine: &Machine, reach: Reach) -> Result<bool> {
+        let refuse = |reason| Err(Error::Refused { machine: label(machine), reason });
+        match machine.status {
+            _ if machine.locked => return refuse(Refusal::Locked),
+            Status::Deployed => {}
+            Status::New
+            | Status::Ready
+            | Status::Allocated
+            | Status::Broken
+            | Status::FailedTesting => return Ok(false),
+            status => return refuse(Refusal::Status(status)),
+        }
+        if !self.settings().edit_deployed_machines {
+            return refuse(Refusal::NotEnabled);
+        }
+        if let Some(owner) = &machine.owner
+            && owner != self.username().await?
+        {
+            return refuse(Refusal::OtherOwner(owner.clone()));
+        }
+        match &machine.pod {
+            _ if reach == Reach::Surface => Ok(false),
+            _ if machine.is_ephemeral() => refuse(Refusal::Ephemeral),
+            Some(pod) => refuse(Refusal::Composed(pod.name.clone())),
+            None => Ok(true),
+        }
+    }
+}
+
+impl InterfaceEdit {
+    /// The interfaces as they are now.
+    pub async fn interfaces(&self) -> Result<Vec<Interface>> {
+        self.guard.interfaces().await
+    }
+
+    /// The whole machine as it is now, which costs five times as much.
+    pub async fn machine(&self) -> Result<Arc<Machine>> {
+        self.guard.machine().await
+    }
+
+    /// Makes the machine take writes of this reach, opening a window if it must. Call it only when
+    /// there is something to write. Opening may wait for another run, which may edit meanwhile.
+    ///
+    /// From here on the edit is not interrupted: a few short calls are better finished than cut.
+    pub async fn open(&mut self, reach: Reach) -> Result<&MachineGuard> {
+        if !self.is_device && self.window.is_none() && self.may_need_window(reach).await {
+            self.window = window::open(&self.guard.access, reach).await?;
+        }
+        if self.guard.access.fleet.cancel.is_cancelled() {
+            return Err(maas::Error::Cancelled.into());
+        }
+        self.guard.detach(EDIT_TIME);
+        Ok(&self.guard)
+    }
+
+    /// Like [`open`](Self::open), for an edit that is about to create `object`. If the run dies,
+    /// the next one is told so by [`Fleet::take_orphan`].
+    pub async fn open_to_create(&mut self, object: &str) -> Result<&MachineGuard> {
+        self.open(Reach::Full).await?;
+        if let Some(window) = &self.window {
+            window.record_creating(&self.guard.access.fleet, object).await?;
+        }
+        Ok(&self.guard)
+    }
+
+    /// An earlier read is enough to go ahead without a window, since MAAS checks the status again.
+    /// Anything else is decided on a new read.
+    async fn may_need_window(&self, reach: Reach) -> bool {
+        let access = &self.guard.access;
+        match access.fleet.machine_head(&access.slot).await {
+            Ok(Some(machine)) => access.fleet.admit(&machine, reach).await != Ok(false),
+            _ => true,
+        }
+    }
+
+    async fn finish(self, succeeded: bool) -> Result<()> {
+        let Self { guard, window, .. } = self;
+        let Some(window) = window else {
+            if !succeeded {
+                // The status that the edit went by may be the reason.
+                guard.access.slot.invalidate();
+            }
+            return Ok(());
+        };
+        window.touch();
+        drop(guard);
+        window.closed().await
+    }
+}

@@ -1,0 +1,132 @@
+//! What can go wrong, and what to do about it.
+
+use explain::Explain;
+use maas::Status;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Maas(#[from] maas::Error),
+    #[error("{reference:?} could mean {}. Use an id that fits only one", candidates.join(" or "))]
+    Ambiguous { noun: &'static str, reference: String, candidates: Vec<String> },
+    #[error(
+        "timed out waiting for {what}. Apply again, or allow more time in the `timeouts` block"
+    )]
+    TimedOut { what: String },
+    #[error("the interfaces of {machine} cannot be changed: {reason}")]
+    Refused { machine: String, reason: Refusal },
+    #[error(
+        "{file} records work that a run has not finished, but is damaged or from a newer provider. It \
+         was not acted on. Upgrade the provider, or check that work by hand and remove the record \
+         with {removal}"
+    )]
+    UnreadableRecord { file: String, removal: String },
+    /// Closing failed, and may succeed when it is tried again.
+    #[error(
+        "the edit window of {machine} is still open, so MAAS may show the machine as Testing or \
+         Broken and with manual power. The host was not touched. Apply again to \
+         close it. The cause was: {cause}"
+    )]
+    WindowOpen { machine: String, cause: Box<Error> },
+    #[error(
+        "{name} has lent out {addresses}, and has not got it back. The next apply \
+         puts it back. The cause was: {cause}"
+    )]
+    Handover { name: String, addresses: String, cause: Box<Error> },
+    /// Closing needs a person.
+    #[error("the edit window of {machine} needs attention: {advice}")]
+    WindowStuck { machine: String, advice: String },
+}
+
+/// Why the interfaces of a machine cannot be changed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error(
+        "it is Deployed. Set `edit_deployed_machines = true` in the provider block to change \
+         MAAS's records of a running host, or release the machine first"
+    )]
+    NotEnabled,
+    #[error("it is locked. Unlock it first")]
+    Locked,
+    #[error("it is deployed by {0}. Use that user's API key, or release the machine first")]
+    OtherOwner(String),
+    #[error("it runs an ephemeral deployment, which MAAS could restart. Release it first")]
+    Ephemeral,
+    #[error("it is a Deployed VM of the VM host {0}, which controls its power. Release it first")]
+    Composed(String),
+    #[error(
+        "its status is {0}. Apply again when it is New, Ready, Allocated, Broken, Failed testing \
+         or Deployed"
+    )]
+    Status(Status),
+}
+
+impl Explain for Error {
+    fn summary(&self) -> String {
+        match self {
+            Self::Maas(error) => error.summary(),
+            Self::Ambiguous { noun, .. } => format!("Ambiguous {noun}"),
+            Self::TimedOut { .. } => "Timed out".into(),
+            Self::Refused { .. } => "Interfaces cannot be changed".into(),
+            Self::UnreadableRecord { .. } => "Unreadable recovery record".into(),
+            Self::WindowOpen { .. } => "Edit window is still open".into(),
+            Self::Handover { .. } => "A DNS name lacks an address".into(),
+            Self::WindowStuck { .. } => "Edit window needs attention".into(),
+        }
+    }
+
+    fn suspects(&self) -> Vec<String> {
+        self.maas().map(Explain::suspects).unwrap_or_default()
+    }
+
+    fn is_passing(&self) -> bool {
+        self.is_timed_out() || self.maas().is_some_and(Explain::is_passing)
+    }
+}
+
+impl Error {
+    pub fn maas(&self) -> Option<&maas::Error> {
+        match self {
+            Self::Maas(error) => Some(error),
+            _ => None,
+        }
+    }
+
+    pub fn is_gone(&self) -> bool {
+        self.maas().is_some_and(maas::Error::is_gone)
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.maas().is_some_and(maas::Error::is_cancelled)
+    }
+
+    pub fn is_timed_out(&self) -> bool {
+        matches!(self, Self::TimedOut { .. }) || self.maas().is_some_and(maas::Error::is_timed_out)
+    }
+
+    pub(super) fn gone(system_id: &str) -> Self {
+        maas::Error::Gone { reason: format!("machine {system_id} no longer exists") }.into()
+    }
+}
+
+/// The one match of a reference, if any. `name` describes a candidate when there are several.
+pub fn only<T>(
+    noun: &'static str,
+    reference: &str,
+    matches: impl IntoIterator<Item = T>,
+    name: impl Fn(&T) -> String,
+) -> Result<Option<T>> {
+    let mut matches: Vec<T> = matches.into_iter().collect();
+    if matches.len() > 1 {
+        let candidates = matches.iter().map(name).collect();
+        return Err(Error::Ambiguous { noun, reference: reference.to_owned(), candidates });
+    }
+    Ok(matches.pop())
+}
+
+/// Names a machine in a message.
+pub fn label(machine: &maas::Machine) -> String {
+    format!("{} ({})", machine.hostname, machine.system_id)
+}

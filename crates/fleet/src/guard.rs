@@ -1,0 +1,166 @@
+//! The per-machine lock, which is the only way to write to a machine.
+
+use std::ops::Deref;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::Instant;
+
+use super::slot::Slot;
+use super::{Error, Fleet, Result, window};
+use maas::{Interface, Machine, MachineParams, MachineWriter, PowerParameters, Status};
+
+/// Terraform plans a change again just before it applies it. What was read for that, after the last
+/// write, is not worth reading twice.
+const RECENT: Duration = Duration::from_secs(2);
+
+/// The right to write to one machine. Other writers in this process wait until it is dropped.
+pub struct MachineGuard {
+    pub(super) access: Access,
+    taken: Instant,
+    _held: OwnedMutexGuard<()>,
+}
+
+/// Reads and writes of one machine that keep the shared reads honest. Its holder has the lock.
+#[derive(Clone)]
+pub(super) struct Access {
+    pub fleet: Fleet,
+    pub slot: Arc<Slot>,
+}
+
+/// A machine's writer. Dropping it outdates what was read of the machine.
+pub struct Writing<'a> {
+    writer: MachineWriter,
+    slot: &'a Slot,
+    only_interfaces: bool,
+}
+
+impl Fleet {
+    /// Waits for this process's other writers and for any run's edit window. A window that a dead
+    /// run left open is closed first.
+    pub async fn lock(&self, system_id: &str) -> Result<MachineGuard> {
+        let slot = self.slot(system_id);
+        loop {
+            let guard = self.hold(&slot).await?;
+            if slot.state().window.is_none() {
+                window::settle(&guard.access).await?;
+                return Ok(guard);
+            }
+            drop(guard);
+            self.wait_until_closed(&slot).await?;
+        }
+    }
+
+    /// Takes the lock, whether or not a window is open.
+    pub(super) async fn hold(&self, slot: &Arc<Slot>) -> Result<MachineGuard> {
+        let what = || format!("another change to machine {}", slot.system_id);
+        let held = self.wait(what, slot.writing.clone().lock_owned()).await?;
+        let access = Access { fleet: self.clone(), slot: slot.clone() };
+        Ok(MachineGuard { access, taken: Instant::now(), _held: held })
+    }
+}
+
+impl MachineGuard {
+    pub fn system_id(&self) -> &str {
+        &self.access.slot.system_id
+    }
+
+    /// The machine, from a read begun after the lock was taken and after the last write.
+    pub async fn find(&self) -> Result<Option<Arc<Machine>>> {
+        self.access.fleet.read_machine(&self.access.slot, Some(self.taken)).await
+    }
+
+    /// Like [`find`](Self::find), but it is an error if the machine is gone.
+    pub async fn machine(&self) -> Result<Arc<Machine>> {
+        self.find().await?.ok_or_else(|| Error::gone(self.system_id()))
+    }
+
+    /// The BMC settings, as fresh as [`machine`](Self::machine).
+    pub async fn power_parameters(&self) -> Result<PowerParameters> {
+        self.access.fleet.read_power(&self.access.slot, Some(self.taken)).await
+    }
+
+    /// Like [`machine`](Self::machine), but the read may have begun moments before the lock was
+    /// taken. Not for a guard that keeps a machine in use from harm.
+    pub async fn recent_machine(&self) -> Result<Arc<Machine>> {
+        let (Access { fleet, slot }, since) = (&self.access, self.taken.checked_sub(RECENT));
+        fleet.read_machine(slot, since).await?.ok_or_else(|| Error::gone(self.system_id()))
+    }
+
+    /// The interfaces, as fresh as [`recent_machine`](Self::recent_machine) at a fifth of the cost.
+    pub async fn interfaces(&self) -> Result<Vec<Interface>> {
+        self.access.fleet.read_interfaces(&self.access.slot, self.taken.checked_sub(RECENT)).await
+    }
+
+    /// Updates the machine and keeps the reply, which saves the next read.
+    pub async fn update(&self, params: &MachineParams) -> Result<Arc<Machine>> {
+        let sets_power = params.power_type.is_some() || params.power_parameters.is_some();
+        if sets_power
+            && self.access.fleet.settings().edit_deployed_machines
+            && self.machine().await?.status == Status::Deployed
+        {
+            // A BMC that arrives while another run opens a window would power-cycle the host.
+            return window::excluding_others(&self.access, self.access.update(params)).await;
+        }
+        self.access.update(params).await
+    }
+
+    /// For every other write. Use it within one statement: `guard.writer().lock().await?`.
+    pub fn writer(&self) -> Writing<'_> {
+        self.access.writer()
+    }
+
+    /// A writer for interfaces only, which spares the machine's status from being read again.
+    pub fn interface_writer(&self) -> Writing<'_> {
+        let mut writing = self.access.writer();
+        writing.only_interfaces = true;
+        writing
+    }
+
+    /// Goes on with a new deadline and without the cancellation, to undo what was done so far.
+    pub fn detach(&mut self, time: Duration) {
+        self.access.fleet = self.access.fleet.detached(time);
+    }
+}
+
+impl Access {
+    pub fn writer(&self) -> Writing<'_> {
+        let last_read = self.slot.state().machine.last().cloned().flatten();
+        last_read.inspect(|machine| self.fleet.note_tenancy(machine));
+        let writer = self.fleet.client.machine_writer(&self.fleet.shared.key, &self.slot.system_id);
+        Writing { writer, slot: &self.slot, only_interfaces: false }
+    }
+
+    pub async fn update(&self, params: &MachineParams) -> Result<Arc<Machine>> {
+        let reply = self.writer().update(params).await;
+        self.keep(reply)
+    }
+
+    /// Keeps the reply to a write that shows the machine as the write left it.
+    pub fn keep(&self, reply: maas::Result<Machine>) -> Result<Arc<Machine>> {
+        Ok(self.fleet.remember_machine(reply?))
+    }
+
+    pub async fn reread(&self) -> Result<Arc<Machine>> {
+        self.fleet.reread(&self.slot).await
+    }
+}
+
+impl Deref for Writing<'_> {
+    type Target = MachineWriter;
+
+    fn deref(&self) -> &MachineWriter {
+        &self.writer
+    }
+}
+
+impl Drop for Writing<'_> {
+    fn drop(&mut self) {
+        if self.only_interfaces {
+            self.slot.state().interfaces_written = Some(Instant::now());
+        } else {
+            self.slot.invalidate();
+        }
+    }
+}

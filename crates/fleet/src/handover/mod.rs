@@ -1,0 +1,207 @@
+//! Lets DNS names and a link share an address, in either order.
+//!
+//! A name reserves each address that nothing else holds, and MAAS then refuses to link it. When an
+//! address goes, MAAS deletes each name that has no other, with all its records. So the address is
+//! taken out of its names, changes hands, and is put back. A record remembers the names meanwhile.
+
+mod claims;
+mod reservations;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use claims::Claim;
+use claims::{Claims, Subject, Use};
+
+use super::batch::Batcher;
+use super::{Error, Fleet, Life, Record, Result, Topic, Work};
+use maas::{DnsResource, DnsResourceParams};
+
+/// For putting addresses back, which goes on after a timeout or an interruption.
+const RESTORE_TIME: Duration = Duration::from_secs(60);
+
+#[derive(Default)]
+pub(super) struct Handovers {
+    claims: Claims,
+    lists: Batcher<(), Arc<[DnsResource]>>,
+}
+
+/// A DNS name, and the addresses that it is to get back.
+#[derive(Clone, Serialize, Deserialize)]
+struct Loan {
+    id: u64,
+    fqdn: String,
+    addresses: Vec<String>,
+}
+
+impl Work for Vec<Loan> {
+    const KIND: &'static str = "handover";
+}
+
+/// Addresses that are out of their DNS names until [`restore`](Self::restore).
+#[must_use]
+pub struct Detached {
+    fleet: Fleet,
+    loans: Option<Record<Vec<Loan>>>,
+    _names: Claim,
+}
+
+impl Fleet {
+    /// Waits for this process's other work on these addresses, and on the DNS name if one is given.
+    pub async fn claim_addresses(&self, addresses: &[String], fqdn: Option<&str>) -> Result<Claim> {
+        let addresses = addresses.iter().cloned().map(Subject::Address);
+        let name = fqdn.map(|fqdn| Subject::Name(fqdn.to_ascii_lowercase()));
+        self.claim(addresses.chain(name).collect(), Use::Sole).await
+    }
+
+    /// Waits for this process's other requests for the next free address.
+    pub async fn claim_next_free(&self) -> Result<Claim> {
+        self.claim(vec![Subject::NextFree], Use::Sole).await
+    }
+
+    /// Keeps this process's requests for the next free address away, so that after a kill none of
+    /// them takes another reservation for its own.
+    pub async fn hold_off_next_free(&self) -> Result<Claim> {
+        self.claim(vec![Subject::NextFree], Use::Shared).await
+    }
+
+    /// Every DNS name, from a read that begins after this call. MAAS cannot filter them by address.
+    pub async fn dns_names(&self) -> Result<Arc<[DnsResource]>> {
+        let fetch = |_| async {
+            let listed = self.batch_client().dns_resources().list().await;
+            listed.into_iter().map(|names| ((), names.into())).collect()
+        };
+        match self.wait(|| "MAAS".into(), self.shared.handovers.lists.join((), fetch)).await? {
+            Some(names) => Ok(names),
+            None => Ok(self.client.dns_resources().list().await?.into()),
+        }
+    }
+
+    /// Takes claimed addresses out of every DNS name that has them.
+    ///
+    /// A release empties an AUTO link's address but leaves it in its names, which would still go
+    /// with the link. Those of `interfaces` are dropped for good.
+    pub async fn detach(&self, addresses: &[String], interfaces: &[u64]) -> Result<Detached> {
+        let loan = |name: &DnsResource| {
+            let is_hollow = name.ip_addresses.iter().any(|held| {
+                held.ip.is_empty()
+                    && held.interface_set.iter().any(|nic| interfaces.contains(&nic.id))
+            });
+            let mut taken = name.addresses();
+            taken.retain(|address| addresses.contains(address));
+            let is_affected = is_hollow || !taken.is_empty();
+            is_affected.then(|| Loan { id: name.id, fqdn: name.fqdn.clone(), addresses: taken })
+        };
+        let loans: Vec<Loan> = if addresses.is_empty() && interfaces.is_empty() {
+            Vec::new()
+        } else {
+            self.dns_names().await?.iter().filter_map(loan).collect()
+        };
+        let names = loans.iter().map(|loan| Subject::Name(loan.fqdn.to_ascii_lowercase()));
+        let names = self.claim(names.collect(), Use::Shared).await?;
+        let loans = match loans.is_empty() {
+            true => None,
+            false => Some(self.begin(Topic::of(()), loans).await?),
+        };
+        let detached = Detached { fleet: self.clone(), loans, _names: names };
+        for loan in detached.loans.iter().flat_map(|loans| loans.iter()) {
+            let without = |held: &mut Vec<String>| held.retain(|it| !loan.addresses.contains(it));
+            if let Err(error) = self.edit_name(loan.id, without).await {
+                return detached.restore(Err(error)).await;
+            }
+        }
+        Ok(detached)
+    }
+
+    /// Runs `link`, and if only DNS names stand in its way, again once they have made room.
+    pub(super) async fn hand_over<T, F>(&self, address: &str, link: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let addresses = [address.to_owned()];
+        let _claim = self.claim_addresses(&addresses, None).await?;
+        let refusal = match link().await {
+            Err(Error::Maas(refusal)) if refusal.is_taken() => refusal,
+            outcome => return outcome,
+        };
+        let reserved = self.client.ip_addresses().list_own(Some(address)).await?;
+        if !reserved.iter().any(|held| held.interface_set.is_empty()) {
+            return Err(refusal.into());
+        }
+        let detached = self.detach(&addresses, &[]).await?;
+        if detached.loans.is_none() {
+            return Err(refusal.into());
+        }
+        let outcome = match self.client.ip_addresses().release(address).await {
+            Ok(()) => link().await,
+            Err(error) => Err(error.into()),
+        };
+        detached.restore(outcome).await
+    }
+
+    /// The DNS names that a killed run has left short of an address.
+    pub async fn unfinished_handovers(&self) -> Result<Vec<String>> {
+        let describe = |loan: Loan| format!("{} ({})", loan.fqdn, loan.addresses.join(", "));
+        Ok(self.loans_up_to(Life::Dead).await?.map(describe).collect())
+    }
+
+    /// Whether a run that may be dead has left the address out of a DNS name.
+    pub async fn is_on_loan(&self, address: &str) -> Result<bool> {
+        let mut loans = self.loans_up_to(Life::Unknown).await?;
+        Ok(loans.any(|loan| loan.addresses.iter().any(|it| it == address)))
+    }
+
+    async fn loans_up_to(&self, life: Life) -> Result<impl Iterator<Item = Loan> + use<>> {
+        let left = self.left::<Vec<Loan>>(None).await?;
+        Ok(left.into_iter().filter(move |it| it.life <= life).flat_map(|it| it.work))
+    }
+
+    /// Puts back what killed runs took out of DNS names, and frees what they left.
+    pub async fn finish_handovers(&self) -> Result<()> {
+        let _claim = self.claim(vec![Subject::Recovery], Use::Sole).await?;
+        while let Some(loans) = self.resume(None, |_| true).await? {
+            self.repay(loans).await?;
+        }
+        self.finish_disposals().await
+    }
+
+    async fn repay(&self, loans: Record<Vec<Loan>>) -> Result<()> {
+        for loan in loans.iter() {
+            let with = |held: &mut Vec<String>| {
+                let missing = loan.addresses.iter().filter(|it| !held.contains(it));
+                held.extend(missing.cloned().collect::<Vec<_>>());
+            };
+            self.edit_name(loan.id, with).await.map_err(|cause| Error::Handover {
+                name: loan.fqdn.clone(),
+                addresses: loan.addresses.join(", "),
+                cause: Box::new(cause),
+            })?;
+        }
+        loans.finish().await
+    }
+
+    /// Changes the addresses of a DNS name, unless somebody has deleted it.
+    async fn edit_name(&self, id: u64, edit: impl FnOnce(&mut Vec<String>)) -> Result<()> {
+        let _claim = self.claim(vec![Subject::List(id)], Use::Sole).await?;
+        let Some(name) = self.client.dns_resources().find(id).await? else { return Ok(()) };
+        let mut addresses = name.addresses();
+        edit(&mut addresses);
+        if addresses.len() != name.ip_addresses.len() || addresses != name.addresses() {
+            let params = DnsResourceParams { ip_addresses: Some(addresses), ..Default::default() };
+            self.client.dns_resources().update(id, &params).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Detached {
+    /// Puts the addresses back whatever the `outcome` of the work in between, and passes that on.
+    pub async fn restore<T, E: From<Error>>(self, outcome: Result<T, E>) -> Result<T, E> {
+        if let Some(loans) = self.loans {
+            self.fleet.detached(RESTORE_TIME).repay(loans).await?;
+        }
+        outcome
+    }
+}

@@ -1,0 +1,202 @@
+//! Finds a machine by whatever the user calls it, without listing the fleet.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use super::batch::Batcher;
+use super::error::{label, only};
+use super::machines::readable;
+use super::{Fleet, Result, locked};
+use maas::{Interface, Machine, MachineFilter, parse_mac};
+
+/// The characters of the system ids that MAAS makes.
+const ID_ALPHABET: &str = "34678abcdefghkmnpqrstwxy";
+const ID_LENGTH: usize = 6;
+
+/// A name that MAAS's lists can filter on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Name {
+    Host(String),
+    Mac(String),
+}
+
+impl Name {
+    /// What `reference` may be, the likeliest first.
+    pub fn readings(reference: &str) -> Vec<Self> {
+        let host = reference.split('.').next().filter(|host| {
+            !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        });
+        let mac = parse_mac(reference).map(Self::Mac);
+        mac.into_iter().chain(host.map(|host| Self::Host(host.to_owned()))).collect()
+    }
+
+    /// A filter for names that are all of one kind.
+    pub fn filter(names: &[Self]) -> MachineFilter {
+        let mut filter = MachineFilter::default();
+        for name in names {
+            match name {
+                Self::Mac(mac) => filter.mac_address.push(mac.clone()),
+                // MAAS compares the case, and DNS does not.
+                Self::Host(host) => filter.hostname.extend([host.clone(), host.to_lowercase()]),
+            }
+        }
+        filter.hostname.dedup();
+        filter
+    }
+
+    pub fn fits(&self, hostname: &str, interfaces: &[Interface]) -> bool {
+        match self {
+            Self::Host(host) => host.eq_ignore_ascii_case(hostname),
+            Self::Mac(mac) => interfaces.iter().any(|nic| nic.mac_address == *mac),
+        }
+    }
+
+    /// Whether the rest of the reference that this was read from, its domain, fits too.
+    pub fn fits_domain(&self, reference: &str, fqdn: &str) -> bool {
+        let reference = reference.trim_end_matches('.');
+        matches!(self, Self::Mac(_))
+            || !reference.contains('.')
+            || reference.eq_ignore_ascii_case(fqdn)
+    }
+
+    fn among(&self, machines: &[Arc<Machine>]) -> Vec<Arc<Machine>> {
+        let fits = |machine: &&Arc<Machine>| self.fits(&machine.hostname, &machine.interface_set);
+        machines.iter().filter(fits).cloned().collect()
+    }
+}
+
+/// Which machines names have led to. Each is checked against the machine before it is used.
+#[derive(Default)]
+pub(super) struct Names {
+    known: Mutex<HashMap<Name, Vec<String>>>,
+    asking: Mutex<HashMap<Name, Arc<tokio::sync::Mutex<()>>>>,
+    hosts: Batcher<Name, Vec<Arc<Machine>>>,
+    macs: Batcher<Name, Vec<Arc<Machine>>>,
+}
+
+impl Names {
+    /// Hostnames are unique. A MAC is not, so only a list by that MAC tells who has it.
+    pub fn learn(&self, machine: &Machine) {
+        let name = Name::Host(machine.hostname.clone());
+        locked(&self.known).insert(name, vec![machine.system_id.clone()]);
+    }
+
+    fn recall(&self, name: &Name) -> Vec<String> {
+        locked(&self.known).get(name).cloned().unwrap_or_default()
+    }
+}
+
+/// Whether the text can go into a URL as a system id. Machines from MAAS 1.x have `node-UUID`.
+pub fn may_be_id(text: &str) -> bool {
+    let plain = text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-');
+    plain && (text.len() == ID_LENGTH || (text.starts_with("node-") && text.len() > 36))
+}
+
+impl Fleet {
+    /// The machine with this system id, hostname, FQDN or MAC. Refuses a reference that fits two.
+    pub async fn find_machine(&self, reference: &str) -> Result<Option<Arc<Machine>>> {
+        match self.identify(reference).await? {
+            Some(machine) => self.machine(&machine.system_id).await,
+            None => Ok(None),
+        }
+    }
+
+    /// The system id that a reference means. Interface edits do not make it read again.
+    pub async fn machine_id(&self, reference: &str) -> Result<Option<String>> {
+        Ok(self.identify(reference).await?.map(|machine| machine.system_id.clone()))
+    }
+
+    /// The machine with this short hostname, which is never taken for a system id.
+    pub async fn machine_by_hostname(&self, hostname: &str) -> Result<Option<Arc<Machine>>> {
+        self.only_named(hostname, Name::Host(hostname.to_owned())).await
+    }
+
+    /// The machine that has an interface with this MAC, in any spelling.
+    pub async fn machine_by_mac(&self, mac: &str) -> Result<Option<Arc<Machine>>> {
+        let Some(canonical) = parse_mac(mac) else { return Ok(None) };
+        self.only_named(mac, Name::Mac(canonical)).await
+    }
+
+    async fn only_named(&self, reference: &str, name: Name) -> Result<Option<Arc<Machine>>> {
+        match only("machine", reference, self.named(&name).await?, |machine| label(machine))? {
+            Some(machine) => self.machine(&machine.system_id).await,
+            None => Ok(None),
+        }
+    }
+
+    pub(super) async fn identify(&self, reference: &str) -> Result<Option<Arc<Machine>>> {
+        let reference = reference.trim();
+        let slot = may_be_id(reference).then(|| self.slot(reference));
+        let is_known_id = slot
+            .as_ref()
+            .is_some_and(|slot| slot.state().machine.last().is_some_and(Option::is_some));
+        let mut matches = Vec::new();
+        for name in Name::readings(reference) {
+            // Asking whether a known id is also a hostname would double the cost of each reference.
+            if matches.is_empty() && !(is_known_id && self.shared.names.recall(&name).is_empty()) {
+                matches = self.named(&name).await?;
+                matches.retain(|machine| name.fits_domain(reference, &machine.fqdn));
+            }
+        }
+        let is_likely_id = is_known_id || reference.chars().all(|c| ID_ALPHABET.contains(c));
+        if let Some(slot) = slot.filter(|_| is_likely_id || matches.is_empty()) {
+            matches.retain(|machine| machine.system_id != reference);
+            matches.extend(self.machine_head(&slot).await?);
+        }
+        only("machine", reference, matches, |machine| label(machine))
+    }
+
+    async fn named(&self, name: &Name) -> Result<Vec<Arc<Machine>>> {
+        let names = &self.shared.names;
+        let asking = locked(&names.asking).entry(name.clone()).or_default().clone();
+        let _asking = self.turn(&asking).await?;
+        let mut known = Vec::new();
+        for system_id in names.recall(name) {
+            known.extend(self.machine_head(&self.slot(&system_id)).await?);
+        }
+        let mut found = name.among(&known);
+        if found.is_empty() {
+            found = self.ask_for(name).await?;
+            let ids = found.iter().map(|machine| machine.system_id.clone()).collect();
+            locked(&names.known).insert(name.clone(), ids);
+        }
+        Ok(found)
+    }
+
+    async fn ask_for(&self, name: &Name) -> Result<Vec<Arc<Machine>>> {
+        let fetch = |names: Vec<Name>| async move {
+            match self.list_with(&self.batch_client(), &Name::filter(&names)).await {
+                // An unreadable machine may have any of the names, so then each asks by itself.
+                Ok(all) if all.iter().all(|listed| listed.whole.is_ok()) => {
+                    let all = readable(all);
+                    names.into_iter().map(|name| (name.clone(), name.among(&all))).collect()
+                }
+                _ => HashMap::new(),
+            }
+        };
+        let batcher = match name {
+            Name::Host(_) => &self.shared.names.hosts,
+            Name::Mac(_) => &self.shared.names.macs,
+        };
+        if let Some(found) = self.wait(|| "MAAS".into(), batcher.join(name.clone(), fetch)).await? {
+            return Ok(found);
+        }
+        let filter = Name::filter(std::slice::from_ref(name));
+        let all = self.list_with(&self.client, &filter).await?.into_iter();
+        Ok(name.among(&all.map(|listed| listed.whole).collect::<Result<Vec<_>, _>>()?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_reference_gives_a_filter_that_lists_the_fleet() {
+        for text in ["", ".", ".example", "a b", "a&b=c"] {
+            assert_eq!(Name::readings(text), [], "{text}");
+        }
+        let filter = Name::filter(&Name::readings("OSD1.lab.example."));
+        assert_eq!(filter.hostname, ["OSD1", "osd1"]);
+    }
+}

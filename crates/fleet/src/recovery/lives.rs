@@ -1,0 +1,121 @@
+//! Whether other runs are alive.
+//!
+//! A run's lease says so to every computer, up to a minute late. It also locks a file on its own
+//! computer, which the system lets go of the moment that the process ends.
+
+use std::collections::HashMap;
+use std::fs::{self, File, TryLockError};
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::lease::Terms;
+use super::{names, record, released};
+use crate::{Fleet, Result, locked, recovery_dir};
+
+/// How long one look at a lease serves everybody who asks.
+pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Life {
+    Dead,
+    /// Its lease has not run out, and has not been seen to be renewed.
+    Unknown,
+    Alive,
+}
+
+#[derive(Default)]
+pub(super) struct Lives {
+    seen: Mutex<HashMap<String, Seen>>,
+    looking: tokio::sync::Mutex<()>,
+}
+
+#[derive(Clone)]
+struct Seen {
+    terms: Option<Terms>,
+    life: Life,
+    at: Instant,
+}
+
+impl Lives {
+    pub fn was_alive(&self, run: &str) -> bool {
+        locked(&self.seen).get(run).is_some_and(|seen| seen.life == Life::Alive)
+    }
+}
+
+impl Fleet {
+    pub(super) async fn life_of(&self, run: &str) -> Result<Life> {
+        self.look_at(run, false).await
+    }
+
+    /// Whether a new read of its lease still shows the run to be dead.
+    pub(super) async fn is_still_dead(&self, run: &str) -> Result<bool> {
+        Ok(self.look_at(run, true).await? == Life::Dead)
+    }
+
+    async fn look_at(&self, run: &str, is_anew: bool) -> Result<Life> {
+        let store = self.store();
+        // A record of this run that is in the index is one that it has let go of.
+        if run == store.lease.run || run == released::RUN {
+            return Ok(Life::Dead);
+        }
+        let _turn = self.wait(|| "MAAS".into(), store.lives.looking.lock()).await?;
+        let earlier = locked(&store.lives.seen).get(run).cloned();
+        let is_good = |it: &&Seen| it.life == Life::Dead || it.at.elapsed() < LOOK_EVERY;
+        if let Some(seen) = earlier.as_ref().filter(is_good).filter(|_| !is_anew) {
+            return Ok(seen.life);
+        }
+        let (name, now) = (names::lease(run), self.client.now());
+        let bytes = self.client.files().find(&name).await?;
+        let terms: Option<Terms> = bytes.map(|it| record::decode(&name, &it)).transpose()?;
+        let was_renewed = |seen: &Seen| seen.life == Life::Alive || seen.terms != terms;
+        let life = match (terms.as_ref().filter(|it| it.expires > now), is_running_here(self, run))
+        {
+            (None, _) | (_, Some(false)) => Life::Dead,
+            (_, Some(true)) => Life::Alive,
+            _ if earlier.as_ref().is_some_and(was_renewed) => Life::Alive,
+            _ => Life::Unknown,
+        };
+        if life == Life::Dead && earlier.is_none_or(|seen| seen.life != Life::Dead) {
+            // It may have changed its records since they were read.
+            store.contents.lock().await.retain(|name, _| name.run != run);
+        }
+        locked(&store.lives.seen).insert(run.to_owned(), Seen { terms, life, at: Instant::now() });
+        Ok(life)
+    }
+}
+
+fn sign(fleet: &Fleet, run: &str) -> Option<PathBuf> {
+    Some(fleet.recovery_dir()?.join(format!("{run}.run")))
+}
+
+/// Without it, the next run on this computer only has to wait for the lease like any other.
+pub(super) fn put_up_sign(fleet: &Fleet, run: &str) -> Option<File> {
+    let path = sign(fleet, run)?;
+    let file = recovery_dir::create(path.parent()?)
+        .and_then(|()| recovery_dir::private().write(true).create_new(true).open(&path))
+        .and_then(|file| file.lock().map(|()| file));
+    if let Err(error) = &file {
+        tracing::warn!("cannot use {}: {error}", path.display());
+        // One that is not locked would say that this run is dead.
+        remove_sign(fleet, run);
+    }
+    file.ok()
+}
+
+pub(super) fn remove_sign(fleet: &Fleet, run: &str) {
+    // One that stays behind holds nothing up.
+    let _ = sign(fleet, run).map(fs::remove_file);
+}
+
+/// `None` if the run was not started on this computer.
+fn is_running_here(fleet: &Fleet, run: &str) -> Option<bool> {
+    // A shared lock, so that two who look do not take each other for the run.
+    match File::open(sign(fleet, run)?).ok()?.try_lock_shared() {
+        Ok(()) => Some(false),
+        Err(TryLockError::WouldBlock) => Some(true),
+        Err(TryLockError::Error(_)) => None,
+    }
+}

@@ -1,0 +1,146 @@
+//! Other runs' windows: a live one is waited for, and a dead one is closed.
+
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::lease::{self, Lease, Saved};
+use super::marker::{Marker, tag_name};
+use super::table::Power;
+use super::{MANUAL, close};
+use crate::guard::Access;
+use crate::{Error, Fleet, Left, Life, Record, Result, Topic};
+use maas::{Machine, Tag};
+
+const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+
+/// Whether a window has left a trace on the machine or in the store.
+pub fn is_left(fleet: &Fleet, machine: &Machine) -> bool {
+    machine.tag_names.contains(&tag_name(&machine.system_id))
+        || has_record(fleet, &machine.system_id)
+}
+
+pub(super) fn has_record(fleet: &Fleet, system_id: &str) -> bool {
+    fleet.has_record::<Saved>(&Topic::of(system_id))
+}
+
+impl Fleet {
+    /// The system ids of the machines whose windows dead runs have left open.
+    pub async fn abandoned_windows(&self) -> Result<Vec<String>> {
+        let dead = self.left_by_the_dead::<Saved>().await?.into_iter();
+        Ok(dead.filter(|it| it.work.power.is_some()).map(|it| it.work.system_id).collect())
+    }
+
+    /// Closes them, since no resource may ever ask for such a machine again. One whose secrets this
+    /// key cannot open is left for a key that can.
+    pub async fn close_abandoned_windows(&self) -> Result<()> {
+        let mut outcome = Ok(());
+        for Left { work, .. } in self.abandoned::<Saved>(None).await? {
+            if !work.power.is_some_and(|power| power.lacks_secrets(&self.client)) {
+                outcome = outcome.and(self.lock(&work.system_id).await.map(drop));
+            }
+        }
+        outcome
+    }
+}
+
+/// Returns once no run has the machine's window.
+pub async fn settle(access: &Access) -> Result<()> {
+    let (fleet, system_id) = (&access.fleet, &access.slot.system_id);
+    if let Some(error) = access.slot.state().hands_off.clone() {
+        return Err(error);
+    }
+    let (name, began) = (tag_name(system_id), Instant::now());
+    let mut unchanged: Option<(Tag, Instant)> = None;
+    let last = access.slot.state().machine.get(None).flatten();
+    let mut was_open = last.is_some_and(|machine| machine.tag_names.contains(&name));
+    loop {
+        if was_open {
+            access.slot.invalidate();
+        }
+        let tag = fleet.client.tags().find(&name).await?;
+        if tag.is_none() && !has_record(fleet, system_id) {
+            return Ok(());
+        }
+        was_open = true;
+        // A record is written before its tag, so this listing has it.
+        fleet.list_records(Some(Instant::now())).await?;
+        let records = fleet.left::<Saved>(Some(&Topic::of(system_id))).await?;
+        let dead = records.iter().filter(|it| it.life == Life::Dead);
+        let dead = dead.max_by_key(|it| it.work.power.is_some());
+        let holder = match (tag, dead) {
+            (None, Some(dead)) => {
+                if let Some(record) = fleet.take_over(dead).await? {
+                    Box::pin(clean_up(access, record)).await?;
+                }
+                continue;
+            }
+            (None, None) if records.iter().all(|it| it.life == Life::Alive) => {
+                access.slot.invalidate();
+                return Ok(());
+            }
+            (None, None) => "a run that has gone silent".to_owned(),
+            (Some(tag), _) => {
+                let marker =
+                    Marker::parse(&tag.comment).ok_or_else(|| unreadable(system_id, &name))?;
+                let since = unchanged.take().filter(|(seen, _)| *seen == tag);
+                let (_, since) = unchanged.insert(since.unwrap_or((tag, Instant::now())));
+                // Without its record it is another user's, and only the tag can tell.
+                let own = records.iter().find(|it| it.work.run == marker.run);
+                if own.map_or(marker.is_expired(since.elapsed()), |it| it.life == Life::Dead) {
+                    Box::pin(close_for_the_dead(access, own.or(dead), marker)).await?;
+                    continue;
+                }
+                format!("a run on {}, which is given up if it stays silent,", marker.computer)
+            }
+        };
+        let what = || format!("{holder} to close the edit window of machine {system_id}");
+        tracing::info!("waiting for {}", what());
+        let pause = (began.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        fleet.wait(what, tokio::time::sleep(pause)).await?;
+    }
+}
+
+async fn close_for_the_dead(
+    access: &Access,
+    left: Option<&Left<Saved>>,
+    marker: Marker,
+) -> Result<()> {
+    let mut record = None;
+    if let Some(left) = left {
+        record = access.fleet.take_over(left).await?;
+        if record.is_none() {
+            return Ok(());
+        }
+    }
+    tracing::warn!("closing the edit window that a dead run left on {}", access.slot.system_id);
+    match Lease::take_over(access, record, marker).await? {
+        Some(lease) => close::close(access, &lease).await,
+        None => Ok(()),
+    }
+}
+
+/// Deals with a record that has outlived its tag. At most the BMC's settings are still owed.
+async fn clean_up(access: &Access, record: Record<Saved>) -> Result<()> {
+    access.slot.state().orphans.extend(record.creating.iter().cloned());
+    if record.power.is_none() {
+        return lease::finish(record).await;
+    }
+    let Some(lease) = Lease::claim(access, Some(record), None).await? else { return Ok(()) };
+    let (access, mut lost) = (&close::scope(access), Ok(()));
+    let machine = access.fleet.read_machine(&access.slot, Some(Instant::now())).await?;
+    if let Some(machine) = machine.filter(|machine| machine.power_type == MANUAL) {
+        lease.update(access, &machine, None, Power::Restore).await?;
+        lost = lease.require_secrets(access, &machine).await;
+    }
+    lease.release(access).await.and(lost)
+}
+
+fn unreadable(system_id: &str, tag: &str) -> Error {
+    let advice = format!(
+        "the comment of the tag {tag} is not one that this provider wrote. If no Terraform run is \
+         editing the machine, delete the tag and apply again"
+    );
+    Error::WindowStuck { machine: system_id.to_owned(), advice }
+}

@@ -1,0 +1,1 @@
+//! Plans the interfaces and links of one machine or device.

@@ -1,0 +1,1 @@
+//! Plans the disks, partitions, RAIDs and volumes of one machine.

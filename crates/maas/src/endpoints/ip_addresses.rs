@@ -1,0 +1,108 @@
+//! `ipaddresses/`. An address has no id and cannot be updated.
+
+use super::prelude::*;
+use super::{Subnet, User};
+use crate::Error;
+
+reply! {
+    pub struct IpAddress {
+        pub alloc_type: i64,
+        /// Empty for an AUTO link that has no address now, which a DNS name still holds on to.
+        pub ip: String => nullable,
+        /// Tells one reservation of an address from the next.
+        pub created: String,
+        pub subnet: Option<Subnet>,
+        pub owner: Option<User>,
+        pub interface_set: Vec<AddressHolder>,
+    }
+}
+
+reply! {
+    /// An interface that has an address. One that belongs to no node lacks most other fields.
+    pub struct AddressHolder {
+        pub id: u64,
+        pub mac_address: String => nullable,
+    }
+}
+
+pub(super) const AUTOMATIC: i64 = 0;
+pub(super) const USER_RESERVED: i64 = 4;
+pub(super) const DISCOVERED: i64 = 6;
+
+impl IpAddress {
+    /// Reserved by hand or by a DNS record, rather than assigned to a node.
+    pub fn is_user_reserved(&self) -> bool {
+        self.alloc_type == USER_RESERVED
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct IpAddressParams {
+    pub subnet: Option<u64>,
+    /// Without it MAAS picks the next free address of `subnet`.
+    pub ip_address: Option<String>,
+    pub mac_address: Option<String>,
+    /// Creates or extends a DNS name; split at the first dot.
+    pub hostname: Option<String>,
+}
+
+impl IpAddressParams {
+    fn describes(&self, address: &IpAddress) -> bool {
+        let in_subnet = address.subnet.as_ref().map(|subnet| subnet.id) == self.subnet;
+        let macs = || address.interface_set.iter().map(|nic| &nic.mac_address);
+        (self.ip_address.is_some() || in_subnet)
+            && (self.mac_address.is_none() || macs().any(|mac| same_mac(&self.mac_address, mac)))
+    }
+}
+
+fn path() -> Path {
+    Path::new("ipaddresses")
+}
+
+impl Endpoint<'_, IpAddress> {
+    /// The reservations of the key's user, or only that of `ip`.
+    pub async fn list_own(self, ip: Option<&str>) -> Result<Vec<IpAddress>> {
+        self.client.read_list(path().get().query(Form::new().set("ip", &ip))).await
+    }
+
+    /// A lost reply is matched to the one new reservation that fits. Without `ip_address` or
+    /// `mac_address` any in the subnet fits, so do not run such calls side by side.
+    pub async fn reserve(self, params: &IpAddressParams) -> Result<IpAddress> {
+        let form = Form::new()
+            .set("subnet", &params.subnet)
+            .set("ip", &params.ip_address)
+            .set("mac", &params.mac_address)
+            .set("hostname", &params.hostname);
+        let write = Write::creating(
+            label("reserved address", &params.ip_address),
+            path().post(form).op("reserve"),
+            Resend::if_unique(params.ip_address.is_some()),
+        );
+        let candidates = |client: Client| async move {
+            let mut own = client.ip_addresses().list_own(params.ip_address.as_deref()).await?;
+            own.retain(|address| params.describes(address));
+            Ok(own)
+        };
+        self.client.create(write, |address| address.ip.clone(), candidates).await
+    }
+
+    /// Releases a reservation of the key's user; if there is none, nothing is sent. MAAS also
+    /// deletes each DNS name that this leaves without an address.
+    pub async fn release(self, ip: &str) -> Result<()> {
+        let Some(held) = self.list_own(Some(ip)).await?.pop() else { return Ok(()) };
+        let created = &held.created;
+        let is_there = |client: Client| async move {
+            Ok(client
+                .ip_addresses()
+                .list_own(Some(ip))
+                .await?
+                .iter()
+                .any(|a| a.created == *created))
+        };
+        let request = path().post(Form::new().put("ip", ip)).op("release");
+        match self.client.delete_reusable(request, is_there).await {
+            Err(Error::Invalid { .. }) if !is_there(self.client.clone()).await? => Ok(()),
+            outcome => outcome,
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! The links of an interface to subnets.
+
+use super::prelude::*;
+use super::{Interface, InterfaceWriter, Machine, MachineWriter, Subnet};
+use crate::Error;
+
+reply! {
+    pub struct Link {
+        pub id: u64,
+        /// `auto`, `dhcp`, `static` or `link_up`.
+        pub mode: String,
+        /// An AUTO link has one only from deployment on.
+        pub ip_address: Option<String> => if_sent,
+        pub subnet: Option<Subnet> => if_sent,
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LinkParams {
+    /// `AUTO`, `DHCP`, `STATIC` or `LINK_UP`, in any case.
+    pub mode: Option<String>,
+    pub subnet: Option<u64>,
+    pub ip_address: Option<String>,
+    pub default_gateway: Option<bool>,
+}
+
+impl LinkParams {
+    fn has_mode(&self, mode: &str) -> bool {
+        self.mode.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(mode))
+    }
+
+    fn fixed_address(&self) -> Option<String> {
+        self.ip_address.clone().filter(|address| self.has_mode("static") && !address.is_empty())
+    }
+
+    fn describes(&self, link: &Link) -> bool {
+        let subnet = link.subnet.as_ref().map(|subnet| subnet.id);
+        self.has_mode(&link.mode)
+            && (self.subnet.is_none() || self.subnet == subnet)
+            && same_ip(&self.fixed_address(), link.ip_address.as_deref().unwrap_or_default())
+    }
+}
+
+/// The outcome of [`InterfaceWriter::link_subnet`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Linked {
+    pub interface: Interface,
+    /// The link that the call made.
+    pub link: Link,
+}
+
+impl InterfaceWriter<'_> {
+    /// Adds a link and leaves the others alone. A taken address gives an error that `is_taken`.
+    pub async fn link_subnet(self, id: u64, params: &LinkParams) -> Result<Linked> {
+        let before: Interface = match self.before.and_then(|all| all.iter().find(|it| it.id == id))
+        {
+            Some(before) => before.clone(),
+            None => self.client.read(self.item(id).get()).await?,
+        };
+        let new_link = |interface: &Interface| {
+            // MAAS may turn the placeholder into the new link, keeping its id.
+            let is_old = |link: &Link| {
+                before.links.iter().any(|old| old.id == link.id && params.describes(old))
+            };
+            let is_new =
+                |link: &&Link| params.describes(link) && (link.mode == "link_up" || !is_old(link));
+            interface.links.iter().filter(is_new).max_by_key(|link| link.id).cloned()
+        };
+        let form = Form::new()
+            .set("mode", &params.mode)
+            .set("subnet", &params.subnet)
+            .set("ip_address", &params.ip_address.as_ref().filter(|address| !address.is_empty()))
+            .set("default_gateway", &params.default_gateway);
+        let unique = params.fixed_address().is_some()
+            || params.has_mode("dhcp")
+            || params.has_mode("link_up");
+        let object = format!("a new link on interface {} of {}", before.name, self.system_id);
+        let request = self.item(id).post(form).op("link_subnet");
+        let effect = |client: Client| async move {
+            let now: Interface = client.read(self.item(id).get()).await?;
+            Ok(new_link(&now).map(|_| now))
+        };
+        let write = Write::creating(object, request, Resend::if_unique(unique));
+        let interface = self.client.write(write, effect).await?;
+        let missing = || Error::BadReply { reason: "it does not show the new link".into() };
+        Ok(Linked { link: new_link(&interface).ok_or_else(missing)?, interface })
+    }
+
+    /// Removes a link; one that is gone already counts as removed. MAAS also deletes each DNS name
+    /// that this leaves without an address.
+    pub async fn unlink_subnet(self, id: u64, link_id: u64) -> Result<Interface> {
+        match self.apply(id, "unlink_subnet", Form::new().put("id", link_id)).await {
+            Err(error) if error.fields() == ["id"] => {
+                let now: Interface = self.client.read(self.item(id).get()).await?;
+                if now.links.iter().any(|link| link.id == link_id) { Err(error) } else { Ok(now) }
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Makes the link's subnet the default gateway of its address family.
+    pub async fn set_default_gateway(self, id: u64, link_id: u64) -> Result<Interface> {
+        self.apply(id, "set_default_gateway", Form::new().put("link_id", link_id)).await
+    }
+}
+
+impl MachineWriter {
+    /// Clears the default gateways of both address families.
+    pub async fn clear_default_gateways(&self) -> Result<Machine> {
+        self.client.write_idempotent(self.operation("clear_default_gateways", Form::new())).await
+    }
+}

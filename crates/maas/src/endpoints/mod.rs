@@ -1,0 +1,109 @@
+//! One file per endpoint: its reply, its parameters and its calls.
+
+mod allocation;
+mod collection;
+mod devices;
+mod dns_records;
+mod dns_resources;
+mod domains;
+mod events;
+mod fabrics;
+mod files;
+mod interfaces;
+mod ip_addresses;
+mod ip_ranges;
+mod lifecycle;
+mod links;
+mod machine_summaries;
+mod machines;
+mod pools;
+mod power;
+mod rack_controllers;
+mod reserved_ips;
+mod server;
+mod spaces;
+mod static_routes;
+mod status;
+mod storage;
+mod subnets;
+mod tags;
+mod vlans;
+mod vm_hosts;
+mod zones;
+
+pub use allocation::*;
+pub use collection::Endpoint;
+pub use devices::*;
+pub use dns_records::*;
+pub use dns_resources::*;
+pub use domains::*;
+pub use events::*;
+pub use fabrics::*;
+pub use files::*;
+pub use interfaces::*;
+pub use ip_addresses::*;
+pub use ip_ranges::*;
+pub use lifecycle::*;
+pub use links::*;
+pub use machine_summaries::*;
+pub use machines::*;
+pub use pools::*;
+pub use power::*;
+pub use rack_controllers::*;
+pub use reserved_ips::*;
+pub use server::*;
+pub use spaces::*;
+pub use static_routes::*;
+pub use status::*;
+pub use storage::*;
+pub use subnets::*;
+pub use tags::*;
+pub use vlans::*;
+pub use vm_hosts::*;
+pub use zones::*;
+
+/// What every endpoint file needs.
+mod prelude {
+    pub(crate) use super::collection::{
+        Endpoint, Numbered, is, label, numbered, same_ip, same_mac,
+    };
+    pub(crate) use crate::decode::reply;
+    pub(crate) use crate::retry::{Resend, Write};
+    pub(crate) use crate::transport::{Form, Path};
+    pub(crate) use crate::{Client, Result};
+}
+
+/// Gives [`Client`](super::Client) a method for each endpoint.
+macro_rules! endpoints {
+    ($($method:ident: $object:ty,)*) => {
+        impl super::Client {
+            $(pub fn $method(&self) -> Endpoint<'_, $object> {
+                Endpoint::new(self)
+            })*
+        }
+    };
+}
+
+endpoints! {
+    devices: Device,
+    dns_records: DnsRecord,
+    dns_resources: DnsResource,
+    domains: Domain,
+    events: Event,
+    fabrics: Fabric,
+    files: File,
+    ip_addresses: IpAddress,
+    ip_ranges: IpRange,
+    machines: Machine,
+    pools: Pool,
+    rack_controllers: RackController,
+    reserved_ips: ReservedIp,
+    spaces: Space,
+    static_routes: StaticRoute,
+    subnets: Subnet,
+    tags: Tag,
+    users: User,
+    vlans: Vlan,
+    vm_hosts: VmHost,
+    zones: Zone,
+}

@@ -1,0 +1,103 @@
+//! `tags/`. A tag has no id.
+
+use super::prelude::*;
+use crate::transport::Kind;
+
+reply! {
+    pub struct Tag {
+        pub name: String,
+        pub comment: String,
+        pub definition: String,
+        pub kernel_opts: String => nullable,
+    }
+}
+
+reply! {
+    /// How many nodes a change of membership named that MAAS knows.
+    pub struct TagChange {
+        pub added: i64,
+        pub removed: i64,
+    }
+}
+
+reply! {
+    pub struct TaggedNode {
+        pub system_id: String,
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TagParams {
+    pub name: Option<String>,
+    pub comment: Option<String>,
+    pub definition: Option<String>,
+    pub kernel_opts: Option<String>,
+}
+
+impl TagParams {
+    fn form(&self) -> Form {
+        Form::new()
+            .set("name", &self.name)
+            .set("comment", &self.comment)
+            .set("definition", &self.definition)
+            .set("kernel_opts", &self.kernel_opts)
+    }
+}
+
+const TAGS: &str = "tags";
+
+fn item(name: &str) -> Path {
+    Path::new(TAGS).join(name)
+}
+
+impl Endpoint<'_, Tag> {
+    pub async fn find(self, name: &str) -> Result<Option<Tag>> {
+        self.client.read_optional(item(name).get()).await
+    }
+
+    /// After a lost reply a tag counts as ours only if it has our comment, so a unique comment
+    /// makes this safe to use as a lock.
+    pub async fn create(self, params: &TagParams) -> Result<Tag> {
+        let request = Path::new(TAGS).post(params.form());
+        let write = Write::creating(label("tag", &params.name), request, Resend::Safe);
+        let candidates = |client: Client| async move {
+            let found =
+                client.tags().find(params.name.as_deref().unwrap_or_default().trim()).await?;
+            let comment = params.comment.as_deref().unwrap_or_default().trim();
+            Ok(Vec::from_iter(found.filter(|tag| tag.comment.trim() == comment)))
+        };
+        self.client.create(write, |_| (), candidates).await
+    }
+
+    pub async fn update(self, name: &str, params: &TagParams) -> Result<Tag> {
+        self.put_by_name(TAGS, name, &params.name, params.form()).await
+    }
+
+    /// After a lost reply, a tag of this name with other contents is somebody else's, and stays.
+    pub async fn delete(self, name: &str) -> Result<()> {
+        let held = &self.find(name).await?;
+        if held.is_none() {
+            return Ok(());
+        }
+        let is_there = |client: Client| async move { Ok(client.tags().find(name).await? == *held) };
+        self.client.delete_reusable(item(name).delete(), is_there).await
+    }
+
+    /// The system ids of the machines, devices and controllers that have the tag. MAAS sends each in full.
+    pub async fn node_ids(self, name: &str) -> Result<Vec<String>> {
+        let request = item(name).get().op("nodes").kind(Kind::List);
+        let nodes: Vec<TaggedNode> = self.client.read(request).await?;
+        Ok(nodes.into_iter().map(|node| node.system_id).collect())
+    }
+
+    /// Tags and untags nodes by system id. MAAS skips unknown ids, and ignores status and locks.
+    pub async fn update_nodes(
+        self,
+        name: &str,
+        add: &[String],
+        remove: &[String],
+    ) -> Result<TagChange> {
+        let form = Form::new().each("add", add).each("remove", remove);
+        self.client.write_idempotent(item(name).post(form).op("update_nodes")).await
+    }
+}

@@ -1,0 +1,116 @@
+//! `vlans/` and `fabrics/{id}/vlans/`
+
+use super::prelude::*;
+use crate::Error;
+
+reply! {
+    pub struct Vlan {
+        pub id: u64,
+        pub vid: i64,
+        /// If none was given: `None` on MAAS 3.7, the VID on 3.4.
+        pub name: Option<String>,
+        pub mtu: i64,
+        /// The fabric's name.
+        pub fabric: String,
+        pub fabric_id: u64,
+        /// The space's name, or `undefined`.
+        pub space: String,
+        pub dhcp_on: bool,
+        /// A system id.
+        pub primary_rack: Option<String>,
+        pub secondary_rack: Option<String>,
+        pub relay_vlan: Option<Box<Vlan>>,
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct VlanParams {
+    pub vid: Option<i64>,
+    pub name: Option<String>,
+    /// MAAS never shows it again.
+    pub description: Option<String>,
+    /// A VLAN always has an MTU, so 0 puts back the default.
+    pub mtu: Option<i64>,
+    /// A name or an id.
+    pub space: Option<String>,
+    pub dhcp_on: Option<bool>,
+    /// A hostname or a system id. Clearing only this one promotes the secondary.
+    pub primary_rack_controller: Option<String>,
+    pub secondary_rack_controller: Option<String>,
+    pub relay_vlan: Option<u64>,
+}
+
+pub const DEFAULT_MTU: i64 = 1500;
+/// What MAAS shows as the space of a VLAN that is in none.
+pub const NO_SPACE: &str = "undefined";
+
+impl VlanParams {
+    fn form(&self) -> Form {
+        let space = self.space.as_deref().map(|name| if name == NO_SPACE { "" } else { name });
+        Form::new()
+            .set("vid", &self.vid)
+            .set("name", &self.name)
+            .set("description", &self.description)
+            .set("mtu", &self.mtu.map(|mtu| if mtu == 0 { DEFAULT_MTU } else { mtu }))
+            .set("space", &space)
+            .set("dhcp_on", &self.dhcp_on)
+            .set("primary_rack", &self.primary_rack_controller)
+            .set("secondary_rack", &self.secondary_rack_controller)
+            .clearable("relay_vlan", &self.relay_vlan)
+    }
+}
+
+fn of_fabric(fabric_id: u64) -> Path {
+    Path::new("fabrics").join(fabric_id).join("vlans")
+}
+
+fn item(id: u64) -> Path {
+    Path::new("vlans").join(id)
+}
+
+impl Endpoint<'_, Vlan> {
+    /// The VLANs of one fabric. The list of fabrics carries all VLANs.
+    pub async fn list(self, fabric_id: u64) -> Result<Vec<Vlan>> {
+        self.client.read_list(of_fabric(fabric_id).get()).await
+    }
+
+    pub async fn find(self, id: u64) -> Result<Option<Vlan>> {
+        self.client.read_optional(item(id).get()).await
+    }
+
+    pub async fn create(self, fabric_id: u64, params: &VlanParams) -> Result<Vlan> {
+        if params.dhcp_on == Some(true) {
+            // MAAS 3.7 answers this with a 500 that explains nothing.
+            let reason = "DHCP needs a dynamic IP range, which a new VLAN cannot have yet.";
+            return Err(Error::invalid(Some("dhcp_on"), reason));
+        }
+        let object = format!("{} on fabric {fabric_id}", label("VLAN", &params.vid));
+        let write = Write::creating(object, of_fabric(fabric_id).post(params.form()), Resend::Safe);
+        let candidates = |client: Client| async move {
+            let mut vlans = client.vlans().list(fabric_id).await?;
+            vlans.retain(|vlan| Some(vlan.vid) == params.vid);
+            Ok(vlans)
+        };
+        self.client.create(write, |vlan| vlan.id, candidates).await
+    }
+
+    pub async fn update(self, id: u64, params: &VlanParams) -> Result<Vlan> {
+        let put = |form| self.client.write_idempotent::<Vlan>(item(id).put(form));
+        if params.dhcp_on == Some(false) && params.relay_vlan.is_some_and(|relay| relay != 0) {
+            // MAAS refuses a relay while DHCP is stored as on.
+            put(Form::new().put("dhcp_on", false)).await?;
+        }
+        let vlan = put(params.form()).await?;
+        let racks = [&params.primary_rack_controller, &params.secondary_rack_controller];
+        if vlan.primary_rack.is_some() && racks.iter().all(|rack| rack.as_deref() == Some("")) {
+            // MAAS promoted the secondary instead of clearing both.
+            return put(params.form()).await;
+        }
+        Ok(vlan)
+    }
+
+    /// MAAS never refuses this for a VLAN in use: it deletes or moves whatever is on it.
+    pub async fn delete(self, id: u64) -> Result<()> {
+        self.client.delete(item(id).delete()).await
+    }
+}

@@ -1,0 +1,140 @@
+//! Errors and warnings as Terraform shows them.
+
+use explain::Explain;
+
+use super::model::Key;
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// One step of the way to an attribute.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Attribute(&'static str),
+    Index(usize),
+}
+
+/// An error or a warning: what happened, what to do, and where in the configuration.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Diagnostic {
+    pub(super) is_error: bool,
+    pub(super) summary: String,
+    pub(super) detail: String,
+    pub(super) path: Vec<Step>,
+    /// Names that the remote system blamed. The first that is an attribute becomes the path.
+    pub(super) suspects: Vec<String>,
+    /// Whether the cause is an outage, a timeout or an interruption, and not a refusal.
+    pub is_passing: bool,
+}
+
+impl Diagnostic {
+    pub fn error(summary: impl Into<String>, detail: impl Into<String>) -> Self {
+        let (summary, detail) = (summary.into(), detail.into());
+        Self {
+            is_error: true,
+            summary,
+            detail,
+            path: Vec::new(),
+            suspects: Vec::new(),
+            is_passing: false,
+        }
+    }
+
+    pub fn warning(summary: impl Into<String>, detail: impl Into<String>) -> Self {
+        Self { is_error: false, ..Self::error(summary, detail) }
+    }
+
+    /// A fault in the provider itself.
+    pub fn bug(detail: impl std::fmt::Display) -> Self {
+        Self::error("Internal provider error", format!("{detail}. Please report this."))
+    }
+
+    /// Points at an attribute, unless this already points at one.
+    #[must_use]
+    pub fn at<M, T>(self, key: Key<M, T>) -> Self {
+        if self.path.is_empty() { self.under(Step::Attribute(key.name())) } else { self }
+    }
+
+    /// Points at the first of `names` that is an attribute, if nothing better is known.
+    #[must_use]
+    pub fn suspecting(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.suspects.extend(names.into_iter().map(Into::into));
+        self
+    }
+
+    /// Adds a paragraph, usually the step to take.
+    #[must_use]
+    pub fn note(mut self, text: impl std::fmt::Display) -> Self {
+        self.detail = format!("{}\n\n{text}", self.detail);
+        self
+    }
+
+    /// The same message as a warning: for what a plan foresees and an apply enforces.
+    #[must_use]
+    pub fn into_warning(self) -> Self {
+        Self { is_error: false, ..self }
+    }
+
+    /// Says whether trying again later may well succeed.
+    #[must_use]
+    pub fn passing(self, is_passing: bool) -> Self {
+        Self { is_passing, ..self }
+    }
+
+    /// Whether it has this summary.
+    pub fn is(&self, summary: &str) -> bool {
+        self.summary == summary
+    }
+
+    pub(super) fn under(mut self, step: Step) -> Self {
+        self.path.insert(0, step);
+        self
+    }
+
+    pub(super) fn on(self, attribute: &'static str) -> Self {
+        self.under(Step::Attribute(attribute))
+    }
+}
+
+impl<E: Explain> From<E> for Diagnostic {
+    fn from(error: E) -> Self {
+        Self::error(error.summary(), sentence(&error))
+            .suspecting(error.suspects())
+            .passing(error.is_passing())
+    }
+}
+
+/// Rust's errors are fragments, and Terraform's details are sentences.
+fn sentence(error: &impl ToString) -> String {
+    let mut text = error.to_string();
+    let starts_with_word =
+        text.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
+    if let Some(first) = text.get_mut(..1).filter(|_| starts_with_word) {
+        first.make_ascii_uppercase();
+    }
+    if text.ends_with(['.', '!', '?']) { text } else { text + "." }
+}
+
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}: {}", self.summary, self.detail)
+    }
+}
+
+/// An `import` block for the user to paste, indented to stand out in a message.
+pub fn import_block(resource_type: &str, id: impl ToString) -> String {
+    // A JSON string is an HCL string, once its template markers are escaped.
+    let id = serde_json::Value::from(id.to_string()).to_string();
+    let id = id.replace("${", "$${").replace("%{", "%%{");
+    format!("  import {{\n    to = {resource_type}.NAME\n    id = {id}\n  }}")
+}
+
+/// Points the error of a result at an attribute.
+pub trait At<V> {
+    fn at<M, T>(self, key: Key<M, T>) -> Result<V>;
+}
+
+impl<V, E: Into<Diagnostic>> At<V> for Result<V, E> {
+    fn at<M, T>(self, key: Key<M, T>) -> Result<V> {
+        self.map_err(|error| error.into().at(key))
+    }
+}

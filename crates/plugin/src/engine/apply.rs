@@ -1,0 +1,200 @@
+//! Applies an update, and checks every write against what is read back.
+
+use super::builtin::{OWNERSHIP, PENDING};
+use super::compare::{self, READ};
+use super::erased::Update;
+use super::plan::Lead;
+use super::strays::Names;
+use super::upgrade::conform;
+use super::{Private, Record, Report, Resource, collect, links, merge, propose};
+use crate::ownership::Relation;
+use crate::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
+
+/// A write that went through: the new state, and an error for each argument that did not stick.
+pub(super) struct Written {
+    pub state: Object,
+    pub ignored: Report,
+}
+
+impl<B: Backend> Resource<'_, B> {
+    /// Gives the new state. After a failure, that is the prior one, or the last checkpoint.
+    pub async fn update(
+        &self,
+        prior: Record,
+        planned: &Object,
+        config: &Object,
+        report: &mut Report,
+    ) -> Result<Record> {
+        let (ledger, plan) = (self.ledger(&prior, false)?, prior.plan.clone());
+        let prior = Record { plan, ..self.on_this_server(prior, report).await? };
+        let attributes = &self.schema.attributes;
+        let planned = links::attach(attributes, planned, &prior.private.links);
+        let cx = self.context("update", &planned, &prior.private)?;
+        cx.notes().ledger = ledger;
+        let promised = Some(planned.get(OWNERSHIP).clone()).filter(Value::is_known);
+        let outcome = self.try_update(&cx, &prior, planned, config).await;
+        let has_succeeded = outcome.is_ok();
+        if let Ok(written) = &outcome {
+            self.inherit_successor(&cx, &written.state).await;
+        }
+        if has_succeeded && promised.is_none() && cx.notes().has_read_will {
+            cx.close_will().await;
+        }
+        let mut private = Private { data: collect(&cx, report), ..prior.private };
+        let mut state = match outcome {
+            Ok(Written { state, ignored }) => {
+                (private.imported, private.pending) = (false, None);
+                // Under a new id it is no longer the object that was found, but one that was made.
+                if state.get("id") != prior.state.get("id") {
+                    let mut notes = cx.notes();
+                    notes.ledger.remake();
+                    if let Some(relation) = notes.successor.take() {
+                        notes.ledger.set_own(relation);
+                    }
+                }
+                report.extend(ignored);
+                state
+            }
+            Err(error) => {
+                report.push(error);
+                match self.checkpoint(&cx) {
+                    Some(observed) => merge::refresh(attributes, &prior.state, &observed),
+                    None => prior.state,
+                }
+            }
+        };
+        let ledger =
+            promised.filter(|_| has_succeeded).unwrap_or_else(|| cx.notes().ledger.to_value());
+        state.set(OWNERSHIP, ledger);
+        private.pending = cx.notes().pending.take().or(private.pending);
+        Ok(Record::seal(self.schema, &state, private))
+    }
+
+    /// An object that the update moved to and found may have been left to it meanwhile.
+    async fn inherit_successor(&self, cx: &Context<B>, state: &Object) {
+        if cx.notes().successor != Some(Relation::Found) {
+            return;
+        }
+        cx.notes().has_read_will = false;
+        if cx.read_will().await.is_ok() {
+            let inherited = cx.notes().ledger.entries.remove(&self.object_name(state));
+            cx.move_to(inherited.unwrap_or_default());
+        }
+    }
+
+    async fn try_update(
+        &self,
+        cx: &Context<B>,
+        prior: &Record,
+        mut planned: Object,
+        config: &Object,
+    ) -> Result<Written> {
+        let attributes = &self.schema.attributes;
+        let ledger = cx.notes().ledger.clone();
+        let want = self.with_defaults_for(config, &prior.state, &ledger);
+        let mut want = propose::wanted(attributes, &want, &planned);
+        if let Some((attribute, lead)) = self.follow(cx, &prior.state, &mut want).await?.pop() {
+            return Err(match lead {
+                Lead::Nowhere(error) => error,
+                Lead::Elsewhere => {
+                    let advice = "It now names another object, which needs a replacement that \
+                                  the plan did not show. Nothing was changed. Plan again.";
+                    Diagnostic::error("A reference changed after the plan", advice)
+                        .on(attribute.name)
+                }
+            });
+        }
+        if let Some((_, refusal)) = self.stray(cx, &prior.state, config, Names::Outdated).await? {
+            return Err(refusal);
+        }
+        planned = links::attach(attributes, &planned, &links::table(attributes, &want));
+        let mut edit =
+            compare::difference(self.schema, &prior.state, &want, prior.private.imported).edit;
+        let resent = prior.plan.resent.iter().filter_map(|name| self.schema.attribute(name));
+        edit.changed.extend(resent.map(|attribute| attribute.name));
+        // A part that another resource has left to this one is this one's to delete.
+        if self.schema.parts.iter().any(|name| edit.changed.contains(name)) {
+            cx.read_will().await?;
+        }
+        cx.need(self.needs(&ledger.object, &prior.state, &want)).await?;
+        self.borrow(&mut cx.notes().ledger, &prior.state, &want, &edit);
+        self.edit(cx, Update { prior: prior.state.clone(), want, edit }, &planned).await
+    }
+
+    /// Calls the resource's `update`, unless only the state changes.
+    pub(super) async fn edit(
+        &self,
+        cx: &Context<B>,
+        update: Update,
+        planned: &Object,
+    ) -> Result<Written> {
+        if update.edit.changed.is_empty() && !update.edit.is_resumed {
+            let state = merge::settle(&self.schema.attributes, planned, &update.prior);
+            return Ok(Written { state, ignored: Report::new() });
+        }
+        let (want, changed) = (update.want.clone(), update.edit.changed.clone());
+        let observed = self.observed(self.code.update(cx, update).await?)?;
+        Ok(self.verify(cx, planned, &want, observed, |name| changed.contains(name)).await)
+    }
+
+    /// Holds what was read back against each argument that was `sent`.
+    pub(super) async fn verify(
+        &self,
+        cx: &Context<B>,
+        planned: &Object,
+        want: &Object,
+        mut observed: Object,
+        sent: impl Fn(&str) -> bool,
+    ) -> Written {
+        let attributes = &self.schema.attributes;
+        let mut ignored = Report::new();
+        let is_finished = cx.notes().pending.is_none();
+        for attribute in attributes.iter().filter(|a| is_finished && READ(a) && sent(a.name)) {
+            let (name, wanted) = (attribute.name, want.get(attribute.name));
+            let seen = observed.get(name).clone();
+            if compare::fits(attribute, wanted, &seen, READ) {
+                continue;
+            }
+            if let (Some(kind), Some(text), Value::Link(link)) =
+                (attribute.target, wanted.text(), &seen)
+                && cx.resolve(kind.noun, &text, want).await.ok().flatten().as_ref()
+                    == Some(&link.id)
+            {
+                observed.set(name, links::spelled(link, wanted));
+                continue;
+            }
+            let (system, wanted, seen) = (B::SYSTEM, attribute.show(wanted), attribute.show(&seen));
+            let detail = format!("{system} accepted the request for {wanted}, but holds {seen}.");
+            ignored
+                .push(Diagnostic::error(format!("{system} did not apply {name}"), detail).on(name));
+        }
+        let mut state = merge::settle(attributes, planned, &observed);
+        if !ignored.is_empty() {
+            state = merge::refresh(attributes, &state, &observed);
+        }
+        state.set(PENDING, Value::Null);
+        Written { state, ignored }
+    }
+
+    /// With `-refresh=false`, nothing has yet checked that the stored id means the same object here.
+    pub(super) async fn on_this_server(
+        &self,
+        prior: Record,
+        report: &mut Report,
+    ) -> Result<Record> {
+        if prior.private.origin == Some(self.engine.run()?.backend.origin()) {
+            return Ok(prior);
+        }
+        let found = self.read(prior.clone(), report).await?;
+        Ok(found.unwrap_or(prior))
+    }
+
+    pub(super) fn observed(&self, object: Object) -> Result<Object> {
+        conform(self.schema, object).map_err(Diagnostic::bug)
+    }
+
+    pub(super) fn checkpoint(&self, cx: &Context<B>) -> Option<Object> {
+        let checkpoint = cx.notes().checkpoint.take();
+        self.observed(checkpoint?).ok()
+    }
+}

@@ -1,0 +1,100 @@
+//! Decides what differs in meaning between what is wanted and what there is.
+
+use super::builtin::PENDING;
+use crate::resource::Edit;
+use crate::schema::{Attribute, Block, Effect, Mode, Nesting, Schema, Source};
+use crate::{Object, Value};
+
+/// Which of a block's arguments a comparison looks at.
+pub type Scope = fn(&Attribute) -> bool;
+
+pub const STORED: Scope = |a| a.mode != Mode::Computed && a.source != Source::WriteOnly;
+pub const READ: Scope = |a| a.mode != Mode::Computed && a.is_read();
+const REPLACING: Scope = |a| a.effect == Effect::Replace;
+
+/// Whether `have` is all that `want` asks for. What is unset asks for nothing.
+pub fn fits(attribute: &Attribute, want: &Value, have: &Value, scope: Scope) -> bool {
+    let Some(block) = &attribute.block else {
+        return want.is_null() || attribute.accepts(want, have);
+    };
+    if *want == Value::Unknown {
+        return false;
+    }
+    let (wanted, held) = (objects(want), objects(have));
+    let at_most_one = matches!(block.nesting, Nesting::Object | Nesting::Single);
+    let blank = Object::default();
+    (at_most_one || wanted.len() == held.len())
+        && wanted.iter().zip(pair(block, want, have, scope)).all(|(want, have)| {
+            have.or(at_most_one.then_some(&blank))
+                .is_some_and(|have| all_fit(&block.attributes, want, have, scope))
+        })
+}
+
+pub fn all_fit(attributes: &[Attribute], want: &Object, have: &Object, scope: Scope) -> bool {
+    let mut compared = attributes.iter().filter(|attribute| scope(attribute));
+    compared.all(|a| fits(a, want.get(a.name), have.get(a.name), scope))
+}
+
+fn objects(blocks: &Value) -> Vec<&Object> {
+    blocks.items().iter().filter_map(Value::object).collect()
+}
+
+/// The counterpart in `have` of each block in `want`: by position, or in a set by content.
+pub fn pair<'a>(
+    block: &Block,
+    want: &Value,
+    have: &'a Value,
+    scope: Scope,
+) -> Vec<Option<&'a Object>> {
+    let (wanted, mut free) = (objects(want), objects(have));
+    if block.nesting != Nesting::Set {
+        return (0..wanted.len()).map(|index| free.get(index).copied()).collect();
+    }
+    let mut pairs = vec![None; wanted.len()];
+    // The block that says most picks first, or a vaguer one might take its only match.
+    let mut order: Vec<_> = wanted.into_iter().zip(&mut pairs).collect();
+    order.sort_by_key(|(want, _)| want.0.values().filter(|value| value.is_null()).count());
+    for (want, pair) in order {
+        let found = free.iter().position(|have| all_fit(&block.attributes, want, have, scope));
+        *pair = found.map(|position| free.remove(position));
+    }
+    pairs
+}
+
+/// Whether this change of `attribute` needs a new object.
+pub fn replaces(attribute: &Attribute, want: &Value, have: &Value) -> bool {
+    can_replace(attribute)
+        && !fits(attribute, want, have, if REPLACING(attribute) { STORED } else { REPLACING })
+}
+
+fn can_replace(attribute: &Attribute) -> bool {
+    REPLACING(attribute) || attribute.block.iter().flat_map(|b| &b.attributes).any(REPLACING)
+}
+
+/// How `want` differs from `prior`.
+pub struct Difference<'a> {
+    pub edit: Edit,
+    /// Arguments that the remote system cannot reveal, met for the first time since an import.
+    /// The state records them, and nothing is sent or replaced on their account.
+    pub recorded: Vec<&'a Attribute>,
+}
+
+pub fn difference<'a>(
+    schema: &'a Schema,
+    prior: &Object,
+    want: &Object,
+    imported: bool,
+) -> Difference<'a> {
+    let is_unrecorded = |a: &Attribute| {
+        let hidden = a.source == Source::Unrevealed || (!a.is_read() && can_replace(a));
+        imported && hidden && (prior.get(a.name).is_null() || *prior.get(a.name) == a.blank())
+    };
+    let (recorded, changed): (Vec<_>, Vec<_>) = (schema.attributes.iter())
+        .filter(|a| STORED(a) && a.effect != Effect::Local)
+        .filter(|a| !fits(a, want.get(a.name), prior.get(a.name), STORED))
+        .partition(|a| is_unrecorded(a));
+    let changed = changed.iter().map(|attribute| attribute.name).collect();
+    let is_resumed = !prior.get(PENDING).is_null();
+    let names = recorded.iter().map(|attribute| attribute.name).collect();
+    Difference { edit: Edit { changed, recorded: names, is_resumed, ..Edit::default() }, recorded }
+}

@@ -1,0 +1,73 @@
+//! Merges what the remote system holds into a plan or a prior state.
+
+use super::compare::{self, READ};
+use super::links;
+use crate::schema::{Attribute, Source};
+use crate::{Object, Value};
+
+/// The state after a refresh: what was observed, in the prior spelling where it means the same.
+pub fn refresh(attributes: &[Attribute], prior: &Object, observed: &Object) -> Object {
+    let value = |attribute: &Attribute| {
+        let (before, seen) = (prior.get(attribute.name), observed.get(attribute.name));
+        if !attribute.is_read() {
+            return before.clone();
+        }
+        if let Some(block) = &attribute.block {
+            let (mut counterparts, blank) =
+                (compare::pair(block, seen, before, READ).into_iter(), Object::default());
+            return map_blocks(seen, |seen| {
+                refresh(&block.attributes, counterparts.next().flatten().unwrap_or(&blank), seen)
+            });
+        }
+        match (attribute.target, !before.is_null() && attribute.accepts(before, seen)) {
+            (Some(target), true) => links::bind(target, before, seen),
+            (Some(target), false) => links::respell(target, before, seen),
+            (None, true) => before.clone(),
+            (None, false) => seen.clone(),
+        }
+    };
+    attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
+}
+
+/// The state after an apply: each known value as planned, and each unknown one as observed.
+pub fn settle(attributes: &[Attribute], planned: &Object, observed: &Object) -> Object {
+    let value = |attribute: &Attribute| {
+        let (plan, seen) = (planned.get(attribute.name), observed.get(attribute.name));
+        match (plan, &attribute.block, attribute.target) {
+            (Value::Unknown, ..) => seen.clone(),
+            (_, Some(block), _) => {
+                let arguments = plan.map_items(without_unknowns);
+                let (mut counterparts, blank) =
+                    (compare::pair(block, &arguments, seen, READ).into_iter(), Object::default());
+                map_blocks(plan, |plan| {
+                    settle(&block.attributes, plan, counterparts.next().flatten().unwrap_or(&blank))
+                })
+            }
+            (_, _, Some(target)) => links::bind(target, plan, seen),
+            _ => plan.clone(),
+        }
+    };
+    attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
+}
+
+fn without_unknowns(block: &Value) -> Value {
+    let known = block.object().into_iter().flat_map(|o| &o.0).filter(|(_, value)| value.is_known());
+    Value::Map(known.map(|(name, value)| (name, value.clone())).collect())
+}
+
+/// Makes `object` fit to store: no write-only value, no null list of blocks, and the default for
+/// whatever cannot be read.
+pub fn complete(attributes: &[Attribute], object: &Object) -> Object {
+    let value = |attribute: &Attribute| match (object.get(attribute.name), &attribute.block) {
+        _ if attribute.source == Source::WriteOnly => Value::Null,
+        (Value::Null, None) if attribute.is_read() => Value::Null,
+        (Value::Null, _) => attribute.blank(),
+        (blocks, Some(block)) => map_blocks(blocks, |inner| complete(&block.attributes, inner)),
+        (value, None) => value.clone(),
+    };
+    attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
+}
+
+pub fn map_blocks(blocks: &Value, mut map: impl FnMut(&Object) -> Object) -> Value {
+    blocks.map_items(|item| item.object().map_or_else(|| item.clone(), |o| Value::Map(map(o))))
+}

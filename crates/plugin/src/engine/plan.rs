@@ -1,0 +1,191 @@
+//! Plans the arguments of a create or an update.
+
+use std::collections::BTreeSet;
+
+use super::builtin::PENDING;
+use super::erased::Proposal;
+use super::strays::Names;
+use super::{
+    PlanNotes, Private, Record, Report, Resource, collect, compare, links, propose, validate,
+};
+use crate::schema::{Attribute, Effect};
+use crate::{Backend, Context, Diagnostic, Object, Result, Value};
+
+/// The answer to a plan call.
+pub struct Planned {
+    pub state: Object,
+    pub replace: BTreeSet<&'static str>,
+    pub notes: PlanNotes,
+}
+
+/// Where a changed reference leads, if not to the object that it led to before.
+pub enum Lead {
+    Elsewhere,
+    Nowhere(Diagnostic),
+}
+
+impl<B: Backend> Resource<'_, B> {
+    pub fn validate(&self, config: &Object) -> Report {
+        let attributes = &self.schema.attributes;
+        let mut report = validate::validate(attributes, config);
+        if report.is_empty() {
+            report.extend(self.code.validate(propose::with_defaults(attributes, config)).err());
+        }
+        report
+    }
+
+    /// `earlier` are the notes of the call before, if this one plans the new half of a replacement.
+    pub async fn plan(
+        &self,
+        prior: Option<&Record>,
+        earlier: PlanNotes,
+        config: &Object,
+        report: &mut Report,
+    ) -> Result<Planned> {
+        let (attributes, fresh) = (&self.schema.attributes, Private::default());
+        let ledger = prior.map(|prior| self.ledger(prior, false)).transpose()?.unwrap_or_default();
+        let want = match prior {
+            Some(prior) => self.with_defaults_for(config, &prior.state, &ledger),
+            None => propose::with_defaults(attributes, config),
+        };
+        // With an unknown provider block there is nobody to ask, so the type plans offline.
+        let cx = self.context("plan", &want, prior.map_or(&fresh, |prior| &prior.private)).ok();
+        let mut proposal = match prior {
+            Some(prior) => self.propose_update(cx.as_ref(), prior, want, report).await?,
+            None => self.propose_create(want),
+        };
+        proposal.planned.set(PENDING, Value::Null);
+        if let Some(cx) = &cx {
+            cx.notes().ledger = ledger;
+            // During an apply it is too late to replace, and the update itself refuses.
+            let stray = match prior.filter(|_| !cx.is_applying()) {
+                Some(prior) => self.stray(cx, &prior.state, config, Names::AsRead).await?,
+                None => None,
+            };
+            proposal.edit.stray = stray.as_ref().map(|(name, _)| *name);
+            let adjusted = self.code.plan(cx, proposal, config.clone()).await;
+            collect(cx, report);
+            proposal = adjusted?;
+            if let Some((_, refusal)) = stray.filter(|_| proposal.edit.stray.is_some()) {
+                return Err(refusal);
+            }
+        } else {
+            proposal = self.code.plan_offline(proposal, config.clone())?;
+        }
+        let unchecked = attributes.iter().filter(|a| proposal.edit.recorded.contains(a.name));
+        report.extend(unchecked.map(recorded::<B>));
+        let notes = match prior {
+            Some(prior) => self.finish_update(cx.as_ref(), prior, &mut proposal, report).await?,
+            None => self.finish_create(cx.as_ref(), earlier, config, &mut proposal, report).await?,
+        };
+        Ok(Planned { state: proposal.planned, replace: proposal.replace, notes })
+    }
+
+    fn propose_create(&self, want: Object) -> Proposal {
+        for attribute in &self.schema.attributes {
+            if let (Some(kind), Some(name)) = (attribute.names, want.get(attribute.name).text()) {
+                self.engine.seen(|seen| seen.announced.insert((kind.noun, (kind.fold)(&name))));
+            }
+        }
+        let planned = propose::propose(&self.schema.attributes, None, &want);
+        let edit = compare::difference(self.schema, &Object::default(), &want, false).edit;
+        Proposal { prior: None, config: want, planned, edit, replace: BTreeSet::new() }
+    }
+
+    async fn propose_update(
+        &self,
+        cx: Option<&Context<B>>,
+        prior: &Record,
+        mut want: Object,
+        report: &mut Report,
+    ) -> Result<Proposal> {
+        let (attributes, before) = (&self.schema.attributes, &prior.state);
+        // Proposed first, so that a spelling which only a lookup explains is planned as written.
+        // It may be a name that this very apply gives, and the second plan must agree.
+        let mut planned = propose::propose(attributes, Some(before), &want);
+        let mut dangling = Vec::new();
+        if let Some(cx) = cx {
+            for (attribute, lead) in self.follow(cx, before, &mut want).await? {
+                if let (Lead::Nowhere(error), false) = (lead, self.is_announced(attribute, &want)) {
+                    dangling.push((attribute.name, error));
+                }
+            }
+        }
+        let difference = compare::difference(self.schema, before, &want, prior.private.imported);
+        let mut edit = difference.edit;
+        let key = (self.schema.name, self.import_id(before));
+        // The apply plans again in another process, and only then knows every value.
+        edit.is_importing = prior.private.imported && prior.private.importing
+            || self.engine.seen(|seen| seen.imported.contains(&key));
+        let replace: BTreeSet<&str> = (attributes.iter())
+            .filter(|a| edit.changed.contains(a.name))
+            .filter(|a| dangling.iter().all(|(name, _)| *name != a.name))
+            .filter(|a| compare::replaces(a, want.get(a.name), before.get(a.name)))
+            .map(|attribute| attribute.name)
+            .collect();
+        // A replacement destroys first, so a typo must not get that far.
+        for (_, error) in dangling {
+            if !replace.is_empty() {
+                return Err(error);
+            }
+            report.push(error.note("The apply fails unless it exists by then.").into_warning());
+        }
+        let changes =
+            |name: &str| edit.changed.contains(name) || (name == PENDING && edit.is_resumed);
+        propose::unsettle(attributes, &want, changes, &mut planned);
+        Ok(Proposal { prior: Some(before.clone()), config: want, planned, edit, replace })
+    }
+
+    fn is_announced(&self, attribute: &Attribute, want: &Object) -> bool {
+        attribute.target.zip(want.get(attribute.name).text()).is_some_and(|(kind, name)| {
+            self.engine.seen(|seen| seen.announced.contains(&(kind.noun, (kind.fold)(&name))))
+        })
+    }
+
+    /// Looks up each reference whose change would replace the resource. One that still leads to the
+    /// same object is linked to it in `want`; the others are returned.
+    pub(super) async fn follow(
+        &self,
+        cx: &Context<B>,
+        before: &Object,
+        want: &mut Object,
+    ) -> Result<Vec<(&Attribute, Lead)>> {
+        let mut leads = Vec::new();
+        for attribute in self.schema.attributes.iter().filter(|a| a.effect == Effect::Replace) {
+            let (name, old) = (attribute.name, before.get(attribute.name));
+            let new = want.get(name).clone();
+            let (Some(kind), Some(spelling)) = (attribute.target, new.text()) else { continue };
+            if old.is_null() || attribute.accepts(&new, old) {
+                continue;
+            }
+            let resolve = async |spelling: &str, object: &Object| {
+                cx.resolve(kind.noun, spelling, object)
+                    .await
+                    .map_err(|error| error.suspecting([name]))
+            };
+            let Some(id) = resolve(&spelling, want).await? else {
+                leads.push((attribute, Lead::Nowhere(kind.missing(&spelling).on(name))));
+                continue;
+            };
+            match old {
+                Value::Link(link) if link.id == id => want.set(name, links::spelled(link, &new)),
+                Value::Link(_) => leads.push((attribute, Lead::Elsewhere)),
+                // State that no refresh has linked yet.
+                _ if resolve(&old.text().unwrap_or_default(), before).await? == Some(id) => {
+                    want.set(name, old.clone());
+                }
+                _ => leads.push((attribute, Lead::Elsewhere)),
+            }
+        }
+        Ok(leads)
+    }
+}
+
+pub(super) fn recorded<B: Backend>(attribute: &Attribute) -> Diagnostic {
+    let (system, name) = (B::SYSTEM, attribute.name);
+    let detail = format!(
+        "{system} does not reveal `{name}`, so for an imported or adopted object the configured \
+         value is taken to be in place already, and nothing is sent. Later changes take effect."
+    );
+    Diagnostic::warning("Recorded without a write", detail).on(name)
+}

@@ -1,0 +1,125 @@
+//! Opens stored state, whichever release or provider wrote it.
+
+use super::builtin::KEEP_ON_DESTROY;
+use super::{Resource, merge};
+use crate::schema::{Attribute, Mode, Schema};
+use crate::{Backend, Diagnostic, Object, Result, Type, Value};
+
+impl<B: Backend> Resource<'_, B> {
+    pub fn upgrade(&self, version: i64, json: &[u8]) -> Result<Object> {
+        let unreadable = |why: String| {
+            let detail = format!("The stored {} cannot be read: {why}.", self.name);
+            Diagnostic::error("Unreadable state", detail)
+        };
+        if version > self.schema.version {
+            return Err(unreadable(format!(
+                "a newer provider wrote it, at schema version {version}"
+            )));
+        }
+        let mut stored = serde_json::from_slice(json).map_err(|e| unreadable(e.to_string()))?;
+        self.code.upgrade(version, &mut stored);
+        let Value::Map(stored) = from_json(stored) else {
+            return Err(unreadable("it is not an object".to_owned()));
+        };
+        let is_foreign = !stored.0.contains_key(KEEP_ON_DESTROY);
+        let mut state = conform(self.schema, stored).map_err(unreadable)?;
+        if is_foreign {
+            state = without_zeros(&self.schema.attributes, &state);
+        }
+        Ok(merge::complete(&self.schema.attributes, &state))
+    }
+
+    /// Opens the state of a `moved` block's source, which must be this type under either name.
+    pub fn move_from(&self, source: &str, version: i64, json: &[u8]) -> Result<Object> {
+        let names = [Some(self.schema.name), self.schema.alias].into_iter().flatten();
+        let names: Vec<String> = names.map(|name| self.engine.registry.full_name(name)).collect();
+        if names.iter().any(|name| name == source) {
+            return self.upgrade(version, json);
+        }
+        let detail =
+            format!("Only {} can move to {}, not {source}.", names.join(" or "), self.name);
+        Err(Diagnostic::error("Cannot move between these types", detail))
+    }
+}
+
+/// Providers on the legacy SDK store `""`, `0`, `false` and `[]` for what is not configured. A
+/// refresh corrects the arguments that are read back; this corrects the others.
+fn without_zeros(attributes: &[Attribute], object: &Object) -> Object {
+    let value = |attribute: &Attribute| match (object.get(attribute.name), &attribute.block) {
+        (blocks, Some(block)) => merge::map_blocks(blocks, |o| without_zeros(&block.attributes, o)),
+        (value, None) => {
+            let is_zero = value.is_empty() || *value == Value::Bool(false);
+            let is_kept = !attribute.is_read() || attribute.target.is_some();
+            let is_unset = is_zero && is_kept && attribute.mode == Mode::Optional;
+            if is_unset { Value::Null } else { value.clone() }
+        }
+    };
+    attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
+}
+
+pub fn from_json(json: serde_json::Value) -> Value {
+    use serde_json::Value as Json;
+    match json {
+        Json::Null => Value::Null,
+        Json::Bool(flag) => Value::Bool(flag),
+        Json::Number(number) => Value::number(&number.to_string()).unwrap_or_default(),
+        Json::String(text) => Value::String(text),
+        Json::Array(items) => Value::List(items.into_iter().map(from_json).collect()),
+        Json::Object(map) => Value::Map(map.into_iter().map(|(k, v)| (k, from_json(v))).collect()),
+    }
+}
+
+/// A reference becomes its spelling, and what is unknown becomes null.
+pub fn to_json(value: &Value) -> serde_json::Value {
+    use serde_json::Value as Json;
+    match value {
+        Value::Null | Value::Unknown => Json::Null,
+        Value::Bool(flag) => Json::Bool(*flag),
+        Value::Int(number) => Json::from(*number),
+        Value::Decimal(number) => number.parse().unwrap_or_default(),
+        Value::String(_) | Value::Link(_) => value.text().into(),
+        Value::List(items) => items.iter().map(to_json).collect(),
+        Value::Map(object) => object.0.iter().map(|(key, it)| (key.clone(), to_json(it))).collect(),
+    }
+}
+
+/// Gives `object` exactly the attributes of `schema`, each in its type.
+pub fn conform(schema: &Schema, mut object: Object) -> Result<Object, String> {
+    let mut take = |attribute: &Attribute| {
+        let value = coerce(object.0.remove(attribute.name).unwrap_or_default(), &attribute.ty);
+        value.map(|value| (attribute.name, value)).ok_or_else(|| {
+            format!("`{}` of {} has a value of the wrong type", attribute.name, schema.name)
+        })
+    };
+    schema.attributes.iter().map(&mut take).collect()
+}
+
+fn coerce(value: Value, ty: &Type) -> Option<Value> {
+    Some(match (value, ty) {
+        (value @ (Value::Null | Value::Unknown), _)
+        | (value @ Value::Bool(_), Type::Bool)
+        | (value @ (Value::String(_) | Value::Link(_)), Type::String)
+        | (value @ (Value::Int(_) | Value::Decimal(_) | Value::Link(_)), Type::Number) => value,
+        (number @ (Value::Int(_) | Value::Decimal(_)), Type::String) => {
+            Value::String(number.text()?)
+        }
+        (Value::String(text), Type::Number | Type::Bool) if text.is_empty() => Value::Null,
+        (Value::String(text), Type::Number) => Value::number(&text)?,
+        (Value::String(text), Type::Bool) => Value::Bool(text.parse().ok()?),
+        (Value::List(items), Type::List(item) | Type::Set(item)) => {
+            Value::List(items.into_iter().map(|value| coerce(value, item)).collect::<Option<_>>()?)
+        }
+        (Value::Map(object), Type::Map(item)) => {
+            let entries =
+                object.0.into_iter().map(|(key, value)| Some((key, coerce(value, item)?)));
+            Value::Map(entries.collect::<Option<_>>()?)
+        }
+        (Value::Map(mut object), Type::Object(fields)) => {
+            let fields = fields.iter().map(|(name, ty)| {
+                Some((*name, coerce(object.0.remove(*name).unwrap_or_default(), ty)?))
+            });
+            Value::Map(fields.collect::<Option<_>>()?)
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,65 @@
+//! Values, identities and diagnostics, to and from their messages.
+
+use super::{msgpack, proto};
+use crate::diagnostic::Step;
+use crate::engine::Report;
+use crate::schema::Schema;
+use crate::{Diagnostic, Object, Result, Type, Value};
+
+pub fn unpack(packed: Option<&proto::Packed>, ty: &Type) -> Result<Value> {
+    msgpack::decode(packed.map_or(&[], |packed| &packed.msgpack), ty).map_err(Diagnostic::bug)
+}
+
+pub fn pack(value: &Value, ty: &Type) -> Result<Option<proto::Packed>> {
+    Ok(Some(proto::Packed { msgpack: msgpack::encode(value, ty).map_err(Diagnostic::bug)? }))
+}
+
+/// `None` for a null object.
+pub fn object(packed: Option<&proto::Packed>, ty: &Type) -> Result<Option<Object>> {
+    Ok(match unpack(packed, ty)? {
+        Value::Map(object) => Some(object),
+        _ => None,
+    })
+}
+
+pub fn config(packed: Option<&proto::Packed>, schema: &Schema) -> Result<Object> {
+    Ok(object(packed, &schema.ty())?.unwrap_or_default())
+}
+
+pub fn state(object: Option<Object>, schema: &Schema) -> Result<Option<proto::Packed>> {
+    pack(&object.map_or(Value::Null, Value::Map), &schema.ty())
+}
+
+pub fn identity_type(schema: &Schema) -> Type {
+    Type::Object(schema.identity().iter().map(|part| (part.name, Type::String)).collect())
+}
+
+pub fn identity(identity: Option<Object>, schema: &Schema) -> Result<Option<proto::Identity>> {
+    let packed = |identity| pack(&Value::Map(identity), &identity_type(schema));
+    identity.map(|identity| Ok(proto::Identity { value: packed(identity)? })).transpose()
+}
+
+pub fn path(steps: &[Step]) -> proto::Path {
+    let step = |step: &Step| match step {
+        Step::Attribute(name) => proto::path_step::Into::Attribute((*name).to_owned()),
+        Step::Index(index) => proto::path_step::Into::Index(i64::try_from(*index).unwrap_or(0)),
+    };
+    proto::Path { steps: steps.iter().map(|s| proto::PathStep { into: Some(step(s)) }).collect() }
+}
+
+/// `schema` turns the names that a diagnostic suspects into a path.
+pub fn problems(report: Report, schema: Option<&Schema>) -> Vec<proto::Problem> {
+    let problem = |mut found: Diagnostic| {
+        if found.path.is_empty() {
+            let suspect = found.suspects.iter().find_map(|name| schema?.attribute(name));
+            found.path.extend(suspect.map(|attribute| Step::Attribute(attribute.name)));
+        }
+        proto::Problem {
+            severity: if found.is_error { 1 } else { 2 },
+            path: (!found.path.is_empty()).then(|| path(&found.path)),
+            summary: found.summary,
+            detail: found.detail,
+        }
+    };
+    report.into_iter().map(problem).collect()
+}

@@ -1,0 +1,169 @@
+//! Translates each resource call for the engine, and its answer for the CLI.
+
+use super::{convert, proto};
+use crate::diagnostic::Step;
+use crate::engine::{
+    Engine, PlanNotes, Private, Record, Report, Resource, from_json, refuse_write_only,
+};
+use crate::{Backend, Diagnostic, Result, Value};
+
+/// A state, its private part and its identity, as the replies carry them.
+type Parts = (Option<proto::Packed>, Vec<u8>, Option<proto::Identity>);
+
+fn open<B: Backend>(
+    resource: &Resource<B>,
+    state: Option<&proto::Packed>,
+    private: &[u8],
+) -> Result<Option<Record>> {
+    let state = convert::object(state, &resource.schema.ty())?;
+    Ok(state.map(|state| Record::open(resource.schema, &state, private)))
+}
+
+fn parts<B: Backend>(resource: &Resource<B>, record: Option<Record>) -> Result<Parts> {
+    let identity = record.as_ref().and_then(|record| resource.identity(&record.state));
+    let private = record.as_ref().map(|record| record.private.to_bytes()).unwrap_or_default();
+    let state = convert::state(record.map(|record| record.state), resource.schema)?;
+    Ok((state, private, convert::identity(identity, resource.schema)?))
+}
+
+fn json(stored: Option<&proto::Json>) -> &[u8] {
+    stored.map_or(&[], |json| &json.text)
+}
+
+pub async fn validate<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::ResourceCheck,
+    report: &mut Report,
+) -> Result<proto::Verdict> {
+    let resource = engine.resource(&call.r#type)?;
+    let config = convert::config(call.config.as_ref(), resource.schema)?;
+    report.extend(resource.validate(&config));
+    if !call.cli.is_some_and(|cli| cli.write_only) {
+        report.extend(refuse_write_only(&resource.schema.attributes, &config));
+    }
+    Ok(proto::Verdict::default())
+}
+
+pub async fn upgrade<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::Stored,
+    _: &mut Report,
+) -> Result<proto::StateReply> {
+    let resource = engine.resource(&call.r#type)?;
+    let state = resource.upgrade(call.version, json(call.json.as_ref()))?;
+    Ok(proto::StateReply {
+        state: convert::state(Some(state), resource.schema)?,
+        ..Default::default()
+    })
+}
+
+pub async fn upgrade_identity<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::Stored,
+    _: &mut Report,
+) -> Result<proto::IdentityReply> {
+    let schema = engine.resource(&call.r#type)?.schema;
+    let stored = serde_json::from_slice(json(call.json.as_ref())).map_err(Diagnostic::bug)?;
+    let value = convert::pack(&from_json(stored), &convert::identity_type(schema))?;
+    Ok(proto::IdentityReply { identity: Some(proto::Identity { value }), ..Default::default() })
+}
+
+pub async fn move_state<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::MoveCall,
+    _: &mut Report,
+) -> Result<proto::MoveReply> {
+    let resource = engine.resource(&call.r#type)?;
+    let state = resource.move_from(&call.from_type, call.from_version, json(call.json.as_ref()))?;
+    let record = Record::open(resource.schema, &state, &call.private);
+    let (state, private, identity) = parts(&resource, Some(record))?;
+    Ok(proto::MoveReply { state, private, identity, ..Default::default() })
+}
+
+pub async fn import<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::ImportCall,
+    report: &mut Report,
+) -> Result<proto::ImportReply> {
+    let resource = engine.resource(&call.r#type)?;
+    let identity = call.identity.and_then(|identity| identity.value);
+    let identity = convert::object(identity.as_ref(), &convert::identity_type(resource.schema))?;
+    let record = resource.import(&call.id, identity.as_ref(), report).await?;
+    let (state, private, identity) = parts(&resource, Some(record))?;
+    let object = proto::Imported { r#type: call.r#type.clone(), state, private, identity };
+    Ok(proto::ImportReply { objects: vec![object], ..Default::default() })
+}
+
+pub async fn read<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::ReadCall,
+    report: &mut Report,
+) -> Result<proto::ReadReply> {
+    let resource = engine.resource(&call.r#type)?;
+    let found = match open(&resource, call.state.as_ref(), &call.private)? {
+        Some(prior) => resource.read(prior, report).await?,
+        None => None,
+    };
+    let (state, private, identity) = parts(&resource, found)?;
+    Ok(proto::ReadReply { state, private, identity, ..Default::default() })
+}
+
+pub async fn plan<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::PlanCall,
+    report: &mut Report,
+) -> Result<proto::PlanReply> {
+    let resource = engine.resource(&call.r#type)?;
+    let prior = open(&resource, call.prior.as_ref(), &call.private)?;
+    let mut stored = Private::parse(&call.private);
+    let earlier = stored.plan.take().unwrap_or_default();
+    let (planned, replace, notes) =
+        match (convert::object(call.config.as_ref(), &resource.schema.ty())?, &prior) {
+            (Some(config), _) => {
+                let planned = resource.plan(prior.as_ref(), earlier, &config, report).await?;
+                (Value::Map(planned.state), planned.replace, planned.notes)
+            }
+            (None, Some(prior)) => {
+                (Value::Null, Default::default(), resource.plan_delete(prior, report).await?)
+            }
+            (None, None) => Default::default(),
+        };
+    let private = match notes == PlanNotes::default() {
+        true => call.private,
+        false => Private { plan: Some(notes), ..stored }.to_bytes(),
+    };
+    Ok(proto::PlanReply {
+        planned: convert::pack(&planned, &resource.schema.ty())?,
+        replace: replace.into_iter().map(|name| convert::path(&[Step::Attribute(name)])).collect(),
+        private,
+        identity: call.identity.filter(|_| prior.is_some()),
+        ..Default::default()
+    })
+}
+
+pub async fn apply<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::ApplyCall,
+    report: &mut Report,
+) -> Result<proto::ApplyReply> {
+    let resource = engine.resource(&call.r#type)?;
+    let prior = open(&resource, call.prior.as_ref(), &call.private)?;
+    let planned = convert::object(call.planned.as_ref(), &resource.schema.ty())?;
+    let config = convert::config(call.config.as_ref(), resource.schema)?;
+    let recovered = engine.recover().await.map(|warnings| report.extend(warnings));
+    let outcome = match (prior.clone(), planned) {
+        _ if recovered.is_err() => recovered.map(|()| None),
+        (None, None) => Ok(None),
+        (None, Some(planned)) => resource.create(&planned, &config, report).await.map(Some),
+        (Some(prior), Some(planned)) => {
+            resource.update(prior, &planned, &config, report).await.map(Some)
+        }
+        (Some(prior), None) => resource.delete(prior, report).await,
+    };
+    let record = outcome.unwrap_or_else(|error| {
+        report.push(error);
+        prior
+    });
+    let (state, private, identity) = parts(&resource, record)?;
+    Ok(proto::ApplyReply { state, private, identity, ..Default::default() })
+}

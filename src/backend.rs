@@ -1,0 +1,103 @@
+//! Makes the fleet the engine's backend.
+
+use plugin::ownership::Ledger;
+use plugin::{Backend, Earlier, Object, TargetState};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::prelude::*;
+
+/// The fleet in a type of this crate, since Rust lets no crate join two others' trait and type.
+pub struct Maas(pub Fleet);
+
+impl std::ops::Deref for Maas {
+    type Target = Fleet;
+
+    fn deref(&self) -> &Fleet {
+        &self.0
+    }
+}
+
+impl Backend for Maas {
+    const SYSTEM: &'static str = "MAAS";
+    const PROGRAM: &'static str = env!("CARGO_PKG_NAME");
+    const LOGGED_CRATES: &'static [&'static str] = &[env!("CARGO_CRATE_NAME"), "maas_"];
+    const TARGET: &'static str = "machine";
+
+    fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
+        Self(self.0.for_call(deadline, cancel))
+    }
+
+    fn companions(&self) -> Vec<String> {
+        self.0.companions()
+    }
+
+    fn expect(&self, companions: &[String]) {
+        self.0.expect(companions);
+    }
+
+    fn origin(&self) -> String {
+        self.maas().url().to_string()
+    }
+
+    fn adopts_existing(&self) -> bool {
+        self.settings().adopt_existing
+    }
+
+    async fn leftovers(&self) -> Result<Vec<Diagnostic>> {
+        crate::resources::recovery::survey(self).await
+    }
+
+    async fn recover(&self) -> Result<Vec<Diagnostic>> {
+        crate::resources::recovery::recover(self).await
+    }
+
+    async fn resume_create(&self, arguments: &str) -> Result<bool> {
+        Ok(self.0.resume_create(arguments).await?)
+    }
+
+    async fn begin_create(&self, arguments: &str) -> Result<()> {
+        Ok(self.0.begin_create(arguments).await?)
+    }
+
+    async fn end_create(&self, is_settled: bool) -> Result<()> {
+        Ok(self.0.end_create(is_settled).await?)
+    }
+
+    async fn end(&self) {
+        self.0.end().await;
+    }
+
+    async fn resolve(&self, noun: &str, spelling: &str, object: &Object) -> Result<Option<String>> {
+        to::resolve(self, noun, spelling, object).await
+    }
+
+    async fn target(&self, reference: &str) -> Result<Option<TargetState>> {
+        let Some(it) = self.tenancy(reference).await? else { return Ok(None) };
+        Ok(Some(TargetState {
+            is_anothers: self.is_anothers(&it),
+            id: it.system_id,
+            user: it.user,
+        }))
+    }
+
+    fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
+        crate::resources::released::fill_ledger(earlier, ledger)
+    }
+
+    async fn list_notes(&self, prefix: &str) -> Result<Vec<String>> {
+        Ok(self.maas().files().list(prefix).await?)
+    }
+
+    async fn read_note(&self, name: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.maas().files().find(name).await?)
+    }
+
+    async fn write_note(&self, name: &str, content: Vec<u8>) -> Result<()> {
+        Ok(self.maas().files().put(name, content).await?)
+    }
+
+    async fn delete_note(&self, name: &str) -> Result<()> {
+        Ok(self.maas().files().delete(name).await?)
+    }
+}
