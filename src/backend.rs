@@ -28,12 +28,12 @@ impl Backend for Maas {
         Self(self.0.for_call(deadline, cancel))
     }
 
-    fn companions(&self) -> Vec<String> {
-        self.0.companions()
+    fn prefetch_hints(&self) -> Vec<String> {
+        self.0.prefetch().hints()
     }
 
-    fn expect(&self, companions: &[String]) {
-        self.0.expect(companions);
+    fn queue_prefetch(&self, hints: &[String]) {
+        self.0.prefetch().queue(hints);
     }
 
     fn origin(&self) -> String {
@@ -53,19 +53,19 @@ impl Backend for Maas {
     }
 
     async fn resume_create(&self, arguments: &str) -> Result<bool> {
-        Ok(self.0.resume_create(arguments).await?)
+        Ok(self.0.recovery().resume_create(arguments).await?)
     }
 
     async fn begin_create(&self, arguments: &str) -> Result<()> {
-        Ok(self.0.begin_create(arguments).await?)
+        Ok(self.0.recovery().begin_create(arguments).await?)
     }
 
     async fn end_create(&self, is_settled: bool) -> Result<()> {
-        Ok(self.0.end_create(is_settled).await?)
+        Ok(self.0.recovery().end_create(is_settled).await?)
     }
 
     async fn end(&self) {
-        self.0.end().await;
+        self.0.recovery().end().await;
     }
 
     async fn resolve(&self, noun: &str, spelling: &str, object: &Object) -> Result<Option<String>> {
@@ -73,9 +73,9 @@ impl Backend for Maas {
     }
 
     async fn target(&self, reference: &str) -> Result<Option<TargetState>> {
-        let Some(it) = self.tenancy(reference).await? else { return Ok(None) };
+        let Some(it) = self.tenancies().get(reference).await? else { return Ok(None) };
         Ok(Some(TargetState {
-            is_anothers: self.is_anothers(&it),
+            is_anothers: self.tenancies().is_anothers(&it),
             id: it.system_id,
             user: it.user,
         }))

@@ -2,7 +2,8 @@
 
 pub use crate::backend::Maas;
 pub use crate::resources::common::errors::{
-    STILL_IN_USE, bad_import_id, foresee, forewarn, missing, refuse_clearing, still_there,
+    STILL_IN_USE, bad_import_id, missing, refuse_clearing, still_there, warn_always_if_refused,
+    warn_if_refused,
 };
 pub use crate::resources::common::names::{
     DeviceName, DomainName, InterfaceName, Label, SubnetName, Title, Word,

@@ -105,7 +105,7 @@ fn lease() -> Result<Duration> {
 fn unset(argument: &str, variable: &str) -> Diagnostic {
     let advice =
         format!("Set `{argument}` in the provider block, or {variable} in the environment.");
-    Diagnostic::error(format!("Missing {argument}"), advice).suspecting([argument])
+    Diagnostic::error(format!("Missing {argument}"), advice).at_first_of([argument])
 }
 
 /// Points an error at the setting that is at fault.
@@ -117,7 +117,7 @@ fn blame(error: api::Error) -> Diagnostic {
         Setting::CaCert => ProviderBlock::TLS_CA_CERT_PATH.name(),
         Setting::MaxConcurrentRequests => ProviderBlock::MAX_CONCURRENT_REQUESTS.name(),
     });
-    Diagnostic::from(error).suspecting(argument)
+    Diagnostic::from(error).at_first_of(argument)
 }
 
 impl Provider for ProviderBlock {

@@ -45,10 +45,10 @@ pub struct Commission {
 
 impl Action<Maas> for Commission {
     async fn plan(cx: &Context, config: &Draft<Self>) -> Result<()> {
-        let Some(machine) = machines::foreseen(cx, config.get(Self::MACHINE)).await else {
+        let Some(machine) = machines::planned_machine(cx, config.get(Self::MACHINE)).await else {
             return Ok(());
         };
-        foresee(cx, require_idle(&machine));
+        warn_if_refused(cx, require_idle(&machine));
         let resets = [
             (Self::SKIP_NETWORKING, "bonds, VLAN interfaces and links"),
             (Self::SKIP_STORAGE, "storage layout"),

@@ -31,9 +31,9 @@ pub struct PowerCycle {
 
 impl Action<Maas> for PowerCycle {
     async fn plan(cx: &Context, config: &Draft<Self>) -> Result<()> {
-        if let Some(machine) = machines::foreseen(cx, config.get(Self::MACHINE)).await {
+        if let Some(machine) = machines::planned_machine(cx, config.get(Self::MACHINE)).await {
             let stop_mode = config.get(Self::STOP_MODE).unwrap_or_default();
-            foresee(cx, require_restartable(cx, &machine, &stop_mode).await);
+            warn_if_refused(cx, require_restartable(cx, &machine, &stop_mode).await);
         }
         Ok(())
     }

@@ -187,7 +187,7 @@ impl DataSource<Maas> for Machine {
 
     async fn read(cx: &Context, config: &Self) -> Result<View> {
         let machine = config.find(cx).await?;
-        if cx.has_open_window(&machine) {
+        if cx.windows().is_left_open(&machine) {
             let detail = format!(
                 "Another run is editing the interfaces of {}, or was killed while it did. Its \
                  status, owner, release and power settings are temporary until that run, or the \
@@ -196,7 +196,7 @@ impl DataSource<Maas> for Machine {
             );
             cx.warn(Diagnostic::warning("The machine is in an edit window", detail));
         }
-        let power = match cx.power_parameters(&machine.system_id).await {
+        let power = match cx.power().parameters(&machine.system_id).await {
             Ok(parameters) => Some(parameters.without_secrets()),
             Err(error) if error.maas().is_some_and(api::Error::is_forbidden) => None,
             Err(error) => return Err(error.into()),

@@ -85,6 +85,12 @@ impl DataSource<Maas> for Machines {
             tags: config.tags.as_deref().unwrap_or_default().to_vec(),
             ..Default::default()
         };
-        Ok(cx.list_each(&filter).await?.into_iter().map(|listed| listed.summary).collect())
+        Ok(cx
+            .machines()
+            .list_each(&filter)
+            .await?
+            .into_iter()
+            .map(|listed| listed.summary)
+            .collect())
     }
 }

@@ -10,18 +10,18 @@ use crate::prelude::*;
 
 /// Warnings. It waits for no run, and writes nothing.
 pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
-    fleet.require_known_records().await?;
+    fleet.recovery().require_known_records().await?;
     let mut warnings = instance::leaks(fleet).await?;
     warnings.extend(Pick::leaks(fleet).await?);
     warnings.extend(NextAddress::leaks(fleet).await?);
-    warnings.extend(fleet.unfinished_handovers().await?.into_iter().map(|name| {
+    warnings.extend(fleet.dns().unfinished_handovers().await?.into_iter().map(|name| {
         let detail = format!(
             "A run took an address out of {name} to hand it over, and was killed. The next apply \
              that changes anything in MAAS as this user puts it back."
         );
         Diagnostic::warning("A DNS name may lack an address", detail)
     }));
-    warnings.extend(fleet.abandoned_windows().await?.into_iter().map(|system_id| {
+    warnings.extend(fleet.windows().abandoned().await?.into_iter().map(|system_id| {
         let detail = format!(
             "MAAS may show machine {system_id} as Testing or Broken, and without its BMC. The next \
              apply that changes anything in MAAS as this user puts that right."
@@ -33,25 +33,29 @@ pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
 
 /// Runs before each change. Only a record that cannot be read is a reason to refuse that.
 pub async fn recover(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
-    fleet.require_known_records().await?;
+    fleet.recovery().require_known_records().await?;
     let mut outcomes =
-        vec![fleet.finish_handovers().await.map(|()| Vec::new()).map_err(Into::into)];
+        vec![fleet.dns().finish_handovers().await.map(|()| Vec::new()).map_err(Into::into)];
     outcomes.push(
-        fleet.once_in_a_run(async { Box::pin(once(fleet)).await }).await.unwrap_or(Ok(Vec::new())),
+        fleet
+            .recovery()
+            .once_in_a_run(async { Box::pin(once(fleet)).await })
+            .await
+            .unwrap_or(Ok(Vec::new())),
     );
-    fleet.require_readable_records()?;
+    fleet.recovery().require_readable_records()?;
     let warnings = |outcome: Result<_>| outcome.unwrap_or_else(|it| vec![it.into_warning()]);
     Ok(outcomes.into_iter().flat_map(warnings).collect())
 }
 
 async fn once(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
-    let stuck = fleet.close_abandoned_windows().await.err();
+    let stuck = fleet.windows().close_abandoned().await.err();
     let mut warnings = Vec::from_iter(stuck.map(|it| Diagnostic::from(it).into_warning()));
     warnings.extend(Trial::undo_all(fleet).await?);
     instance::tidy(fleet).await?;
     Pick::tidy(fleet).await?;
     warnings.extend(NextAddress::tidy(fleet).await?);
-    fleet.tidy_creates().await?;
-    fleet.tidy_leases().await?;
+    fleet.recovery().tidy_creates().await?;
+    fleet.recovery().tidy_leases().await?;
     Ok(warnings)
 }

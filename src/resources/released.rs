@@ -53,7 +53,7 @@ pub fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
                 ledger.set_own(Relation::Found);
             }
             let members = state.get("machines").items().iter().filter_map(|item| match item {
-                Value::Link(link) if !earlier.is_imported => Some(link.id.clone()),
+                Value::ResolvedRef(link) if !earlier.is_imported => Some(link.id.clone()),
                 _ => None,
             });
             let added = &members.collect() - &found.unwrap_or_default();

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::error::label;
-use super::window::{self, OpenWindow};
-use super::{Error, Fleet, MachineGuard, Node, Refusal, Result};
+use crate::error::label;
+use crate::window::{self, OpenWindow};
+use crate::{Error, Fleet, MachineGuard, Node, Refusal, Result};
 use maas::{Interface, Machine, Status};
 
 /// How long an edit may take once it has begun to write.
 const EDIT_TIME: Duration = Duration::from_secs(120);
 
-/// How far an edit goes.
+/// What an edit asks of a Deployed machine.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Reach {
+pub enum EditKind {
     /// Only names, MACs, link state and speeds, which MAAS takes on a Deployed machine.
-    Surface,
-    Full,
+    Direct,
+    NeedsWindow,
 }
 
 /// One resource's turn at the interfaces of a machine or a device.
@@ -26,11 +26,17 @@ pub struct InterfaceEdit {
     window: Option<OpenWindow>,
 }
 
-impl Fleet {
+/// Opens and closes the edit windows of running hosts.
+#[derive(Clone, Copy)]
+pub struct Windows<'a> {
+    pub(crate) fleet: &'a Fleet,
+}
+
+impl Windows<'_> {
     /// Runs `edit` under the node's lock. If a window is open by then, this returns only once it is
     /// closed, whatever the deadline, and succeeds only if closing does.
     pub async fn edit_interfaces<T, E: From<Error>>(
-        &self,
+        self,
         node: &Node,
         edit: impl AsyncFnOnce(&mut InterfaceEdit) -> Result<T, E>,
     ) -> Result<T, E> {
@@ -41,54 +47,58 @@ impl Fleet {
     }
 
     /// Whether an edit would open a window, or why it would be refused. Writes nothing.
-    pub async fn needs_window(&self, system_id: &str, reach: Reach) -> Result<bool> {
-        match self.machine_head(&self.slot(system_id)).await? {
-            Some(machine) if !self.has_open_window(&machine) => self.admit(&machine, reach).await,
+    pub async fn is_needed(self, system_id: &str, kind: EditKind) -> Result<bool> {
+        match self.fleet.machines().head(&self.fleet.machines().slot(system_id)).await? {
+            Some(machine) if !self.is_left_open(&machine) => {
+                self.check_editable(&machine, kind).await
+            }
             _ => Ok(false),
         }
     }
 
     /// Whether the machine has a window that another run, live or dead, has not closed. Its status,
     /// owner, OS and power settings are then not its own. Taking its lock settles that.
-    pub fn has_open_window(&self, machine: &Machine) -> bool {
-        self.slot(&machine.system_id).before_window().is_none() && window::is_left(self, machine)
+    pub fn is_left_open(self, machine: &Machine) -> bool {
+        self.fleet.machines().slot(&machine.system_id).before_window().is_none()
+            && window::is_left(self.fleet, machine)
     }
 
-    /// Like [`has_open_window`](Self::has_open_window), for a node.
-    pub async fn node_has_open_window(&self, node: &Node) -> Result<bool> {
+    /// Like [`is_left_open`](Self::is_left_open), for a node.
+    pub async fn is_left_open_on_node(self, node: &Node) -> Result<bool> {
         if node.is_device {
             return Ok(false);
         }
-        let machine = self.machine_head(&self.slot(&node.system_id)).await?;
-        Ok(machine.is_some_and(|machine| self.has_open_window(&machine)))
+        let machine =
+            self.fleet.machines().head(&self.fleet.machines().slot(&node.system_id)).await?;
+        Ok(machine.is_some_and(|machine| self.is_left_open(&machine)))
     }
 
     /// Whether an interrupted edit was about to create `object`, which is then the caller's.
-    pub async fn take_orphan(&self, node: &Node, object: &str) -> Result<bool> {
-        if self.node_has_open_window(node).await? {
+    pub async fn take_orphan(self, node: &Node, object: &str) -> Result<bool> {
+        if self.is_left_open_on_node(node).await? {
             // This only recovers. It must not wait for a sibling's window, which its edit can share.
             self.begin_edit(node).await?.window.inspect(OpenWindow::touch);
         }
-        Ok(self.slot(&node.system_id).state().orphans.remove(object))
+        Ok(self.fleet.machines().slot(&node.system_id).state().orphans.remove(object))
     }
 
     /// What closing the machine's windows could not put back, each said once.
-    pub fn take_notices(&self, system_id: &str) -> Vec<String> {
-        std::mem::take(&mut self.slot(system_id).state().notices)
+    pub fn take_notices(self, system_id: &str) -> Vec<String> {
+        std::mem::take(&mut self.fleet.machines().slot(system_id).state().notices)
     }
 
-    async fn begin_edit(&self, node: &Node) -> Result<InterfaceEdit> {
-        let slot = self.slot(&node.system_id);
-        let guard = self.hold(&slot).await?;
-        if self.node_has_open_window(node).await? {
-            window::settle(&guard.access).await?;
+    async fn begin_edit(self, node: &Node) -> Result<InterfaceEdit> {
+        let slot = self.fleet.machines().slot(&node.system_id);
+        let guard = self.fleet.locks().hold(&slot).await?;
+        if self.is_left_open_on_node(node).await? {
+            window::wait_or_recover(&guard.access).await?;
         }
         let window = slot.state().window.clone();
         Ok(InterfaceEdit { guard, is_device: node.is_device, window })
     }
 
     /// Whether the edit needs a window; an error if it cannot be made at all.
-    pub(super) async fn admit(&self, machine: &Machine, reach: Reach) -> Result<bool> {
+    pub(crate) async fn check_editable(self, machine: &Machine, kind: EditKind) -> Result<bool> {
         let refuse = |reason| Err(Error::Refused { machine: label(machine), reason });
         match machine.status {
             _ if machine.locked => return refuse(Refusal::Locked),
@@ -100,16 +110,16 @@ impl Fleet {
             | Status::FailedTesting => return Ok(false),
             status => return refuse(Refusal::Status(status)),
         }
-        if !self.settings().edit_deployed_machines {
+        if !self.fleet.settings().edit_deployed_machines {
             return refuse(Refusal::NotEnabled);
         }
         if let Some(owner) = &machine.owner
-            && owner != self.username().await?
+            && owner != self.fleet.username().await?
         {
             return refuse(Refusal::OtherOwner(owner.clone()));
         }
         match &machine.pod {
-            _ if reach == Reach::Surface => Ok(false),
+            _ if kind == EditKind::Direct => Ok(false),
             _ if machine.is_ephemeral() => refuse(Refusal::Ephemeral),
             Some(pod) => refuse(Refusal::Composed(pod.name.clone())),
             None => Ok(true),
@@ -132,9 +142,9 @@ impl InterfaceEdit {
     /// there is something to write. Opening may wait for another run, which may edit meanwhile.
     ///
     /// From here on the edit is not interrupted: a few short calls are better finished than cut.
-    pub async fn open(&mut self, reach: Reach) -> Result<&MachineGuard> {
-        if !self.is_device && self.window.is_none() && self.may_need_window(reach).await {
-            self.window = window::open(&self.guard.access, reach).await?;
+    pub async fn open(&mut self, kind: EditKind) -> Result<&MachineGuard> {
+        if !self.is_device && self.window.is_none() && self.may_need_window(kind).await {
+            self.window = window::open(&self.guard.access, kind).await?;
         }
         if self.guard.access.fleet.cancel.is_cancelled() {
             return Err(maas::Error::Cancelled.into());
@@ -146,7 +156,7 @@ impl InterfaceEdit {
     /// Like [`open`](Self::open), for an edit that is about to create `object`. If the run dies,
     /// the next one is told so by [`Fleet::take_orphan`].
     pub async fn open_to_create(&mut self, object: &str) -> Result<&MachineGuard> {
-        self.open(Reach::Full).await?;
+        self.open(EditKind::NeedsWindow).await?;
         if let Some(window) = &self.window {
             window.record_creating(&self.guard.access.fleet, object).await?;
         }
@@ -155,10 +165,12 @@ impl InterfaceEdit {
 
     /// An earlier read is enough to go ahead without a window, since MAAS checks the status again.
     /// Anything else is decided on a new read.
-    async fn may_need_window(&self, reach: Reach) -> bool {
+    async fn may_need_window(&self, kind: EditKind) -> bool {
         let access = &self.guard.access;
-        match access.fleet.machine_head(&access.slot).await {
-            Ok(Some(machine)) => access.fleet.admit(&machine, reach).await != Ok(false),
+        match access.fleet.machines().head(&access.slot).await {
+            Ok(Some(machine)) => {
+                access.fleet.windows().check_editable(&machine, kind).await != Ok(false)
+            }
             _ => true,
         }
     }

@@ -106,7 +106,7 @@ impl Error {
         matches!(self, Self::TimedOut { .. }) || self.maas().is_some_and(maas::Error::is_timed_out)
     }
 
-    pub(super) fn gone(system_id: &str) -> Self {
+    pub(crate) fn gone(system_id: &str) -> Self {
         maas::Error::Gone { reason: format!("machine {system_id} no longer exists") }.into()
     }
 }

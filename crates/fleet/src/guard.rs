@@ -7,8 +7,8 @@ use std::time::Duration;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
 
-use super::slot::Slot;
-use super::{Error, Fleet, Result, window};
+use crate::reads::slot::Slot;
+use crate::{Error, Fleet, Result, window};
 use maas::{Interface, Machine, MachineParams, MachineWriter, PowerParameters, Status};
 
 /// Terraform plans a change again just before it applies it. What was read for that, after the last
@@ -17,14 +17,14 @@ const RECENT: Duration = Duration::from_secs(2);
 
 /// The right to write to one machine. Other writers in this process wait until it is dropped.
 pub struct MachineGuard {
-    pub(super) access: Access,
+    pub(crate) access: Access,
     taken: Instant,
     _held: OwnedMutexGuard<()>,
 }
 
-/// Reads and writes of one machine that keep the shared reads honest. Its holder has the lock.
+/// Reads and writes one machine, and invalidates its cache after each write. Its holder has the lock.
 #[derive(Clone)]
-pub(super) struct Access {
+pub(crate) struct Access {
     pub fleet: Fleet,
     pub slot: Arc<Slot>,
 }
@@ -36,27 +36,33 @@ pub struct Writing<'a> {
     only_interfaces: bool,
 }
 
-impl Fleet {
+/// Gives the right to write to a machine.
+#[derive(Clone, Copy)]
+pub struct Locks<'a> {
+    pub(crate) fleet: &'a Fleet,
+}
+
+impl Locks<'_> {
     /// Waits for this process's other writers and for any run's edit window. A window that a dead
     /// run left open is closed first.
-    pub async fn lock(&self, system_id: &str) -> Result<MachineGuard> {
-        let slot = self.slot(system_id);
+    pub async fn take(self, system_id: &str) -> Result<MachineGuard> {
+        let slot = self.fleet.machines().slot(system_id);
         loop {
             let guard = self.hold(&slot).await?;
             if slot.state().window.is_none() {
-                window::settle(&guard.access).await?;
+                window::wait_or_recover(&guard.access).await?;
                 return Ok(guard);
             }
             drop(guard);
-            self.wait_until_closed(&slot).await?;
+            self.fleet.windows().wait_until_closed(&slot).await?;
         }
     }
 
     /// Takes the lock, whether or not a window is open.
-    pub(super) async fn hold(&self, slot: &Arc<Slot>) -> Result<MachineGuard> {
+    pub(crate) async fn hold(self, slot: &Arc<Slot>) -> Result<MachineGuard> {
         let what = || format!("another change to machine {}", slot.system_id);
-        let held = self.wait(what, slot.writing.clone().lock_owned()).await?;
-        let access = Access { fleet: self.clone(), slot: slot.clone() };
+        let held = self.fleet.wait(what, slot.writing.clone().lock_owned()).await?;
+        let access = Access { fleet: self.fleet.clone(), slot: slot.clone() };
         Ok(MachineGuard { access, taken: Instant::now(), _held: held })
     }
 }
@@ -68,7 +74,7 @@ impl MachineGuard {
 
     /// The machine, from a read begun after the lock was taken and after the last write.
     pub async fn find(&self) -> Result<Option<Arc<Machine>>> {
-        self.access.fleet.read_machine(&self.access.slot, Some(self.taken)).await
+        self.access.fleet.machines().read(&self.access.slot, Some(self.taken)).await
     }
 
     /// Like [`find`](Self::find), but it is an error if the machine is gone.
@@ -78,19 +84,23 @@ impl MachineGuard {
 
     /// The BMC settings, as fresh as [`machine`](Self::machine).
     pub async fn power_parameters(&self) -> Result<PowerParameters> {
-        self.access.fleet.read_power(&self.access.slot, Some(self.taken)).await
+        self.access.fleet.power().read(&self.access.slot, Some(self.taken)).await
     }
 
     /// Like [`machine`](Self::machine), but the read may have begun moments before the lock was
     /// taken. Not for a guard that keeps a machine in use from harm.
     pub async fn recent_machine(&self) -> Result<Arc<Machine>> {
         let (Access { fleet, slot }, since) = (&self.access, self.taken.checked_sub(RECENT));
-        fleet.read_machine(slot, since).await?.ok_or_else(|| Error::gone(self.system_id()))
+        fleet.machines().read(slot, since).await?.ok_or_else(|| Error::gone(self.system_id()))
     }
 
     /// The interfaces, as fresh as [`recent_machine`](Self::recent_machine) at a fifth of the cost.
     pub async fn interfaces(&self) -> Result<Vec<Interface>> {
-        self.access.fleet.read_interfaces(&self.access.slot, self.taken.checked_sub(RECENT)).await
+        self.access
+            .fleet
+            .machines()
+            .read_interfaces(&self.access.slot, self.taken.checked_sub(RECENT))
+            .await
     }
 
     /// Updates the machine and keeps the reply, which saves the next read.
@@ -127,7 +137,7 @@ impl MachineGuard {
 impl Access {
     pub fn writer(&self) -> Writing<'_> {
         let last_read = self.slot.state().machine.last().cloned().flatten();
-        last_read.inspect(|machine| self.fleet.note_tenancy(machine));
+        last_read.inspect(|machine| self.fleet.tenancies().note(machine));
         let writer = self.fleet.client.machine_writer(&self.fleet.shared.key, &self.slot.system_id);
         Writing { writer, slot: &self.slot, only_interfaces: false }
     }
@@ -139,11 +149,11 @@ impl Access {
 
     /// Keeps the reply to a write that shows the machine as the write left it.
     pub fn keep(&self, reply: maas::Result<Machine>) -> Result<Arc<Machine>> {
-        Ok(self.fleet.remember_machine(reply?))
+        Ok(self.fleet.machines().remember(reply?))
     }
 
     pub async fn reread(&self) -> Result<Arc<Machine>> {
-        self.fleet.reread(&self.slot).await
+        self.fleet.machines().reread(&self.slot).await
     }
 }
 

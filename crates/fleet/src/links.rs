@@ -1,8 +1,9 @@
 //! The one place where links are made and removed, so that DNS names survive both.
 
+use crate::Dns;
 use std::net::IpAddr;
 
-use super::{Fleet, MachineGuard, Result};
+use crate::{MachineGuard, Result};
 use maas::{Interface, Link, LinkParams, Linked};
 
 impl MachineGuard {
@@ -13,7 +14,7 @@ impl MachineGuard {
             Ok(writer.interfaces().beside(&before).link_subnet(interface_id, params).await?)
         };
         match params.ip_address.as_ref().and_then(|address| address.parse::<IpAddr>().ok()) {
-            Some(address) => self.access.fleet.hand_over(&address.to_string(), link).await,
+            Some(address) => self.access.fleet.dns().hand_over(&address.to_string(), link).await,
             None => link().await,
         }
     }
@@ -23,14 +24,14 @@ impl MachineGuard {
         let unlink = async {
             Ok(self.interface_writer().interfaces().unlink_subnet(interface_id, link.id).await?)
         };
-        self.access.fleet.keeping_dns_names(&[(interface_id, link)], unlink).await
+        self.access.fleet.dns().keeping_names(&[(interface_id, link)], unlink).await
     }
 }
 
-impl Fleet {
+impl Dns<'_> {
     /// Runs the `delete` of a machine or a device that has these interfaces, and so their links.
     pub async fn delete_node(
-        &self,
+        self,
         interfaces: &[Interface],
         delete: impl Future<Output = maas::Result<()>>,
     ) -> Result<()> {
@@ -38,12 +39,12 @@ impl Fleet {
         for interface in interfaces {
             links.extend(interface.links.iter().map(|link| (interface.id, link)));
         }
-        self.keeping_dns_names(&links, async { Ok(delete.await?) }).await
+        self.keeping_names(&links, async { Ok(delete.await?) }).await
     }
 
     /// Runs a `write` that makes these links go, each given with its interface's id.
-    async fn keeping_dns_names<T>(
-        &self,
+    async fn keeping_names<T>(
+        self,
         links: &[(u64, &Link)],
         write: impl Future<Output = Result<T>>,
     ) -> Result<T> {

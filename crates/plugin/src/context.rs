@@ -31,12 +31,12 @@ pub trait Backend: Sized + Send + Sync + 'static {
     fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self;
 
     /// Ids of other objects that this run has read, which are stored with the call's object.
-    fn companions(&self) -> Vec<String> {
+    fn prefetch_hints(&self) -> Vec<String> {
         Vec::new()
     }
 
-    /// Takes an object's stored companions before its refresh. They are likely to be read next.
-    fn expect(&self, _companions: &[String]) {}
+    /// Takes an object's stored hints before its refresh. They are likely to be read next.
+    fn queue_prefetch(&self, _hints: &[String]) {}
 
     /// Tells one server from another. It is stored with each object.
     fn origin(&self) -> String;

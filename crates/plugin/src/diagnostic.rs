@@ -56,7 +56,7 @@ impl Diagnostic {
 
     /// Points at the first of `names` that is an attribute, if nothing better is known.
     #[must_use]
-    pub fn suspecting(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+    pub fn at_first_of(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.suspects.extend(names.into_iter().map(Into::into));
         self
     }
@@ -98,7 +98,7 @@ impl Diagnostic {
 impl<E: Explain> From<E> for Diagnostic {
     fn from(error: E) -> Self {
         Self::error(error.summary(), sentence(&error))
-            .suspecting(error.suspects())
+            .at_first_of(error.suspects())
             .passing(error.is_passing())
     }
 }

@@ -40,4 +40,4 @@ pub use maas_derive::{Model, Resource};
 pub use registry::Registry;
 pub use resource::{Change, Existing, Lifecycle, Plan};
 pub use server::{Launch, cli_is_gone, serve};
-pub use value::{Link, Object, ToValue, Type, Value};
+pub use value::{Object, ResolvedRef, ToValue, Type, Value};

@@ -102,27 +102,28 @@ pub trait Lifecycle<B: Backend>: Observe {
 /// An object that a create found in its place. The engine takes it over with `update`.
 pub enum Existing<R> {
     /// Somebody's object, taken over only if the provider adopts existing objects.
-    Taken(R),
+    Conflict(R),
     /// Nobody's object, such as a machine that has enlisted itself. The resource is given it.
-    Offered(R),
+    Unclaimed(R),
     /// An object that the resource is there to configure, and that destroy leaves.
-    Found(R),
+    UseAndKeep(R),
     /// An object that counts as made by the resource, such as one that an interrupted run made.
-    Ours(R),
+    Adopt(R),
 }
 
 impl<R> Existing<R> {
     pub fn object(&self) -> &R {
-        let (Self::Taken(it) | Self::Offered(it) | Self::Found(it) | Self::Ours(it)) = self;
+        let (Self::Conflict(it) | Self::Unclaimed(it) | Self::UseAndKeep(it) | Self::Adopt(it)) =
+            self;
         it
     }
 
     pub fn map<S>(self, map: impl FnOnce(R) -> S) -> Existing<S> {
         match self {
-            Self::Taken(remote) => Existing::Taken(map(remote)),
-            Self::Offered(remote) => Existing::Offered(map(remote)),
-            Self::Found(remote) => Existing::Found(map(remote)),
-            Self::Ours(remote) => Existing::Ours(map(remote)),
+            Self::Conflict(remote) => Existing::Conflict(map(remote)),
+            Self::Unclaimed(remote) => Existing::Unclaimed(map(remote)),
+            Self::UseAndKeep(remote) => Existing::UseAndKeep(map(remote)),
+            Self::Adopt(remote) => Existing::Adopt(map(remote)),
         }
     }
 }

@@ -32,12 +32,12 @@ pub enum Value {
     /// A map or an object.
     Map(Object),
     /// A reference whose target is known. Terraform sees only its spelling.
-    Link(Arc<Link>),
+    ResolvedRef(Arc<ResolvedRef>),
 }
 
 /// What a reference points at.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Link {
+pub struct ResolvedRef {
     /// The reference as it stands in the state.
     pub spelling: String,
     /// The target's immutable id.
@@ -84,7 +84,7 @@ impl Value {
         match self {
             Self::String(text) | Self::Decimal(text) => Some(text.clone()),
             Self::Int(number) => Some(number.to_string()),
-            Self::Link(link) => Some(link.spelling.clone()),
+            Self::ResolvedRef(link) => Some(link.spelling.clone()),
             _ => None,
         }
     }
@@ -125,7 +125,7 @@ impl std::fmt::Display for Value {
             Self::Int(number) => write!(out, "{number}"),
             Self::Decimal(number) => write!(out, "{number}"),
             Self::String(text) => write!(out, "{text:?}"),
-            Self::Link(link) => write!(out, "{:?}", link.spelling),
+            Self::ResolvedRef(link) => write!(out, "{:?}", link.spelling),
             Self::List(items) => {
                 let items: Vec<String> = items.iter().map(Self::to_string).collect();
                 write!(out, "[{}]", items.join(", "))

@@ -26,15 +26,15 @@ pub const STILL_IN_USE: &str = "Still in use";
 ///
 /// What is in the way of a destroy, or uses an object, is mostly another resource that goes too.
 /// Terraform plans destroys in any order and tells none of the others, so only the apply can judge.
-pub fn foresee<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
+pub fn warn_if_refused<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
     match verdict {
         Err(refusal) if cx.plans_destroy() || refusal.is(STILL_IN_USE) => None,
-        verdict => forewarn(cx, verdict),
+        verdict => warn_always_if_refused(cx, verdict),
     }
 }
 
-/// Like [`foresee`], for a refusal that no other resource can lift.
-pub fn forewarn<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
+/// Like [`warn_if_refused`], for a refusal that no other resource can lift.
+pub fn warn_always_if_refused<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
     verdict
         .map_err(|refusal| cx.warn(refusal.note("The apply fails unless that changes first.")))
         .ok()

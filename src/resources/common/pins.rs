@@ -13,10 +13,10 @@ pub async fn pin<R>(
     fact: impl FnOnce(&Hardware) -> Option<String>,
 ) -> Result<()> {
     let tenancy = match plan.planned.get(machine).filter(|it| plan.acts() && !it.is_empty()) {
-        Some(machine) => cx.tenancy(&machine.key()).await,
+        Some(machine) => cx.tenancies().get(&machine.key()).await,
         None => Ok(None),
     };
-    let tenancy = tenancy.map_err(|error| Diagnostic::from(error).suspecting(["machine"]))?;
+    let tenancy = tenancy.map_err(|error| Diagnostic::from(error).at_first_of(["machine"]))?;
     cx.pin(key, tenancy.and_then(|it| it.hardware).as_ref().and_then(fact));
     Ok(())
 }

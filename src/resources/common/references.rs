@@ -145,21 +145,21 @@ impl Machine {
         reference: &Ref<Self>,
     ) -> fleet::Result<Option<Arc<api::Machine>>> {
         match reference.id() {
-            Some(system_id) => fleet.machine(system_id).await,
-            None => fleet.find_machine(&reference.spelling()).await,
+            Some(system_id) => fleet.machines().get(system_id).await,
+            None => fleet.lookup().machine(&reference.spelling()).await,
         }
     }
 
     /// By system id, hostname, FQDN or MAC address.
     pub async fn get(fleet: &Fleet, reference: &str) -> Result<Arc<api::Machine>> {
-        fleet.find_machine(reference).await?.ok_or_else(|| missing::<Self>(reference))
+        fleet.lookup().machine(reference).await?.ok_or_else(|| missing::<Self>(reference))
     }
 }
 
 impl Device {
     /// By system id, hostname, FQDN or MAC address.
     pub async fn get(fleet: &Fleet, reference: &str) -> Result<api::Device> {
-        fleet.find_device(reference).await?.ok_or_else(|| missing::<Self>(reference))
+        fleet.lookup().device(reference).await?.ok_or_else(|| missing::<Self>(reference))
     }
 }
 
@@ -177,8 +177,8 @@ pub async fn resolve(
         Subnet::NOUN => network.subnet(spelling).await?.map(|it| it.id.to_string()),
         Domain::NOUN => network.domain(spelling).await?.map(|it| it.id.to_string()),
         Rack::NOUN => network.rack(spelling).await?.map(|it| it.system_id),
-        Machine::NOUN => fleet.machine_id(spelling).await?,
-        Device::NOUN => fleet.find_device(spelling).await?.map(|it| it.system_id),
+        Machine::NOUN => fleet.lookup().machine_id(spelling).await?,
+        Device::NOUN => fleet.lookup().device(spelling).await?.map(|it| it.system_id),
         Interface::NOUN => Interface::resolve(fleet, spelling, object).await?,
         VolumeGroup::NOUN => VolumeGroup::resolve(fleet, spelling, object).await?,
         Vlan::NOUN => Vlan::resolve(fleet, spelling, object).await?,

@@ -103,7 +103,7 @@ impl Device {
         let names = (0..).map(|number: u64| format!("eth{number}")).filter(is_free);
         let added: Vec<_> = macs.into_iter().zip(names).collect();
         let edit = async |edit: &mut fleet::InterfaceEdit| {
-            let writer = edit.open(fleet::Reach::Full).await?.interface_writer();
+            let writer = edit.open(fleet::EditKind::NeedsWindow).await?.interface_writer();
             for (mac, name) in added {
                 let (mac_address, name) = (Some(mac), Some(name));
                 let params = api::InterfaceParams { mac_address, name, ..Default::default() };
@@ -114,7 +114,7 @@ impl Device {
             }
             Ok(())
         };
-        cx.edit_interfaces(&Node::from(device), edit).await
+        cx.windows().edit_interfaces(&Node::from(device), edit).await
     }
 }
 
@@ -149,7 +149,7 @@ impl Lifecycle<Maas> for Device {
             found = cx.maas().devices().list(&filter).await?;
         }
         let found = only("device", &want.macs().join(", "), found, |it| it.fqdn.clone());
-        Ok(found.at(Self::NETWORK_INTERFACES)?.map(Existing::Taken))
+        Ok(found.at(Self::NETWORK_INTERFACES)?.map(Existing::Conflict))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::Device> {
@@ -157,7 +157,7 @@ impl Lifecycle<Maas> for Device {
         let params = api::DeviceParams { domain, mac_addresses, ..want.params() };
         let created = cx.maas().devices().create(&params).await;
         let device =
-            created.map_err(|error| Diagnostic::from(error).suspecting(["network_interfaces"]))?;
+            created.map_err(|error| Diagnostic::from(error).at_first_of(["network_interfaces"]))?;
         if params.hostname.as_ref().is_none_or(|wanted| *wanted == device.hostname) {
             return Ok(device);
         }
@@ -194,7 +194,7 @@ impl Lifecycle<Maas> for Device {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let Some(device) = Self::read(cx, prior).await? else { return Ok(()) };
         let delete = cx.maas().devices().delete(&device.system_id);
-        Ok(cx.delete_node(&device.interface_set, delete).await?)
+        Ok(cx.dns().delete_node(&device.interface_set, delete).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Device> {

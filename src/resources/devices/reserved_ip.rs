@@ -30,7 +30,7 @@ async fn with_address(cx: &Context, ip: Option<IpAddr>) -> Result<Option<api::Re
 
 impl Lifecycle<Maas> for ReservedIp {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::ReservedIp>>> {
-        Ok(with_address(cx, want.ip.address()).await?.map(Existing::Taken))
+        Ok(with_address(cx, want.ip.address()).await?.map(Existing::Conflict))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::ReservedIp> {

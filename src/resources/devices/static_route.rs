@@ -47,7 +47,7 @@ impl Lifecycle<Maas> for StaticRoute {
         let found = routes.find(|it| {
             (Some(it.source.id), Some(it.destination.id)) == ends && is_via(it, &want.gateway_ip)
         });
-        Ok(found.map(Existing::Taken))
+        Ok(found.map(Existing::Conflict))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::StaticRoute> {

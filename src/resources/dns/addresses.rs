@@ -41,7 +41,7 @@ impl Edit<'_> {
         }
         let ip_addresses = Some(Vec::from_iter(wanted));
         let params = api::DnsResourceParams { ip_addresses, ttl, ..Default::default() };
-        Ok(cx.update_dns_name(&name, &params, self.frees).await?)
+        Ok(cx.dns().update_name(&name, &params, self.frees).await?)
     }
 
     /// Deletes the name too if nothing is left of it, since its other records would go with it.

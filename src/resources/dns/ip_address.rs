@@ -80,7 +80,7 @@ async fn view(
         address.owner.as_ref().map(|owner| format!("{} {}", owner.username, address.created)),
     );
     let mut names = match hostname {
-        Some(_) => cx.dns_names().await?.to_vec(),
+        Some(_) => cx.dns().names().await?.to_vec(),
         None => Vec::new(),
     };
     names.retain(|name| name.addresses().contains(&address.ip));
@@ -106,7 +106,7 @@ async fn set_name(cx: &Context, ip: &str, hostname: &str, has_it: bool) -> Resul
         cx.forget(&thing);
         return Ok(());
     }
-    let _claim = cx.claim_addresses(&own, Some(&fqdn)).await?;
+    let _claim = cx.dns().claim_addresses(&own, Some(&fqdn)).await?;
     let name = place.find(cx).await?;
     let addresses = if has_it { own } else { Vec::new() };
     let edit = Edit { owns: &|it| it == ip, addresses, ttl: None, frees: &BTreeSet::new() };
@@ -143,7 +143,7 @@ async fn plan_rivals(cx: &Context, plan: &Plan<IpAddress>) -> Result<()> {
 /// delete them with the old reservation.
 async fn reclaim(cx: &Context, ip: &str, params: &api::IpAddressParams) -> Result<api::IpAddress> {
     let (own, reservations) = ([ip.to_owned()], cx.maas().ip_addresses());
-    let detached = cx.detach(&own, &[]).await?;
+    let detached = cx.dns().detach(&own, &[]).await?;
     let reserve = async {
         reservations.release(ip).await?;
         Ok(reservations.reserve(params).await?)
@@ -197,12 +197,12 @@ impl Lifecycle<Maas> for IpAddress {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Reservation>>> {
         let Some(ip) = &want.ip_address else { return Ok(None) };
         // A destroy of this run that holds the claim may be about to leave the address to its names.
-        let _claim = cx.claim_addresses(&[ip.to_string()], None).await?;
+        let _claim = cx.dns().claim_addresses(&[ip.to_string()], None).await?;
         if owned::is_unclaimed(cx, ip).await? {
             return Ok(None);
         }
         match cx.maas().ip_addresses().list_own(Some(ip)).await?.pop() {
-            Some(own) => Ok(Some(Existing::Taken(view(cx, own, want.hostname()).await?))),
+            Some(own) => Ok(Some(Existing::Conflict(view(cx, own, want.hostname()).await?))),
             None => Ok(None),
         }
     }
@@ -234,7 +234,7 @@ impl Lifecycle<Maas> for IpAddress {
         }
         if let Some(ip) = params.ip_address.clone() {
             cx.need([things::reservation(&ip)]).await?;
-            let claim = cx.claim_addresses(params.ip_address.as_slice(), None).await?;
+            let claim = cx.dns().claim_addresses(params.ip_address.as_slice(), None).await?;
             if owned::is_unclaimed(cx, &ip).await? {
                 params.hostname = None;
                 let address = reclaim(cx, &ip, &params).await?;
@@ -246,10 +246,11 @@ impl Lifecycle<Maas> for IpAddress {
                 return view(cx, address, want.hostname()).await;
             }
         }
-        let _claim = cx.claim_addresses(params.ip_address.as_slice(), fqdn.as_deref()).await?;
+        let _claim =
+            cx.dns().claim_addresses(params.ip_address.as_slice(), fqdn.as_deref()).await?;
         let address = match params.ip_address {
             Some(_) => {
-                let _turn = cx.hold_off_next_free().await?;
+                let _turn = cx.dns().hold_off_next_free().await?;
                 cx.maas().ip_addresses().reserve(&params).await?
             }
             None => NextAddress::reserve(cx, &params).await?,
@@ -289,7 +290,7 @@ impl Lifecycle<Maas> for IpAddress {
         let (ip, reservations) = (std::slice::from_ref(&own.ip), cx.maas().ip_addresses());
         if !cx.is_admin().await? {
             // Only an administrator can edit names, and MAAS deletes those that this empties.
-            let mut names = cx.dns_names().await?.to_vec();
+            let mut names = cx.dns().names().await?.to_vec();
             names.retain(|name| name.addresses() == ip);
             let is_own = match prior.hostname() {
                 Some(hostname) => Some(place(cx, hostname).await?.1),
@@ -305,8 +306,8 @@ impl Lifecycle<Maas> for IpAddress {
         if let Some(hostname) = prior.hostname() {
             set_name(cx, &own.ip, hostname, false).await?;
         }
-        let _claim = cx.claim_addresses(ip, None).await?;
-        let detached = cx.detach(ip, &[]).await?;
+        let _claim = cx.dns().claim_addresses(ip, None).await?;
+        let detached = cx.dns().detach(ip, &[]).await?;
         detached.restore(reservations.release(&own.ip).await.map_err(Diagnostic::from)).await?;
         // If DNS names outlive it, MAAS has reserved the address anew for them.
         owned::settle(cx, ip).await

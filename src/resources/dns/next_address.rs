@@ -46,13 +46,13 @@ async fn held_in(fleet: &Fleet, topic: &Topic) -> Result<Vec<api::IpAddress>> {
 
 impl NextAddress {
     pub async fn reserve(cx: &Context, params: &api::IpAddressParams) -> Result<api::IpAddress> {
-        let (_claim, topic) = (cx.claim_next_free().await?, Topic::of(params.subnet));
+        let (_claim, topic) = (cx.dns().claim_next_free().await?, Topic::of(params.subnet));
         let arguments = Some((params.mac_address.clone(), params.hostname.clone()));
-        cx.list_records(Some(tokio::time::Instant::now())).await?;
-        for left in cx.abandoned::<Self>(Some(&topic)).await? {
+        cx.recovery().list_records(Some(tokio::time::Instant::now())).await?;
+        for left in cx.recovery().abandoned::<Self>(Some(&topic)).await? {
             match outcome(cx, &left).await? {
                 Outcome::Got(address) if left.work.arguments == arguments => {
-                    if let Some(record) = cx.take_over(&left).await? {
+                    if let Some(record) = cx.recovery().take_over(&left).await? {
                         record.finish().await?;
                         return Ok(*address);
                     }
@@ -65,7 +65,7 @@ impl NextAddress {
         }
         let held_before = held_in(cx, &topic).await?.into_iter().map(|it| it.ip).collect();
         let request = Self { held_before, began: cx.maas().now(), arguments };
-        let record = cx.begin(topic, request).await?;
+        let record = cx.recovery().begin(topic, request).await?;
         let address = match cx.maas().ip_addresses().reserve(params).await {
             Ok(address) => address,
             Err(error) if error.is_unclear() => return Err(error.into()),
@@ -77,11 +77,11 @@ impl NextAddress {
 
     /// Drops the record of a reservation that has reached the state.
     pub async fn forget(fleet: &Fleet, address: &api::IpAddress) -> Result<()> {
-        for left in fleet.left::<Self>(Some(&topic_of(address))).await? {
+        for left in fleet.recovery().left::<Self>(Some(&topic_of(address))).await? {
             if left.life != Life::Alive
                 && matches!(outcome(fleet, &left).await?, Outcome::Got(it) if it.ip == address.ip)
             {
-                fleet.discard(&left).await?;
+                fleet.recovery().discard(&left).await?;
             }
         }
         Ok(())
@@ -90,7 +90,7 @@ impl NextAddress {
     /// Drops the records of dead runs that lead to no address for certain.
     pub async fn tidy(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        for left in &fleet.left_by_the_dead::<Self>().await? {
+        for left in &fleet.recovery().left_by_the_dead::<Self>().await? {
             if let Outcome::Suspects(all) = outcome(fleet, left).await? {
                 warnings.extend(give_up(fleet, left, all).await?);
             }
@@ -101,7 +101,7 @@ impl NextAddress {
     /// A warning for each address that a killed run left outside the state.
     pub async fn leaks(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        for left in &fleet.left_by_the_dead::<Self>().await? {
+        for left in &fleet.recovery().left_by_the_dead::<Self>().await? {
             let Outcome::Got(address) = outcome(fleet, left).await? else { continue };
             let detail = format!(
                 "An earlier run reserved {}, and ended before it was in the state. A \
@@ -127,7 +127,7 @@ async fn outcome(fleet: &Fleet, left: &Left<NextAddress>) -> Result<Outcome> {
     let (request, mut new) = (&left.work, held_in(fleet, &left.topic).await?);
     new.retain(|it| !request.held_before.contains(&it.ip));
     if let Some((mac, hostname)) = &request.arguments {
-        let names = fleet.dns_names().await?;
+        let names = fleet.dns().names().await?;
         new.retain(|it| {
             let mut names = names.iter().filter(|name| name.addresses().contains(&it.ip));
             let is_named = match hostname {
@@ -149,7 +149,7 @@ async fn give_up(
     left: &Left<NextAddress>,
     suspects: Vec<String>,
 ) -> Result<Vec<Diagnostic>> {
-    fleet.discard(left).await?;
+    fleet.recovery().discard(left).await?;
     let warn = |ip: String| {
         let detail = format!(
             "{ip} was reserved after a run began to ask for an address, and that run never got its \

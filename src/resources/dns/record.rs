@@ -24,7 +24,7 @@ use crate::prelude::*;
 /// into strings of 255 bytes. Data that is all quoted strings, such as `"a" "b"`, or one word with
 /// escaped separators, such as `a\;b`, is read as in a zone file.
 #[derive(Resource)]
-#[tf(name = "dns_record", subcategory = "DNS", reads = Record, parts(data))]
+#[tf(name = "dns_record", subcategory = "DNS", reads = ObservedRecord, parts(data))]
 pub struct DnsRecord {
     /// For addresses the id of the name, and otherwise that of the record.
     #[tf(identity)]
@@ -50,7 +50,7 @@ pub struct DnsRecord {
     domain: Option<Ref<to::Domain>>,
 }
 
-pub struct Record {
+pub struct ObservedRecord {
     id: u64,
     r#type: String,
     data: String,
@@ -94,7 +94,7 @@ impl Stored {
         r#type: &str,
         domain: Option<&Ref<to::Domain>>,
         known: Option<&str>,
-    ) -> Result<Record> {
+    ) -> Result<ObservedRecord> {
         let fqdn = match &self {
             Self::Other(it) => it.fqdn.clone(),
             Self::Addresses(it) => it.fqdn.clone(),
@@ -112,7 +112,7 @@ impl Stored {
                 (it.id, r#type.to_owned(), addresses.join(" "), it.address_ttl)
             }
         };
-        Ok(Record { id, r#type, data, ttl, fqdn, place })
+        Ok(ObservedRecord { id, r#type, data, ttl, fqdn, place })
     }
 }
 
@@ -128,7 +128,7 @@ impl DnsRecord {
         }
     }
 
-    async fn view(&self, cx: &Context, stored: Stored) -> Result<Record> {
+    async fn view(&self, cx: &Context, stored: Stored) -> Result<ObservedRecord> {
         stored.view(cx, &self.r#type, self.domain.as_ref(), Some(&self.data.0)).await
     }
 
@@ -244,7 +244,7 @@ impl Lifecycle<Maas> for DnsRecord {
         plan_rivals(cx, plan).await
     }
 
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Record>>> {
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedRecord>>> {
         let listed = Stored::list(cx, &want.r#type, &want.wanted_fqdn(cx).await?).await;
         for stored in listed.at(Self::FQDN)? {
             let is_it = match &stored {
@@ -254,16 +254,16 @@ impl Lifecycle<Maas> for DnsRecord {
                 _ => true,
             };
             if is_it {
-                return Ok(Some(Existing::Taken(want.view(cx, stored).await?)));
+                return Ok(Some(Existing::Conflict(want.view(cx, stored).await?)));
             }
         }
         Ok(None)
     }
 
-    async fn create(cx: &Context, want: &Self) -> Result<Record> {
+    async fn create(cx: &Context, want: &Self) -> Result<ObservedRecord> {
         let (fqdn, addresses) = (want.wanted_fqdn(cx).await?, want.addresses());
         cx.need(owned::things_of(&fqdn, &addresses)).await?;
-        let _claim = cx.claim_addresses(&addresses, Some(&fqdn)).await?;
+        let _claim = cx.dns().claim_addresses(&addresses, Some(&fqdn)).await?;
         let stored = if addresses.is_empty() {
             let place = Place::of(cx, &fqdn).await?;
             zone::check_name(&want.r#type, &place.name).map_err(|it| want.blame_name(it))?;
@@ -291,20 +291,22 @@ impl Lifecycle<Maas> for DnsRecord {
         want.view(cx, stored).await
     }
 
-    async fn read(cx: &Context, prior: &Self) -> Result<Option<Record>> {
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<ObservedRecord>> {
         match Stored::find(cx, &prior.r#type, prior.id.get()?).await? {
             Some(stored) => prior.view(cx, stored).await.map(Some),
             None => Ok(None),
         }
     }
 
-    async fn update(cx: &Context, change: &Change<Self>) -> Result<Record> {
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<ObservedRecord> {
         let Change { prior, want, .. } = change;
         let (old, addresses) = (prior.addresses(), want.addresses());
         let dropped = Vec::from_iter(old.iter().filter(|it| !addresses.contains(it)).cloned());
         let free = owned::give_up(cx, &dropped).await?;
-        let _claim =
-            cx.claim_addresses(&[&old[..], &addresses].concat(), prior.fqdn.as_deref()).await?;
+        let _claim = cx
+            .dns()
+            .claim_addresses(&[&old[..], &addresses].concat(), prior.fqdn.as_deref())
+            .await?;
         let stored = match still_there(Stored::find(cx, &prior.r#type, prior.id.get()?).await?)? {
             Stored::Other(record)
                 if change.has(Self::TTL) || !want.is_served_by(cx, &record).await? =>
@@ -334,7 +336,7 @@ impl Lifecycle<Maas> for DnsRecord {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
-        let _claim = cx.claim_addresses(&prior.addresses(), prior.fqdn.as_deref()).await?;
+        let _claim = cx.dns().claim_addresses(&prior.addresses(), prior.fqdn.as_deref()).await?;
         let Some(family) = Family::of(&prior.r#type) else {
             return Ok(cx.maas().dns_records().delete(id).await?);
         };
@@ -352,8 +354,8 @@ impl Lifecycle<Maas> for DnsRecord {
     /// Another resource has the record now, and may have given it other addresses.
     async fn leave(cx: &Context, _: &Self) -> Result<()> {
         let reserved = Vec::from_iter(cx.owned(&things::reservation("")));
-        let _claim = cx.claim_addresses(&reserved, None).await?;
-        cx.free_reservations(&reserved).await?;
+        let _claim = cx.dns().claim_addresses(&reserved, None).await?;
+        cx.dns().free_reservations(&reserved).await?;
         owned::settle(cx, &reserved).await
     }
 
@@ -361,7 +363,7 @@ impl Lifecycle<Maas> for DnsRecord {
         owned::things_of(self.fqdn.as_deref().unwrap_or_default(), &self.addresses())
     }
 
-    async fn import(cx: &Context, id: &str) -> Result<Record> {
+    async fn import(cx: &Context, id: &str) -> Result<ObservedRecord> {
         let forms = "TYPE:ID or TYPE:FQDN, such as \"A/AAAA:www.lab.example\"";
         let (r#type, reference) = id.split_once(':').ok_or_else(|| bad_import_id(id, forms))?;
         let r#type = &r#type.to_ascii_uppercase();

@@ -27,7 +27,7 @@ pub async fn check_alias(cx: &Context, fqdn: &str, place: &Place) -> Result<()> 
     if place.name.contains(['.', '*', '_']) {
         return Ok(());
     }
-    match cx.machine_by_hostname(&place.name).await? {
+    match cx.lookup().machine_by_hostname(&place.name).await? {
         Some(machine) if machine.fqdn.eq_ignore_ascii_case(fqdn) => {
             let detail = format!(
                 "{fqdn} is the name of the machine {}, so MAAS would not serve a CNAME for it.",

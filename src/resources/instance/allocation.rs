@@ -50,7 +50,7 @@ async fn attempt(
     cx: &Context,
     want: &api::AllocateParams,
 ) -> fleet::Result<Option<Arc<api::Machine>>> {
-    match cx.allocate(want).await {
+    match cx.allocations().allocate(want).await {
         Err(fleet::Error::Maas(error)) if error.is_conflict() => Ok(None),
         outcome => outcome.map(Some),
     }
@@ -68,7 +68,7 @@ async fn allocate_existing(
         return Ok(Some(machine));
     }
     let ready = api::MachineFilter { status: vec![api::Status::Ready], pod_type, ..by_place(want) };
-    let listed = cx.list_each(&ready).await?;
+    let listed = cx.machines().list_each(&ready).await?;
     let mut vms: Vec<_> = listed.into_iter().filter_map(|vm| vm.whole.ok()).collect();
     vms.retain(|vm| failures(want, vm).is_empty());
     vms.sort_by_key(|vm| vm.cpu_count.saturating_mul(1024).saturating_add(vm.memory));

@@ -119,7 +119,7 @@ impl AllocateParams {
         let asked = [subnets.clone(), vlans.clone(), Vec::from_iter(storage.clone())].concat();
         let id = vec![machine.system_id.clone()];
         let filter = api::MachineFilter { id, subnets, vlans, storage, ..Default::default() };
-        if !asked.is_empty() && cx.list_each(&filter).await?.is_empty() {
+        if !asked.is_empty() && cx.machines().list_each(&filter).await?.is_empty() {
             let (asked, held) = (asked.join(", "), held("", machine));
             unmet.push(format!("subnets or storage {asked}, but {held}"));
         }
@@ -130,7 +130,7 @@ impl AllocateParams {
     pub async fn check_names(&self, cx: &Context, system_id: &str) -> Result<()> {
         let want = self.request();
         let filter = api::MachineFilter { id: vec![system_id.to_owned()], ..by_place(&want) };
-        cx.list_each(&filter).await?;
+        cx.machines().list_each(&filter).await?;
         named_machine(cx, &want).await.map(drop)
     }
 }
@@ -202,8 +202,8 @@ pub async fn named_machine(
 ) -> Result<Option<Arc<api::Machine>>> {
     let Some(name) = want.system_id.as_ref().or(want.hostname.as_ref()) else { return Ok(None) };
     let found = match &want.system_id {
-        Some(id) => cx.fresh_machine(id).await?,
-        None => cx.find_machine(name).await?,
+        Some(id) => cx.machines().fresh(id).await?,
+        None => cx.lookup().machine(name).await?,
     };
     let advice = "A key that is not an administrator's does not see other users' machines.";
     let missing = || no_match(format!("There is no machine {name:?}. {advice}"));

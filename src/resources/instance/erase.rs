@@ -1,8 +1,8 @@
 //! Sees to it that a release erases the disks as was asked, or does not happen.
 
-use super::holding::Holding;
+use super::allocated::AllocatedMachine;
+use super::ownership::Ownership;
 use super::params::ReleaseParams;
-use super::standing::Standing;
 use super::{Instance, describe};
 use crate::prelude::*;
 
@@ -54,16 +54,16 @@ pub fn require_as_planned(cx: &Context) -> Result<()> {
 pub fn require_within_reach(
     request: &api::ReleaseParams,
     prior: &Instance,
-    holding: &Holding,
+    holding: &AllocatedMachine,
 ) -> Result<()> {
     let was_deployed = prior.status.known().is_some_and(|status| status == "Deployed");
-    let why = match holding.standing {
+    let why = match holding.ownership {
         _ if request.erase.is_none() || holding.has_agent || holding.is_leaving => return Ok(()),
-        Standing::Unproven => {
+        Ownership::Unproven => {
             "MAAS does not show that this instance deployed it. If it is yours, release it in MAAS \
              with an erase. If not, remove the instance with `terraform state rm`."
         }
-        Standing::Released | Standing::Taken if was_deployed => {
+        Ownership::Released | Ownership::Taken if was_deployed => {
             "It was released after the last refresh, and may still hold its data. Plan again to go \
              on without the erase."
         }

@@ -4,9 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use super::holding::Holding;
+use super::allocated::AllocatedMachine;
 use super::originals::Originals;
-use super::standing::Standing;
+use super::ownership::Ownership;
 use super::{Instance, describe, import_block};
 use crate::prelude::*;
 use fleet::{Left, Record, Topic, Work, released_allocation_topic};
@@ -119,23 +119,25 @@ impl Request {
     }
 
     async fn resume(&self, cx: &Fleet) -> Result<Option<Record<Allocation>>> {
-        if let Some(record) = cx.resume(Some(&self.released_topic), |_| true).await? {
+        if let Some(record) = cx.recovery().resume(Some(&self.released_topic), |_| true).await? {
             return Ok(Some(record));
         }
         let topic = Some(&self.topic);
         let fits = |fit: Fit| move |record: &Allocation| self.fit(cx, record) == fit;
-        if let Some(record) = cx.resume(topic, fits(Fit::Exact)).await? {
+        if let Some(record) = cx.recovery().resume(topic, fits(Fit::Exact)).await? {
             return Ok(Some(record));
         }
         let is_near = |left: &Left<Allocation>| self.fit(cx, &left.work) != Fit::Other;
-        if !cx.abandoned(topic).await?.iter().any(is_near) {
+        if !cx.recovery().abandoned(topic).await?.iter().any(is_near) {
             return Ok(None);
         }
         tokio::time::sleep(PRECEDENCE).await;
-        if let Some(record) = cx.resume(topic, fits(Fit::SameScope)).await? {
+        if let Some(record) = cx.recovery().resume(topic, fits(Fit::SameScope)).await? {
             return Ok(Some(record));
         }
-        for left in cx.abandoned(topic).await?.iter().filter(|it| fits(Fit::Doubtful)(&it.work)) {
+        for left in
+            cx.recovery().abandoned(topic).await?.iter().filter(|it| fits(Fit::Doubtful)(&it.work))
+        {
             if let Some(machine) = left.work.machine(cx).await? {
                 return Err(doubtful(&machine, left.work.stage));
             }
@@ -171,14 +173,14 @@ impl Allocation {
     }
 
     /// The machine, if the run was killed between taking it out of service and releasing it.
-    pub async fn half_released(&self, cx: &Fleet) -> fleet::Result<Option<Holding>> {
+    pub async fn half_released(&self, cx: &Fleet) -> fleet::Result<Option<AllocatedMachine>> {
         let Some(system_id) = &self.leaving else { return Ok(None) };
-        let Some(machine) = cx.fresh_machine(system_id).await? else { return Ok(None) };
-        let mut holding = Holding::new(machine, Some(self.agent_name.clone()));
+        let Some(machine) = cx.machines().fresh(system_id).await? else { return Ok(None) };
+        let mut holding = AllocatedMachine::new(machine, Some(self.agent_name.clone()));
         holding.originals = self.originals.clone();
         let is_there = holding.refresh(cx).await?;
         Ok(Some(holding)
-            .filter(|it| is_there && it.is_leaving && it.standing == Standing::Released))
+            .filter(|it| is_there && it.is_leaving && it.ownership == Ownership::Released))
     }
 }
 
@@ -215,7 +217,7 @@ impl Intent {
                 record.update(cx, |it| it.holder.clone_from(&own.holder)).await?;
                 (record, true)
             }
-            None => (cx.begin(request.topic, own.clone()).await?, false),
+            None => (cx.recovery().begin(request.topic, own.clone()).await?, false),
         };
         let (agent_name, originals) = (record.agent_name.clone(), record.originals.clone());
         Ok(Self { agent_name, originals, is_resumed, record, own })
@@ -237,7 +239,7 @@ impl Intent {
     }
 
     /// The machine that a killed run had not finished giving back, if any.
-    pub async fn half_released(&self, cx: &Fleet) -> fleet::Result<Option<Holding>> {
+    pub async fn half_released(&self, cx: &Fleet) -> fleet::Result<Option<AllocatedMachine>> {
         self.record.half_released(cx).await
     }
 

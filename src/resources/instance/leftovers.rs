@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::holding::Holding;
+use super::allocated::AllocatedMachine;
 use super::intent::{Allocation, Stage, claim};
 use super::{Instance, describe, import_block};
 use crate::prelude::*;
@@ -23,12 +23,16 @@ pub async fn secure(cx: &Context, instance: &Instance) -> Result<bool> {
 /// The record stays until the destroy, since the result of a refresh may never be stored.
 async fn keep(cx: &Context) -> Result<bool> {
     let is_own = |left: &Left<Allocation>| cx.holds(&claim(Some(&left.work.holder)));
-    let Some(left) = cx.left(None).await?.into_iter().find(is_own) else { return Ok(false) };
+    let Some(left) = cx.recovery().left(None).await?.into_iter().find(is_own) else {
+        return Ok(false);
+    };
     if left.work.stage == Stage::Kept {
         return Ok(true);
     }
-    let Some(mut record) =
-        cx.resume(Some(&left.topic), |it: &Allocation| it.holder == left.work.holder).await?
+    let Some(mut record) = cx
+        .recovery()
+        .resume(Some(&left.topic), |it: &Allocation| it.holder == left.work.holder)
+        .await?
     else {
         let detail = "Another run is working on the record of this instance's machine. Try again.";
         return Err(Diagnostic::error("The machine may be changing hands", detail));
@@ -39,7 +43,7 @@ async fn keep(cx: &Context) -> Result<bool> {
 
 /// Drops the record of an instance's machine, which came by a create or by an import.
 pub async fn forget(cx: &Fleet, instance: &Instance) -> Result<()> {
-    for left in cx.left::<Allocation>(None).await? {
+    for left in cx.recovery().left::<Allocation>(None).await? {
         let is_it = match instance.agent_name.known() {
             Some(agent_name) => *agent_name == left.work.agent_name,
             None if left.life == Life::Alive || left.work.stage == Stage::Kept => false,
@@ -49,7 +53,7 @@ pub async fn forget(cx: &Fleet, instance: &Instance) -> Result<()> {
             }
         };
         if is_it {
-            cx.discard(&left).await?;
+            cx.recovery().discard(&left).await?;
         }
     }
     Ok(())
@@ -57,13 +61,13 @@ pub async fn forget(cx: &Fleet, instance: &Instance) -> Result<()> {
 
 /// Drops the records of dead runs that hold no machine, and can no longer get one.
 pub async fn tidy(cx: &Fleet) -> Result<()> {
-    for left in cx.left_by_the_dead::<Allocation>().await? {
+    for left in cx.recovery().left_by_the_dead::<Allocation>().await? {
         let age = cx.maas().now().duration_since(left.work.began).unwrap_or_default();
         if age > IN_FLIGHT
             && left.work.machine(cx).await?.is_none()
             && left.work.half_released(cx).await?.is_none()
         {
-            cx.discard(&left).await?;
+            cx.recovery().discard(&left).await?;
         }
     }
     Ok(())
@@ -72,11 +76,11 @@ pub async fn tidy(cx: &Fleet) -> Result<()> {
 /// A warning for each machine that a killed run left outside the state.
 pub async fn leaks(cx: &Fleet) -> Result<Vec<Diagnostic>> {
     let mut warnings = Vec::new();
-    for Left { work: record, .. } in cx.left_by_the_dead::<Allocation>().await? {
+    for Left { work: record, .. } in cx.recovery().left_by_the_dead::<Allocation>().await? {
         if record.stage == Stage::Kept {
             continue;
         }
-        if let Some(Holding { machine, .. }) = record.half_released(cx).await? {
+        if let Some(AllocatedMachine { machine, .. }) = record.half_released(cx).await? {
             let detail = format!(
                 "An earlier run ended while it gave back {}, which is {}. The instance finishes \
                  that if its arguments are the same as then. If they have changed, check the \

@@ -1,29 +1,29 @@
 //! `maas_instance`: the one resource that can wipe a server.
 
+mod allocated;
 mod allocation;
 mod constraints;
 mod erase;
 mod evidence;
-mod holding;
 mod imported;
 mod intent;
 mod leftovers;
 mod originals;
+mod ownership;
 mod params;
 mod plan;
 mod provision;
 mod release;
 mod restore;
-mod standing;
 mod stop;
 mod wiring;
 
+use allocated::AllocatedMachine;
 use constraints::AllocateParams;
-use holding::Holding;
 pub use leftovers::{leaks, tidy};
 pub use originals::Originals;
+use ownership::Ownership;
 use params::{DeployParams, NetworkInterface, ReleaseParams};
-use standing::Standing;
 use stop::Stop;
 
 use crate::prelude::*;
@@ -54,7 +54,7 @@ pub fn register(registry: &mut Registry) {
 /// tainted: `terraform untaint` makes the next apply go on waiting. After Ctrl-C or a kill, it does
 /// that by itself.
 #[derive(Resource)]
-#[tf(name = "instance", subcategory = "Machines", reads = Holding, waits, resumable)]
+#[tf(name = "instance", subcategory = "Machines", reads = AllocatedMachine, waits, resumable)]
 #[tf(parts(hostname, domain, tags_to_add, deploy_params, network_interfaces))]
 pub struct Instance {
     /// The machine's system id.
@@ -173,24 +173,24 @@ impl Lifecycle<Maas> for Instance {
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
         erase::plan_with_setting(cx);
-        plan::foresee_release(cx, prior, prior.release_params.as_ref()).await
+        plan::warn_of_release(cx, prior, prior.release_params.as_ref()).await
     }
 
-    async fn create(cx: &Context, want: &Self) -> Result<Holding> {
+    async fn create(cx: &Context, want: &Self) -> Result<AllocatedMachine> {
         erase::note_setting(cx);
         provision::create(cx, want).await
     }
 
-    async fn read(cx: &Context, prior: &Self) -> Result<Option<Holding>> {
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<AllocatedMachine>> {
         if !leftovers::secure(cx, prior).await? {
             return Ok(None);
         }
-        let Some(holding) = Holding::of(cx, prior, false).await? else { return Ok(None) };
+        let Some(holding) = AllocatedMachine::of(cx, prior, false).await? else { return Ok(None) };
         holding.remark().into_iter().for_each(|remark| cx.warn(remark));
         erase::note_setting(cx);
-        let is_ours = holding.standing == Standing::Ours;
+        let is_ours = holding.ownership == Ownership::Ours;
         let is_failed = holding.status == api::Status::FailedDeployment && is_ours;
-        cx.remember(plan::IS_SPENT, is_failed || holding.standing == Standing::Released);
+        cx.remember(plan::IS_SPENT, is_failed || holding.ownership == Ownership::Released);
         match holding.status {
             api::Status::Allocated if is_ours => {
                 cx.set_pending("The machine is allocated, but not deployed.");
@@ -198,10 +198,10 @@ impl Lifecycle<Maas> for Instance {
             api::Status::Deploying if is_ours => cx.set_pending("The machine is being deployed."),
             _ => {}
         }
-        Ok(Some(holding).filter(|holding| holding.standing != Standing::Taken))
+        Ok(Some(holding).filter(|holding| holding.ownership != Ownership::Taken))
     }
 
-    async fn update(cx: &Context, change: &Change<Self>) -> Result<Holding> {
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<AllocatedMachine> {
         provision::update(cx, change).await
     }
 
@@ -217,7 +217,7 @@ impl Lifecycle<Maas> for Instance {
         self.id.known().map(|id| self.things_on(id)).unwrap_or_default()
     }
 
-    async fn import(cx: &Context, id: &str) -> Result<Holding> {
+    async fn import(cx: &Context, id: &str) -> Result<AllocatedMachine> {
         let machine = to::Machine::get(cx, id).await?;
         let (name, status) = (describe(&machine), machine.status);
         let owner = machine.owner.as_deref().unwrap_or("nobody");
@@ -225,9 +225,9 @@ impl Lifecycle<Maas> for Instance {
             api::Status::Allocated if owner != cx.username().await? => {
                 format!("It would be deployed, but {name} is allocated to {owner}. Use their key.")
             }
-            api::Status::Allocated => return Ok(Holding::new(machine, None)),
+            api::Status::Allocated => return Ok(AllocatedMachine::new(machine, None)),
             api::Status::Deployed => {
-                let mut holding = Holding::new(machine, None);
+                let mut holding = AllocatedMachine::new(machine, None);
                 holding.note_deployment(cx).await?;
                 return Ok(holding);
             }

@@ -46,7 +46,7 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
     if !may_replace && !deploys_import {
         return Ok(());
     }
-    let Some(machine) = cx.machine(&prior.id.get()?).await? else { return Ok(()) };
+    let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(()) };
     if let [want] = &plan.config.blocks(Instance::DEPLOY_PARAMS)[..]
         && DeployParams::is_installed(want, prior.deploy_params.as_ref(), &machine)
     {
@@ -121,21 +121,22 @@ async fn warn_of_replacement(
         cx.warn(error.note(risk).at(Instance::ALLOCATE_PARAMS));
     }
     let params = plan.config.get(Instance::RELEASE_PARAMS);
-    foresee_release(cx, prior, params.as_ref().and_then(|block| block.as_ref())).await
+    warn_of_release(cx, prior, params.as_ref().and_then(|block| block.as_ref())).await
 }
 
 /// Warns of what would stop the release, and of an erase that the plan does not otherwise show.
 /// A lock is left to the apply: its resource is planned later, and mostly goes first.
-pub async fn foresee_release(
+pub async fn warn_of_release(
     cx: &Context,
     prior: &Instance,
     params: Option<&ReleaseParams>,
 ) -> Result<()> {
-    let Ok(Some(machine)) = cx.machine(&prior.id.get()?).await else { return Ok(()) };
+    let Ok(Some(machine)) = cx.machines().get(&prior.id.get()?).await else { return Ok(()) };
     if matches!(machine.status, api::Status::Ready | api::Status::New) {
         return Ok(());
     }
-    let erases = forewarn(cx, erase::check(cx, &erase::request(cx, params), &machine).await);
+    let erases =
+        warn_always_if_refused(cx, erase::check(cx, &erase::request(cx, params), &machine).await);
     if erases.is_some() && cx.settings().erase_on_release {
         let detail = format!("`erase_on_release` erases every disk of {}.", describe(&machine));
         cx.warn(Diagnostic::warning("A machine's disks will be erased", detail));

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::allocated::AllocatedMachine;
 use super::allocation::{self, Miss};
-use super::holding::Holding;
 use super::intent::Intent;
 use super::originals::{Originals, Swap};
-use super::standing::Standing;
+use super::ownership::Ownership;
 use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, erase, evidence, release, restore};
 use crate::prelude::*;
@@ -21,11 +21,11 @@ const UNDO_TIME: Duration = Duration::from_secs(5 * 60);
 struct Work<'a> {
     cx: &'a Context,
     want: &'a Instance,
-    holding: Holding,
+    holding: AllocatedMachine,
     intent: Option<Intent>,
 }
 
-pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
+pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
     wiring::subnets(cx, &want.network_interfaces).await.at(Instance::NETWORK_INTERFACES)?;
     wanted_domain(cx, want).await?;
     let mut intent = Intent::begin(cx, want).await?;
@@ -33,7 +33,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
         let request = erase::request(cx, want.release_params.as_ref());
         release::give_back(cx, cx, &mut left, request).await?;
     }
-    let arrival = cx.announce(&intent.agent_name);
+    let arrival = cx.allocations().announce(&intent.agent_name);
     let (machine, is_taken_over) = match acquire(cx, want, &mut intent).await {
         Ok(acquired) => acquired,
         Err(Miss::Certain(error)) => {
@@ -44,7 +44,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<Holding> {
             return Err(error.note("The next apply takes over such a machine."));
         }
     };
-    let mut holding = Holding::new(machine, Some(intent.agent_name.clone()));
+    let mut holding = AllocatedMachine::new(machine, Some(intent.agent_name.clone()));
     if is_taken_over {
         holding.originals = intent.originals.clone();
     }
@@ -87,7 +87,7 @@ async fn acquire(
             if machine.status == api::Status::Allocated {
                 intent.start_over(cx, intent.originals.clone()).await.map_err(unclear)?;
             }
-            return Ok((cx.remember_machine(machine), true));
+            return Ok((cx.machines().remember(machine), true));
         }
         intent.start_over(cx, Originals::default()).await.map_err(unclear)?;
     }
@@ -95,7 +95,7 @@ async fn acquire(
     Ok((allocated.await?, false))
 }
 
-pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Holding> {
+pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<AllocatedMachine> {
     let (prior, want) = (&change.prior, &change.want);
     let id = prior.id.get()?;
     if let Some(wanted) = &want.tags_to_add {
@@ -105,16 +105,16 @@ pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Holding> 
         cx.give_up(Vec::from_iter(dropped.map(|tag| things::machine_tag(tag, &id)))).await?;
     }
     let guard = machines::guard(cx, &id).await?;
-    let holding = Holding::of(cx, prior, true).await?;
-    let is_held = |it: &Holding| match it.standing {
-        Standing::Ours => true,
+    let holding = AllocatedMachine::of(cx, prior, true).await?;
+    let is_held = |it: &AllocatedMachine| match it.ownership {
+        Ownership::Ours => true,
         // Its name and tags may still change, but nothing is deployed or waited for.
-        Standing::Unproven => {
+        Ownership::Unproven => {
             let was_deployed = prior.status.known().is_some_and(|status| status != "Allocated");
             (it.machine.owner.is_none() || it.machine.owner == it.owner)
                 && (!change.is_resumed() || (was_deployed && it.status == api::Status::Deployed))
         }
-        Standing::Released | Standing::Taken => false,
+        Ownership::Released | Ownership::Taken => false,
     };
     let is_secure = super::leftovers::secure(cx, prior).await?;
     let Some(holding) = holding.filter(|it| is_secure && is_held(it)) else {
@@ -170,22 +170,23 @@ impl Work<'_> {
             self.holding.note_deployment(self.cx).await?;
         }
         if self.holding.status == api::Status::Deploying {
-            let ended = self.cx.wait_while(guard.system_id(), &[api::Status::Deploying]).await?;
+            let ended =
+                self.cx.poller().wait_while(guard.system_id(), &[api::Status::Deploying]).await?;
             let deployment = ended.current_installation_result_id;
             let is_same = deployment.is_some() && deployment == self.holding.deployment;
             if is_same && ended.status == api::Status::Deployed {
                 self.advance(ended);
             } else if !self.holding.refresh(self.cx).await? {
-                self.holding.standing = Standing::Taken;
+                self.holding.ownership = Ownership::Taken;
             }
         }
         Instance::checkpoint(self.cx, &self.holding);
-        let Holding { status, standing, has_agent, .. } = self.holding;
+        let AllocatedMachine { status, ownership, has_agent, .. } = self.holding;
         let is_up = match status {
             api::Status::Allocated | api::Status::FailedDeployment => false,
-            _ if had_agent => has_agent && standing == Standing::Ours,
+            _ if had_agent => has_agent && ownership == Ownership::Ours,
             // Marking a machine fixed forgets the installation that would prove it ours.
-            api::Status::Deployed => matches!(standing, Standing::Ours | Standing::Unproven),
+            api::Status::Deployed => matches!(ownership, Ownership::Ours | Ownership::Unproven),
             _ => false,
         };
         if !is_up {
@@ -301,7 +302,11 @@ impl Work<'_> {
     }
 
     /// Ends a create: with the machine, with work left for the next apply, or with nothing.
-    async fn conclude(mut self, outcome: Result<(), Stop>, is_taken_over: bool) -> Result<Holding> {
+    async fn conclude(
+        mut self,
+        outcome: Result<(), Stop>,
+        is_taken_over: bool,
+    ) -> Result<AllocatedMachine> {
         let (cx, name) = (self.cx, describe(&self.holding.machine));
         let Some(mut intent) = self.intent.take() else { return Ok(self.holding) };
         let is_running =

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::holding::Holding;
-use super::standing::{RELEASING, Standing};
+use super::allocated::AllocatedMachine;
+use super::ownership::{Ownership, RELEASING};
 use super::{Instance, describe, erase, restore};
 use crate::prelude::*;
 use crate::resources::inventory::untagged;
@@ -27,9 +27,9 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
     erase::require_as_planned(cx)?;
     let request = erase::request(cx, prior.release_params.as_ref());
     // Taking the lock may close an edit window, which is not for a machine that is somebody else's.
-    let Some(mut holding) = Holding::of(cx, prior, false).await? else { return Ok(()) };
+    let Some(mut holding) = AllocatedMachine::of(cx, prior, false).await? else { return Ok(()) };
     erase::require_within_reach(&request, prior, &holding)?;
-    if holding.standing == Standing::Taken {
+    if holding.ownership == Ownership::Taken {
         holding.remark().into_iter().for_each(|remark| cx.warn(remark));
         return Ok(());
     }
@@ -46,21 +46,21 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
 pub async fn give_back(
     cx: &Context,
     fleet: &Fleet,
-    holding: &mut Holding,
+    holding: &mut AllocatedMachine,
     request: api::ReleaseParams,
 ) -> Result<()> {
-    let guard = fleet.lock(&holding.machine.system_id).await?;
+    let guard = fleet.locks().take(&holding.machine.system_id).await?;
     if !holding.refresh(fleet).await? {
         return Ok(());
     }
     let (status, name) = (holding.machine.status, describe(&holding.machine));
-    if matches!(holding.standing, Standing::Unproven | Standing::Taken) {
+    if matches!(holding.ownership, Ownership::Unproven | Ownership::Taken) {
         let detail = format!(
             "The status of {name} is {status}, and MAAS does not show that this instance deployed \
              it. If it is yours, release it in MAAS."
         );
         cx.warn(Diagnostic::warning("The machine was not released", detail));
-        if holding.standing == Standing::Taken || status != Broken {
+        if holding.ownership == Ownership::Taken || status != Broken {
             return Ok(());
         }
     }
@@ -79,7 +79,7 @@ pub async fn give_back(
         cx.progress(format!("releasing {name}"));
         giving.release(request, breaks).await?
     } else if RELEASING.contains(&status) || FAILED.contains(&status) {
-        let ended = unless_gone(fleet.wait_while(guard.system_id(), &RELEASING).await)?;
+        let ended = unless_gone(fleet.poller().wait_while(guard.system_id(), &RELEASING).await)?;
         giving.conclude(ended).await?
     } else {
         true
@@ -88,19 +88,19 @@ pub async fn give_back(
     if is_there { restore::unwire(cx, fleet, &guard, holding).await } else { Ok(()) }
 }
 
-fn may_release(holding: &Holding) -> bool {
-    match holding.standing {
-        Standing::Ours => true,
-        Standing::Released => {
+fn may_release(holding: &AllocatedMachine) -> bool {
+    match holding.ownership {
+        Ownership::Ours => true,
+        Ownership::Released => {
             holding.is_leaving || (holding.has_agent && FAILED.contains(&holding.machine.status))
         }
-        Standing::Unproven | Standing::Taken => false,
+        Ownership::Unproven | Ownership::Taken => false,
     }
 }
 
 /// Whether its links need it Broken, and MAAS lets this key mark it so.
-async fn can_go_by_broken(fleet: &Fleet, holding: &Holding) -> Result<bool> {
-    let Holding { machine, originals, .. } = holding;
+async fn can_go_by_broken(fleet: &Fleet, holding: &AllocatedMachine) -> Result<bool> {
+    let AllocatedMachine { machine, originals, .. } = holding;
     Ok(restore::is_wired(originals, machine)
         && !matches!(machine.status, Allocated | Broken)
         && machine.owner.as_deref() == Some(fleet.username().await?))
@@ -141,7 +141,7 @@ struct Giving<'a> {
     cx: &'a Context,
     fleet: &'a Fleet,
     guard: &'a MachineGuard,
-    holding: &'a mut Holding,
+    holding: &'a mut AllocatedMachine,
 }
 
 impl Giving<'_> {
@@ -169,14 +169,14 @@ impl Giving<'_> {
                 return Err(self.failure().await);
             }
         }
-        let Holding { machine, originals, .. } = &*self.holding;
+        let AllocatedMachine { machine, originals, .. } = &*self.holding;
         if matches!(machine.status, Allocated | Broken) && restore::is_wired(originals, machine) {
             restore::unwire(self.cx, fleet, guard, self.holding).await?;
             if !self.confirm().await? {
                 return Ok(false);
             }
         }
-        let Holding { machine, agent_name, has_agent, .. } = &*self.holding;
+        let AllocatedMachine { machine, agent_name, has_agent, .. } = &*self.holding;
         request.agent_name = agent_name.clone().filter(|_| *has_agent);
         let comment = request.comment.map_or(String::new(), |comment| comment + " ");
         request.comment = Some(comment + &signature);
@@ -185,7 +185,7 @@ impl Giving<'_> {
                 Broken => guard.writer().release_broken(&request).await?,
                 _ => guard.writer().release(&request).await?,
             };
-            unless_gone(fleet.wait_while(guard.system_id(), &RELEASING).await)
+            unless_gone(fleet.poller().wait_while(guard.system_id(), &RELEASING).await)
         };
         let ended = match freeing_addresses(fleet, machine, ended).await {
             Err(error) if error.is_gone() => None,
@@ -215,7 +215,7 @@ impl Giving<'_> {
             // Either the next user has it already, or the BMC failed and MAAS put the status back.
             _ => self.holding.has_last_word(self.fleet).await?,
         };
-        (self.holding.machine, self.holding.standing) = (ended, Standing::Released);
+        (self.holding.machine, self.holding.ownership) = (ended, Ownership::Released);
         if has_failed { Err(self.failure().await) } else { Ok(true) }
     }
 
@@ -244,8 +244,8 @@ async fn freeing_addresses<T>(
     if !freed.is_empty() && !fleet.is_admin().await? {
         freed.clear();
     }
-    let _claim = fleet.claim_addresses(&freed, None).await?;
-    fleet.detach(&freed, &[]).await?.restore(work.await).await
+    let _claim = fleet.dns().claim_addresses(&freed, None).await?;
+    fleet.dns().detach(&freed, &[]).await?.restore(work.await).await
 }
 
 /// MAAS 3.4 answers before the host is off. Until then the host uses its addresses, and its BMC
@@ -255,7 +255,7 @@ async fn wait_until_off(fleet: &Fleet, system_id: &str) -> fleet::Result<()> {
     let is_on = |it: Arc<api::Machine>| {
         it.status == Broken && it.power_state == "on" && it.power_type != api::MANUAL
     };
-    while fleet.fresh_machine(system_id).await?.is_some_and(is_on) && Instant::now() < end {
+    while fleet.machines().fresh(system_id).await?.is_some_and(is_on) && Instant::now() < end {
         sleep(POWER_OFF_PAUSE).await;
     }
     Ok(())

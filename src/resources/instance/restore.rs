@@ -1,8 +1,8 @@
 //! Puts back the name, tags and links that an instance changed on its machine.
 
-use super::holding::Holding;
+use super::allocated::AllocatedMachine;
 use super::originals::{Originals, Swap};
-use super::standing::Standing;
+use super::ownership::Ownership;
 use super::wiring::Wiring;
 use super::{Stop, describe};
 use crate::prelude::*;
@@ -29,8 +29,12 @@ pub async fn untag(fleet: &Fleet, machine: &api::Machine, tag: &String) -> fleet
     Ok(())
 }
 
-pub async fn unlabel(fleet: &Fleet, guard: &MachineGuard, holding: &Holding) -> Result<(), Stop> {
-    let Holding { machine, originals, .. } = holding;
+pub async fn unlabel(
+    fleet: &Fleet,
+    guard: &MachineGuard,
+    holding: &AllocatedMachine,
+) -> Result<(), Stop> {
+    let AllocatedMachine { machine, originals, .. } = holding;
     for tag in &originals.added_tags {
         untag(fleet, machine, tag).await?;
     }
@@ -63,9 +67,9 @@ pub async fn unwire(
     cx: &Context,
     fleet: &Fleet,
     guard: &MachineGuard,
-    holding: &Holding,
+    holding: &AllocatedMachine,
 ) -> Result<()> {
-    let Holding { machine, originals, .. } = holding;
+    let AllocatedMachine { machine, originals, .. } = holding;
     if !is_wired(originals, machine) {
         return Ok(());
     }
@@ -82,11 +86,15 @@ pub async fn unwire(
     lenient(cx, &describe(machine), outcome)
 }
 
-async fn relink(fleet: &Fleet, guard: &MachineGuard, holding: &Holding) -> Result<(), Stop> {
-    let Holding { machine, originals, standing, .. } = holding;
+async fn relink(
+    fleet: &Fleet,
+    guard: &MachineGuard,
+    holding: &AllocatedMachine,
+) -> Result<(), Stop> {
+    let AllocatedMachine { machine, originals, ownership, .. } = holding;
     let is_idle = match machine.status {
         Status::Ready | Status::New | Status::Broken => true,
-        Status::Allocated => *standing == Standing::Ours || guard.is_awaited().await?,
+        Status::Allocated => *ownership == Ownership::Ours || guard.is_awaited().await?,
         _ => false,
     };
     if !is_idle {

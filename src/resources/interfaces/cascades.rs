@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::prelude::*;
-use fleet::{InterfaceEdit, MachineGuard, Reach};
+use fleet::{EditKind, InterfaceEdit, MachineGuard};
 
 pub const ADDRESSES_LOST: &str = "Addresses would be lost";
 const PLACEHOLDER: &str = "tf-keep-";
@@ -133,7 +133,7 @@ pub fn is_placeholder(interface: &api::Interface) -> bool {
 
 pub async fn remove_placeholders(edit: &mut InterfaceEdit) -> Result<()> {
     for placeholder in edit.interfaces().await?.into_iter().filter(is_placeholder) {
-        let guard = edit.open(Reach::Full).await?;
+        let guard = edit.open(EditKind::NeedsWindow).await?;
         guard.interface_writer().interfaces().delete(placeholder.id).await?;
     }
     Ok(())

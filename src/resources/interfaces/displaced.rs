@@ -6,7 +6,7 @@ use super::cascades::{master, vlan_id};
 use super::node::Host;
 use super::steps::{Steps, Wanted};
 use crate::prelude::*;
-use fleet::{InterfaceEdit, Reach};
+use fleet::{EditKind, InterfaceEdit};
 
 /// A value in ledgers, and so a stored format.
 #[derive(Deserialize, Serialize)]
@@ -61,7 +61,7 @@ fn mtu(interface: &api::Interface) -> i64 {
 /// Lowers each raised MTU again, unless an interface on top of the NIC still has a higher one.
 async fn lower_mtus(cx: &Context, host: &Host) -> Result<()> {
     for (id, before, after) in cx.borrowed::<i64>(&things::raised_mtu(""))? {
-        let all = cx.interfaces(&host.node).await?;
+        let all = cx.machines().interfaces(&host.node).await?;
         let Some(one) = all.iter().find(|one| one.id.to_string() == id) else { continue };
         let mut children = all.iter().filter(|child| child.parents.contains(&one.name));
         if mtu(one) == after && children.all(|child| mtu(child) <= before) {
@@ -95,7 +95,7 @@ pub async fn put_back(cx: &Context, host: &Host) -> Result<()> {
     lower_mtus(cx, host).await?;
     for (name, before, after) in borrowed {
         let is_it = |one: &&api::Interface| name.starts_with(&format!("{} ", one.id));
-        let all = cx.interfaces(&host.node).await?;
+        let all = cx.machines().interfaces(&host.node).await?;
         let Some(one) = all.iter().find(is_it) else { continue };
         let is_bare = links(one).is_empty() && one.children.is_empty();
         if before.vlan != after.vlan
@@ -130,7 +130,7 @@ async fn relink(cx: &Context, edit: &mut InterfaceEdit, id: u64, before: &Wiring
         if subnet.is_none_or(is_reachable) && !links(one).iter().any(is_in_the_way) {
             let mode = Some(mode.to_ascii_uppercase());
             let params = api::LinkParams { mode, subnet: *subnet, ..Default::default() };
-            edit.open(Reach::Full).await?.add_link(id, &params).await?;
+            edit.open(EditKind::NeedsWindow).await?.add_link(id, &params).await?;
         }
     }
     Ok(())

@@ -6,7 +6,7 @@ use super::steps::{Steps, Wanted};
 use super::{cascades, displaced, name_length};
 use crate::prelude::*;
 use crate::resources::common::errors::still_there;
-use fleet::{InterfaceEdit, MachineGuard, Reach};
+use fleet::{EditKind, InterfaceEdit, MachineGuard};
 use plugin::model::Key;
 
 impl Wanted {
@@ -25,8 +25,10 @@ impl Wanted {
 
     /// The interface in this one's place: of the same type, with its name or else on its parents.
     pub async fn existing(&self, cx: &Context, host: &Host) -> Result<Option<Existing<Nic>>> {
-        let is_orphan = !cx.is_planning() && cx.take_orphan(&host.node, &self.key()).await?;
-        let host = Host { all: cx.interfaces(&host.node).await?, node: host.node.clone() };
+        let is_orphan =
+            !cx.is_planning() && cx.windows().take_orphan(&host.node, &self.key()).await?;
+        let host =
+            Host { all: cx.machines().interfaces(&host.node).await?, node: host.node.clone() };
         let parents = self.parents_in(&host.all)?;
         let is_named = |one: &api::Interface| self.params.name.as_ref() == Some(&one.name);
         let is_in_place = |one: &api::Interface| {
@@ -43,7 +45,7 @@ impl Wanted {
             }
             _ => find(&is_named).or_else(|| find(&is_in_place)),
         };
-        Ok(found.map(if is_orphan { Existing::Ours } else { Existing::Taken }))
+        Ok(found.map(if is_orphan { Existing::Adopt } else { Existing::Conflict }))
     }
 
     pub async fn create(&self, cx: &Context, host: &Host) -> Result<Nic> {
@@ -108,7 +110,7 @@ impl Wanted {
         let (steps, abandoned) = self.prepare(cx, edit, id).await?;
         let mut host = Host { all: edit.interfaces().await?, node: host.node.clone() };
         let current = host.all.iter().find(|one| Some(one.id) == id);
-        let guard = edit.open(steps.reach().unwrap_or(Reach::Surface)).await?;
+        let guard = edit.open(steps.reach().unwrap_or(EditKind::Direct)).await?;
         displaced::by_edit(cx, self.kind, &host.all, id, &steps);
         let written = async {
             cascades::hold_fabrics(guard, &abandoned).await?;
@@ -155,7 +157,7 @@ impl Wanted {
     }
 
     /// Warns of what applying this would meet as things are. Other resources may change that first.
-    pub async fn foresee(
+    pub async fn warn_at_plan(
         &self,
         cx: &Context,
         host: &Host,
@@ -164,18 +166,18 @@ impl Wanted {
         let reach = match self.steps(&host.all, current) {
             Ok(steps) => {
                 steps.warnings.iter().for_each(|warning| cx.warn(warning.clone()));
-                current.map_or(Some(Reach::Full), |_| steps.reach())
+                current.map_or(Some(EditKind::NeedsWindow), |_| steps.reach())
             }
             Err(error) => {
                 // The other refusals are mostly about parents that this very plan makes or frees.
                 if error.is(cascades::ADDRESSES_LOST) {
                     cx.warn(error.note("The apply fails unless this plan removes them first."));
                 }
-                Some(Reach::Full)
+                Some(EditKind::NeedsWindow)
             }
         };
         match reach {
-            Some(reach) => host.foresee(cx, reach).await,
+            Some(reach) => host.warn_of_window(cx, reach).await,
             None => Ok(()),
         }
     }
@@ -205,14 +207,14 @@ pub async fn plan<R: plugin::model::Model>(
         plan.replace(id);
     }
     match wanted {
-        Some(wanted) => wanted.foresee(cx, &host, current).await,
-        None => host.foresee(cx, Reach::Full).await,
+        Some(wanted) => wanted.warn_at_plan(cx, &host, current).await,
+        None => host.warn_of_window(cx, EditKind::NeedsWindow).await,
     }
 }
 
 pub async fn plan_delete(cx: &Context, machine: &Ref<to::Machine>) -> Result<()> {
     match Host::of_machine(cx, machine).await? {
-        Some(host) => host.foresee(cx, Reach::Full).await,
+        Some(host) => host.warn_of_window(cx, EditKind::NeedsWindow).await,
         None => Ok(()),
     }
 }
@@ -222,7 +224,7 @@ pub async fn plan_delete(cx: &Context, machine: &Ref<to::Machine>) -> Result<()>
 pub async fn delete(cx: &Context, machine: &Ref<to::Machine>, id: u64, ours: bool) -> Result<()> {
     let Some(host) = Host::of_machine(cx, machine).await? else { return Ok(()) };
     let is_free = || async {
-        let all = if ours { cx.interfaces(&host.node).await? } else { Vec::new() };
+        let all = if ours { cx.machines().interfaces(&host.node).await? } else { Vec::new() };
         all.iter().filter(|one| one.id == id).try_for_each(|one| cascades::deleting(cx, one))
     };
     // The verdict that counts is the one under the lock, once a dead run's work is finished.
@@ -233,7 +235,7 @@ pub async fn delete(cx: &Context, machine: &Ref<to::Machine>, id: u64, ours: boo
             let all = edit.interfaces().await?;
             let Some(interface) = all.iter().find(|one| one.id == id && ours) else { break };
             cascades::deleting(cx, interface)?;
-            let guard = edit.open(Reach::Full).await?;
+            let guard = edit.open(EditKind::NeedsWindow).await?;
             if is_open {
                 guard.interface_writer().interfaces().delete(id).await?;
             }
@@ -259,7 +261,7 @@ async fn update(
     let (writer, mut params) = (guard.interface_writer(), steps.params.clone());
     let (writer, mut now) = (writer.interfaces(), current.clone());
     // An update ignores the tags of a Deployed machine, where these operations need no window.
-    if let Some(tags) = params.tags.take_if(|_| steps.reach() == Some(Reach::Surface)) {
+    if let Some(tags) = params.tags.take_if(|_| steps.reach() == Some(EditKind::Direct)) {
         for tag in tags.iter().filter(|tag| !current.tags.contains(tag)) {
             now = writer.add_tag(now.id, tag).await?;
         }

@@ -5,7 +5,7 @@ use super::references::{Interface, LinkMode};
 use super::superseding::TakenOver;
 use super::{displaced, pins};
 use crate::prelude::*;
-use fleet::Reach;
+use fleet::EditKind;
 
 /// The link of an interface to a subnet: how it gets its address there.
 ///
@@ -61,7 +61,7 @@ async fn host(
         (Some(machine), _) => return Host::of_machine(cx, &machine).await,
         (_, Some(device)) => match device.id() {
             Some(system_id) => cx.maas().devices().find(system_id).await?,
-            None => cx.find_device(&device.spelling()).await.at(Link::DEVICE)?,
+            None => cx.lookup().device(&device.spelling()).await.at(Link::DEVICE)?,
         },
         _ => None,
     };
@@ -136,12 +136,12 @@ impl Lifecycle<Maas> for Link {
             plan.recompute(Self::ID);
             plan.replace(Self::ID);
         }
-        host.foresee(cx, Reach::Full).await
+        host.warn_of_window(cx, EditKind::NeedsWindow).await
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
         match host(cx, prior.machine.clone(), None).await? {
-            Some(host) => host.foresee(cx, Reach::Full).await,
+            Some(host) => host.warn_of_window(cx, EditKind::NeedsWindow).await,
             None => Ok(()),
         }
     }
@@ -161,7 +161,7 @@ impl Lifecycle<Maas> for Link {
         };
         host.note_pending(cx).await?;
         if let Some(address) = &prior.ip_address
-            && cx.is_on_loan(address).await?
+            && cx.dns().is_detached(address).await?
         {
             cx.set_pending(format!("A killed run left {address} out of its DNS names."));
         }

@@ -10,7 +10,7 @@ use super::node::{Host, Nic, blame};
 use super::references::{self, Interface, pick};
 use super::superseding::superseded;
 use crate::prelude::*;
-use fleet::{InterfaceEdit, MachineGuard, Reach};
+use fleet::{EditKind, InterfaceEdit, MachineGuard};
 use maas::parse_cidr;
 
 /// A link as MAAS holds it.
@@ -76,7 +76,8 @@ impl Linked {
     /// Reads whether it is a default gateway. A device does not tell, and keeps what is `assumed`.
     pub async fn with_gateway(mut self, cx: &Context, assumed: bool) -> Result<Self> {
         let node = &self.nic.host.node;
-        let machine = if node.is_device { None } else { cx.machine(&node.system_id).await? };
+        let machine =
+            if node.is_device { None } else { cx.machines().get(&node.system_id).await? };
         self.is_gateway = machine.map_or(assumed, |m| m.gateway_links().contains(&self.link.id));
         Ok(self)
     }
@@ -85,7 +86,10 @@ impl Linked {
         let work = async |edit: &mut InterfaceEdit| {
             let host = Host { all: edit.interfaces().await?, node: host.node.clone() };
             if let Some(Self { nic, link, .. }) = Self::find(&host, id) {
-                edit.open(Reach::Full).await?.remove_link(nic.interface.id, &link).await?;
+                edit.open(EditKind::NeedsWindow)
+                    .await?
+                    .remove_link(nic.interface.id, &link)
+                    .await?;
             }
             Ok(())
         };
@@ -112,8 +116,8 @@ impl WantedLink {
 
     pub async fn existing(&self, cx: &Context) -> Result<Option<Existing<Linked>>> {
         let node = self.host.node.clone();
-        let is_orphan = !cx.is_planning() && cx.take_orphan(&node, &self.key()).await?;
-        let host = Host { all: cx.interfaces(&node).await?, node };
+        let is_orphan = !cx.is_planning() && cx.windows().take_orphan(&node, &self.key()).await?;
+        let host = Host { all: cx.machines().interfaces(&node).await?, node };
         let links = self.interface_in(&host.all)?.links.iter().filter(|link| self.fits(link));
         let Some(found) = links.map(|link| link.id).max().and_then(|id| Linked::find(&host, id))
         else {
@@ -121,11 +125,11 @@ impl WantedLink {
         };
         let found = found.with_gateway(cx, false).await?;
         Ok(match self.mode.as_str() {
-            _ if is_orphan => Some(Existing::Ours(found)),
+            _ if is_orphan => Some(Existing::Adopt(found)),
             // Without an address nothing says that it is the same link: it may be a second one.
             "static" if self.address.is_none() && !cx.settings().adopt_existing => None,
-            "static" => Some(Existing::Taken(found)),
-            _ => Some(Existing::Found(found)),
+            "static" => Some(Existing::Conflict(found)),
+            _ => Some(Existing::UseAndKeep(found)),
         })
     }
 
@@ -162,7 +166,7 @@ impl WantedLink {
     pub async fn apply(&self, cx: &Context, held: Option<(u64, bool)>) -> Result<Linked> {
         let (mut parting, mut is_orphan) = (Parting::Remove, false);
         if let Some((id, _)) = held {
-            is_orphan = cx.take_orphan(&self.host.node, &self.key()).await?;
+            is_orphan = cx.windows().take_orphan(&self.host.node, &self.key()).await?;
             parting = self.part_with(cx, id).await?;
         }
         let work = async |edit: &mut InterfaceEdit| {
@@ -299,7 +303,7 @@ impl WantedLink {
         if chosen.contains(&link) == self.is_gateway {
             return Ok(self.is_gateway);
         }
-        let guard = edit.open(Reach::Full).await?;
+        let guard = edit.open(EditKind::NeedsWindow).await?;
         if self.is_gateway {
             guard.interface_writer().interfaces().set_default_gateway(interface, link).await?;
         } else {

@@ -3,7 +3,7 @@
 use super::cascades;
 use super::references::{self, Interface};
 use crate::prelude::*;
-use fleet::{Error, InterfaceEdit, Node, Reach, may_be_id};
+use fleet::{EditKind, Error, InterfaceEdit, Node, may_be_id};
 use plugin::model::Referent;
 
 /// A machine or a device, with all its interfaces.
@@ -31,11 +31,15 @@ impl Host {
     pub async fn of_machine(cx: &Context, machine: &Ref<to::Machine>) -> Result<Option<Self>> {
         let system_id = match machine.id() {
             Some(system_id) => Some(system_id.to_owned()),
-            None => cx.machine_id(&machine.spelling()).await.map_err(|e| blame(e, "machine"))?,
+            None => cx
+                .lookup()
+                .machine_id(&machine.spelling())
+                .await
+                .map_err(|e| blame(e, "machine"))?,
         };
         let Some(system_id) = system_id else { return Ok(None) };
-        let Some(node) = cx.machine_node(&system_id).await? else { return Ok(None) };
-        Ok(Some(Self { all: cx.interfaces(&node).await?, node }))
+        let Some(node) = cx.machines().node(&system_id).await? else { return Ok(None) };
+        Ok(Some(Self { all: cx.machines().interfaces(&node).await?, node }))
     }
 
     /// Like [`of_machine`](Self::of_machine), for a machine that must exist.
@@ -54,11 +58,11 @@ impl Host {
         forms: &str,
     ) -> Result<(Self, [&'a str; PARTS])> {
         let (name, parts) = split(id).ok_or_else(|| bad_import_id(id, forms))?;
-        let host = match cx.find_machine(name).await? {
+        let host = match cx.lookup().machine(name).await? {
             Some(machine) => Self::from(&*machine),
             None => {
                 let missing = || missing::<to::Machine>(name);
-                Self::of_device(cx.find_device(name).await?.ok_or_else(missing)?)
+                Self::of_device(cx.lookup().device(name).await?.ok_or_else(missing)?)
             }
         };
         Ok((host, parts))
@@ -86,7 +90,7 @@ impl Host {
     /// Whether no system runs from its records, so that they can change without an edit window.
     pub async fn is_idle(&self, cx: &Context) -> Result<bool> {
         use api::Status::{New, Ready};
-        let machine = cx.machine(&self.node.system_id).await?;
+        let machine = cx.machines().get(&self.node.system_id).await?;
         Ok(machine.is_some_and(|machine| matches!(machine.status, New | Ready)))
     }
 
@@ -94,7 +98,7 @@ impl Host {
     /// object in the state, since something must be left to finish the work.
     pub async fn note_pending(&self, cx: &Context) -> Result<()> {
         let hostname = &self.node.hostname;
-        if cx.node_has_open_window(&self.node).await? {
+        if cx.windows().is_left_open_on_node(&self.node).await? {
             cx.set_pending(format!("Another run has left the edit window of {hostname} open."));
         } else if self.all.iter().any(cascades::is_placeholder) {
             cx.set_pending(format!("An interrupted run left a placeholder NIC on {hostname}."));
@@ -112,23 +116,23 @@ impl Host {
             cascades::remove_placeholders(edit).await?;
             work(edit).await
         };
-        let outcome = cx.edit_interfaces(&self.node, tidy).await;
-        for notice in cx.take_notices(&self.node.system_id) {
+        let outcome = cx.windows().edit_interfaces(&self.node, tidy).await;
+        for notice in cx.windows().take_notices(&self.node.system_id) {
             cx.warn(Diagnostic::warning("The edit window changed MAAS's record", notice));
         }
         outcome
     }
 
     /// Warns at plan time of the window, or of the refusal, that an edit would meet as things are.
-    pub async fn foresee(&self, cx: &Context, reach: Reach) -> Result<()> {
+    pub async fn warn_of_window(&self, cx: &Context, reach: EditKind) -> Result<()> {
         if self.node.is_device {
             return Ok(());
         }
-        let needs_window = match cx.needs_window(&self.node.system_id, reach).await {
+        let needs_window = match cx.windows().is_needed(&self.node.system_id, reach).await {
             Err(refusal @ Error::Refused { .. }) => Err(refusal.into()),
             answer => Ok(answer?),
         };
-        if foresee(cx, needs_window) == Some(true) {
+        if warn_if_refused(cx, needs_window) == Some(true) {
             cx.warn(window_warning(&self.node.hostname));
         }
         Ok(())
@@ -201,7 +205,7 @@ fn split<const PARTS: usize>(id: &str) -> Option<(&str, [&str; PARTS])> {
 
 /// Points at an attribute that several of these types have.
 pub fn blame(error: impl Into<Diagnostic>, attribute: &str) -> Diagnostic {
-    error.into().suspecting([attribute])
+    error.into().at_first_of([attribute])
 }
 
 pub fn window_warning(hostname: &str) -> Diagnostic {

@@ -161,7 +161,7 @@ impl Lifecycle<Maas> for Physical {
         let found = want.wanted().existing(cx, &Host::named(cx, &want.machine).await?).await?;
         want.remember(cx);
         Ok(found.map(|existing| match existing {
-            Existing::Taken(nic) => Existing::Found(nic),
+            Existing::Conflict(nic) => Existing::UseAndKeep(nic),
             made => made,
         }))
     }

@@ -18,9 +18,9 @@ impl Interface {
     pub async fn resolve(fleet: &Fleet, spelling: &str, object: &Object) -> Result<Option<String>> {
         let all = match (object.get("machine").text(), object.get("device").text()) {
             (Some(machine), _) => {
-                fleet.find_machine(&machine).await?.map(|m| m.interface_set.clone())
+                fleet.lookup().machine(&machine).await?.map(|m| m.interface_set.clone())
             }
-            (_, Some(device)) => fleet.find_device(&device).await?.map(|one| one.interface_set),
+            (_, Some(device)) => fleet.lookup().device(&device).await?.map(|one| one.interface_set),
             _ => None,
         };
         Ok(find(&all.unwrap_or_default(), spelling)?.map(|interface| interface.id.to_string()))

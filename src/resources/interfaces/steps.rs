@@ -7,7 +7,7 @@ use super::node::blame;
 use super::references::{Interface, pick};
 use super::superseding::left_behind;
 use crate::prelude::*;
-use fleet::Reach;
+use fleet::EditKind;
 
 /// An interface as it is configured.
 pub struct Wanted {
@@ -169,7 +169,7 @@ impl Wanted {
 
 impl Steps {
     /// How far the update goes. `None` if there is nothing to write.
-    pub fn reach(&self) -> Option<Reach> {
+    pub fn reach(&self) -> Option<EditKind> {
         let deeper = api::InterfaceParams {
             name: None,
             mac_address: None,
@@ -180,8 +180,8 @@ impl Steps {
         };
         match [&self.params, &deeper].map(|params| *params == api::InterfaceParams::default()) {
             [true, _] => None,
-            [_, true] => Some(Reach::Surface),
-            _ => Some(Reach::Full),
+            [_, true] => Some(EditKind::Direct),
+            _ => Some(EditKind::NeedsWindow),
         }
     }
 }

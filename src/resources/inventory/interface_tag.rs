@@ -4,7 +4,7 @@ use crate::prelude::*;
 use crate::resources::interfaces::node::{Host, Nic};
 use crate::resources::interfaces::references;
 use crate::resources::machines;
-use fleet::{MachineGuard, Reach};
+use fleet::{EditKind, MachineGuard};
 
 /// Tags on a network interface of a machine or a device, in any status.
 ///
@@ -119,7 +119,10 @@ impl InterfaceTag {
         };
         // MAAS takes these in every status, so a running machine needs no edit window.
         let mut tags = if node.is_device {
-            cx.edit_interfaces(node, async |edit| write(edit.open(Reach::Full).await?).await)
+            cx.windows()
+                .edit_interfaces(node, async |edit| {
+                    write(edit.open(EditKind::NeedsWindow).await?).await
+                })
                 .await?
         } else {
             write(&machines::guard(cx, &node.system_id).await?).await?

@@ -27,7 +27,7 @@ async fn users(cx: &Context, id: u64) -> Result<Users> {
     let pool = cx.maas().pools().find(id).await?;
     let Some(api::Pool { name, .. }) = pool else { return Ok(Users::default()) };
     let filter = api::MachineFilter { pool: vec![name.clone()], ..Default::default() };
-    let machines = cx.list_each(&filter).await?;
+    let machines = cx.machines().list_each(&filter).await?;
     let names = machines.iter().map(|it| format!("machine {}", it.summary.name())).collect();
     Ok(Users::new(format!("Resource pool {name}"), names))
 }
@@ -47,7 +47,7 @@ impl Lifecycle<Maas> for ResourcePool {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Pool>>> {
         let pools = cx.maas().pools().list().await?;
-        Ok(pools.into_iter().find(|it| it.name == *want.name).map(Existing::Taken))
+        Ok(pools.into_iter().find(|it| it.name == *want.name).map(Existing::Conflict))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::Pool> {

@@ -134,11 +134,11 @@ impl Lifecycle<Maas> for Tag {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         let Some(tag) = cx.maas().tags().find(&want.name).await? else { return Ok(None) };
         let existing = if want.overrules(&tag) {
-            Existing::Taken
+            Existing::Conflict
         } else if cx.is_owned_alongside(&things::tag(&want.name)) {
-            Existing::Ours
+            Existing::Adopt
         } else {
-            Existing::Found
+            Existing::UseAndKeep
         };
         Ok(Some(existing(View { tag, members: Vec::new() })))
     }

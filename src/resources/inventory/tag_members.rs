@@ -22,7 +22,7 @@ async fn look_up(cx: &Context, members: &[Member]) -> Result<Vec<Option<Member>>
         if member.id().is_some() {
             return Ok(Some(member.clone()));
         }
-        let machine = cx.find_machine(&member.spelling()).await?;
+        let machine = cx.lookup().machine(&member.spelling()).await?;
         Ok(machine.map(|it| Ref::to(&it.system_id, [member.spelling(), it.hostname.clone()])))
     };
     try_join_all(members.iter().map(one)).await
@@ -51,7 +51,7 @@ pub async fn remaining(cx: &Context, tag: &str, members: &[Member]) -> Result<Ve
     let mut namesakes = Vec::new();
     if !hostname.is_empty() {
         let filter = api::MachineFilter { hostname, ..without(tag) };
-        namesakes = cx.list_machines(&filter).await?;
+        namesakes = cx.machines().list(&filter).await?;
     }
     let mut members = members.to_vec();
     members.retain(|member| {
@@ -74,7 +74,7 @@ pub async fn change(cx: &Context, tag: &str, lacking: &Ids, remove: &Ids) -> Res
     if !lacking.is_empty() || !remove.is_empty() {
         let list = |ids: &Ids| Vec::from_iter(ids.iter().cloned());
         let reply = cx.maas().tags().update_nodes(tag, &list(lacking), &list(remove)).await;
-        lacking.iter().chain(remove).for_each(|id| cx.forget_machine(id));
+        lacking.iter().chain(remove).for_each(|id| cx.machines().forget(id));
         reply?;
 
         let with = api::MachineFilter { tags: vec![tag.to_owned()], ..Default::default() };
@@ -100,5 +100,5 @@ async fn among(cx: &Context, ids: &Ids, filter: api::MachineFilter) -> Result<Id
         return Ok(Ids::new());
     }
     let filter = api::MachineFilter { id: ids.iter().cloned().collect(), ..filter };
-    Ok(cx.list_each(&filter).await?.into_iter().map(|it| it.summary.system_id).collect())
+    Ok(cx.machines().list_each(&filter).await?.into_iter().map(|it| it.summary.system_id).collect())
 }

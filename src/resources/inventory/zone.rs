@@ -57,7 +57,7 @@ impl Lifecycle<Maas> for Zone {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Zone>>> {
         let zones = cx.maas().zones().list().await?;
-        Ok(zones.into_iter().find(|it| it.name == *want.name).map(Existing::Taken))
+        Ok(zones.into_iter().find(|it| it.name == *want.name).map(Existing::Conflict))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::Zone> {

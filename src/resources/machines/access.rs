@@ -11,18 +11,18 @@ pub async fn named(cx: &Context, machine: &Ref<to::Machine>) -> Result<Arc<api::
 }
 
 /// The machine that a plan's reference names, if it is known and exists already.
-pub async fn foreseen(
+pub async fn planned_machine(
     cx: &Context,
     machine: Option<Ref<to::Machine>>,
 ) -> Option<Arc<api::Machine>> {
     // Apply reports a failed lookup. A plan only loses a warning by it.
-    named(cx, &machine?).await.ok().filter(|machine| !cx.has_open_window(machine))
+    named(cx, &machine?).await.ok().filter(|machine| !cx.windows().is_left_open(machine))
 }
 
 /// Takes the machine's lock, which closes an edit window that a dead run left open.
 pub async fn guard(cx: &Context, system_id: &str) -> fleet::Result<MachineGuard> {
-    let guard = cx.lock(system_id).await;
-    for notice in cx.take_notices(system_id) {
+    let guard = cx.locks().take(system_id).await;
+    for notice in cx.windows().take_notices(system_id) {
         cx.warn(Diagnostic::warning("An edit window left a difference", notice));
     }
     guard
@@ -30,7 +30,7 @@ pub async fn guard(cx: &Context, system_id: &str) -> fleet::Result<MachineGuard>
 
 /// Plans an update if another run has left the machine's edit window open, and says whether it has.
 pub fn plan_closing(cx: &Context, machine: &api::Machine) -> bool {
-    let is_open = cx.has_open_window(machine);
+    let is_open = cx.windows().is_left_open(machine);
     if is_open {
         cx.set_pending("An edit window is open on the machine, and is to be closed.");
     }

@@ -37,7 +37,7 @@ pub async fn complete(
     }
     if matches!(machine.status, Commissioning | Testing) {
         // If this is MAAS enlisting the machine, it ends in New.
-        machine = cx.wait_while(system_id, &[Commissioning, Testing]).await?;
+        machine = cx.poller().wait_while(system_id, &[Commissioning, Testing]).await?;
     }
     if !is_due(machine.status) {
         return judge(cx, machine).await;
@@ -62,10 +62,10 @@ pub async fn run(
         Diagnostic::from(error).note(format!("Commissioning of {name} did not start."))
     })?;
     cx.progress(format!("{name}: Commissioning"));
-    let mut now = cx.wait_while(&machine.system_id, &[Commissioning]).await?;
+    let mut now = cx.poller().wait_while(&machine.system_id, &[Commissioning]).await?;
     if now.status == Testing {
         cx.progress(format!("{name}: Testing"));
-        now = cx.wait_while(&machine.system_id, &[Commissioning, Testing]).await?;
+        now = cx.poller().wait_while(&machine.system_id, &[Commissioning, Testing]).await?;
     }
     cx.progress(format!("{name}: {}", now.status));
     judge(cx, now).await
@@ -85,7 +85,7 @@ async fn judge(cx: &Context, machine: Arc<api::Machine>) -> Result<Arc<api::Mach
 }
 
 /// The plan's warning for a machine that apply will commission.
-pub fn foreseen(machine: &api::Machine) -> Diagnostic {
+pub fn warning(machine: &api::Machine) -> Diagnostic {
     let detail = format!(
         "Machine {} is {}. Commissioning power-cycles it, and resets its storage layout.",
         label(machine),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use super::machine::{Machine, Seen};
+use super::machine::{Machine, ObservedMachine};
 use crate::prelude::*;
 
 /// Lists what is on the machines that pass every filter. Without a filter, that is the whole fleet.
@@ -51,7 +51,7 @@ impl Selection {
             return Ok(machines.clone());
         }
         let mut machines = Vec::new();
-        for listed in cx.list_each(&filter).await? {
+        for listed in cx.machines().list_each(&filter).await? {
             match listed.whole {
                 Ok(machine) => machines.push(machine),
                 Err(error) => {
@@ -68,10 +68,10 @@ impl Selection {
 impl Listed<Maas> for Machine {
     type Filter = Selection;
 
-    async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Seen)>> {
+    async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, ObservedMachine)>> {
         let listed = |machine: Arc<api::Machine>| {
-            let is_open = cx.has_open_window(&machine);
-            (machine.hostname.clone(), Seen::bare(machine, is_open))
+            let is_open = cx.windows().is_left_open(&machine);
+            (machine.hostname.clone(), ObservedMachine::bare(machine, is_open))
         };
         Ok(selection.machines(cx).await?.into_iter().map(listed).collect())
     }

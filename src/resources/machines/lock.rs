@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use super::{foreseen, guard, label, named};
+use super::{guard, label, named, planned_machine};
 use crate::prelude::*;
 use maas::Status;
 
@@ -23,9 +23,9 @@ impl Lifecycle<Maas> for Lock {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         plan.follow_name(Self::MACHINE, Self::ID);
         if plan.prior.is_none()
-            && let Some(machine) = foreseen(cx, plan.config.get(Self::MACHINE)).await
+            && let Some(machine) = planned_machine(cx, plan.config.get(Self::MACHINE)).await
         {
-            foresee(cx, require_deployed(&machine));
+            warn_if_refused(cx, require_deployed(&machine));
         }
         Ok(())
     }
@@ -33,7 +33,7 @@ impl Lifecycle<Maas> for Lock {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Self::Remote>>> {
         let machine = named(cx, &want.machine).await.at(Self::MACHINE)?;
         cx.set_proof(proof(&machine));
-        Ok(machine.locked.then_some(Existing::Taken(machine)))
+        Ok(machine.locked.then_some(Existing::Conflict(machine)))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Self::Remote> {
@@ -49,7 +49,8 @@ impl Lifecycle<Maas> for Lock {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Self::Remote>> {
-        let machine = cx.machine(&prior.id.get()?).await?.filter(|machine| is_ours(cx, machine));
+        let machine =
+            cx.machines().get(&prior.id.get()?).await?.filter(|machine| is_ours(cx, machine));
         Ok(machine.inspect(|machine| cx.set_proof(proof(machine))))
     }
 

@@ -11,7 +11,7 @@ pub mod switch;
 pub mod tags;
 
 use access::plan_closing;
-pub use access::{foreseen, guard, last_events, named, require_unlocked};
+pub use access::{guard, last_events, named, planned_machine, require_unlocked};
 
 use crate::prelude::Registry;
 pub use fleet::label;

@@ -81,7 +81,7 @@ async fn wait_until(cx: &Context, machine: &api::Machine, wanted: &str) -> Resul
         }
         pause = (pause * 2).min(LONGEST_PAUSE);
     };
-    cx.forget_machine(&machine.system_id);
+    cx.machines().forget(&machine.system_id);
     let state = outcome.map_err(|error| {
         error.note(format!("MAAS was told to power {name} {wanted}, but has not seen it {wanted}."))
     })?;

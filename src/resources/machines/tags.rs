@@ -16,13 +16,13 @@ pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> R
         }
     }
     let added = tags.update_nodes(name, &member, &[]).await;
-    fleet.forget_machine(system_id);
+    fleet.machines().forget(system_id);
     Ok(added?.added == 1)
 }
 
 pub async fn remove(fleet: &Fleet, system_id: &str, name: &str) -> Result<()> {
     let removed = fleet.maas().tags().update_nodes(name, &[], &[system_id.to_owned()]).await;
-    fleet.forget_machine(system_id);
+    fleet.machines().forget(system_id);
     match removed {
         Err(error) if !error.is_gone() => Err(error.into()),
         _ => Ok(()),

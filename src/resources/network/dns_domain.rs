@@ -96,7 +96,7 @@ impl Lifecycle<Maas> for DnsDomain {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Domain>>> {
         let domains = cx.network().domains().await?;
         let found = domains.iter().find(|it| it.name == *want.name);
-        Ok(found.map(|it| Existing::Taken(want.view(it.clone()))))
+        Ok(found.map(|it| Existing::Conflict(want.view(it.clone()))))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::Domain> {

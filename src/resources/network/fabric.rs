@@ -45,7 +45,7 @@ impl Lifecycle<Maas> for Fabric {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Fabric>>> {
         let fabrics = cx.network().fabrics().await?;
-        Ok(fabrics.iter().find(|it| it.name == *want.name).cloned().map(Existing::Taken))
+        Ok(fabrics.iter().find(|it| it.name == *want.name).cloned().map(Existing::Conflict))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::Fabric> {

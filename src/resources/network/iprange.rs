@@ -154,7 +154,7 @@ impl Lifecycle<Maas> for IpRange {
         let mut same =
             all.iter().filter(|it| it.subnet.id == subnet.id && Span::of(it) == Some(span));
         let found = same.find(|range| ranges::blocks(range, span, &want.r#type));
-        Ok(found.map(|range| Existing::Taken(want.view(range.clone()))))
+        Ok(found.map(|range| Existing::Conflict(want.view(range.clone()))))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {

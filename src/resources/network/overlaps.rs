@@ -38,5 +38,5 @@ fn refuse(all: &[api::Subnet], cidr: &Cidr, own: Option<u64>) -> Result<()> {
         return Ok(());
     }
     let reason = format!("{network} would overlap with subnet {}.", names.join(" and "));
-    Err(Diagnostic::error("The subnet overlaps another", reason).suspecting(["cidr"]))
+    Err(Diagnostic::error("The subnet overlaps another", reason).at_first_of(["cidr"]))
 }

@@ -34,7 +34,7 @@ impl Pick {
         params: &api::IpRangeParams,
     ) -> Result<Record<Self>> {
         let pick = Self { span: span.to_string(), arguments: arguments(size, params) };
-        Ok(fleet.begin(Topic::of(subnet), pick).await?)
+        Ok(fleet.recovery().begin(Topic::of(subnet), pick).await?)
     }
 
     /// Takes over the range that a killed run made for the same arguments, if any.
@@ -45,16 +45,16 @@ impl Pick {
         params: &api::IpRangeParams,
     ) -> Result<Option<(Record<Self>, api::IpRange)>> {
         let topic = Topic::of(subnet);
-        fleet.list_records(Some(tokio::time::Instant::now())).await?;
+        fleet.recovery().list_records(Some(tokio::time::Instant::now())).await?;
         let mut found = None;
-        for left in fleet.abandoned::<Self>(Some(&topic)).await? {
+        for left in fleet.recovery().abandoned::<Self>(Some(&topic)).await? {
             match left.work.range(fleet).await? {
                 // This run may pick that block next, and its range must not pass for the dead run's.
-                None => fleet.discard(&left).await?,
+                None => fleet.recovery().discard(&left).await?,
                 Some(range)
                     if found.is_none() && left.work.arguments == arguments(size, params) =>
                 {
-                    found = fleet.take_over(&left).await?.map(|record| (record, range));
+                    found = fleet.recovery().take_over(&left).await?.map(|record| (record, range));
                 }
                 Some(_) => {}
             }
@@ -64,9 +64,9 @@ impl Pick {
 
     /// Drops the record of a range that has reached the state.
     pub async fn forget(fleet: &Fleet, range: &api::IpRange) -> Result<()> {
-        for left in fleet.left::<Self>(Some(&Topic::of(range.subnet.id))).await? {
+        for left in fleet.recovery().left::<Self>(Some(&Topic::of(range.subnet.id))).await? {
             if left.life != Life::Alive && left.work.is(range) {
-                fleet.discard(&left).await?;
+                fleet.recovery().discard(&left).await?;
             }
         }
         Ok(())
@@ -74,9 +74,9 @@ impl Pick {
 
     /// Drops the records of dead runs that have no range.
     pub async fn tidy(fleet: &Fleet) -> Result<()> {
-        for left in &fleet.left_by_the_dead::<Self>().await? {
+        for left in &fleet.recovery().left_by_the_dead::<Self>().await? {
             if left.work.range(fleet).await?.is_none() {
-                fleet.discard(left).await?;
+                fleet.recovery().discard(left).await?;
             }
         }
         Ok(())
@@ -85,7 +85,7 @@ impl Pick {
     /// A warning for each range that a killed run left outside the state.
     pub async fn leaks(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        for left in &fleet.left_by_the_dead::<Self>().await? {
+        for left in &fleet.recovery().left_by_the_dead::<Self>().await? {
             let Some(range) = left.work.range(fleet).await? else { continue };
             let taker = match left.work.arguments {
                 Some(_) => "A maas_iprange with the same arguments takes it over. Otherwise",

@@ -243,7 +243,7 @@ impl<'a> Ranges<'a> {
         }
         let reason = format!("{span} overlaps the {}. {error}", names.join(" and the "));
         Diagnostic::error("The range overlaps another", reason)
-            .suspecting(["start_ip", "ip_ranges"])
+            .at_first_of(["start_ip", "ip_ranges"])
     }
 }
 

@@ -30,7 +30,7 @@ impl Lifecycle<Maas> for Space {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Space>>> {
         let spaces = cx.network().spaces().await?;
-        Ok(spaces.iter().find(|it| it.name == *want.name).cloned().map(Existing::Taken))
+        Ok(spaces.iter().find(|it| it.name == *want.name).cloned().map(Existing::Conflict))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::Space> {

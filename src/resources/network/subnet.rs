@@ -161,7 +161,7 @@ impl Lifecycle<Maas> for Subnet {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         let subnets = cx.network().subnets().await?;
         let found = subnets.iter().find(|it| it.cidr.parse().ok() == want.cidr.network());
-        Ok(found.map(|it| Existing::Taken(want.view(it.clone(), Vec::new()))))
+        Ok(found.map(|it| Existing::Conflict(want.view(it.clone(), Vec::new()))))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {
@@ -173,7 +173,7 @@ impl Lifecycle<Maas> for Subnet {
         let made = cx.maas().subnets().create(&params).await;
         drop(room);
         let subnet =
-            made.map_err(|error| Diagnostic::from(error).suspecting([Self::CIDR.name()]))?;
+            made.map_err(|error| Diagnostic::from(error).at_first_of([Self::CIDR.name()]))?;
         if want.ip_ranges.is_empty() {
             return Ok(want.view(subnet, Vec::new()));
         }

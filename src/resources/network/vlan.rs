@@ -101,7 +101,11 @@ impl Lifecycle<Maas> for Vlan {
             return Ok(None);
         };
         let found = want.view(cx, vlan).await?;
-        Ok(Some(if want.vid == 0 { Existing::Found(found) } else { Existing::Taken(found) }))
+        Ok(Some(if want.vid == 0 {
+            Existing::UseAndKeep(found)
+        } else {
+            Existing::Conflict(found)
+        }))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {

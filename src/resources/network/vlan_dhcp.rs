@@ -161,7 +161,7 @@ impl VlanDhcp {
                 Some("secondary_rack") => {
                     Diagnostic::from(error).note(advice).at(Self::SECONDARY_RACK_CONTROLLER)
                 }
-                _ => Diagnostic::from(error).suspecting([Self::VLAN.name()]),
+                _ => Diagnostic::from(error).at_first_of([Self::VLAN.name()]),
             }
         })?;
         Self::checkpoint(cx, &View { vlan: served.clone(), primary: None, secondary: None });
@@ -205,7 +205,7 @@ impl Lifecycle<Maas> for VlanDhcp {
             cx.need([things::dhcp_switch(vlan.id)]).await?;
         }
         let Some(vlan) = want.held(cx).await?.filter(is_served) else { return Ok(None) };
-        Ok(Some(Existing::Taken(view(cx, vlan).await?)))
+        Ok(Some(Existing::Conflict(view(cx, vlan).await?)))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {

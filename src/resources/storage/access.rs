@@ -47,7 +47,7 @@ pub async fn machine(
     reference: &Ref<to::Machine>,
 ) -> Result<Option<Arc<api::Machine>>> {
     let found = to::Machine::find(cx, reference).await;
-    found.map_err(|error| Diagnostic::from(error).suspecting(["machine"]))
+    found.map_err(|error| Diagnostic::from(error).at_first_of(["machine"]))
 }
 
 pub async fn layout(cx: &Context, reference: &Ref<to::Machine>) -> Result<Option<Layout>> {
@@ -61,7 +61,7 @@ impl to::VolumeGroup {
     /// The id of the group that `spelling` names on the machine that `object` refers to.
     pub async fn resolve(fleet: &Fleet, spelling: &str, object: &Object) -> Result<Option<String>> {
         let machine = object.get("machine").text().unwrap_or_default();
-        let Some(system_id) = fleet.machine_id(&machine).await? else { return Ok(None) };
+        let Some(system_id) = fleet.lookup().machine_id(&machine).await? else { return Ok(None) };
         let groups = fleet.maas().storage(&system_id).volume_groups().await?;
         let layout = Layout { groups, ..Layout::default() };
         Ok(layout.find_group(spelling)?.map(|group| group.id.to_string()))
@@ -83,7 +83,7 @@ pub fn check_ready(machine: &api::Machine) -> Result<()> {
     let (hostname, status) = (&machine.hostname, &machine.status);
     let detail = format!("{hostname} is {status}, and storage changes need Ready. {advice}");
     Err(Diagnostic::error("The machine's storage cannot change now", detail)
-        .suspecting(["machine"]))
+        .at_first_of(["machine"]))
 }
 
 /// A machine's lock, and its storage as read under that lock.

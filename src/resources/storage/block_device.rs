@@ -1,6 +1,6 @@
 use super::ids::{Number, Sort};
 use super::layout::Layout;
-use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
+use super::lifecycle::{self, Added, ObservedStorage, Stored, shared_calls};
 use super::planner::disk::{Disk, Part};
 use super::planner::filesystem::Filesystem;
 use super::replacement::Leaving;
@@ -30,7 +30,7 @@ const GIBIBYTES: &str = "gibibytes";
 /// puts back the name, the tags and the earlier boot disk, and deletes only a disk that it added.
 /// Every change needs the machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "block_device", subcategory = "Storage", reads = Seen<View>)]
+#[tf(name = "block_device", subcategory = "Storage", reads = ObservedStorage<View>)]
 #[tf(parts(partitions, is_boot_device))]
 pub struct BlockDevice {
     /// Assigned by MAAS.
@@ -267,7 +267,7 @@ impl Stored for BlockDevice {
         Some(View { disk, path: device.path.clone(), uuid: device.uuid.clone() })
     }
 
-    fn keep_units(cx: &Context, seen: &mut Seen<View>, before: Option<&Self>) {
+    fn keep_units(cx: &Context, seen: &mut ObservedStorage<View>, before: Option<&Self>) {
         let known: Option<Vec<i64>> = cx.recall(GIBIBYTES);
         let device = seen.machine.blockdevice_set.iter().find(|device| device.id == seen.id);
         let kept = device.zip(before).map(|(device, before)| {
@@ -344,14 +344,14 @@ impl Lifecycle<Maas> for BlockDevice {
         }
     }
 
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedStorage<View>>>> {
         let Some(mut found) = lifecycle::find(cx, want).await? else { return Ok(None) };
         // Partitions that only look like the declared ones are for the planner to judge.
         let held = std::mem::take(&mut found.own.disk.partitions);
         if !want.partitions.is_empty() && !cx.is_planning() {
             cx.need(held.iter().filter_map(|it| it.id).map(things::partition)).await?;
         }
-        Ok(Some(Existing::Found(found)))
+        Ok(Some(Existing::UseAndKeep(found)))
     }
 
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {

@@ -1,6 +1,6 @@
 use super::ids::{self, Number, Role};
 use super::layout::Layout;
-use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
+use super::lifecycle::{self, Added, ObservedStorage, Stored, shared_calls};
 use super::planner;
 use super::steps::{Step, Target};
 use crate::prelude::api::Volume;
@@ -12,7 +12,7 @@ use plugin::model::Attr as _;
 /// Tags that are not listed are removed, also `ssd` and `rotary` from commissioning, and the plan
 /// says so. Destroy puts the earlier tags back. Every change needs the machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "block_device_tag", subcategory = "Storage", reads = Seen<Vec<String>>)]
+#[tf(name = "block_device_tag", subcategory = "Storage", reads = ObservedStorage<Vec<String>>)]
 pub struct BlockDeviceTag {
     /// The machine's system id and the block device's id, joined by `/`.
     #[tf(identity, from = format!("{}/{}", it.machine.system_id, it.id))]
@@ -89,7 +89,7 @@ impl Lifecycle<Maas> for BlockDeviceTag {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Self::Remote>>> {
-        Ok(lifecycle::find(cx, want).await?.map(Existing::Found))
+        Ok(lifecycle::find(cx, want).await?.map(Existing::UseAndKeep))
     }
 
     async fn can_put_back(cx: &Context, now: &Self, attribute: &str) -> Result<bool> {

@@ -13,7 +13,7 @@ use crate::resources::interfaces::confirm_gone;
 use plugin::model::{Key, Observe};
 
 /// An object in a machine's storage.
-pub struct Seen<T> {
+pub struct ObservedStorage<T> {
     pub machine: Arc<api::Machine>,
     pub id: u64,
     pub own: T,
@@ -59,7 +59,7 @@ fn partition_ids<R: Stored>(state: &R) -> Vec<u64> {
     numbers.filter(|(sort, _)| *sort == Sort::Partition).map(|(_, id)| id).collect()
 }
 
-pub trait Stored: Lifecycle<Maas> + Observe<Remote = Seen<Self::View>> {
+pub trait Stored: Lifecycle<Maas> + Observe<Remote = ObservedStorage<Self::View>> {
     type View: Default + Send + Sync;
     /// Whether `view` looks at RAIDs or volume groups, which cost a request each.
     const SEES_GROUPS: bool = true;
@@ -76,7 +76,7 @@ pub trait Stored: Lifecycle<Maas> + Observe<Remote = Seen<Self::View>> {
     /// The object for the state, given what the state or the configuration said `before`.
     fn view(layout: &Layout, id: u64, before: Option<&Self>) -> Option<Self::View>;
     /// Keeps in `view` the sizes that the state had `before` in another unit.
-    fn keep_units(_: &Context, _: &mut Seen<Self::View>, _before: Option<&Self>) {}
+    fn keep_units(_: &Context, _: &mut ObservedStorage<Self::View>, _before: Option<&Self>) {}
     /// From the object `id`, or from nothing, to this configuration.
     fn steps(
         &self,
@@ -121,7 +121,8 @@ fn seen<R: Stored>(
     id: u64,
     before: Option<&R>,
 ) -> Option<R::Remote> {
-    let mut seen = Seen { machine: layout.machine.clone(), id, own: R::view(layout, id, before)? };
+    let mut seen =
+        ObservedStorage { machine: layout.machine.clone(), id, own: R::view(layout, id, before)? };
     R::keep_units(cx, &mut seen, before);
     Some(seen)
 }
@@ -184,10 +185,11 @@ pub async fn plan<R: Stored>(
     let Some(layout) = access::layout(cx, &machine).await? else { return Ok(None) };
     let layout = if plan.prior.is_none() { after_destroys(cx, layout).await } else { layout };
     let Some(want) = plan.config.whole().filter(|_| !plan.replaces()) else {
-        foresee(cx, check_ready(&layout.machine));
+        warn_if_refused(cx, check_ready(&layout.machine));
         return Ok(Some(layout));
     };
-    let steps = foresee(cx, allowed(&layout, steps_to(cx, &layout, &want, plan.prior.as_ref())));
+    let steps =
+        warn_if_refused(cx, allowed(&layout, steps_to(cx, &layout, &want, plan.prior.as_ref())));
     let losses = steps.iter().flatten().filter_map(|it| it.loss(&layout, plan.prior.is_none()));
     let losses: Vec<_> = losses.map(|loss| format!("\n  - {loss}")).collect();
     if !losses.is_empty() {
@@ -203,7 +205,7 @@ pub fn warn_of_loss(cx: &Context, what: String) {
 }
 
 fn no_machine<R: Stored>(want: &R) -> Diagnostic {
-    want.machine().missing().suspecting(["machine"])
+    want.machine().missing().at_first_of(["machine"])
 }
 
 pub async fn find<R: Stored>(cx: &Context, want: &R) -> Result<Option<R::Remote>> {
@@ -212,7 +214,9 @@ pub async fn find<R: Stored>(cx: &Context, want: &R) -> Result<Option<R::Remote>
     let id = want.locate(&layout).map_err(on_machine(&layout))?;
     let Some(id) = id else { return Ok(None) };
     let own = R::view(&layout, id, Some(want));
-    let Some(mut found) = own.map(|own| Seen { machine: layout.machine.clone(), id, own }) else {
+    let Some(mut found) =
+        own.map(|own| ObservedStorage { machine: layout.machine.clone(), id, own })
+    else {
         return Ok(None);
     };
     // `want` is a configuration, and only a state can count in another unit.
@@ -241,7 +245,10 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
         }
     }
     if let Some(id) = made.id {
-        R::checkpoint(cx, &Seen { machine: layout.machine.clone(), id, own: R::View::default() });
+        R::checkpoint(
+            cx,
+            &ObservedStorage { machine: layout.machine.clone(), id, own: R::View::default() },
+        );
     }
     outcome?;
     let id = match prior {

@@ -1,6 +1,6 @@
 use super::ids::{self, Number, Role, Sort};
 use super::layout::{Holder, Layout};
-use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
+use super::lifecycle::{self, Added, ObservedStorage, Stored, shared_calls};
 use super::planner::REMOVE_IT_FIRST;
 use super::planner::filesystem::Filesystem;
 use super::steps::Step;
@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 /// An LVM logical volume, and its filesystem. Every change needs the machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "logical_volume", subcategory = "Storage", reads = Seen<View>)]
+#[tf(name = "logical_volume", subcategory = "Storage", reads = ObservedStorage<View>)]
 pub struct LogicalVolume {
     /// The id of its block device.
     #[tf(identity)]
@@ -166,8 +166,8 @@ impl Lifecycle<Maas> for LogicalVolume {
         ids::check(cx, &layout, Role::Group, &group.spelling()).await.at(Self::VOLUME_GROUP)
     }
 
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
-        Ok(lifecycle::find(cx, want).await?.map(Existing::Taken))
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedStorage<View>>>> {
+        Ok(lifecycle::find(cx, want).await?.map(Existing::Conflict))
     }
 
     shared_calls!();

@@ -1,6 +1,6 @@
 use super::ids::{Number, Sort};
 use super::layout::{Holder, Layout, pick};
-use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
+use super::lifecycle::{self, Added, ObservedStorage, Stored, shared_calls};
 use super::planner::REMOVE_IT_FIRST;
 use super::planner::filesystem::Filesystem;
 use super::planner::members::Seats;
@@ -17,7 +17,7 @@ use plugin::model::Referent;
 /// makes, as when partitions are resized, the RAID is replaced. Destroy is refused while the RAID
 /// has partitions or is in a volume group. Every change needs the machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "raid", subcategory = "Storage", reads = Seen<View>)]
+#[tf(name = "raid", subcategory = "Storage", reads = ObservedStorage<View>)]
 pub struct Raid {
     /// `raid/` and MAAS's number for it. A state that has the bare number keeps that.
     #[tf(identity, from = Sort::Raid.id::<Raid>(it.id))]
@@ -204,8 +204,8 @@ impl Lifecycle<Maas> for Raid {
         rules::plan_members(cx, plan, layout, keys.into_iter().zip(prior).collect()).await
     }
 
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
-        Ok(lifecycle::find(cx, want).await?.map(Existing::Taken))
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedStorage<View>>>> {
+        Ok(lifecycle::find(cx, want).await?.map(Existing::Conflict))
     }
 
     /// By its number, since `id` has two spellings.

@@ -79,7 +79,7 @@ pub fn validate_filesystem<R>(
     let is_path = config.get(mount_point).is_none_or(|at| at.is_empty() || at.starts_with('/'));
     if !is_path && config.get(fs_type).is_some_and(|fs_type| &*fs_type != SWAP) {
         let detail = "Expected an absolute path, such as \"/srv\". Only swap takes \"none\".";
-        return Err(Diagnostic::error("Invalid mount_point", detail).suspecting(["mount_point"]));
+        return Err(Diagnostic::error("Invalid mount_point", detail).at_first_of(["mount_point"]));
     }
     Ok(())
 }
@@ -90,7 +90,7 @@ pub fn needs<R>(config: &Draft<R>, key: Key<R, Text>, other: Key<R, Text>) -> Re
     if config.is_known(key) && !is_blank(key) && is_blank(other) {
         let (name, other) = (key.name(), other.name());
         let detail = format!("`{name}` needs `{other}` too.");
-        return Err(Diagnostic::error(format!("Invalid {name}"), detail).suspecting([name]));
+        return Err(Diagnostic::error(format!("Invalid {name}"), detail).at_first_of([name]));
     }
     Ok(())
 }

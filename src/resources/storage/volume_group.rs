@@ -1,6 +1,6 @@
 use super::ids::{Number, Sort};
 use super::layout::Layout;
-use super::lifecycle::{self, Added, Seen, Stored, shared_calls};
+use super::lifecycle::{self, Added, ObservedStorage, Stored, shared_calls};
 use super::planner::REMOVE_IT_FIRST;
 use super::planner::members::Seats;
 use super::rules::{self, Member, Members};
@@ -15,7 +15,7 @@ use crate::prelude::*;
 /// same apply makes, the group is replaced. Destroy is refused while it has logical volumes. Every
 /// change needs the machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "volume_group", subcategory = "Storage", reads = Seen<View>)]
+#[tf(name = "volume_group", subcategory = "Storage", reads = ObservedStorage<View>)]
 pub struct VolumeGroup {
     /// `volume-group/` and MAAS's number for it. A state that has the bare number keeps that.
     #[tf(identity, from = Sort::Group.id::<to::VolumeGroup>(it.id))]
@@ -138,8 +138,8 @@ impl Lifecycle<Maas> for VolumeGroup {
         rules::plan_members(cx, plan, layout, lists).await
     }
 
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen<View>>>> {
-        Ok(lifecycle::find(cx, want).await?.map(Existing::Taken))
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedStorage<View>>>> {
+        Ok(lifecycle::find(cx, want).await?.map(Existing::Conflict))
     }
 
     /// By its number, since `id` has two spellings.

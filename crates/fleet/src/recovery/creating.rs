@@ -1,5 +1,6 @@
 //! Tells an object that a killed run had half made from somebody else's with the same natural key.
 
+use crate::Recovery;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
@@ -31,29 +32,29 @@ impl Create {
 #[derive(Clone, Default)]
 pub struct Creating(Arc<Mutex<Option<Held>>>);
 
-impl Fleet {
+impl Recovery<'_> {
     /// Takes over a dead run's create with these arguments, and says whether there was one.
-    pub async fn resume_create(&self, arguments: &str) -> Result<bool> {
-        if locked(&self.creating.0).is_none() {
+    pub async fn resume_create(self, arguments: &str) -> Result<bool> {
+        if locked(&self.fleet.creating.0).is_none() {
             let topic = Topic::of(arguments);
-            let record = self.resume(Some(&topic), |it: &Create| !it.is_stale(self)).await?;
-            *locked(&self.creating.0) = record.map(|record| record.into_held());
+            let record = self.resume(Some(&topic), |it: &Create| !it.is_stale(self.fleet)).await?;
+            *locked(&self.fleet.creating.0) = record.map(|record| record.into_held());
         }
-        Ok(locked(&self.creating.0).is_some())
+        Ok(locked(&self.fleet.creating.0).is_some())
     }
 
-    pub async fn begin_create(&self, arguments: &str) -> Result<()> {
+    pub async fn begin_create(self, arguments: &str) -> Result<()> {
         if !self.resume_create(arguments).await? {
-            let create = Create { began: self.client.now() };
+            let create = Create { began: self.fleet.client.now() };
             let record = self.begin(Topic::of(arguments), create).await?;
-            *locked(&self.creating.0) = Some(record.into_held());
+            *locked(&self.fleet.creating.0) = Some(record.into_held());
         }
         Ok(())
     }
 
     /// Unless it `is_settled` what the create has made, its record is left for the next apply.
-    pub async fn end_create(&self, is_settled: bool) -> Result<()> {
-        let held = locked(&self.creating.0).take();
+    pub async fn end_create(self, is_settled: bool) -> Result<()> {
+        let held = locked(&self.fleet.creating.0).take();
         match held.filter(|_| is_settled) {
             Some(held) => held.remove().await,
             None => Ok(()),
@@ -61,9 +62,9 @@ impl Fleet {
     }
 
     /// Removes the records of creates that nobody came back for.
-    pub async fn tidy_creates(&self) -> Result<()> {
+    pub async fn tidy_creates(self) -> Result<()> {
         for left in self.left_by_the_dead::<Create>().await? {
-            if left.work.is_stale(self) {
+            if left.work.is_stale(self.fleet) {
                 self.discard(&left).await?;
             }
         }

@@ -171,7 +171,7 @@ impl Lease {
             return Ok(true);
         }
         // Another user cannot see these records, and takes a window over by its tag alone.
-        let has_window = held.iter().any(|name| name.kind == window::Saved::KIND);
+        let has_window = held.iter().any(|name| name.kind == window::WindowIntent::KIND);
         if has_window && renewed.is_some_and(|it| it.elapsed() >= window::SAFE_SILENCE) {
             return Ok(false);
         }

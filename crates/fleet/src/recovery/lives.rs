@@ -3,6 +3,7 @@
 //! A run's lease says so to every computer, up to a minute late. It also locks a file on its own
 //! computer, which the system lets go of the moment that the process ends.
 
+use crate::Recovery;
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
@@ -13,7 +14,8 @@ use tokio::time::Instant;
 
 use super::lease::Terms;
 use super::{names, record, released};
-use crate::{Fleet, Result, locked, recovery_dir};
+use crate::recovery::dir;
+use crate::{Fleet, Result, locked};
 
 /// How long one look at a lease serves everybody who asks.
 pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
@@ -28,12 +30,12 @@ pub enum Life {
 
 #[derive(Default)]
 pub(super) struct Lives {
-    seen: Mutex<HashMap<String, Seen>>,
+    reading: Mutex<HashMap<String, LeaseReading>>,
     looking: tokio::sync::Mutex<()>,
 }
 
 #[derive(Clone)]
-struct Seen {
+struct LeaseReading {
     terms: Option<Terms>,
     life: Life,
     at: Instant,
@@ -41,61 +43,65 @@ struct Seen {
 
 impl Lives {
     pub fn was_alive(&self, run: &str) -> bool {
-        locked(&self.seen).get(run).is_some_and(|seen| seen.life == Life::Alive)
+        locked(&self.reading).get(run).is_some_and(|reading| reading.life == Life::Alive)
     }
 }
 
-impl Fleet {
-    pub(super) async fn life_of(&self, run: &str) -> Result<Life> {
+impl Recovery<'_> {
+    pub(super) async fn life_of(self, run: &str) -> Result<Life> {
         self.look_at(run, false).await
     }
 
     /// Whether a new read of its lease still shows the run to be dead.
-    pub(super) async fn is_still_dead(&self, run: &str) -> Result<bool> {
+    pub(super) async fn is_still_dead(self, run: &str) -> Result<bool> {
         Ok(self.look_at(run, true).await? == Life::Dead)
     }
 
-    async fn look_at(&self, run: &str, is_anew: bool) -> Result<Life> {
+    async fn look_at(self, run: &str, is_anew: bool) -> Result<Life> {
         let store = self.store();
         // A record of this run that is in the index is one that it has let go of.
         if run == store.lease.run || run == released::RUN {
             return Ok(Life::Dead);
         }
-        let _turn = self.wait(|| "MAAS".into(), store.lives.looking.lock()).await?;
-        let earlier = locked(&store.lives.seen).get(run).cloned();
-        let is_good = |it: &&Seen| it.life == Life::Dead || it.at.elapsed() < LOOK_EVERY;
-        if let Some(seen) = earlier.as_ref().filter(is_good).filter(|_| !is_anew) {
-            return Ok(seen.life);
+        let _turn = self.fleet.wait(|| "MAAS".into(), store.lives.looking.lock()).await?;
+        let earlier = locked(&store.lives.reading).get(run).cloned();
+        let is_good = |it: &&LeaseReading| it.life == Life::Dead || it.at.elapsed() < LOOK_EVERY;
+        if let Some(reading) = earlier.as_ref().filter(is_good).filter(|_| !is_anew) {
+            return Ok(reading.life);
         }
-        let (name, now) = (names::lease(run), self.client.now());
-        let bytes = self.client.files().find(&name).await?;
+        let (name, now) = (names::lease(run), self.fleet.client.now());
+        let bytes = self.fleet.client.files().find(&name).await?;
         let terms: Option<Terms> = bytes.map(|it| record::decode(&name, &it)).transpose()?;
-        let was_renewed = |seen: &Seen| seen.life == Life::Alive || seen.terms != terms;
-        let life = match (terms.as_ref().filter(|it| it.expires > now), is_running_here(self, run))
-        {
+        let was_renewed =
+            |reading: &LeaseReading| reading.life == Life::Alive || reading.terms != terms;
+        let life = match (
+            terms.as_ref().filter(|it| it.expires > now),
+            is_running_here(self.fleet, run),
+        ) {
             (None, _) | (_, Some(false)) => Life::Dead,
             (_, Some(true)) => Life::Alive,
             _ if earlier.as_ref().is_some_and(was_renewed) => Life::Alive,
             _ => Life::Unknown,
         };
-        if life == Life::Dead && earlier.is_none_or(|seen| seen.life != Life::Dead) {
+        if life == Life::Dead && earlier.is_none_or(|reading| reading.life != Life::Dead) {
             // It may have changed its records since they were read.
             store.contents.lock().await.retain(|name, _| name.run != run);
         }
-        locked(&store.lives.seen).insert(run.to_owned(), Seen { terms, life, at: Instant::now() });
+        locked(&store.lives.reading)
+            .insert(run.to_owned(), LeaseReading { terms, life, at: Instant::now() });
         Ok(life)
     }
 }
 
 fn sign(fleet: &Fleet, run: &str) -> Option<PathBuf> {
-    Some(fleet.recovery_dir()?.join(format!("{run}.run")))
+    Some(fleet.recovery().dir()?.join(format!("{run}.run")))
 }
 
 /// Without it, the next run on this computer only has to wait for the lease like any other.
 pub(super) fn put_up_sign(fleet: &Fleet, run: &str) -> Option<File> {
     let path = sign(fleet, run)?;
-    let file = recovery_dir::create(path.parent()?)
-        .and_then(|()| recovery_dir::private().write(true).create_new(true).open(&path))
+    let file = dir::create(path.parent()?)
+        .and_then(|()| dir::private().write(true).create_new(true).open(&path))
         .and_then(|file| file.lock().map(|()| file));
     if let Err(error) = &file {
         tracing::warn!("cannot use {}: {error}", path.display());

@@ -4,6 +4,7 @@
 //! record's name says whose it is, and that run's lease says whether it is still alive.
 
 mod creating;
+pub(crate) mod dir;
 mod lease;
 mod lives;
 mod names;
@@ -33,7 +34,7 @@ pub use takeover::Left;
 
 use self::lease::Lease;
 use self::names::{Name, PREFIX};
-use super::{Error, Fleet, Result, Settings, locked};
+use crate::{Error, Fleet, Result, Settings, locked};
 use maas::Client;
 
 /// For the store's own tidying, which goes on after a timeout or an interruption.
@@ -88,21 +89,27 @@ impl Store {
     }
 }
 
-impl Fleet {
-    fn store(&self) -> &Store {
-        &self.shared.store
+/// The store for unfinished work.
+#[derive(Clone, Copy)]
+pub struct Recovery<'a> {
+    pub(crate) fleet: &'a Fleet,
+}
+
+impl<'a> Recovery<'a> {
+    fn store(self) -> &'a Store {
+        &self.fleet.shared.store
     }
 
     /// Lists the records, unless a listing has begun after `since`. With `None`, any will do.
-    pub async fn list_records(&self, since: Option<Instant>) -> Result<()> {
+    pub async fn list_records(self, since: Option<Instant>) -> Result<()> {
         let store = self.store();
-        let mut listed = self.wait(|| "MAAS".into(), store.listed.lock()).await?;
+        let mut listed = self.fleet.wait(|| "MAAS".into(), store.listed.lock()).await?;
         if listed.is_some() && *listed >= since {
             return Ok(());
         }
         let (began, own) = (Instant::now(), &store.lease.run);
-        let files = self.client.files().list(PREFIX).await?;
-        let released = released::find(self);
+        let files = self.fleet.client.files().list(PREFIX).await?;
+        let released = released::find(self.fleet);
         let mut index = locked(&store.index);
         // Only this process knows which of its own records it has let go of.
         index.records.retain(|name| name.run == *own);
@@ -122,12 +129,12 @@ impl Fleet {
     }
 
     /// Whether the last listing had a record that a live run is not known to be working on.
-    pub fn has_record<T: Work>(&self, topic: &Topic) -> bool {
+    pub fn has_record<T: Work>(self, topic: &Topic) -> bool {
         let names = self.names::<T>(Some(topic));
         names.iter().any(|name| !self.store().lives.was_alive(&name.run))
     }
 
-    fn names<T: Work>(&self, topic: Option<&Topic>) -> Vec<Name> {
+    fn names<T: Work>(self, topic: Option<&Topic>) -> Vec<Name> {
         let is_it = |name: &&Name| name.kind == T::KIND && topic.is_none_or(|it| *it == name.topic);
         let index = locked(&self.store().index);
         index
@@ -140,26 +147,26 @@ impl Fleet {
     }
 
     /// Fails if the store holds a kind of record that a later version has added.
-    pub async fn require_known_records(&self) -> Result<()> {
+    pub async fn require_known_records(self) -> Result<()> {
         self.list_records(None).await?;
         let stranger = locked(&self.store().index).strangers.first().cloned();
         stranger.map_or(Ok(()), |file| Err(record::unreadable(file)))
     }
 
     /// Fails if this run has come across a record that it cannot read.
-    pub fn require_readable_records(&self) -> Result<()> {
+    pub fn require_readable_records(self) -> Result<()> {
         locked(&self.store().index).unreadable.clone().map_or(Ok(()), Err)
     }
 
     /// Runs `recovery` for the first caller. The others wait for that, and get `None`.
-    pub async fn once_in_a_run<T>(&self, recovery: impl Future<Output = T>) -> Option<T> {
+    pub async fn once_in_a_run<T>(self, recovery: impl Future<Output = T>) -> Option<T> {
         let mut outcome = None;
         self.store().recovered.get_or_init(|| async { outcome = Some(recovery.await) }).await;
         outcome
     }
 
     /// Removes the leases of dead runs that have no work left.
-    pub async fn tidy_leases(&self) -> Result<()> {
+    pub async fn tidy_leases(self) -> Result<()> {
         self.list_records(None).await?;
         let runs = std::mem::take(&mut locked(&self.store().index).leases);
         for run in runs {
@@ -168,21 +175,21 @@ impl Fleet {
         Ok(())
     }
 
-    async fn tidy_lease(&self, run: &str) -> Result<()> {
+    async fn tidy_lease(self, run: &str) -> Result<()> {
         let has_work = locked(&self.store().index).records.iter().any(|name| name.run == run);
         if !has_work && self.life_of(run).await? == Life::Dead {
-            self.client.files().delete(&names::lease(run)).await?;
-            lives::remove_sign(self, run);
+            self.fleet.client.files().delete(&names::lease(run)).await?;
+            lives::remove_sign(self.fleet, run);
         }
         Ok(())
     }
 
     /// Ends the run. What it has left unfinished can be taken over at once.
-    pub async fn end(&self) {
+    pub async fn end(self) {
         let store = self.store();
         store.ending.cancel();
         store.lingering.close();
         store.lingering.wait().await;
-        store.lease.end(&self.detached(TIDY_TIME)).await;
+        store.lease.end(&self.fleet.detached(TIDY_TIME)).await;
     }
 }

@@ -1,5 +1,6 @@
 //! A record that this run holds.
 
+use crate::Recovery;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -49,15 +50,16 @@ pub(super) struct Held {
     name: Option<Name>,
 }
 
-impl Fleet {
+impl Recovery<'_> {
     /// Returns once MAAS has the record.
-    pub async fn begin<T: Work>(&self, topic: Topic, work: T) -> Result<Record<T>> {
+    pub async fn begin<T: Work>(self, topic: Topic, work: T) -> Result<Record<T>> {
         let lease = &self.store().lease;
         let name =
             Name { kind: T::KIND.into(), topic, id: names::new_id(), run: lease.run.clone() };
-        let write = async { Ok(self.client.files().put(&name.to_string(), encode(&work)).await?) };
-        lease.hold(self, &name, write).await?;
-        Ok(Record::new(self, name, work))
+        let write =
+            async { Ok(self.fleet.client.files().put(&name.to_string(), encode(&work)).await?) };
+        lease.hold(self.fleet, &name, write).await?;
+        Ok(Record::new(self.fleet, name, work))
     }
 }
 
@@ -93,8 +95,8 @@ impl<T: Work> Record<T> {
         if let Err(error @ maas::Error::Superseded) = fleet.client.pass_gate().await {
             return Err(error.into());
         }
-        let ending = fleet.store().ending.clone();
-        fleet.store().lingering.spawn(async move {
+        let ending = fleet.recovery().store().ending.clone();
+        fleet.recovery().store().lingering.spawn(async move {
             ending.run_until_cancelled(tokio::time::sleep(LINGER)).await;
             if !(held.fleet.settings().cli_is_gone)()
                 && let Err(error) = held.remove().await
@@ -116,7 +118,7 @@ impl Held {
             return Ok(());
         };
         fleet.client.pass_gate().await?;
-        fleet.store().lease.let_go(name);
+        fleet.recovery().store().lease.let_go(name);
         fleet.client.files().delete(&name.to_string()).await?;
         self.name = None;
         Ok(())
@@ -125,7 +127,7 @@ impl Held {
 
 impl Drop for Held {
     fn drop(&mut self) {
-        let (store, Some(name)) = (self.fleet.store(), self.name.take()) else { return };
+        let (store, Some(name)) = (self.fleet.recovery().store(), self.name.take()) else { return };
         store.lease.let_go(&name);
         let mut index = locked(&store.index);
         index.taken.remove(&name.id);

@@ -27,7 +27,7 @@ pub fn allocation_topic(arguments: [String; 5]) -> Topic {
 
 /// The files for this MAAS whose run has ended.
 pub(super) fn find(fleet: &Fleet) -> BTreeMap<Name, File> {
-    let entries = fleet.recovery_dir().into_iter().flat_map(fs::read_dir).flatten().flatten();
+    let entries = fleet.recovery().dir().into_iter().flat_map(fs::read_dir).flatten().flatten();
     let named = |path: PathBuf| Some((name_of(fleet, &path)?, File(path)));
     entries.filter_map(|entry| named(entry.path())).filter(|(_, file)| !file.is_in_use()).collect()
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::lease::Lease;
 use super::marker::{Before, tag_name};
-use super::table::{self, Doubt, Os, Owner, Seen, Step};
+use super::table::{self, Doubt, Os, Owner, Step, WindowFacts};
 use super::{MANUAL, REASON};
 use crate::error::label;
 use crate::guard::Access;
@@ -45,7 +45,7 @@ async fn put_back(access: &Access, lease: &Lease) -> Result<()> {
     lease.release(access).await?;
     let (mut closed, tag) = (Arc::unwrap_or_clone(machine), tag_name(&access.slot.system_id));
     closed.tag_names.retain(|name| *name != tag);
-    let closed = access.fleet.remember_machine(closed);
+    let closed = access.fleet.machines().remember(closed);
     tracing::info!("closed the edit window of {}", label(&closed));
     if closed.power_type == MANUAL && ![MANUAL, ""].contains(&before.power_type.as_str()) {
         let advice = format!(
@@ -64,7 +64,7 @@ async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<
     let mut before = before.clone();
     let mut machine = access.reread().await?;
     for _ in 0..MAX_STEPS {
-        let step = table::next(see(&machine, &before, is_owner, lease.power().is_some()));
+        let step = table::next(facts_of(&machine, &before, is_owner, lease.power().is_some()));
         tracing::debug!("{} is {}; next: {step:?}", label(&machine), machine.status);
         let reply = match step {
             Step::Done => return Ok(machine),
@@ -110,12 +110,14 @@ async fn abort(access: &Access, machine: &Machine) -> Result<Arc<Machine>> {
     changed(access, machine, reply)?;
     let machine = access.reread().await?;
     match machine.status {
-        Status::Testing => access.fleet.wait_while(&machine.system_id, &[Status::Testing]).await,
+        Status::Testing => {
+            access.fleet.poller().wait_while(&machine.system_id, &[Status::Testing]).await
+        }
         _ => Ok(machine),
     }
 }
 
-fn see(machine: &Machine, before: &Before, is_owner: bool, power_saved: bool) -> Seen {
+fn facts_of(machine: &Machine, before: &Before, is_owner: bool, power_saved: bool) -> WindowFacts {
     let owner = match &machine.owner {
         Some(owner) if *owner == before.owner => Owner::Kept,
         Some(_) => Owner::Other,
@@ -134,7 +136,7 @@ fn see(machine: &Machine, before: &Before, is_owner: bool, power_saved: bool) ->
         }
         _ => Os::Other,
     };
-    Seen {
+    WindowFacts {
         status: machine.status,
         locked: machine.locked,
         owner,

@@ -17,7 +17,7 @@ const TAKEOVER_PAUSE: Duration = Duration::from_secs(1);
 
 /// What must outlive a killed run, and cannot go into the tag.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Saved {
+pub struct WindowIntent {
     pub(super) system_id: String,
     /// As in the tag.
     pub(super) run: String,
@@ -26,7 +26,7 @@ pub struct Saved {
     pub(super) creating: BTreeSet<String>,
 }
 
-impl Work for Saved {
+impl Work for WindowIntent {
     const KIND: &'static str = "window";
 }
 
@@ -35,8 +35,8 @@ impl Work for Saved {
 pub(super) struct Lease {
     pub marker: Marker,
     tag: String,
-    saved: Mutex<Saved>,
-    record: tokio::sync::Mutex<Option<Record<Saved>>>,
+    saved: Mutex<WindowIntent>,
+    record: tokio::sync::Mutex<Option<Record<WindowIntent>>>,
     _renewal: AbortOnDropHandle<()>,
 }
 
@@ -46,7 +46,7 @@ impl Lease {
     /// The record comes first, so that no tag is ever without one.
     pub async fn claim(
         access: &Access,
-        earlier: Option<Record<Saved>>,
+        earlier: Option<Record<WindowIntent>>,
         before: Option<Before>,
     ) -> Result<Option<Self>> {
         let is_new = earlier.is_none();
@@ -64,7 +64,7 @@ impl Lease {
     /// Takes over the tag of a dead run. `None` if another run was quicker.
     pub async fn take_over(
         access: &Access,
-        earlier: Option<Record<Saved>>,
+        earlier: Option<Record<WindowIntent>>,
         dead: Marker,
     ) -> Result<Option<Self>> {
         let is_new = earlier.is_none();
@@ -87,9 +87,13 @@ impl Lease {
         Ok(None)
     }
 
-    async fn new(access: &Access, marker: Marker, earlier: Option<Record<Saved>>) -> Result<Self> {
+    async fn new(
+        access: &Access,
+        marker: Marker,
+        earlier: Option<Record<WindowIntent>>,
+    ) -> Result<Self> {
         let (fleet, system_id) = (&access.fleet, &access.slot.system_id);
-        let mut saved = Saved {
+        let mut saved = WindowIntent {
             system_id: system_id.clone(),
             run: marker.run.clone(),
             ..earlier.as_deref().cloned().unwrap_or_default()
@@ -103,7 +107,7 @@ impl Lease {
             Some(mut record) => {
                 record.update(fleet, |it| *it = saved.clone()).await.map(|()| record)
             }
-            None => fleet.begin(Topic::of(system_id), saved.clone()).await,
+            None => fleet.recovery().begin(Topic::of(system_id), saved.clone()).await,
         };
         let (tag, record) = (tag_name(system_id), Some(record?).into());
         let renewal = tokio::spawn(renew(fleet.clone(), tag.clone(), marker.clone()));
@@ -127,10 +131,10 @@ impl Lease {
         locked(&self.saved).power.clone()
     }
 
-    pub async fn amend(&self, fleet: &Fleet, change: impl FnOnce(&mut Saved)) -> Result<()> {
+    pub async fn amend(&self, fleet: &Fleet, change: impl FnOnce(&mut WindowIntent)) -> Result<()> {
         if let Some(record) = self.record.lock().await.as_mut() {
             record.update(fleet, change).await?;
-            *locked(&self.saved) = Saved::clone(record);
+            *locked(&self.saved) = WindowIntent::clone(record);
         }
         Ok(())
     }
@@ -164,7 +168,7 @@ impl Lease {
 }
 
 /// What was created is not in the state yet.
-pub(super) async fn finish(record: Record<Saved>) -> Result<()> {
+pub(super) async fn finish(record: Record<WindowIntent>) -> Result<()> {
     if record.creating.is_empty() {
         record.finish().await
     } else {

@@ -13,11 +13,11 @@ mod recover;
 mod shared;
 mod table;
 
-pub(super) use lease::Saved;
+pub(super) use lease::WindowIntent;
 pub(super) use marker::SAFE_SILENCE;
 pub use marker::tag_name;
 pub(super) use open::{excluding_others, open};
-pub(super) use recover::{is_left, settle};
+pub(super) use recover::{is_left, wait_or_recover};
 pub(super) use shared::OpenWindow;
 
 use maas::MANUAL;

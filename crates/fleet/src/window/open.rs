@@ -7,20 +7,20 @@ use super::lease::Lease;
 use super::marker::{Before, tag_name};
 use super::recover::has_record;
 use super::table::Power;
-use super::{MANUAL, OpenWindow, REASON, close, settle};
+use super::{MANUAL, OpenWindow, REASON, close, wait_or_recover};
 use crate::error::label;
 use crate::guard::Access;
-use crate::{Error, Reach, Refusal, Result};
+use crate::{EditKind, Error, Refusal, Result};
 use maas::{Machine, Status};
 
 /// A BMC that takes longer than this to answer stays detached until the window closes.
 const QUERY_TIME: Duration = Duration::from_secs(10);
 
 /// Opens the machine's window. `None` if a new read shows that the edit needs none.
-pub async fn open(access: &Access, reach: Reach) -> Result<Option<OpenWindow>> {
+pub async fn open(access: &Access, kind: EditKind) -> Result<Option<OpenWindow>> {
     let (fleet, tag) = (&access.fleet, tag_name(&access.slot.system_id));
     loop {
-        settle(access).await?;
+        wait_or_recover(access).await?;
         let what = || "the edit windows of other machines".into();
         let permit =
             fleet.wait(what, fleet.shared.open_windows.clone().acquire_owned()).await?.ok();
@@ -28,7 +28,7 @@ pub async fn open(access: &Access, reach: Reach) -> Result<Option<OpenWindow>> {
         if machine.tag_names.contains(&tag) {
             continue;
         }
-        if !fleet.admit(&machine, reach).await? {
+        if !fleet.windows().check_editable(&machine, kind).await? {
             return Ok(None);
         }
         let before = Before::of(&machine, fleet.username().await?);
@@ -58,7 +58,7 @@ pub async fn excluding_others<T>(
     let lease = loop {
         match claim(access, None).await? {
             Some(lease) => break lease,
-            None => settle(access).await?,
+            None => wait_or_recover(access).await?,
         }
     };
     let outcome = write.await;

@@ -1,10 +1,11 @@
 //! Other runs' windows: a live one is waited for, and a dead one is closed.
 
+use crate::Windows;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::lease::{self, Lease, Saved};
+use super::lease::{self, Lease, WindowIntent};
 use super::marker::{Marker, tag_name};
 use super::table::Power;
 use super::{MANUAL, close};
@@ -22,23 +23,23 @@ pub fn is_left(fleet: &Fleet, machine: &Machine) -> bool {
 }
 
 pub(super) fn has_record(fleet: &Fleet, system_id: &str) -> bool {
-    fleet.has_record::<Saved>(&Topic::of(system_id))
+    fleet.recovery().has_record::<WindowIntent>(&Topic::of(system_id))
 }
 
-impl Fleet {
+impl Windows<'_> {
     /// The system ids of the machines whose windows dead runs have left open.
-    pub async fn abandoned_windows(&self) -> Result<Vec<String>> {
-        let dead = self.left_by_the_dead::<Saved>().await?.into_iter();
+    pub async fn abandoned(self) -> Result<Vec<String>> {
+        let dead = self.fleet.recovery().left_by_the_dead::<WindowIntent>().await?.into_iter();
         Ok(dead.filter(|it| it.work.power.is_some()).map(|it| it.work.system_id).collect())
     }
 
     /// Closes them, since no resource may ever ask for such a machine again. One whose secrets this
     /// key cannot open is left for a key that can.
-    pub async fn close_abandoned_windows(&self) -> Result<()> {
+    pub async fn close_abandoned(self) -> Result<()> {
         let mut outcome = Ok(());
-        for Left { work, .. } in self.abandoned::<Saved>(None).await? {
-            if !work.power.is_some_and(|power| power.lacks_secrets(&self.client)) {
-                outcome = outcome.and(self.lock(&work.system_id).await.map(drop));
+        for Left { work, .. } in self.fleet.recovery().abandoned::<WindowIntent>(None).await? {
+            if !work.power.is_some_and(|power| power.lacks_secrets(&self.fleet.client)) {
+                outcome = outcome.and(self.fleet.locks().take(&work.system_id).await.map(drop));
             }
         }
         outcome
@@ -46,7 +47,7 @@ impl Fleet {
 }
 
 /// Returns once no run has the machine's window.
-pub async fn settle(access: &Access) -> Result<()> {
+pub async fn wait_or_recover(access: &Access) -> Result<()> {
     let (fleet, system_id) = (&access.fleet, &access.slot.system_id);
     if let Some(error) = access.slot.state().hands_off.clone() {
         return Err(error);
@@ -65,13 +66,13 @@ pub async fn settle(access: &Access) -> Result<()> {
         }
         was_open = true;
         // A record is written before its tag, so this listing has it.
-        fleet.list_records(Some(Instant::now())).await?;
-        let records = fleet.left::<Saved>(Some(&Topic::of(system_id))).await?;
+        fleet.recovery().list_records(Some(Instant::now())).await?;
+        let records = fleet.recovery().left::<WindowIntent>(Some(&Topic::of(system_id))).await?;
         let dead = records.iter().filter(|it| it.life == Life::Dead);
         let dead = dead.max_by_key(|it| it.work.power.is_some());
         let holder = match (tag, dead) {
             (None, Some(dead)) => {
-                if let Some(record) = fleet.take_over(dead).await? {
+                if let Some(record) = fleet.recovery().take_over(dead).await? {
                     Box::pin(clean_up(access, record)).await?;
                 }
                 continue;
@@ -104,12 +105,12 @@ pub async fn settle(access: &Access) -> Result<()> {
 
 async fn close_for_the_dead(
     access: &Access,
-    left: Option<&Left<Saved>>,
+    left: Option<&Left<WindowIntent>>,
     marker: Marker,
 ) -> Result<()> {
     let mut record = None;
     if let Some(left) = left {
-        record = access.fleet.take_over(left).await?;
+        record = access.fleet.recovery().take_over(left).await?;
         if record.is_none() {
             return Ok(());
         }
@@ -122,14 +123,14 @@ async fn close_for_the_dead(
 }
 
 /// Deals with a record that has outlived its tag. At most the BMC's settings are still owed.
-async fn clean_up(access: &Access, record: Record<Saved>) -> Result<()> {
+async fn clean_up(access: &Access, record: Record<WindowIntent>) -> Result<()> {
     access.slot.state().orphans.extend(record.creating.iter().cloned());
     if record.power.is_none() {
         return lease::finish(record).await;
     }
     let Some(lease) = Lease::claim(access, Some(record), None).await? else { return Ok(()) };
     let (access, mut lost) = (&close::scope(access), Ok(()));
-    let machine = access.fleet.read_machine(&access.slot, Some(Instant::now())).await?;
+    let machine = access.fleet.machines().read(&access.slot, Some(Instant::now())).await?;
     if let Some(machine) = machine.filter(|machine| machine.power_type == MANUAL) {
         lease.update(access, &machine, None, Power::Restore).await?;
         lost = lease.require_secrets(access, &machine).await;

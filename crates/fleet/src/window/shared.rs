@@ -1,5 +1,6 @@
 //! One open window, shared by the edits that arrive while it is open.
 
+use crate::Windows;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use super::close::close;
 use super::lease::Lease;
 use crate::guard::Access;
-use crate::slot::Slot;
+use crate::reads::slot::Slot;
 use crate::{Error, Fleet, Result, locked};
 use maas::Machine;
 
@@ -137,11 +138,11 @@ impl Slot {
     }
 }
 
-impl Fleet {
+impl Windows<'_> {
     /// Waits for this process's window on the machine to end, however it ends.
-    pub(crate) async fn wait_until_closed(&self, slot: &Slot) -> Result<()> {
+    pub(crate) async fn wait_until_closed(self, slot: &Slot) -> Result<()> {
         let Some(window) = slot.state().window.clone() else { return Ok(()) };
         let what = || format!("the edit window of machine {} to close", slot.system_id);
-        self.wait(what, window.closed()).await.map(drop)
+        self.fleet.wait(what, window.closed()).await.map(drop)
     }
 }

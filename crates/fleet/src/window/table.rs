@@ -9,7 +9,7 @@ use maas::Status;
 
 /// What decides the next step.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Seen {
+pub(super) struct WindowFacts {
     pub status: Status,
     pub locked: bool,
     pub owner: Owner,
@@ -82,19 +82,19 @@ pub(super) enum Doubt {
     Status,
 }
 
-pub(super) fn next(seen: Seen) -> Step {
-    let untouched = matches!(seen.os, Os::Kept | Os::Never) && seen.owner != Owner::Other;
-    let step = match seen.status {
-        Status::Deployed => deployed(seen),
-        Status::Broken if !untouched || seen.foreign_reason => Step::Stop(Doubt::Meddled),
-        Status::Broken if seen.owner == Owner::Lost => Step::Stop(Doubt::AnotherUser),
+pub(super) fn next(facts: WindowFacts) -> Step {
+    let untouched = matches!(facts.os, Os::Kept | Os::Never) && facts.owner != Owner::Other;
+    let step = match facts.status {
+        Status::Deployed => deployed(facts),
+        Status::Broken if !untouched || facts.foreign_reason => Step::Stop(Doubt::Meddled),
+        Status::Broken if facts.owner == Owner::Lost => Step::Stop(Doubt::AnotherUser),
         Status::Broken => Step::MarkFixed,
-        Status::Testing | Status::FailedTesting if !untouched || seen.owner != Owner::Kept => {
+        Status::Testing | Status::FailedTesting if !untouched || facts.owner != Owner::Kept => {
             Step::Stop(Doubt::Meddled)
         }
-        Status::Testing if seen.manual => Step::Abort,
+        Status::Testing if facts.manual => Step::Abort,
         Status::Testing => Step::Stop(Doubt::TestingWithBmc),
-        Status::FailedTesting if seen.os == Os::Kept => Step::OverrideFailedTesting,
+        Status::FailedTesting if facts.os == Os::Kept => Step::OverrideFailedTesting,
         Status::FailedTesting => Step::Stop(Doubt::FailedTestingWithoutOs),
         // Somebody has taken the machine elsewhere. Only its BMC settings are still owed.
         Status::New
@@ -107,31 +107,31 @@ pub(super) fn next(seen: Seen) -> Step {
         | Status::Releasing
         | Status::FailedReleasing
         | Status::DiskErasing
-        | Status::FailedDiskErasing => put_back(seen, false),
+        | Status::FailedDiskErasing => put_back(facts, false),
         _ => Step::Stop(Doubt::Status),
     };
     match step {
         Step::Done | Step::Stop(_) => step,
-        _ if seen.locked => Step::Stop(Doubt::Locked),
+        _ if facts.locked => Step::Stop(Doubt::Locked),
         _ => step,
     }
 }
 
-fn deployed(seen: Seen) -> Step {
-    let os = seen.os == Os::Cleared;
-    match seen.owner {
-        Owner::Kept => put_back(seen, os),
-        Owner::Other => put_back(seen, false),
+fn deployed(facts: WindowFacts) -> Step {
+    let os = facts.os == Os::Cleared;
+    match facts.owner {
+        Owner::Kept => put_back(facts, os),
+        Owner::Other => put_back(facts, false),
         Owner::Lost => Step::Stop(Doubt::AnotherUser),
-        Owner::Regainable if seen.os == Os::Other => Step::Stop(Doubt::Meddled),
-        Owner::Regainable if !seen.manual => Step::Update { os, power: Power::Detach },
+        Owner::Regainable if facts.os == Os::Other => Step::Stop(Doubt::Meddled),
+        Owner::Regainable if !facts.manual => Step::Update { os, power: Power::Detach },
         Owner::Regainable if os => Step::Update { os, power: Power::Keep },
         Owner::Regainable => Step::Test,
     }
 }
 
-fn put_back(seen: Seen, os: bool) -> Step {
-    match (os, seen.manual && seen.power_saved) {
+fn put_back(facts: WindowFacts, os: bool) -> Step {
+    match (os, facts.manual && facts.power_saved) {
         (false, false) => Step::Done,
         (_, false) => Step::Update { os, power: Power::Keep },
         (_, true) => Step::Update { os, power: Power::Restore },

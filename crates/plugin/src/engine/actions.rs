@@ -68,7 +68,7 @@ impl<B: Backend> Engine<B> {
         if let Some((argument, reference)) = target(&action.schema, config) {
             self.check_target(&cx, name, &reference)
                 .await
-                .map_err(|it| it.suspecting([argument]))?;
+                .map_err(|it| it.at_first_of([argument]))?;
         }
         let outcome =
             action.code.invoke(&cx, &with_defaults(&action.schema.attributes, config)).await;

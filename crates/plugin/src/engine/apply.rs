@@ -6,7 +6,7 @@ use super::erased::Update;
 use super::plan::Lead;
 use super::strays::Names;
 use super::upgrade::conform;
-use super::{Private, Record, Report, Resource, collect, links, merge, propose};
+use super::{Private, Report, Resource, StoredResource, collect, merge, propose, references};
 use crate::ownership::Relation;
 use crate::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
 
@@ -20,15 +20,15 @@ impl<B: Backend> Resource<'_, B> {
     /// Gives the new state. After a failure, that is the prior one, or the last checkpoint.
     pub async fn update(
         &self,
-        prior: Record,
+        prior: StoredResource,
         planned: &Object,
         config: &Object,
         report: &mut Report,
-    ) -> Result<Record> {
+    ) -> Result<StoredResource> {
         let (ledger, plan) = (self.ledger(&prior, false)?, prior.plan.clone());
-        let prior = Record { plan, ..self.on_this_server(prior, report).await? };
+        let prior = StoredResource { plan, ..self.on_this_server(prior, report).await? };
         let attributes = &self.schema.attributes;
-        let planned = links::attach(attributes, planned, &prior.private.links);
+        let planned = references::attach(attributes, planned, &prior.private.links);
         let cx = self.context("update", &planned, &prior.private)?;
         cx.notes().ledger = ledger;
         let promised = Some(planned.get(OWNERSHIP).clone()).filter(Value::is_known);
@@ -67,7 +67,7 @@ impl<B: Backend> Resource<'_, B> {
             promised.filter(|_| has_succeeded).unwrap_or_else(|| cx.notes().ledger.to_value());
         state.set(OWNERSHIP, ledger);
         private.pending = cx.notes().pending.take().or(private.pending);
-        Ok(Record::seal(self.schema, &state, private))
+        Ok(StoredResource::seal(self.schema, &state, private))
     }
 
     /// An object that the update moved to and found may have been left to it meanwhile.
@@ -85,7 +85,7 @@ impl<B: Backend> Resource<'_, B> {
     async fn try_update(
         &self,
         cx: &Context<B>,
-        prior: &Record,
+        prior: &StoredResource,
         mut planned: Object,
         config: &Object,
     ) -> Result<Written> {
@@ -107,7 +107,7 @@ impl<B: Backend> Resource<'_, B> {
         if let Some((_, refusal)) = self.stray(cx, &prior.state, config, Names::Outdated).await? {
             return Err(refusal);
         }
-        planned = links::attach(attributes, &planned, &links::table(attributes, &want));
+        planned = references::attach(attributes, &planned, &references::table(attributes, &want));
         let mut edit =
             compare::difference(self.schema, &prior.state, &want, prior.private.imported).edit;
         let resent = prior.plan.resent.iter().filter_map(|name| self.schema.attribute(name));
@@ -129,7 +129,7 @@ impl<B: Backend> Resource<'_, B> {
         planned: &Object,
     ) -> Result<Written> {
         if update.edit.changed.is_empty() && !update.edit.is_resumed {
-            let state = merge::settle(&self.schema.attributes, planned, &update.prior);
+            let state = merge::fill_unknowns(&self.schema.attributes, planned, &update.prior);
             return Ok(Written { state, ignored: Report::new() });
         }
         let (want, changed) = (update.want.clone(), update.edit.changed.clone());
@@ -155,12 +155,12 @@ impl<B: Backend> Resource<'_, B> {
             if compare::fits(attribute, wanted, &seen, READ) {
                 continue;
             }
-            if let (Some(kind), Some(text), Value::Link(link)) =
+            if let (Some(kind), Some(text), Value::ResolvedRef(link)) =
                 (attribute.target, wanted.text(), &seen)
                 && cx.resolve(kind.noun, &text, want).await.ok().flatten().as_ref()
                     == Some(&link.id)
             {
-                observed.set(name, links::spelled(link, wanted));
+                observed.set(name, references::spelled(link, wanted));
                 continue;
             }
             let (system, wanted, seen) = (B::SYSTEM, attribute.show(wanted), attribute.show(&seen));
@@ -168,7 +168,7 @@ impl<B: Backend> Resource<'_, B> {
             ignored
                 .push(Diagnostic::error(format!("{system} did not apply {name}"), detail).on(name));
         }
-        let mut state = merge::settle(attributes, planned, &observed);
+        let mut state = merge::fill_unknowns(attributes, planned, &observed);
         if !ignored.is_empty() {
             state = merge::refresh(attributes, &state, &observed);
         }
@@ -179,9 +179,9 @@ impl<B: Backend> Resource<'_, B> {
     /// With `-refresh=false`, nothing has yet checked that the stored id means the same object here.
     pub(super) async fn on_this_server(
         &self,
-        prior: Record,
+        prior: StoredResource,
         report: &mut Report,
-    ) -> Result<Record> {
+    ) -> Result<StoredResource> {
         if prior.private.origin == Some(self.engine.run()?.backend.origin()) {
             return Ok(prior);
         }

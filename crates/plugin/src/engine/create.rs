@@ -6,7 +6,7 @@ use super::apply::Written;
 use super::builtin::OWNERSHIP;
 use super::erased::Update;
 use super::plan::recorded;
-use super::{Private, Record, Report, Resource, collect, compare, merge, propose};
+use super::{Private, Report, Resource, StoredResource, collect, compare, merge, propose};
 use crate::ownership::{Ledger, Relation};
 use crate::schema::{Attribute, Mode};
 use crate::{Backend, Context, Diagnostic, Existing, Object, Result, ToValue, import_block};
@@ -21,7 +21,7 @@ impl<B: Backend> Resource<'_, B> {
         planned: &Object,
         config: &Object,
         report: &mut Report,
-    ) -> Result<Record> {
+    ) -> Result<StoredResource> {
         let attributes = &self.schema.attributes;
         let want =
             propose::wanted(attributes, &propose::with_defaults(attributes, config), planned);
@@ -44,7 +44,7 @@ impl<B: Backend> Resource<'_, B> {
             outcome = outcome.and(Err(error));
         }
         private.data = collect(&cx, report);
-        private.companions = cx.companions();
+        private.prefetch_hints = cx.prefetch_hints();
         let Written { mut state, ignored } = outcome.inspect_err(|_| cx.withdraw_needs())?;
         let has_failed = !ignored.is_empty();
         report.extend(ignored);
@@ -61,7 +61,7 @@ impl<B: Backend> Resource<'_, B> {
             let detail = format!("{work}\n\nThe object is in the state. Apply again to finish it.");
             report.push(Diagnostic::warning("Left unfinished", detail));
         }
-        Ok(Record::seal(self.schema, &state, private))
+        Ok(StoredResource::seal(self.schema, &state, private))
     }
 
     /// Whether a create of `want` could have left this. A killed run's first request may never have
@@ -100,33 +100,33 @@ impl<B: Backend> Resource<'_, B> {
                 return Ok(None);
             };
             let arguments = cx.notes().arguments.clone();
-            let may_be_ours = matches!(existing, Existing::Taken(_) | Existing::Offered(_))
+            let may_be_ours = matches!(existing, Existing::Conflict(_) | Existing::Unclaimed(_))
                 && !self.code.is_permanent(existing.object());
             let name = Some(self.object_name(existing.object()));
             let existing = if may_be_ours && ours == name {
                 // The record that said so in the first look is used up.
-                Existing::Ours(existing.object().clone())
+                Existing::Adopt(existing.object().clone())
             } else if may_be_ours
                 && self.is_half_made(existing.object(), want)
                 && cx.resume_create(&arguments).await?
             {
                 cx.ask_for_update();
-                Existing::Ours(existing.object().clone())
+                Existing::Adopt(existing.object().clone())
             } else {
                 existing
             };
-            ours = name.filter(|_| matches!(existing, Existing::Ours(_)));
+            ours = name.filter(|_| matches!(existing, Existing::Adopt(_)));
             let (found, relation) = match &existing {
-                Existing::Taken(found) | Existing::Offered(found) => {
+                Existing::Conflict(found) | Existing::Unclaimed(found) => {
                     (found, self.relation_if_given(found))
                 }
-                Existing::Found(found) => (found, Relation::Found),
-                Existing::Ours(found) => (found, Relation::Made),
+                Existing::UseAndKeep(found) => (found, Relation::Found),
+                Existing::Adopt(found) => (found, Relation::Made),
             };
             let object = self.object_name(found);
             cx.notes().ledger.object.clone_from(&object);
             cx.notes().ledger.set_own(relation);
-            let is_refused = matches!(existing, Existing::Taken(_)) && !cx.adopts_existing();
+            let is_refused = matches!(existing, Existing::Conflict(_)) && !cx.adopts_existing();
             let was_undone = if is_refused {
                 // Under a new address, the resource that had the object is destroyed in this run.
                 cx.in_time(tokio::time::sleep(PAUSE)).await?;
@@ -168,7 +168,7 @@ impl<B: Backend> Resource<'_, B> {
             Err(error) => error,
         };
         let Some(observed) = self.checkpoint(cx) else { return Err(error) };
-        let state = merge::settle(&self.schema.attributes, planned, &observed);
+        let state = merge::fill_unknowns(&self.schema.attributes, planned, &observed);
         if cx.is_cancelled() {
             // An error would taint the object, and the next apply would destroy healthy work.
             cx.set_pending("The create was interrupted.");
@@ -201,7 +201,7 @@ impl<B: Backend> Resource<'_, B> {
         }
         let mut want = propose::wanted(attributes, &want, planned);
         self.follow(cx, &prior, &mut want).await?;
-        let is_foreign = matches!(existing, Existing::Taken(_));
+        let is_foreign = matches!(existing, Existing::Conflict(_));
         let mut difference = compare::difference(self.schema, &prior, &want, is_foreign);
         let clashes = |a: &&Attribute| {
             a.is_read() && compare::replaces(a, want.get(a.name), prior.get(a.name))
@@ -230,7 +230,7 @@ impl<B: Backend> Resource<'_, B> {
         // The apply reports what stands in the way, if it still does by then.
         let Ok(existing) = self.existing(&cx, want).await else { return Ok(false) };
         let Some(existing) = existing else { return Ok(want.is_known()) };
-        let (found, is_taken) = (existing.object(), matches!(existing, Existing::Taken(_)));
+        let (found, is_taken) = (existing.object(), matches!(existing, Existing::Conflict(_)));
         let is_stored = self.engine.seen(|seen| seen.stored.contains(&self.object_name(found)));
         let changed = compare::difference(self.schema, found, want, true).edit.changed;
         let replaced = self.schema.attributes.iter().filter(|attribute| {
@@ -269,7 +269,7 @@ impl<B: Backend> Resource<'_, B> {
             pairs.join(", "),
             import_block(self.name, self.import_id(found)),
         );
-        Diagnostic::error("The object already exists", detail).suspecting(names.into_iter().rev())
+        Diagnostic::error("The object already exists", detail).at_first_of(names.into_iter().rev())
     }
 
     fn cannot_take_over(&self, attribute: &Attribute, found: &Object) -> Diagnostic {

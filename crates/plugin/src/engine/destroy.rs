@@ -4,7 +4,7 @@ use super::builtin::KEEP_ON_DESTROY;
 use super::erased::Update;
 use super::private::PlanNotes;
 use super::upgrade::from_json;
-use super::{Private, Record, Report, Resource, collect, merge};
+use super::{Private, Report, Resource, StoredResource, collect, merge};
 use crate::destroys::Destroys;
 use crate::ownership::{Relation, field};
 use crate::resource::Edit;
@@ -12,7 +12,11 @@ use crate::schema::{Attribute, Mode};
 use crate::{Backend, Context, Object, Result, Type, Value};
 
 impl<B: Backend> Resource<'_, B> {
-    pub async fn plan_delete(&self, prior: &Record, report: &mut Report) -> Result<PlanNotes> {
+    pub async fn plan_delete(
+        &self,
+        prior: &StoredResource,
+        report: &mut Report,
+    ) -> Result<PlanNotes> {
         let Ok(cx) = self.context("plan", &prior.state, &prior.private) else {
             return Ok(PlanNotes::default());
         };
@@ -59,7 +63,11 @@ impl<B: Backend> Resource<'_, B> {
     }
 
     /// Gives the state to keep if the destroy fails.
-    pub async fn delete(&self, mut prior: Record, report: &mut Report) -> Result<Option<Record>> {
+    pub async fn delete(
+        &self,
+        mut prior: StoredResource,
+        report: &mut Report,
+    ) -> Result<Option<StoredResource>> {
         if let Err(error) = self.take_up_new_settings(&mut prior) {
             report.push(error);
             return Ok(Some(prior));
@@ -98,7 +106,7 @@ impl<B: Backend> Resource<'_, B> {
         let private = Private { data: collect(&cx, report), ..prior.private };
         Ok(outcome.err().map(|error| {
             report.push(error);
-            Record::seal(self.schema, &prior.state, private)
+            StoredResource::seal(self.schema, &prior.state, private)
         }))
     }
 

@@ -1,7 +1,7 @@
 //! Merges what the remote system holds into a plan or a prior state.
 
 use super::compare::{self, READ};
-use super::links;
+use super::references;
 use crate::schema::{Attribute, Source};
 use crate::{Object, Value};
 
@@ -20,8 +20,8 @@ pub fn refresh(attributes: &[Attribute], prior: &Object, observed: &Object) -> O
             });
         }
         match (attribute.target, !before.is_null() && attribute.accepts(before, seen)) {
-            (Some(target), true) => links::bind(target, before, seen),
-            (Some(target), false) => links::respell(target, before, seen),
+            (Some(target), true) => references::bind(target, before, seen),
+            (Some(target), false) => references::respell(target, before, seen),
             (None, true) => before.clone(),
             (None, false) => seen.clone(),
         }
@@ -30,7 +30,7 @@ pub fn refresh(attributes: &[Attribute], prior: &Object, observed: &Object) -> O
 }
 
 /// The state after an apply: each known value as planned, and each unknown one as observed.
-pub fn settle(attributes: &[Attribute], planned: &Object, observed: &Object) -> Object {
+pub fn fill_unknowns(attributes: &[Attribute], planned: &Object, observed: &Object) -> Object {
     let value = |attribute: &Attribute| {
         let (plan, seen) = (planned.get(attribute.name), observed.get(attribute.name));
         match (plan, &attribute.block, attribute.target) {
@@ -40,10 +40,14 @@ pub fn settle(attributes: &[Attribute], planned: &Object, observed: &Object) -> 
                 let (mut counterparts, blank) =
                     (compare::pair(block, &arguments, seen, READ).into_iter(), Object::default());
                 map_blocks(plan, |plan| {
-                    settle(&block.attributes, plan, counterparts.next().flatten().unwrap_or(&blank))
+                    fill_unknowns(
+                        &block.attributes,
+                        plan,
+                        counterparts.next().flatten().unwrap_or(&blank),
+                    )
                 })
             }
-            (_, _, Some(target)) => links::bind(target, plan, seen),
+            (_, _, Some(target)) => references::bind(target, plan, seen),
             _ => plan.clone(),
         }
     };

@@ -10,7 +10,6 @@ mod compare;
 mod create;
 mod destroy;
 pub(super) mod erased;
-mod links;
 mod memos;
 mod merge;
 mod owning;
@@ -19,6 +18,7 @@ mod plan_builtins;
 mod private;
 mod propose;
 mod read;
+mod references;
 mod settings;
 mod stateless;
 mod strays;
@@ -33,7 +33,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
 
-pub(super) use private::{PlanNotes, Private, Record};
+pub(super) use private::{PlanNotes, Private, StoredResource};
 pub(super) use upgrade::from_json;
 pub(super) use validate::refuse_write_only;
 
@@ -57,7 +57,7 @@ pub(super) struct Engine<B: Backend> {
 
 /// What the calls of one run must know of each other.
 #[derive(Default)]
-struct Seen {
+struct RunMemory {
     /// Kind and name of each object that this run plans to create.
     announced: HashSet<(&'static str, String)>,
     /// The name of each object that this run has refreshed, and that a resource therefore has.
@@ -107,8 +107,8 @@ impl<B: Backend> Engine<B> {
         self.run().ok().map(|run| run.id)
     }
 
-    fn seen<T>(&self, visit: impl FnOnce(&mut Seen) -> T) -> T {
-        let seen = self.run().map(|run| run.shared::<Mutex<Seen>>()).unwrap_or_default();
+    fn seen<T>(&self, visit: impl FnOnce(&mut RunMemory) -> T) -> T {
+        let seen = self.run().map(|run| run.shared::<Mutex<RunMemory>>()).unwrap_or_default();
         visit(&mut lock(&seen))
     }
 }
@@ -125,11 +125,11 @@ impl<B: Backend> Resource<'_, B> {
 
     /// The identity's attributes, unless the state lacks the ids for them.
     pub fn identity(&self, state: &Object) -> Option<Object> {
-        links::identity(self.schema, state)
+        references::identity(self.schema, state)
     }
 
     fn import_id(&self, state: &Object) -> String {
-        links::import_id(self.schema, &self.identity(state).unwrap_or_default())
+        references::import_id(self.schema, &self.identity(state).unwrap_or_default())
     }
 }
 

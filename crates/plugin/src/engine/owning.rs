@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use super::builtin::OWNERSHIP;
 use super::upgrade::to_json;
-use super::{Record, Resource, links, propose};
+use super::{Resource, StoredResource, propose, references};
 use crate::ownership::{Ledger, Relation, field, unreadable};
 use crate::resource::Edit;
 use crate::schema::{Attribute, Effect, Mode};
@@ -37,8 +37,8 @@ impl<B: Backend> Resource<'_, B> {
     }
 
     /// The stored ledger, or else what a state from before there were ledgers says.
-    pub(super) fn ledger(&self, record: &Record, may_lack_private: bool) -> Result<Ledger> {
-        let Record { state, private, .. } = record;
+    pub(super) fn ledger(&self, record: &StoredResource, may_lack_private: bool) -> Result<Ledger> {
+        let StoredResource { state, private, .. } = record;
         if !state.get(OWNERSHIP).is_null() {
             let object = self.object_name(state);
             return Ledger::parse(state.get(OWNERSHIP), object.clone())
@@ -109,7 +109,7 @@ impl<B: Backend> Resource<'_, B> {
         {
             let before = match held.get(attribute.name) {
                 Value::Null => attribute.cleared(),
-                Value::Link(link) => Value::String(link.id.clone()),
+                Value::ResolvedRef(link) => Value::String(link.id.clone()),
                 value => value.clone(),
             };
             let thing = field(&ledger.object, attribute.name);
@@ -135,7 +135,11 @@ impl<B: Backend> Resource<'_, B> {
             value => without_unknown_items(value),
         };
         let view: Object = attributes.iter().map(|a| (a.name, value(a))).collect();
-        self.code.needs(&links::attach(attributes, &view, &links::table(attributes, held)))
+        self.code.needs(&references::attach(
+            attributes,
+            &view,
+            &references::table(attributes, held),
+        ))
     }
 
     /// Everything that the resource relies on: its object, the configured fields and its parts.

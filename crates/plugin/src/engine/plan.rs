@@ -6,7 +6,8 @@ use super::builtin::PENDING;
 use super::erased::Proposal;
 use super::strays::Names;
 use super::{
-    PlanNotes, Private, Record, Report, Resource, collect, compare, links, propose, validate,
+    PlanNotes, Private, Report, Resource, StoredResource, collect, compare, propose, references,
+    validate,
 };
 use crate::schema::{Attribute, Effect};
 use crate::{Backend, Context, Diagnostic, Object, Result, Value};
@@ -37,7 +38,7 @@ impl<B: Backend> Resource<'_, B> {
     /// `earlier` are the notes of the call before, if this one plans the new half of a replacement.
     pub async fn plan(
         &self,
-        prior: Option<&Record>,
+        prior: Option<&StoredResource>,
         earlier: PlanNotes,
         config: &Object,
         report: &mut Report,
@@ -95,7 +96,7 @@ impl<B: Backend> Resource<'_, B> {
     async fn propose_update(
         &self,
         cx: Option<&Context<B>>,
-        prior: &Record,
+        prior: &StoredResource,
         mut want: Object,
         report: &mut Report,
     ) -> Result<Proposal> {
@@ -161,15 +162,17 @@ impl<B: Backend> Resource<'_, B> {
             let resolve = async |spelling: &str, object: &Object| {
                 cx.resolve(kind.noun, spelling, object)
                     .await
-                    .map_err(|error| error.suspecting([name]))
+                    .map_err(|error| error.at_first_of([name]))
             };
             let Some(id) = resolve(&spelling, want).await? else {
                 leads.push((attribute, Lead::Nowhere(kind.missing(&spelling).on(name))));
                 continue;
             };
             match old {
-                Value::Link(link) if link.id == id => want.set(name, links::spelled(link, &new)),
-                Value::Link(_) => leads.push((attribute, Lead::Elsewhere)),
+                Value::ResolvedRef(link) if link.id == id => {
+                    want.set(name, references::spelled(link, &new))
+                }
+                Value::ResolvedRef(_) => leads.push((attribute, Lead::Elsewhere)),
                 // State that no refresh has linked yet.
                 _ if resolve(&old.text().unwrap_or_default(), before).await? == Some(id) => {
                     want.set(name, old.clone());

@@ -3,7 +3,7 @@
 use super::builtin::{OWNERSHIP, PLANNED_FOR};
 use super::destroy::is_kept;
 use super::erased::Proposal;
-use super::{PlanNotes, Record, Report, Resource, settings};
+use super::{PlanNotes, Report, Resource, StoredResource, settings};
 use crate::schema::{Attribute, Effect, Mode, Source};
 use crate::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
 
@@ -64,7 +64,7 @@ impl<B: Backend> Resource<'_, B> {
     pub(super) async fn finish_update(
         &self,
         cx: Option<&Context<B>>,
-        prior: &Record,
+        prior: &StoredResource,
         proposal: &mut Proposal,
         report: &mut Report,
     ) -> Result<PlanNotes> {

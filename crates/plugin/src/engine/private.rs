@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::target::{Pinned, fill_planned_for};
-use super::{links, merge};
+use super::{merge, references};
 use crate::context::RunId;
 use crate::schema::Schema;
-use crate::{Link, Object};
+use crate::{Object, ResolvedRef};
 
 /// What the resource's own code keeps.
 pub type Data = BTreeMap<String, serde_json::Value>;
@@ -32,10 +32,11 @@ pub struct Private {
     pub pending: Option<String>,
     /// The target of each reference, by attribute.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub links: BTreeMap<String, Vec<Link>>,
+    pub links: BTreeMap<String, Vec<ResolvedRef>>,
     /// Objects worth reading along with this one. Set once, so that a refresh leaves the state alone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub companions: Vec<String>,
+    #[serde(rename = "companions")]
+    pub prefetch_hints: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub data: Data,
     /// Only on the way from a plan to its apply, and never in the state.
@@ -82,18 +83,18 @@ impl Private {
 
 /// An object in the state, with its references linked to their targets.
 #[derive(Clone)]
-pub struct Record {
+pub struct StoredResource {
     pub state: Object,
     pub private: Private,
     pub plan: PlanNotes,
 }
 
-impl Record {
+impl StoredResource {
     /// As it comes from the CLI.
     pub fn open(schema: &Schema, state: &Object, private: &[u8]) -> Self {
         let mut private = Private::parse(private);
         let plan = private.plan.take().unwrap_or_default();
-        Self { state: links::attach(&schema.attributes, state, &private.links), private, plan }
+        Self { state: references::attach(&schema.attributes, state, &private.links), private, plan }
     }
 
     /// As it goes to the CLI. Every state passes through here, so none keeps a write-only value.
@@ -101,7 +102,7 @@ impl Record {
         let mut state = merge::complete(&schema.attributes, state);
         fill_planned_for(&mut state);
         Self {
-            private: Private { links: links::table(&schema.attributes, &state), ..private },
+            private: Private { links: references::table(&schema.attributes, &state), ..private },
             state,
             plan: PlanNotes::default(),
         }

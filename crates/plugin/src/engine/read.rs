@@ -2,17 +2,21 @@
 
 use super::builtin::{OWNERSHIP, PENDING};
 use super::compare::{self, READ};
-use super::{Private, Record, Report, Resource, collect, links, merge, settings};
+use super::{Private, Report, Resource, StoredResource, collect, merge, references, settings};
 use crate::ownership::Ledger;
 use crate::{Backend, Diagnostic, Object, Result, ToValue};
 
 impl<B: Backend> Resource<'_, B> {
     /// Gives `None` only if the server that the object was made on says that it is gone.
-    pub async fn read(&self, prior: Record, report: &mut Report) -> Result<Option<Record>> {
+    pub async fn read(
+        &self,
+        prior: StoredResource,
+        report: &mut Report,
+    ) -> Result<Option<StoredResource>> {
         let Ok(cx) = self.context("read", &prior.state, &prior.private) else {
             return Ok(Some(prior));
         };
-        cx.expect(&prior.private.companions);
+        cx.queue_prefetch(&prior.private.prefetch_hints);
         let ledger = self.ledger(&prior, false)?;
         self.engine.seen(|seen| seen.stored.insert(ledger.object.clone()));
         // Each plan decides anew, and this one may find the object tainted.
@@ -39,10 +43,10 @@ impl<B: Backend> Resource<'_, B> {
         let key = (self.schema.name, self.import_id(&prior.state));
         let importing = self.engine.seen(|seen| seen.imported.contains(&key));
         let mut private = Private { origin: Some(origin), importing, data, ..prior.private };
-        if private.companions.is_empty() {
-            private.companions = cx.companions();
+        if private.prefetch_hints.is_empty() {
+            private.prefetch_hints = cx.prefetch_hints();
         }
-        Ok(Some(Record::seal(self.schema, &state, private)))
+        Ok(Some(StoredResource::seal(self.schema, &state, private)))
     }
 
     /// Two servers hand out the same ids, so under a new URL the natural key must agree too.
@@ -68,9 +72,9 @@ impl<B: Backend> Resource<'_, B> {
         id: &str,
         identity: Option<&Object>,
         report: &mut Report,
-    ) -> Result<Record> {
+    ) -> Result<StoredResource> {
         let id = match identity {
-            Some(identity) if id.is_empty() => links::import_id(self.schema, identity),
+            Some(identity) if id.is_empty() => references::import_id(self.schema, identity),
             _ => id.trim().to_owned(),
         };
         let cx = self.context("read", &Object::default(), &Private::default())?;
@@ -78,7 +82,7 @@ impl<B: Backend> Resource<'_, B> {
         let data = collect(&cx, report);
         let private =
             Private { origin: Some(cx.origin()), imported: true, data, ..Private::default() };
-        let mut record = Record::seal(self.schema, &self.observed(found?)?, private);
+        let mut record = StoredResource::seal(self.schema, &self.observed(found?)?, private);
         let ledger = Ledger { proof: cx.proof(), ..self.ledger_on_import(&record.state) };
         record.state.set(OWNERSHIP, ledger.to_value());
         let key = (self.schema.name, self.import_id(&record.state));

@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::destroy::is_kept;
 use super::memos::Memo;
 use super::upgrade::{from_json, to_json};
-use super::{PlanNotes, Record, Resource, merge};
+use super::{PlanNotes, Resource, StoredResource, merge};
 use crate::schema::Attribute;
 use crate::{Backend, Diagnostic, Object, Result, Value};
 
@@ -77,7 +77,7 @@ impl<B: Backend> Resource<'_, B> {
             self.name
         );
         let summary = format!("`{name}` must be applied before a replacement");
-        Err(Diagnostic::error(summary, detail).suspecting([name]))
+        Err(Diagnostic::error(summary, detail).at_first_of([name]))
     }
 
     fn unknown_setting(&self, name: &str) -> Diagnostic {
@@ -88,7 +88,7 @@ impl<B: Backend> Resource<'_, B> {
             self.name
         );
         Diagnostic::error(format!("`{name}` must be known before a replacement"), detail)
-            .suspecting([name])
+            .at_first_of([name])
     }
 
     /// Terraform plans a destroy during the apply only for a deposed object.
@@ -102,7 +102,7 @@ impl<B: Backend> Resource<'_, B> {
     }
 
     /// Gives a tainted object the settings of the configuration that replaces it.
-    pub(super) fn take_up_new_settings(&self, prior: &mut Record) -> Result<()> {
+    pub(super) fn take_up_new_settings(&self, prior: &mut StoredResource) -> Result<()> {
         let clearance = clearance::<B>(&self.object_name(&prior.state));
         let is_cleared = clearance.read() == Some(self.demands_in(&prior.state));
         clearance.discard();

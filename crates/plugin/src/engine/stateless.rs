@@ -84,7 +84,7 @@ impl<B: Backend> Engine<B> {
         let found = source.code.read(&cx, &want).await;
         collect(&cx, report);
         let found = conform(&source.schema, found?).map_err(Diagnostic::bug)?;
-        let state = merge::settle(attributes, &propose(attributes, None, &want), &found);
+        let state = merge::fill_unknowns(attributes, &propose(attributes, None, &want), &found);
         Ok(merge::complete(attributes, &state))
     }
 

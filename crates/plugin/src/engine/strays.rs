@@ -25,7 +25,7 @@ impl<B: Backend> Resource<'_, B> {
         for attribute in self.schema.attributes.iter().filter(|a| a.pins) {
             let (name, old) = (attribute.name, before.get(attribute.name));
             let new = config.get(name);
-            let (Some(kind), Value::Link(link), Some(spelling)) =
+            let (Some(kind), Value::ResolvedRef(link), Some(spelling)) =
                 (attribute.target, old, new.text())
             else {
                 continue;
@@ -37,7 +37,7 @@ impl<B: Backend> Resource<'_, B> {
                 continue;
             }
             let found = cx.resolve(kind.noun, &spelling, config).await;
-            let found = found.map_err(|error| error.suspecting([name]))?;
+            let found = found.map_err(|error| error.at_first_of([name]))?;
             let Some(other) = found.filter(|id| *id != link.id) else { continue };
             let (noun, own) = (kind.noun, &link.id);
             let advice = match names {

@@ -44,12 +44,12 @@ impl<B: Backend> Resource<'_, B> {
     pub(super) async fn pin(&self, cx: &Context<B>, object: &Object) -> Result<Option<Pinned>> {
         for name in self.target_names(object) {
             let reference = match name {
-                Value::Link(link) => Some(link.id.clone()),
+                Value::ResolvedRef(link) => Some(link.id.clone()),
                 other => other.text(),
             };
             let Some(reference) = reference else { break };
             let blamed = self.schema.attributes.iter().filter(|a| a.pins).map(|a| a.name);
-            match cx.target(&reference).await.map_err(|error| error.suspecting(blamed))? {
+            match cx.target(&reference).await.map_err(|error| error.at_first_of(blamed))? {
                 Some(state) => return Ok(Some(Pinned { reference, state })),
                 // Only a takeover goes on to what a less telling name leads to.
                 None if cx.adopts_existing() => {}

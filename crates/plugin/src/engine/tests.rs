@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 
 use super::compare::{difference, replaces};
-use super::merge::{complete, refresh, settle};
+use super::merge::{complete, fill_unknowns, refresh};
 use super::propose::{propose, with_defaults};
-use super::{Private, Record};
+use super::{Private, StoredResource};
 use crate::model::{Computed, Model as _, Ref, Referent, Secret, Set, Spelled, Spelling};
 use crate::schema::Schema;
 use crate::{Model, Object, Resource, ToValue, Value};
@@ -101,9 +101,10 @@ fn served(want: &Object, held: &Object) -> Object {
 
 /// The state as it comes back from Terraform, which keeps only spellings and private bytes.
 fn stored(schema: &Schema, state: &Object) -> Object {
-    let Record { mut state, private, .. } = Record::seal(schema, state, Private::default());
+    let StoredResource { mut state, private, .. } =
+        StoredResource::seal(schema, state, Private::default());
     state.set("owner", state.get("owner").text().to_value());
-    Record::open(schema, &state, &private.to_bytes()).state
+    StoredResource::open(schema, &state, &private.to_bytes()).state
 }
 
 proptest! {
@@ -131,7 +132,7 @@ proptest! {
                 held = served(&want, &held);
             }
 
-            let applied = stored(&schema, &settle(attributes, &planned, &held));
+            let applied = stored(&schema, &fill_unknowns(attributes, &planned, &held));
             prop_assert!(applied.is_known() && applied.get("password").is_null());
             let refreshed = stored(&schema, &refresh(attributes, &applied, &held));
             prop_assert!(difference(&schema, &refreshed, &want, false).edit.changed.is_empty());

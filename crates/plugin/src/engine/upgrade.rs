@@ -77,7 +77,7 @@ pub fn to_json(value: &Value) -> serde_json::Value {
         Value::Bool(flag) => Json::Bool(*flag),
         Value::Int(number) => Json::from(*number),
         Value::Decimal(number) => number.parse().unwrap_or_default(),
-        Value::String(_) | Value::Link(_) => value.text().into(),
+        Value::String(_) | Value::ResolvedRef(_) => value.text().into(),
         Value::List(items) => items.iter().map(to_json).collect(),
         Value::Map(object) => object.0.iter().map(|(key, it)| (key.clone(), to_json(it))).collect(),
     }
@@ -98,8 +98,10 @@ fn coerce(value: Value, ty: &Type) -> Option<Value> {
     Some(match (value, ty) {
         (value @ (Value::Null | Value::Unknown), _)
         | (value @ Value::Bool(_), Type::Bool)
-        | (value @ (Value::String(_) | Value::Link(_)), Type::String)
-        | (value @ (Value::Int(_) | Value::Decimal(_) | Value::Link(_)), Type::Number) => value,
+        | (value @ (Value::String(_) | Value::ResolvedRef(_)), Type::String)
+        | (value @ (Value::Int(_) | Value::Decimal(_) | Value::ResolvedRef(_)), Type::Number) => {
+            value
+        }
         (number @ (Value::Int(_) | Value::Decimal(_)), Type::String) => {
             Value::String(number.text()?)
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Attr;
 use super::attr::expected;
-use crate::{Diagnostic, Link, ToValue, Type, Value};
+use crate::{Diagnostic, ResolvedRef, ToValue, Type, Value};
 
 /// A kind of object that can be referred to.
 pub trait Referent: Send + Sync + 'static {
@@ -36,8 +36,8 @@ impl Target {
     pub fn same(self, left: &Value, right: &Value) -> bool {
         let folded = |value: &Value| value.text().map(|text| (self.fold)(&text));
         match (left, right) {
-            (Value::Link(left), Value::Link(right)) => left.id == right.id,
-            (Value::Link(link), other) | (other, Value::Link(link)) => {
+            (Value::ResolvedRef(left), Value::ResolvedRef(right)) => left.id == right.id,
+            (Value::ResolvedRef(link), other) | (other, Value::ResolvedRef(link)) => {
                 let (mut names, other) =
                     ([&link.spelling, &link.id].into_iter().chain(&link.aliases), folded(other));
                 names.any(|name| Some((self.fold)(name)) == other)
@@ -54,21 +54,21 @@ impl<K: Referent> Ref<K> {
     /// What the remote system says the reference points at, with the target's other names.
     pub fn to(id: impl ToString, aliases: impl IntoIterator<Item = impl ToString>) -> Self {
         let aliases = aliases.into_iter().map(|alias| alias.to_string()).collect();
-        let link = Link { spelling: id.to_string(), id: id.to_string(), aliases };
-        Self(Value::Link(Arc::new(link)), PhantomData)
+        let link = ResolvedRef { spelling: id.to_string(), id: id.to_string(), aliases };
+        Self(Value::ResolvedRef(Arc::new(link)), PhantomData)
     }
 
     /// Like [`to`](Self::to), but shown by `name` unless the configuration spells it otherwise.
     pub fn named(name: &str, id: impl ToString, aliases: impl IntoIterator<Item = String>) -> Self {
         let aliases = aliases.into_iter().chain([name.to_owned()]).collect();
-        let link = Link { spelling: name.to_owned(), id: id.to_string(), aliases };
-        Self(Value::Link(Arc::new(link)), PhantomData)
+        let link = ResolvedRef { spelling: name.to_owned(), id: id.to_string(), aliases };
+        Self(Value::ResolvedRef(Arc::new(link)), PhantomData)
     }
 
     /// The stored id, unless the reference is new or has changed.
     pub fn id(&self) -> Option<&str> {
         match &self.0 {
-            Value::Link(link) => Some(&link.id),
+            Value::ResolvedRef(link) => Some(&link.id),
             _ => None,
         }
     }

@@ -3,7 +3,7 @@
 use super::{convert, proto};
 use crate::diagnostic::Step;
 use crate::engine::{
-    Engine, PlanNotes, Private, Record, Report, Resource, from_json, refuse_write_only,
+    Engine, PlanNotes, Private, Report, Resource, StoredResource, from_json, refuse_write_only,
 };
 use crate::{Backend, Diagnostic, Result, Value};
 
@@ -14,12 +14,12 @@ fn open<B: Backend>(
     resource: &Resource<B>,
     state: Option<&proto::Packed>,
     private: &[u8],
-) -> Result<Option<Record>> {
+) -> Result<Option<StoredResource>> {
     let state = convert::object(state, &resource.schema.ty())?;
-    Ok(state.map(|state| Record::open(resource.schema, &state, private)))
+    Ok(state.map(|state| StoredResource::open(resource.schema, &state, private)))
 }
 
-fn parts<B: Backend>(resource: &Resource<B>, record: Option<Record>) -> Result<Parts> {
+fn parts<B: Backend>(resource: &Resource<B>, record: Option<StoredResource>) -> Result<Parts> {
     let identity = record.as_ref().and_then(|record| resource.identity(&record.state));
     let private = record.as_ref().map(|record| record.private.to_bytes()).unwrap_or_default();
     let state = convert::state(record.map(|record| record.state), resource.schema)?;
@@ -75,7 +75,7 @@ pub async fn move_state<B: Backend>(
 ) -> Result<proto::MoveReply> {
     let resource = engine.resource(&call.r#type)?;
     let state = resource.move_from(&call.from_type, call.from_version, json(call.json.as_ref()))?;
-    let record = Record::open(resource.schema, &state, &call.private);
+    let record = StoredResource::open(resource.schema, &state, &call.private);
     let (state, private, identity) = parts(&resource, Some(record))?;
     Ok(proto::MoveReply { state, private, identity, ..Default::default() })
 }

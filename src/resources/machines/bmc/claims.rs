@@ -58,7 +58,7 @@ pub async fn holder(cx: &Context, own: &str, held: &Bmc, wanted: &Bmc) -> Result
     for (id, listed) in holders.listed.get_or_try_init(list).await? {
         if id != own
             && *listed == destination
-            && let Some(other) = cx.machine(id).await?
+            && let Some(other) = cx.machines().get(id).await?
             && Bmc::shared(cx, &other).await?.destination().as_ref() == Some(listed)
         {
             return Ok(Some(label(&other)));

@@ -75,7 +75,7 @@ impl Bmc {
     pub async fn shared(fleet: &Fleet, machine: &api::Machine) -> Result<Self> {
         let mut held = Self { power_type: machine.power_type.clone(), ..Self::default() };
         if is_real(&held.power_type) {
-            held.parameters = fleet.power_parameters(&machine.system_id).await?;
+            held.parameters = fleet.power().parameters(&machine.system_id).await?;
         }
         Ok(held)
     }

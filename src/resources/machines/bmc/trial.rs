@@ -45,7 +45,7 @@ impl Trial {
         let system_id = machine.system_id.as_str();
         let (earlier, tried) = (earlier.saved(fleet), Some(wanted.saved(fleet)));
         let trial = Self { system_id: Some(system_id.to_owned()), earlier, tried };
-        Ok(fleet.begin(Topic::of(system_id), trial).await?)
+        Ok(fleet.recovery().begin(Topic::of(system_id), trial).await?)
     }
 
     pub async fn end(record: Option<Record<Self>>) -> Result<()> {
@@ -55,7 +55,7 @@ impl Trial {
 
     /// Plans an update if another run has not finished with the machine's BMC.
     pub fn plan_ending(cx: &Context, system_id: &str) {
-        if cx.has_record::<Self>(&Topic::of(system_id)) {
+        if cx.recovery().has_record::<Self>(&Topic::of(system_id)) {
             cx.set_pending(
                 "Another run has given the machine BMC settings, and not yet tried them.",
             );
@@ -65,7 +65,7 @@ impl Trial {
     /// Takes back the settings that dead runs have left untried on this machine.
     pub async fn undo_on(cx: &Context, guard: &MachineGuard) -> Result<()> {
         let topic = Topic::of(guard.system_id());
-        while let Some(record) = cx.resume(Some(&topic), |_| true).await? {
+        while let Some(record) = cx.recovery().resume(Some(&topic), |_| true).await? {
             undo(cx, guard, record).await?.into_iter().for_each(|warning| cx.warn(warning));
         }
         Ok(())
@@ -74,10 +74,10 @@ impl Trial {
     /// The same for every machine, without waiting for a run that may yet prove alive.
     pub async fn undo_all(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         let mut warnings = Vec::new();
-        for left in &fleet.left_by_the_dead::<Self>().await? {
+        for left in &fleet.recovery().left_by_the_dead::<Self>().await? {
             let Some(system_id) = &left.work.system_id else { continue };
-            let guard = fleet.lock(system_id).await?;
-            if let Some(record) = fleet.take_over(left).await? {
+            let guard = fleet.locks().take(system_id).await?;
+            if let Some(record) = fleet.recovery().take_over(left).await? {
                 warnings.extend(undo(fleet, &guard, record).await?);
             }
         }

@@ -85,7 +85,7 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     // The state lacks a BMC that is write-only, imported or set by a maas_power.
     if (likeness.bmc.is_none() || want.power_parameters_wo.is_some())
         && (want.power_type.is_some() || want.known_bmc_address.is_some())
-        && let Some(machine) = cx.machine(&prior.id.get()?).await?
+        && let Some(machine) = cx.machines().get(&prior.id.get()?).await?
     {
         held = Bmc::shared(cx, &machine).await?;
         likeness.bmc = Likeness::of(&want, &macs, &held, None).bmc.or(likeness.bmc);
@@ -138,7 +138,7 @@ async fn refuse_other_records(
 ) -> Result<()> {
     let id = prior.id.get()?;
     for mac in identifying_macs(want) {
-        if let Some(other) = cx.tenancy(&mac).await?.filter(|other| other.system_id != id) {
+        if let Some(other) = cx.tenancies().get(&mac).await?.filter(|other| other.system_id != id) {
             return Err(has_a_record(prior, &other.system_id, &mac).at(Machine::PXE_MAC_ADDRESS));
         }
     }
@@ -149,7 +149,7 @@ async fn refuse_other_records(
     }
     let is_renamed = likeness.name == Some(false) && likeness.bmc != Some(true);
     if let Some(name) = want.short_name().filter(|_| is_renamed)
-        && let Some(other) = cx.tenancy(name).await?.filter(|other| other.system_id != id)
+        && let Some(other) = cx.tenancies().get(name).await?.filter(|other| other.system_id != id)
     {
         return Err(has_a_record(prior, &other.system_id, "this hostname").at(Machine::HOSTNAME));
     }

@@ -2,16 +2,16 @@
 
 mod identity;
 mod nics;
+mod observed;
 mod plan;
 mod secrets;
-mod seen;
 mod spellings;
 mod write;
 
 use std::collections::BTreeMap;
 
-use self::seen::Disk;
-pub use self::seen::Seen;
+use self::observed::Disk;
+pub use self::observed::ObservedMachine;
 use self::spellings::{Architecture, Hostname, JsonObject, TagName};
 use super::bmc::POWER_TYPES;
 use super::{commissioning, guard, label, plan_closing, require_unlocked};
@@ -40,7 +40,7 @@ use plugin::model::Spelled;
 /// refuses a machine that is in use, unless `deployed` is true. MAAS destroys a VM that a VM host
 /// composed along with its record, so such a VM is always refused while it is in use.
 #[derive(Resource)]
-#[tf(name = "machine", subcategory = "Machines", version = 1, reads = Seen, waits, resumable)]
+#[tf(name = "machine", subcategory = "Machines", version = 1, reads = ObservedMachine, waits, resumable)]
 #[tf(finds, parts(pxe_mac_address, mac_addresses, tags))]
 pub struct Machine {
     /// The system id.
@@ -219,7 +219,7 @@ impl Lifecycle<Maas> for Machine {
         plan::adjust_offline(plan);
     }
 
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Seen>>> {
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedMachine>>> {
         let Some((machine, has_mac)) = write::look_for(cx, want).await? else { return Ok(None) };
         if !cx.is_planning() {
             cx.shared::<TakenOver>().ids().insert(machine.system_id.clone());
@@ -228,9 +228,9 @@ impl Lifecycle<Maas> for Machine {
             identity::check_namesake(cx, want, &machine).await?;
         }
         let is_open = plan_closing(cx, &machine);
-        let found = Seen::bare(machine.clone(), is_open);
+        let found = ObservedMachine::bare(machine.clone(), is_open);
         if is_open || !has_mac || !want.may_claim(&machine) {
-            return Ok(Some(Existing::Taken(found)));
+            return Ok(Some(Existing::Conflict(found)));
         }
         if want.deployed == Some(true) {
             let detail = format!(
@@ -245,20 +245,20 @@ impl Lifecycle<Maas> for Machine {
             cx.remember(COMMISSIONING_OWED, true);
             cx.ask_for_update();
         }
-        Ok(Some(Existing::Offered(found)))
+        Ok(Some(Existing::Unclaimed(found)))
     }
 
-    async fn create(cx: &Context, want: &Self) -> Result<Seen> {
+    async fn create(cx: &Context, want: &Self) -> Result<ObservedMachine> {
         write::create(cx, want).await
     }
 
-    async fn read(cx: &Context, prior: &Self) -> Result<Option<Seen>> {
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<ObservedMachine>> {
         identity::note_refresh(cx);
-        let Some(machine) = cx.machine(&prior.id.get()?).await? else { return Ok(None) };
-        Seen::refreshed(cx, prior, machine).await.map(Some)
+        let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(None) };
+        ObservedMachine::refreshed(cx, prior, machine).await.map(Some)
     }
 
-    async fn update(cx: &Context, change: &Change<Self>) -> Result<Seen> {
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<ObservedMachine> {
         write::update(cx, change).await
     }
 
@@ -266,7 +266,7 @@ impl Lifecycle<Maas> for Machine {
         let guard = guard(cx, &prior.id.get()?).await?;
         if let Some(machine) = guard.find().await? {
             prior.require_deletable(&machine)?;
-            cx.delete_node(&machine.interface_set, guard.writer().delete()).await?;
+            cx.dns().delete_node(&machine.interface_set, guard.writer().delete()).await?;
             for name in &machine.tag_names {
                 untagged(cx, name, std::slice::from_ref(&machine.system_id)).await?;
             }
@@ -291,10 +291,10 @@ impl Lifecycle<Maas> for Machine {
         self.macs().iter().map(things::nic).chain(tags).collect()
     }
 
-    async fn import(cx: &Context, id: &str) -> Result<Seen> {
+    async fn import(cx: &Context, id: &str) -> Result<ObservedMachine> {
         let machine = to::Machine::get(cx, id).await?;
-        let is_open = cx.has_open_window(&machine);
-        Ok(Seen::bare(machine, is_open))
+        let is_open = cx.windows().is_left_open(&machine);
+        Ok(ObservedMachine::bare(machine, is_open))
     }
 
     /// Version 0 held `power_parameters` as a map.

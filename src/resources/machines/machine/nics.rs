@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::prelude::*;
-use fleet::{InterfaceEdit, Node, Reach};
+use fleet::{EditKind, InterfaceEdit, Node};
 
 /// The MAC addresses of all interfaces, each once.
 pub fn addresses(machine: &api::Machine) -> Vec<String> {
@@ -24,37 +24,43 @@ pub async fn converge(
     dropped: &[String],
 ) -> Result<()> {
     let dropped = cx.give_up(dropped.iter().map(things::nic)).await?;
-    cx.edit_interfaces(node, async |edit: &mut InterfaceEdit| {
-        let interfaces = edit.interfaces().await?;
-        let mut names = (0..)
-            .map(|number: u32| format!("eth{number}"))
-            .filter(|name| interfaces.iter().all(|interface| interface.name != *name));
-        for mac in wanted {
-            if interfaces.iter().all(|interface| interface.mac_address != *mac) {
-                let params = api::InterfaceParams {
-                    name: names.next(),
-                    mac_address: Some(mac.clone()),
-                    link_connected: Some(true),
-                    ..Default::default()
-                };
-                let guard = edit.open(Reach::Full).await?;
-                guard.interface_writer().interfaces().create_physical(&params).await?;
-                cx.enter(things::nic(mac), Relation::Made);
+    cx.windows()
+        .edit_interfaces(node, async |edit: &mut InterfaceEdit| {
+            let interfaces = edit.interfaces().await?;
+            let mut names = (0..)
+                .map(|number: u32| format!("eth{number}"))
+                .filter(|name| interfaces.iter().all(|interface| interface.name != *name));
+            for mac in wanted {
+                if interfaces.iter().all(|interface| interface.mac_address != *mac) {
+                    let params = api::InterfaceParams {
+                        name: names.next(),
+                        mac_address: Some(mac.clone()),
+                        link_connected: Some(true),
+                        ..Default::default()
+                    };
+                    let guard = edit.open(EditKind::NeedsWindow).await?;
+                    guard.interface_writer().interfaces().create_physical(&params).await?;
+                    cx.enter(things::nic(mac), Relation::Made);
+                }
             }
-        }
-        for nic in &interfaces {
-            if nic.r#type == "physical" && dropped.contains(&things::nic(&nic.mac_address)) {
-                remove(cx, edit, nic).await?;
+            for nic in &interfaces {
+                if nic.r#type == "physical" && dropped.contains(&things::nic(&nic.mac_address)) {
+                    remove(cx, edit, nic).await?;
+                }
             }
-        }
-        Ok(())
-    })
-    .await
+            Ok(())
+        })
+        .await
 }
 
 async fn remove(cx: &Context, edit: &mut InterfaceEdit, nic: &api::Interface) -> Result<()> {
     if nic.children.is_empty() && nic.links.iter().all(|link| link.mode == "link_up") {
-        edit.open(Reach::Full).await?.interface_writer().interfaces().delete(nic.id).await?;
+        edit.open(EditKind::NeedsWindow)
+            .await?
+            .interface_writer()
+            .interfaces()
+            .delete(nic.id)
+            .await?;
     } else {
         let detail = format!(
             "{} ({}) has links or interfaces on it, so it stays in MAAS, unmanaged.",

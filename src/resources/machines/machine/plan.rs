@@ -4,7 +4,7 @@ use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
 use crate::resources::interfaces::node::window_warning;
 use crate::resources::machines::{commissioning, require_unlocked};
-use fleet::Reach;
+use fleet::EditKind;
 use plugin::Value;
 use plugin::model::Attr as _;
 
@@ -61,7 +61,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     }
     let Some(id) = plan.planned.get(Machine::ID) else { return Ok(()) };
     // Apply reports a failed read. A plan only loses its warnings by it.
-    let Ok(Some(machine)) = cx.machine(&id).await else { return Ok(()) };
+    let Ok(Some(machine)) = cx.machines().get(&id).await else { return Ok(()) };
     if let Some(wanted) =
         plan.config.get(Machine::ARCHITECTURE).filter(|_| plan.has(Machine::ARCHITECTURE))
     {
@@ -69,12 +69,12 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     }
     let goes_on = plan.config.get(Machine::COMMISSION) != Some(false);
     if owes_commissioning && goes_on && commissioning::is_due(machine.status) {
-        cx.warn(commissioning::foreseen(&machine));
+        cx.warn(commissioning::warning(&machine));
     }
     if changes_nics {
         warn_of_nic_edit(cx, &machine).await;
     } else if changes_record(plan) {
-        foresee(cx, require_unlocked(&machine));
+        warn_if_refused(cx, require_unlocked(&machine));
     }
     Ok(())
 }
@@ -166,8 +166,8 @@ fn changes_record(plan: &Plan<Machine>) -> bool {
 }
 
 async fn warn_of_nic_edit(cx: &Context, machine: &api::Machine) {
-    let needs_window = cx.needs_window(&machine.system_id, Reach::Full).await;
-    if foresee(cx, needs_window.map_err(Diagnostic::from)) == Some(true) {
+    let needs_window = cx.windows().is_needed(&machine.system_id, EditKind::NeedsWindow).await;
+    if warn_if_refused(cx, needs_window.map_err(Diagnostic::from)) == Some(true) {
         cx.warn(window_warning(&machine.hostname));
     }
 }

@@ -1,7 +1,7 @@
 //! The write-only power settings: checks them, and plans them by comparing with MAAS's.
 
 use super::spellings::AsParameters as _;
-use super::{COMMISSIONING_OWED, Machine, seen};
+use super::{COMMISSIONING_OWED, Machine, observed};
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc};
 use plugin::model::Key;
@@ -65,11 +65,13 @@ pub fn resend(plan: &mut Plan<Machine>) {
 
 async fn differ(cx: &Context, plan: &Plan<Machine>) -> Result<bool> {
     let Some(prior) = &plan.prior else { return Ok(false) };
-    let machine = cx.machine(&prior.id.get()?).await?;
-    let Some(machine) = machine.filter(|it| !cx.has_open_window(it)) else { return Ok(false) };
+    let machine = cx.machines().get(&prior.id.get()?).await?;
+    let Some(machine) = machine.filter(|it| !cx.windows().is_left_open(it)) else {
+        return Ok(false);
+    };
     let (held, config) = (Bmc::shared(cx, &machine).await?, &plan.config);
     let parameters = config.get(Machine::POWER_PARAMETERS_WO).map(|json| json.parameters());
     let password = config.get(Machine::POWER_PASSWORD_WO);
     Ok(held.lacks_secrets(parameters.unwrap_or_default(), password.as_ref())
-        && !seen::is_rewritten(cx, prior, &held))
+        && !observed::is_rewritten(cx, prior, &held))
 }

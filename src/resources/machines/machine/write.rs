@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures_util::future::{OptionFuture, try_join_all};
 
 use super::spellings::AsParameters as _;
-use super::{COMMISSIONING_OWED, Machine, Seen, identity, nics, seen};
+use super::{COMMISSIONING_OWED, Machine, ObservedMachine, identity, nics, observed};
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc, Trial, Unstored};
 use crate::resources::machines::{commissioning, guard, label, require_unlocked, tags};
@@ -73,8 +73,8 @@ impl Machine {
 pub async fn look_for(cx: &Context, want: &Machine) -> Result<Option<(Arc<api::Machine>, bool)>> {
     let macs = want.macs();
     let (named, by_mac) = tokio::join!(
-        OptionFuture::from(want.short_name().map(|name| cx.machine_by_hostname(name))),
-        try_join_all(macs.iter().map(|mac| cx.machine_by_mac(mac))),
+        OptionFuture::from(want.short_name().map(|name| cx.lookup().machine_by_hostname(name))),
+        try_join_all(macs.iter().map(|mac| cx.lookup().machine_by_mac(mac))),
     );
     let (named, by_mac) = (named.transpose()?.flatten(), by_mac?);
     let mut holders = macs.iter().zip(by_mac).filter_map(|(mac, found)| Some((mac, found?)));
@@ -92,12 +92,12 @@ pub async fn look_for(cx: &Context, want: &Machine) -> Result<Option<(Arc<api::M
                 label(&machine),
                 label(&other)
             );
-            Err(Diagnostic::error("Two machines match", detail).suspecting(["pxe_mac_address"]))
+            Err(Diagnostic::error("Two machines match", detail).at_first_of(["pxe_mac_address"]))
         }
     }
 }
 
-pub async fn create(cx: &Context, want: &Machine) -> Result<Seen> {
+pub async fn create(cx: &Context, want: &Machine) -> Result<ObservedMachine> {
     let (macs, bmc) = (want.macs(), want.bmc());
     check_new(cx, want, &macs).await?;
     if let Some(bmc) = &bmc {
@@ -119,7 +119,7 @@ pub async fn create(cx: &Context, want: &Machine) -> Result<Seen> {
         cx.begin_steps().await?;
     }
     let created = cx.maas().machines().create(&params).await;
-    let mut machine = cx.remember_machine(created?);
+    let mut machine = cx.machines().remember(created?);
     Machine::checkpoint(cx, &shown(want, machine.clone()));
     macs.iter().for_each(|mac| cx.enter(things::nic(mac), Relation::Made));
     cx.remember(COMMISSIONING_OWED, want.commissions().then_some(true));
@@ -156,9 +156,9 @@ async fn check_new(cx: &Context, want: &Machine, macs: &[String]) -> Result<()> 
     Ok(())
 }
 
-pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
+pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<ObservedMachine> {
     if change.is_takeover() && cx.own_relation() == Relation::Made {
-        let machine = still_there(cx.machine(&change.prior.id.get()?).await?)?;
+        let machine = still_there(cx.machines().get(&change.prior.id.get()?).await?)?;
         if machine.owner.is_some()
             && !commissioning::is_unfinished(&machine)
             && change.want.deployed != Some(true)
@@ -181,7 +181,7 @@ pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
         // Saved as unfinished, a machine that was taken over is resumed like one that was made.
         Err(_) if change.is_takeover() && cx.is_cancelled() && is_owed(cx) => {
             let now = cx.detached(std::time::Duration::from_secs(10));
-            let Ok(Some(machine)) = now.machine(&change.prior.id.get()?).await else {
+            let Ok(Some(machine)) = now.machines().get(&change.prior.id.get()?).await else {
                 return outcome;
             };
             cx.set_pending("The create was interrupted.");
@@ -191,18 +191,18 @@ pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
     }
 }
 
-async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
+async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<ObservedMachine> {
     let Change { prior, want, .. } = change;
     let id = prior.id.get()?;
     if let Some(wanted) = want.architecture.as_ref().filter(|_| change.has(Machine::ARCHITECTURE)) {
-        identity::check_architecture(cx, wanted, &*still_there(cx.machine(&id).await?)?)?;
+        identity::check_architecture(cx, wanted, &*still_there(cx.machines().get(&id).await?)?)?;
     }
     let may_move = change.has(Machine::POWER_TYPE)
         || change.has(Machine::POWER_PARAMETERS)
         || change.has(Machine::POWER_PASSWORD_WO)
         || change.is_takeover();
     if let Some(wanted) = want.bmc().filter(|_| may_move) {
-        let held = Bmc::shared(cx, &*still_there(cx.machine(&id).await?)?).await?;
+        let held = Bmc::shared(cx, &*still_there(cx.machines().get(&id).await?)?).await?;
         bmc::claim(cx, &id, &held, &wanted).await.at(Machine::POWER_PARAMETERS)?;
     }
     if change.has(Machine::PXE_MAC_ADDRESS) || change.has(Machine::MAC_ADDRESSES) {
@@ -218,7 +218,7 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
                 .filter(|_| want.mac_addresses.is_none())
                 .flat_map(Set::plain),
         );
-        let node = still_there(cx.machine_node(&id).await?)?;
+        let node = still_there(cx.machines().node(&id).await?)?;
         nics::converge(cx, &node, &want.macs(), &nics::dropped(cx, prior.macs(), &kept))
             .await
             .map_err(|error| match change.has(Machine::MAC_ADDRESSES) {
@@ -240,7 +240,7 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
         machine = match held.replace(&guard, &wanted, params).await {
             Ok((machine, held)) => {
                 Trial::end(trial).await?;
-                seen::remember_configured(cx, want, &held);
+                observed::remember_configured(cx, want, &held);
                 machine
             }
             Err(Unstored::Refused(error)) => return Trial::end(trial).await.and(Err(error)),
@@ -248,7 +248,7 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<Seen> {
                 if trial.is_some() {
                     error = error.note(held.put_back(&mut guard, trial).await);
                 }
-                return Err(error.suspecting(["power_parameters"]));
+                return Err(error.at_first_of(["power_parameters"]));
             }
         };
     } else if params != api::MachineParams::default() {
@@ -276,11 +276,11 @@ async fn power_change(
     let held = Bmc::held(guard, machine).await?;
     if held.lacks(&wanted).is_empty() {
         if change.want.power_password_wo.is_some() {
-            seen::remember_configured(cx, &change.want, &held);
+            observed::remember_configured(cx, &change.want, &held);
         }
         return Ok(None);
     }
-    let is_kept = !overrides_account && seen::is_rewritten(cx, &change.prior, &held);
+    let is_kept = !overrides_account && observed::is_rewritten(cx, &change.prior, &held);
     Ok((!is_kept).then_some((held, wanted)))
 }
 
@@ -295,7 +295,7 @@ async fn finish(
     want: &Machine,
     mut machine: Arc<api::Machine>,
     old_tags: &[String],
-) -> Result<Seen> {
+) -> Result<ObservedMachine> {
     let (id, wanted) = (machine.system_id.clone(), want.tag_names());
     cx.need(wanted.iter().flat_map(|name| tags::things_of(name, &id))).await?;
     for name in wanted.iter().filter(|name| !machine.tag_names.contains(name)) {
@@ -313,7 +313,7 @@ async fn finish(
         commission(cx, want, &id).await?;
     }
     cx.remember(COMMISSIONING_OWED, None::<bool>);
-    machine = cx.machine(&id).await?.unwrap_or(machine);
+    machine = cx.machines().get(&id).await?.unwrap_or(machine);
     Ok(shown(want, machine))
 }
 
@@ -328,7 +328,7 @@ async fn commission(cx: &Context, want: &Machine, system_id: &str) -> Result<()>
     let machine = commissioning::complete(cx, system_id, params).await?;
     let held = Bmc::shared(cx, &machine).await?;
     if want.bmc().is_some_and(|bmc| !held.lacks(&bmc).is_empty()) {
-        seen::remember_rewritten(cx, &held);
+        observed::remember_rewritten(cx, &held);
     }
     let (wanted, found) = (want.macs(), nics::addresses(&machine));
     if let Some(mac) = wanted.iter().find(|mac| !found.contains(mac)) {
@@ -343,8 +343,8 @@ async fn commission(cx: &Context, want: &Machine, system_id: &str) -> Result<()>
     Ok(())
 }
 
-fn shown(want: &Machine, machine: Arc<api::Machine>) -> Seen {
-    let mut seen = Seen::against(want, machine, false);
+fn shown(want: &Machine, machine: Arc<api::Machine>) -> ObservedMachine {
+    let mut seen = ObservedMachine::against(want, machine, false);
     seen.commission = Some(want.commissions());
     seen
 }

@@ -1,13 +1,13 @@
 //! `maas_power`: the schema, and which calls make it so.
 
+mod observed;
 mod plan;
-mod seen;
 mod settings;
 mod state;
 
 use std::collections::BTreeMap;
 
-use self::seen::Seen;
+use self::observed::ObservedPower;
 use self::settings::Occasion;
 use super::bmc::{self, Bmc, POWER_TYPES};
 use super::switch::{OFF, ON, STOP_MODES};
@@ -24,7 +24,7 @@ use crate::prelude::*;
 ///
 /// Set power here or in `maas_machine`, not in both. Destroy changes nothing in MAAS.
 #[derive(Resource)]
-#[tf(name = "power", subcategory = "Machines", reads = Seen, waits, resumable)]
+#[tf(name = "power", subcategory = "Machines", reads = ObservedPower, waits, resumable)]
 pub struct Power {
     /// The machine's system id.
     #[tf(identity, from = it.machine.system_id)]
@@ -111,7 +111,7 @@ impl Power {
         id: &str,
         occasion: Occasion,
         switch: Option<bool>,
-    ) -> Result<Seen> {
+    ) -> Result<ObservedPower> {
         let mut guard = guard(cx, id).await?;
         if switch.is_some() && (occasion != Occasion::Unchanged || self.commission) {
             state::require_reachable(cx, self, &*guard.machine().await?).await.at(Self::STATE)?;
@@ -120,7 +120,7 @@ impl Power {
             let held = Bmc::held(&guard, &*guard.machine().await?).await?;
             bmc::claim(cx, id, &held, &self.bmc()).await.at(Self::ADDRESS)?;
         }
-        seen::remember_write_only(cx, self);
+        observed::remember_write_only(cx, self);
         let mut seen = settings::converge(cx, &mut guard, self, occasion).await?.discreet(cx);
         drop(guard);
         if self.commission && commissioning::is_unfinished(&seen.machine) {
@@ -133,7 +133,11 @@ impl Power {
         Ok(seen)
     }
 
-    async fn run_commissioning(&self, cx: &Context, mut seen: Seen) -> Result<Seen> {
+    async fn run_commissioning(
+        &self,
+        cx: &Context,
+        mut seen: ObservedPower,
+    ) -> Result<ObservedPower> {
         if seen.effective_power_type != self.power_type {
             let detail = format!(
                 "{} fell back to manual power, so MAAS cannot start it. To try its BMC again, \
@@ -169,19 +173,19 @@ impl Lifecycle<Maas> for Power {
         plan::adjust_offline(plan);
     }
 
-    async fn create(cx: &Context, want: &Self) -> Result<Seen> {
+    async fn create(cx: &Context, want: &Self) -> Result<ObservedPower> {
         let machine = named(cx, &want.machine).await.at(Self::MACHINE)?;
         let occasion =
             if cx.settings().adopt_existing { Occasion::Takeover } else { Occasion::Create };
         want.apply(cx, &machine.system_id, occasion, Some(false)).await
     }
 
-    async fn read(cx: &Context, prior: &Self) -> Result<Option<Seen>> {
-        let Some(machine) = cx.machine(&prior.id.get()?).await? else { return Ok(None) };
-        Ok(Some(Seen::refreshed(cx, prior, machine).await?.discreet(cx)))
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<ObservedPower>> {
+        let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(None) };
+        Ok(Some(ObservedPower::refreshed(cx, prior, machine).await?.discreet(cx)))
     }
 
-    async fn update(cx: &Context, change: &Change<Self>) -> Result<Seen> {
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<ObservedPower> {
         // What a refresh showed may be settings that a dead run had not tried, which are taken back.
         let occasion = if !change.is_resumed() && !plan::SETTINGS.iter().any(|key| change.has(*key))
         {
@@ -200,9 +204,9 @@ impl Lifecycle<Maas> for Power {
         Ok(())
     }
 
-    async fn import(cx: &Context, id: &str) -> Result<Seen> {
+    async fn import(cx: &Context, id: &str) -> Result<ObservedPower> {
         let machine = to::Machine::get(cx, id).await?;
         let held = Bmc::shared(cx, &machine).await?;
-        Ok(Seen::bare(machine, &held))
+        Ok(ObservedPower::bare(machine, &held))
     }
 }

@@ -4,7 +4,7 @@ use super::{Power, state};
 use crate::prelude::*;
 use crate::resources::machines::bmc::Bmc;
 use crate::resources::machines::switch::{self, OFF};
-use crate::resources::machines::{bmc, commissioning, foreseen, label, require_unlocked};
+use crate::resources::machines::{bmc, commissioning, label, planned_machine, require_unlocked};
 use maas::Status;
 use plugin::Value;
 use plugin::model::Key;
@@ -108,8 +108,10 @@ async fn resends(cx: &Context, plan: &Plan<Power>) -> Result<bool> {
     {
         return Ok(true);
     }
-    let machine = cx.machine(&prior.id.get()?).await?;
-    let Some(machine) = machine.filter(|it| !cx.has_open_window(it)) else { return Ok(false) };
+    let machine = cx.machines().get(&prior.id.get()?).await?;
+    let Some(machine) = machine.filter(|it| !cx.windows().is_left_open(it)) else {
+        return Ok(false);
+    };
     let held = Bmc::shared(cx, &machine).await?;
     Ok(held.lacks_secrets(write_only_parameters(config), config.get(Power::PASSWORD_WO).as_ref()))
 }
@@ -196,13 +198,13 @@ async fn warn_of_takeover(cx: &Context, plan: &Plan<Power>, machine: &api::Machi
 }
 
 async fn warn(cx: &Context, plan: &Plan<Power>) {
-    let Some(machine) = foreseen(cx, plan.planned.get(Power::MACHINE)).await else { return };
+    let Some(machine) = planned_machine(cx, plan.planned.get(Power::MACHINE)).await else { return };
     let commissions = plan.config.get(Power::COMMISSION) != Some(false);
     if plan.prior.is_none() {
         warn_of_takeover(cx, plan, &machine).await;
     }
     if commissions && commissioning::is_due(machine.status) {
-        cx.warn(commissioning::foreseen(&machine).at(Power::COMMISSION));
+        cx.warn(commissioning::warning(&machine).at(Power::COMMISSION));
     }
     let wanted = plan.config.get(Power::STATE).filter(|_| plan.has(Power::STATE));
     // Another status is no cause for a warning, since this very plan may deploy the machine.
@@ -211,13 +213,16 @@ async fn warn(cx: &Context, plan: &Plan<Power>) {
     // With a power state that is not known, the host is most likely running already.
     if let Some(wanted) = switches.filter(|wanted| wanted == OFF || machine.power_state == OFF) {
         let verdict = state::require_switchable(cx, &machine, &wanted).await.at(Power::STATE);
-        if foresee(cx, verdict).is_some() && wanted == OFF && machine.status == Status::Deployed {
+        if warn_if_refused(cx, verdict).is_some()
+            && wanted == OFF
+            && machine.status == Status::Deployed
+        {
             let detail = format!("{} is Deployed, and the apply powers it off.", label(&machine));
             let warning = Diagnostic::warning("A running machine is powered off", detail);
             cx.warn(warning.at(Power::STATE));
         }
     } else if surely_writes(plan, &machine) {
-        foresee(cx, require_unlocked(&machine));
+        warn_if_refused(cx, require_unlocked(&machine));
     }
 }
 

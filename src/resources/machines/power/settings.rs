@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Power, Seen};
+use super::{ObservedPower, Power};
 use crate::prelude::*;
 use crate::resources::machines::bmc::{self, Bmc, MANUAL, Trial, UNDO_TIME, Unanswered, Unstored};
 use crate::resources::machines::{commissioning, label, tags};
@@ -36,7 +36,7 @@ pub async fn converge(
     guard: &mut MachineGuard,
     want: &Power,
     occasion: Occasion,
-) -> Result<Seen> {
+) -> Result<ObservedPower> {
     Trial::undo_on(cx, guard).await?;
     let before = guard.machine().await?;
     let (earlier, wanted) = (Bmc::held(guard, &before).await?, want.bmc());
@@ -45,12 +45,12 @@ pub async fn converge(
     let may_fall_back = want.fallback_to_manual && bmc::is_real(&want.power_type) && !needs_bmc;
     if occasion == Occasion::Takeover && may_fall_back && has_fallen_back(&before) {
         cx.warn(on_manual_power(&before, "an earlier run found that it does not answer"));
-        return Ok(Seen::agreeing(want, before, &earlier));
+        return Ok(ObservedPower::agreeing(want, before, &earlier));
     }
     let is_in_place = earlier.lacks(&wanted).is_empty();
     let is_untried = occasion != Occasion::Change && before.power_state == "unknown";
     if occasion == Occasion::Unchanged || (is_in_place && !is_untried && !is_tagged(&before)) {
-        return Ok(Seen::agreeing(want, before, &earlier));
+        return Ok(ObservedPower::agreeing(want, before, &earlier));
     }
     let had_no_bmc = !bmc::is_real(&earlier.power_type)
         || (is_in_place && is_untried && occasion == Occasion::Create);
@@ -65,7 +65,7 @@ pub async fn converge(
             if is_tagged(&machine) {
                 tags::remove(cx, &machine.system_id, FALLBACK_TAG).await?;
             }
-            let mut seen = Seen::agreeing(want, machine, &held);
+            let mut seen = ObservedPower::agreeing(want, machine, &held);
             seen.power_state = answer.unwrap_or(seen.power_state);
             return Ok(seen);
         }
@@ -74,7 +74,7 @@ pub async fn converge(
             let machine = fall_back(cx, guard).await?;
             Trial::end(trial).await?;
             cx.warn(on_manual_power(&machine, &reason));
-            return Ok(Seen::agreeing(want, machine, &Bmc::manual()));
+            return Ok(ObservedPower::agreeing(want, machine, &Bmc::manual()));
         }
         Err(Failure::Silent(reason)) => {
             Unanswered::Silent(reason).about(&before).at(Power::ADDRESS)
@@ -87,7 +87,7 @@ pub async fn converge(
             return Err(error);
         }
         cx.warn(error);
-        return Ok(Seen::agreeing(want, before, &earlier));
+        return Ok(ObservedPower::agreeing(want, before, &earlier));
     }
     Err(error.note(earlier.put_back(guard, trial).await))
 }
@@ -113,8 +113,8 @@ async fn attempt(
     if !earlier.lacks(wanted).is_empty() {
         let replaced = earlier.replace(guard, wanted, Default::default()).await;
         (machine, held) = replaced.map_err(|unstored| match unstored {
-            Unstored::Refused(error) => Failure::Refused(error.suspecting(["parameters"])),
-            Unstored::Unconfirmed(error) => Failure::Unconfirmed(error.suspecting(["parameters"])),
+            Unstored::Refused(error) => Failure::Refused(error.at_first_of(["parameters"])),
+            Unstored::Unconfirmed(error) => Failure::Unconfirmed(error.at_first_of(["parameters"])),
         })?;
     }
     if !bmc::is_real(&wanted.power_type) {

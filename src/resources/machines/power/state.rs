@@ -68,8 +68,9 @@ pub async fn converge(
     stop_mode: &str,
     was_off: bool,
 ) -> Result<String> {
-    if wanted == ON && cx.machine(system_id).await?.is_some_and(|it| it.status == Deploying) {
-        cx.wait_while(system_id, &[Deploying]).await?;
+    if wanted == ON && cx.machines().get(system_id).await?.is_some_and(|it| it.status == Deploying)
+    {
+        cx.poller().wait_while(system_id, &[Deploying]).await?;
     }
     let guard = guard(cx, system_id).await?;
     let machine = guard.machine().await?;

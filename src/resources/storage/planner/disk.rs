@@ -112,7 +112,7 @@ impl Disk {
         let resizes = change.size.is_some();
 
         let (mut steps, kept) = (self.clear(layout, device, prior))
-            .map_err(|error| error.suspecting(["partitions"]))?;
+            .map_err(|error| error.at_first_of(["partitions"]))?;
         match id {
             None => steps.push(Step::CreateDisk(change)),
             Some(id) if change != Default::default() => steps.push(Step::UpdateDevice(id, change)),
@@ -127,7 +127,7 @@ impl Disk {
         let used: i64 = partitions(device).iter().take(kept).map(|it| it.size).sum();
         let mut free = sizes::aligned(size - TABLE) - used;
         if resizes && used > 0 && free < 0 {
-            return Err(self.too_small(size, "its partitions").suspecting(["size_gigabytes"]));
+            return Err(self.too_small(size, "its partitions").at_first_of(["size_gigabytes"]));
         }
         for (index, part) in self.partitions.iter().enumerate().skip(kept) {
             let size = self.size_of(index, part, free, size)?;
@@ -234,7 +234,7 @@ impl Disk {
         let what = format!("partition {} of {} GB", index + 1, part.gigabytes);
         if size == 0 {
             let detail = format!("A size of 0 only describes what exists. There is no {what}.");
-            Err(Diagnostic::error("Invalid size", detail).suspecting(["partitions"]))
+            Err(Diagnostic::error("Invalid size", detail).at_first_of(["partitions"]))
         } else if size <= free - BOOT_RESERVE {
             Ok(Some(size))
         } else if is_last && sizes::gigabytes(free - BOOT_RESERVE) == part.gigabytes {
@@ -242,7 +242,7 @@ impl Disk {
         } else {
             let left = sizes::gigabytes(free.max(0));
             let error = self.too_small(whole, &format!("{what}: about {left} GB are left for it"));
-            Err(error.suspecting(["partitions"]))
+            Err(error.at_first_of(["partitions"]))
         }
     }
 

@@ -102,7 +102,7 @@ pub fn with_free_mount_points(layout: &Layout, mut steps: Vec<Step>) -> Result<V
                     "Another partition stays mounted at {at}. Set its `mount_point = \"\"`."
                 );
                 let error = Diagnostic::error("The mount point is taken", detail);
-                return Err(error.suspecting(["partitions"]));
+                return Err(error.at_first_of(["partitions"]));
             }
             Step::Mount { at, .. } if at != NOWHERE => wanted.push(at.clone()),
             _ => {}
@@ -116,7 +116,7 @@ pub fn with_free_mount_points(layout: &Layout, mut steps: Vec<Step>) -> Result<V
         if !holder.is_default_mount() {
             let detail = format!("{holder} has this mount point. Unmount that first.");
             let error = Diagnostic::error("The mount point is taken", detail);
-            return Err(error.suspecting(["mount_point", "partitions"]));
+            return Err(error.at_first_of(["mount_point", "partitions"]));
         }
         steps.push(Step::Unmount(holder.volume));
     }

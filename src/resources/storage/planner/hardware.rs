@@ -38,7 +38,7 @@ impl Disk {
             (None, _) => {
                 let mark = given(&self.serial).or(given(&self.id_path)).unwrap_or_default();
                 only("block device", mark, marked, |it| it.name.clone())
-                    .map_err(|error| Diagnostic::from(error).suspecting(["serial"]))
+                    .map_err(|error| Diagnostic::from(error).at_first_of(["serial"]))
             }
         }
     }
@@ -69,7 +69,7 @@ impl Disk {
             "{} had {attribute} = {then:?} at the plan, and has {now:?} now. Plan again.",
             device.name
         );
-        Err(Diagnostic::error("The disk has changed", detail).suspecting([attribute]))
+        Err(Diagnostic::error("The disk has changed", detail).at_first_of([attribute]))
     }
 
     /// The request that adds this disk to the inventory.
@@ -81,14 +81,14 @@ impl Disk {
                 "The machine has no block device {name:?}. Check the name, or give `id_path`, or \
                  `model` and `serial`, to add a disk that MAAS has not seen."
             );
-            return Err(Diagnostic::error("Unknown disk", detail).suspecting(["name"]));
+            return Err(Diagnostic::error("Unknown disk", detail).at_first_of(["name"]));
         }
         if new.size.is_none() {
             let detail = format!(
                 "The machine has no block device {name:?}, and none with this serial number or \
                  `id_path`. Check them, or give `size_gigabytes` to add a disk that MAAS has not seen."
             );
-            return Err(Diagnostic::error("Unknown disk", detail).suspecting(["size_gigabytes"]));
+            return Err(Diagnostic::error("Unknown disk", detail).at_first_of(["size_gigabytes"]));
         }
         Ok(api::BlockDeviceParams { block_size: new.block_size.or(Some(BLOCK_SIZE)), ..new })
     }
@@ -117,7 +117,7 @@ impl Disk {
             let blamed = [(&change.serial, "serial"), (&change.id_path, "id_path")];
             let blamed = blamed.into_iter().find(|(new, _)| new.is_some());
             let attribute = blamed.map_or("name", |(_, attribute)| attribute);
-            return Err(Diagnostic::error("This is another disk", detail).suspecting([attribute]));
+            return Err(Diagnostic::error("This is another disk", detail).at_first_of([attribute]));
         }
         namesake.map_or(Ok(change), |named| Err(two_disks(device, named)))
     }
@@ -147,7 +147,7 @@ fn two_disks(marked: &api::BlockDevice, named: &api::BlockDevice) -> Diagnostic 
          or the other.",
         marked.name, named.name
     );
-    Diagnostic::error("This describes two disks", detail).suspecting(["name"])
+    Diagnostic::error("This describes two disks", detail).at_first_of(["name"])
 }
 
 /// Refuses a `change` of anything but the name.
@@ -177,5 +177,5 @@ fn check_measured(device: &api::BlockDevice, change: &api::BlockDeviceParams) ->
         device.name,
         wrong.join("; "),
     );
-    Err(Diagnostic::error("The disk is not as described", detail).suspecting(attributes))
+    Err(Diagnostic::error("The disk is not as described", detail).at_first_of(attributes))
 }

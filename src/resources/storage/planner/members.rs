@@ -69,11 +69,11 @@ impl Seats {
         let mut goal: Vec<Seat> = Vec::new();
         for ((list, names), attribute) in declared.iter().enumerate().zip(LISTS) {
             for name in names.iter().flatten() {
-                let seat = self.seat(layout, list, name).map_err(|e| e.suspecting([attribute]))?;
+                let seat = self.seat(layout, list, name).map_err(|e| e.at_first_of([attribute]))?;
                 if goal.iter().any(|other| other.is_of(&seat)) {
                     let detail = format!("{name:?} is among the members twice. List it once.");
                     return Err(
-                        Diagnostic::error("Repeated member", detail).suspecting([attribute])
+                        Diagnostic::error("Repeated member", detail).at_first_of([attribute])
                     );
                 }
                 goal.push(seat);

@@ -7,7 +7,7 @@
 use maas::Status::{self, *};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
+pub enum Ownership {
     Ours,
     /// Nobody has deployed it since, as far as can be seen. It is kept, and never released.
     Unproven,
@@ -17,7 +17,7 @@ pub enum Standing {
 
 /// What the state knows of the machine, or what MAAS shows.
 #[derive(Clone, Copy, Debug)]
-pub struct Marks<'a> {
+pub struct Evidence<'a> {
     pub status: Status,
     pub owner: Option<&'a str>,
     pub deployment: Option<u64>,
@@ -30,40 +30,40 @@ pub struct Marks<'a> {
 
 pub const RELEASING: [Status; 2] = [Releasing, DiskErasing];
 
-pub fn judge(known: Marks, now: Marks) -> Standing {
+pub fn ownership_of(known: Evidence, now: Evidence) -> Ownership {
     // MAAS drops the owner of a machine that is marked broken.
     let same_owner = now.owner.is_none() || known.owner.is_none() || now.owner == known.owner;
     let same_deployment = now.deployment == known.deployment;
-    let either = |is_it, then| if is_it { then } else { Standing::Taken };
+    let either = |is_it, then| if is_it { then } else { Ownership::Taken };
     let is_provable = same_owner && (now.has_agent || !now.is_ephemeral);
-    let ours = if is_provable { Standing::Ours } else { Standing::Unproven };
+    let ours = if is_provable { Ownership::Ours } else { Ownership::Unproven };
     match now.status {
-        Ready | New | Commissioning | FailedCommissioning | Retired => Standing::Released,
+        Ready | New | Commissioning | FailedCommissioning | Retired => Ownership::Released,
         Releasing | DiskErasing | FailedReleasing | FailedDiskErasing => {
-            either(same_owner, Standing::Released)
+            either(same_owner, Ownership::Released)
         }
-        Other(_) | Missing | Reserved => Standing::Unproven,
+        Other(_) | Missing | Reserved => Ownership::Unproven,
         _ if now.has_agent => ours,
         // MAAS 3.7 keeps the last installation through a release and the next allocation.
         Allocated => either(!known.has_agent && known.status == Allocated && same_deployment, ours),
         Deploying | FailedDeployment => either(!known.has_agent && same_deployment, ours),
         _ if same_deployment && (now.deployment.is_some() || !known.has_agent) => ours,
-        _ if now.deployment.is_some() || !same_owner => Standing::Taken,
+        _ if now.deployment.is_some() || !same_owner => Ownership::Taken,
         // Marking a machine fixed forgets its installation, and an edit window ends that way.
         Deployed if !known.has_agent && now.owner.is_some() => ours,
-        _ => Standing::Unproven,
+        _ => Ownership::Unproven,
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Standing::*;
+    use super::Ownership::*;
     use super::*;
 
-    fn marks(status: Status, owner: &str, deployment: u64, has_agent: bool) -> Marks<'_> {
+    fn marks(status: Status, owner: &str, deployment: u64, has_agent: bool) -> Evidence<'_> {
         let (owner, deployment) = (Some(owner), Some(deployment));
         let (owner, deployment) = (owner.filter(|o| !o.is_empty()), deployment.filter(|d| *d > 0));
-        Marks { status, owner, deployment, has_agent, is_ephemeral: false }
+        Evidence { status, owner, deployment, has_agent, is_ephemeral: false }
     }
 
     #[test]
@@ -81,21 +81,25 @@ mod tests {
             ("rescued by another", marks(RescueMode, "you", 7, false), Unproven, Unproven),
         ];
         for (name, now, made, imported) in cases {
-            assert_eq!(judge(marks(Deployed, "me", 7, true), now), made, "{name}");
-            assert_eq!(judge(marks(Deployed, "me", 7, false), now), imported, "{name}, imported");
+            assert_eq!(ownership_of(marks(Deployed, "me", 7, true), now), made, "{name}");
+            assert_eq!(
+                ownership_of(marks(Deployed, "me", 7, false), now),
+                imported,
+                "{name}, imported"
+            );
         }
     }
 
     #[test]
     fn only_the_agent_name_proves_an_ephemeral_deployment_ours() {
-        let ephemeral = |marks| Marks { is_ephemeral: true, ..marks };
+        let ephemeral = |marks| Evidence { is_ephemeral: true, ..marks };
         let made = marks(Deployed, "me", 7, true);
-        assert_eq!(judge(made, ephemeral(made)), Ours);
+        assert_eq!(ownership_of(made, ephemeral(made)), Ours);
         for known in [made, marks(Deployed, "me", 7, false)] {
             // MAAS 3.7 keeps the earlier installation through a release, and 3.4 does not.
             for deployment in [7, 0] {
                 let now = ephemeral(marks(Deployed, "me", deployment, false));
-                assert_eq!(judge(known, now), Unproven);
+                assert_eq!(ownership_of(known, now), Unproven);
             }
         }
     }
@@ -105,7 +109,7 @@ mod tests {
         for (status, ..) in Status::KNOWN {
             for (owner, has_agent) in [("me", true), ("me", false), ("", true), ("you", true)] {
                 let known = marks(Deployed, "me", 7, has_agent);
-                assert_ne!(judge(known, marks(*status, owner, 8, false)), Ours, "{status}");
+                assert_ne!(ownership_of(known, marks(*status, owner, 8, false)), Ours, "{status}");
             }
         }
     }

@@ -1,25 +1,24 @@
 //! The directory in which a run shows that it is alive.
 
+use crate::Recovery;
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
-use super::Fleet;
-
-impl Fleet {
+impl Recovery<'_> {
     /// `None` without a home directory.
-    pub(super) fn recovery_dir(&self) -> Option<PathBuf> {
+    pub(crate) fn dir(self) -> Option<PathBuf> {
         let default = || {
             Some(dirs::state_dir().or_else(dirs::data_local_dir)?.join("terraform-provider-maas"))
         };
-        self.settings().recovery_dir.clone().or_else(default)
+        self.fleet.settings().recovery_dir.clone().or_else(default)
     }
 }
 
 /// Creates the directory, which only its owner may enter.
-pub(super) fn create(dir: &Path) -> io::Result<()> {
+pub(crate) fn create(dir: &Path) -> io::Result<()> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
     builder.mode(0o700);
@@ -27,7 +26,7 @@ pub(super) fn create(dir: &Path) -> io::Result<()> {
 }
 
 /// Options for a file that only its owner may read.
-pub(super) fn private() -> OpenOptions {
+pub(crate) fn private() -> OpenOptions {
     #[cfg_attr(not(unix), expect(unused_mut))]
     let mut options = File::options();
     #[cfg(unix)]

@@ -1,5 +1,6 @@
 //! Keeps the calls of one process from working on the same address or DNS name at once.
 
+use crate::Dns;
 use std::collections::HashMap;
 use std::sync::Mutex;
 
@@ -52,16 +53,18 @@ impl Claims {
     }
 }
 
-impl Fleet {
+impl Dns<'_> {
     /// Takes all of `subjects` at once.
-    pub(super) async fn claim(&self, subjects: Vec<Subject>, wanted: Use) -> Result<Claim> {
-        let claims = &self.shared.handovers.claims;
+    pub(super) async fn claim(self, subjects: Vec<Subject>, wanted: Use) -> Result<Claim> {
+        let claims = &self.fleet.shared.handovers.claims;
         loop {
             let freed = claims.freed.notified();
             if claims.try_take(&subjects, wanted) {
-                return Ok(Claim { fleet: self.clone(), subjects });
+                return Ok(Claim { fleet: self.fleet.clone(), subjects });
             }
-            self.wait(|| "another change to the same address or DNS name".into(), freed).await?;
+            self.fleet
+                .wait(|| "another change to the same address or DNS name".into(), freed)
+                .await?;
         }
     }
 }

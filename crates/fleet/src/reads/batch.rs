@@ -7,10 +7,10 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::locked;
+use crate::locked;
 
 /// Keeps the fixed cost of a list near a tenth of the whole, and the URL short.
-pub(super) const MAX_KEYS: usize = 100;
+pub(crate) const MAX_KEYS: usize = 100;
 /// Bounds on how long a batch waits for its next member. The lower is a tenth of what MAAS takes to
 /// read one machine.
 const MIN_QUIET: Duration = Duration::from_millis(24);
@@ -19,7 +19,7 @@ const MAX_QUIET: Duration = Duration::from_millis(80);
 const MAX_QUIET_PERIODS: u32 = 5;
 
 /// The first caller of a batch collects the others and sends the request for all of them.
-pub(super) struct Batcher<K, V> {
+pub(crate) struct Batcher<K, V> {
     state: Mutex<State<K, V>>,
 }
 

@@ -17,7 +17,7 @@ pub fn remember_write_only(cx: &Context, want: &Power) {
     cx.remember(WRITE_ONLY, given.contains(&true).then_some(given));
 }
 
-pub struct Seen {
+pub struct ObservedPower {
     pub machine: Arc<api::Machine>,
     pub power_type: String,
     pub address: Option<String>,
@@ -29,7 +29,7 @@ pub struct Seen {
     pub effective_power_type: String,
 }
 
-impl Seen {
+impl ObservedPower {
     /// With no configuration to go by.
     pub fn bare(machine: Arc<api::Machine>, held: &Bmc) -> Self {
         let shown = |key| Some(held.shown(key)).filter(|text| !text.is_empty());

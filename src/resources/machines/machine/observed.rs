@@ -17,7 +17,7 @@ const REWRITTEN: &str = "rewritten_bmc";
 const MAAS_ACCOUNT: &str = "maas";
 
 /// Its fields take the place of the machine's own.
-pub struct Seen {
+pub struct ObservedMachine {
     machine: Arc<api::Machine>,
     pub(super) hostname: String,
     pub(super) status: String,
@@ -46,7 +46,7 @@ pub struct Disk {
     size_gigabytes: i64,
 }
 
-impl std::ops::Deref for Seen {
+impl std::ops::Deref for ObservedMachine {
     type Target = api::Machine;
 
     fn deref(&self) -> &api::Machine {
@@ -54,7 +54,7 @@ impl std::ops::Deref for Seen {
     }
 }
 
-impl Seen {
+impl ObservedMachine {
     /// With no configuration to go by. In an edit window, MAAS's status and power are not its own.
     pub fn bare(machine: Arc<api::Machine>, is_in_window: bool) -> Self {
         let boot_mac = machine.boot_interface.as_ref().map(|nic| nic.mac_address.clone());

@@ -24,7 +24,7 @@ pub struct KnownDisk {
 
 impl Hardware {
     /// `None` while commissioning is still finding it out.
-    pub(super) fn of(machine: &Machine) -> Option<Self> {
+    pub(crate) fn of(machine: &Machine) -> Option<Self> {
         let interfaces = machine.interface_set.iter().map(|it| {
             let mark = if it.r#type == "physical" { &it.mac_address } else { &it.r#type };
             (it.name.clone(), mark.clone())

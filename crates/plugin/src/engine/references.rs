@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::model::Target;
 use crate::schema::{Attribute, Mode, Schema};
-use crate::{Link, Object, Value};
+use crate::{Object, ResolvedRef, Value};
 
-type Table = BTreeMap<String, Vec<Link>>;
+type Table = BTreeMap<String, Vec<ResolvedRef>>;
 
 /// The links in `object`, by attribute name.
 pub fn table(attributes: &[Attribute], object: &Object) -> Table {
@@ -15,8 +15,8 @@ pub fn table(attributes: &[Attribute], object: &Object) -> Table {
     for attribute in attributes {
         for item in object.get(attribute.name).items() {
             let found = match (item, &attribute.block) {
-                (Value::Link(link), _) => {
-                    Table::from([(attribute.name.to_owned(), vec![Link::clone(link)])])
+                (Value::ResolvedRef(link), _) => {
+                    Table::from([(attribute.name.to_owned(), vec![ResolvedRef::clone(link)])])
                 }
                 (Value::Map(inner), Some(block)) => table(&block.attributes, inner),
                 _ => continue,
@@ -35,7 +35,7 @@ pub fn attach(attributes: &[Attribute], object: &Object, table: &Table) -> Objec
             let (mut links, spelling) =
                 (table.get(attribute.name).into_iter().flatten(), item.text());
             let link = links.find(|link| Some(&link.spelling) == spelling.as_ref());
-            link.map_or_else(|| item.clone(), |link| Value::Link(Arc::new(link.clone())))
+            link.map_or_else(|| item.clone(), |link| Value::ResolvedRef(Arc::new(link.clone())))
         }
     };
     let attached = |a: &Attribute| object.get(a.name).map_items(|item| attach_item(a, item));
@@ -43,15 +43,15 @@ pub fn attach(attributes: &[Attribute], object: &Object, table: &Table) -> Objec
 }
 
 /// `link`, spelled as `spelling`.
-pub fn spelled(link: &Link, spelling: &Value) -> Value {
+pub fn spelled(link: &ResolvedRef, spelling: &Value) -> Value {
     let spelling = spelling.text().unwrap_or_else(|| link.spelling.clone());
-    Value::Link(Arc::new(Link { spelling, ..link.clone() }))
+    Value::ResolvedRef(Arc::new(ResolvedRef { spelling, ..link.clone() }))
 }
 
 /// The references in `own`, each linked to its target in `observed` if that has it.
 pub fn bind(target: Target, own: &Value, observed: &Value) -> Value {
     own.map_items(|item| match observed.items().iter().find(|seen| target.same(item, seen)) {
-        Some(Value::Link(link)) => spelled(link, item),
+        Some(Value::ResolvedRef(link)) => spelled(link, item),
         _ => item.clone(),
     })
 }
@@ -60,7 +60,7 @@ pub fn bind(target: Target, own: &Value, observed: &Value) -> Value {
 pub fn respell(target: Target, own: &Value, observed: &Value) -> Value {
     observed.map_items(|seen| {
         match (seen, own.items().iter().find(|item| target.same(item, seen))) {
-            (Value::Link(link), Some(item)) => spelled(link, item),
+            (Value::ResolvedRef(link), Some(item)) => spelled(link, item),
             _ => seen.clone(),
         }
     })
@@ -68,7 +68,7 @@ pub fn respell(target: Target, own: &Value, observed: &Value) -> Value {
 
 pub fn identity(schema: &Schema, state: &Object) -> Option<Object> {
     let part = |attribute: &Attribute| match state.get(attribute.name) {
-        Value::Link(link) => Some(Value::String(link.id.clone())),
+        Value::ResolvedRef(link) => Some(Value::String(link.id.clone())),
         Value::Null => Some(Value::Null),
         // A name is no identity. The next read links it.
         _ if attribute.target.is_some() && attribute.mode != Mode::Computed => None,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::originals::Originals;
-use super::standing::{Marks, Standing, judge};
+use super::ownership::{Evidence, Ownership, ownership_of};
 use super::{Instance, describe};
 use crate::prelude::*;
 
@@ -11,9 +11,9 @@ use crate::prelude::*;
 const START_EVENT: &str = "start_event";
 
 #[derive(Clone)]
-pub struct Holding {
+pub struct AllocatedMachine {
     pub machine: Arc<api::Machine>,
-    pub standing: Standing,
+    pub ownership: Ownership,
     /// The machine's, except during another run's edit window.
     pub status: api::Status,
     pub owner: Option<String>,
@@ -29,11 +29,11 @@ pub struct Holding {
     pub originals: Originals,
 }
 
-impl Holding {
+impl AllocatedMachine {
     /// A machine that has just been allocated, or, without an agent name, imported.
     pub fn new(machine: Arc<api::Machine>, agent_name: Option<String>) -> Self {
         Self {
-            standing: Standing::Ours,
+            ownership: Ownership::Ours,
             status: machine.status,
             owner: machine.owner.clone(),
             has_agent: agent_name.is_some(),
@@ -118,20 +118,20 @@ impl Holding {
                 && (self.agent_name.is_some() || machine.owner.is_none());
         self.is_leaving = !has_agent && (is_down || is_cleared) && self.has_last_word(cx).await?;
         if self.is_leaving {
-            self.standing = if is_down { Standing::Released } else { Standing::Ours };
+            self.ownership = if is_down { Ownership::Released } else { Ownership::Ours };
             (self.status, self.has_agent, self.machine) = (machine.status, false, machine);
             return Ok(());
         }
         let is_noted =
             self.start_event.is_some() && last_start(cx, &machine).await? == self.start_event;
-        let known = Marks {
+        let known = Evidence {
             status: self.status,
             owner: self.owner.as_deref(),
             deployment: self.deployment,
             has_agent: self.agent_name.is_some(),
             is_ephemeral: false,
         };
-        let mut now = Marks {
+        let mut now = Evidence {
             status: machine.status,
             owner: machine.owner.as_deref(),
             deployment: machine.current_installation_result_id,
@@ -140,12 +140,13 @@ impl Holding {
             is_ephemeral: machine.is_ephemeral() && machine.status != Allocated && !is_noted,
         };
         let is_edited = matches!(machine.status, Testing | FailedTesting | Broken)
-            && cx.has_open_window(&machine);
+            && cx.windows().is_left_open(&machine);
         if is_edited {
             (now.status, now.owner) = (Deployed, now.owner.or(known.owner));
         }
-        (self.standing, self.status, self.has_agent) = (judge(known, now), now.status, has_agent);
-        if self.standing == Standing::Ours {
+        (self.ownership, self.status, self.has_agent) =
+            (ownership_of(known, now), now.status, has_agent);
+        if self.ownership == Ownership::Ours {
             self.deployment = now.deployment;
         }
         self.machine = machine;
@@ -176,17 +177,17 @@ impl Holding {
         use api::Status::*;
         let (name, status) = (describe(&self.machine), self.status);
         let owner = self.machine.owner.as_deref().unwrap_or("nobody");
-        let (summary, detail) = match self.standing {
-            Standing::Ours if matches!(status, Deployed | Deploying | Allocated) => return None,
-            Standing::Ours if status == FailedDeployment => {
+        let (summary, detail) = match self.ownership {
+            Ownership::Ours if matches!(status, Deployed | Deploying | Allocated) => return None,
+            Ownership::Ours if status == FailedDeployment => {
                 ("The deployment failed", "The instance is replaced.".to_owned())
             }
-            Standing::Ours => (
+            Ownership::Ours => (
                 "The machine is not running",
                 "The instance stays as it is. To deploy it again, apply with `-replace`."
                     .to_owned(),
             ),
-            Standing::Unproven => (
+            Ownership::Unproven => (
                 "The machine may no longer be this instance's",
                 format!(
                     "It is owned by {owner}, and MAAS no longer shows that this instance deployed \
@@ -195,15 +196,15 @@ impl Holding {
                      the machine is Deployed."
                 ),
             ),
-            Standing::Released if self.is_leaving => {
+            Ownership::Released if self.is_leaving => {
                 ("The release did not finish", "The next apply or destroy finishes it.".to_owned())
             }
-            Standing::Released => (
+            Ownership::Released => (
                 "The machine was released",
                 "The instance is replaced, and the machine gets its name, tags and links back."
                     .to_owned(),
             ),
-            Standing::Taken => (
+            Ownership::Taken => (
                 "The machine was taken by somebody else",
                 format!(
                     "It was released, and is now held by {owner}. The instance forgets it without \
@@ -228,14 +229,14 @@ async fn look(
     fresh: bool,
 ) -> fleet::Result<Option<(Arc<api::Machine>, bool)>> {
     if let Some(agent_name) = agent_name
-        && let Some(machine) = cx.held(id, agent_name).await?
+        && let Some(machine) = cx.allocations().held(id, agent_name).await?
     {
         return Ok(Some((machine, true)));
     }
     if fresh || agent_name.is_some() {
-        cx.forget_machine(id);
+        cx.machines().forget(id);
     }
-    match cx.machine(id).await {
+    match cx.machines().get(id).await {
         Ok(machine) => Ok(machine.map(|machine| (machine, false))),
         // Users always see their own machines. To any other key, a refusal says nothing.
         Err(fleet::Error::Maas(api::Error::NotAdmin { .. }))

@@ -5,12 +5,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::time::Instant;
 
-use super::window::OpenWindow;
-use super::{Error, locked};
+use crate::window::OpenWindow;
+use crate::{Error, locked};
 use maas::{Interface, Machine, PowerParameters};
 
 #[derive(Default)]
-pub(super) struct Slots(Mutex<HashMap<String, Arc<Slot>>>);
+pub(crate) struct Slots(Mutex<HashMap<String, Arc<Slot>>>);
 
 impl Slots {
     pub fn get(&self, system_id: &str) -> Arc<Slot> {
@@ -20,7 +20,7 @@ impl Slots {
 }
 
 #[derive(Default)]
-pub(super) struct Slot {
+pub(crate) struct Slot {
     pub system_id: String,
     /// Held by whoever writes to the machine.
     pub writing: Arc<tokio::sync::Mutex<()>>,
@@ -30,7 +30,7 @@ pub(super) struct Slot {
 }
 
 #[derive(Default)]
-pub(super) struct State {
+pub(crate) struct State {
     /// `None` inside once MAAS has said that the machine is gone.
     pub machine: Cached<Option<Arc<Machine>>>,
     pub power: Cached<PowerParameters>,
@@ -66,7 +66,7 @@ impl Slot {
 }
 
 /// A value, good only if its read began after the last write ended.
-pub(super) struct Cached<T> {
+pub(crate) struct Cached<T> {
     read: Option<(Instant, T)>,
     written: Option<Instant>,
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::error::only;
-use super::{Fleet, Result};
+use crate::error::only;
+use crate::{Fleet, Result};
 use maas::{Domain, Fabric, IpRange, RackController, Space, Subnet, Vlan};
 
 /// These embed one another, so a write to any outdates them all.
@@ -13,7 +13,7 @@ const TOPOLOGY: &[&str] = &["fabrics", "vlans", "subnets", "ipranges", "spaces"]
 const DNS: &[&str] = &["domains", "dnsresources", "dnsresourcerecords"];
 
 #[derive(Default)]
-pub(super) struct Lists {
+pub(crate) struct Lists {
     fabrics: List<Fabric>,
     subnets: List<Subnet>,
     ranges: List<IpRange>,
@@ -46,17 +46,15 @@ pub struct Network<'a> {
     since: Option<Instant>,
 }
 
-impl Fleet {
-    pub fn network(&self) -> Network<'_> {
-        Network { fleet: self, since: None }
-    }
-}
-
 fn is_id(reference: &str, id: u64) -> bool {
     reference.trim().parse() == Ok(id)
 }
 
-impl Network<'_> {
+impl<'a> Network<'a> {
+    pub(crate) fn new(fleet: &'a Fleet) -> Self {
+        Self { fleet, since: None }
+    }
+
     /// The same, from reads that begin after this call: for a guard before a write.
     pub fn fresh(self) -> Self {
         Self { since: Some(Instant::now()), ..self }

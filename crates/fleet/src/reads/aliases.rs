@@ -13,13 +13,14 @@ use std::time::{Duration, SystemTime};
 
 use tokio::time::Instant;
 
-use super::{locked, recovery_dir};
+use crate::locked;
+use crate::recovery::dir;
 
 /// No run goes this long without a write, so such a file is left over.
 const ABANDONED_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
 
 /// Empty if there is nowhere to keep the file. Then nothing that was read can be trusted later.
-pub(super) struct Aliases(Option<Mutex<Tally>>);
+pub(crate) struct Aliases(Option<Mutex<Tally>>);
 
 struct Tally {
     file: File,
@@ -29,7 +30,7 @@ struct Tally {
 }
 
 /// Where the aliases' files may be, the best place first.
-pub(super) fn folders() -> impl Iterator<Item = PathBuf> {
+pub(crate) fn folders() -> impl Iterator<Item = PathBuf> {
     // Not `recovery_dir` or the URL, in which two aliases of one MAAS may differ.
     let terraforms = std::env::var_os("TF_DATA_DIR").unwrap_or_else(|| ".terraform".into());
     let places = dirs::cache_dir().into_iter().chain([terraforms.into()]);
@@ -64,10 +65,10 @@ impl Aliases {
 
 impl Tally {
     fn open(dir: &Path) -> io::Result<Self> {
-        recovery_dir::create(dir)?;
+        dir::create(dir)?;
         let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(std::env::current_dir()?);
         let path = dir.join(format!("{hash:016x}"));
-        let file = recovery_dir::private().create(true).read(true).append(true).open(&path)?;
+        let file = dir::private().create(true).read(true).append(true).open(&path)?;
         // Both only keep the directory tidy, so neither has to succeed.
         let _ = file.set_modified(SystemTime::now());
         for other in fs::read_dir(dir)?.flatten().filter(|other| other.path() != path) {

@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::sync::{Notify, oneshot};
 use tokio::time::{Instant, sleep_until};
 
-use super::error::label;
 use super::machines::Listed;
-use super::{Fleet, Result, locked};
+use crate::error::label;
+use crate::{Fleet, Result, locked};
 use maas::{Machine, MachineFilter, Status};
 
 /// The least time between two requests.
@@ -24,7 +24,7 @@ const ROLL_CALL_SIZE: usize = 20;
 const REQUEST_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub(super) struct Poller {
+pub(crate) struct Waiters {
     state: Mutex<State>,
     joined: Notify,
 }
@@ -54,11 +54,17 @@ struct Round {
     during: Vec<Status>,
 }
 
-impl Fleet {
+/// Waits for a machine's status to change.
+#[derive(Clone, Copy)]
+pub struct Poller<'a> {
+    pub(crate) fleet: &'a Fleet,
+}
+
+impl Poller<'_> {
     /// Waits until the machine's status is none of `during`, and gives the machine as it is then.
     /// Only reads that begin after this call count. Fails if the machine is deleted.
-    pub async fn wait_while(&self, system_id: &str, during: &[Status]) -> Result<Arc<Machine>> {
-        let (slot, poller) = (self.slot(system_id), &self.shared.poller);
+    pub async fn wait_while(self, system_id: &str, during: &[Status]) -> Result<Arc<Machine>> {
+        let (slot, poller) = (self.fleet.machines().slot(system_id), &self.fleet.shared.poller);
         let what = || {
             let last = slot.state().machine.last().cloned().flatten();
             let name = last.as_deref().map_or_else(|| system_id.to_owned(), label);
@@ -68,9 +74,9 @@ impl Fleet {
             format!("machine {name} to leave {during}{error}")
         };
         loop {
-            let machine = match self.wait(what, self.enlist(system_id, during)).await? {
+            let machine = match self.fleet.wait(what, self.enlist(system_id, during)).await? {
                 Ok(Some(machine)) => machine,
-                _ => self.reread(&slot).await?,
+                _ => self.fleet.machines().reread(&slot).await?,
             };
             if !during.contains(&machine.status) {
                 // Hardware that was busy may have changed the BMC's settings too.
@@ -80,24 +86,21 @@ impl Fleet {
         }
     }
 
-    fn enlist(
-        &self,
-        system_id: &str,
-        during: &[Status],
-    ) -> oneshot::Receiver<Option<Arc<Machine>>> {
+    fn enlist(self, system_id: &str, during: &[Status]) -> oneshot::Receiver<Option<Arc<Machine>>> {
         let (wake, woken) = oneshot::channel();
         let (system_id, during, now) = (system_id.to_owned(), during.to_vec(), Instant::now());
-        let mut state = locked(&self.shared.poller.state);
+        let mut state = locked(&self.fleet.shared.poller.state);
         state.waiters.push(Waiter { system_id, during, since: now, due: now, seen: now, wake });
         if !std::mem::replace(&mut state.running, true) {
-            tokio::spawn(self.clone().poll());
+            let fleet = self.fleet.clone();
+            tokio::spawn(async move { fleet.poller().poll().await });
         }
-        self.shared.poller.joined.notify_one();
+        self.fleet.shared.poller.joined.notify_one();
         woken
     }
 
     async fn poll(self) {
-        let poller = &self.shared.poller;
+        let poller = &self.fleet.shared.poller;
         let mut last_roll_call = Instant::now();
         loop {
             let Some(due) = locked(&poller.state).next_due() else { return };
@@ -109,21 +112,24 @@ impl Fleet {
             let Some(round) = locked(&poller.state).next_round(began, &mut last_roll_call) else {
                 continue;
             };
-            let reply = self.detached(REQUEST_TIME).ask(&round).await;
-            locked(&poller.state).settle(&round, began, reply);
+            let reply = self.fleet.detached(REQUEST_TIME).poller().ask(&round).await;
+            locked(&poller.state).wake_waiters(&round, began, reply);
         }
     }
 
-    async fn ask(&self, round: &Round) -> maas::Result<Vec<Listed>> {
+    async fn ask(self, round: &Round) -> maas::Result<Vec<Listed>> {
         if let [system_id] = &round.ids[..] {
             let began = Instant::now();
-            let found = self.client.machines().find(system_id).await?.map(Arc::new);
-            let found = found.inspect(|machine| self.keep(began, machine));
+            let found = self.fleet.client.machines().find(system_id).await?.map(Arc::new);
+            let found = found.inspect(|machine| self.fleet.machines().keep(began, machine));
             let listed = |it: Arc<Machine>| Listed { summary: (&*it).into(), whole: Ok(it) };
             return Ok(Vec::from_iter(found.map(listed)));
         }
         let (id, not_status) = (round.ids.clone(), round.during.clone());
-        self.list_with(&self.client, &MachineFilter { id, not_status, ..Default::default() }).await
+        self.fleet
+            .machines()
+            .list_with(&self.fleet.client, &MachineFilter { id, not_status, ..Default::default() })
+            .await
     }
 }
 
@@ -157,7 +163,7 @@ impl State {
         Some(Round { ids, during })
     }
 
-    fn settle(&mut self, round: &Round, began: Instant, reply: maas::Result<Vec<Listed>>) {
+    fn wake_waiters(&mut self, round: &Round, began: Instant, reply: maas::Result<Vec<Listed>>) {
         self.last_error = reply.as_ref().err().cloned();
         if let Some(error) = &self.last_error {
             tracing::warn!("polling failed: {error}");
@@ -230,10 +236,10 @@ mod tests {
         let (mut state, now) = (State::default(), Instant::now());
         let mut woken = add(&mut state, "a".into(), Status::Deploying, now);
         let round = |during| Round { ids: vec!["a".into(), "b".into()], during };
-        state.settle(&round(vec![Status::Deploying]), now, Ok(vec![]));
-        state.settle(&round(vec![]), now, Err(maas::Error::TimedOut { last: None }));
+        state.wake_waiters(&round(vec![Status::Deploying]), now, Ok(vec![]));
+        state.wake_waiters(&round(vec![]), now, Err(maas::Error::TimedOut { last: None }));
         assert!(woken.try_recv().is_err());
-        state.settle(&round(vec![]), now, Ok(vec![]));
+        state.wake_waiters(&round(vec![]), now, Ok(vec![]));
         assert_eq!(woken.try_recv(), Ok(None));
     }
 }

@@ -4,11 +4,12 @@
 //! reserved for its own sake. Nothing in MAAS tells the two kinds apart, so callers say which
 //! are theirs.
 
+use crate::Dns;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fleet, Record, Result, Topic, Work};
+use crate::{Record, Result, Topic, Work};
 use maas::{DnsResource, DnsResourceParams, IpAddress};
 
 /// A reservation to free unless a DNS name has it.
@@ -22,11 +23,11 @@ impl Work for Vec<Disposal> {
     const KIND: &'static str = "disposal";
 }
 
-impl Fleet {
+impl Dns<'_> {
     /// Updates a claimed DNS name. Of the addresses that it drops, it frees those in `frees` that
     /// nothing else uses.
-    pub async fn update_dns_name(
-        &self,
+    pub async fn update_name(
+        self,
         name: &DnsResource,
         params: &DnsResourceParams,
         frees: &BTreeSet<String>,
@@ -35,21 +36,21 @@ impl Fleet {
         let dropped =
             name.ip_addresses.iter().filter(|it| frees.contains(&it.ip) && !stays(&it.ip));
         let dropped = Vec::from_iter(dropped.cloned());
-        let update = async { Ok(self.client.dns_resources().update(name.id, params).await?) };
+        let update = async { Ok(self.fleet.client.dns_resources().update(name.id, params).await?) };
         self.disposing(&dropped, update).await
     }
 
     /// Frees those of the claimed addresses that no DNS name has, and nothing else uses.
-    pub async fn free_reservations(&self, addresses: &[String]) -> Result<()> {
+    pub async fn free_reservations(self, addresses: &[String]) -> Result<()> {
         let mut held = Vec::new();
         for address in addresses {
-            held.extend(self.client.ip_addresses().list_own(Some(address)).await?);
+            held.extend(self.fleet.client.ip_addresses().list_own(Some(address)).await?);
         }
         self.disposing(&held, async { Ok(()) }).await
     }
 
     async fn disposing<T>(
-        &self,
+        self,
         held: &[IpAddress],
         write: impl Future<Output = Result<T>>,
     ) -> Result<T> {
@@ -61,21 +62,21 @@ impl Fleet {
         if disposals.is_empty() {
             return write.await;
         }
-        let record = self.begin(Topic::of(()), disposals).await?;
+        let record = self.fleet.recovery().begin(Topic::of(()), disposals).await?;
         let outcome = write.await;
-        self.detached(super::RESTORE_TIME).dispose(record).await?;
+        self.fleet.detached(super::RESTORE_TIME).dns().dispose(record).await?;
         outcome
     }
 
-    pub(super) async fn finish_disposals(&self) -> Result<()> {
-        while let Some(record) = self.resume(None, |_| true).await? {
+    pub(super) async fn finish_disposals(self) -> Result<()> {
+        while let Some(record) = self.fleet.recovery().resume(None, |_| true).await? {
             self.dispose(record).await?;
         }
         Ok(())
     }
 
-    async fn dispose(&self, record: Record<Vec<Disposal>>) -> Result<()> {
-        let (names, reservations) = (self.dns_names().await?, self.client.ip_addresses());
+    async fn dispose(self, record: Record<Vec<Disposal>>) -> Result<()> {
+        let (names, reservations) = (self.names().await?, self.fleet.client.ip_addresses());
         for Disposal { address, created } in record.iter() {
             if names.iter().any(|name| name.addresses().contains(address)) {
                 continue;

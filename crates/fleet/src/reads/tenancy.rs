@@ -9,7 +9,9 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fleet, Hardware, Result, aliases, locked, recovery_dir};
+use super::aliases;
+use crate::recovery::dir;
+use crate::{Fleet, Hardware, Result, locked};
 use maas::{Machine, Status, parse_mac};
 
 /// A machine, and who uses it for what.
@@ -31,7 +33,7 @@ enum Line {
 }
 
 #[derive(Default)]
-pub(super) struct Tenancies(Mutex<Known>);
+pub(crate) struct Noted(Mutex<Known>);
 
 #[derive(Default)]
 struct Known {
@@ -83,13 +85,19 @@ fn fold(reference: &str) -> String {
     parse_mac(reference).unwrap_or_else(|| reference.trim().trim_end_matches('.').to_lowercase())
 }
 
-impl Fleet {
+/// Tells who had a machine before this run changed it.
+#[derive(Clone, Copy)]
+pub struct Tenancies<'a> {
+    pub(crate) fleet: &'a Fleet,
+}
+
+impl Tenancies<'_> {
     /// The machine that `reference` names, as it is unless this run has written to it.
-    pub async fn tenancy(&self, reference: &str) -> Result<Option<Tenancy>> {
+    pub async fn get(self, reference: &str) -> Result<Option<Tenancy>> {
         if let Some(earlier) = self.noted_by_name(reference).await {
             return Ok(Some(earlier));
         }
-        let machine = self.identify(reference).await?;
+        let machine = self.fleet.lookup().identify(reference).await?;
         // A write may have begun during the read.
         let earlier = self.noted_by_name(reference).await;
         let now = |it: &Machine| self.noted_by_id(it).unwrap_or_else(|| self.tenancy_of(it));
@@ -97,57 +105,61 @@ impl Fleet {
     }
 
     /// Whether another user has the machine, unless an alias in this run has allocated it since.
-    pub fn is_anothers(&self, tenancy: &Tenancy) -> bool {
-        let me = self.shared.user.get().map(|user| &user.username);
+    pub fn is_anothers(self, tenancy: &Tenancy) -> bool {
+        let me = self.fleet.shared.user.get().map(|user| &user.username);
         tenancy.user.is_some()
             && tenancy.owner.as_ref().is_some_and(|owner| Some(owner) != me)
-            && !locked(&self.shared.tenancies.0).catch_up().allocated.contains(&tenancy.system_id)
+            && !locked(&self.fleet.shared.tenancies.0)
+                .catch_up()
+                .allocated
+                .contains(&tenancy.system_id)
     }
 
     /// Keeps the tenancy of a machine that is about to be written to.
-    pub(super) fn note_tenancy(&self, machine: &Machine) {
+    pub(crate) fn note(self, machine: &Machine) {
         if self.noted_by_id(machine).is_some() {
             return;
         }
         let macs = machine.interface_set.iter().map(|interface| &interface.mac_address);
         let names = [&machine.system_id, &machine.hostname, &machine.fqdn].into_iter().chain(macs);
-        let (url, names) = (self.client.url().to_owned(), names.map(|name| fold(name)).collect());
+        let (url, names) =
+            (self.fleet.client.url().to_owned(), names.map(|name| fold(name)).collect());
         self.share(Line::Before { url, names, tenancy: self.tenancy_of(machine) });
     }
 
-    pub(super) fn note_allocation(&self, machine: &Machine) {
-        self.note_tenancy(machine);
+    pub(crate) fn note_allocation(self, machine: &Machine) {
+        self.note(machine);
         self.share(Line::Allocated(machine.system_id.clone()));
     }
 
-    fn share(&self, line: Line) {
+    fn share(self, line: Line) {
         if let Some((path, json)) = shared_file().zip(serde_json::to_string(&line).ok()) {
-            let file = recovery_dir::private().create(true).append(true).open(path);
+            let file = dir::private().create(true).append(true).open(path);
             if let Err(error) = file.and_then(|mut file| file.write_all((json + "\n").as_bytes())) {
                 tracing::warn!("cannot tell other provider aliases who had a machine: {error}");
             }
         }
-        locked(&self.shared.tenancies.0).add(line);
+        locked(&self.fleet.shared.tenancies.0).add(line);
     }
 
     /// Each tenancy that was noted under this name, the earliest first, with the alias's URL.
-    fn noted(&self, name: &str) -> Vec<(String, Tenancy)> {
-        let mut known = locked(&self.shared.tenancies.0);
+    fn noted(self, name: &str) -> Vec<(String, Tenancy)> {
+        let mut known = locked(&self.fleet.shared.tenancies.0);
         known.catch_up().by_name.get(&fold(name)).cloned().unwrap_or_default()
     }
 
     /// System ids are random, so one that two URLs share is one machine's.
-    fn noted_by_id(&self, machine: &Machine) -> Option<Tenancy> {
+    fn noted_by_id(self, machine: &Machine) -> Option<Tenancy> {
         let mut noted = self.noted(&machine.system_id).into_iter().map(|(_, tenancy)| tenancy);
         noted.find(|tenancy| tenancy.system_id == machine.system_id)
     }
 
     /// Two servers may use one name, and one server may have two URLs. So what an alias noted under
     /// another URL counts if this server has that machine.
-    async fn noted_by_name(&self, name: &str) -> Option<Tenancy> {
+    async fn noted_by_name(self, name: &str) -> Option<Tenancy> {
         for (url, tenancy) in self.noted(name) {
-            if url == self.client.url()
-                || matches!(self.machine(&tenancy.system_id).await, Ok(Some(_)))
+            if url == self.fleet.client.url()
+                || matches!(self.fleet.machines().get(&tenancy.system_id).await, Ok(Some(_)))
             {
                 return Some(tenancy);
             }
@@ -155,18 +167,18 @@ impl Fleet {
         None
     }
 
-    fn tenancy_of(&self, machine: &Machine) -> Tenancy {
+    fn tenancy_of(self, machine: &Machine) -> Tenancy {
         use Status::*;
-        let me = self.shared.user.get().map(|user| user.username.as_str());
+        let me = self.fleet.shared.user.get().map(|user| user.username.as_str());
         // MAAS 3.4 drops the owner for a moment in an edit window, which only the owner can open.
-        let is_edited = self.has_open_window(machine);
+        let is_edited = self.fleet.windows().is_left_open(machine);
         let owner = machine.owner.as_deref().or(me.filter(|_| is_edited));
         let by = owner.map(|owner| format!(" by {owner}")).unwrap_or_default();
         let user = match machine.status {
             Ready | New | Commissioning | FailedCommissioning | Retired | Releasing
             | DiskErasing => None,
             Testing | FailedTesting | Broken if !is_edited && machine.osystem.is_empty() => None,
-            Allocated if owner == me && self.is_allocating() => None,
+            Allocated if owner == me && self.fleet.allocations().is_allocating() => None,
             Allocated => Some(format!("allocated{by}")),
             _ => Some(match machine.current_installation_result_id {
                 Some(installation) => format!("deployed{by} (installation {installation})"),

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 pub use claims::Claim;
 use claims::{Claims, Subject, Use};
 
-use super::batch::Batcher;
-use super::{Error, Fleet, Life, Record, Result, Topic, Work};
+use crate::reads::batch::Batcher;
+use crate::{Error, Fleet, Life, Record, Result, Topic, Work};
 use maas::{DnsResource, DnsResourceParams};
 
 /// For putting addresses back, which goes on after a timeout or an interruption.
@@ -30,13 +30,13 @@ pub(super) struct Handovers {
 
 /// A DNS name, and the addresses that it is to get back.
 #[derive(Clone, Serialize, Deserialize)]
-struct Loan {
+struct DetachedAddresses {
     id: u64,
     fqdn: String,
     addresses: Vec<String>,
 }
 
-impl Work for Vec<Loan> {
+impl Work for Vec<DetachedAddresses> {
     const KIND: &'static str = "handover";
 }
 
@@ -44,38 +44,48 @@ impl Work for Vec<Loan> {
 #[must_use]
 pub struct Detached {
     fleet: Fleet,
-    loans: Option<Record<Vec<Loan>>>,
+    taken_out: Option<Record<Vec<DetachedAddresses>>>,
     _names: Claim,
 }
 
-impl Fleet {
+/// Keeps DNS names whole while their addresses change hands.
+#[derive(Clone, Copy)]
+pub struct Dns<'a> {
+    pub(crate) fleet: &'a Fleet,
+}
+
+impl Dns<'_> {
     /// Waits for this process's other work on these addresses, and on the DNS name if one is given.
-    pub async fn claim_addresses(&self, addresses: &[String], fqdn: Option<&str>) -> Result<Claim> {
+    pub async fn claim_addresses(self, addresses: &[String], fqdn: Option<&str>) -> Result<Claim> {
         let addresses = addresses.iter().cloned().map(Subject::Address);
         let name = fqdn.map(|fqdn| Subject::Name(fqdn.to_ascii_lowercase()));
         self.claim(addresses.chain(name).collect(), Use::Sole).await
     }
 
     /// Waits for this process's other requests for the next free address.
-    pub async fn claim_next_free(&self) -> Result<Claim> {
+    pub async fn claim_next_free(self) -> Result<Claim> {
         self.claim(vec![Subject::NextFree], Use::Sole).await
     }
 
     /// Keeps this process's requests for the next free address away, so that after a kill none of
     /// them takes another reservation for its own.
-    pub async fn hold_off_next_free(&self) -> Result<Claim> {
+    pub async fn hold_off_next_free(self) -> Result<Claim> {
         self.claim(vec![Subject::NextFree], Use::Shared).await
     }
 
     /// Every DNS name, from a read that begins after this call. MAAS cannot filter them by address.
-    pub async fn dns_names(&self) -> Result<Arc<[DnsResource]>> {
+    pub async fn names(self) -> Result<Arc<[DnsResource]>> {
         let fetch = |_| async {
-            let listed = self.batch_client().dns_resources().list().await;
+            let listed = self.fleet.batch_client().dns_resources().list().await;
             listed.into_iter().map(|names| ((), names.into())).collect()
         };
-        match self.wait(|| "MAAS".into(), self.shared.handovers.lists.join((), fetch)).await? {
+        match self
+            .fleet
+            .wait(|| "MAAS".into(), self.fleet.shared.handovers.lists.join((), fetch))
+            .await?
+        {
             Some(names) => Ok(names),
-            None => Ok(self.client.dns_resources().list().await?.into()),
+            None => Ok(self.fleet.client.dns_resources().list().await?.into()),
         }
     }
 
@@ -83,8 +93,8 @@ impl Fleet {
     ///
     /// A release empties an AUTO link's address but leaves it in its names, which would still go
     /// with the link. Those of `interfaces` are dropped for good.
-    pub async fn detach(&self, addresses: &[String], interfaces: &[u64]) -> Result<Detached> {
-        let loan = |name: &DnsResource| {
+    pub async fn detach(self, addresses: &[String], interfaces: &[u64]) -> Result<Detached> {
+        let detached_from = |name: &DnsResource| {
             let is_hollow = name.ip_addresses.iter().any(|held| {
                 held.ip.is_empty()
                     && held.interface_set.iter().any(|nic| interfaces.contains(&nic.id))
@@ -92,23 +102,30 @@ impl Fleet {
             let mut taken = name.addresses();
             taken.retain(|address| addresses.contains(address));
             let is_affected = is_hollow || !taken.is_empty();
-            is_affected.then(|| Loan { id: name.id, fqdn: name.fqdn.clone(), addresses: taken })
+            is_affected.then(|| DetachedAddresses {
+                id: name.id,
+                fqdn: name.fqdn.clone(),
+                addresses: taken,
+            })
         };
-        let loans: Vec<Loan> = if addresses.is_empty() && interfaces.is_empty() {
+        let taken_out: Vec<DetachedAddresses> = if addresses.is_empty() && interfaces.is_empty() {
             Vec::new()
         } else {
-            self.dns_names().await?.iter().filter_map(loan).collect()
+            self.names().await?.iter().filter_map(detached_from).collect()
         };
-        let names = loans.iter().map(|loan| Subject::Name(loan.fqdn.to_ascii_lowercase()));
+        let names = taken_out
+            .iter()
+            .map(|detached_from| Subject::Name(detached_from.fqdn.to_ascii_lowercase()));
         let names = self.claim(names.collect(), Use::Shared).await?;
-        let loans = match loans.is_empty() {
+        let taken_out = match taken_out.is_empty() {
             true => None,
-            false => Some(self.begin(Topic::of(()), loans).await?),
+            false => Some(self.fleet.recovery().begin(Topic::of(()), taken_out).await?),
         };
-        let detached = Detached { fleet: self.clone(), loans, _names: names };
-        for loan in detached.loans.iter().flat_map(|loans| loans.iter()) {
-            let without = |held: &mut Vec<String>| held.retain(|it| !loan.addresses.contains(it));
-            if let Err(error) = self.edit_name(loan.id, without).await {
+        let detached = Detached { fleet: self.fleet.clone(), taken_out, _names: names };
+        for detached_from in detached.taken_out.iter().flat_map(|taken_out| taken_out.iter()) {
+            let without =
+                |held: &mut Vec<String>| held.retain(|it| !detached_from.addresses.contains(it));
+            if let Err(error) = self.edit_name(detached_from.id, without).await {
                 return detached.restore(Err(error)).await;
             }
         }
@@ -116,7 +133,7 @@ impl Fleet {
     }
 
     /// Runs `link`, and if only DNS names stand in its way, again once they have made room.
-    pub(super) async fn hand_over<T, F>(&self, address: &str, link: impl Fn() -> F) -> Result<T>
+    pub(super) async fn hand_over<T, F>(self, address: &str, link: impl Fn() -> F) -> Result<T>
     where
         F: Future<Output = Result<T>>,
     {
@@ -126,15 +143,15 @@ impl Fleet {
             Err(Error::Maas(refusal)) if refusal.is_taken() => refusal,
             outcome => return outcome,
         };
-        let reserved = self.client.ip_addresses().list_own(Some(address)).await?;
+        let reserved = self.fleet.client.ip_addresses().list_own(Some(address)).await?;
         if !reserved.iter().any(|held| held.interface_set.is_empty()) {
             return Err(refusal.into());
         }
         let detached = self.detach(&addresses, &[]).await?;
-        if detached.loans.is_none() {
+        if detached.taken_out.is_none() {
             return Err(refusal.into());
         }
-        let outcome = match self.client.ip_addresses().release(address).await {
+        let outcome = match self.fleet.client.ip_addresses().release(address).await {
             Ok(()) => link().await,
             Err(error) => Err(error.into()),
         };
@@ -142,55 +159,60 @@ impl Fleet {
     }
 
     /// The DNS names that a killed run has left short of an address.
-    pub async fn unfinished_handovers(&self) -> Result<Vec<String>> {
-        let describe = |loan: Loan| format!("{} ({})", loan.fqdn, loan.addresses.join(", "));
-        Ok(self.loans_up_to(Life::Dead).await?.map(describe).collect())
+    pub async fn unfinished_handovers(self) -> Result<Vec<String>> {
+        let describe = |detached_from: DetachedAddresses| {
+            format!("{} ({})", detached_from.fqdn, detached_from.addresses.join(", "))
+        };
+        Ok(self.detached_up_to(Life::Dead).await?.map(describe).collect())
     }
 
     /// Whether a run that may be dead has left the address out of a DNS name.
-    pub async fn is_on_loan(&self, address: &str) -> Result<bool> {
-        let mut loans = self.loans_up_to(Life::Unknown).await?;
-        Ok(loans.any(|loan| loan.addresses.iter().any(|it| it == address)))
+    pub async fn is_detached(self, address: &str) -> Result<bool> {
+        let mut taken_out = self.detached_up_to(Life::Unknown).await?;
+        Ok(taken_out.any(|detached_from| detached_from.addresses.iter().any(|it| it == address)))
     }
 
-    async fn loans_up_to(&self, life: Life) -> Result<impl Iterator<Item = Loan> + use<>> {
-        let left = self.left::<Vec<Loan>>(None).await?;
+    async fn detached_up_to(
+        self,
+        life: Life,
+    ) -> Result<impl Iterator<Item = DetachedAddresses> + use<>> {
+        let left = self.fleet.recovery().left::<Vec<DetachedAddresses>>(None).await?;
         Ok(left.into_iter().filter(move |it| it.life <= life).flat_map(|it| it.work))
     }
 
     /// Puts back what killed runs took out of DNS names, and frees what they left.
-    pub async fn finish_handovers(&self) -> Result<()> {
+    pub async fn finish_handovers(self) -> Result<()> {
         let _claim = self.claim(vec![Subject::Recovery], Use::Sole).await?;
-        while let Some(loans) = self.resume(None, |_| true).await? {
-            self.repay(loans).await?;
+        while let Some(taken_out) = self.fleet.recovery().resume(None, |_| true).await? {
+            self.reattach(taken_out).await?;
         }
         self.finish_disposals().await
     }
 
-    async fn repay(&self, loans: Record<Vec<Loan>>) -> Result<()> {
-        for loan in loans.iter() {
+    async fn reattach(self, taken_out: Record<Vec<DetachedAddresses>>) -> Result<()> {
+        for detached_from in taken_out.iter() {
             let with = |held: &mut Vec<String>| {
-                let missing = loan.addresses.iter().filter(|it| !held.contains(it));
+                let missing = detached_from.addresses.iter().filter(|it| !held.contains(it));
                 held.extend(missing.cloned().collect::<Vec<_>>());
             };
-            self.edit_name(loan.id, with).await.map_err(|cause| Error::Handover {
-                name: loan.fqdn.clone(),
-                addresses: loan.addresses.join(", "),
+            self.edit_name(detached_from.id, with).await.map_err(|cause| Error::Handover {
+                name: detached_from.fqdn.clone(),
+                addresses: detached_from.addresses.join(", "),
                 cause: Box::new(cause),
             })?;
         }
-        loans.finish().await
+        taken_out.finish().await
     }
 
     /// Changes the addresses of a DNS name, unless somebody has deleted it.
-    async fn edit_name(&self, id: u64, edit: impl FnOnce(&mut Vec<String>)) -> Result<()> {
+    async fn edit_name(self, id: u64, edit: impl FnOnce(&mut Vec<String>)) -> Result<()> {
         let _claim = self.claim(vec![Subject::List(id)], Use::Sole).await?;
-        let Some(name) = self.client.dns_resources().find(id).await? else { return Ok(()) };
+        let Some(name) = self.fleet.client.dns_resources().find(id).await? else { return Ok(()) };
         let mut addresses = name.addresses();
         edit(&mut addresses);
         if addresses.len() != name.ip_addresses.len() || addresses != name.addresses() {
             let params = DnsResourceParams { ip_addresses: Some(addresses), ..Default::default() };
-            self.client.dns_resources().update(id, &params).await?;
+            self.fleet.client.dns_resources().update(id, &params).await?;
         }
         Ok(())
     }
@@ -199,8 +221,8 @@ impl Fleet {
 impl Detached {
     /// Puts the addresses back whatever the `outcome` of the work in between, and passes that on.
     pub async fn restore<T, E: From<Error>>(self, outcome: Result<T, E>) -> Result<T, E> {
-        if let Some(loans) = self.loans {
-            self.fleet.detached(RESTORE_TIME).repay(loans).await?;
+        if let Some(taken_out) = self.taken_out {
+            self.fleet.detached(RESTORE_TIME).dns().reattach(taken_out).await?;
         }
         outcome
     }

@@ -1,18 +1,19 @@
 //! Which writes outdate what was read of every machine.
 
+use crate::Machines;
 use std::sync::{Arc, Mutex};
 
 use tokio::time::Instant;
 
 use super::aliases::Aliases;
-use super::{Fleet, locked};
+use crate::locked;
 use maas::Client;
 
 /// A machine's reply embeds these, and deleting one cascades into machines.
 const EMBEDDED: [&str; 7] =
     ["zones", "resourcepool", "domains", "fabrics", "vlans", "subnets", "spaces"];
 
-pub(super) struct Writes {
+pub(crate) struct Writes {
     pub aliases: Aliases,
     /// When this process last changed or deleted something [`EMBEDDED`].
     embedded: Mutex<Option<Instant>>,
@@ -36,10 +37,10 @@ impl Writes {
     }
 }
 
-impl Fleet {
+impl Machines<'_> {
     /// A read of a machine is good only if it began after this, and after `since`.
-    pub(super) fn horizon(&self, since: Option<Instant>) -> Option<Instant> {
-        let writes = &self.shared.writes;
+    pub(crate) fn horizon(self, since: Option<Instant>) -> Option<Instant> {
+        let writes = &self.fleet.shared.writes;
         since.max(writes.aliases.last_write()).max(*locked(&writes.embedded))
     }
 }

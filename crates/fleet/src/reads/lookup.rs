@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::batch::Batcher;
-use super::error::{label, only};
 use super::machines::readable;
-use super::{Fleet, Result, locked};
-use maas::{Interface, Machine, MachineFilter, parse_mac};
+use crate::error::{label, only};
+use crate::{Fleet, Result, locked};
+use maas::{Device, Interface, Machine, MachineFilter, parse_mac};
 
 /// The characters of the system ids that MAAS makes.
 const ID_ALPHABET: &str = "34678abcdefghkmnpqrstwxy";
@@ -15,7 +15,7 @@ const ID_LENGTH: usize = 6;
 
 /// A name that MAAS's lists can filter on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Name {
+pub(crate) enum Name {
     Host(String),
     Mac(String),
 }
@@ -67,7 +67,7 @@ impl Name {
 
 /// Which machines names have led to. Each is checked against the machine before it is used.
 #[derive(Default)]
-pub(super) struct Names {
+pub(crate) struct Names {
     known: Mutex<HashMap<Name, Vec<String>>>,
     asking: Mutex<HashMap<Name, Arc<tokio::sync::Mutex<()>>>>,
     hosts: Batcher<Name, Vec<Arc<Machine>>>,
@@ -92,48 +92,76 @@ pub fn may_be_id(text: &str) -> bool {
     plain && (text.len() == ID_LENGTH || (text.starts_with("node-") && text.len() > 36))
 }
 
-impl Fleet {
+/// Finds a machine or a device by any of its names.
+#[derive(Clone, Copy)]
+pub struct Lookup<'a> {
+    pub(crate) fleet: &'a Fleet,
+}
+
+impl Lookup<'_> {
     /// The machine with this system id, hostname, FQDN or MAC. Refuses a reference that fits two.
-    pub async fn find_machine(&self, reference: &str) -> Result<Option<Arc<Machine>>> {
+    pub async fn machine(self, reference: &str) -> Result<Option<Arc<Machine>>> {
         match self.identify(reference).await? {
-            Some(machine) => self.machine(&machine.system_id).await,
+            Some(machine) => self.fleet.machines().get(&machine.system_id).await,
             None => Ok(None),
         }
     }
 
+    /// The device with this system id, hostname, FQDN or MAC. Refuses a reference that fits two.
+    pub async fn device(self, reference: &str) -> Result<Option<Device>> {
+        let (reference, devices) = (reference.trim(), self.fleet.client.devices());
+        let mut matches = Vec::new();
+        for name in Name::readings(reference) {
+            if matches.is_empty() {
+                matches = devices.list(&Name::filter(std::slice::from_ref(&name))).await?;
+                matches.retain(|device| {
+                    name.fits(&device.hostname, &device.interface_set)
+                        && name.fits_domain(reference, &device.fqdn)
+                });
+            }
+        }
+        if may_be_id(reference) {
+            matches.retain(|device| device.system_id != reference);
+            matches.extend(devices.find(reference).await?);
+        }
+        only("device", reference, matches, |one| format!("{} ({})", one.hostname, one.system_id))
+    }
+
     /// The system id that a reference means. Interface edits do not make it read again.
-    pub async fn machine_id(&self, reference: &str) -> Result<Option<String>> {
+    pub async fn machine_id(self, reference: &str) -> Result<Option<String>> {
         Ok(self.identify(reference).await?.map(|machine| machine.system_id.clone()))
     }
 
     /// The machine with this short hostname, which is never taken for a system id.
-    pub async fn machine_by_hostname(&self, hostname: &str) -> Result<Option<Arc<Machine>>> {
+    pub async fn machine_by_hostname(self, hostname: &str) -> Result<Option<Arc<Machine>>> {
         self.only_named(hostname, Name::Host(hostname.to_owned())).await
     }
 
     /// The machine that has an interface with this MAC, in any spelling.
-    pub async fn machine_by_mac(&self, mac: &str) -> Result<Option<Arc<Machine>>> {
+    pub async fn machine_by_mac(self, mac: &str) -> Result<Option<Arc<Machine>>> {
         let Some(canonical) = parse_mac(mac) else { return Ok(None) };
         self.only_named(mac, Name::Mac(canonical)).await
     }
 
-    async fn only_named(&self, reference: &str, name: Name) -> Result<Option<Arc<Machine>>> {
+    async fn only_named(self, reference: &str, name: Name) -> Result<Option<Arc<Machine>>> {
         match only("machine", reference, self.named(&name).await?, |machine| label(machine))? {
-            Some(machine) => self.machine(&machine.system_id).await,
+            Some(machine) => self.fleet.machines().get(&machine.system_id).await,
             None => Ok(None),
         }
     }
 
-    pub(super) async fn identify(&self, reference: &str) -> Result<Option<Arc<Machine>>> {
+    pub(crate) async fn identify(self, reference: &str) -> Result<Option<Arc<Machine>>> {
         let reference = reference.trim();
-        let slot = may_be_id(reference).then(|| self.slot(reference));
+        let slot = may_be_id(reference).then(|| self.fleet.machines().slot(reference));
         let is_known_id = slot
             .as_ref()
             .is_some_and(|slot| slot.state().machine.last().is_some_and(Option::is_some));
         let mut matches = Vec::new();
         for name in Name::readings(reference) {
             // Asking whether a known id is also a hostname would double the cost of each reference.
-            if matches.is_empty() && !(is_known_id && self.shared.names.recall(&name).is_empty()) {
+            if matches.is_empty()
+                && !(is_known_id && self.fleet.shared.names.recall(&name).is_empty())
+            {
                 matches = self.named(&name).await?;
                 matches.retain(|machine| name.fits_domain(reference, &machine.fqdn));
             }
@@ -141,18 +169,19 @@ impl Fleet {
         let is_likely_id = is_known_id || reference.chars().all(|c| ID_ALPHABET.contains(c));
         if let Some(slot) = slot.filter(|_| is_likely_id || matches.is_empty()) {
             matches.retain(|machine| machine.system_id != reference);
-            matches.extend(self.machine_head(&slot).await?);
+            matches.extend(self.fleet.machines().head(&slot).await?);
         }
         only("machine", reference, matches, |machine| label(machine))
     }
 
-    async fn named(&self, name: &Name) -> Result<Vec<Arc<Machine>>> {
-        let names = &self.shared.names;
+    async fn named(self, name: &Name) -> Result<Vec<Arc<Machine>>> {
+        let names = &self.fleet.shared.names;
         let asking = locked(&names.asking).entry(name.clone()).or_default().clone();
-        let _asking = self.turn(&asking).await?;
+        let _asking = self.fleet.turn(&asking).await?;
         let mut known = Vec::new();
         for system_id in names.recall(name) {
-            known.extend(self.machine_head(&self.slot(&system_id)).await?);
+            known
+                .extend(self.fleet.machines().head(&self.fleet.machines().slot(&system_id)).await?);
         }
         let mut found = name.among(&known);
         if found.is_empty() {
@@ -163,9 +192,14 @@ impl Fleet {
         Ok(found)
     }
 
-    async fn ask_for(&self, name: &Name) -> Result<Vec<Arc<Machine>>> {
+    async fn ask_for(self, name: &Name) -> Result<Vec<Arc<Machine>>> {
         let fetch = |names: Vec<Name>| async move {
-            match self.list_with(&self.batch_client(), &Name::filter(&names)).await {
+            match self
+                .fleet
+                .machines()
+                .list_with(&self.fleet.batch_client(), &Name::filter(&names))
+                .await
+            {
                 // An unreadable machine may have any of the names, so then each asks by itself.
                 Ok(all) if all.iter().all(|listed| listed.whole.is_ok()) => {
                     let all = readable(all);
@@ -175,14 +209,16 @@ impl Fleet {
             }
         };
         let batcher = match name {
-            Name::Host(_) => &self.shared.names.hosts,
-            Name::Mac(_) => &self.shared.names.macs,
+            Name::Host(_) => &self.fleet.shared.names.hosts,
+            Name::Mac(_) => &self.fleet.shared.names.macs,
         };
-        if let Some(found) = self.wait(|| "MAAS".into(), batcher.join(name.clone(), fetch)).await? {
+        if let Some(found) =
+            self.fleet.wait(|| "MAAS".into(), batcher.join(name.clone(), fetch)).await?
+        {
             return Ok(found);
         }
         let filter = Name::filter(std::slice::from_ref(name));
-        let all = self.list_with(&self.client, &filter).await?.into_iter();
+        let all = self.fleet.machines().list_with(&self.fleet.client, &filter).await?.into_iter();
         Ok(name.among(&all.map(|listed| listed.whole).collect::<Result<Vec<_>, _>>()?))
     }
 }

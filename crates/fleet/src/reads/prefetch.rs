@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::OwnedMutexGuard;
 
-use super::{Fleet, locked, may_be_id};
+use crate::{Fleet, locked, may_be_id};
 
 /// How many ids a resource stores. Ten resources then nearly fill a list.
 const STORED: usize = 8;
@@ -17,7 +17,7 @@ const STORED: usize = 8;
 const FEW: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Companions(Mutex<State>);
+pub(crate) struct Queue(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -32,7 +32,7 @@ struct State {
 
 /// What a list reads of each machine.
 #[derive(Clone, Copy)]
-pub(super) enum Part {
+pub(crate) enum Part {
     Machine,
     Power,
 }
@@ -45,7 +45,7 @@ impl State {
         })
     }
 
-    /// Its predecessors, so that every machine is named about equally often.
+    /// Up to eight ids, mostly those asked for just before this one. This spreads the hints evenly.
     fn beside(&self, place: usize) -> Vec<String> {
         let near = self.asked.iter().enumerate().skip(place.saturating_sub(STORED));
         near.filter(|(at, _)| *at != place).take(STORED).map(|(_, id)| id.clone()).collect()
@@ -60,16 +60,22 @@ impl State {
     }
 }
 
-impl Fleet {
+/// Reads ahead the machines that a refresh is likely to ask for.
+#[derive(Clone, Copy)]
+pub struct Prefetch<'a> {
+    pub(crate) fleet: &'a Fleet,
+}
+
+impl Prefetch<'_> {
     /// Machines to store with the resource of this call. None if the call concerned no machine.
-    pub fn companions(&self) -> Vec<String> {
-        let beside = |place: &usize| locked(&self.shared.companions.0).beside(*place);
-        self.subject.get().map(beside).unwrap_or_default()
+    pub fn hints(self) -> Vec<String> {
+        let beside = |place: &usize| locked(&self.fleet.shared.prefetch.0).beside(*place);
+        self.fleet.subject.get().map(beside).unwrap_or_default()
     }
 
     /// Says that this run is likely to read these machines.
-    pub fn expect(&self, system_ids: &[String]) {
-        let mut state = locked(&self.shared.companions.0);
+    pub fn queue(self, system_ids: &[String]) {
+        let mut state = locked(&self.fleet.shared.prefetch.0);
         for system_id in system_ids.iter().take(STORED).filter(|id| may_be_id(id)) {
             if state.expected.insert(system_id.clone()) {
                 state.machines.push(system_id.clone());
@@ -79,30 +85,30 @@ impl Fleet {
     }
 
     /// Records that this call is about the machine.
-    pub(super) fn concerns(&self, system_id: &str) {
-        let place = locked(&self.shared.companions.0).place(system_id);
-        self.subject.get_or_init(|| place);
+    pub(crate) fn note_machine(self, system_id: &str) {
+        let place = locked(&self.fleet.shared.prefetch.0).place(system_id);
+        self.fleet.subject.get_or_init(|| place);
     }
 
-    pub(super) fn can_read_ahead(&self, part: Part) -> bool {
-        locked(&self.shared.companions.0).unread(part).is_some()
+    pub(crate) fn can_read_ahead(self, part: Part) -> bool {
+        locked(&self.fleet.shared.prefetch.0).unread(part).is_some()
     }
 
     /// Adds expected machines to `ids`, up to `most` in all. Until the result is dropped, whoever
     /// wants one of them waits and does not ask again.
-    pub(super) fn read_ahead(
-        &self,
+    pub(crate) fn read_ahead(
+        self,
         part: Part,
         ids: &mut Vec<String>,
         most: usize,
     ) -> Vec<OwnedMutexGuard<()>> {
-        let (mut state, mut turns) = (locked(&self.shared.companions.0), Vec::new());
+        let (mut state, mut turns) = (locked(&self.fleet.shared.prefetch.0), Vec::new());
         let Some(unread) = state.unread(part) else { return turns };
         unread.retain(|system_id| {
             if ids.len() >= most {
                 return true;
             }
-            let slot = self.slot(system_id);
+            let slot = self.fleet.machines().slot(system_id);
             let Ok(turn) = Arc::clone(&slot.reading).try_lock_owned() else { return true };
             let was_read = match part {
                 Part::Machine => slot.state().machine.last().is_some(),

@@ -1,11 +1,10 @@
 //! Machines and devices alike, as the owners of interfaces.
 
+use crate::Machines;
 use tokio::time::Instant;
 
-use super::error::only;
-use super::lookup::{Name, may_be_id};
 use super::slot::Slot;
-use super::{Fleet, Result};
+use crate::Result;
 use maas::{Device, Interface, Machine};
 
 /// The identity of a machine or a device.
@@ -32,44 +31,24 @@ impl From<Device> for Node {
     }
 }
 
-impl Fleet {
+impl Machines<'_> {
     /// The machine with this system id. `None` only if MAAS says that it is gone.
-    pub async fn machine_node(&self, system_id: &str) -> Result<Option<Node>> {
-        Ok(self.machine_head(&self.slot(system_id)).await?.as_deref().map(Node::from))
-    }
-
-    /// The device with this system id, hostname, FQDN or MAC. Refuses a reference that fits two.
-    pub async fn find_device(&self, reference: &str) -> Result<Option<Device>> {
-        let (reference, devices) = (reference.trim(), self.client.devices());
-        let mut matches = Vec::new();
-        for name in Name::readings(reference) {
-            if matches.is_empty() {
-                matches = devices.list(&Name::filter(std::slice::from_ref(&name))).await?;
-                matches.retain(|device| {
-                    name.fits(&device.hostname, &device.interface_set)
-                        && name.fits_domain(reference, &device.fqdn)
-                });
-            }
-        }
-        if may_be_id(reference) {
-            matches.retain(|device| device.system_id != reference);
-            matches.extend(devices.find(reference).await?);
-        }
-        only("device", reference, matches, |one| format!("{} ({})", one.hostname, one.system_id))
+    pub async fn node(self, system_id: &str) -> Result<Option<Node>> {
+        Ok(self.head(&self.slot(system_id)).await?.as_deref().map(Node::from))
     }
 
     /// The interfaces, read at most once between writes.
-    pub async fn interfaces(&self, node: &Node) -> Result<Vec<Interface>> {
+    pub async fn interfaces(self, node: &Node) -> Result<Vec<Interface>> {
         self.read_interfaces(&self.slot(&node.system_id), None).await
     }
 
     /// Out of the shared machine while that is good, else from a read at a fifth of its cost.
-    pub(super) async fn read_interfaces(
-        &self,
+    pub(crate) async fn read_interfaces(
+        self,
         slot: &Slot,
         since: Option<Instant>,
     ) -> Result<Vec<Interface>> {
-        let _reading = self.turn(&slot.reading).await?;
+        let _reading = self.fleet.turn(&slot.reading).await?;
         let cached = {
             let state = slot.state();
             let since = self.horizon(since).max(state.interfaces_written);
@@ -80,7 +59,7 @@ impl Fleet {
             return Ok(interfaces);
         }
         let began = Instant::now();
-        let interfaces = self.client.interfaces(&slot.system_id).list().await?;
+        let interfaces = self.fleet.client.interfaces(&slot.system_id).list().await?;
         slot.state().interfaces.store(began, interfaces.clone());
         Ok(interfaces)
     }

@@ -1,0 +1,180 @@
+//! The handle that each call gets: a connection, a deadline, and what the whole run shares.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use maas::{Client, WriteKey};
+use tokio::sync::{OnceCell, Semaphore};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::reads::{lookup, machines, network, outdated, poller, prefetch, slot, tenancy};
+use crate::{Error, Result, Topic, allocations, dns, power, recovery, window};
+
+/// The longest that a batch may take before its members ask by themselves.
+const BATCH_TIME: Duration = Duration::from_secs(120);
+
+/// The provider's arguments that concern machines.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub edit_deployed_machines: bool,
+    pub adopt_existing: bool,
+    pub erase_on_release: bool,
+    /// `None` for the user's state directory.
+    pub recovery_dir: Option<PathBuf>,
+    pub recovery_scope: Topic,
+    pub lease: Duration,
+    /// Whether nothing more can reach the state.
+    pub cli_is_gone: fn() -> bool,
+}
+
+/// One MAAS, as one call sees it: clones share everything but the deadline and the cancellation.
+#[derive(Clone)]
+pub struct Fleet {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) client: Client,
+    pub(crate) deadline: Instant,
+    pub(crate) cancel: CancellationToken,
+    /// When the call began.
+    pub(crate) began: Instant,
+    /// The first machine that the call asked for, by its place in the prefetch queue.
+    pub(crate) subject: Arc<OnceLock<usize>>,
+    pub(crate) creating: recovery::Creating,
+}
+
+/// What each service keeps for the whole run.
+pub(crate) struct Shared {
+    pub(crate) key: WriteKey,
+    pub(crate) store: recovery::Store,
+    pub(crate) settings: Settings,
+    pub(crate) slots: slot::Slots,
+    pub(crate) machine_batch: machines::Batch,
+    pub(crate) power_batch: power::Batch,
+    pub(crate) prefetch: prefetch::Queue,
+    pub(crate) names: lookup::Names,
+    pub(crate) lists: network::Lists,
+    pub(crate) poller: poller::Waiters,
+    pub(crate) open_windows: Arc<Semaphore>,
+    pub(crate) handovers: dns::Handovers,
+    pub(crate) allocations: allocations::State,
+    pub(crate) tenancies: tenancy::Noted,
+    pub(crate) user: OnceCell<maas::User>,
+    pub(crate) writes: Arc<outdated::Writes>,
+}
+
+impl Fleet {
+    /// Contacts nothing, and cannot until [`within`](Self::within) gives it a deadline.
+    pub fn new(client: Client, key: WriteKey, settings: Settings) -> Self {
+        let shared = Arc::new(Shared {
+            key,
+            store: recovery::Store::new(&client, &settings),
+            settings,
+            slots: slot::Slots::default(),
+            machine_batch: Default::default(),
+            power_batch: Default::default(),
+            prefetch: prefetch::Queue::default(),
+            names: lookup::Names::default(),
+            lists: network::Lists::default(),
+            poller: poller::Waiters::default(),
+            open_windows: Arc::new(Semaphore::new(window::MAX_OPEN)),
+            handovers: dns::Handovers::default(),
+            allocations: allocations::State::default(),
+            tenancies: tenancy::Noted::default(),
+            user: OnceCell::new(),
+            writes: outdated::Writes::watch(&client),
+        });
+        let (deadline, cancel) = (Instant::now(), CancellationToken::new());
+        let client = client.within(deadline, cancel.clone());
+        let (subject, creating) = Default::default();
+        Self { shared, client, deadline, cancel, began: deadline, subject, creating }
+    }
+
+    /// The same fleet for another call, with that call's deadline and cancellation.
+    pub fn for_call(&self, deadline: Instant, cancel: CancellationToken) -> Self {
+        let (subject, creating) = Default::default();
+        Self { began: Instant::now(), subject, creating, ..self.within(deadline, cancel) }
+    }
+
+    /// The same fleet, with this deadline and cancellation in place of any earlier ones.
+    pub fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
+        let client = self.client.within(deadline, cancel.clone());
+        Self {
+            shared: self.shared.clone(),
+            client,
+            deadline,
+            cancel,
+            began: self.began,
+            subject: self.subject.clone(),
+            creating: self.creating.clone(),
+        }
+    }
+
+    /// The same fleet for work that must go on after a timeout or an interruption, such as an undo.
+    pub fn detached(&self, time: Duration) -> Self {
+        self.within(Instant::now() + time, CancellationToken::new())
+    }
+
+    pub fn maas(&self) -> &Client {
+        &self.client
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.shared.settings
+    }
+
+    /// The user that the API key belongs to.
+    pub async fn username(&self) -> Result<&str> {
+        Ok(&self.user().await?.username)
+    }
+
+    pub async fn is_admin(&self) -> Result<bool> {
+        Ok(self.user().await?.is_superuser)
+    }
+
+    async fn user(&self) -> Result<&maas::User> {
+        Ok(self.shared.user.get_or_try_init(|| self.client.users().whoami()).await?)
+    }
+
+    /// The same fleet with a deadline at least `time` away.
+    pub fn at_least(&self, time: Duration) -> Self {
+        self.within(self.deadline.max(Instant::now() + time), self.cancel.clone())
+    }
+
+    /// The same fleet with a deadline at most `time` away.
+    pub(crate) fn at_most(&self, time: Duration) -> Self {
+        self.within(self.deadline.min(Instant::now() + time), self.cancel.clone())
+    }
+
+    pub(crate) fn with_priority(&self) -> Self {
+        Self { client: self.client.urgent(), ..self.clone() }
+    }
+
+    /// Waits for `event` until the deadline or the cancellation. `what` follows "waiting for".
+    pub(crate) async fn wait<T>(
+        &self,
+        what: impl FnOnce() -> String,
+        event: impl Future<Output = T>,
+    ) -> Result<T> {
+        tokio::select! {
+            biased;
+            () = self.cancel.cancelled() => Err(maas::Error::Cancelled.into()),
+            () = tokio::time::sleep_until(self.deadline) => Err(Error::TimedOut { what: what() }),
+            done = event => Ok(done),
+        }
+    }
+
+    /// Leaves half of the time for the single requests that tell each member what went wrong.
+    pub(crate) fn batch_client(&self) -> Client {
+        let left = self.deadline.saturating_duration_since(Instant::now());
+        self.at_most(BATCH_TIME.min(left / 2)).client
+    }
+
+    /// Waits for whoever is asking MAAS the same question.
+    pub(crate) async fn turn<'a, T>(
+        &self,
+        asking: &'a tokio::sync::Mutex<T>,
+    ) -> Result<tokio::sync::MutexGuard<'a, T>> {
+        self.wait(|| "MAAS".into(), asking.lock()).await
+    }
+}

@@ -1,0 +1,14 @@
+//! What a run reads from MAAS. Each answer is shared by all resources until a write outdates it.
+
+pub(crate) mod aliases;
+pub(crate) mod batch;
+pub(crate) mod hardware;
+pub(crate) mod lookup;
+pub(crate) mod machines;
+pub(crate) mod network;
+pub(crate) mod nodes;
+pub(crate) mod outdated;
+pub(crate) mod poller;
+pub(crate) mod prefetch;
+pub(crate) mod slot;
+pub(crate) mod tenancy;
