@@ -29,11 +29,11 @@ impl Backend for Maas {
     }
 
     fn prefetch_hints(&self) -> Vec<String> {
-        self.0.prefetch().hints()
+        self.0.prefetch().hints().iter().map(SystemId::to_string).collect()
     }
 
     fn queue_prefetch(&self, hints: &[String]) {
-        self.0.prefetch().queue(hints);
+        self.0.prefetch().queue(&Vec::from_iter(hints.iter().map(SystemId::new)));
     }
 
     fn origin(&self) -> String {
@@ -76,7 +76,7 @@ impl Backend for Maas {
         let Some(it) = self.tenancies().get(reference).await? else { return Ok(None) };
         Ok(Some(TargetState {
             is_anothers: self.tenancies().is_anothers(&it),
-            id: it.system_id,
+            id: it.system_id.to_string(),
             user: it.user,
         }))
     }

@@ -11,10 +11,15 @@ pub use crate::resources::common::names::{
 pub use crate::resources::common::spellings::{
     AsAddress as _, AsNetwork as _, Cidr, Ip, Mac, Text,
 };
+pub use crate::resources::common::vlan_or_none::VlanOrNone;
 pub use crate::resources::common::{Everything, listed_or, references as to, things};
 pub use fleet::Fleet;
 pub(crate) use maas as api;
-pub use plugin::model::{Computed, Draft, Id, Ref, Secret, Set, Writes as _};
+pub use maas::{
+    BlockDeviceId, DomainId, FabricId, Feature, InterfaceId, InterfaceKind, IpRangeId, IpRangeKind,
+    LinkId, LinkMode, PartitionId, PowerState, RaidId, SubnetId, SystemId, VlanId, VolumeGroupId,
+};
+pub use plugin::model::{Choice, Computed, Draft, Id, NumericId, Ref, Secret, Set, Writes as _};
 pub use plugin::ownership::Relation;
 pub use plugin::{
     At as _, Change, Diagnostic, Existing, Lifecycle, Listed, Model, Plan, Resource, Result,

@@ -148,10 +148,7 @@ impl Provider for ProviderBlock {
         let (client, write_key) = api::Client::new(config).map_err(blame)?;
         let fleet = Fleet::new(client, write_key, settings);
         // One cheap call, so that a wrong URL or key is one error here and not one per resource.
-        match fleet.detached(FIRST_CONTACT).username().await {
-            Ok(_) => Ok(Maas(fleet)),
-            Err(fleet::Error::Maas(error)) => Err(blame(error)),
-            Err(error) => Err(error.into()),
-        }
+        fleet.detached(FIRST_CONTACT).capabilities().username().await.map_err(blame)?;
+        Ok(Maas(fleet))
     }
 }

@@ -1,5 +1,5 @@
 use crate::prelude::*;
-use crate::resources::machines::switch::{self, OFF, ON, STOP_MODES};
+use crate::resources::machines::switch::{self, STOP_MODES};
 use crate::resources::machines::{self, bmc, label};
 use maas::Status;
 use plugin::Action;
@@ -49,10 +49,12 @@ impl Action<Maas> for PowerCycle {
             }
             switch::on(cx, &guard, &machine).await
         };
-        match switch::query(cx, &machine).await.at(Self::MACHINE)?.as_str() {
-            state @ (ON | OFF) => cycle(state == ON).await.map_err(|error| {
-                error.note(format!("{} may be off. Run the action again.", label(&machine)))
-            }),
+        match switch::query(cx, &machine).await.at(Self::MACHINE)? {
+            state @ (PowerState::On | PowerState::Off) => {
+                cycle(state == PowerState::On).await.map_err(|error| {
+                    error.note(format!("{} may be off. Run the action again.", label(&machine)))
+                })
+            }
             _ => Err(refusal(&machine, "its power state is not known")),
         }
     }

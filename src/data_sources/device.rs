@@ -7,8 +7,8 @@ pub struct Device {
     /// The device's hostname. Its FQDN, system id or a MAC address will do too.
     hostname: String,
     /// Its system id.
-    #[tf(from = it.system_id)]
-    id: Computed<String>,
+    #[tf(from = Id(&it.system_id))]
+    id: Computed<Id<SystemId>>,
     /// Its name in DNS.
     fqdn: Computed<String>,
     /// Its description.
@@ -34,7 +34,8 @@ pub struct Device {
 #[tf(reads = api::Interface)]
 struct Interface {
     /// Its id.
-    id: Computed<u64>,
+    #[tf(from = NumericId(it.id))]
+    id: Computed<NumericId<InterfaceId>>,
     /// Its name.
     name: Computed<String>,
     /// Its MAC address.

@@ -17,7 +17,8 @@ pub struct Devices {
 #[tf(reads = api::Device)]
 struct Entry {
     /// Its system id.
-    system_id: Computed<String>,
+    #[tf(from = Id(&it.system_id))]
+    system_id: Computed<Id<SystemId>>,
     /// Its hostname.
     hostname: Computed<String>,
 }

@@ -18,8 +18,8 @@ pub struct Machine {
     #[tf(from = it.boot_interface.as_ref().map_or("", |nic| &nic.mac_address))]
     pxe_mac_address: Option<Mac>,
     /// Its system id.
-    #[tf(from = it.system_id)]
-    id: Computed<String>,
+    #[tf(from = Id(&it.system_id))]
+    id: Computed<Id<SystemId>>,
     /// Its name in DNS.
     fqdn: Computed<String>,
     /// Its description.
@@ -59,6 +59,7 @@ pub struct Machine {
     /// Its power driver, such as `ipmi`.
     power_type: Computed<String>,
     /// The power state that MAAS last saw: `on`, `off`, `error` or `unknown`.
+    #[tf(from = it.power_state.to_string())]
     power_state: Computed<String>,
     /// The driver's settings as JSON, without passwords, tokens and keys. Null unless the key is
     /// an administrator's.
@@ -83,18 +84,20 @@ pub struct Machine {
 #[tf(reads = api::Interface)]
 struct Interface {
     /// Its id.
-    id: Computed<u64>,
+    #[tf(from = NumericId(it.id))]
+    id: Computed<NumericId<InterfaceId>>,
     /// Its name.
     name: Computed<String>,
     /// `physical`, `bond`, `vlan` or `bridge`.
+    #[tf(from = it.r#type.to_string())]
     r#type: Computed<String>,
     /// Its MAC address.
     mac_address: Computed<String>,
     /// The names of the interfaces under it.
     parents: Computed<Vec<String>>,
     /// The database id of its VLAN. Null if it is disconnected.
-    #[tf(from = it.vlan.as_ref().map(|vlan| vlan.id))]
-    vlan: Computed<u64>,
+    #[tf(from = it.vlan_id().map(NumericId))]
+    vlan: Computed<NumericId<VlanId>>,
     /// The VID of that VLAN.
     #[tf(from = it.vlan.as_ref().map(|vlan| vlan.vid))]
     vid: Computed<i64>,
@@ -117,7 +120,8 @@ struct Interface {
 #[tf(reads = api::BlockDevice)]
 struct Disk {
     /// Its id.
-    id: Computed<u64>,
+    #[tf(from = NumericId(it.id))]
+    id: Computed<NumericId<BlockDeviceId>>,
     /// Its name, such as `sda`.
     name: Computed<String>,
     /// Its path under `/dev/disk/by-id`.
@@ -150,12 +154,12 @@ impl std::ops::Deref for View {
 impl View {
     fn disks(&self) -> impl Iterator<Item = &api::BlockDevice> {
         let all = oldest_first(&self.blockdevice_set, |disk| disk.id);
-        all.into_iter().filter(|disk| disk.r#type == "physical")
+        all.into_iter().filter(|disk| disk.r#type == api::BlockDeviceKind::Physical)
     }
 }
 
 /// MAAS's own order can differ from one read to the next.
-fn oldest_first<T>(items: &[T], id: fn(&T) -> u64) -> Vec<&T> {
+fn oldest_first<T, K: Ord>(items: &[T], id: fn(&T) -> K) -> Vec<&T> {
     let mut items = Vec::from_iter(items);
     items.sort_by_key(|item| id(item));
     items

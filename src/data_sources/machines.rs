@@ -35,7 +35,8 @@ pub struct Machines {
 #[tf(reads = api::MachineSummary)]
 struct Entry {
     /// Its system id.
-    system_id: Computed<String>,
+    #[tf(from = Id(&it.system_id))]
+    system_id: Computed<Id<SystemId>>,
     /// Its hostname.
     hostname: Computed<String>,
     /// Its name in DNS.
@@ -58,7 +59,7 @@ struct Entry {
 
 fn status(name: &str) -> Result<api::Status> {
     api::Status::from_name(name).ok_or_else(|| {
-        let known: Vec<&str> = api::Status::KNOWN.iter().map(|(_, _, name)| *name).collect();
+        let known = Vec::from_iter(api::Status::known().map(|status| status.to_string()));
         let detail = format!("{name:?} is not one of: {}.", known.join(", "));
         Diagnostic::error("Invalid status", detail).at(Machines::STATUS)
     })

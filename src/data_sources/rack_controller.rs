@@ -7,8 +7,8 @@ pub struct RackController {
     /// The controller's hostname. Its FQDN or system id will do too.
     hostname: String,
     /// Its system id.
-    #[tf(from = it.system_id)]
-    id: Computed<String>,
+    #[tf(from = Id(&it.system_id))]
+    id: Computed<Id<SystemId>>,
     /// Its name in DNS.
     fqdn: Computed<String>,
     /// Its description.

@@ -20,7 +20,7 @@ pub struct RackControllers {
 #[tf(reads = api::RackController)]
 struct Controller {
     /// Its system id.
-    #[tf(from = it.system_id)]
+    #[tf(from = it.system_id.as_str())]
     id: Computed<String>,
     /// Its hostname.
     hostname: Computed<String>,
@@ -49,7 +49,7 @@ struct LinkedSubnet {
     vlan: Computed<i64>,
 }
 
-fn subnets(rack: &api::RackController) -> BTreeMap<u64, &api::Subnet> {
+fn subnets(rack: &api::RackController) -> BTreeMap<SubnetId, &api::Subnet> {
     let links = rack.interface_set.iter().flat_map(|interface| &interface.links);
     links.filter_map(|link| link.subnet.as_ref()).map(|subnet| (subnet.id, subnet)).collect()
 }

@@ -8,7 +8,8 @@ pub struct ResourcePool {
     /// The pool's name, or its id.
     name: String,
     /// The pool's id.
-    id: Computed<Id>,
+    #[tf(from = Id(it.id))]
+    id: Computed<Id<api::PoolId>>,
     /// Its description.
     description: Computed<String>,
 }

@@ -7,7 +7,8 @@ pub struct Subnet {
     /// The subnet's CIDR. Its id or name will do too.
     cidr: String,
     /// The subnet's id.
-    id: Computed<Id>,
+    #[tf(from = Id(it.id))]
+    id: Computed<Id<SubnetId>>,
     /// Its name.
     name: Computed<String>,
     /// Its description.
@@ -19,8 +20,8 @@ pub struct Subnet {
     #[tf(from = it.vlan.vid)]
     vid: Computed<i64>,
     /// The database id of its VLAN.
-    #[tf(from = it.vlan.id)]
-    vlan: Computed<u64>,
+    #[tf(from = NumericId(it.vlan.id))]
+    vlan: Computed<NumericId<VlanId>>,
     /// Its gateway, or `""`.
     #[tf(from = it.gateway_ip.clone().unwrap_or_default())]
     gateway_ip: Computed<String>,

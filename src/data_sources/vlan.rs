@@ -14,7 +14,8 @@ pub struct Vlan {
     #[tf(range = 0..=4094)]
     vid: Option<i64>,
     /// Its database id.
-    id: Computed<Id>,
+    #[tf(from = Id(it.id))]
+    id: Computed<Id<VlanId>>,
     /// Its name.
     #[tf(from = it.name.clone().unwrap_or_default())]
     name: Computed<String>,

@@ -8,7 +8,8 @@ pub struct Zone {
     /// The zone's name, or its id.
     name: String,
     /// The zone's id.
-    id: Computed<Id>,
+    #[tf(from = Id(it.id))]
+    id: Computed<Id<api::ZoneId>>,
     /// Its description.
     description: Computed<String>,
 }

@@ -12,6 +12,7 @@ use serde_json::json;
 
 use super::common::things;
 use super::instance::Originals;
+use maas::{IpRangeId, SystemId};
 use plugin::ownership::{Ledger, Relation, field, unreadable};
 use plugin::{Earlier, Result, Value};
 
@@ -41,7 +42,7 @@ pub fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
             let macs: Names = stored(earlier, "made_nics")?.unwrap_or_default();
             made.extend(macs.iter().map(things::nic));
         }
-        "subnet" => match stored::<Vec<u64>>(earlier, "ranges")? {
+        "subnet" => match stored::<Vec<IpRangeId>>(earlier, "ranges")? {
             Some(ids) => made.extend(ids.iter().map(things::range)),
             // Its ranges are then recognised by their ends, as after an import.
             None if !state.get("ip_ranges").is_empty() => ledger.set_own(Relation::Given),
@@ -97,7 +98,7 @@ pub fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
             if let Some(json) = state.get("put_back").text() {
                 let originals: Originals =
                     serde_json::from_str(&json).map_err(|why| unreadable(&ledger.object, why))?;
-                ledger.entries.extend(originals.entries(&text("id")));
+                ledger.entries.extend(originals.entries(&SystemId::new(text("id"))));
             }
         }
         _ => {}

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use crate::reads::batch::Batcher;
 use crate::reads::machines::readable;
 use crate::{Fleet, MachineGuard, Result, locked};
-use maas::{AllocateParams, Machine, MachineFilter};
+use maas::{AllocateParams, Machine, MachineFilter, SystemId};
 
 /// A system id and an agent name.
-type AllocationKey = (String, String);
+type AllocationKey = (SystemId, String);
 
 #[derive(Default)]
 pub(crate) struct State {
@@ -53,7 +53,11 @@ impl Allocations<'_> {
 
     /// The machine, from a new read, if it is held under this agent name. `None` does not say that
     /// it is gone.
-    pub async fn held(self, system_id: &str, agent_name: &str) -> Result<Option<Arc<Machine>>> {
+    pub async fn held(
+        self,
+        system_id: &SystemId,
+        agent_name: &str,
+    ) -> Result<Option<Arc<Machine>>> {
         let key = (system_id.to_owned(), agent_name.to_owned());
         let batched =
             self.fleet.shared.allocations.batch.join(key.clone(), |all| self.held_among(all));
@@ -67,7 +71,7 @@ impl Allocations<'_> {
     /// The reply does not say which agent name matched. Each is given to one machine only, so it
     /// was the machine's own, unless a stale holding names the same machine.
     async fn held_among(self, mut all: Vec<AllocationKey>) -> HashMap<AllocationKey, Arc<Machine>> {
-        let ids: Vec<String> = all.iter().map(|(id, _)| id.clone()).collect();
+        let ids: Vec<SystemId> = all.iter().map(|(id, _)| id.clone()).collect();
         all.retain(|(id, _)| ids.iter().filter(|other| *other == id).count() == 1);
         if all.is_empty() {
             return HashMap::new();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::error::label;
 use crate::window::{self, OpenWindow};
 use crate::{Error, Fleet, MachineGuard, Node, Refusal, Result};
-use maas::{Interface, Machine, Status};
+use maas::{Interface, Machine, Status, SystemId};
 
 /// How long an edit may take once it has begun to write.
 const EDIT_TIME: Duration = Duration::from_secs(120);
@@ -47,7 +47,7 @@ impl Windows<'_> {
     }
 
     /// Whether an edit would open a window, or why it would be refused. Writes nothing.
-    pub async fn is_needed(self, system_id: &str, kind: EditKind) -> Result<bool> {
+    pub async fn is_needed(self, system_id: &SystemId, kind: EditKind) -> Result<bool> {
         match self.fleet.machines().head(&self.fleet.machines().slot(system_id)).await? {
             Some(machine) if !self.is_left_open(&machine) => {
                 self.check_editable(&machine, kind).await
@@ -83,7 +83,7 @@ impl Windows<'_> {
     }
 
     /// What closing the machine's windows could not put back, each said once.
-    pub fn take_notices(self, system_id: &str) -> Vec<String> {
+    pub fn take_notices(self, system_id: &SystemId) -> Vec<String> {
         std::mem::take(&mut self.fleet.machines().slot(system_id).state().notices)
     }
 
@@ -114,7 +114,7 @@ impl Windows<'_> {
             return refuse(Refusal::NotEnabled);
         }
         if let Some(owner) = &machine.owner
-            && owner != self.fleet.username().await?
+            && owner != self.fleet.capabilities().username().await?
         {
             return refuse(Refusal::OtherOwner(owner.clone()));
         }

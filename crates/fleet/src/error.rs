@@ -1,7 +1,7 @@
 //! What can go wrong, and what to do about it.
 
 use explain::Explain;
-use maas::Status;
+use maas::{Status, SystemId};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -106,7 +106,7 @@ impl Error {
         matches!(self, Self::TimedOut { .. }) || self.maas().is_some_and(maas::Error::is_timed_out)
     }
 
-    pub(crate) fn gone(system_id: &str) -> Self {
+    pub(crate) fn gone(system_id: &SystemId) -> Self {
         maas::Error::Gone { reason: format!("machine {system_id} no longer exists") }.into()
     }
 }

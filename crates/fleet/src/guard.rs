@@ -9,7 +9,7 @@ use tokio::time::Instant;
 
 use crate::reads::slot::Slot;
 use crate::{Error, Fleet, Result, window};
-use maas::{Interface, Machine, MachineParams, MachineWriter, PowerParameters, Status};
+use maas::{Interface, Machine, MachineParams, MachineWriter, PowerParameters, Status, SystemId};
 
 /// Terraform plans a change again just before it applies it. What was read for that, after the last
 /// write, is not worth reading twice.
@@ -45,7 +45,7 @@ pub struct Locks<'a> {
 impl Locks<'_> {
     /// Waits for this process's other writers and for any run's edit window. A window that a dead
     /// run left open is closed first.
-    pub async fn take(self, system_id: &str) -> Result<MachineGuard> {
+    pub async fn take(self, system_id: &SystemId) -> Result<MachineGuard> {
         let slot = self.fleet.machines().slot(system_id);
         loop {
             let guard = self.hold(&slot).await?;
@@ -68,7 +68,7 @@ impl Locks<'_> {
 }
 
 impl MachineGuard {
-    pub fn system_id(&self) -> &str {
+    pub fn system_id(&self) -> &SystemId {
         &self.access.slot.system_id
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use maas::{Client, WriteKey};
-use tokio::sync::{OnceCell, Semaphore};
+use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -59,7 +59,6 @@ pub(crate) struct Shared {
     pub(crate) handovers: dns::Handovers,
     pub(crate) allocations: allocations::State,
     pub(crate) tenancies: tenancy::Noted,
-    pub(crate) user: OnceCell<maas::User>,
     pub(crate) writes: Arc<outdated::Writes>,
 }
 
@@ -81,7 +80,6 @@ impl Fleet {
             handovers: dns::Handovers::default(),
             allocations: allocations::State::default(),
             tenancies: tenancy::Noted::default(),
-            user: OnceCell::new(),
             writes: outdated::Writes::watch(&client),
         });
         let (deadline, cancel) = (Instant::now(), CancellationToken::new());
@@ -121,19 +119,6 @@ impl Fleet {
 
     pub fn settings(&self) -> &Settings {
         &self.shared.settings
-    }
-
-    /// The user that the API key belongs to.
-    pub async fn username(&self) -> Result<&str> {
-        Ok(&self.user().await?.username)
-    }
-
-    pub async fn is_admin(&self) -> Result<bool> {
-        Ok(self.user().await?.is_superuser)
-    }
-
-    async fn user(&self) -> Result<&maas::User> {
-        Ok(self.shared.user.get_or_try_init(|| self.client.users().whoami()).await?)
     }
 
     /// The same fleet with a deadline at least `time` away.

@@ -4,11 +4,11 @@ use crate::Dns;
 use std::net::IpAddr;
 
 use crate::{MachineGuard, Result};
-use maas::{Interface, Link, LinkParams, Linked};
+use maas::{Interface, InterfaceId, Link, LinkMode, LinkParams, Linked};
 
 impl MachineGuard {
     /// Adds a link to an interface and leaves its other links alone.
-    pub async fn add_link(&self, interface_id: u64, params: &LinkParams) -> Result<Linked> {
+    pub async fn add_link(&self, interface_id: InterfaceId, params: &LinkParams) -> Result<Linked> {
         let link = || async {
             let (before, writer) = (self.interfaces().await?, self.interface_writer());
             Ok(writer.interfaces().beside(&before).link_subnet(interface_id, params).await?)
@@ -20,7 +20,7 @@ impl MachineGuard {
     }
 
     /// Removes a link, and gives the interface as it is then. One that is gone counts as removed.
-    pub async fn remove_link(&self, interface_id: u64, link: &Link) -> Result<Interface> {
+    pub async fn remove_link(&self, interface_id: InterfaceId, link: &Link) -> Result<Interface> {
         let unlink = async {
             Ok(self.interface_writer().interfaces().unlink_subnet(interface_id, link.id).await?)
         };
@@ -45,14 +45,14 @@ impl Dns<'_> {
     /// Runs a `write` that makes these links go, each given with its interface's id.
     async fn keeping_names<T>(
         self,
-        links: &[(u64, &Link)],
+        links: &[(InterfaceId, &Link)],
         write: impl Future<Output = Result<T>>,
     ) -> Result<T> {
         let (mut addresses, mut hollow) = (Vec::new(), Vec::new());
         for (interface_id, link) in links {
             match &link.ip_address {
                 Some(address) => addresses.push(address.clone()),
-                None if link.mode == "auto" => hollow.push(*interface_id),
+                None if link.mode == LinkMode::Auto => hollow.push(*interface_id),
                 None => {}
             }
         }

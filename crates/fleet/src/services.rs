@@ -1,5 +1,7 @@
 //! The way from a [`Fleet`] to each of its services.
 
+use maas::Capabilities;
+
 use crate::{
     Allocations, Dns, Fleet, Locks, Lookup, Machines, Network, Poller, Power, Prefetch, Recovery,
     Tenancies, Windows,
@@ -8,6 +10,10 @@ use crate::{
 impl Fleet {
     pub fn allocations(&self) -> Allocations<'_> {
         Allocations { fleet: self }
+    }
+
+    pub fn capabilities(&self) -> Capabilities<'_> {
+        self.client.capabilities()
     }
 
     pub fn dns(&self) -> Dns<'_> {

@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::capabilities::Answers;
 use super::transport::Transport;
 use super::{Config, Error, Result};
 
@@ -14,6 +15,7 @@ use super::{Config, Error, Result};
 #[derive(Clone)]
 pub struct Client {
     pub(super) transport: Arc<Transport>,
+    pub(super) answers: Arc<Answers>,
     pub(super) deadline: Option<Instant>,
     pub(super) cancel: CancellationToken,
     pub(super) urgent: bool,
@@ -38,7 +40,14 @@ impl Client {
         let transport = Arc::new(Transport::new(&config)?);
         let cancel = CancellationToken::new();
         Ok((
-            Self { transport, deadline: None, cancel, urgent: false, is_gated: true },
+            Self {
+                transport,
+                answers: Arc::default(),
+                deadline: None,
+                cancel,
+                urgent: false,
+                is_gated: true,
+            },
             WriteKey(()),
         ))
     }

@@ -1,169 +1,157 @@
-//! Decoding of replies.
+//! Decodes replies into types that derive `Deserialize`.
 //!
 //! A field that is missing, or is of another type, makes its object unreadable. Read as empty or
 //! false, it would say that a bond is gone or that a machine is not locked. Fields that we do not
-//! know are ignored, and the functions in [`field`] mark those that MAAS may leave empty.
+//! know are ignored.
+//!
+//! serde reads a missing `Option` as `None`, unless the field has `deserialize_with`. So each
+//! `Option` that MAAS always sends names [`nullable`] or [`object_or_null`].
 
 use std::fmt;
 
+use serde::de::{DeserializeOwned, Error as _, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::error::Category;
+use serde_path_to_error::Segment;
 
-/// Where in a reply decoding stopped. It holds names of fields and no value, which could be secret.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Unreadable(Vec<&'static str>);
-
-impl Unreadable {
-    /// How its message starts, which tells it from serde's own.
-    pub(super) const OPENING: &str = "it has no usable ";
-
-    pub(super) fn within(mut self, field: &'static str) -> Self {
-        self.0.insert(0, field);
-        self
-    }
+/// Why a reply cannot be decoded. It holds no value from the reply, since that could be a secret.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Unreadable {
+    #[error("it ends too early")]
+    Truncated,
+    #[error("it is not JSON, or is nested over 128 levels deep")]
+    NotJson,
+    #[error("it is not what was asked for")]
+    OtherShape,
+    /// The names of the fields that lead to the fault, joined with dots.
+    #[error("it has no usable `{0}`")]
+    Field(String),
 }
 
-impl fmt::Display for Unreadable {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.as_slice() {
-            [] => write!(f, "{}object", Self::OPENING),
-            path => write!(f, "{}`{}`", Self::OPENING, path.join(".")),
+impl From<serde_json::Error> for Unreadable {
+    fn from(error: serde_json::Error) -> Self {
+        match error.classify() {
+            Category::Eof => Self::Truncated,
+            Category::Data => Self::OtherShape,
+            Category::Syntax | Category::Io => Self::NotJson,
         }
     }
 }
 
-pub type Decoded<T> = Result<T, Unreadable>;
-
-/// A value that can be taken from a reply.
-pub trait Decode: Sized {
-    fn decode(value: &Value) -> Decoded<Self>;
+impl From<serde_path_to_error::Error<serde_json::Error>> for Unreadable {
+    fn from(error: serde_path_to_error::Error<serde_json::Error>) -> Self {
+        let fields = error.path().iter().filter_map(|segment| match segment {
+            Segment::Map { key } => Some(key.as_str()),
+            _ => None,
+        });
+        // The path to a missing field ends at its object, and only the message names the field.
+        let message = error.inner().to_string();
+        let missing = message.strip_prefix("missing field `").and_then(|it| it.strip_suffix('`'));
+        let path = Vec::from_iter(fields.chain(missing)).join(".");
+        if path.is_empty() { Self::OtherShape } else { Self::Field(path) }
+    }
 }
 
-impl Decode for String {
-    fn decode(value: &Value) -> Decoded<Self> {
-        match value {
-            Value::String(text) => Ok(text.clone()),
-            Value::Number(number) => Ok(number.to_string()),
-            _ => Err(Unreadable::default()),
+/// What the body of a reply can be decoded into.
+pub trait Payload: Sized + Send + 'static {
+    fn from_body(body: &[u8]) -> Result<Self, Unreadable>;
+}
+
+impl<T: DeserializeOwned + Send + 'static> Payload for T {
+    fn from_body(body: &[u8]) -> Result<Self, Unreadable> {
+        // The syntax is checked first, so that a reply that was cut off is always seen as such.
+        from_value(&serde_json::from_slice(body)?)
+    }
+}
+
+/// A list without its stand-ins, such as the space `undefined`, which have the id -1.
+pub struct List<T>(pub Vec<T>);
+
+impl<T: DeserializeOwned + Send + 'static> Payload for List<T> {
+    fn from_body(body: &[u8]) -> Result<Self, Unreadable> {
+        let entries = each_entry(body, |entry| match entry.get("id").and_then(Value::as_i64) {
+            Some(-1) => Ok(None),
+            _ => from_value(entry).map(Some),
+        });
+        Ok(Self(entries?.into_iter().flatten().collect()))
+    }
+}
+
+pub fn from_value<T: DeserializeOwned>(value: &Value) -> Result<T, Unreadable> {
+    Ok(serde_path_to_error::deserialize(value)?)
+}
+
+/// Decodes a list one entry at a time. As a whole, the JSON of a large fleet takes gigabytes.
+pub fn each_entry<T>(
+    body: &[u8],
+    decode: fn(&Value) -> Result<T, Unreadable>,
+) -> Result<Vec<T>, Unreadable> {
+    let mut reader = serde_json::Deserializer::from_slice(body);
+    let entries = reader.deserialize_seq(Entries(decode))?;
+    reader.end()?;
+    entries.into_iter().collect()
+}
+
+struct Entries<T>(fn(&Value) -> T);
+
+impl<'de, T> Visitor<'de> for Entries<T> {
+    type Value = Vec<T>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a list")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Vec<T>, A::Error> {
+        let mut entries = Vec::new();
+        while let Some(entry) = list.next_element()? {
+            entries.push(self.0(&entry));
         }
+        Ok(entries)
     }
 }
 
-impl Decode for bool {
-    fn decode(value: &Value) -> Decoded<Self> {
-        let spelled = || value.as_str()?.to_ascii_lowercase().parse().ok();
-        value.as_bool().or_else(spelled).ok_or_else(Unreadable::default)
+/// For a field that holds an object or null.
+pub fn object_or_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    field: D,
+) -> Result<Option<T>, D::Error> {
+    Option::deserialize(field)
+}
+
+/// For a number that MAAS may write with a fraction, or as text.
+pub fn number<'de, D: Deserializer<'de>>(field: D) -> Result<i64, D::Error> {
+    convert(&Value::deserialize(field)?).ok_or_else(|| D::Error::custom("not a number"))
+}
+
+/// For a field that may be unset, which MAAS writes as null in one reply and as `""` in the next.
+pub fn nullable<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    field: D,
+) -> Result<T, D::Error> {
+    match Value::deserialize(field)? {
+        unset if unset.is_null() || unset == "" => Ok(T::default()),
+        value => convert(&value).ok_or_else(|| D::Error::custom("of another type")),
     }
 }
 
-impl Decode for i64 {
-    fn decode(value: &Value) -> Decoded<Self> {
-        // The cast saturates, which suits the size of an IPv6 range.
-        let whole = value.as_i64().or_else(|| value.as_f64().map(|number| number as i64));
-        whole.or_else(|| value.as_str()?.parse().ok()).ok_or_else(Unreadable::default)
-    }
+/// Reads what cannot be understood as unset. Only for a field that decides neither what exists nor
+/// what is safe.
+pub fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
+    field: D,
+) -> Result<T, D::Error> {
+    Ok(nullable(Value::deserialize(field)?).unwrap_or_default())
 }
 
-impl Decode for u64 {
-    fn decode(value: &Value) -> Decoded<Self> {
-        i64::decode(value)?.try_into().map_err(|_| Unreadable::default())
-    }
-}
-
-/// MAAS writes an unset value as null in one reply and as `""` in the next.
-impl<T: Decode> Decode for Option<T> {
-    fn decode(value: &Value) -> Decoded<Self> {
-        if value.is_null() || value == "" { Ok(None) } else { T::decode(value).map(Some) }
-    }
-}
-
-impl<T: Decode> Decode for Box<T> {
-    fn decode(value: &Value) -> Decoded<Self> {
-        T::decode(value).map(Box::new)
-    }
-}
-
-impl<T: Decode> Decode for Vec<T> {
-    fn decode(value: &Value) -> Decoded<Self> {
-        value.as_array().ok_or_else(Unreadable::default)?.iter().map(T::decode).collect()
-    }
-}
-
-/// The ways to read a field. Each gets `None` if the reply lacks it.
-pub(super) mod field {
-    use super::{Decode, Decoded, Unreadable, Value};
-
-    pub fn required<T: Decode>(value: Option<&Value>) -> Decoded<T> {
-        T::decode(value.ok_or_else(Unreadable::default)?)
-    }
-
-    /// For a field that MAAS's database lets be null, where that means empty.
-    pub fn nullable<T: Decode + Default>(value: Option<&Value>) -> Decoded<T> {
-        required::<Option<T>>(value).map(Option::unwrap_or_default)
-    }
-
-    /// For a field that MAAS sends only where it applies, or only in some releases.
-    pub fn if_sent<T: Decode + Default>(value: Option<&Value>) -> Decoded<T> {
-        value.map_or_else(|| Ok(T::default()), |value| nullable(Some(value)))
-    }
-
-    /// Like [`if_sent`], for a text where `""` and absence differ.
-    pub fn keeping_empty(value: Option<&Value>) -> Decoded<Option<String>> {
-        value.filter(|value| !value.is_null()).map(String::decode).transpose()
-    }
-
-    /// Never fails. Only for a field that decides neither what exists nor what is safe.
-    pub fn lenient<T: Decode + Default>(value: Option<&Value>) -> Decoded<T> {
-        Ok(required(value).unwrap_or_default())
-    }
-}
-
-/// Declares a reply struct. `= "name"` gives MAAS's name for a field where it cannot be ours, and
-/// `=> way` names a function of [`field`] to use in place of `required`.
-macro_rules! reply {
-    ($(#[$doc:meta])* pub struct $name:ident {
-        $($(#[$field_doc:meta])* pub $field:ident: $type:ty $(= $wire:literal)? $(=> $way:ident)?,)*
-    }) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq)]
-        pub struct $name {
-            $($(#[$field_doc])* pub $field: $type,)*
+/// MAAS keeps some values as they were sent, so a number or a flag may come as text, and the reverse.
+fn convert<T: DeserializeOwned>(value: &Value) -> Option<T> {
+    let read = |value: &Value| T::deserialize(value).ok();
+    read(value).or_else(|| match value {
+        Value::String(text) => match text.parse::<i64>() {
+            Ok(number) => read(&number.into()),
+            Err(_) => read(&text.to_ascii_lowercase().parse::<bool>().ok()?.into()),
+        },
+        Value::Number(number) => {
+            read(&number.to_string().into()).or_else(|| read(&(number.as_f64()? as i64).into()))
         }
-
-        impl $crate::decode::Decode for $name {
-            fn decode(value: &serde_json::Value) -> $crate::decode::Decoded<Self> {
-                use $crate::decode::Unreadable;
-                let fields = value.as_object().ok_or_else(Unreadable::default)?;
-                Ok(Self {
-                    $($field: {
-                        let name = [$($wire,)? stringify!($field)][0];
-                        let read = reply!(@way $($way)?);
-                        read(fields.get(name)).map_err(|fault| fault.within(name))?
-                    },)*
-                })
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(reply: D) -> Result<Self, D::Error> {
-                let value = <serde_json::Value as serde::Deserialize>::deserialize(reply)?;
-                $crate::decode::Decode::decode(&value).map_err(serde::de::Error::custom)
-            }
-        }
-    };
-    (@way) => { $crate::decode::field::required };
-    (@way $way:ident) => { $crate::decode::field::$way };
-}
-pub(super) use reply;
-
-/// An entry of a list; empty for the stand-ins with id -1, such as the space `undefined`.
-pub(super) struct Entry<T>(pub Option<T>);
-
-impl<'de, T: Decode> serde::Deserialize<'de> for Entry<T> {
-    fn deserialize<D: serde::Deserializer<'de>>(reply: D) -> Result<Self, D::Error> {
-        let value = Value::deserialize(reply)?;
-        if value.get("id").and_then(Value::as_i64) == Some(-1) {
-            return Ok(Self(None));
-        }
-        T::decode(&value).map(|object| Self(Some(object))).map_err(serde::de::Error::custom)
-    }
+        _ => None,
+    })
 }

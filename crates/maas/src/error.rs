@@ -3,6 +3,7 @@
 use std::fmt;
 
 use explain::Explain;
+use types::SystemId;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -60,7 +61,7 @@ pub enum Error {
     #[error("MAAS refused, and the API key is not an administrator's: {reason}")]
     NotAdmin { reason: String },
     #[error("machine {hostname} ({system_id}) is locked; unlock it to change it")]
-    Locked { system_id: String, hostname: String },
+    Locked { system_id: SystemId, hostname: String },
     #[error("MAAS forbids this: {reason}")]
     Forbidden { reason: String },
     /// MAAS itself says that the object does not exist.

@@ -5,7 +5,7 @@
 //! cannot decide it.
 //!
 //! In the `...Params` structs `None` is never sent, and an empty value (`""`, `[]`, or 0 for an
-//! MTU, a TTL or a VLAN id) clears.
+//! MTU or a TTL) clears. `Some(None)` clears a reference.
 
 // Nearly every value here comes from MAAS, the CLI or a user, so none may cause a panic.
 #![cfg_attr(
@@ -21,6 +21,7 @@
 )]
 
 mod addresses;
+mod capabilities;
 mod client;
 mod config;
 mod decode;
@@ -33,8 +34,10 @@ mod tests;
 mod transport;
 
 pub use addresses::{is_malformed_ipv4, parse_cidr, parse_mac};
+pub use capabilities::{Capabilities, Feature};
 pub use client::{Client, Gate, WriteKey};
 pub use config::{Config, normalize_url};
 pub use endpoints::*;
 pub use error::{Error, FieldError, Result, Setting};
 pub use seal::Sealed;
+pub use types::*;

@@ -7,6 +7,7 @@ use strum::{Display, EnumString, IntoStaticStr};
     Clone,
     Copy,
     Debug,
+    Default,
     PartialEq,
     Eq,
     PartialOrd,
@@ -26,6 +27,7 @@ pub enum InterfaceKind {
     Vlan,
     Bridge,
     /// MAAS's own `unknown`, or a kind that a later MAAS has added.
+    #[default]
     #[serde(other)]
     Unknown,
 }
@@ -35,6 +37,7 @@ pub enum InterfaceKind {
     Clone,
     Copy,
     Debug,
+    Default,
     PartialEq,
     Eq,
     PartialOrd,
@@ -56,6 +59,14 @@ pub enum LinkMode {
     /// No address. MAAS adds one of these to a connected interface that has no other link.
     LinkUp,
     /// A mode that a later MAAS has added.
+    #[default]
     #[serde(other)]
     Unknown,
+}
+
+impl LinkMode {
+    /// The name in upper case, as MAAS's requests and our configurations have it.
+    pub fn upper_case(self) -> String {
+        self.to_string().to_ascii_uppercase()
+    }
 }

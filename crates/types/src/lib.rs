@@ -15,6 +15,10 @@
 
 mod ids;
 mod interfaces;
+mod status;
+mod storage;
 
 pub use ids::*;
 pub use interfaces::{InterfaceKind, LinkMode};
+pub use status::Status;
+pub use storage::{BlockDeviceKind, RaidLevel};

@@ -6,6 +6,7 @@ pub mod pins;
 pub mod references;
 pub mod spellings;
 pub mod things;
+pub mod vlan_or_none;
 
 use plugin::{Model, Result};
 

@@ -6,7 +6,7 @@ use super::errors::missing;
 use super::spellings::Network;
 use crate::resources::storage::ids::Sort;
 use fleet::Fleet;
-use maas::{self as api, parse_mac};
+use maas::{self as api, InterfaceKind, SystemId, VlanId, parse_mac};
 use plugin::model::{Ref, Referent, Spelling};
 use plugin::{Diagnostic, Object, Result};
 
@@ -86,8 +86,8 @@ impl Vlan {
         let found = match (reference.trim().parse(), fabric) {
             (Err(_), _) => None,
             (Ok(number), Some(fabric)) => fleet::Network::vlan_in(fabric, number)?,
-            (Ok(id), None) => match fleet.network().vlan(id).await? {
-                None => fleet.maas().vlans().find(id).await?,
+            (Ok(id), None) => match fleet.network().vlan(VlanId(id)).await? {
+                None => fleet.maas().vlans().find(VlanId(id)).await?,
                 found => found,
             },
         };
@@ -105,7 +105,7 @@ impl Vlan {
     async fn resolve(fleet: &Fleet, spelling: &str, object: &Object) -> Result<Option<String>> {
         let Ok(number) = spelling.trim().parse() else { return Ok(None) };
         let found = match object.get("fabric").text() {
-            None => fleet.network().vlan(number).await?,
+            None => fleet.network().vlan(VlanId(number)).await?,
             Some(name) => match fleet.network().fabric(&name).await? {
                 Some(fabric) => fleet::Network::vlan_in(&fabric, number)?,
                 None => None,
@@ -129,7 +129,8 @@ fn node_names<'a>(
     names: [&'a String; 2],
     interfaces: &'a [api::Interface],
 ) -> impl Iterator<Item = &'a String> {
-    let physical = interfaces.iter().filter(|interface| interface.r#type == "physical");
+    let physical =
+        interfaces.iter().filter(|interface| interface.r#type == InterfaceKind::Physical);
     names.into_iter().chain(physical.map(|interface| &interface.mac_address))
 }
 
@@ -145,7 +146,7 @@ impl Machine {
         reference: &Ref<Self>,
     ) -> fleet::Result<Option<Arc<api::Machine>>> {
         match reference.id() {
-            Some(system_id) => fleet.machines().get(system_id).await,
+            Some(system_id) => fleet.machines().get(&SystemId::new(system_id)).await,
             None => fleet.lookup().machine(&reference.spelling()).await,
         }
     }
@@ -176,9 +177,9 @@ pub async fn resolve(
         Space::NOUN => network.space(spelling).await?.map(|it| it.id.to_string()),
         Subnet::NOUN => network.subnet(spelling).await?.map(|it| it.id.to_string()),
         Domain::NOUN => network.domain(spelling).await?.map(|it| it.id.to_string()),
-        Rack::NOUN => network.rack(spelling).await?.map(|it| it.system_id),
-        Machine::NOUN => fleet.lookup().machine_id(spelling).await?,
-        Device::NOUN => fleet.lookup().device(spelling).await?.map(|it| it.system_id),
+        Rack::NOUN => network.rack(spelling).await?.map(|it| it.system_id.to_string()),
+        Machine::NOUN => fleet.lookup().machine_id(spelling).await?.map(|id| id.to_string()),
+        Device::NOUN => fleet.lookup().device(spelling).await?.map(|it| it.system_id.to_string()),
         Interface::NOUN => Interface::resolve(fleet, spelling, object).await?,
         VolumeGroup::NOUN => VolumeGroup::resolve(fleet, spelling, object).await?,
         Vlan::NOUN => Vlan::resolve(fleet, spelling, object).await?,

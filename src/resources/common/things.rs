@@ -4,6 +4,8 @@
 
 use std::fmt::Display;
 
+use maas::{BlockDeviceId, InterfaceId, LinkId, SystemId, VlanId};
+
 pub const NIC: &str = "NIC ";
 pub const RANGE: &str = "iprange ";
 pub const DEFAULT_DOMAIN: &str = "the default domain";
@@ -21,20 +23,20 @@ pub fn dhcp(fabric_id: impl Display, vid: i64) -> String {
 }
 
 /// The field `dhcp_on` of a `maas_vlan`.
-pub fn dhcp_switch(vlan_id: u64) -> String {
+pub fn dhcp_switch(vlan_id: VlanId) -> String {
     plugin::ownership::field(&format!("vlan {vlan_id}"), "dhcp_on")
 }
 
-pub fn machine(system_id: &str) -> String {
+pub fn machine(system_id: &SystemId) -> String {
     format!("machine {system_id}")
 }
 
-pub fn static_link(system_id: &str, address: &str) -> String {
+pub fn static_link(system_id: &SystemId, address: &str) -> String {
     format!("link of {system_id} to {address}")
 }
 
 /// A link without an address of its own.
-pub fn link(id: u64) -> String {
+pub fn link(id: LinkId) -> String {
     format!("link {id}")
 }
 
@@ -54,11 +56,11 @@ pub fn tag(name: &str) -> String {
     format!("tag {name}")
 }
 
-pub fn machine_tag(name: &str, system_id: &str) -> String {
+pub fn machine_tag(name: &str, system_id: impl Display) -> String {
     format!("tag {name} on machine {system_id}")
 }
 
-pub fn interface_tag(interface_id: u64, name: &str) -> String {
+pub fn interface_tag(interface_id: InterfaceId, name: &str) -> String {
     format!("interface {interface_id} tag {name}")
 }
 
@@ -72,11 +74,11 @@ pub fn gateway(link_id: impl Display) -> String {
     format!("gateway link {link_id}")
 }
 
-pub fn disk(id: u64) -> String {
+pub fn disk(id: BlockDeviceId) -> String {
     format!("block_device {id}")
 }
 
-pub fn boot_disk(system_id: &str) -> String {
+pub fn boot_disk(system_id: impl Display) -> String {
     format!("boot disk of {system_id}")
 }
 

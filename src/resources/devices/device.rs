@@ -10,8 +10,8 @@ use plugin::{Object, ToValue, Value};
 #[tf(name = "device", subcategory = "Machines", reads = api::Device, writes = api::DeviceParams)]
 pub struct Device {
     /// The system id.
-    #[tf(identity, from = it.system_id)]
-    id: Computed<String>,
+    #[tf(identity, from = Id(&it.system_id))]
+    id: Computed<Id<SystemId>>,
     /// Unique name, without the domain. MAAS makes one up if it is unset.
     #[tf(update, key, names = to::Device)]
     hostname: Option<DeviceName>,
@@ -44,19 +44,19 @@ pub struct Nic {
     /// Its MAC.
     mac_address: Mac,
     /// Assigned by MAAS.
-    id: Computed<u64>,
+    id: Computed<NumericId<InterfaceId>>,
     /// Assigned by MAAS, such as `eth0`.
     name: Computed<String>,
 }
 
 fn nics(device: &api::Device) -> impl Iterator<Item = &api::Interface> {
-    device.interface_set.iter().filter(|interface| interface.r#type == "physical")
+    device.interface_set.iter().filter(|interface| interface.r#type == InterfaceKind::Physical)
 }
 
 fn block(nic: &api::Interface) -> Value {
     Value::Map(Object::from_iter([
         (Nic::MAC_ADDRESS.name(), nic.mac_address.to_value()),
-        (Nic::ID.name(), nic.id.to_value()),
+        (Nic::ID.name(), NumericId(nic.id).to_value()),
         (Nic::NAME.name(), nic.name.to_value()),
     ]))
 }
@@ -79,7 +79,7 @@ impl Device {
     }
 
     /// The NICs that are not declared, provided that they would take nothing with them.
-    fn surplus(&self, device: &api::Device) -> Result<Vec<u64>> {
+    fn surplus(&self, device: &api::Device) -> Result<Vec<InterfaceId>> {
         let macs = self.macs();
         let check = |nic: &api::Interface| {
             let addresses = nic.links.iter().filter_map(|link| link.ip_address.as_ref());
@@ -94,7 +94,7 @@ impl Device {
     }
 
     /// Adds before it removes, so that a failure never leaves the device without a NIC.
-    async fn set_nics(&self, cx: &Context, system_id: &str) -> Result<()> {
+    async fn set_nics(&self, cx: &Context, system_id: &SystemId) -> Result<()> {
         let device = still_there(cx.maas().devices().find(system_id).await?)?;
         let surplus = self.surplus(&device)?;
         let mut macs = self.macs();

@@ -8,8 +8,8 @@ use crate::prelude::*;
 #[tf(reads = api::ReservedIp, writes = api::ReservedIpParams)]
 pub struct ReservedIp {
     /// Assigned by MAAS.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<api::ReservedIpId>>,
     /// The address, outside every dynamic range.
     #[tf(replace, key)]
     ip: Ip,
@@ -17,8 +17,8 @@ pub struct ReservedIp {
     #[tf(replace)]
     mac_address: Mac,
     /// The subnet's id. Without it MAAS takes the subnet that holds `ip`.
-    #[tf(replace, from = it.subnet.id)]
-    subnet: Option<u64>,
+    #[tf(replace, from = NumericId(it.subnet.id))]
+    subnet: Option<NumericId<SubnetId>>,
     /// Free text.
     #[tf(update)]
     comment: Option<Text>,

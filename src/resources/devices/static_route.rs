@@ -7,8 +7,8 @@ use fleet::only;
 #[tf(reads = api::StaticRoute, writes = api::StaticRouteParams)]
 pub struct StaticRoute {
     /// Assigned by MAAS.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<api::StaticRouteId>>,
     /// The subnet whose machines get the route, by name, CIDR or id.
     #[tf(update, key, from = by_name(&it.source))]
     source: Ref<to::Subnet>,

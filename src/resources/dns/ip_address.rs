@@ -44,7 +44,7 @@ impl IpAddress {
     /// The reservation, unless it has been released, even if it was then made again.
     async fn reservation(&self, cx: &Context) -> Result<Option<api::IpAddress>> {
         let ip = self.id.get()?;
-        let (proof, user) = (cx.proof(), cx.username().await?);
+        let (proof, user) = (cx.proof(), cx.capabilities().username().await?);
         let (owner, created) = proof.as_deref().and_then(|proof| proof.split_once(' ')).unzip();
         if let Some(owner) = owner.filter(|owner| *owner != user) {
             let detail = format!("{ip} was reserved by {owner}, and this API key is {user}'s.");
@@ -288,7 +288,7 @@ impl Lifecycle<Maas> for IpAddress {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let Some(own) = prior.reservation(cx).await? else { return Ok(()) };
         let (ip, reservations) = (std::slice::from_ref(&own.ip), cx.maas().ip_addresses());
-        if !cx.is_admin().await? {
+        if !cx.capabilities().is_admin().await? {
             // Only an administrator can edit names, and MAAS deletes those that this empties.
             let mut names = cx.dns().names().await?.to_vec();
             names.retain(|name| name.addresses() == ip);

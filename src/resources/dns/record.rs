@@ -28,7 +28,7 @@ use crate::prelude::*;
 pub struct DnsRecord {
     /// For addresses the id of the name, and otherwise that of the record.
     #[tf(identity)]
-    id: Computed<Id>,
+    id: Computed<Id<u64>>,
     /// `A/AAAA` stands for all addresses of the name, `A` and `AAAA` for one family each.
     #[tf(replace, identity, key)]
     #[tf(one_of = ["A", "AAAA", "A/AAAA", "CNAME", "MX", "NS", "SRV", "SSHFP", "TXT"])]
@@ -51,6 +51,7 @@ pub struct DnsRecord {
 }
 
 pub struct ObservedRecord {
+    /// That of a DNS name for addresses, and of a DNS record for every other type.
     id: u64,
     r#type: String,
     data: String,
@@ -68,8 +69,8 @@ enum Stored {
 impl Stored {
     async fn find(cx: &Context, r#type: &str, id: u64) -> Result<Option<Self>> {
         Ok(match Family::of(r#type) {
-            Some(_) => cx.maas().dns_resources().find(id).await?.map(Self::Addresses),
-            None => cx.maas().dns_records().find(id).await?.map(Self::Other),
+            Some(_) => cx.maas().dns_resources().find(id.into()).await?.map(Self::Addresses),
+            None => cx.maas().dns_records().find(id.into()).await?.map(Self::Other),
         })
     }
 
@@ -104,12 +105,12 @@ impl Stored {
             Self::Other(it) => {
                 let kept_at = Place::of(cx, &fqdn).await?;
                 let data = rdata::show(cx, &it, &kept_at, &place.domain.name, known).await?;
-                (it.id, it.rrtype, data, it.ttl)
+                (it.id.into(), it.rrtype, data, it.ttl)
             }
             Self::Addresses(it) => {
                 let mut addresses = it.addresses();
                 addresses.retain(|address| Family::of(r#type).is_some_and(|own| own.has(address)));
-                (it.id, r#type.to_owned(), addresses.join(" "), it.address_ttl)
+                (it.id.into(), r#type.to_owned(), addresses.join(" "), it.address_ttl)
             }
         };
         Ok(ObservedRecord { id, r#type, data, ttl, fqdn, place })
@@ -338,9 +339,9 @@ impl Lifecycle<Maas> for DnsRecord {
         let id = prior.id.get()?;
         let _claim = cx.dns().claim_addresses(&prior.addresses(), prior.fqdn.as_deref()).await?;
         let Some(family) = Family::of(&prior.r#type) else {
-            return Ok(cx.maas().dns_records().delete(id).await?);
+            return Ok(cx.maas().dns_records().delete(id.into()).await?);
         };
-        let Some(name) = cx.maas().dns_resources().find(id).await? else { return Ok(()) };
+        let Some(name) = cx.maas().dns_resources().find(id.into()).await? else { return Ok(()) };
         let (fqdn, mut held) = (name.fqdn.clone(), name.addresses());
         held.retain(|it| family.has(it));
         let free = cx.give_up(held.iter().map(|it| things::named_address(&fqdn, it))).await?;

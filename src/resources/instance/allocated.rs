@@ -22,9 +22,9 @@ pub struct AllocatedMachine {
     pub has_agent: bool,
     /// Whether the instance has begun a release that cleared the agent name and did not finish.
     pub is_leaving: bool,
-    pub deployment: Option<u64>,
+    pub deployment: Option<api::ResultSetId>,
     /// The event that began an imported ephemeral deployment, which has no other id.
-    start_event: Option<u64>,
+    start_event: Option<api::EventId>,
     pub tags_to_add: Option<Vec<String>>,
     pub originals: Originals,
 }
@@ -60,10 +60,10 @@ impl AllocatedMachine {
             Some(status) => {
                 holding.status = api::Status::from_name(status).unwrap_or_default();
                 holding.owner = prior.owner.known().cloned();
-                holding.deployment = prior.deployment_id.known().copied();
+                holding.deployment = prior.deployment_id.get().ok();
             }
             // Another provider's state does not say whose deployment it made.
-            None => holding.owner = Some(cx.username().await?.to_owned()),
+            None => holding.owner = Some(cx.capabilities().username().await?.to_owned()),
         }
         holding.reassess(cx, now).await?;
         Ok(Some(holding))
@@ -216,7 +216,7 @@ impl AllocatedMachine {
     }
 }
 
-async fn last_start(cx: &Fleet, machine: &api::Machine) -> fleet::Result<Option<u64>> {
+async fn last_start(cx: &Fleet, machine: &api::Machine) -> fleet::Result<Option<api::EventId>> {
     let requests = cx.maas().events().requests(&machine.system_id).await?;
     Ok(requests.iter().find(|event| event.r#type == "User starting deployment").map(|it| it.id))
 }
@@ -224,7 +224,7 @@ async fn last_start(cx: &Fleet, machine: &api::Machine) -> fleet::Result<Option<
 /// The machine, and whether it is held under the agent name.
 async fn look(
     cx: &Fleet,
-    id: &str,
+    id: &SystemId,
     (agent_name, owner): (Option<&str>, Option<&str>),
     fresh: bool,
 ) -> fleet::Result<Option<(Arc<api::Machine>, bool)>> {
@@ -240,7 +240,7 @@ async fn look(
         Ok(machine) => Ok(machine.map(|machine| (machine, false))),
         // Users always see their own machines. To any other key, a refusal says nothing.
         Err(fleet::Error::Maas(api::Error::NotAdmin { .. }))
-            if owner == Some(cx.username().await?) =>
+            if owner == Some(cx.capabilities().username().await?) =>
         {
             Ok(None)
         }

@@ -77,7 +77,7 @@ impl AllocateParams {
         let (spaces, subnets) = specifiers.partition(|it| is_space(it));
         api::AllocateParams {
             hostname: text(&self.hostname),
-            system_id: text(&self.system_id),
+            system_id: text(&self.system_id).map(SystemId::new),
             zone: text(&self.zone),
             not_in_zone: set(&self.not_in_zone),
             pool: text(&self.pool),
@@ -127,7 +127,7 @@ impl AllocateParams {
     }
 
     /// Has MAAS check the names in the constraints, which it otherwise does only after the release.
-    pub async fn check_names(&self, cx: &Context, system_id: &str) -> Result<()> {
+    pub async fn check_names(&self, cx: &Context, system_id: &SystemId) -> Result<()> {
         let want = self.request();
         let filter = api::MachineFilter { id: vec![system_id.to_owned()], ..by_place(&want) };
         cx.machines().list_each(&filter).await?;
@@ -144,7 +144,8 @@ pub fn failures(want: &api::AllocateParams, machine: &api::Machine) -> Vec<(&'st
     let all = |values: &Option<Vec<String>>| values.clone().unwrap_or_default();
     let names = [&machine.hostname, &machine.fqdn];
     let family = machine.architecture.split('/').next().unwrap_or_default();
-    check("system_id", want.system_id.as_slice(), &|id| *id == machine.system_id);
+    let system_id = want.system_id.as_ref().map(SystemId::to_string);
+    check("system_id", system_id.as_slice(), &|id| id == machine.system_id.as_str());
     check("hostname", want.hostname.as_slice(), &|name| {
         names.iter().any(|own| own.eq_ignore_ascii_case(name))
     });
@@ -200,7 +201,9 @@ pub async fn named_machine(
     cx: &Context,
     want: &api::AllocateParams,
 ) -> Result<Option<Arc<api::Machine>>> {
-    let Some(name) = want.system_id.as_ref().or(want.hostname.as_ref()) else { return Ok(None) };
+    let Some(name) = want.system_id.as_deref().or(want.hostname.as_deref()) else {
+        return Ok(None);
+    };
     let found = match &want.system_id {
         Some(id) => cx.machines().fresh(id).await?,
         None => cx.lookup().machine(name).await?,

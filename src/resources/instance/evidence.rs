@@ -99,7 +99,7 @@ pub fn against_links(blocks: &[NetworkInterface], machine: &api::Machine) -> Vec
         wanted.retain(|block| block.subnet_cidr.as_ref().is_some_and(|cidr| !cidr.is_empty()));
         // The block that says most picks first, or a vaguer one might take its only match.
         wanted.sort_by_key(|block| (address(block).is_none(), !block.default_gateway));
-        let held = Vec::from_iter(nic.links.iter().filter(|link| link.mode != "link_up"));
+        let held = Vec::from_iter(nic.links.iter().filter(|link| link.mode != LinkMode::LinkUp));
         let mut free = held.clone();
         let all_met = wanted.iter().all(|block| {
             let found = free.iter().position(|link| is_link(machine, block, link));

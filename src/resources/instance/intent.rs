@@ -29,7 +29,7 @@ pub(super) struct Allocation {
     pub holder: String,
     originals: Originals,
     /// The machine that a failed create is giving back, which may lose its agent name on the way.
-    leaving: Option<String>,
+    leaving: Option<SystemId>,
     scope: Option<String>,
     /// The digests of [`USER_DATA`]. `None` if there is none.
     user_data: Option<api::Sealed>,
@@ -234,8 +234,8 @@ impl Intent {
     }
 
     /// Notes the machine that a failed create is about to give back.
-    pub async fn leave(&mut self, cx: &Fleet, system_id: &str) -> fleet::Result<()> {
-        self.record.update(cx, |it| it.leaving = Some(system_id.into())).await
+    pub async fn leave(&mut self, cx: &Fleet, system_id: &SystemId) -> fleet::Result<()> {
+        self.record.update(cx, |it| it.leaving = Some(system_id.clone())).await
     }
 
     /// The machine that a killed run had not finished giving back, if any.

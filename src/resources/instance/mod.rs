@@ -58,8 +58,8 @@ pub fn register(registry: &mut Registry) {
 #[tf(parts(hostname, domain, tags_to_add, deploy_params, network_interfaces))]
 pub struct Instance {
     /// The machine's system id.
-    #[tf(identity, from = it.machine.system_id)]
-    id: Computed<String>,
+    #[tf(identity, from = Id(&it.machine.system_id))]
+    id: Computed<Id<SystemId>>,
     /// Name that the machine has while it is held. A later change reaches MAAS and its DNS, but not
     /// the running system. Do not also set it on `maas_machine`.
     #[tf(update, from = it.machine.hostname)]
@@ -120,8 +120,8 @@ pub struct Instance {
     /// The unique name under which it was allocated. Null if it was imported.
     agent_name: Computed<String>,
     /// MAAS's id for the installation, which changes with every deployment.
-    #[tf(from = it.deployment)]
-    deployment_id: Computed<u64>,
+    #[tf(from = it.deployment.map(NumericId))]
+    deployment_id: Computed<NumericId<api::ResultSetId>>,
     /// What an instance from release 0.1.0 had to put back, before that moved to `ownership`. Null
     /// for a later one.
     #[tf(unread)]
@@ -145,7 +145,7 @@ fn import_block(machine: &api::Machine) -> String {
 
 impl Instance {
     /// The tags and addresses that it asks for on this machine, by their names in ledgers.
-    fn things_on(&self, system_id: &str) -> Vec<String> {
+    fn things_on(&self, system_id: &SystemId) -> Vec<String> {
         let tags = self.tags_to_add.iter().flat_map(|tags| tags.iter());
         let addresses = self.network_interfaces.iter().filter_map(|it| it.ip_address.as_ref());
         let links = addresses.map(|address| things::static_link(system_id, address));
@@ -214,7 +214,7 @@ impl Lifecycle<Maas> for Instance {
     }
 
     fn needs(&self) -> Vec<String> {
-        self.id.known().map(|id| self.things_on(id)).unwrap_or_default()
+        self.id.known().map(|id| self.things_on(&id.0)).unwrap_or_default()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<AllocatedMachine> {
@@ -222,7 +222,7 @@ impl Lifecycle<Maas> for Instance {
         let (name, status) = (describe(&machine), machine.status);
         let owner = machine.owner.as_deref().unwrap_or("nobody");
         let detail = match status {
-            api::Status::Allocated if owner != cx.username().await? => {
+            api::Status::Allocated if owner != cx.capabilities().username().await? => {
                 format!("It would be deployed, but {name} is allocated to {owner}. Use their key.")
             }
             api::Status::Allocated => return Ok(AllocatedMachine::new(machine, None)),

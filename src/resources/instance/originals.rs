@@ -18,14 +18,14 @@ pub struct Originals {
     pub hostname: Option<Swap<String>>,
     /// By id.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub domain: Option<Swap<u64>>,
+    pub domain: Option<Swap<DomainId>>,
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub added_tags: BTreeSet<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub interfaces: Vec<(u64, Swap<Wiring>)>,
+    pub interfaces: Vec<(InterfaceId, Swap<Wiring>)>,
     /// The interface of each link that was a default gateway.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub gateways: BTreeMap<u64, u64>,
+    pub gateways: BTreeMap<LinkId, InterfaceId>,
 }
 
 /// A value that the instance has replaced. It is put back only while MAAS still holds `given`.
@@ -64,26 +64,27 @@ impl<T: Serialize> Swap<T> {
     }
 }
 
-fn by_id<T>(all: Vec<(String, T)>) -> Vec<(u64, T)> {
+fn by_id<K: std::str::FromStr, T>(all: Vec<(String, T)>) -> Vec<(K, T)> {
     all.into_iter().filter_map(|(id, swap)| Some((id.parse().ok()?, swap))).collect()
 }
 
-fn static_links(swap: &Swap<Wiring>, system_id: &str) -> Vec<String> {
+fn static_links(swap: &Swap<Wiring>, system_id: &SystemId) -> Vec<String> {
     swap.given.given_addresses(swap).iter().map(|it| things::static_link(system_id, it)).collect()
 }
 
 impl Originals {
     /// What the ledger lists for the machine.
-    pub fn of(cx: &Context, system_id: &str) -> Result<Self> {
+    pub fn of(cx: &Context, system_id: &SystemId) -> Result<Self> {
         let (machine, on_machine) =
             (things::machine(system_id), things::machine_tag("", system_id));
         let (start, end) = on_machine.split_at(things::tag("").len());
         let tags =
             cx.owned(start).into_iter().filter_map(|it| Some(it.strip_suffix(end)?.to_owned()));
-        let mut interfaces: Vec<(u64, Swap<Wiring>)> = by_id(Swap::all(cx, &things::wiring(""))?);
+        let mut interfaces: Vec<(InterfaceId, Swap<Wiring>)> =
+            by_id(Swap::all(cx, &things::wiring(""))?);
         // An address that has passed to a `maas_interface_link` stays, with its interface's links.
         interfaces.retain(|(_, swap)| static_links(swap, system_id).iter().all(|it| cx.owns(it)));
-        let gateways = by_id(Swap::<Option<u64>>::all(cx, &things::gateway(""))?);
+        let gateways = by_id(Swap::<Option<InterfaceId>>::all(cx, &things::gateway(""))?);
         Ok(Self {
             hostname: Swap::all(cx, &field(&machine, "hostname"))?.pop().map(|(_, swap)| swap),
             domain: Swap::all(cx, &field(&machine, "domain"))?.pop().map(|(_, swap)| swap),
@@ -97,7 +98,7 @@ impl Originals {
     }
 
     /// The same as entries of a ledger.
-    pub fn entries(&self, system_id: &str) -> Entries {
+    pub fn entries(&self, system_id: &SystemId) -> Entries {
         let (machine, mut all) = (things::machine(system_id), Entries::new());
         all.extend(self.hostname.iter().map(|swap| (field(&machine, "hostname"), swap.relation())));
         all.extend(self.domain.iter().map(|swap| (field(&machine, "domain"), swap.relation())));
@@ -117,7 +118,7 @@ impl Originals {
     }
 
     /// Makes the ledger list just these.
-    pub fn enter(&self, cx: &Context, system_id: &str) -> Result<()> {
+    pub fn enter(&self, cx: &Context, system_id: &SystemId) -> Result<()> {
         Self::of(cx, system_id)?.entries(system_id).keys().for_each(|thing| cx.forget(thing));
         self.entries(system_id).into_iter().for_each(|(thing, relation)| cx.enter(thing, relation));
         Ok(())

@@ -4,6 +4,7 @@
 //! An imported machine has none of ours, and neither has one that was marked broken. There it is
 //! the id of the installation, which every deployment to disk changes.
 
+use maas::ResultSetId;
 use maas::Status::{self, *};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +21,7 @@ pub enum Ownership {
 pub struct Evidence<'a> {
     pub status: Status,
     pub owner: Option<&'a str>,
-    pub deployment: Option<u64>,
+    pub deployment: Option<ResultSetId>,
     /// Whether it has the instance's agent name.
     pub has_agent: bool,
     /// Whether it runs from memory now, in a deployment that is not known to be the instance's. Such
@@ -62,7 +63,8 @@ mod tests {
 
     fn marks(status: Status, owner: &str, deployment: u64, has_agent: bool) -> Evidence<'_> {
         let (owner, deployment) = (Some(owner), Some(deployment));
-        let (owner, deployment) = (owner.filter(|o| !o.is_empty()), deployment.filter(|d| *d > 0));
+        let (owner, deployment) =
+            (owner.filter(|o| !o.is_empty()), deployment.filter(|d| *d > 0).map(ResultSetId));
         Evidence { status, owner, deployment, has_agent, is_ephemeral: false }
     }
 
@@ -106,10 +108,10 @@ mod tests {
 
     #[test]
     fn a_later_deployment_is_never_ours_in_any_status() {
-        for (status, ..) in Status::KNOWN {
+        for status in Status::known() {
             for (owner, has_agent) in [("me", true), ("me", false), ("", true), ("you", true)] {
                 let known = marks(Deployed, "me", 7, has_agent);
-                assert_ne!(ownership_of(known, marks(*status, owner, 8, false)), Ours, "{status}");
+                assert_ne!(ownership_of(known, marks(status, owner, 8, false)), Ours, "{status}");
             }
         }
     }

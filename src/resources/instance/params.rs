@@ -217,11 +217,11 @@ impl ReleaseParams {
     /// MAAS 3.4 would release the machine and skip the scripts without a word.
     pub async fn check_supported(cx: &Context, block: &Draft<Self>) -> Result<()> {
         if block.get(Self::SCRIPTS).is_some_and(|scripts| !scripts.is_empty())
-            && !cx.maas().is_at_least((3, 5)).await?
+            && !cx.capabilities().has(Feature::ReleaseScripts).await?
         {
             return Err(Diagnostic::error(
                 "This MAAS is too old",
-                "`scripts` needs MAAS 3.5 or later.",
+                format!("`scripts` needs MAAS {} or later.", Feature::ReleaseScripts.since()),
             ));
         }
         Ok(())

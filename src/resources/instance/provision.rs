@@ -149,7 +149,7 @@ fn require_as_configured(want: &Instance, machine: &api::Machine) -> Result<()> 
     Err(Diagnostic::error("The machine was deployed otherwise", detail).at(Instance::DEPLOY_PARAMS))
 }
 
-async fn wanted_domain(cx: &Context, want: &Instance) -> Result<Option<u64>> {
+async fn wanted_domain(cx: &Context, want: &Instance) -> Result<Option<DomainId>> {
     let Some(domain) = &want.domain else { return Ok(None) };
     Ok(Some(to::Domain::get(cx, &domain.key()).await.at(Instance::DOMAIN)?.id))
 }

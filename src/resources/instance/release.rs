@@ -103,7 +103,7 @@ async fn can_go_by_broken(fleet: &Fleet, holding: &AllocatedMachine) -> Result<b
     let AllocatedMachine { machine, originals, .. } = holding;
     Ok(restore::is_wired(originals, machine)
         && !matches!(machine.status, Allocated | Broken)
-        && machine.owner.as_deref() == Some(fleet.username().await?))
+        && machine.owner.as_deref() == Some(fleet.capabilities().username().await?))
 }
 
 fn check_releasable(machine: &api::Machine) -> Result<()> {
@@ -239,9 +239,10 @@ async fn freeing_addresses<T>(
     work: impl Future<Output = fleet::Result<T>>,
 ) -> fleet::Result<T> {
     let links = machine.interface_set.iter().flat_map(|nic| &nic.links);
-    let freed = links.filter(|link| link.mode == "auto").filter_map(|link| link.ip_address.clone());
+    let freed =
+        links.filter(|link| link.mode == LinkMode::Auto).filter_map(|link| link.ip_address.clone());
     let mut freed: Vec<String> = freed.collect();
-    if !freed.is_empty() && !fleet.is_admin().await? {
+    if !freed.is_empty() && !fleet.capabilities().is_admin().await? {
         freed.clear();
     }
     let _claim = fleet.dns().claim_addresses(&freed, None).await?;
@@ -250,10 +251,10 @@ async fn freeing_addresses<T>(
 
 /// MAAS 3.4 answers before the host is off. Until then the host uses its addresses, and its BMC
 /// refuses the boot that an erase needs.
-async fn wait_until_off(fleet: &Fleet, system_id: &str) -> fleet::Result<()> {
+async fn wait_until_off(fleet: &Fleet, system_id: &SystemId) -> fleet::Result<()> {
     let end = Instant::now() + POWER_OFF_TIME;
     let is_on = |it: Arc<api::Machine>| {
-        it.status == Broken && it.power_state == "on" && it.power_type != api::MANUAL
+        it.status == Broken && it.power_state == PowerState::On && it.power_type != api::MANUAL
     };
     while fleet.machines().fresh(system_id).await?.is_some_and(is_on) && Instant::now() < end {
         sleep(POWER_OFF_PAUSE).await;

@@ -15,14 +15,14 @@ use fleet::MachineGuard;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Wiring {
     /// `None` is disconnected.
-    pub vlan: Option<u64>,
+    pub vlan: Option<VlanId>,
     pub links: Vec<Wire>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Wire {
-    mode: String,
-    subnet: Option<u64>,
+    mode: LinkMode,
+    subnet: Option<SubnetId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     address: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -33,14 +33,14 @@ pub struct Wire {
 fn wires<'a>(machine: &api::Machine, nic: &'a api::Interface) -> Vec<(Wire, &'a api::Link)> {
     let wire = |link: &'a api::Link| {
         let wire = Wire {
-            mode: link.mode.clone(),
+            mode: link.mode,
             subnet: link.subnet.as_ref().map(|subnet| subnet.id),
-            address: link.ip_address.clone().filter(|_| link.mode == "static"),
+            address: link.ip_address.clone().filter(|_| link.mode == LinkMode::Static),
             gateway: machine.gateway_links().contains(&link.id),
         };
         (wire, link)
     };
-    let is_real = |link: &&api::Link| link.mode != "link_up" || link.subnet.is_some();
+    let is_real = |link: &&api::Link| link.mode != LinkMode::LinkUp || link.subnet.is_some();
     nic.links.iter().filter(is_real).map(wire).collect()
 }
 
@@ -48,12 +48,13 @@ impl Wiring {
     pub fn of(machine: &api::Machine, nic: &api::Interface) -> Self {
         let mut links = Vec::from_iter(wires(machine, nic).into_iter().map(|(wire, _)| wire));
         links.sort();
-        Self { vlan: nic.vlan.as_ref().map(|vlan| vlan.id), links }
+        Self { vlan: nic.vlan_id(), links }
     }
 
     /// Whether this is somewhere on the way between two wirings, and so nobody else's work.
     fn is_between(&self, one: &Self, other: &Self) -> bool {
-        let is_theirs = |wire: &Wire| wire.mode == "link_up" || one.has(wire) || other.has(wire);
+        let is_theirs =
+            |wire: &Wire| wire.mode == LinkMode::LinkUp || one.has(wire) || other.has(wire);
         [one.vlan, other.vlan].contains(&self.vlan) && self.links.iter().all(is_theirs)
     }
 
@@ -90,7 +91,7 @@ impl Wiring {
         machine: &api::Machine,
         nic: &api::Interface,
     ) -> Result<(), super::Stop> {
-        let moves = nic.vlan.as_ref().map(|vlan| vlan.id) != self.vlan;
+        let moves = nic.vlan_id() != self.vlan;
         let mut missing = self.links.clone();
         for (wire, link) in wires(machine, nic) {
             match missing.iter().position(|wanted| !moves && *wanted == wire) {
@@ -99,10 +100,10 @@ impl Wiring {
             }
         }
         if moves {
-            move_to(cx, guard, nic, self.vlan.unwrap_or_default()).await?;
+            move_to(cx, guard, nic, self.vlan).await?;
         }
         for Wire { mode, subnet, address, gateway } in missing {
-            let (mode, default_gateway) = (Some(mode.to_uppercase()), gateway.then_some(true));
+            let (mode, default_gateway) = (Some(mode), gateway.then_some(true));
             let params = api::LinkParams { mode, subnet, ip_address: address, default_gateway };
             guard.add_link(nic.id, &params).await?;
         }
@@ -115,7 +116,7 @@ async fn move_to(
     fleet: &Fleet,
     guard: &MachineGuard,
     nic: &api::Interface,
-    vlan: u64,
+    vlan: Option<VlanId>,
 ) -> Result<(), super::Stop> {
     let all = guard.interfaces().await?;
     let follows = |one: &&api::Interface| one.id == nic.id || nic.parents.contains(&one.name);
@@ -174,7 +175,7 @@ pub async fn wanted(
     cx: &Context,
     blocks: &[NetworkInterface],
     machine: &api::Machine,
-) -> Result<BTreeMap<u64, Wiring>> {
+) -> Result<BTreeMap<InterfaceId, Wiring>> {
     let mut wirings = BTreeMap::new();
     for (block, subnet) in blocks.iter().zip(subnets(cx, blocks).await?) {
         let nic = interface(machine, block.name.as_deref().unwrap_or_default())?;
@@ -186,7 +187,7 @@ pub async fn wanted(
         }
         let address = block.ip_address.as_ref().and_then(Ip::address).map(|ip| ip.to_string());
         wiring.links.extend(subnet.map(|subnet| Wire {
-            mode: if address.is_some() { "static" } else { "auto" }.to_owned(),
+            mode: if address.is_some() { LinkMode::Static } else { LinkMode::Auto },
             subnet: Some(subnet.id),
             address,
             gateway: block.default_gateway,
@@ -200,7 +201,7 @@ pub fn interface<'a>(machine: &'a api::Machine, name: &str) -> Result<&'a api::I
     let (all, mac) = (&machine.interface_set, api::parse_mac(name));
     let is_it = |nic: &&api::Interface| {
         nic.id.to_string() == name
-            || (nic.r#type == "physical" && Some(&nic.mac_address) == mac.as_ref())
+            || (nic.r#type == InterfaceKind::Physical && Some(&nic.mac_address) == mac.as_ref())
     };
     let found = match name {
         "" => boot_interface(machine),

@@ -16,7 +16,7 @@ use crate::prelude::*;
 pub struct Bond {
     /// Assigned by MAAS.
     #[tf(identity, from = Id(it.interface.id))]
-    id: Computed<Id>,
+    id: Computed<Id<InterfaceId>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
     machine: Ref<to::Machine>,
@@ -27,8 +27,8 @@ pub struct Bond {
     #[tf(update, from = it.parents())]
     parents: Set<Ref<Interface>>,
     /// Database id of the untagged VLAN, or 0 for none. A new bond takes its members' if unset.
-    #[tf(update, from = it.vlan_id())]
-    vlan: Option<u64>,
+    #[tf(update, from = VlanOrNone(it.interface.vlan_id()))]
+    vlan: Option<VlanOrNone>,
     /// Addresses that the machine may be moving from. A change of `vlan` unlinks those instead of
     /// being refused, if the interface has no other and at most one of each family. The plan warns
     /// of each. This does not count for a takeover.
@@ -89,7 +89,7 @@ impl Bond {
 
     fn wanted(&self) -> Wanted {
         Wanted {
-            kind: "bond",
+            kind: InterfaceKind::Bond,
             params: self.params(),
             parents: self.parents.to_vec(),
             supersedes: self.supersedes.iter().flatten().filter_map(Ip::address).collect(),
@@ -111,5 +111,5 @@ impl Lifecycle<Maas> for Bond {
         edit::validate_speed(config.get(Self::LINK_SPEED), config.get(Self::LINK_CONNECTED))
     }
 
-    edit::virtual_interface!("bond");
+    edit::virtual_interface!(InterfaceKind::Bond);
 }

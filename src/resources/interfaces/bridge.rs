@@ -19,7 +19,7 @@ const NAME_LENGTH: usize = 15;
 pub struct Bridge {
     /// Assigned by MAAS.
     #[tf(identity, from = Id(it.interface.id))]
-    id: Computed<Id>,
+    id: Computed<Id<InterfaceId>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
     machine: Ref<to::Machine>,
@@ -30,8 +30,8 @@ pub struct Bridge {
     #[tf(update, from = it.parents().pop())]
     parent: Option<Ref<Interface>>,
     /// Database id of the untagged VLAN. A new bridge takes its parent's if unset.
-    #[tf(update, from = it.vlan_id())]
-    vlan: Option<u64>,
+    #[tf(update, from = VlanOrNone(it.interface.vlan_id()))]
+    vlan: Option<VlanOrNone>,
     /// MAAS takes the parent's if unset.
     #[tf(update, follows(parent), from = it.interface.mac_address)]
     mac_address: Option<Mac>,
@@ -65,7 +65,7 @@ impl Bridge {
 
     fn wanted(&self) -> Wanted {
         Wanted {
-            kind: "bridge",
+            kind: InterfaceKind::Bridge,
             params: self.params(),
             parents: Vec::from_iter(self.parent.clone()),
             supersedes: Vec::new(),
@@ -86,5 +86,5 @@ impl Bridge {
 }
 
 impl Lifecycle<Maas> for Bridge {
-    edit::virtual_interface!("bridge");
+    edit::virtual_interface!(InterfaceKind::Bridge);
 }

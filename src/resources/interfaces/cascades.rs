@@ -9,19 +9,14 @@ use fleet::{EditKind, InterfaceEdit, MachineGuard};
 pub const ADDRESSES_LOST: &str = "Addresses would be lost";
 const PLACEHOLDER: &str = "tf-keep-";
 
-/// The database id of the interface's VLAN, or 0.
-pub fn vlan_id(interface: &api::Interface) -> u64 {
-    interface.vlan.as_ref().map_or(0, |vlan| vlan.id)
-}
-
 /// The bond or bridge that the interface is part of.
 pub fn master<'a>(all: &'a [api::Interface], of: &api::Interface) -> Option<&'a api::Interface> {
-    all.iter().find(|one| one.r#type != "vlan" && one.parents.contains(&of.name))
+    all.iter().find(|one| one.r#type != InterfaceKind::Vlan && one.parents.contains(&of.name))
 }
 
 fn describe(link: &api::Link) -> String {
     let subnet = link.subnet.as_ref().map_or("no subnet", |subnet| &subnet.cidr);
-    format!("{} on {subnet}", link.mode.to_ascii_uppercase())
+    format!("{} on {subnet}", link.mode.upper_case())
 }
 
 /// Refuses an edit that deletes a link with an address. Gives a warning for the other links, such
@@ -38,7 +33,7 @@ pub fn losing_links(interface: &api::Interface, cause: &str) -> Result<Option<Di
         );
         return Err(Diagnostic::error(ADDRESSES_LOST, detail));
     }
-    let lost = interface.links.iter().filter(|link| link.mode != "link_up").map(describe);
+    let lost = interface.links.iter().filter(|link| link.mode != LinkMode::LinkUp).map(describe);
     let lost = lost.collect::<Vec<_>>().join(", ");
     let detail = format!("{cause} removes the links of {name}, which hold no address: {lost}.");
     Ok((!lost.is_empty()).then(|| Diagnostic::warning("Links are removed", detail)))
@@ -46,10 +41,10 @@ pub fn losing_links(interface: &api::Interface, cause: &str) -> Result<Option<Di
 
 /// Links that were found, and whose resources this run has destroyed. They hold nothing up.
 #[derive(Default)]
-pub struct LeftLinks(Mutex<BTreeSet<u64>>);
+pub struct LeftLinks(Mutex<BTreeSet<LinkId>>);
 
 impl LeftLinks {
-    pub fn ids(&self) -> MutexGuard<'_, BTreeSet<u64>> {
+    pub fn ids(&self) -> MutexGuard<'_, BTreeSet<LinkId>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -67,7 +62,8 @@ pub fn deleting(cx: &Context, interface: &api::Interface) -> Result<()> {
     }
     losing_links(interface, "Deleting the interface")?;
     let left = cx.shared::<LeftLinks>().ids().clone();
-    let held = interface.links.iter().filter(|it| it.mode != "link_up" && !left.contains(&it.id));
+    let held =
+        interface.links.iter().filter(|it| it.mode != LinkMode::LinkUp && !left.contains(&it.id));
     let held = Vec::from_iter(held.map(describe)).join(", ");
     if held.is_empty() {
         return Ok(());
@@ -87,8 +83,8 @@ pub fn deleting(cx: &Context, interface: &api::Interface) -> Result<()> {
 pub async fn abandoned(
     fleet: &Fleet,
     all: &[api::Interface],
-    moved: &[u64],
-    target: u64,
+    moved: &[InterfaceId],
+    target: Option<VlanId>,
 ) -> Result<Vec<api::Vlan>> {
     let (leaving, staying): (Vec<_>, Vec<_>) = all.iter().partition(|one| moved.contains(&one.id));
     let is_on =
@@ -101,7 +97,11 @@ pub async fn abandoned(
         return Ok(left);
     }
     let network = fleet.network();
-    let (subnets, target) = (network.fresh().subnets().await?, network.vlan(target).await?);
+    let subnets = network.fresh().subnets().await?;
+    let target = match target {
+        Some(id) => network.vlan(id).await?,
+        None => None,
+    };
     let used = subnets.iter().map(|subnet| &subnet.vlan).chain(&target).map(|v| v.fabric_id);
     let used: Vec<_> = used.collect();
     left.retain(|vlan| !used.contains(&vlan.fabric_id));
@@ -116,7 +116,7 @@ pub async fn hold_fabrics(guard: &MachineGuard, vlans: &[api::Vlan]) -> Result<(
         let params = api::InterfaceParams {
             name: Some(format!("{PLACEHOLDER}{}", vlan.fabric_id)),
             mac_address: Some(format!("02:{}", random.join(":"))),
-            vlan: Some(vlan.id),
+            vlan: Some(Some(vlan.id)),
             ..Default::default()
         };
         guard.interface_writer().interfaces().create_physical(&params).await?;
@@ -126,7 +126,7 @@ pub async fn hold_fabrics(guard: &MachineGuard, vlans: &[api::Vlan]) -> Result<(
 
 pub fn is_placeholder(interface: &api::Interface) -> bool {
     let number = interface.name.strip_prefix(PLACEHOLDER);
-    number.is_some_and(|number| number.parse::<u64>().is_ok())
+    number.is_some_and(|number| number.parse::<FabricId>().is_ok())
         && interface.mac_address.starts_with("02:")
         && interface.children.is_empty()
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::cascades::{master, vlan_id};
+use super::cascades::master;
 use super::node::Host;
 use super::steps::{Steps, Wanted};
 use crate::prelude::*;
@@ -11,33 +11,39 @@ use fleet::{EditKind, InterfaceEdit};
 /// A value in ledgers, and so a stored format.
 #[derive(Deserialize, Serialize)]
 struct Wiring {
-    vlan: u64,
+    vlan: VlanOrNone,
     /// The mode and the subnet's id of each link. None has an address, since those are never taken.
-    links: Vec<(String, Option<u64>)>,
+    links: Vec<(LinkMode, Option<SubnetId>)>,
 }
 
-fn essence(link: &api::Link) -> (String, Option<u64>) {
-    (link.mode.clone(), link.subnet.as_ref().map(|subnet| subnet.id))
+fn essence(link: &api::Link) -> (LinkMode, Option<SubnetId>) {
+    (link.mode, link.subnet.as_ref().map(|subnet| subnet.id))
 }
 
-fn links(interface: &api::Interface) -> Vec<(String, Option<u64>)> {
-    interface.links.iter().filter(|link| link.mode != "link_up").map(essence).collect()
+fn links(interface: &api::Interface) -> Vec<(LinkMode, Option<SubnetId>)> {
+    interface.links.iter().filter(|link| link.mode != LinkMode::LinkUp).map(essence).collect()
 }
 
 /// Enters what `steps` take from the interfaces in `all`. `own` is the id of the resource's own.
-pub fn by_edit(cx: &Context, kind: &str, all: &[api::Interface], own: Option<u64>, steps: &Steps) {
+pub fn by_edit(
+    cx: &Context,
+    kind: InterfaceKind,
+    all: &[api::Interface],
+    own: Option<InterfaceId>,
+    steps: &Steps,
+) {
     for one in
         all.iter().filter(|it| steps.moved.contains(&it.id) || steps.joining.contains(&it.id))
     {
-        let (thing, links) = (things::displaced(one.id, kind), links(one));
+        let (thing, links) = (things::displaced(one.id, kind.into()), links(one));
         let has_lost = match Some(one.id) == own {
             // The engine sees to a VLAN that goes alone.
             true => !cx.own_relation().is_owned() && !links.is_empty(),
-            false => vlan_id(one) != steps.vlan || !links.is_empty(),
+            false => one.vlan_id() != steps.vlan || !links.is_empty(),
         };
         if has_lost || cx.holds(&thing) {
-            let after = Wiring { vlan: steps.vlan, links: Vec::new() };
-            cx.borrow(thing, Wiring { vlan: vlan_id(one), links }, after);
+            let after = Wiring { vlan: VlanOrNone(steps.vlan), links: Vec::new() };
+            cx.borrow(thing, Wiring { vlan: VlanOrNone(one.vlan_id()), links }, after);
         }
     }
 }
@@ -47,7 +53,7 @@ pub fn by_mtu(cx: &Context, all: &[api::Interface], written: &api::Interface) {
     let (raised, mut below) = (mtu(written), Vec::from_iter(&written.parents));
     while let Some(name) = below.pop() {
         let Some(one) = all.iter().find(|one| one.name == *name) else { continue };
-        if one.r#type == "physical" && mtu(one) < raised {
+        if one.r#type == InterfaceKind::Physical && mtu(one) < raised {
             cx.borrow(things::raised_mtu(one.id), mtu(one), raised);
         }
         below.extend(&one.parents);
@@ -66,8 +72,12 @@ async fn lower_mtus(cx: &Context, host: &Host) -> Result<()> {
         let mut children = all.iter().filter(|child| child.parents.contains(&one.name));
         if mtu(one) == after && children.all(|child| mtu(child) <= before) {
             let params = api::InterfaceParams { mtu: Some(before), ..Default::default() };
-            let wanted =
-                Wanted { kind: "physical", params, parents: Vec::new(), supersedes: Vec::new() };
+            let wanted = Wanted {
+                kind: InterfaceKind::Physical,
+                params,
+                parents: Vec::new(),
+                supersedes: Vec::new(),
+            };
             wanted.update(cx, host, one.id).await?;
         }
     }
@@ -80,8 +90,8 @@ pub fn link_thing(interface_id: impl std::fmt::Display, subnet: impl std::fmt::D
 }
 
 /// Enters that a link which was found is replaced.
-pub fn by_link(cx: &Context, interface: &api::Interface, subnet: u64, link: &api::Link) {
-    let wiring = |links| Wiring { vlan: vlan_id(interface), links };
+pub fn by_link(cx: &Context, interface: &api::Interface, subnet: SubnetId, link: &api::Link) {
+    let wiring = |links| Wiring { vlan: VlanOrNone(interface.vlan_id()), links };
     cx.borrow(link_thing(interface.id, subnet), wiring(vec![essence(link)]), wiring(Vec::new()));
 }
 
@@ -99,13 +109,17 @@ pub async fn put_back(cx: &Context, host: &Host) -> Result<()> {
         let Some(one) = all.iter().find(is_it) else { continue };
         let is_bare = links(one).is_empty() && one.children.is_empty();
         if before.vlan != after.vlan
-            && vlan_id(one) == after.vlan
+            && one.vlan_id() == after.vlan.0
             && is_bare
-            && (before.vlan == 0 || cx.maas().vlans().find(before.vlan).await?.is_some())
+            && can_go_back_to(cx, before.vlan.0).await?
         {
-            let params = api::InterfaceParams { vlan: Some(before.vlan), ..Default::default() };
-            let wanted =
-                Wanted { kind: "physical", params, parents: Vec::new(), supersedes: Vec::new() };
+            let params = api::InterfaceParams { vlan: Some(before.vlan.0), ..Default::default() };
+            let wanted = Wanted {
+                kind: InterfaceKind::Physical,
+                params,
+                parents: Vec::new(),
+                supersedes: Vec::new(),
+            };
             wanted.update(cx, host, one.id).await?;
         }
         if !before.links.is_empty() {
@@ -115,23 +129,37 @@ pub async fn put_back(cx: &Context, host: &Host) -> Result<()> {
     Ok(())
 }
 
-async fn relink(cx: &Context, edit: &mut InterfaceEdit, id: u64, before: &Wiring) -> Result<()> {
+async fn relink(
+    cx: &Context,
+    edit: &mut InterfaceEdit,
+    id: InterfaceId,
+    before: &Wiring,
+) -> Result<()> {
     let subnets = cx.network().fresh().subnets().await?;
     for link @ (mode, subnet) in &before.links {
         let all = edit.interfaces().await?;
         let is_free = |one: &&api::Interface| one.id == id && master(&all, one).is_none();
         let Some(one) = all.iter().find(is_free) else { break };
-        let is_reachable =
-            |id| subnets.iter().any(|subnet| subnet.id == id && subnet.vlan.id == vlan_id(one));
+        let is_reachable = |id| {
+            subnets.iter().any(|subnet| subnet.id == id && Some(subnet.vlan.id) == one.vlan_id())
+        };
         // MAAS allows one DHCP link, and LINK_UP only by itself.
-        let is_in_the_way = |other: &(String, Option<u64>)| {
-            other == link || mode == "link_up" || mode == "dhcp" && other.0 == "dhcp"
+        let is_in_the_way = |other: &(LinkMode, Option<SubnetId>)| {
+            other == link
+                || *mode == LinkMode::LinkUp
+                || *mode == LinkMode::Dhcp && other.0 == LinkMode::Dhcp
         };
         if subnet.is_none_or(is_reachable) && !links(one).iter().any(is_in_the_way) {
-            let mode = Some(mode.to_ascii_uppercase());
+            let mode = Some(*mode);
             let params = api::LinkParams { mode, subnet: *subnet, ..Default::default() };
             edit.open(EditKind::NeedsWindow).await?.add_link(id, &params).await?;
         }
     }
     Ok(())
+}
+
+/// Whether the VLAN still exists. An interface can always be disconnected again.
+async fn can_go_back_to(cx: &Context, vlan: Option<VlanId>) -> Result<bool> {
+    let Some(id) = vlan else { return Ok(true) };
+    Ok(cx.maas().vlans().find(id).await?.is_some())
 }

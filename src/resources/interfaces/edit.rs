@@ -20,7 +20,7 @@ impl Wanted {
     fn key(&self) -> String {
         let api::InterfaceParams { name, mac_address, vlan, .. } = &self.params;
         let parents: Vec<_> = self.parents.iter().map(Ref::spelling).collect();
-        serde_json::json!([self.kind, name, mac_address, vlan, parents]).to_string()
+        serde_json::json!([self.kind, name, mac_address, vlan.map(VlanOrNone), parents]).to_string()
     }
 
     /// The interface in this one's place: of the same type, with its name or else on its parents.
@@ -39,9 +39,11 @@ impl Wanted {
             host.nic(|one| one.r#type == self.kind && is_it(one))
         };
         let found = match self.kind {
-            "physical" => find(&|one| self.params.mac_address.as_ref() == Some(&one.mac_address)),
-            "vlan" => {
-                find(&|one| is_in_place(one) && self.params.vlan == Some(cascades::vlan_id(one)))
+            InterfaceKind::Physical => {
+                find(&|one| self.params.mac_address.as_ref() == Some(&one.mac_address))
+            }
+            InterfaceKind::Vlan => {
+                find(&|one| is_in_place(one) && self.params.vlan == Some(one.vlan_id()))
             }
             _ => find(&is_named).or_else(|| find(&is_in_place)),
         };
@@ -58,7 +60,7 @@ impl Wanted {
         host.edit(cx, work).await
     }
 
-    pub async fn update(&self, cx: &Context, host: &Host, id: u64) -> Result<Nic> {
+    pub async fn update(&self, cx: &Context, host: &Host, id: InterfaceId) -> Result<Nic> {
         let work = async |edit: &mut InterfaceEdit| {
             // MAAS picks a new MAC for a bond that loses a member, even over a configured one.
             for _ in 0..2 {
@@ -82,16 +84,16 @@ impl Wanted {
         &self,
         cx: &Context,
         edit: &InterfaceEdit,
-        id: Option<u64>,
+        id: Option<InterfaceId>,
     ) -> Result<(Steps, Vec<api::Vlan>)> {
         let all = edit.interfaces().await?;
         let current = id.map(|id| still_there(all.iter().find(|one| one.id == id)));
         let steps = self.steps(&all, current.transpose()?)?;
         let mut name = steps.params.name.clone().filter(|name| !name.is_empty());
-        if let Some(vlan) = steps.params.vlan.filter(|vlan| *vlan != 0) {
+        if let Some(vlan) = steps.params.vlan.flatten() {
             let vlan = to::Vlan::get(cx, None, &vlan.to_string()).await;
             let vid = vlan.map_err(|error| blame(error, "vlan"))?.vid;
-            if self.kind == "vlan" && id.is_none() && name.is_none() {
+            if self.kind == InterfaceKind::Vlan && id.is_none() && name.is_none() {
                 name = self.parents_in(&all)?.pop().map(|parent| format!("{}.{vid}", parent.name));
             }
         }
@@ -105,7 +107,7 @@ impl Wanted {
         cx: &Context,
         edit: &mut InterfaceEdit,
         host: &Host,
-        id: Option<u64>,
+        id: Option<InterfaceId>,
     ) -> Result<Nic> {
         let (steps, abandoned) = self.prepare(cx, edit, id).await?;
         let mut host = Host { all: edit.interfaces().await?, node: host.node.clone() };
@@ -138,7 +140,7 @@ impl Wanted {
 
     async fn make(&self, guard: &MachineGuard, steps: &Steps) -> Result<api::Interface> {
         let mut params = steps.params.clone();
-        if self.kind == "bond" {
+        if self.kind == InterfaceKind::Bond {
             // MAAS wants the members on the bond's VLAN before it makes the bond.
             params.vlan = Some(steps.vlan);
             let onto = api::InterfaceParams { vlan: params.vlan, ..Default::default() };
@@ -149,9 +151,9 @@ impl Wanted {
         let (before, writer) = (guard.interfaces().await?, guard.interface_writer());
         let writer = writer.interfaces().beside(&before);
         Ok(match self.kind {
-            "bond" => writer.create_bond(&params).await,
-            "vlan" => writer.create_vlan(&params).await,
-            "bridge" => writer.create_bridge(&params).await,
+            InterfaceKind::Bond => writer.create_bond(&params).await,
+            InterfaceKind::Vlan => writer.create_vlan(&params).await,
+            InterfaceKind::Bridge => writer.create_bridge(&params).await,
             _ => writer.create_physical(&params).await,
         }?)
     }
@@ -187,7 +189,7 @@ impl Wanted {
 pub async fn plan<R: plugin::model::Model>(
     cx: &Context,
     plan: &mut Plan<R>,
-    (machine, id): (Key<R, Ref<to::Machine>>, Key<R, Id>),
+    (machine, id): (Key<R, Ref<to::Machine>>, Key<R, Id<InterfaceId>>),
     wanted: fn(&R) -> Wanted,
 ) -> Result<()> {
     let Some(machine) = plan.planned.get(machine).filter(|_| plan.acts()) else { return Ok(()) };
@@ -197,8 +199,9 @@ pub async fn plan<R: plugin::model::Model>(
     let known_id = plan.planned.get(id).filter(|_| !plan.replaces());
     let current = host.all.iter().find(|one| match (known_id, &wanted) {
         (Some(id), _) => one.id == id.0,
-        (None, Some(Wanted { kind: "physical", params, .. })) => {
-            one.r#type == "physical" && params.mac_address.as_ref() == Some(&one.mac_address)
+        (None, Some(Wanted { kind: InterfaceKind::Physical, params, .. })) => {
+            one.r#type == InterfaceKind::Physical
+                && params.mac_address.as_ref() == Some(&one.mac_address)
         }
         _ => false,
     });
@@ -221,7 +224,12 @@ pub async fn plan_delete(cx: &Context, machine: &Ref<to::Machine>) -> Result<()>
 
 /// Deletes the interface if it is `ours`. In any case finishes what a dead run left, and puts back
 /// the VLANs, links and MTUs that the resource displaced.
-pub async fn delete(cx: &Context, machine: &Ref<to::Machine>, id: u64, ours: bool) -> Result<()> {
+pub async fn delete(
+    cx: &Context,
+    machine: &Ref<to::Machine>,
+    id: InterfaceId,
+    ours: bool,
+) -> Result<()> {
     let Some(host) = Host::of_machine(cx, machine).await? else { return Ok(()) };
     let is_free = || async {
         let all = if ours { cx.machines().interfaces(&host.node).await? } else { Vec::new() };
@@ -250,7 +258,7 @@ pub async fn delete(cx: &Context, machine: &Ref<to::Machine>, id: u64, ours: boo
 pub fn parents_needed(wanted: &Wanted) -> Vec<String> {
     let ids = wanted.parents.iter().filter_map(Ref::<Interface>::id);
     let raised = ids.clone().filter(|_| wanted.params.mtu.is_some()).map(things::raised_mtu);
-    ids.map(|id| things::displaced(id, wanted.kind)).chain(raised).collect()
+    ids.map(|id| things::displaced(id, wanted.kind.into())).chain(raised).collect()
 }
 
 async fn update(
@@ -277,7 +285,7 @@ async fn update(
 }
 
 /// The tags that an interface's own resource lists, which no other resource may take off.
-pub fn tags_needed(id: &Computed<Id>, tags: &Option<Set<Tag>>) -> Vec<String> {
+pub fn tags_needed(id: &Computed<Id<InterfaceId>>, tags: &Option<Set<Tag>>) -> Vec<String> {
     let (Some(Id(id)), Some(tags)) = (id.known(), tags) else { return Vec::new() };
     tags.iter().map(|tag| things::interface_tag(*id, tag)).collect()
 }
@@ -298,7 +306,7 @@ pub fn validate_speed(speed: Option<i64>, connected: Option<bool>) -> Result<()>
 /// a plan, and `new_on` for what only a create needs.
 /// If MAAS makes up a name, `$default_name` foresees it.
 macro_rules! virtual_interface {
-    ($kind:literal $(, $default_name:path)?) => {
+    ($kind:expr $(, $default_name:path)?) => {
         async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
             let default = None$(.or($default_name(cx, plan).await?))?;
             super::name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), default).await?;

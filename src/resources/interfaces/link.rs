@@ -1,7 +1,7 @@
 use super::cascades::LeftLinks;
 use super::linking::{Linked, WantedLink};
 use super::node::{Host, confirm_gone};
-use super::references::{Interface, LinkMode};
+use super::references::{Interface, SpelledMode};
 use super::superseding::TakenOver;
 use super::{displaced, pins};
 use crate::prelude::*;
@@ -19,10 +19,10 @@ use fleet::EditKind;
 pub struct Link {
     /// Assigned by MAAS, anew when the mode or the address changes.
     #[tf(identity, follows(mode, ip_address), from = Id(it.link.id))]
-    id: Computed<Id>,
+    id: Computed<Id<LinkId>>,
     /// System id of the machine or the device.
-    #[tf(identity, from = it.nic.host.node.system_id)]
-    system_id: Computed<String>,
+    #[tf(identity, from = Id(&it.nic.host.node.system_id))]
+    system_id: Computed<Id<SystemId>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, pins, conflicts(device), from = it.nic.host.reference_if::<to::Machine>(false))]
     machine: Option<Ref<to::Machine>>,
@@ -36,8 +36,8 @@ pub struct Link {
     #[tf(replace, key, required, from = it.link.subnet.as_ref().map(to::Subnet::of))]
     subnet: Option<Ref<to::Subnet>>,
     /// `AUTO` (MAAS picks an address at deployment), `DHCP`, `STATIC` or `LINK_UP` (no address).
-    #[tf(update, key, default = "AUTO", from = it.link.mode.to_ascii_uppercase())]
-    mode: LinkMode,
+    #[tf(update, key, default = "AUTO", from = it.link.mode.upper_case())]
+    mode: SpelledMode,
     /// The address of a STATIC link. If unset, MAAS picks one, or the link keeps the one it has.
     #[tf(update, follows(mode), from = it.link.ip_address)]
     ip_address: Option<Ip>,
@@ -60,7 +60,7 @@ async fn host(
     let device = match (machine.filter(|machine| !machine.is_empty()), device) {
         (Some(machine), _) => return Host::of_machine(cx, &machine).await,
         (_, Some(device)) => match device.id() {
-            Some(system_id) => cx.maas().devices().find(system_id).await?,
+            Some(system_id) => cx.maas().devices().find(&SystemId::new(system_id)).await?,
             None => cx.lookup().device(&device.spelling()).await.at(Link::DEVICE)?,
         },
         _ => None,
@@ -87,7 +87,7 @@ impl Link {
             host,
             interface: self.network_interface.clone(),
             subnet: to::Subnet::get(cx, &subnet).await.at(Self::SUBNET)?,
-            mode: self.mode.to_ascii_lowercase(),
+            mode: self.mode.parse().unwrap_or_default(),
             address: self.ip_address.as_ref().and_then(Ip::address),
             is_gateway: self.default_gateway,
         })
@@ -197,7 +197,7 @@ impl Lifecycle<Maas> for Link {
 
     fn object(&self) -> Option<String> {
         match self.ip_address.as_ref().filter(|_| *self.mode == *"STATIC") {
-            Some(address) => Some(things::static_link(self.system_id.known()?, address)),
+            Some(address) => Some(things::static_link(&self.system_id.known()?.0, address)),
             None => Some(things::link(self.id.known()?.0)),
         }
     }

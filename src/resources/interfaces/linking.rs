@@ -26,7 +26,7 @@ pub struct WantedLink {
     pub interface: Ref<Interface>,
     pub subnet: api::Subnet,
     /// In lower case, as MAAS shows it.
-    pub mode: String,
+    pub mode: LinkMode,
     pub address: Option<IpAddr>,
     pub supersedes: Vec<IpAddr>,
     pub is_gateway: bool,
@@ -47,7 +47,7 @@ fn address_of(link: &api::Link) -> Option<IpAddr> {
 }
 
 impl Linked {
-    pub fn find(host: &Host, id: u64) -> Option<Self> {
+    pub fn find(host: &Host, id: LinkId) -> Option<Self> {
         let nic = host.nic(|one| one.links.iter().any(|link| link.id == id))?;
         let link = nic.interface.links.iter().find(|link| link.id == id)?.clone();
         Some(Self { nic, link, is_gateway: false })
@@ -82,7 +82,7 @@ impl Linked {
         Ok(self)
     }
 
-    pub async fn remove(cx: &Context, host: &Host, id: u64) -> Result<()> {
+    pub async fn remove(cx: &Context, host: &Host, id: LinkId) -> Result<()> {
         let work = async |edit: &mut InterfaceEdit| {
             let host = Host { all: edit.interfaces().await?, node: host.node.clone() };
             if let Some(Self { nic, link, .. }) = Self::find(&host, id) {
@@ -124,18 +124,18 @@ impl WantedLink {
             return Ok(None);
         };
         let found = found.with_gateway(cx, false).await?;
-        Ok(match self.mode.as_str() {
+        Ok(match self.mode {
             _ if is_orphan => Some(Existing::Adopt(found)),
             // Without an address nothing says that it is the same link: it may be a second one.
-            "static" if self.address.is_none() && !cx.settings().adopt_existing => None,
-            "static" => Some(Existing::Conflict(found)),
+            LinkMode::Static if self.address.is_none() && !cx.settings().adopt_existing => None,
+            LinkMode::Static => Some(Existing::Conflict(found)),
             _ => Some(Existing::UseAndKeep(found)),
         })
     }
 
     /// The link's name in ledgers.
     fn thing(&self, link: &api::Link) -> String {
-        match link.ip_address.as_ref().filter(|_| link.mode == "static") {
+        match link.ip_address.as_ref().filter(|_| link.mode == LinkMode::Static) {
             Some(address) => things::static_link(&self.host.node.system_id, address),
             None => things::link(link.id),
         }
@@ -144,12 +144,12 @@ impl WantedLink {
     /// A link other than `old` that is as wanted already. Without an address, a STATIC link may be
     /// anybody's second one.
     fn in_place<'a>(&self, on: &'a api::Interface, old: &api::Link) -> Option<&'a api::Link> {
-        let is_certain = self.address.is_some() || self.mode != "static";
+        let is_certain = self.address.is_some() || self.mode != LinkMode::Static;
         on.links.iter().find(|link| is_certain && link.id != old.id && self.fits(link))
     }
 
     /// Settles with the run's other resources who keeps which link, before any lock is taken.
-    async fn part_with(&self, cx: &Context, id: u64) -> Result<Parting> {
+    async fn part_with(&self, cx: &Context, id: LinkId) -> Result<Parting> {
         let old = Linked::find(&self.host, id).filter(|old| !self.fits(&old.link));
         let Some(Linked { nic, link: old, .. }) = old else { return Ok(Parting::Remove) };
         self.check(&self.host.all, &nic.interface)?;
@@ -157,13 +157,13 @@ impl WantedLink {
         let is_free = !cx.give_up([self.thing(&old)]).await?.is_empty();
         Ok(match cx.own_relation().is_owned() {
             true if is_free => Parting::Remove,
-            false if is_free && old.mode != "static" => Parting::Borrow,
+            false if is_free && old.mode != LinkMode::Static => Parting::Borrow,
             _ => Parting::Leave,
         })
     }
 
     /// Makes the link. `held` is the one that it replaces, and whether that was a default gateway.
-    pub async fn apply(&self, cx: &Context, held: Option<(u64, bool)>) -> Result<Linked> {
+    pub async fn apply(&self, cx: &Context, held: Option<(LinkId, bool)>) -> Result<Linked> {
         let (mut parting, mut is_orphan) = (Parting::Remove, false);
         if let Some((id, _)) = held {
             is_orphan = cx.windows().take_orphan(&self.host.node, &self.key()).await?;
@@ -257,22 +257,22 @@ impl WantedLink {
         old: Option<api::Link>,
         found: Option<api::Link>,
     ) -> Result<api::Linked> {
-        let kept = old.as_ref().and_then(address_of).filter(|_| self.mode == "static");
+        let kept = old.as_ref().and_then(address_of).filter(|_| self.mode == LinkMode::Static);
         let address = self.address.or(kept);
         let params = api::LinkParams {
-            mode: Some(self.mode.to_ascii_uppercase()),
+            mode: Some(self.mode),
             subnet: Some(self.subnet.id),
             ip_address: address.map(|address| address.to_string()),
             default_gateway: self.is_gateway.then_some(true),
         };
         let id = interface.id;
-        let Some(old) = old.filter(|old| old.mode != "link_up") else {
+        let Some(old) = old.filter(|old| old.mode != LinkMode::LinkUp) else {
             return match found {
                 Some(link) => Ok(api::Linked { interface: interface.clone(), link }),
                 None => guard.add_link(id, &params).await.map_err(refusal),
             };
         };
-        if self.mode == "link_up" || kept.is_some() && address == kept {
+        if self.mode == LinkMode::LinkUp || kept.is_some() && address == kept {
             guard.remove_link(id, &old).await?;
             return match guard.add_link(id, &params).await {
                 Ok(made) => Ok(made),
@@ -295,8 +295,8 @@ impl WantedLink {
     async fn settle_gateway(
         &self,
         edit: &mut InterfaceEdit,
-        interface: u64,
-        link: u64,
+        interface: InterfaceId,
+        link: LinkId,
     ) -> Result<bool> {
         let machine = edit.machine().await?;
         let chosen = machine.gateway_links();
@@ -324,9 +324,12 @@ impl WantedLink {
 
     fn warn_of_second_address(&self, cx: &Context, interface: &api::Interface) {
         let is_auto = |link: &&api::Link| {
-            link.mode == "auto" && link.subnet.as_ref().is_some_and(|s| s.id == self.subnet.id)
+            link.mode == LinkMode::Auto
+                && link.subnet.as_ref().is_some_and(|s| s.id == self.subnet.id)
         };
-        if let Some(auto) = interface.links.iter().find(is_auto).filter(|_| self.mode != "auto") {
+        if let Some(auto) =
+            interface.links.iter().find(is_auto).filter(|_| self.mode != LinkMode::Auto)
+        {
             let detail = format!(
                 "{} keeps its AUTO link to {}, so a deployment gives it a second address there. To \
                  change that link instead, import it as \"{}/{}/{}\".",
@@ -345,14 +348,14 @@ fn refusal(error: fleet::Error) -> Diagnostic {
 
 async fn put_back(
     guard: &MachineGuard,
-    interface: u64,
+    interface: InterfaceId,
     old: &api::Link,
     error: Diagnostic,
 ) -> Diagnostic {
     let params = api::LinkParams {
-        mode: Some(old.mode.to_ascii_uppercase()),
+        mode: Some(old.mode),
         subnet: old.subnet.as_ref().map(|subnet| subnet.id),
-        ip_address: old.ip_address.clone().filter(|_| old.mode == "static"),
+        ip_address: old.ip_address.clone().filter(|_| old.mode == LinkMode::Static),
         default_gateway: None,
     };
     match guard.add_link(interface, &params).await {

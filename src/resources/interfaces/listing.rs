@@ -29,7 +29,7 @@ async fn nics(
 }
 
 macro_rules! listed {
-    ($resource:ty, $kind:literal) => {
+    ($resource:ty, $kind:expr) => {
         impl Listed<Maas> for $resource {
             type Filter = Selection;
 
@@ -40,10 +40,10 @@ macro_rules! listed {
     };
 }
 
-listed!(Physical, "physical");
-listed!(Bond, "bond");
-listed!(VlanInterface, "vlan");
-listed!(Bridge, "bridge");
+listed!(Physical, InterfaceKind::Physical);
+listed!(Bond, InterfaceKind::Bond);
+listed!(VlanInterface, InterfaceKind::Vlan);
+listed!(Bridge, InterfaceKind::Bridge);
 
 impl Listed<Maas> for Link {
     type Filter = Selection;
@@ -58,7 +58,7 @@ impl Listed<Maas> for Link {
                     continue;
                 };
                 // Any other address is MAAS's choice, and has no place in a configuration.
-                linked.link.ip_address.take_if(|_| link.mode != "static");
+                linked.link.ip_address.take_if(|_| link.mode != LinkMode::Static);
                 let label = format!("{label}/{}", subnet.cidr);
                 listed.push((label, linked.with_gateway(cx, false).await?));
             }

@@ -30,7 +30,7 @@ impl Host {
     /// `None` only if MAAS says that the machine is gone.
     pub async fn of_machine(cx: &Context, machine: &Ref<to::Machine>) -> Result<Option<Self>> {
         let system_id = match machine.id() {
-            Some(system_id) => Some(system_id.to_owned()),
+            Some(system_id) => Some(SystemId::new(system_id)),
             None => cx
                 .lookup()
                 .machine_id(&machine.spelling())
@@ -141,7 +141,11 @@ impl Host {
 
 impl Nic {
     /// `None` if the interface or its machine is gone.
-    pub async fn read(cx: &Context, machine: &Ref<to::Machine>, id: u64) -> Result<Option<Self>> {
+    pub async fn read(
+        cx: &Context,
+        machine: &Ref<to::Machine>,
+        id: InterfaceId,
+    ) -> Result<Option<Self>> {
         let Some(host) = Host::of_machine(cx, machine).await? else {
             return confirm_gone(machine).map(|()| None);
         };
@@ -149,7 +153,7 @@ impl Nic {
         Ok(host.nic(|one| one.id == id))
     }
 
-    pub async fn import(cx: &Context, id: &str, kind: &str) -> Result<Self> {
+    pub async fn import(cx: &Context, id: &str, kind: InterfaceKind) -> Result<Self> {
         let forms = "MACHINE/INTERFACE (each by id, name or MAC) or MACHINE:INTERFACE_ID";
         let (host, [name]) = Host::imported(cx, id, forms).await?;
         let of_kind: Vec<_> = host.all.iter().filter(|one| one.r#type == kind).cloned().collect();
@@ -171,11 +175,6 @@ impl Nic {
         let all = &self.host.all;
         let parents = all.iter().filter(|one| self.interface.parents.contains(&one.name));
         parents.map(|parent| Interface::of(parent, all)).collect()
-    }
-
-    /// The database id of the VLAN, or 0.
-    pub fn vlan_id(&self) -> u64 {
-        cascades::vlan_id(&self.interface)
     }
 
     /// The MTU that is set on the interface itself, or 0.

@@ -26,7 +26,7 @@ const CONFIGURED: &str = "configured";
 pub struct Physical {
     /// Assigned by MAAS.
     #[tf(identity, from = Id(it.interface.id))]
-    id: Computed<Id>,
+    id: Computed<Id<InterfaceId>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
     machine: Ref<to::Machine>,
@@ -38,8 +38,8 @@ pub struct Physical {
     name: Option<InterfaceName>,
     /// Database id of the untagged VLAN, or 0 for none. A change removes the NIC's links, and is
     /// refused while one of them has an address that is not in `supersedes`.
-    #[tf(update, from = it.vlan_id())]
-    vlan: Option<u64>,
+    #[tf(update, from = VlanOrNone(it.interface.vlan_id()))]
+    vlan: Option<VlanOrNone>,
     /// Addresses that the machine may be moving from. A change of `vlan` unlinks those instead of
     /// being refused, if the interface has no other and at most one of each family. The plan warns
     /// of each. This does not count for a takeover.
@@ -63,7 +63,7 @@ pub struct Physical {
 impl Physical {
     fn wanted(&self) -> Wanted {
         Wanted {
-            kind: "physical",
+            kind: InterfaceKind::Physical,
             params: self.params(),
             parents: Vec::new(),
             supersedes: self.supersedes.iter().flatten().filter_map(Ip::address).collect(),
@@ -79,7 +79,13 @@ impl Physical {
     }
 
     /// Beside the list, enters each new tag, since a `maas_network_interface_tag` can take one over.
-    fn enter_tags(&self, cx: &Context, id: u64, held: &[String], wanted: &[String]) -> Result<()> {
+    fn enter_tags(
+        &self,
+        cx: &Context,
+        id: InterfaceId,
+        held: &[String],
+        wanted: &[String],
+    ) -> Result<()> {
         if cx.own_relation().is_owned() {
             return Ok(());
         }
@@ -114,9 +120,14 @@ impl Physical {
             let tags = &(&BTreeSet::from_iter(interface.tags) - &added) | &removed;
             let params =
                 api::InterfaceParams { tags: Some(Vec::from_iter(tags)), ..Default::default() };
-            Wanted { kind: "physical", params, parents: Vec::new(), supersedes: Vec::new() }
-                .update(cx, &host, id)
-                .await?;
+            Wanted {
+                kind: InterfaceKind::Physical,
+                params,
+                parents: Vec::new(),
+                supersedes: Vec::new(),
+            }
+            .update(cx, &host, id)
+            .await?;
         }
         Ok(())
     }
@@ -124,10 +135,10 @@ impl Physical {
 
 /// Shows the configured VLAN and MTU in place of those that the interfaces on top impose.
 fn as_configured(cx: &Context, mut nic: Nic) -> Nic {
-    let (vlan, mtu): (Option<u64>, Option<i64>) = cx.recall(CONFIGURED).unwrap_or_default();
+    let (vlan, mtu): (Option<VlanOrNone>, Option<i64>) = cx.recall(CONFIGURED).unwrap_or_default();
     let (all, own) = (&nic.host.all, nic.interface.clone());
-    if let Some(id) = vlan.filter(|_| master(all, &own).is_some()) {
-        nic.interface.vlan = Some(api::Vlan { id, ..Default::default() });
+    if let Some(VlanOrNone(id)) = vlan.filter(|_| master(all, &own).is_some()) {
+        nic.interface.vlan = id.map(|id| api::Vlan { id, ..Default::default() });
     }
     let mut children = all.iter().filter(|one| one.parents.contains(&own.name));
     if mtu.is_some() && mtu < own.params.mtu && children.any(|one| one.params.mtu == own.params.mtu)
@@ -181,7 +192,7 @@ impl Lifecycle<Maas> for Physical {
         wanted.params.mtu.take_if(|_| !change.has(Self::MTU));
         if let Some(nic) = host.nic(|one| one.id == id)
             && let Some(master) = master(&host.all, &nic.interface)
-            && wanted.params.vlan.take().is_some_and(|vlan| vlan != nic.vlan_id())
+            && wanted.params.vlan.take().is_some_and(|vlan| vlan != nic.interface.vlan_id())
             && change.has(Self::VLAN)
         {
             let detail = format!(
@@ -212,7 +223,7 @@ impl Lifecycle<Maas> for Physical {
     async fn can_put_back(cx: &Context, now: &Self, attribute: &str) -> Result<bool> {
         let (host, id) = (Host::named(cx, &now.machine).await?, now.id.get()?);
         let Some(Nic { interface, .. }) = host.nic(|one| one.id == id) else { return Ok(false) };
-        let is_linked = interface.links.iter().any(|link| link.mode != "link_up");
+        let is_linked = interface.links.iter().any(|link| link.mode != LinkMode::LinkUp);
         // MAAS passes both on to what is built on the NIC, and drops its links with its VLAN.
         let spreads = match attribute {
             "vlan" => is_linked || !interface.children.is_empty(),
@@ -239,6 +250,6 @@ impl Lifecycle<Maas> for Physical {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Nic> {
-        Nic::import(cx, id, "physical").await
+        Nic::import(cx, id, InterfaceKind::Physical).await
     }
 }

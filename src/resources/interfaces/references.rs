@@ -31,11 +31,11 @@ impl Interface {
 pub fn find<'a>(all: &'a [api::Interface], text: &str) -> Result<Option<&'a api::Interface>> {
     let mac = parse_mac(text);
     let has_mac = |one: &api::Interface| mac.as_ref() == Some(&one.mac_address);
-    let is_of_nic = all.iter().any(|one| has_mac(one) && one.r#type == "physical");
+    let is_of_nic = all.iter().any(|one| has_mac(one) && one.r#type == InterfaceKind::Physical);
     let fits = |one: &&api::Interface| {
         one.name == text
             || one.id.to_string() == text
-            || has_mac(one) && (one.r#type == "physical" || !is_of_nic)
+            || has_mac(one) && (one.r#type == InterfaceKind::Physical || !is_of_nic)
     };
     let name = |one: &&api::Interface| format!("{} (id {})", one.name, one.id);
     Ok(fleet::only(Interface::NOUN, text, all.iter().filter(fits), name)?)
@@ -76,7 +76,7 @@ impl Spelling for TagName {
     }
 }
 
-pub type LinkMode = Spelled<ModeName>;
+pub type SpelledMode = Spelled<ModeName>;
 
 pub struct ModeName;
 

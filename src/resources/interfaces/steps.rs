@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use super::cascades::{losing_links, master, vlan_id};
+use super::cascades::{losing_links, master};
 use super::node::blame;
 use super::references::{Interface, pick};
 use super::superseding::left_behind;
@@ -12,7 +12,7 @@ use fleet::EditKind;
 /// An interface as it is configured.
 pub struct Wanted {
     /// MAAS's name for the type.
-    pub kind: &'static str,
+    pub kind: InterfaceKind,
     pub params: api::InterfaceParams,
     /// Empty if they are not configured.
     pub parents: Vec<Ref<Interface>>,
@@ -25,10 +25,10 @@ pub struct Steps {
     /// Only what differs from the interface as it is.
     pub params: api::InterfaceParams,
     /// The interfaces that end up on another VLAN, and that VLAN.
-    pub moved: Vec<u64>,
-    pub vlan: u64,
+    pub moved: Vec<InterfaceId>,
+    pub vlan: Option<VlanId>,
     /// The interfaces that become part of this one, and so lose their links.
-    pub joining: Vec<u64>,
+    pub joining: Vec<InterfaceId>,
     /// The links that go first, since the interface leaves their VLAN.
     pub unlinked: Vec<api::Link>,
     pub warnings: Vec<Diagnostic>,
@@ -36,7 +36,7 @@ pub struct Steps {
 
 impl Wanted {
     fn parents_attribute(&self) -> &'static str {
-        if self.kind == "bond" { "parents" } else { "parent" }
+        if self.kind == InterfaceKind::Bond { "parents" } else { "parent" }
     }
 
     /// Oldest first.
@@ -64,21 +64,23 @@ impl Wanted {
         if !joining.is_empty() || parents.len() != held.len() {
             let mut ids = parents.iter().map(|parent| parent.id);
             match self.kind {
-                "bond" => steps.params.parents = Some(ids.collect()),
+                InterfaceKind::Bond => steps.params.parents = Some(ids.collect()),
                 // An update of a bridge ignores `parent`, whatever MAAS's reference says.
-                "bridge" if current.is_some() => steps.params.parents = Some(ids.collect()),
+                InterfaceKind::Bridge if current.is_some() => {
+                    steps.params.parents = Some(ids.collect())
+                }
                 _ => steps.params.parent = ids.next(),
             }
         }
         for parent in joining {
-            steps.joining.extend(Some(parent.id).filter(|_| self.kind != "vlan"));
+            steps.joining.extend(Some(parent.id).filter(|_| self.kind != InterfaceKind::Vlan));
             let warning = self.check_parent(all, parent);
             steps.warnings.extend(warning.map_err(|e| blame(e, self.parents_attribute()))?);
         }
-        let inherited = current.into_iter().chain(parents.clone()).map(vlan_id);
+        let inherited = current.into_iter().chain(parents.clone()).map(api::Interface::vlan_id);
         let inherited =
-            inherited.take(if current.is_some() { 1 } else { usize::MAX }).find(|id| *id != 0);
-        steps.vlan = self.params.vlan.or(inherited).unwrap_or(0);
+            inherited.take(if current.is_some() { 1 } else { usize::MAX }).flatten().next();
+        steps.vlan = self.params.vlan.unwrap_or(inherited);
         if let Some(current) = current {
             steps.params = differing(steps.params, current);
             steps.warnings.extend(lowered_children(all, current, steps.params.mtu));
@@ -101,13 +103,15 @@ impl Wanted {
     ) -> Result<Option<Diagnostic>> {
         let (name, kind) = (&parent.name, self.kind);
         let problem = match (kind, master(all, parent)) {
-            ("vlan", Some(bridge)) if bridge.r#type == "bridge" => None,
+            (InterfaceKind::Vlan, Some(bridge)) if bridge.r#type == InterfaceKind::Bridge => None,
             (_, Some(master)) => Some(format!("is part of {} already", master.name)),
-            ("bond", _) if parent.r#type != "physical" => Some("is not a physical NIC".into()),
-            ("bond", _) if !parent.children.is_empty() => {
+            (InterfaceKind::Bond, _) if parent.r#type != InterfaceKind::Physical => {
+                Some("is not a physical NIC".into())
+            }
+            (InterfaceKind::Bond, _) if !parent.children.is_empty() => {
                 Some(format!("carries {}", parent.children.join(", ")))
             }
-            ("vlan", _) if parent.vlan.is_none() => {
+            (InterfaceKind::Vlan, _) if parent.vlan.is_none() => {
                 Some("is on no VLAN. Set its `vlan` to one of the same fabric first".into())
             }
             _ => None,
@@ -117,7 +121,7 @@ impl Wanted {
                 let summary = format!("The interface cannot be the parent of this {kind}");
                 Err(Diagnostic::error(summary, format!("{name} {problem}.")))
             }
-            None if kind == "vlan" => Ok(None),
+            None if kind == InterfaceKind::Vlan => Ok(None),
             None => losing_links(parent, &format!("Putting {name} into a {kind}")),
         }
     }
@@ -148,12 +152,12 @@ impl Wanted {
             }
             steps.moved.push(current.id);
         }
-        let mut below = if self.kind == "vlan" { Vec::new() } else { parents };
+        let mut below = if self.kind == InterfaceKind::Vlan { Vec::new() } else { parents };
         while let Some(parent) = below.pop() {
-            if vlan_id(parent) == steps.vlan || steps.moved.contains(&parent.id) {
+            if parent.vlan_id() == steps.vlan || steps.moved.contains(&parent.id) {
                 continue;
             }
-            if parent.r#type == "vlan" {
+            if parent.r#type == InterfaceKind::Vlan {
                 let detail = format!(
                     "MAAS would move {} to that VLAN too. Leave `vlan` unset.",
                     parent.name
@@ -197,7 +201,7 @@ fn differing(mut params: api::InterfaceParams, current: &api::Interface) -> api:
     drop_same!(current.params => accept_ra, bond_mode, bond_miimon, bond_updelay, bond_downdelay);
     drop_same!(current.params => bond_num_grat_arp, bond_lacp_rate, bond_xmit_hash_policy);
     drop_same!(current.params => bridge_type, bridge_stp, bridge_fd);
-    params.vlan.take_if(|vlan| *vlan == vlan_id(current));
+    params.vlan.take_if(|vlan| *vlan == current.vlan_id());
     params.mtu.take_if(|mtu| *mtu == current.params.mtu.unwrap_or(0));
     params.tags.take_if(|tags| {
         tags.iter().all(|tag| current.tags.contains(tag))
@@ -229,10 +233,10 @@ mod tests {
     /// NICs on these VLANs (0 for none), some with an address.
     fn nics(layout: &[(u64, bool)]) -> Vec<api::Interface> {
         let nic = |(id, &(vlan, has_address)): (u64, &(u64, bool))| api::Interface {
-            id,
+            id: InterfaceId(id),
             name: format!("eth{id}"),
-            r#type: "physical".into(),
-            vlan: (vlan != 0).then(|| api::Vlan { id: vlan, ..Default::default() }),
+            r#type: InterfaceKind::Physical,
+            vlan: VlanOrNone::from(vlan).0.map(|id| api::Vlan { id, ..Default::default() }),
             links: vec![api::Link {
                 ip_address: has_address.then(|| "192.0.2.1".into()),
                 ..Default::default()
@@ -250,22 +254,22 @@ mod tests {
             layout in prop::collection::vec((0..3u64, prop::bool::weighted(0.2)), 1..4),
             vlan in prop::option::of(0..3u64),
         ) {
-            let mut all = nics(&layout);
+            let (mut all, vlan) = (nics(&layout), vlan.map(|vlan| VlanOrNone::from(vlan).0));
             let parents = all.iter().map(|nic| Interface::of(nic, &all)).collect();
             let params = api::InterfaceParams { name: Some("bond0".into()), vlan, ..Default::default() };
-            let wanted = Wanted { kind: "bond", params, parents, supersedes: Vec::new() };
+            let wanted = Wanted { kind: InterfaceKind::Bond, params, parents, supersedes: Vec::new() };
             let steps = wanted.steps(&all, None);
             prop_assert_eq!(steps.is_err(), layout.iter().any(|(_, has_address)| *has_address));
             let Ok(steps) = steps else { return Ok(()) };
             prop_assert!(vlan.is_none_or(|vlan| vlan == steps.vlan));
             for nic in &all {
-                prop_assert_eq!(steps.moved.contains(&nic.id), vlan_id(nic) != steps.vlan);
+                prop_assert_eq!(steps.moved.contains(&nic.id), nic.vlan_id() != steps.vlan);
             }
 
-            let vlan = (steps.vlan != 0).then(|| api::Vlan { id: steps.vlan, ..Default::default() });
+            let vlan = steps.vlan.map(|id| api::Vlan { id, ..Default::default() });
             all.iter_mut().for_each(|nic| nic.vlan.clone_from(&vlan));
             let (name, parents) = ("bond0".into(), all.iter().map(|nic| nic.name.clone()).collect());
-            all.push(api::Interface { id: 9, name, r#type: "bond".into(), vlan, parents, ..Default::default() });
+            all.push(api::Interface { id: InterfaceId(9), name, r#type: InterfaceKind::Bond, vlan, parents, ..Default::default() });
             prop_assert_eq!(wanted.steps(&all, all.last()).map(|steps| steps.reach()), Ok(None));
         }
     }

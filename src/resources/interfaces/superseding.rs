@@ -9,17 +9,17 @@ use crate::prelude::*;
 
 /// The machines that this apply took over. The plan could not show their addresses.
 #[derive(Default)]
-pub struct TakenOver(Mutex<BTreeSet<String>>);
+pub struct TakenOver(Mutex<BTreeSet<SystemId>>);
 
 impl TakenOver {
-    pub fn ids(&self) -> MutexGuard<'_, BTreeSet<String>> {
+    pub fn ids(&self) -> MutexGuard<'_, BTreeSet<SystemId>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// The NIC, bond or bridge that the interface is, or is a VLAN of.
 fn port(interface: &api::Interface) -> &str {
-    let parent = interface.parents.first().filter(|_| interface.r#type == "vlan");
+    let parent = interface.parents.first().filter(|_| interface.r#type == InterfaceKind::Vlan);
     parent.unwrap_or(&interface.name)
 }
 
@@ -29,10 +29,10 @@ pub fn superseded(
     interface: &api::Interface,
     subnet: &api::Subnet,
     listed: &[IpAddr],
-) -> Result<Option<(u64, api::Link)>> {
+) -> Result<Option<(InterfaceId, api::Link)>> {
     let mut held = Vec::new();
     for one in all.iter().filter(|one| port(one) == port(interface)) {
-        for link in one.links.iter().filter(|link| link.mode == "static") {
+        for link in one.links.iter().filter(|link| link.mode == LinkMode::Static) {
             let address = link.ip_address.as_ref().and_then(|it| it.parse::<IpAddr>().ok());
             let address = address.filter(|it| it.is_ipv6() == subnet.cidr.contains(':'));
             held.extend(address.map(|address| (address, one.id, link)));
@@ -66,7 +66,7 @@ pub fn left_behind(interface: &api::Interface, listed: &[IpAddr]) -> Vec<api::Li
         all.filter(|other| other.is_ipv6() == own.is_ipv6()).count() == 1
     };
     let goes = |link: &&api::Link| {
-        link.mode == "static"
+        link.mode == LinkMode::Static
             && address(link).is_some_and(|it| listed.contains(&it) && is_alone(it))
     };
     interface.links.iter().filter(goes).cloned().collect()

@@ -13,7 +13,7 @@ use crate::prelude::*;
 pub struct VlanInterface {
     /// Assigned by MAAS.
     #[tf(identity, from = Id(it.interface.id))]
-    id: Computed<Id>,
+    id: Computed<Id<InterfaceId>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
     machine: Ref<to::Machine>,
@@ -24,7 +24,7 @@ pub struct VlanInterface {
     #[tf(replace, from = on(it).map(to::Fabric::of))]
     fabric: Option<Ref<to::Fabric>>,
     /// Database id of the VLAN. Beside `fabric` it may be a VID, unless that fits two VLANs.
-    #[tf(replace, conflicts(vid), from = Ref::<VlanNumber>::to(it.vlan_id(), [it.vlan_id()]))]
+    #[tf(replace, conflicts(vid), from = vlan_reference(it))]
     vlan: Option<Ref<VlanNumber>>,
     /// 802.1Q tag of the VLAN.
     #[tf(replace, key, unsent, range = 1..=4094, from = on(it).map(|vlan| vlan.vid))]
@@ -48,6 +48,11 @@ fn on(nic: &Nic) -> Option<&api::Vlan> {
     nic.interface.vlan.as_ref()
 }
 
+fn vlan_reference(nic: &Nic) -> Ref<VlanNumber> {
+    let number = u64::from(VlanOrNone(nic.interface.vlan_id()));
+    Ref::to(number, [number])
+}
+
 impl VlanInterface {
     /// The configured parents, if they are known, and whether they change.
     fn parents_in(plan: &Plan<Self>) -> (Option<Vec<Ref<Interface>>>, bool) {
@@ -57,7 +62,7 @@ impl VlanInterface {
 
     fn wanted(&self) -> Wanted {
         Wanted {
-            kind: "vlan",
+            kind: InterfaceKind::Vlan,
             params: self.params(),
             parents: vec![self.parent.clone()],
             supersedes: Vec::new(),
@@ -82,7 +87,7 @@ impl VlanInterface {
                 Diagnostic::error("The parent cannot carry this VLAN", detail).at(Self::VLAN)
             );
         }
-        wanted.params.vlan = Some(vlan.id);
+        wanted.params.vlan = Some(Some(vlan.id));
         Ok(wanted)
     }
 
@@ -93,11 +98,13 @@ impl VlanInterface {
         let Some(parent) = parent else { return Ok(None) };
         let vid = match (config.get(Self::VID), config.whole()) {
             // Beside `vlan`, the parent's fabric does not matter.
-            (None, Some(whole)) => whole.look_up(cx, 0).await.ok().map(|vlan| vlan.vid),
+            (None, Some(whole)) => whole.look_up(cx, FabricId(0)).await.ok().map(|vlan| vlan.vid),
             (vid, _) => vid,
         };
         let mut name = Some(parent.spelling());
-        if name.take_if(|it| it.parse::<u64>().is_ok() || api::parse_mac(it).is_some()).is_some()
+        if name
+            .take_if(|it| it.parse::<InterfaceId>().is_ok() || api::parse_mac(it).is_some())
+            .is_some()
             && let Some(machine) = config.get(Self::MACHINE)
             && let Some(host) = Host::of_machine(cx, &machine).await?
         {
@@ -106,7 +113,7 @@ impl VlanInterface {
         Ok(name.zip(vid).map(|(name, vid)| format!("{name}.{vid}")))
     }
 
-    async fn look_up(&self, cx: &Context, parents_fabric: u64) -> Result<api::Vlan> {
+    async fn look_up(&self, cx: &Context, parents_fabric: FabricId) -> Result<api::Vlan> {
         let name = self.fabric.as_ref().map_or_else(|| parents_fabric.to_string(), Ref::key);
         let fabric = to::Fabric::get(cx, &name).await.at(Self::FABRIC)?;
         match &self.vlan {
@@ -127,5 +134,5 @@ impl Lifecycle<Maas> for VlanInterface {
         Err(Diagnostic::error("The VLAN is missing", "Set either `vlan` or `vid`.").at(Self::VLAN))
     }
 
-    edit::virtual_interface!("vlan", Self::default_name);
+    edit::virtual_interface!(InterfaceKind::Vlan, Self::default_name);
 }

@@ -24,8 +24,8 @@ pub struct InterfaceTag {
     #[tf(replace, key, from = it.host.reference_if::<to::Device>(true))]
     device: Option<Ref<to::Device>>,
     /// The interface's id.
-    #[tf(replace, key)]
-    interface_id: u64,
+    #[tf(replace, key, from = NumericId(it.interface_id))]
+    interface_id: NumericId<InterfaceId>,
     /// The tags, each without spaces or commas.
     #[tf(update)]
     tags: Set<references::Tag>,
@@ -33,7 +33,7 @@ pub struct InterfaceTag {
 
 pub struct View {
     host: Host,
-    interface_id: u64,
+    interface_id: InterfaceId,
     tags: Vec<String>,
 }
 
@@ -63,14 +63,16 @@ impl InterfaceTag {
         let id = self.id.get()?;
         let system_id = id.split('/').next().unwrap_or_default();
         let host = match self.device() {
-            Some(_) => cx.maas().devices().find(system_id).await?.map(Host::of_device),
+            Some(_) => {
+                cx.maas().devices().find(&SystemId::new(system_id)).await?.map(Host::of_device)
+            }
             None => Host::of_machine(cx, &Ref::to(system_id, [system_id])).await?,
         };
-        Ok(host.and_then(|host| host.nic(|it| it.id == self.interface_id)))
+        Ok(host.and_then(|host| host.nic(|it| it.id == self.interface_id.0)))
     }
 
     fn thing(&self, tag: &str) -> String {
-        things::interface_tag(self.interface_id, tag)
+        things::interface_tag(self.interface_id.0, tag)
     }
 
     /// The tags that the resource found and took off.
@@ -80,7 +82,7 @@ impl InterfaceTag {
 
     /// Adds the tags in `after`, and takes off those of `before` that are not among them.
     async fn change(&self, cx: &Context, host: Host, before: &Tags, after: &Tags) -> Result<View> {
-        let (node, interface_id) = (&host.node, self.interface_id);
+        let (node, interface_id) = (&host.node, self.interface_id.0);
         let borrowed = self.borrowed(cx)?;
         let mut dropped = before - after;
         let free = cx.give_up(dropped.iter().map(|tag| self.thing(tag))).await?;

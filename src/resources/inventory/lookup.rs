@@ -11,7 +11,12 @@ pub async fn pool_named(cx: &Context, reference: &str) -> Result<api::Pool> {
 }
 
 /// A name may be all digits, and so be another object's id.
-fn only<T>(noun: &str, reference: &str, all: Vec<T>, names: fn(&T) -> (u64, &String)) -> Result<T> {
+fn only<T, K: std::fmt::Display>(
+    noun: &str,
+    reference: &str,
+    all: Vec<T>,
+    names: fn(&T) -> (K, &String),
+) -> Result<T> {
     let describe = |items: &[T]| {
         let each = items.iter().map(names).map(|(id, name)| format!("{name:?} (id {id})"));
         each.collect::<Vec<_>>().join(", ")

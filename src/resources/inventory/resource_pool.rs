@@ -11,8 +11,8 @@ use crate::resources::network::renames;
 #[tf(reads = api::Pool, writes = api::PoolParams)]
 pub struct ResourcePool {
     /// The pool's id.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<api::PoolId>>,
     /// Unique name, of letters, digits, spaces, `_` and `-`.
     #[tf(update, key)]
     name: Title,
@@ -21,9 +21,9 @@ pub struct ResourcePool {
     description: Option<Text>,
 }
 
-const DEFAULT_POOL: u64 = 0;
+const DEFAULT_POOL: api::PoolId = api::PoolId(0);
 
-async fn users(cx: &Context, id: u64) -> Result<Users> {
+async fn users(cx: &Context, id: api::PoolId) -> Result<Users> {
     let pool = cx.maas().pools().find(id).await?;
     let Some(api::Pool { name, .. }) = pool else { return Ok(Users::default()) };
     let filter = api::MachineFilter { pool: vec![name.clone()], ..Default::default() };

@@ -69,7 +69,7 @@ impl Tag {
 
     /// Brings the tag onto the machines in `after`, and off those of `before` that are not among them.
     async fn move_tag(&self, cx: &Context, before: &Ids, after: &Ids) -> Result<()> {
-        let thing = |id: &String| things::machine_tag(&self.name, id);
+        let thing = |id: &SystemId| things::machine_tag(&self.name, id);
         cx.need(after.iter().map(thing)).await?;
         let mut remove = before - after;
         let free = cx.give_up(remove.iter().map(thing)).await?;
@@ -88,7 +88,8 @@ impl Tag {
         if is_owned && !tag.definition.is_empty() {
             return Ok(tags.delete(name).await?);
         }
-        let own = cx.owned(&things::machine_tag(name, ""));
+        let own: Ids =
+            cx.owned(&things::machine_tag(name, "")).into_iter().map(SystemId::new).collect();
         if tag.definition.is_empty() {
             members::change(cx, name, &Ids::new(), &own).await?;
         }
@@ -123,7 +124,7 @@ impl Lifecycle<Maas> for Tag {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let problem = match config.get(Self::NAME) {
             Some(name) if !name.is_ascii() => "MAAS takes only ASCII letters in a tag's name.",
-            Some(name) if name.starts_with(&fleet::window_tag("")) => {
+            Some(name) if name.starts_with(&fleet::window_tag(&SystemId::default())) => {
                 "Tags that start with \"tf-edit-\" mark this provider's edit windows."
             }
             _ => return Ok(()),

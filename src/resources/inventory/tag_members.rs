@@ -10,10 +10,10 @@ use futures_util::future::try_join_all;
 use crate::prelude::*;
 
 pub type Member = Ref<to::Machine>;
-pub type Ids = BTreeSet<String>;
+pub type Ids = BTreeSet<SystemId>;
 
 pub fn ids(members: &[Member]) -> Ids {
-    members.iter().filter_map(Ref::id).map(str::to_owned).collect()
+    members.iter().filter_map(Ref::id).map(SystemId::new).collect()
 }
 
 /// Each member with its system id, or `None` if there is no such machine.
@@ -60,7 +60,7 @@ pub async fn remaining(cx: &Context, tag: &str, members: &[Member]) -> Result<Ve
     });
     let mut members = existing(cx, &members).await?;
     let untagged = among(cx, &ids(&members), without(tag)).await?;
-    members.retain(|member| !untagged.contains(&member.key()));
+    members.retain(|member| !untagged.contains(member.key().as_str()));
     Ok(members)
 }
 

@@ -28,7 +28,7 @@ pub async fn delete_when_unused(cx: &Context, name: &str, going: &Ids) -> Result
 }
 
 /// Call it when these nodes have lost the tag, or are gone.
-pub async fn untagged(cx: &Context, name: &str, system_ids: &[String]) -> Result<()> {
+pub async fn untagged(cx: &Context, name: &str, system_ids: &[SystemId]) -> Result<()> {
     let was_last = cx.shared::<Waiting>().0.lock().await.get_mut(name).is_some_and(|carriers| {
         let had_any = !carriers.is_empty();
         carriers.retain(|id| !system_ids.contains(id));

@@ -12,8 +12,8 @@ use crate::resources::network::renames;
 #[tf(reads = api::Zone, writes = api::ZoneParams)]
 pub struct Zone {
     /// The zone's id.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<api::ZoneId>>,
     /// Unique name, of letters, digits, spaces, `_` and `-`.
     #[tf(update, key)]
     name: Title,
@@ -23,7 +23,7 @@ pub struct Zone {
 }
 
 /// It can be renamed, and another zone can then be called `default`.
-const DEFAULT_ZONE: u64 = 1;
+const DEFAULT_ZONE: api::ZoneId = api::ZoneId(1);
 
 impl Zone {
     /// MAAS addresses a zone by name, and the name may by now be another zone's.

@@ -20,7 +20,7 @@ pub async fn planned_machine(
 }
 
 /// Takes the machine's lock, which closes an edit window that a dead run left open.
-pub async fn guard(cx: &Context, system_id: &str) -> fleet::Result<MachineGuard> {
+pub async fn guard(cx: &Context, system_id: &SystemId) -> fleet::Result<MachineGuard> {
     let guard = cx.locks().take(system_id).await;
     for notice in cx.windows().take_notices(system_id) {
         cx.warn(Diagnostic::warning("An edit window left a difference", notice));

@@ -26,7 +26,7 @@ pub fn is_unfinished(machine: &api::Machine) -> bool {
 /// commissioning is left alone.
 pub async fn complete(
     cx: &Context,
-    system_id: &str,
+    system_id: &SystemId,
     params: api::CommissionParams,
 ) -> Result<Arc<api::Machine>> {
     let guard = guard(cx, system_id).await?;
@@ -44,7 +44,8 @@ pub async fn complete(
     }
     // Commissioning would otherwise clear what the interface resources have made.
     let is_configured = machine.interface_set.iter().any(|interface| {
-        interface.r#type != "physical" || interface.links.iter().any(|link| link.mode == "static")
+        interface.r#type != InterfaceKind::Physical
+            || interface.links.iter().any(|link| link.mode == LinkMode::Static)
     });
     let skip_networking = is_configured.then_some(true);
     run(cx, &guard, &machine, &api::CommissionParams { skip_networking, ..params }).await

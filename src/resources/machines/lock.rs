@@ -12,8 +12,8 @@ use maas::Status;
 #[tf(name = "machine_lock", subcategory = "Machines", reads = Arc<api::Machine>)]
 pub struct Lock {
     /// The machine's system id.
-    #[tf(identity, from = it.system_id)]
-    id: Computed<String>,
+    #[tf(identity, from = Id(&it.system_id))]
+    id: Computed<Id<SystemId>>,
     /// The machine, by system id, hostname, FQDN or MAC address.
     #[tf(replace, key, pins, from = to::Machine::of(it))]
     machine: Ref<to::Machine>,

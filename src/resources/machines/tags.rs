@@ -2,10 +2,10 @@
 
 use crate::resources::common::things;
 use fleet::{Fleet, Result};
-use maas::TagParams;
+use maas::{SystemId, TagParams};
 
 /// Creates the tag, with this comment, if MAAS does not have it. Says whether the machine got it.
-pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> Result<bool> {
+pub async fn add(fleet: &Fleet, system_id: &SystemId, name: &str, comment: &str) -> Result<bool> {
     let (tags, member) = (fleet.maas().tags(), [system_id.to_owned()]);
     if tags.find(name).await?.is_none() {
         let (name, comment) = (Some(name.to_owned()), Some(comment.to_owned()));
@@ -20,7 +20,7 @@ pub async fn add(fleet: &Fleet, system_id: &str, name: &str, comment: &str) -> R
     Ok(added?.added == 1)
 }
 
-pub async fn remove(fleet: &Fleet, system_id: &str, name: &str) -> Result<()> {
+pub async fn remove(fleet: &Fleet, system_id: &SystemId, name: &str) -> Result<()> {
     let removed = fleet.maas().tags().update_nodes(name, &[], &[system_id.to_owned()]).await;
     fleet.machines().forget(system_id);
     match removed {
@@ -30,6 +30,6 @@ pub async fn remove(fleet: &Fleet, system_id: &str, name: &str) -> Result<()> {
 }
 
 /// What a resource that tags the machine relies on, by the names in ledgers.
-pub fn things_of(name: &str, system_id: &str) -> [String; 2] {
+pub fn things_of(name: &str, system_id: &SystemId) -> [String; 2] {
     [things::tag(name), things::machine_tag(name, system_id)]
 }

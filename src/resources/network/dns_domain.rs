@@ -14,8 +14,8 @@ use crate::prelude::*;
 #[tf(reads = api::Domain, writes = api::DomainParams)]
 pub struct DnsDomain {
     /// The domain's id.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<DomainId>>,
     /// Unique name, such as `lab.example`. A final dot is ignored.
     #[tf(update, key, names = to::Domain)]
     name: DomainName,
@@ -32,7 +32,7 @@ pub struct DnsDomain {
 }
 
 /// The domain that MAAS is installed with.
-const FIRST_DOMAIN: u64 = 0;
+const FIRST_DOMAIN: DomainId = DomainId(0);
 
 /// Keeps this run's other domains from changing the default between a look at it and a write.
 async fn lock_default(cx: &Context) -> OwnedMutexGuard<()> {
@@ -62,7 +62,7 @@ impl DnsDomain {
 }
 
 /// The domain that was the default before this one, if it still exists.
-async fn earlier_default(cx: &Context) -> Result<Option<u64>> {
+async fn earlier_default(cx: &Context) -> Result<Option<DomainId>> {
     let Some((_, before, _)) = cx.borrowed(things::DEFAULT_DOMAIN)?.pop() else { return Ok(None) };
     Ok(cx.maas().domains().find(before).await?.map(|domain| domain.id))
 }

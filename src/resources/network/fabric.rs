@@ -10,8 +10,8 @@ use crate::prelude::*;
 #[tf(reads = api::Fabric, writes = api::FabricParams)]
 pub struct Fabric {
     /// The fabric's id.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<FabricId>>,
     /// Unique name, of letters, digits, `_` and `-`.
     #[tf(update, key, names = to::Fabric)]
     name: Word,
@@ -23,11 +23,11 @@ pub struct Fabric {
     #[tf(update)]
     class_type: Option<Label>,
     /// The id of the fabric's untagged VLAN.
-    #[tf(from = it.default_vlan().map(|vlan| vlan.id))]
-    default_vlan_id: Computed<u64>,
+    #[tf(from = it.default_vlan().map(|vlan| NumericId(vlan.id)))]
+    default_vlan_id: Computed<NumericId<VlanId>>,
 }
 
-const DEFAULT_FABRIC: u64 = 0;
+const DEFAULT_FABRIC: FabricId = FabricId(0);
 
 impl Lifecycle<Maas> for Fabric {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {

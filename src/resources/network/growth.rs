@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 
-use super::ranges::DYNAMIC;
 use super::span::Span;
 use crate::prelude::*;
 
@@ -12,7 +11,7 @@ const NAMED: usize = 5;
 /// A range that is about to be made, moved or resized.
 pub struct Growth<'a> {
     pub subnet: &'a api::Subnet,
-    pub kind: &'a str,
+    pub kind: &'a IpRangeKind,
     pub span: Span,
     /// The ranges whose place it takes. What they reserve already is not new.
     pub succeeds: Vec<&'a api::IpRange>,
@@ -28,11 +27,11 @@ impl Growth<'_> {
 
     /// The refusal, if the range would newly cover an address that is somebody else's.
     pub async fn refusal(&self, cx: &Context) -> Result<Option<Diagnostic>> {
-        let reserved = self.succeeds.iter().filter(|range| range.r#type != DYNAMIC);
+        let reserved = self.succeeds.iter().filter(|range| !range.r#type.is_dynamic());
         let before: Vec<Span> = reserved.filter_map(|range| Span::of(range)).collect();
         let is_within = |old: &Span| old.contains(self.span.start) && old.contains(self.span.end);
         // On an unmanaged subnet, a reserved range is where hosts are meant to be.
-        if self.kind == DYNAMIC || !self.subnet.managed || before.iter().any(is_within) {
+        if self.kind.is_dynamic() || !self.subnet.managed || before.iter().any(is_within) {
             return Ok(None);
         }
         let is_new =

@@ -42,13 +42,13 @@ impl Users {
 
 /// Untagged VLANs whose resources this run has destroyed. They stay, but hold nothing up.
 #[derive(Default)]
-struct GivenUp(Mutex<HashSet<u64>>);
+struct GivenUp(Mutex<HashSet<VlanId>>);
 
-pub async fn give_up_vlan(cx: &Context, id: u64) {
+pub async fn give_up_vlan(cx: &Context, id: VlanId) {
     cx.shared::<GivenUp>().0.lock().await.insert(id);
 }
 
-pub async fn space(cx: &Context, id: u64) -> Result<Users> {
+pub async fn space(cx: &Context, id: api::SpaceId) -> Result<Users> {
     let Some(space) = cx.maas().spaces().find(id).await? else { return Ok(Users::default()) };
     let given_up = cx.shared::<GivenUp>().0.lock().await.clone();
     let vlans = space.vlans.iter().filter(|vlan| !given_up.contains(&vlan.id));
@@ -56,7 +56,7 @@ pub async fn space(cx: &Context, id: u64) -> Result<Users> {
     Ok(Users::new(format!("Space {}", space.name), names))
 }
 
-pub async fn fabric(cx: &Context, id: u64) -> Result<Users> {
+pub async fn fabric(cx: &Context, id: FabricId) -> Result<Users> {
     let Some(fabric) = cx.maas().fabrics().find(id).await? else { return Ok(Users::default()) };
     let tagged = fabric.vlans.iter().filter(|vlan| vlan.vid != 0);
     let mut names: Vec<String> = tagged.map(|vlan| format!("VLAN {}", vlan.vid)).collect();
@@ -67,7 +67,7 @@ pub async fn fabric(cx: &Context, id: u64) -> Result<Users> {
 }
 
 /// Rack controllers do not count: they report their own interfaces, which nobody can remove.
-pub async fn vlan(cx: &Context, id: u64) -> Result<Users> {
+pub async fn vlan(cx: &Context, id: VlanId) -> Result<Users> {
     let Some(vlan) = cx.maas().vlans().find(id).await? else { return Ok(Users::default()) };
     let subnets = cx.maas().subnets().list().await?.into_iter().filter(|it| it.vlan.id == id);
     let mut names: Vec<String> = subnets.map(|subnet| format!("subnet {}", subnet.cidr)).collect();
@@ -78,7 +78,7 @@ pub async fn vlan(cx: &Context, id: u64) -> Result<Users> {
     Ok(Users::new(format!("VLAN {}", to::Vlan::label(&vlan)), names))
 }
 
-pub async fn subnet(cx: &Context, id: u64, owned: &[api::IpRange]) -> Result<Users> {
+pub async fn subnet(cx: &Context, id: SubnetId, owned: &[api::IpRange]) -> Result<Users> {
     let maas = cx.maas();
     let Some(subnet) = maas.subnets().find(id).await? else { return Ok(Users::default()) };
     let is_foreign = |it: &&api::IpRange| it.subnet.id == id && owned.iter().all(|o| o.id != it.id);
@@ -97,7 +97,7 @@ pub async fn subnet(cx: &Context, id: u64, owned: &[api::IpRange]) -> Result<Use
 }
 
 /// The subnet's fixed DHCP leases, which older releases of MAAS do not have.
-pub async fn reserved_ips(cx: &Context, subnet: u64) -> Result<Vec<String>> {
+pub async fn reserved_ips(cx: &Context, subnet: SubnetId) -> Result<Vec<String>> {
     let all = match cx.maas().reserved_ips().list().await {
         Err(api::Error::Unsupported { .. }) => Vec::new(),
         listed => listed?,
@@ -105,7 +105,7 @@ pub async fn reserved_ips(cx: &Context, subnet: u64) -> Result<Vec<String>> {
     Ok(all.into_iter().filter(|it| it.subnet.id == subnet).map(|it| it.ip).collect())
 }
 
-pub async fn domain(cx: &Context, id: u64) -> Result<Users> {
+pub async fn domain(cx: &Context, id: DomainId) -> Result<Users> {
     let Some(domain) = cx.maas().domains().find(id).await? else { return Ok(Users::default()) };
     let filter = api::MachineFilter { domain: vec![domain.name.clone()], ..Default::default() };
     let mut names = if domain.is_default {

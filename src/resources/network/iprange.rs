@@ -15,15 +15,15 @@ use crate::prelude::*;
 #[tf(reads = View, writes = api::IpRangeParams)]
 pub struct IpRange {
     /// The range's id.
-    #[tf(identity, from = it.range.id)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.range.id))]
+    id: Computed<Id<IpRangeId>>,
     /// The subnet's id or CIDR.
     #[tf(replace, key, from = to::Subnet::of(&it.range.subnet))]
     subnet: Ref<to::Subnet>,
     /// DHCP hands out a `dynamic` range. On a managed subnet MAAS keeps out of a `reserved` one;
     /// on an unmanaged subnet it uses nothing else.
-    #[tf(update, default = "reserved", one_of = ranges::TYPES, from = it.range.r#type)]
-    r#type: String,
+    #[tf(update, default = "reserved", one_of = ranges::TYPES, from = Choice(&it.range.r#type))]
+    r#type: Choice<IpRangeKind>,
     /// The first address.
     #[tf(update, key, requires(end_ip), from = it.range.start_ip)]
     start_ip: Option<Ip>,
@@ -83,11 +83,11 @@ impl IpRange {
         succeeds: Vec<&'a api::IpRange>,
     ) -> Result<Growth<'a>> {
         let (span, is_picked) = (span.ok_or_else(no_extent)?, self.size.is_some());
-        Ok(Growth { subnet, kind: &self.r#type, span, succeeds, is_picked })
+        Ok(Growth { subnet, kind: &self.r#type.0, span, succeeds, is_picked })
     }
 
     /// Those of `all` that the plan named for deletion, if they have not changed since.
-    fn doomed<'a>(&self, all: &'a [api::IpRange], subnet: u64) -> Vec<&'a api::IpRange> {
+    fn doomed<'a>(&self, all: &'a [api::IpRange], subnet: SubnetId) -> Vec<&'a api::IpRange> {
         let named = self.replaced_ranges.known().filter(|_| self.replace_overlapping);
         let is_named =
             |range: &api::IpRange| named.is_some_and(|n| n.contains(&ranges::label(range)));
@@ -112,7 +112,7 @@ impl Lifecycle<Maas> for IpRange {
         let span = ends(config.get(Self::START_IP).as_ref(), config.get(Self::END_IP).as_ref())?;
         let mut in_the_way = Vec::new();
         if config.get(Self::REPLACE_OVERLAPPING) != Some(false) && config.is_set(Self::START_IP) {
-            let (Some(span), Some(kind)) = (span, config.get(Self::TYPE)) else {
+            let (Some(span), Some(Choice(kind))) = (span, config.get(Self::TYPE)) else {
                 let reason =
                     "The plan must show the ranges to delete, so it needs the type and ends.";
                 let error = Diagnostic::error("The range is known only after apply", reason);
@@ -153,7 +153,7 @@ impl Lifecycle<Maas> for IpRange {
         let subnet = to::Subnet::get(cx, &want.subnet.key()).await.at(Self::SUBNET)?;
         let mut same =
             all.iter().filter(|it| it.subnet.id == subnet.id && Span::of(it) == Some(span));
-        let found = same.find(|range| ranges::blocks(range, span, &want.r#type));
+        let found = same.find(|range| ranges::blocks(range, span, &want.r#type.0));
         Ok(found.map(|range| Existing::Conflict(want.view(range.clone()))))
     }
 
@@ -168,7 +168,7 @@ impl Lifecycle<Maas> for IpRange {
                 let doomed = want.doomed(&all, subnet.id);
                 let growth = want.growth(&subnet, want.span()?, doomed.clone())?;
                 growth.check(cx).await.at(Self::START_IP)?;
-                ranges.replacing(&doomed, &want.r#type, ranges.create(&params, &growth)).await?
+                ranges.replacing(&doomed, &want.r#type.0, ranges.create(&params, &growth)).await?
             }
         };
         Ok(want.view(range))
@@ -207,7 +207,7 @@ impl Lifecycle<Maas> for IpRange {
         let checked = growth.check(cx).await;
         if want.size.is_some() { checked.at(Self::SIZE) } else { checked.at(Self::END_IP) }?;
         let write = ranges.update(held, &params, &growth);
-        Ok(want.view(ranges.replacing(&doomed, &want.r#type, write).await?))
+        Ok(want.view(ranges.replacing(&doomed, &want.r#type.0, write).await?))
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -222,7 +222,7 @@ impl Lifecycle<Maas> for IpRange {
         // IPv6 ends have colons of their own, so only IPv4 ones may be joined by one.
         let ends = id.split_once('-').or_else(|| id.split_once(':'));
         let span = ends.and_then(|(start, end)| Span::parse(start, end).ok());
-        if span.is_none() && id.parse::<u64>().is_err() {
+        if span.is_none() && id.parse::<IpRangeId>().is_err() {
             return Err(bad_import_id(id, "an id, or START-END"));
         }
         let all = cx.network().ranges().await?;

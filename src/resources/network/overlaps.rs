@@ -14,7 +14,11 @@ struct Turn(Arc<Mutex<()>>);
 
 /// Refuses a network that overlaps a subnet other than `own`. No other subnet of this run is made
 /// or moved until the result is dropped.
-pub async fn make_room(cx: &Context, cidr: &Cidr, own: Option<u64>) -> Result<OwnedMutexGuard<()>> {
+pub async fn make_room(
+    cx: &Context,
+    cidr: &Cidr,
+    own: Option<SubnetId>,
+) -> Result<OwnedMutexGuard<()>> {
     let turn = cx.shared::<Turn>().0.clone().lock_owned().await;
     refuse(&cx.network().fresh().subnets().await?, cidr, own)?;
     Ok(turn)
@@ -29,7 +33,7 @@ pub async fn plan_create(cx: &Context, cidr: &Cidr) -> Result<()> {
     }
 }
 
-fn refuse(all: &[api::Subnet], cidr: &Cidr, own: Option<u64>) -> Result<()> {
+fn refuse(all: &[api::Subnet], cidr: &Cidr, own: Option<SubnetId>) -> Result<()> {
     let Some(network) = cidr.network() else { return Ok(()) };
     let overlaps = |other: IpNet| other.contains(&network) || network.contains(&other);
     let others = all.iter().filter(|it| Some(it.id) != own && it.cidr.parse().is_ok_and(overlaps));

@@ -16,7 +16,7 @@ pub struct Pick {
     arguments: Option<Arguments>,
 }
 
-type Arguments = (u64, Option<String>, Option<String>);
+type Arguments = (u64, Option<IpRangeKind>, Option<String>);
 
 impl Work for Pick {
     const KIND: &'static str = "range";
@@ -29,7 +29,7 @@ fn arguments(size: u64, params: &api::IpRangeParams) -> Option<Arguments> {
 impl Pick {
     pub async fn begin(
         fleet: &Fleet,
-        subnet: u64,
+        subnet: SubnetId,
         (span, size): (Span, u64),
         params: &api::IpRangeParams,
     ) -> Result<Record<Self>> {
@@ -40,7 +40,7 @@ impl Pick {
     /// Takes over the range that a killed run made for the same arguments, if any.
     pub async fn resume(
         fleet: &Fleet,
-        subnet: u64,
+        subnet: SubnetId,
         size: u64,
         params: &api::IpRangeParams,
     ) -> Result<Option<(Record<Self>, api::IpRange)>> {

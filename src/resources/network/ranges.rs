@@ -11,8 +11,7 @@ use super::span::Span;
 
 use crate::prelude::*;
 
-pub const DYNAMIC: &str = "dynamic";
-pub const TYPES: [&str; 2] = [DYNAMIC, "reserved"];
+pub const TYPES: [&str; 2] = ["dynamic", "reserved"];
 /// How often a free block is picked again after another run took it first.
 const PICKS: usize = 20;
 const UNDO_TIME: Duration = Duration::from_secs(60);
@@ -36,9 +35,9 @@ pub fn label(range: &api::IpRange) -> String {
 
 /// Whether `range` leaves no room for a new one. On an unmanaged subnet, a dynamic range belongs
 /// inside a reserved one.
-pub fn blocks(range: &api::IpRange, span: Span, kind: &str) -> bool {
+pub fn blocks(range: &api::IpRange, span: Span, kind: &IpRangeKind) -> bool {
     Span::of(range).is_some_and(|other| other.overlaps(span))
-        && (range.subnet.managed || range.r#type == kind)
+        && (range.subnet.managed || range.r#type == *kind)
 }
 
 /// One writer at a time in this run, so that what it has checked still holds when it writes.
@@ -76,7 +75,7 @@ impl<'a> Ranges<'a> {
         params: &api::IpRangeParams,
         growth: &Growth<'_>,
     ) -> Result<api::IpRange> {
-        if params.r#type.as_ref().is_some_and(|kind| kind != DYNAMIC) {
+        if params.r#type.as_ref().is_some_and(|kind| !kind.is_dynamic()) {
             self.keep_dhcp_served(&[held]).await?;
         }
         match self.cx.maas().ip_ranges().update(held.id, params).await {
@@ -116,10 +115,10 @@ impl<'a> Ranges<'a> {
     pub async fn replacing(
         &self,
         doomed: &[&api::IpRange],
-        kind: &str,
+        kind: &IpRangeKind,
         write: impl Future<Output = Result<api::IpRange>>,
     ) -> Result<api::IpRange> {
-        if kind != DYNAMIC {
+        if !kind.is_dynamic() {
             self.keep_dhcp_served(doomed).await?;
         }
         let mut deleted = Vec::new();
@@ -151,8 +150,8 @@ impl<'a> Ranges<'a> {
         size: u64,
         params: &api::IpRangeParams,
     ) -> Result<api::IpRange> {
-        let (maas, kind) = (self.cx.maas(), params.r#type.as_deref().unwrap_or_default());
-        if !subnet.managed && kind != DYNAMIC {
+        let (maas, kind) = (self.cx.maas(), &params.r#type.clone().unwrap_or_default());
+        if !subnet.managed && !kind.is_dynamic() {
             let reason =
                 format!("MAAS cannot tell what is free in {}. Give the ends.", subnet.cidr);
             return Err(Diagnostic::error("The subnet is not managed", reason));
@@ -199,7 +198,7 @@ impl<'a> Ranges<'a> {
     /// MAAS checks overlaps in a snapshot, with no constraint behind it, so two runs can both get
     /// one block. The later one always sees the earlier here, and gives way. MAAS also lets a
     /// reserved range cover an address that was handed out since the block was seen free.
-    async fn is_contested(&self, made: &api::IpRange, kind: &str) -> bool {
+    async fn is_contested(&self, made: &api::IpRange, kind: &IpRangeKind) -> bool {
         let Some(span) = Span::of(made) else { return false };
         // If the list cannot be read, keeping the range beats losing track of it.
         let all = self.list().await.unwrap_or_default();
@@ -208,7 +207,7 @@ impl<'a> Ranges<'a> {
             return true;
         }
         // MAAS keeps a dynamic range clear of them by itself, and DHCP may have used it already.
-        if kind == DYNAMIC {
+        if kind.is_dynamic() {
             return false;
         }
         let used = self.cx.maas().subnets().used_addresses(made.subnet.id).await;
@@ -218,7 +217,7 @@ impl<'a> Ranges<'a> {
 
     /// MAAS would let the last dynamic range go, and then refuse every change to the VLAN.
     async fn keep_dhcp_served(&self, leaving: &[&api::IpRange]) -> Result<()> {
-        if leaving.iter().all(|range| range.r#type != DYNAMIC) {
+        if leaving.iter().all(|range| !range.r#type.is_dynamic()) {
             return Ok(());
         }
         last_served(&self.list().await?, leaving).map_or(Ok(()), Err)
@@ -229,13 +228,13 @@ impl<'a> Ranges<'a> {
         &self,
         error: api::Error,
         params: &api::IpRangeParams,
-        own: Option<u64>,
+        own: Option<IpRangeId>,
     ) -> Diagnostic {
         let ends = params.start_ip.as_ref().zip(params.end_ip.as_ref());
         let span = ends.and_then(|(start, end)| Span::parse(start, end).ok());
         let (Some(span), false) = (span, error.problems().is_empty()) else { return error.into() };
         let (all, kind) =
-            (self.list().await.unwrap_or_default(), params.r#type.as_deref().unwrap_or_default());
+            (self.list().await.unwrap_or_default(), &params.r#type.clone().unwrap_or_default());
         let in_the_way = all.iter().filter(|it| Some(it.id) != own && blocks(it, span, kind));
         let names: Vec<String> = in_the_way.map(label).collect();
         if names.is_empty() {
@@ -249,7 +248,7 @@ impl<'a> Ranges<'a> {
 
 /// The refusal, if DHCP would be left with no dynamic range once `leaving` are gone.
 pub fn last_served(all: &[api::IpRange], leaving: &[&api::IpRange]) -> Option<Diagnostic> {
-    let served = all.iter().filter(|it| it.r#type == DYNAMIC && it.subnet.vlan.dhcp_on);
+    let served = all.iter().filter(|it| it.r#type.is_dynamic() && it.subnet.vlan.dhcp_on);
     let (going, staying): (Vec<_>, Vec<_>) =
         served.partition(|it| leaving.iter().any(|range| range.id == it.id));
     let is_last =

@@ -7,11 +7,11 @@ use plugin::model::{Key, Spelled, Spelling};
 /// is how a shifted `count` looks, and the members of one object would end up under the other's name.
 ///
 /// `holders` lists each object's id and name, and is run only for a rename.
-pub async fn refuse_taken<R, S: Spelling>(
+pub async fn refuse_taken<R, S: Spelling, K: PartialEq + std::fmt::Display>(
     plan: &Plan<R>,
-    (key, own): (Key<R, Spelled<S>>, Option<u64>),
+    (key, own): (Key<R, Spelled<S>>, Option<K>),
     noun: &str,
-    holders: impl Future<Output = Result<Vec<(u64, String)>>>,
+    holders: impl Future<Output = Result<Vec<(K, String)>>>,
 ) -> Result<()> {
     let (Some(own), Some(name)) = (own, plan.config.get(key).filter(|_| plan.has(key))) else {
         return Ok(());

@@ -7,7 +7,7 @@ use super::ranges;
 use crate::prelude::*;
 
 /// Refuses while anything would fall outside `cidr`, except the ranges that are `moving` with it.
-pub async fn check(cx: &Context, id: u64, cidr: &Cidr, moving: &[api::IpRange]) -> Result<()> {
+pub async fn check(cx: &Context, id: SubnetId, cidr: &Cidr, moving: &[api::IpRange]) -> Result<()> {
     let Some(subnet) = cx.maas().subnets().find(id).await? else { return Ok(()) };
     let (Some(old), Some(new)) = (api::parse_cidr(&subnet.cidr), cidr.network()) else {
         return Ok(());
@@ -30,7 +30,7 @@ pub async fn check(cx: &Context, id: u64, cidr: &Cidr, moving: &[api::IpRange]) 
 
 async fn outside(
     cx: &Context,
-    id: u64,
+    id: SubnetId,
     new: IpNet,
     moving: &[api::IpRange],
 ) -> Result<Vec<String>> {

@@ -9,8 +9,8 @@ use crate::prelude::*;
 #[tf(reads = api::Space, writes = api::SpaceParams)]
 pub struct Space {
     /// The space's id.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<api::SpaceId>>,
     /// Unique name, of letters, digits, `_` and `-`.
     #[tf(update, key, names = to::Space)]
     name: Word,

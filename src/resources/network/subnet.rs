@@ -12,8 +12,8 @@ use crate::prelude::*;
 #[tf(reads = View, writes = api::SubnetParams)]
 pub struct Subnet {
     /// The subnet's id.
-    #[tf(identity, from = it.subnet.id)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.subnet.id))]
+    id: Computed<Id<SubnetId>>,
     /// The network, such as `192.0.2.0/24`. Host bits are ignored. It may not overlap another subnet,
     /// nor change so that addresses, ranges or links are left outside it.
     #[tf(update, key, names = to::Subnet, from = it.subnet.cidr)]
@@ -79,7 +79,7 @@ impl Subnet {
     }
 
     /// The id of the VLAN that `fabric`, `vlan` and `vid` name together.
-    async fn vlan_id(&self, cx: &Context) -> Result<Option<u64>> {
+    async fn vlan_id(&self, cx: &Context) -> Result<Option<VlanId>> {
         let fabric = match &self.fabric {
             Some(fabric) => Some(to::Fabric::get(cx, &fabric.key()).await.at(Self::FABRIC)?),
             None => None,

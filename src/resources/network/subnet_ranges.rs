@@ -10,8 +10,8 @@ use plugin::model::Observe;
 #[tf(reads = api::IpRange, writes = api::IpRangeParams)]
 pub struct NestedRange {
     /// The kind of range.
-    #[tf(one_of = ranges::TYPES)]
-    r#type: String,
+    #[tf(one_of = ranges::TYPES, from = Choice(&it.r#type))]
+    r#type: Choice<IpRangeKind>,
     /// The first address.
     start_ip: Ip,
     /// The last address.
@@ -22,7 +22,7 @@ pub struct NestedRange {
 
 impl NestedRange {
     fn is(&self, range: &api::IpRange) -> bool {
-        self.r#type == range.r#type
+        self.r#type.0 == range.r#type
             && Span::parse(&self.start_ip, &self.end_ip).ok() == Span::of(range)
     }
 
@@ -34,7 +34,7 @@ impl NestedRange {
         let span = Span::parse(&self.start_ip, &self.end_ip);
         let span = span.map_err(|reason| Diagnostic::error("Invalid range", reason))?;
         let succeeds = owned.iter().collect();
-        Ok(Growth { subnet, kind: &self.r#type, span, succeeds, is_picked: false })
+        Ok(Growth { subnet, kind: &self.r#type.0, span, succeeds, is_picked: false })
     }
 
     pub fn blocks(ranges: &[api::IpRange]) -> Vec<plugin::Object> {
@@ -56,7 +56,7 @@ impl NestedRange {
 /// The subnet's ranges that the ledger lists, or that have the ends of one of `blocks`.
 pub async fn listed(
     cx: &Context,
-    subnet: u64,
+    subnet: SubnetId,
     blocks: &[NestedRange],
 ) -> Result<Vec<api::IpRange>> {
     if cx.owned(things::RANGE).is_empty() && blocks.is_empty() {
@@ -105,7 +105,7 @@ pub async fn reconcile(
     let mut pairs: Vec<_> = want.iter().map(|block| (block, held(block))).collect();
     for (block, held) in pairs.iter_mut().filter(|(_, held)| held.is_none()) {
         let is_movable =
-            |it: &api::IpRange| it.r#type == block.r#type && cx.owns(&things::range(it.id));
+            |it: &api::IpRange| it.r#type == block.r#type.0 && cx.owns(&things::range(it.id));
         *held = spare.iter().position(is_movable).map(|index| spare.remove(index));
     }
     for range in &spare {
@@ -115,7 +115,7 @@ pub async fn reconcile(
         cx.forget(&things::range(range.id));
     }
     // Moves make room for new ranges, and a dynamic range may need a reserved one around it.
-    pairs.sort_by_key(|(block, held)| (held.is_none(), block.r#type == ranges::DYNAMIC));
+    pairs.sort_by_key(|(block, held)| (held.is_none(), block.r#type.0.is_dynamic()));
     for (block, held) in pairs {
         let params = api::IpRangeParams { subnet: Some(subnet.id), ..block.params() };
         let has_comment =
@@ -137,14 +137,14 @@ pub async fn reconcile(
 }
 
 /// The ranges of the subnet that go with its resource.
-pub async fn owned(cx: &Context, subnet: u64) -> Result<Vec<api::IpRange>> {
+pub async fn owned(cx: &Context, subnet: SubnetId) -> Result<Vec<api::IpRange>> {
     let mut ranges = listed(cx, subnet, &[]).await?;
     ranges.retain(|range| cx.owns(&things::range(range.id)));
     Ok(ranges)
 }
 
 /// Says which ranges a change of the blocks keeps and drops, since blocks have no ids to go by.
-pub async fn plan(cx: &Context, subnet: u64, want: Option<Set<NestedRange>>) -> Result<()> {
+pub async fn plan(cx: &Context, subnet: SubnetId, want: Option<Set<NestedRange>>) -> Result<()> {
     let want = want.map(|blocks| blocks.0).unwrap_or_default();
     let (kept, dropped): (Vec<_>, Vec<_>) = (listed(cx, subnet, &want).await?.into_iter())
         .partition(|range| want.iter().any(|block| block.is(range)));

@@ -12,8 +12,8 @@ use maas::{DEFAULT_MTU, NO_SPACE};
 #[tf(reads = View, writes = api::VlanParams)]
 pub struct Vlan {
     /// The VLAN's database id, which is not its VID.
-    #[tf(identity, from = it.vlan.id)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.vlan.id))]
+    id: Computed<Id<VlanId>>,
     /// The fabric's id or name.
     #[tf(replace, key, from = to::Fabric::of(&it.vlan))]
     fabric: Ref<to::Fabric>,
@@ -133,8 +133,8 @@ impl Lifecycle<Maas> for Vlan {
             && let Some(before) = vlan_dhcp::turned_off(cx, id).await
         {
             cx.enter(things::dhcp(before.fabric_id, before.vid), Relation::Made);
-            params.primary_rack_controller = before.primary_rack;
-            params.secondary_rack_controller = before.secondary_rack;
+            params.primary_rack_controller = before.primary_rack.map(|id| id.to_string());
+            params.secondary_rack_controller = before.secondary_rack.map(|id| id.to_string());
         }
         let vlan = cx.maas().vlans().update(id, &params).await.map_err(|error| {
             let lacks_rack = error.problems().iter().any(|it| it.message.contains("primary rack"));
@@ -170,7 +170,7 @@ impl Lifecycle<Maas> for Vlan {
             Some((fabric, vlan)) => {
                 to::Vlan::get(cx, Some(&to::Fabric::get(cx, fabric).await?), vlan).await?
             }
-            None if id.parse::<u64>().is_ok() => to::Vlan::get(cx, None, id).await?,
+            None if id.parse::<VlanId>().is_ok() => to::Vlan::get(cx, None, id).await?,
             None => return Err(bad_import_id(id, "a database id, or FABRIC:VID")),
         };
         view(cx, vlan).await

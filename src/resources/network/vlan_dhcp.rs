@@ -2,7 +2,6 @@ use std::collections::HashMap;
 
 use tokio::sync::Mutex;
 
-use super::ranges::DYNAMIC;
 use crate::prelude::*;
 
 /// DHCP on a VLAN, served by rack controllers or relayed to another VLAN.
@@ -17,8 +16,8 @@ pub struct VlanDhcp {
     #[tf(identity, from = format!("{}/{}", it.vlan.fabric_id, it.vlan.vid))]
     id: Computed<String>,
     /// The fabric's id.
-    #[tf(replace, key, from = it.vlan.fabric_id)]
-    fabric: u64,
+    #[tf(replace, key, from = NumericId(it.vlan.fabric_id))]
+    fabric: NumericId<FabricId>,
     /// The VLAN's VID, not its database id.
     #[tf(replace, key, range = 0..=4094, from = it.vlan.vid)]
     vlan: i64,
@@ -30,14 +29,14 @@ pub struct VlanDhcp {
     #[tf(update, follows(relay_vlan), from = it.secondary)]
     secondary_rack_controller: Option<Ref<to::Rack>>,
     /// Database id of the VLAN whose DHCP server answers for this one.
-    #[tf(update, follows(primary_rack_controller), from = it.vlan.relay_vlan.as_ref().map(|to| to.id))]
-    relay_vlan: Option<u64>,
+    #[tf(update, follows(primary_rack_controller), from = it.vlan.relay_vlan.as_ref().map(|to| NumericId(to.id)))]
+    relay_vlan: Option<VlanOrNone>,
     /// Ids of dynamic ranges on this VLAN. They are checked, not sent: MAAS serves all of them.
     #[tf(update, unread)]
-    ip_ranges: Option<Set<u64>>,
+    ip_ranges: Option<Set<NumericId<IpRangeId>>>,
     /// Ids of subnets on this VLAN that must each have a dynamic range. Checked, not sent.
     #[tf(update, unread)]
-    subnets: Option<Set<u64>>,
+    subnets: Option<Set<NumericId<SubnetId>>>,
 }
 
 pub struct View {
@@ -52,7 +51,7 @@ async fn view(cx: &Context, vlan: api::Vlan) -> Result<View> {
         return Ok(View { vlan, primary: None, secondary: None });
     }
     let racks = cx.network().racks().await?;
-    let rack = |id: &String| {
+    let rack = |id: &SystemId| {
         let known = racks.iter().filter(|rack| rack.system_id == *id);
         Ref::to(id, known.flat_map(|rack| [&rack.hostname, &rack.fqdn]))
     };
@@ -69,14 +68,14 @@ fn off() -> api::VlanParams {
         dhcp_on: Some(false),
         primary_rack_controller: Some(String::new()),
         secondary_rack_controller: Some(String::new()),
-        relay_vlan: Some(0),
+        relay_vlan: Some(None),
         ..Default::default()
     }
 }
 
 /// The VLANs on which this run has turned DHCP off, as they were before.
 #[derive(Default)]
-struct TurnedOff(Mutex<HashMap<u64, api::Vlan>>);
+struct TurnedOff(Mutex<HashMap<VlanId, api::Vlan>>);
 
 pub async fn turn_off(cx: &Context, vlan: api::Vlan) -> Result<()> {
     if is_served(&vlan) || vlan.primary_rack.is_some() {
@@ -87,40 +86,42 @@ pub async fn turn_off(cx: &Context, vlan: api::Vlan) -> Result<()> {
 }
 
 /// The VLAN as it was before this run turned its DHCP off, if it has.
-pub async fn turned_off(cx: &Context, id: u64) -> Option<api::Vlan> {
+pub async fn turned_off(cx: &Context, id: VlanId) -> Option<api::Vlan> {
     cx.shared::<TurnedOff>().0.lock().await.get(&id).cloned()
+}
+
+fn ids<T: Copy>(set: &Option<Set<NumericId<T>>>) -> impl Iterator<Item = T> {
+    set.as_deref().unwrap_or_default().iter().map(|id| id.0)
 }
 
 impl VlanDhcp {
     /// The VLAN as MAAS holds it now.
     async fn held(&self, cx: &Context) -> Result<Option<api::Vlan>> {
-        let fabric = cx.maas().fabrics().find(self.fabric).await?;
+        let fabric = cx.maas().fabrics().find(self.fabric.0).await?;
         Ok(fabric.and_then(|fabric| fabric.vlans.into_iter().find(|vlan| vlan.vid == self.vlan)))
     }
 
     async fn target(&self, cx: &Context) -> Result<api::Vlan> {
-        let fabric = cx.maas().fabrics().find(self.fabric).await?;
-        let fabric = fabric.ok_or_else(|| missing::<to::Fabric>(self.fabric).at(Self::FABRIC))?;
+        let fabric = cx.maas().fabrics().find(self.fabric.0).await?;
+        let fabric = fabric.ok_or_else(|| missing::<to::Fabric>(self.fabric.0).at(Self::FABRIC))?;
         to::Vlan::with_vid(&fabric, self.vlan).at(Self::VLAN)
     }
 
     async fn check_ranges(&self, cx: &Context, vlan: &api::Vlan) -> Result<()> {
         let all = cx.network().ranges().await?;
         let served =
-            || all.iter().filter(|it| it.r#type == DYNAMIC && it.subnet.vlan.id == vlan.id);
-        let ids = |set: &Option<Set<u64>>| set.as_deref().unwrap_or_default().to_vec();
+            || all.iter().filter(|it| it.r#type.is_dynamic() && it.subnet.vlan.id == vlan.id);
+
         let refuse = |what: String| {
             Diagnostic::error(
                 "No dynamic range",
                 format!("{what} on VLAN {}.", to::Vlan::label(vlan)),
             )
         };
-        if let Some(id) =
-            ids(&self.ip_ranges).into_iter().find(|id| !served().any(|it| it.id == *id))
-        {
+        if let Some(id) = ids(&self.ip_ranges).find(|id| !served().any(|it| it.id == *id)) {
             return Err(refuse(format!("IP range {id} is not a dynamic range")).at(Self::IP_RANGES));
         }
-        match ids(&self.subnets).into_iter().find(|id| !served().any(|it| it.subnet.id == *id)) {
+        match ids(&self.subnets).find(|id| !served().any(|it| it.subnet.id == *id)) {
             Some(id) => Err(refuse(format!("Subnet {id} has no dynamic range")).at(Self::SUBNETS)),
             None => Ok(()),
         }
@@ -129,9 +130,9 @@ impl VlanDhcp {
     async fn request(&self, cx: &Context) -> Result<api::VlanParams> {
         let Some(primary) = self.primary_rack_controller.as_ref().filter(|it| !it.is_empty())
         else {
-            let relay = self.relay_vlan.unwrap_or_default().to_string();
+            let relay = self.relay_vlan.map_or(0, u64::from).to_string();
             let relay = to::Vlan::get(cx, None, &relay).await.at(Self::RELAY_VLAN)?;
-            return Ok(api::VlanParams { relay_vlan: Some(relay.id), ..off() });
+            return Ok(api::VlanParams { relay_vlan: Some(Some(relay.id)), ..off() });
         };
         let primary = to::Rack::get(cx, &primary.key()).await.at(Self::PRIMARY_RACK_CONTROLLER)?;
         let secondary = match &self.secondary_rack_controller {
@@ -139,12 +140,12 @@ impl VlanDhcp {
             Some(none) if none.is_empty() => Some(String::new()),
             Some(rack) => {
                 let rack = to::Rack::get(cx, &rack.key()).await;
-                Some(rack.at(Self::SECONDARY_RACK_CONTROLLER)?.system_id)
+                Some(rack.at(Self::SECONDARY_RACK_CONTROLLER)?.system_id.to_string())
             }
         };
         Ok(api::VlanParams {
             dhcp_on: Some(true),
-            primary_rack_controller: Some(primary.system_id),
+            primary_rack_controller: Some(primary.system_id.to_string()),
             secondary_rack_controller: secondary,
             ..Default::default()
         })
@@ -176,7 +177,7 @@ impl Lifecycle<Maas> for VlanDhcp {
             return Ok(());
         }
         let names = |key| config.get(key).is_some_and(|rack: Ref<to::Rack>| !rack.is_empty());
-        if names(primary) == config.get(Self::RELAY_VLAN).is_some_and(|id| id != 0) {
+        if names(primary) == config.get(Self::RELAY_VLAN).is_some_and(|relay| relay.0.is_some()) {
             let reason = "Set either `primary_rack_controller` or `relay_vlan`.";
             return Err(Diagnostic::error("DHCP needs a rack or a relay", reason).at(primary));
         }
@@ -192,7 +193,7 @@ impl Lifecycle<Maas> for VlanDhcp {
         let Some(prior) = plan.prior.as_ref().filter(|_| !plan.replaces()) else { return Ok(()) };
         let fabrics = cx.network().fabrics().await?;
         let vlans = fabrics.iter().flat_map(|fabric| &fabric.vlans);
-        let own = vlans.filter(|it| it.fabric_id == prior.fabric && it.vid == prior.vlan);
+        let own = vlans.filter(|it| it.fabric_id == prior.fabric.0 && it.vid == prior.vlan);
         let switch = own.map(|vlan| things::dhcp_switch(vlan.id)).collect();
         cx.plan_to_keep(switch, false).await
     }
@@ -218,7 +219,7 @@ impl Lifecycle<Maas> for VlanDhcp {
     async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
         let fabrics = cx.network().fabrics().await?;
         let mut vlans = fabrics.iter().flat_map(|fabric| &fabric.vlans);
-        let vlan = match vlans.find(|it| it.fabric_id == prior.fabric && it.vid == prior.vlan) {
+        let vlan = match vlans.find(|it| it.fabric_id == prior.fabric.0 && it.vid == prior.vlan) {
             Some(vlan) => Some(vlan.clone()),
             None => prior.held(cx).await?,
         };

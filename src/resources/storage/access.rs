@@ -21,7 +21,7 @@ const MAC_LENGTH: usize = 17;
 
 /// Each machine's last layout. It is good for as long as the fleet hands out the same read.
 #[derive(Default)]
-struct Layouts(Mutex<HashMap<String, Arc<Mutex<Layout>>>>);
+struct Layouts(Mutex<HashMap<SystemId, Arc<Mutex<Layout>>>>);
 
 /// Adds the RAIDs and volume groups, of which a machine's reply has only the ids.
 pub async fn with_groups(cx: &Context, machine: Arc<api::Machine>) -> Result<Layout> {
@@ -96,7 +96,7 @@ impl Editor {
     /// `None` if the machine is gone.
     pub async fn open(cx: &Context, reference: &Ref<to::Machine>) -> Result<Option<Self>> {
         let system_id = match reference.id() {
-            Some(system_id) => Some(system_id.to_owned()),
+            Some(system_id) => Some(SystemId::new(system_id)),
             None => machine(cx, reference).await?.map(|it| it.system_id.clone()),
         };
         let Some(system_id) = system_id else { return Ok(None) };

@@ -34,8 +34,8 @@ const GIBIBYTES: &str = "gibibytes";
 #[tf(parts(partitions, is_boot_device))]
 pub struct BlockDevice {
     /// Assigned by MAAS.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<BlockDeviceId>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
@@ -80,7 +80,7 @@ pub struct BlockDevice {
 #[derive(Model)]
 pub struct Partition {
     /// Assigned by MAAS. RAIDs and volume groups refer to it.
-    id: Computed<u64>,
+    id: Computed<NumericId<PartitionId>>,
     /// Size in GB (10^9 bytes), to the nearest one. The last partition takes the rest of the disk
     /// if that is a little less than this.
     #[tf(range = 0..=1_000_000_000)]
@@ -113,7 +113,7 @@ impl View {
     fn partitions(&self) -> Value {
         let block = |Part { id, path, gigabytes, bootable, filesystem, tags }: &Part| {
             Value::Map(Object::from_iter([
-                (Partition::ID.name(), id.to_value()),
+                (Partition::ID.name(), id.map(NumericId).to_value()),
                 (Partition::PATH.name(), path.to_value()),
                 (Partition::SIZE_GIGABYTES.name(), gigabytes.to_value()),
                 (Partition::BOOTABLE.name(), bootable.to_value()),
@@ -137,7 +137,7 @@ impl Partition {
         let unlabelled =
             Filesystem::declared(&self.fs_type, &self.mount_point, &self.mount_options);
         Part {
-            id: self.id.known().copied(),
+            id: self.id.get().ok(),
             path: None,
             gigabytes: self.size_gigabytes,
             bootable: self.bootable,
@@ -235,6 +235,7 @@ impl BlockDevice {
 }
 
 impl Stored for BlockDevice {
+    type Id = BlockDeviceId;
     type View = View;
     const SEES_GROUPS: bool = false;
     const NOUN: &'static str = "block device";
@@ -243,25 +244,25 @@ impl Stored for BlockDevice {
         &self.machine
     }
 
-    fn object_id(&self) -> Result<u64> {
+    fn object_id(&self) -> Result<BlockDeviceId> {
         self.id.get()
     }
 
     fn numbers(&self) -> Vec<Number> {
         let partitions = self.partitions.iter().filter_map(|it| it.id.known());
-        let device = self.id.known().map(|id| (Sort::Device, id.0));
-        device.into_iter().chain(partitions.map(|id| (Sort::Partition, *id))).collect()
+        let device = self.id.known().map(|id| (Sort::Device, id.0.into()));
+        device.into_iter().chain(partitions.map(|id| (Sort::Partition, id.0.into()))).collect()
     }
 
-    fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
+    fn locate(&self, layout: &Layout) -> Result<Option<BlockDeviceId>> {
         Ok(self.disk().locate(layout)?.map(|device| device.id))
     }
 
-    fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
+    fn named(layout: &Layout, text: &str) -> Result<Option<BlockDeviceId>> {
         Ok(layout.find_device(text)?.map(|device| device.id))
     }
 
-    fn view(layout: &Layout, id: u64, before: Option<&Self>) -> Option<View> {
+    fn view(layout: &Layout, id: BlockDeviceId, before: Option<&Self>) -> Option<View> {
         let device = layout.device(id)?;
         let disk = Disk::shown(layout, device, before.map(Self::disk).as_ref());
         Some(View { disk, path: device.path.clone(), uuid: device.uuid.clone() })
@@ -269,7 +270,7 @@ impl Stored for BlockDevice {
 
     fn keep_units(cx: &Context, seen: &mut ObservedStorage<View>, before: Option<&Self>) {
         let known: Option<Vec<i64>> = cx.recall(GIBIBYTES);
-        let device = seen.machine.blockdevice_set.iter().find(|device| device.id == seen.id);
+        let device = seen.machine.blockdevice_set.iter().find(|device| device.id == seen.id.into());
         let kept = device.zip(before).map(|(device, before)| {
             seen.own.disk.keep_gibibytes(device, &before.disk(), known.as_deref())
         });
@@ -279,7 +280,7 @@ impl Stored for BlockDevice {
     fn steps(
         &self,
         layout: &Layout,
-        id: Option<u64>,
+        id: Option<BlockDeviceId>,
         prior: Option<&Self>,
         added: Added,
     ) -> Result<Vec<Step>> {
@@ -287,7 +288,7 @@ impl Stored for BlockDevice {
         self.disk().steps(layout, held, prior.map(Self::disk).as_ref(), added.disk)
     }
 
-    fn removal(&self, layout: &Layout, id: u64, added: Added) -> Result<Vec<Step>> {
+    fn removal(&self, layout: &Layout, id: BlockDeviceId, added: Added) -> Result<Vec<Step>> {
         let device = still_there(layout.device(id))?;
         self.disk().check_is_still(device)?;
         Disk::removal(device, &added.partitions, added.disk)

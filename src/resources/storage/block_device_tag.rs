@@ -23,13 +23,14 @@ pub struct BlockDeviceTag {
     /// The `id` of a `maas_block_device`, or the `block_device_id` of a `maas_raid`. A number that
     /// may be the id of another sort of object is refused.
     #[tf(replace, key, from = it.id)]
-    block_device_id: u64,
+    block_device_id: NumericId<BlockDeviceId>,
     /// The tags. Do not set `tags` on its `maas_block_device` as well.
     #[tf(update, from = it.own)]
     tags: Set<Text>,
 }
 
 impl Stored for BlockDeviceTag {
+    type Id = BlockDeviceId;
     type View = Vec<String>;
     const SEES_GROUPS: bool = false;
     const NOUN: &'static str = "block device";
@@ -38,34 +39,34 @@ impl Stored for BlockDeviceTag {
         &self.machine
     }
 
-    fn object_id(&self) -> Result<u64> {
-        Ok(self.block_device_id)
+    fn object_id(&self) -> Result<BlockDeviceId> {
+        Ok(self.block_device_id.0)
     }
 
     fn numbers(&self) -> Vec<Number> {
         Vec::new()
     }
 
-    fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
-        Ok(layout.device(self.block_device_id).map(|device| device.id))
+    fn locate(&self, layout: &Layout) -> Result<Option<BlockDeviceId>> {
+        Ok(layout.device(self.block_device_id.0).map(|device| device.id))
     }
 
-    fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
+    fn named(layout: &Layout, text: &str) -> Result<Option<BlockDeviceId>> {
         Ok(layout.find_device(text)?.map(|device| device.id))
     }
 
-    fn view(layout: &Layout, id: u64, _: Option<&Self>) -> Option<Vec<String>> {
+    fn view(layout: &Layout, id: BlockDeviceId, _: Option<&Self>) -> Option<Vec<String>> {
         Some(layout.device(id)?.tags.clone())
     }
 
     fn steps(
         &self,
         layout: &Layout,
-        _: Option<u64>,
+        _: Option<BlockDeviceId>,
         _: Option<&Self>,
         _: Added,
     ) -> Result<Vec<Step>> {
-        let id = self.block_device_id;
+        let id = self.block_device_id.0;
         let device = layout.device(id).ok_or_else(|| {
             let detail = format!("The machine has no block device with id {id}.");
             Diagnostic::error("Unknown block device", detail).at(Self::BLOCK_DEVICE_ID)
@@ -74,7 +75,7 @@ impl Stored for BlockDeviceTag {
     }
 
     /// The engine puts the earlier tags back.
-    fn removal(&self, _: &Layout, _: u64, _: Added) -> Result<Vec<Step>> {
+    fn removal(&self, _: &Layout, _: BlockDeviceId, _: Added) -> Result<Vec<Step>> {
         Ok(Vec::new())
     }
 }
@@ -84,7 +85,7 @@ impl Lifecycle<Maas> for BlockDeviceTag {
         let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
         let new =
             plan.config.get(Self::BLOCK_DEVICE_ID).filter(|_| plan.has(Self::BLOCK_DEVICE_ID));
-        let Some((layout, id)) = layout.zip(new) else { return Ok(()) };
+        let Some((layout, NumericId(id))) = layout.zip(new) else { return Ok(()) };
         ids::check(cx, &layout, Role::Tagged, &id.to_string()).await.at(Self::BLOCK_DEVICE_ID)
     }
 
@@ -101,7 +102,7 @@ impl Lifecycle<Maas> for BlockDeviceTag {
     }
 
     fn object(&self) -> Option<String> {
-        Some(things::disk(self.block_device_id))
+        Some(things::disk(self.block_device_id.0))
     }
 
     shared_calls!();

@@ -72,17 +72,17 @@ impl Sort {
     fn name(self, layout: &Layout, id: u64) -> Option<&str> {
         match self {
             Self::Device | Self::Partition => Some(self.holder(layout, id)?.name),
-            Self::Raid => Some(&layout.raid(id)?.name),
-            Self::Group => Some(&layout.group(id)?.name),
+            Self::Raid => Some(&layout.raid(id.into())?.name),
+            Self::Group => Some(&layout.group(id.into())?.name),
         }
     }
 
     /// What stands for the object as a member. For a RAID, that is its block device.
     fn holder(self, layout: &Layout, id: u64) -> Option<Holder<'_>> {
         match self {
-            Self::Device => layout.device(id).map(Holder::device),
+            Self::Device => layout.device(id.into()).map(Holder::device),
             Self::Partition => layout.holders().find(|it| it.is_partition() && it.id() == id),
-            Self::Raid => layout.raid(id)?.virtual_device.as_ref().map(Holder::device),
+            Self::Raid => layout.raid(id.into())?.virtual_device.as_ref().map(Holder::device),
             Self::Group => None,
         }
     }
@@ -113,7 +113,9 @@ impl Role {
         match self {
             Self::Member(_) => layout.is_free(holder),
             // Whoever means a partition of this very disk is not given an unrelated object.
-            Self::Tagged => holder.volume != api::Volume::Partition { device_id: id, id },
+            Self::Tagged => {
+                holder.volume != api::Volume::Partition { device_id: id.into(), id: id.into() }
+            }
             Self::Group => false,
         }
     }

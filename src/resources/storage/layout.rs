@@ -43,8 +43,10 @@ impl<'a> Holder<'a> {
     }
 
     pub fn id(&self) -> u64 {
-        let (Volume::Device(id) | Volume::Partition { id, .. }) = self.volume;
-        id
+        match self.volume {
+            Volume::Device(id) => id.into(),
+            Volume::Partition { id, .. } => id.into(),
+        }
     }
 
     pub fn is_partition(&self) -> bool {
@@ -73,15 +75,15 @@ impl std::fmt::Display for Holder<'_> {
 }
 
 impl Layout {
-    pub fn device(&self, id: u64) -> Option<&api::BlockDevice> {
+    pub fn device(&self, id: BlockDeviceId) -> Option<&api::BlockDevice> {
         self.machine.blockdevice_set.iter().find(|device| device.id == id)
     }
 
-    pub fn raid(&self, id: u64) -> Option<&api::Raid> {
+    pub fn raid(&self, id: RaidId) -> Option<&api::Raid> {
         self.raids.iter().find(|raid| raid.id == id)
     }
 
-    pub fn group(&self, id: u64) -> Option<&api::VolumeGroup> {
+    pub fn group(&self, id: VolumeGroupId) -> Option<&api::VolumeGroup> {
         self.groups.iter().find(|group| group.id == id)
     }
 
@@ -98,13 +100,13 @@ impl Layout {
         })
     }
 
-    pub fn is_boot_disk(&self, id: u64) -> bool {
+    pub fn is_boot_disk(&self, id: BlockDeviceId) -> bool {
         self.machine.boot_disk.as_ref().is_some_and(|disk| disk.id == id)
     }
 
     /// Whether it could become a member of a RAID or a volume group.
     pub fn is_free(&self, holder: Holder) -> bool {
-        let whole = self.device(holder.id()).filter(|_| !holder.is_partition());
+        let whole = self.device(holder.id().into()).filter(|_| !holder.is_partition());
         holder.filesystem.is_none()
             && whole.is_none_or(|disk| disk.partitions.is_empty() && !self.is_boot_disk(disk.id))
     }
@@ -122,7 +124,7 @@ impl Layout {
     /// The volume group of MAAS's LVM layout, if it is on `disk` and nobody has added to it.
     pub fn default_group(&self, disk: &api::BlockDevice) -> Option<&api::VolumeGroup> {
         let is_on_disk = |member: &api::Member| {
-            member.is_partition() && disk.partitions.iter().any(|own| own.id == member.id)
+            disk.partitions.iter().any(|own| member.partition() == Some(own.id))
         };
         let is_root = |volume: &api::BlockDevice| {
             let is_labelled = volume.filesystem.as_ref().is_some_and(|it| it.label == "root");
@@ -148,11 +150,11 @@ pub fn partitions(device: &api::BlockDevice) -> Vec<&api::Partition> {
 }
 
 /// The one of `all` that has `text` as its id or as one of its names.
-pub fn pick<'a, T>(
+pub fn pick<'a, T, K: std::fmt::Display>(
     noun: &'static str,
     text: &str,
     all: &'a [T],
-    names: impl Fn(&'a T) -> (u64, Vec<&'a str>),
+    names: impl Fn(&'a T) -> (K, Vec<&'a str>),
 ) -> Result<Option<&'a T>> {
     let fits = |one: &&'a T| {
         let (id, names) = names(one);

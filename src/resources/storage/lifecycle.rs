@@ -24,7 +24,7 @@ pub struct ObservedStorage<T> {
 pub struct Added {
     /// Its own object.
     pub disk: bool,
-    pub partitions: Vec<u64>,
+    pub partitions: Vec<PartitionId>,
 }
 
 pub fn added(cx: &Context) -> Added {
@@ -34,13 +34,13 @@ pub fn added(cx: &Context) -> Added {
 }
 
 /// The boot disk before and after the resource moved it.
-pub fn moved_boot(cx: &Context) -> Result<Option<(u64, u64)>> {
+pub fn moved_boot(cx: &Context) -> Result<Option<(BlockDeviceId, BlockDeviceId)>> {
     Ok(cx.borrowed(&things::boot_disk(""))?.pop().map(|(_, before, after)| (before, after)))
 }
 
 /// Gives the machine its earlier boot disk, unless that has become a member, which cannot boot.
 fn boot_as_before(cx: &Context, layout: &Layout) -> Result<Option<Step>> {
-    let is_possible = |(before, after): &(u64, u64)| {
+    let is_possible = |(before, after): &(BlockDeviceId, BlockDeviceId)| {
         before != after
             && layout.is_boot_disk(*after)
             && layout.device(*before).is_some_and(|disk| !Holder::device(disk).is_member())
@@ -54,39 +54,40 @@ pub fn partitions<R: Stored>(state: &R) -> Vec<String> {
     partition_ids(state).into_iter().map(things::partition).collect()
 }
 
-fn partition_ids<R: Stored>(state: &R) -> Vec<u64> {
+fn partition_ids<R: Stored>(state: &R) -> Vec<PartitionId> {
     let numbers = state.numbers().into_iter();
-    numbers.filter(|(sort, _)| *sort == Sort::Partition).map(|(_, id)| id).collect()
+    numbers.filter(|(sort, _)| *sort == Sort::Partition).map(|(_, id)| id.into()).collect()
 }
 
 pub trait Stored: Lifecycle<Maas> + Observe<Remote = ObservedStorage<Self::View>> {
+    type Id: Copy + From<u64> + Into<u64> + Send + Sync;
     type View: Default + Send + Sync;
     /// Whether `view` looks at RAIDs or volume groups, which cost a request each.
     const SEES_GROUPS: bool = true;
     const NOUN: &'static str;
 
     fn machine(&self) -> &Ref<to::Machine>;
-    fn object_id(&self) -> Result<u64>;
+    fn object_id(&self) -> Result<Self::Id>;
     /// The ids that its state shows as bare numbers.
     fn numbers(&self) -> Vec<Number>;
     /// The object that has this resource's natural key.
-    fn locate(&self, layout: &Layout) -> Result<Option<u64>>;
+    fn locate(&self, layout: &Layout) -> Result<Option<Self::Id>>;
     /// The object that the second part of an import id names.
-    fn named(layout: &Layout, text: &str) -> Result<Option<u64>>;
+    fn named(layout: &Layout, text: &str) -> Result<Option<Self::Id>>;
     /// The object for the state, given what the state or the configuration said `before`.
-    fn view(layout: &Layout, id: u64, before: Option<&Self>) -> Option<Self::View>;
+    fn view(layout: &Layout, id: Self::Id, before: Option<&Self>) -> Option<Self::View>;
     /// Keeps in `view` the sizes that the state had `before` in another unit.
     fn keep_units(_: &Context, _: &mut ObservedStorage<Self::View>, _before: Option<&Self>) {}
     /// From the object `id`, or from nothing, to this configuration.
     fn steps(
         &self,
         layout: &Layout,
-        id: Option<u64>,
+        id: Option<Self::Id>,
         prior: Option<&Self>,
         added: Added,
     ) -> Result<Vec<Step>>;
 
-    fn removal(&self, layout: &Layout, id: u64, added: Added) -> Result<Vec<Step>>;
+    fn removal(&self, layout: &Layout, id: Self::Id, added: Added) -> Result<Vec<Step>>;
 }
 
 /// Implements the calls of [`Lifecycle`] that are the same for every [`Stored`] type.
@@ -118,11 +119,14 @@ pub(super) use shared_calls;
 fn seen<R: Stored>(
     cx: &Context,
     layout: &Layout,
-    id: u64,
+    id: R::Id,
     before: Option<&R>,
 ) -> Option<R::Remote> {
-    let mut seen =
-        ObservedStorage { machine: layout.machine.clone(), id, own: R::view(layout, id, before)? };
+    let mut seen = ObservedStorage {
+        machine: layout.machine.clone(),
+        id: id.into(),
+        own: R::view(layout, id, before)?,
+    };
     R::keep_units(cx, &mut seen, before);
     Some(seen)
 }
@@ -215,7 +219,7 @@ pub async fn find<R: Stored>(cx: &Context, want: &R) -> Result<Option<R::Remote>
     let Some(id) = id else { return Ok(None) };
     let own = R::view(&layout, id, Some(want));
     let Some(mut found) =
-        own.map(|own| ObservedStorage { machine: layout.machine.clone(), id, own })
+        own.map(|own| ObservedStorage { machine: layout.machine.clone(), id: id.into(), own })
     else {
         return Ok(None);
     };
@@ -239,7 +243,7 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
     made.partitions.iter().for_each(|id| cx.enter(things::partition(id), Relation::Made));
     for step in &steps {
         if let (Step::SetBootDisk(id), Some(before)) = (step, &layout.machine.boot_disk)
-            && let Some(id) = id.or(made.id)
+            && let Some(id) = id.or(made.id.map(BlockDeviceId))
         {
             cx.borrow(things::boot_disk(&layout.machine.system_id), before.id, id);
         }
@@ -253,7 +257,7 @@ pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Resu
     outcome?;
     let id = match prior {
         Some(prior) => Some(prior.object_id()?),
-        None => made.id.or(want.locate(&layout)?),
+        None => made.id.map(R::Id::from).or(want.locate(&layout)?),
     };
     let layout = visible::<R>(cx, editor.machine().await?).await?;
     let written = still_there(id.and_then(|id| seen(cx, &layout, id, Some(want))))?;

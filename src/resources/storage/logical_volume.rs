@@ -12,8 +12,8 @@ use crate::prelude::*;
 #[tf(name = "logical_volume", subcategory = "Storage", reads = ObservedStorage<View>)]
 pub struct LogicalVolume {
     /// The id of its block device.
-    #[tf(identity)]
-    id: Computed<Id>,
+    #[tf(identity, from = Id(it.id))]
+    id: Computed<Id<BlockDeviceId>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
@@ -47,7 +47,7 @@ pub struct View {
     filesystem: Filesystem,
 }
 
-fn held(layout: &Layout, id: u64) -> Option<(&api::VolumeGroup, &api::BlockDevice)> {
+fn held(layout: &Layout, id: BlockDeviceId) -> Option<(&api::VolumeGroup, &api::BlockDevice)> {
     let mut groups = layout.groups.iter();
     groups.find_map(|group| Some((group, group.logical_volumes.iter().find(|it| it.id == id)?)))
 }
@@ -79,6 +79,7 @@ impl LogicalVolume {
 }
 
 impl Stored for LogicalVolume {
+    type Id = BlockDeviceId;
     type View = View;
     const NOUN: &'static str = "logical volume";
 
@@ -86,15 +87,15 @@ impl Stored for LogicalVolume {
         &self.machine
     }
 
-    fn object_id(&self) -> Result<u64> {
+    fn object_id(&self) -> Result<BlockDeviceId> {
         self.id.get()
     }
 
     fn numbers(&self) -> Vec<Number> {
-        Vec::from_iter(self.id.known().map(|id| (Sort::Device, id.0)))
+        Vec::from_iter(self.id.known().map(|id| (Sort::Device, id.0.into())))
     }
 
-    fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
+    fn locate(&self, layout: &Layout) -> Result<Option<BlockDeviceId>> {
         let group = layout.find_group(&self.volume_group.key()).at(Self::VOLUME_GROUP)?;
         Ok(group.and_then(|group| {
             let mut volumes = group.logical_volumes.iter();
@@ -102,11 +103,11 @@ impl Stored for LogicalVolume {
         }))
     }
 
-    fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
+    fn named(layout: &Layout, text: &str) -> Result<Option<BlockDeviceId>> {
         Ok(layout.find_device(&text.replacen(['/', ':'], "-", 1))?.map(|device| device.id))
     }
 
-    fn view(layout: &Layout, id: u64, before: Option<&Self>) -> Option<View> {
+    fn view(layout: &Layout, id: BlockDeviceId, before: Option<&Self>) -> Option<View> {
         let (group, volume) = held(layout, id)?;
         let declared = before.map(Self::filesystem);
         Some(View {
@@ -120,7 +121,7 @@ impl Stored for LogicalVolume {
     fn steps(
         &self,
         layout: &Layout,
-        id: Option<u64>,
+        id: Option<BlockDeviceId>,
         _: Option<&Self>,
         _: Added,
     ) -> Result<Vec<Step>> {
@@ -145,7 +146,7 @@ impl Stored for LogicalVolume {
         Ok(steps)
     }
 
-    fn removal(&self, layout: &Layout, id: u64, _: Added) -> Result<Vec<Step>> {
+    fn removal(&self, layout: &Layout, id: BlockDeviceId, _: Added) -> Result<Vec<Step>> {
         let (group, volume) = still_there(held(layout, id))?;
         match Some(Holder::device(volume)).filter(Holder::is_member) {
             Some(member) => Err(member.in_use(REMOVE_IT_FIRST)),

@@ -9,7 +9,12 @@ use fleet::{Hardware, KnownDisk};
 use plugin::model::Key;
 
 /// The disk with the `id` that a state has, or else each that `wanted` could mean.
-pub fn disk(hardware: &Hardware, id: Option<u64>, wanted: &Disk, may_wipe: bool) -> String {
+pub fn disk(
+    hardware: &Hardware,
+    id: Option<BlockDeviceId>,
+    wanted: &Disk,
+    may_wipe: bool,
+) -> String {
     let is = |mark: &Option<String>, held: &String| !held.is_empty() && mark.as_ref() == Some(held);
     let is_meant = |it: &&KnownDisk| match id {
         Some(id) => it.id == id,

@@ -58,8 +58,8 @@ pub struct Raid {
     #[tf(follows(block_devices, partitions, spare_devices, spare_partitions))]
     size_gigabytes: Computed<i64>,
     /// The id of the block device that the RAID provides, for a volume group or another RAID.
-    #[tf(from = it.own.device_id)]
-    block_device_id: Computed<Id>,
+    #[tf(from = it.own.device_id.map(Id))]
+    block_device_id: Computed<Id<BlockDeviceId>>,
 }
 
 #[derive(Default)]
@@ -69,7 +69,7 @@ pub struct View {
     members: [Vec<Ref<Member>>; 4],
     filesystem: Filesystem,
     gigabytes: i64,
-    device_id: Option<u64>,
+    device_id: Option<BlockDeviceId>,
 }
 
 impl Referent for Raid {
@@ -86,9 +86,15 @@ impl Raid {
     }
 
     fn request(&self, seats: &Seats) -> api::RaidParams {
-        let [block_devices, partitions, spare_devices, spare_partitions] = seats.ids();
-        let (name, level) = (Some(self.name.to_string()), Some(self.level.clone()));
-        api::RaidParams { name, level, block_devices, partitions, spare_devices, spare_partitions }
+        let (name, level) = (Some(self.name.to_string()), self.level.parse().ok());
+        api::RaidParams {
+            name,
+            level,
+            block_devices: seats.ids(0),
+            partitions: seats.ids(1),
+            spare_devices: seats.ids(2),
+            spare_partitions: seats.ids(3),
+        }
     }
 }
 
@@ -97,6 +103,7 @@ fn seats(raid: &api::Raid) -> Seats {
 }
 
 impl Stored for Raid {
+    type Id = RaidId;
     type View = View;
     const NOUN: &'static str = "RAID";
 
@@ -104,42 +111,42 @@ impl Stored for Raid {
         &self.machine
     }
 
-    fn object_id(&self) -> Result<u64> {
-        Sort::Raid.parse(&self.id)
+    fn object_id(&self) -> Result<RaidId> {
+        Sort::Raid.parse(&self.id).map(RaidId)
     }
 
     fn numbers(&self) -> Vec<Number> {
-        let device = self.block_device_id.known().map(|id| (Sort::Device, id.0));
+        let device = self.block_device_id.known().map(|id| (Sort::Device, id.0.into()));
         device.into_iter().chain(Sort::Raid.number(&self.id)).collect()
     }
 
-    fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
+    fn locate(&self, layout: &Layout) -> Result<Option<RaidId>> {
         Ok(layout.raids.iter().find(|raid| raid.name == *self.name).map(|raid| raid.id))
     }
 
-    fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
+    fn named(layout: &Layout, text: &str) -> Result<Option<RaidId>> {
         let found =
             pick("RAID", Sort::Raid.bare(text), &layout.raids, |raid| (raid.id, vec![&raid.name]))?;
         Ok(found.map(|raid| raid.id))
     }
 
-    fn view(layout: &Layout, id: u64, before: Option<&Self>) -> Option<View> {
+    fn view(layout: &Layout, id: RaidId, before: Option<&Self>) -> Option<View> {
         let raid = layout.raid(id)?;
         let device = raid.virtual_device.as_ref().map(Holder::device);
         Some(View {
             name: raid.name.clone(),
-            level: raid.level.trim_start_matches("raid-").to_owned(),
+            level: raid.level.to_string(),
             members: seats(raid).references(layout),
             filesystem: Filesystem::shown(device, before.map(Self::filesystem).as_ref()),
             gigabytes: sizes::gigabytes(raid.size),
-            device_id: device.map(|device| device.id()),
+            device_id: raid.virtual_device.as_ref().map(|device| device.id),
         })
     }
 
     fn steps(
         &self,
         layout: &Layout,
-        id: Option<u64>,
+        id: Option<RaidId>,
         _: Option<&Self>,
         _: Added,
     ) -> Result<Vec<Step>> {
@@ -161,7 +168,7 @@ impl Stored for Raid {
         Ok(steps)
     }
 
-    fn removal(&self, layout: &Layout, id: u64, _: Added) -> Result<Vec<Step>> {
+    fn removal(&self, layout: &Layout, id: RaidId, _: Added) -> Result<Vec<Step>> {
         // MAAS would delete the partitions, and leave the volume group without its member.
         let is_used =
             |it: &&api::BlockDevice| Holder::device(it).is_member() || !it.partitions.is_empty();

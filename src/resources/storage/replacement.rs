@@ -10,9 +10,9 @@ use crate::prelude::*;
 /// What the destroy in a replacement takes off a disk.
 #[derive(Clone)]
 pub struct Leaving {
-    pub device_id: u64,
+    pub device_id: BlockDeviceId,
     pub is_whole: bool,
-    pub partitions: Vec<u64>,
+    pub partitions: Vec<PartitionId>,
 }
 
 /// Terraform plans the create of a replacement as if nothing were destroyed before it.

@@ -15,14 +15,14 @@ pub enum Target {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     CreateDisk(api::BlockDeviceParams),
-    UpdateDevice(u64, api::BlockDeviceParams),
-    DeleteDisk(u64),
+    UpdateDevice(BlockDeviceId, api::BlockDeviceParams),
+    DeleteDisk(BlockDeviceId),
     /// Without an id, this and `AddPartition` mean the disk that was just created.
-    SetBootDisk(Option<u64>),
-    AddPartition(Option<u64>, api::PartitionParams),
+    SetBootDisk(Option<BlockDeviceId>),
+    AddPartition(Option<BlockDeviceId>, api::PartitionParams),
     DeletePartition {
-        device_id: u64,
-        id: u64,
+        device_id: BlockDeviceId,
+        id: PartitionId,
     },
     Format {
         target: Target,
@@ -39,15 +39,15 @@ pub enum Step {
     AddTag(Target, String),
     RemoveTag(Volume, String),
     CreateRaid(api::RaidParams),
-    UpdateRaid(u64, api::RaidParams),
-    DeleteRaid(u64),
+    UpdateRaid(RaidId, api::RaidParams),
+    DeleteRaid(RaidId),
     CreateGroup(api::VolumeGroupParams),
-    UpdateGroup(u64, api::VolumeGroupParams),
-    DeleteGroup(u64),
-    CreateVolume(u64, api::LogicalVolumeParams),
+    UpdateGroup(VolumeGroupId, api::VolumeGroupParams),
+    DeleteGroup(VolumeGroupId),
+    CreateVolume(VolumeGroupId, api::LogicalVolumeParams),
     DeleteVolume {
-        group_id: u64,
-        id: u64,
+        group_id: VolumeGroupId,
+        id: BlockDeviceId,
     },
 }
 
@@ -57,7 +57,7 @@ pub struct Made {
     /// The id of the disk, RAID, volume group or logical volume.
     pub id: Option<u64>,
     pub newest: Option<Volume>,
-    pub partitions: Vec<u64>,
+    pub partitions: Vec<PartitionId>,
 }
 
 impl Made {
@@ -72,12 +72,12 @@ impl Made {
         }
     }
 
-    pub fn disk(&self, id: Option<u64>) -> Result<u64> {
-        id.or(self.id).ok_or_else(Self::nothing)
+    pub fn disk(&self, id: Option<BlockDeviceId>) -> Result<BlockDeviceId> {
+        id.or(self.id.map(BlockDeviceId)).ok_or_else(Self::nothing)
     }
 
-    pub fn device(id: u64) -> Self {
-        Self { id: Some(id), newest: Some(Volume::Device(id)), ..Self::default() }
+    pub fn device(id: BlockDeviceId) -> Self {
+        Self { id: Some(id.into()), newest: Some(Volume::Device(id)), ..Self::default() }
     }
 }
 
@@ -113,11 +113,13 @@ impl Step {
             Self::CreateRaid(raid) => {
                 let raid = maas.create_raid(raid).await?;
                 let newest = raid.virtual_device.map(|device| Volume::Device(device.id));
-                *made = Made { id: Some(raid.id), newest, ..Made::default() };
+                *made = Made { id: Some(raid.id.into()), newest, ..Made::default() };
             }
             Self::UpdateRaid(id, raid) => drop(maas.update_raid(*id, raid).await?),
             Self::DeleteRaid(id) => maas.delete_raid(*id).await?,
-            Self::CreateGroup(group) => made.id = Some(maas.create_volume_group(group).await?.id),
+            Self::CreateGroup(group) => {
+                made.id = Some(maas.create_volume_group(group).await?.id.into())
+            }
             Self::UpdateGroup(id, group) => drop(maas.update_volume_group(*id, group).await?),
             Self::DeleteGroup(id) => maas.delete_volume_group(*id).await?,
             Self::CreateVolume(group_id, volume) => {

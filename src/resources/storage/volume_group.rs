@@ -50,6 +50,7 @@ pub struct View {
 }
 
 impl Stored for VolumeGroup {
+    type Id = VolumeGroupId;
     type View = View;
     const NOUN: &'static str = "volume group";
 
@@ -57,23 +58,23 @@ impl Stored for VolumeGroup {
         &self.machine
     }
 
-    fn object_id(&self) -> Result<u64> {
-        Sort::Group.parse(&self.id)
+    fn object_id(&self) -> Result<VolumeGroupId> {
+        Sort::Group.parse(&self.id).map(VolumeGroupId)
     }
 
     fn numbers(&self) -> Vec<Number> {
         Vec::from_iter(Sort::Group.number(&self.id))
     }
 
-    fn locate(&self, layout: &Layout) -> Result<Option<u64>> {
+    fn locate(&self, layout: &Layout) -> Result<Option<VolumeGroupId>> {
         Ok(layout.groups.iter().find(|group| group.name == *self.name).map(|group| group.id))
     }
 
-    fn named(layout: &Layout, text: &str) -> Result<Option<u64>> {
+    fn named(layout: &Layout, text: &str) -> Result<Option<VolumeGroupId>> {
         Ok(layout.find_group(text)?.map(|group| group.id))
     }
 
-    fn view(layout: &Layout, id: u64, _: Option<&Self>) -> Option<View> {
+    fn view(layout: &Layout, id: VolumeGroupId, _: Option<&Self>) -> Option<View> {
         let group = layout.group(id)?;
         Some(View {
             name: group.name.clone(),
@@ -86,7 +87,7 @@ impl Stored for VolumeGroup {
     fn steps(
         &self,
         layout: &Layout,
-        id: Option<u64>,
+        id: Option<VolumeGroupId>,
         _: Option<&Self>,
         _: Added,
     ) -> Result<Vec<Step>> {
@@ -99,7 +100,8 @@ impl Stored for VolumeGroup {
         let held = group.map(|group| Seats::held(&group.devices, &[])).unwrap_or_default();
         let declared = [&self.block_devices, &self.partitions, &None, &None].map(rules::spellings);
         let goal = held.goal(layout, &declared)?;
-        let ([block_devices, partitions, ..], name) = (goal.ids(), Some(self.name.to_string()));
+        let (block_devices, partitions, name) =
+            (goal.ids(0), goal.ids(1), Some(self.name.to_string()));
         let params = api::VolumeGroupParams { name, block_devices, partitions };
         Ok(match group {
             None => vec![Step::CreateGroup(params)],
@@ -108,7 +110,7 @@ impl Stored for VolumeGroup {
         })
     }
 
-    fn removal(&self, layout: &Layout, id: u64, _: Added) -> Result<Vec<Step>> {
+    fn removal(&self, layout: &Layout, id: VolumeGroupId, _: Added) -> Result<Vec<Step>> {
         let group = still_there(layout.group(id))?;
         let volumes: Vec<_> = group.logical_volumes.iter().map(|it| it.name.as_str()).collect();
         if volumes.is_empty() {

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use tokio::sync::Notify;
 
 use crate::{Fleet, Result, locked};
+use maas::DnsResourceId;
 
 /// A call claims addresses first, then names, then one list, so no two wait for each other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -15,7 +16,7 @@ pub(super) enum Subject {
     /// A lower-case FQDN. Handovers share it, since each takes out only its own address.
     Name(String),
     /// The addresses of the DNS name with this id, from reading them to writing them.
-    List(u64),
+    List(DnsResourceId),
     /// The choice of a free address, whose lost reply is recognised only by being new.
     NextFree,
     Recovery,

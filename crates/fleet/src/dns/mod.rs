@@ -17,7 +17,7 @@ use claims::{Claims, Subject, Use};
 
 use crate::reads::batch::Batcher;
 use crate::{Error, Fleet, Life, Record, Result, Topic, Work};
-use maas::{DnsResource, DnsResourceParams};
+use maas::{DnsResource, DnsResourceId, DnsResourceParams, InterfaceId};
 
 /// For putting addresses back, which goes on after a timeout or an interruption.
 const RESTORE_TIME: Duration = Duration::from_secs(60);
@@ -31,7 +31,7 @@ pub(super) struct Handovers {
 /// A DNS name, and the addresses that it is to get back.
 #[derive(Clone, Serialize, Deserialize)]
 struct DetachedAddresses {
-    id: u64,
+    id: DnsResourceId,
     fqdn: String,
     addresses: Vec<String>,
 }
@@ -93,7 +93,11 @@ impl Dns<'_> {
     ///
     /// A release empties an AUTO link's address but leaves it in its names, which would still go
     /// with the link. Those of `interfaces` are dropped for good.
-    pub async fn detach(self, addresses: &[String], interfaces: &[u64]) -> Result<Detached> {
+    pub async fn detach(
+        self,
+        addresses: &[String],
+        interfaces: &[InterfaceId],
+    ) -> Result<Detached> {
         let detached_from = |name: &DnsResource| {
             let is_hollow = name.ip_addresses.iter().any(|held| {
                 held.ip.is_empty()
@@ -205,7 +209,7 @@ impl Dns<'_> {
     }
 
     /// Changes the addresses of a DNS name, unless somebody has deleted it.
-    async fn edit_name(self, id: u64, edit: impl FnOnce(&mut Vec<String>)) -> Result<()> {
+    async fn edit_name(self, id: DnsResourceId, edit: impl FnOnce(&mut Vec<String>)) -> Result<()> {
         let _claim = self.claim(vec![Subject::List(id)], Use::Sole).await?;
         let Some(name) = self.fleet.client.dns_resources().find(id).await? else { return Ok(()) };
         let mut addresses = name.addresses();

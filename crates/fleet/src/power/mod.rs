@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use maas::PowerParameters;
+use maas::{PowerParameters, SystemId};
 use tokio::time::Instant;
 
 use crate::reads::batch::{Batcher, MAX_KEYS};
@@ -10,7 +10,7 @@ use crate::reads::prefetch::Part;
 use crate::reads::slot::Slot;
 use crate::{Fleet, Result};
 
-pub(crate) type Batch = Batcher<String, PowerParameters>;
+pub(crate) type Batch = Batcher<SystemId, PowerParameters>;
 
 /// Reads BMC settings.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub struct Power<'a> {
 
 impl Power<'_> {
     /// The BMC settings, passwords included. Waits while an edit window has taken them away.
-    pub async fn parameters(self, system_id: &str) -> Result<PowerParameters> {
+    pub async fn parameters(self, system_id: &SystemId) -> Result<PowerParameters> {
         let slot = self.fleet.machines().slot(system_id);
         loop {
             self.fleet.windows().wait_until_closed(&slot).await?;
@@ -37,7 +37,7 @@ impl Power<'_> {
             return Ok(parameters);
         }
         let began = Instant::now();
-        let fetch = |mut ids: Vec<String>| async move {
+        let fetch = |mut ids: Vec<SystemId>| async move {
             let (_ahead, began) =
                 (self.fleet.prefetch().read_ahead(Part::Power, &mut ids, MAX_KEYS), Instant::now());
             let all = self.fleet.batch_client().machines().power_parameters_many(&ids).await;

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use maas::{BlockDevice, Filesystem, Machine, Status};
+use maas::{BlockDevice, BlockDeviceId, Filesystem, InterfaceKind, Machine, Status};
 
 /// A machine's disks and interfaces.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,7 +14,7 @@ pub struct Hardware {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct KnownDisk {
-    pub id: u64,
+    pub id: BlockDeviceId,
     pub name: String,
     pub serial: String,
     pub id_path: String,
@@ -26,8 +26,12 @@ impl Hardware {
     /// `None` while commissioning is still finding it out.
     pub(crate) fn of(machine: &Machine) -> Option<Self> {
         let interfaces = machine.interface_set.iter().map(|it| {
-            let mark = if it.r#type == "physical" { &it.mac_address } else { &it.r#type };
-            (it.name.clone(), mark.clone())
+            let mark = if it.r#type == InterfaceKind::Physical {
+                it.mac_address.clone()
+            } else {
+                it.r#type.to_string()
+            };
+            (it.name.clone(), mark)
         });
         (machine.status != Status::Commissioning).then(|| Self {
             disks: machine.blockdevice_set.iter().map(KnownDisk::of).collect(),

@@ -7,7 +7,7 @@ use super::batch::Batcher;
 use super::machines::readable;
 use crate::error::{label, only};
 use crate::{Fleet, Result, locked};
-use maas::{Device, Interface, Machine, MachineFilter, parse_mac};
+use maas::{Device, Interface, Machine, MachineFilter, SystemId, parse_mac};
 
 /// The characters of the system ids that MAAS makes.
 const ID_ALPHABET: &str = "34678abcdefghkmnpqrstwxy";
@@ -68,7 +68,7 @@ impl Name {
 /// Which machines names have led to. Each is checked against the machine before it is used.
 #[derive(Default)]
 pub(crate) struct Names {
-    known: Mutex<HashMap<Name, Vec<String>>>,
+    known: Mutex<HashMap<Name, Vec<SystemId>>>,
     asking: Mutex<HashMap<Name, Arc<tokio::sync::Mutex<()>>>>,
     hosts: Batcher<Name, Vec<Arc<Machine>>>,
     macs: Batcher<Name, Vec<Arc<Machine>>>,
@@ -81,7 +81,7 @@ impl Names {
         locked(&self.known).insert(name, vec![machine.system_id.clone()]);
     }
 
-    fn recall(&self, name: &Name) -> Vec<String> {
+    fn recall(&self, name: &Name) -> Vec<SystemId> {
         locked(&self.known).get(name).cloned().unwrap_or_default()
     }
 }
@@ -121,14 +121,14 @@ impl Lookup<'_> {
             }
         }
         if may_be_id(reference) {
-            matches.retain(|device| device.system_id != reference);
-            matches.extend(devices.find(reference).await?);
+            matches.retain(|device| device.system_id.as_str() != reference);
+            matches.extend(devices.find(&SystemId::new(reference)).await?);
         }
         only("device", reference, matches, |one| format!("{} ({})", one.hostname, one.system_id))
     }
 
     /// The system id that a reference means. Interface edits do not make it read again.
-    pub async fn machine_id(self, reference: &str) -> Result<Option<String>> {
+    pub async fn machine_id(self, reference: &str) -> Result<Option<SystemId>> {
         Ok(self.identify(reference).await?.map(|machine| machine.system_id.clone()))
     }
 
@@ -152,7 +152,8 @@ impl Lookup<'_> {
 
     pub(crate) async fn identify(self, reference: &str) -> Result<Option<Arc<Machine>>> {
         let reference = reference.trim();
-        let slot = may_be_id(reference).then(|| self.fleet.machines().slot(reference));
+        let slot =
+            may_be_id(reference).then(|| self.fleet.machines().slot(&SystemId::new(reference)));
         let is_known_id = slot
             .as_ref()
             .is_some_and(|slot| slot.state().machine.last().is_some_and(Option::is_some));
@@ -168,7 +169,7 @@ impl Lookup<'_> {
         }
         let is_likely_id = is_known_id || reference.chars().all(|c| ID_ALPHABET.contains(c));
         if let Some(slot) = slot.filter(|_| is_likely_id || matches.is_empty()) {
-            matches.retain(|machine| machine.system_id != reference);
+            matches.retain(|machine| machine.system_id.as_str() != reference);
             matches.extend(self.fleet.machines().head(&slot).await?);
         }
         only("machine", reference, matches, |machine| label(machine))

@@ -10,11 +10,11 @@ use super::batch::{Batcher, MAX_KEYS};
 use super::prefetch::Part;
 use super::slot::Slot;
 use crate::{Error, Fleet, Result};
-use maas::{Client, ListedMachine, Machine, MachineFilter};
+use maas::{Client, ListedMachine, Machine, MachineFilter, SystemId};
 
 pub type Listed = ListedMachine<Arc<Machine>>;
 
-pub(crate) type Batch = Batcher<String, Arc<Machine>>;
+pub(crate) type Batch = Batcher<SystemId, Arc<Machine>>;
 
 /// For a batch: a member that is left out asks by itself, and so gets its own error.
 pub(crate) fn readable(all: Vec<Listed>) -> Vec<Arc<Machine>> {
@@ -31,7 +31,7 @@ impl Machines<'_> {
     /// The machine, read at most once between writes. `None` only if MAAS says that it is gone.
     ///
     /// While this process has its edit window open, it is shown as it was before.
-    pub async fn get(self, system_id: &str) -> Result<Option<Arc<Machine>>> {
+    pub async fn get(self, system_id: &SystemId) -> Result<Option<Arc<Machine>>> {
         let slot = self.slot(system_id);
         let read = match slot.before_window() {
             Some(_) => None,
@@ -41,7 +41,7 @@ impl Machines<'_> {
     }
 
     /// Like [`get`](Self::get), from a read that begins after this call.
-    pub async fn fresh(self, system_id: &str) -> Result<Option<Arc<Machine>>> {
+    pub async fn fresh(self, system_id: &SystemId) -> Result<Option<Arc<Machine>>> {
         self.forget(system_id);
         self.get(system_id).await
     }
@@ -76,11 +76,11 @@ impl Machines<'_> {
     }
 
     /// For writes that change a machine from outside, such as tagging it.
-    pub fn forget(self, system_id: &str) {
+    pub fn forget(self, system_id: &SystemId) {
         self.slot(system_id).invalidate();
     }
 
-    pub(crate) fn slot(self, system_id: &str) -> Arc<Slot> {
+    pub(crate) fn slot(self, system_id: &SystemId) -> Arc<Slot> {
         self.fleet.shared.slots.get(system_id)
     }
 
@@ -128,8 +128,8 @@ impl Machines<'_> {
         }
     }
 
-    async fn batched_machine(self, system_id: &str) -> Result<Option<Arc<Machine>>> {
-        let fetch = |mut id: Vec<String>| async move {
+    async fn batched_machine(self, system_id: &SystemId) -> Result<Option<Arc<Machine>>> {
+        let fetch = |mut id: Vec<SystemId>| async move {
             let _ahead = self.fleet.prefetch().read_ahead(Part::Machine, &mut id, MAX_KEYS);
             if id.len() == 1 {
                 // A list of one costs more than the machine's own URL.

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use crate::error::only;
 use crate::{Fleet, Result};
-use maas::{Domain, Fabric, IpRange, RackController, Space, Subnet, Vlan};
+use maas::{Domain, Fabric, IpRange, RackController, Space, Subnet, Vlan, VlanId};
 
 /// These embed one another, so a write to any outdates them all.
 const TOPOLOGY: &[&str] = &["fabrics", "vlans", "subnets", "ipranges", "spaces"];
@@ -46,8 +46,8 @@ pub struct Network<'a> {
     since: Option<Instant>,
 }
 
-fn is_id(reference: &str, id: u64) -> bool {
-    reference.trim().parse() == Ok(id)
+fn is_id(reference: &str, id: impl Into<u64>) -> bool {
+    reference.trim().parse() == Ok(id.into())
 }
 
 impl<'a> Network<'a> {
@@ -93,14 +93,14 @@ impl<'a> Network<'a> {
     }
 
     /// By database id.
-    pub async fn vlan(self, id: u64) -> Result<Option<Vlan>> {
+    pub async fn vlan(self, id: VlanId) -> Result<Option<Vlan>> {
         let fabrics = self.fabrics().await?;
         Ok(fabrics.iter().flat_map(|fabric| &fabric.vlans).find(|vlan| vlan.id == id).cloned())
     }
 
     /// The VLAN of a fabric whose VID or database id is `number`.
     pub fn vlan_in(fabric: &Fabric, number: u64) -> Result<Option<Vlan>> {
-        let fits = |one: &&Vlan| one.id == number || u64::try_from(one.vid) == Ok(number);
+        let fits = |one: &&Vlan| one.id == VlanId(number) || u64::try_from(one.vid) == Ok(number);
         let name = |one: &Vlan| format!("VID {} (id {}) of {}", one.vid, one.id, fabric.name);
         only("VLAN", &number.to_string(), fabric.vlans.iter().filter(fits).cloned(), name)
     }
@@ -134,7 +134,7 @@ impl<'a> Network<'a> {
     /// By system id, hostname or FQDN.
     pub async fn rack(self, reference: &str) -> Result<Option<RackController>> {
         let fits = |one: &&RackController| {
-            let names = [&one.system_id, &one.hostname, &one.fqdn];
+            let names = [one.system_id.as_str(), &one.hostname, &one.fqdn];
             names.iter().any(|name| name.eq_ignore_ascii_case(reference))
         };
         let name = |one: &RackController| format!("{} ({})", one.hostname, one.system_id);

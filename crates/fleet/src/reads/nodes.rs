@@ -5,12 +5,12 @@ use tokio::time::Instant;
 
 use super::slot::Slot;
 use crate::Result;
-use maas::{Device, Interface, Machine};
+use maas::{Device, Interface, Machine, SystemId};
 
 /// The identity of a machine or a device.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
-    pub system_id: String,
+    pub system_id: SystemId,
     pub hostname: String,
     pub fqdn: String,
     /// A device has no status, so its interfaces can always be changed.
@@ -33,7 +33,7 @@ impl From<Device> for Node {
 
 impl Machines<'_> {
     /// The machine with this system id. `None` only if MAAS says that it is gone.
-    pub async fn node(self, system_id: &str) -> Result<Option<Node>> {
+    pub async fn node(self, system_id: &SystemId) -> Result<Option<Node>> {
         Ok(self.head(&self.slot(system_id)).await?.as_deref().map(Node::from))
     }
 

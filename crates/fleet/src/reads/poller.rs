@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep_until};
 use super::machines::Listed;
 use crate::error::label;
 use crate::{Fleet, Result, locked};
-use maas::{Machine, MachineFilter, Status};
+use maas::{Machine, MachineFilter, Status, SystemId};
 
 /// The least time between two requests.
 const GAP: Duration = Duration::from_secs(1);
@@ -38,7 +38,7 @@ struct State {
 }
 
 struct Waiter {
-    system_id: String,
+    system_id: SystemId,
     during: Vec<Status>,
     since: Instant,
     due: Instant,
@@ -50,7 +50,7 @@ struct Waiter {
 /// One request: the machines to ask about, and the statuses to leave out of the reply.
 #[derive(Debug, PartialEq)]
 struct Round {
-    ids: Vec<String>,
+    ids: Vec<SystemId>,
     during: Vec<Status>,
 }
 
@@ -63,11 +63,11 @@ pub struct Poller<'a> {
 impl Poller<'_> {
     /// Waits until the machine's status is none of `during`, and gives the machine as it is then.
     /// Only reads that begin after this call count. Fails if the machine is deleted.
-    pub async fn wait_while(self, system_id: &str, during: &[Status]) -> Result<Arc<Machine>> {
+    pub async fn wait_while(self, system_id: &SystemId, during: &[Status]) -> Result<Arc<Machine>> {
         let (slot, poller) = (self.fleet.machines().slot(system_id), &self.fleet.shared.poller);
         let what = || {
             let last = slot.state().machine.last().cloned().flatten();
-            let name = last.as_deref().map_or_else(|| system_id.to_owned(), label);
+            let name = last.as_deref().map_or_else(|| system_id.to_string(), label);
             let during = during.iter().map(Status::to_string).collect::<Vec<_>>().join(" or ");
             let error = locked(&poller.state).last_error.clone();
             let error = error.map_or(String::new(), |error| format!(" (last error: {error})"));
@@ -86,7 +86,11 @@ impl Poller<'_> {
         }
     }
 
-    fn enlist(self, system_id: &str, during: &[Status]) -> oneshot::Receiver<Option<Arc<Machine>>> {
+    fn enlist(
+        self,
+        system_id: &SystemId,
+        during: &[Status],
+    ) -> oneshot::Receiver<Option<Arc<Machine>>> {
         let (wake, woken) = oneshot::channel();
         let (system_id, during, now) = (system_id.to_owned(), during.to_vec(), Instant::now());
         let mut state = locked(&self.fleet.shared.poller.state);
@@ -208,7 +212,7 @@ mod tests {
 
     type Woken = oneshot::Receiver<Option<Arc<Machine>>>;
 
-    fn add(state: &mut State, system_id: String, status: Status, now: Instant) -> Woken {
+    fn add(state: &mut State, system_id: SystemId, status: Status, now: Instant) -> Woken {
         let ((wake, woken), during) = (oneshot::channel(), vec![status]);
         state.waiters.push(Waiter { system_id, during, since: now, due: now, seen: now, wake });
         woken
@@ -218,8 +222,9 @@ mod tests {
     fn two_hundred_waits_take_one_request_a_second_and_each_is_asked_about_within_five() {
         let (mut state, start) = (State::default(), Instant::now());
         let status = |n| if n < 200 { Status::Deploying } else { Status::Releasing };
-        let _woken: Vec<_> =
-            (0..205).map(|n| add(&mut state, n.to_string(), status(n), start)).collect();
+        let _woken: Vec<_> = (0..205)
+            .map(|n| add(&mut state, SystemId::new(n.to_string()), status(n), start))
+            .collect();
         let (mut asked, mut roll_call, mut last) = ([start; 205], start, None);
         for _ in 0..300 {
             let now = state.next_due().unwrap();
@@ -234,8 +239,8 @@ mod tests {
     #[test]
     fn absence_wakes_a_waiter_only_when_no_status_was_filtered_out() {
         let (mut state, now) = (State::default(), Instant::now());
-        let mut woken = add(&mut state, "a".into(), Status::Deploying, now);
-        let round = |during| Round { ids: vec!["a".into(), "b".into()], during };
+        let mut woken = add(&mut state, SystemId::new("a"), Status::Deploying, now);
+        let round = |during| Round { ids: vec![SystemId::new("a"), SystemId::new("b")], during };
         state.wake_waiters(&round(vec![Status::Deploying]), now, Ok(vec![]));
         state.wake_waiters(&round(vec![]), now, Err(maas::Error::TimedOut { last: None }));
         assert!(woken.try_recv().is_err());

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::OwnedMutexGuard;
 
 use crate::{Fleet, locked, may_be_id};
+use maas::SystemId;
 
 /// How many ids a resource stores. Ten resources then nearly fill a list.
 const STORED: usize = 8;
@@ -22,12 +23,12 @@ pub(crate) struct Queue(Mutex<State>);
 #[derive(Default)]
 struct State {
     /// The machines that calls have asked for, in order, and the place of each.
-    asked: Vec<String>,
-    places: HashMap<String, usize>,
-    expected: HashSet<String>,
+    asked: Vec<SystemId>,
+    places: HashMap<SystemId, usize>,
+    expected: HashSet<SystemId>,
     /// What is still to be read of the expected machines.
-    machines: Vec<String>,
-    power: Vec<String>,
+    machines: Vec<SystemId>,
+    power: Vec<SystemId>,
 }
 
 /// What a list reads of each machine.
@@ -38,7 +39,7 @@ pub(crate) enum Part {
 }
 
 impl State {
-    fn place(&mut self, system_id: &str) -> usize {
+    fn place(&mut self, system_id: &SystemId) -> usize {
         *self.places.entry(system_id.to_owned()).or_insert_with(|| {
             self.asked.push(system_id.to_owned());
             self.asked.len() - 1
@@ -46,12 +47,12 @@ impl State {
     }
 
     /// Up to eight ids, mostly those asked for just before this one. This spreads the hints evenly.
-    fn beside(&self, place: usize) -> Vec<String> {
+    fn beside(&self, place: usize) -> Vec<SystemId> {
         let near = self.asked.iter().enumerate().skip(place.saturating_sub(STORED));
         near.filter(|(at, _)| *at != place).take(STORED).map(|(_, id)| id.clone()).collect()
     }
 
-    fn unread(&mut self, part: Part) -> Option<&mut Vec<String>> {
+    fn unread(&mut self, part: Part) -> Option<&mut Vec<SystemId>> {
         let unread = match part {
             Part::Machine => &mut self.machines,
             Part::Power => &mut self.power,
@@ -68,13 +69,13 @@ pub struct Prefetch<'a> {
 
 impl Prefetch<'_> {
     /// Machines to store with the resource of this call. None if the call concerned no machine.
-    pub fn hints(self) -> Vec<String> {
+    pub fn hints(self) -> Vec<SystemId> {
         let beside = |place: &usize| locked(&self.fleet.shared.prefetch.0).beside(*place);
         self.fleet.subject.get().map(beside).unwrap_or_default()
     }
 
     /// Says that this run is likely to read these machines.
-    pub fn queue(self, system_ids: &[String]) {
+    pub fn queue(self, system_ids: &[SystemId]) {
         let mut state = locked(&self.fleet.shared.prefetch.0);
         for system_id in system_ids.iter().take(STORED).filter(|id| may_be_id(id)) {
             if state.expected.insert(system_id.clone()) {
@@ -85,7 +86,7 @@ impl Prefetch<'_> {
     }
 
     /// Records that this call is about the machine.
-    pub(crate) fn note_machine(self, system_id: &str) {
+    pub(crate) fn note_machine(self, system_id: &SystemId) {
         let place = locked(&self.fleet.shared.prefetch.0).place(system_id);
         self.fleet.subject.get_or_init(|| place);
     }
@@ -99,7 +100,7 @@ impl Prefetch<'_> {
     pub(crate) fn read_ahead(
         self,
         part: Part,
-        ids: &mut Vec<String>,
+        ids: &mut Vec<SystemId>,
         most: usize,
     ) -> Vec<OwnedMutexGuard<()>> {
         let (mut state, mut turns) = (locked(&self.fleet.shared.prefetch.0), Vec::new());
@@ -131,10 +132,10 @@ mod tests {
     #[test]
     fn a_machine_names_its_neighbours_and_never_itself() {
         let mut state = State::default();
-        let first = state.place("0");
-        assert_eq!(state.beside(first), [""; 0]);
+        let first = state.place(&SystemId::new("0"));
+        assert_eq!(state.beside(first), []);
         for number in (0..12).chain([3]) {
-            state.place(&number.to_string());
+            state.place(&SystemId::new(number.to_string()));
         }
         assert_eq!(state.beside(2).join(" "), "0 1 3 4 5 6 7 8");
         assert_eq!(state.beside(11).join(" "), "3 4 5 6 7 8 9 10");

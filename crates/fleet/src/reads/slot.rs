@@ -7,13 +7,13 @@ use tokio::time::Instant;
 
 use crate::window::OpenWindow;
 use crate::{Error, locked};
-use maas::{Interface, Machine, PowerParameters};
+use maas::{Interface, Machine, PowerParameters, SystemId};
 
 #[derive(Default)]
-pub(crate) struct Slots(Mutex<HashMap<String, Arc<Slot>>>);
+pub(crate) struct Slots(Mutex<HashMap<SystemId, Arc<Slot>>>);
 
 impl Slots {
-    pub fn get(&self, system_id: &str) -> Arc<Slot> {
+    pub fn get(&self, system_id: &SystemId) -> Arc<Slot> {
         let new = || Arc::new(Slot { system_id: system_id.to_owned(), ..Slot::default() });
         locked(&self.0).entry(system_id.to_owned()).or_insert_with(new).clone()
     }
@@ -21,7 +21,7 @@ impl Slots {
 
 #[derive(Default)]
 pub(crate) struct Slot {
-    pub system_id: String,
+    pub system_id: SystemId,
     /// Held by whoever writes to the machine.
     pub writing: Arc<tokio::sync::Mutex<()>>,
     /// Held by whoever reads it, so that others wait for that read and do not repeat it.

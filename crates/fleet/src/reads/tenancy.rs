@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::aliases;
 use crate::recovery::dir;
 use crate::{Fleet, Hardware, Result, locked};
-use maas::{Machine, Status, parse_mac};
+use maas::{Machine, Status, SystemId, parse_mac};
 
 /// A machine, and who uses it for what.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tenancy {
-    pub system_id: String,
+    pub system_id: SystemId,
     pub user: Option<String>,
     pub hardware: Option<Hardware>,
     owner: Option<String>,
@@ -29,7 +29,7 @@ enum Line {
     /// A machine before the run's first write to it.
     Before { url: String, names: Vec<String>, tenancy: Tenancy },
     /// The system id of a machine that the run has allocated.
-    Allocated(String),
+    Allocated(SystemId),
 }
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub(crate) struct Noted(Mutex<Known>);
 struct Known {
     /// By system id, hostname, FQDN and MAC, since this run may also rename or delete the machine.
     by_name: HashMap<String, Vec<(String, Tenancy)>>,
-    allocated: HashSet<String>,
+    allocated: HashSet<SystemId>,
     shared: Option<BufReader<File>>,
 }
 
@@ -106,9 +106,9 @@ impl Tenancies<'_> {
 
     /// Whether another user has the machine, unless an alias in this run has allocated it since.
     pub fn is_anothers(self, tenancy: &Tenancy) -> bool {
-        let me = self.fleet.shared.user.get().map(|user| &user.username);
+        let me = self.fleet.capabilities().known_username();
         tenancy.user.is_some()
-            && tenancy.owner.as_ref().is_some_and(|owner| Some(owner) != me)
+            && tenancy.owner.as_deref().is_some_and(|owner| Some(owner) != me)
             && !locked(&self.fleet.shared.tenancies.0)
                 .catch_up()
                 .allocated
@@ -120,10 +120,10 @@ impl Tenancies<'_> {
         if self.noted_by_id(machine).is_some() {
             return;
         }
-        let macs = machine.interface_set.iter().map(|interface| &interface.mac_address);
-        let names = [&machine.system_id, &machine.hostname, &machine.fqdn].into_iter().chain(macs);
-        let (url, names) =
-            (self.fleet.client.url().to_owned(), names.map(|name| fold(name)).collect());
+        let macs = machine.interface_set.iter().map(|interface| interface.mac_address.as_str());
+        let names =
+            [machine.system_id.as_str(), &machine.hostname, &machine.fqdn].into_iter().chain(macs);
+        let (url, names) = (self.fleet.client.url().to_owned(), names.map(fold).collect());
         self.share(Line::Before { url, names, tenancy: self.tenancy_of(machine) });
     }
 
@@ -169,7 +169,7 @@ impl Tenancies<'_> {
 
     fn tenancy_of(self, machine: &Machine) -> Tenancy {
         use Status::*;
-        let me = self.fleet.shared.user.get().map(|user| user.username.as_str());
+        let me = self.fleet.capabilities().known_username();
         // MAAS 3.4 drops the owner for a moment in an edit window, which only the owner can open.
         let is_edited = self.fleet.windows().is_left_open(machine);
         let owner = machine.owner.as_deref().or(me.filter(|_| is_edited));

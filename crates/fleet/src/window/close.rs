@@ -25,7 +25,7 @@ pub(super) async fn close(access: &Access, lease: &Lease) -> Result<()> {
     let outcome = put_back(&scope(access), lease).await;
     outcome.map_err(|error| {
         let last = access.slot.state().machine.last().cloned().flatten();
-        let machine = last.as_deref().map_or_else(|| access.slot.system_id.clone(), label);
+        let machine = last.as_deref().map_or_else(|| access.slot.system_id.to_string(), label);
         access.slot.invalidate();
         match error {
             Error::WindowStuck { .. } => error,
@@ -60,7 +60,7 @@ async fn put_back(access: &Access, lease: &Lease) -> Result<()> {
 }
 
 async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<Machine>> {
-    let is_owner = access.fleet.username().await? == before.owner;
+    let is_owner = access.fleet.capabilities().username().await? == before.owner;
     let mut before = before.clone();
     let mut machine = access.reread().await?;
     for _ in 0..MAX_STEPS {

@@ -10,7 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 use super::marker::{Before, LEASE, Marker, tag_name};
 use crate::guard::Access;
 use crate::{Error, Fleet, Record, Result, SavedPower, Topic, Work, locked};
-use maas::TagParams;
+use maas::{SystemId, TagParams};
 
 /// Long enough for another run that takes over the same tag to have written its own name.
 const TAKEOVER_PAUSE: Duration = Duration::from_secs(1);
@@ -18,7 +18,7 @@ const TAKEOVER_PAUSE: Duration = Duration::from_secs(1);
 /// What must outlive a killed run, and cannot go into the tag.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WindowIntent {
-    pub(super) system_id: String,
+    pub(super) system_id: SystemId,
     /// As in the tag.
     pub(super) run: String,
     pub(super) power: Option<SavedPower>,
@@ -143,7 +143,7 @@ impl Lease {
     pub async fn confirm(&self, access: &Access) -> Result<()> {
         match holder(&access.fleet, &self.tag).await? {
             Some(run) if run != self.marker.run => Err(Error::WindowStuck {
-                machine: access.slot.system_id.clone(),
+                machine: access.slot.system_id.to_string(),
                 advice: "another run has taken it over. Apply again when that has ended".into(),
             }),
             _ => Ok(()),

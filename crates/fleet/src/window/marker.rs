@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
-use maas::Machine;
+use maas::{Machine, SystemId};
 
 /// How long a tag counts without being renewed.
 pub(super) const LEASE: Duration = Duration::from_secs(120);
@@ -15,7 +15,7 @@ const CLOCK_SKEW: Duration = Duration::from_secs(300);
 const PREFACE: &str = "Edit window of terraform-provider-maas. ";
 
 /// The tag that marks the machine's edit window.
-pub fn tag_name(system_id: &str) -> String {
+pub fn tag_name(system_id: &SystemId) -> String {
     format!("tf-edit-{system_id}")
 }
 

@@ -11,7 +11,7 @@ use super::{MANUAL, OpenWindow, REASON, close, wait_or_recover};
 use crate::error::label;
 use crate::guard::Access;
 use crate::{EditKind, Error, Refusal, Result};
-use maas::{Machine, Status};
+use maas::{LinkMode, Machine, PowerState, Status};
 
 /// A BMC that takes longer than this to answer stays detached until the window closes.
 const QUERY_TIME: Duration = Duration::from_secs(10);
@@ -31,7 +31,7 @@ pub async fn open(access: &Access, kind: EditKind) -> Result<Option<OpenWindow>>
         if !fleet.windows().check_editable(&machine, kind).await? {
             return Ok(None);
         }
-        let before = Before::of(&machine, fleet.username().await?);
+        let before = Before::of(&machine, fleet.capabilities().username().await?);
         let Some(lease) = claim(access, Some(before)).await? else { continue };
         let urgent = Access { fleet: fleet.with_priority(), slot: access.slot.clone() };
         let (now, is_on) = match inspect(&urgent, &lease, &machine).await {
@@ -108,11 +108,16 @@ async fn enter(access: &Access, lease: &Lease, mut now: Arc<Machine>, is_on: boo
 /// of a Broken machine that it sees go off, so where there are any its stored state is not enough.
 async fn stays_on(access: &Access, machine: &Machine) -> bool {
     let mut links = machine.interface_set.iter().flat_map(|interface| &interface.links);
-    if machine.power_state != "on" || !links.any(|link| link.mode == "auto") {
-        return machine.power_state == "on";
+    if machine.power_state != PowerState::On || !links.any(|link| link.mode == LinkMode::Auto) {
+        return machine.power_state == PowerState::On;
     }
     let fleet = access.fleet.at_most(QUERY_TIME);
-    fleet.client.machines().query_power_state(&machine.system_id).await.is_ok_and(|now| now == "on")
+    fleet
+        .client
+        .machines()
+        .query_power_state(&machine.system_id)
+        .await
+        .is_ok_and(|now| now == PowerState::On)
 }
 
 fn expect(machine: &Machine, status: Status) -> Result<()> {

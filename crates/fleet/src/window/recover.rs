@@ -11,7 +11,7 @@ use super::table::Power;
 use super::{MANUAL, close};
 use crate::guard::Access;
 use crate::{Error, Fleet, Left, Life, Record, Result, Topic};
-use maas::{Machine, Tag};
+use maas::{Machine, SystemId, Tag};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
@@ -22,13 +22,13 @@ pub fn is_left(fleet: &Fleet, machine: &Machine) -> bool {
         || has_record(fleet, &machine.system_id)
 }
 
-pub(super) fn has_record(fleet: &Fleet, system_id: &str) -> bool {
+pub(super) fn has_record(fleet: &Fleet, system_id: &SystemId) -> bool {
     fleet.recovery().has_record::<WindowIntent>(&Topic::of(system_id))
 }
 
 impl Windows<'_> {
     /// The system ids of the machines whose windows dead runs have left open.
-    pub async fn abandoned(self) -> Result<Vec<String>> {
+    pub async fn abandoned(self) -> Result<Vec<SystemId>> {
         let dead = self.fleet.recovery().left_by_the_dead::<WindowIntent>().await?.into_iter();
         Ok(dead.filter(|it| it.work.power.is_some()).map(|it| it.work.system_id).collect())
     }
@@ -138,10 +138,10 @@ async fn clean_up(access: &Access, record: Record<WindowIntent>) -> Result<()> {
     lease.release(access).await.and(lost)
 }
 
-fn unreadable(system_id: &str, tag: &str) -> Error {
+fn unreadable(system_id: &SystemId, tag: &str) -> Error {
     let advice = format!(
         "the comment of the tag {tag} is not one that this provider wrote. If no Terraform run is \
          editing the machine, delete the tag and apply again"
     );
-    Error::WindowStuck { machine: system_id.to_owned(), advice }
+    Error::WindowStuck { machine: system_id.to_string(), advice }
 }

@@ -53,7 +53,7 @@ impl OpenWindow {
         }));
         access.slot.state().window = Some(window.clone());
         let cause = Box::new(maas::Error::Cancelled.into());
-        let outcome = Err(Error::WindowOpen { machine: access.slot.system_id.clone(), cause });
+        let outcome = Err(Error::WindowOpen { machine: access.slot.system_id.to_string(), cause });
         let ending = Ending { window: window.clone(), slot: access.slot.clone(), outcome };
         Opening { window, lease, ending }
     }

@@ -6,7 +6,7 @@ const BOTH: [bool; 2] = [false, true];
 
 fn every_state() -> Vec<WindowFacts> {
     let mut states = Vec::new();
-    for status in Status::KNOWN.iter().map(|known| known.0).chain([Status::Other(23)]) {
+    for status in Status::known().chain([Status::Other(23)]) {
         for owner in [Owner::Kept, Owner::Regainable, Owner::Lost, Owner::Other] {
             for os in [Os::Kept, Os::Never, Os::Cleared, Os::Other] {
                 states.extend((0..16).map(|bits| {

@@ -10,7 +10,7 @@ use crate::{Error, WriteKey};
 pub struct AllocateParams {
     /// Required, and unique to this allocation: it finds the machine if the reply is lost.
     pub agent_name: Option<String>,
-    pub system_id: Option<String>,
+    pub system_id: Option<SystemId>,
     pub hostname: Option<String>,
     pub architecture: Option<String>,
     pub min_cpu_count: Option<i64>,
@@ -35,7 +35,7 @@ impl AllocateParams {
         let text = |value: &Option<String>| value.clone().filter(|text| !text.is_empty());
         Form::new()
             .set("agent_name", &self.agent_name)
-            .set("system_id", &text(&self.system_id))
+            .set("system_id", &self.system_id.as_ref().filter(|id| !id.is_empty()))
             .set("name", &text(&self.hostname))
             .set("arch", &text(&self.architecture))
             .set("cpu_count", &self.min_cpu_count.filter(|count| *count != 0))
@@ -70,10 +70,14 @@ impl Endpoint<'_, Machine> {
 
     /// The machines allocated under this agent name, or only the one with this id. A machine's
     /// reply does not show the name, so this is the only way to check it.
-    pub async fn held_by(self, agent_name: &str, system_id: Option<&str>) -> Result<Vec<Machine>> {
+    pub async fn held_by(
+        self,
+        agent_name: &str,
+        system_id: Option<&SystemId>,
+    ) -> Result<Vec<Machine>> {
         let filter = MachineFilter {
             agent_name: vec![agent_name.to_owned()],
-            id: Vec::from_iter(system_id.map(str::to_owned)),
+            id: Vec::from_iter(system_id.cloned()),
             ..MachineFilter::default()
         };
         self.list(&filter).await

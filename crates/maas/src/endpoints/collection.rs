@@ -1,12 +1,16 @@
 //! The calls that most endpoints share.
 
+use std::fmt::{Debug, Display};
 use std::marker::PhantomData;
-use std::net::IpAddr;
+use std::str::FromStr;
 
-use crate::decode::Decode;
+use serde::de::DeserializeOwned;
+
+use super::matching::label;
+use crate::decode::Payload;
 use crate::retry::{Resend, Write};
-use crate::transport::{Form, Path, Payload};
-use crate::{Client, Result, parse_mac};
+use crate::transport::{Form, Path};
+use crate::{Client, Feature, Result};
 
 /// The calls for one kind of object.
 pub struct Endpoint<'a, T> {
@@ -28,100 +32,109 @@ impl<T> Clone for Endpoint<'_, T> {
 
 impl<T> Copy for Endpoint<'_, T> {}
 
-/// An object that lives in a top-level collection under a database id.
-pub trait Numbered: Decode + Payload {
-    const COLLECTION: &'static str;
-    /// Where single objects are, if not in the collection.
-    const ITEM: &'static str = Self::COLLECTION;
-    /// The first MAAS version that has it, if some that we support do not.
-    const SINCE: Option<&'static str> = None;
+/// An object that lives in a top-level collection under a database id. Implementing this gives its
+/// [`Endpoint`] `list`, `find`, `create`, `update` and `delete`.
+pub trait Collection: Clone + DeserializeOwned + Send + Sync + 'static {
+    type Id: Copy + Debug + Display + Eq + FromStr + Send + Sync + 'static;
+    type Params: Clone + Default + PartialEq + Send + Sync + 'static;
 
-    fn id(&self) -> u64;
+    const PATH: &'static str;
+    /// Where single objects are, if not under `PATH`.
+    const ITEM_PATH: &'static str = Self::PATH;
+    /// What MAAS must have for the endpoint to exist.
+    const NEEDS: Option<Feature> = None;
+
+    fn id(&self) -> Self::Id;
+
+    fn form(params: &Self::Params) -> Form;
+
+    fn creation(params: &Self::Params) -> Creation;
+
+    /// Whether a create with these parameters would have made this object. It tells whether one
+    /// whose reply was lost took effect.
+    fn matches(&self, params: &Self::Params) -> bool;
+
+    /// The form of an update. It differs where MAAS spoils a field that a PUT leaves out.
+    fn update_form(
+        _endpoint: Endpoint<'_, Self>,
+        _id: Self::Id,
+        params: &Self::Params,
+    ) -> impl Future<Output = Result<Form>> + Send {
+        async move { Ok(Self::form(params)) }
+    }
 }
 
-/// Implements [`Numbered`] for a reply with an `id` field.
-macro_rules! numbered {
-    ($object:ty, $collection:literal $(, $constant:item)?) => {
-        impl Numbered for $object {
-            const COLLECTION: &'static str = $collection;
-            $($constant)?
-
-            fn id(&self) -> u64 {
-                self.id
-            }
-        }
-    };
+/// How to go on if the reply to a create is lost.
+pub struct Creation {
+    /// Names the object in messages, as in "fabric lab".
+    pub(super) object: String,
+    pub(super) resend: Resend,
+    /// Narrows the list in which the object is looked for.
+    pub(super) query: Form,
 }
-pub(crate) use numbered;
 
-impl<T: Numbered> Endpoint<'_, T> {
+impl Creation {
+    /// For an object with a key that MAAS keeps unique, so that it refuses a second copy.
+    pub(super) fn unique(noun: &str, key: &Option<String>) -> Self {
+        Self { object: label(noun, key), resend: Resend::Safe, query: Form::new() }
+    }
+
+    /// For an object with a unique name, which MAAS makes up if none is given.
+    pub(super) fn named(noun: &str, name: &Option<String>) -> Self {
+        let name = name.clone().filter(|name| !name.is_empty());
+        Self { resend: Resend::if_unique(name.is_some()), ..Self::unique(noun, &name) }
+    }
+}
+
+impl Client {
+    pub fn collection<T: Collection>(&self) -> Endpoint<'_, T> {
+        Endpoint::new(self)
+    }
+}
+
+impl<T: Collection> Endpoint<'_, T> {
     pub async fn list(self) -> Result<Vec<T>> {
         self.list_matching(Form::new()).await
     }
 
     /// `None` only when MAAS says that no such object exists.
-    pub async fn find(self, id: u64) -> Result<Option<T>> {
-        self.client.read_optional(Self::item(id).get().since(T::SINCE)).await
+    pub async fn find(self, id: T::Id) -> Result<Option<T>> {
+        self.client.read_optional(Self::item(id).get().needs(T::NEEDS)).await
     }
 
-    /// An object that is gone already counts as deleted.
-    pub async fn delete(self, id: u64) -> Result<()> {
-        self.client.delete(Self::item(id).delete().since(T::SINCE)).await
-    }
-
-    pub(super) fn item(id: u64) -> Path {
-        Path::new(T::ITEM).join(id)
-    }
-
-    pub(super) async fn list_matching(self, query: Form) -> Result<Vec<T>> {
-        self.client.read_list(Path::new(T::COLLECTION).get().query(query).since(T::SINCE)).await
-    }
-
-    pub(super) async fn put(self, id: u64, form: Form) -> Result<T> {
-        self.client.write_idempotent(Self::item(id).put(form).since(T::SINCE)).await
-    }
-
-    /// Creates `object`, which `is_it` recognises among those that `query` lists.
-    pub(super) async fn post(
-        self,
-        object: String,
-        form: Form,
-        resend: Resend,
-        query: Form,
-        is_it: impl Fn(&T) -> bool,
-    ) -> Result<T> {
-        let request = Path::new(T::COLLECTION).post(form).since(T::SINCE);
-        let (is_it, query) = (&is_it, &query);
+    pub async fn create(self, params: &T::Params) -> Result<T> {
+        let Creation { object, resend, query } = T::creation(params);
+        let request = Path::new(T::PATH).post(T::form(params)).needs(T::NEEDS);
+        let query = &query;
         let candidates = |client: Client| async move {
-            let mut all = Endpoint::<T>::new(&client).list_matching(query.clone()).await?;
-            all.retain(is_it);
+            let mut all = client.collection::<T>().list_matching(query.clone()).await?;
+            all.retain(|found| found.matches(params));
             Ok(all)
         };
         self.client.create(Write::creating(object, request, resend), T::id, candidates).await
     }
 
-    /// Creates an object with a key that MAAS keeps unique, and that `has_key` recognises.
-    pub(super) async fn post_unique(
-        self,
-        object: String,
-        form: Form,
-        has_key: impl Fn(&T) -> bool,
-    ) -> Result<T> {
-        self.post(object, form, Resend::Safe, Form::new(), has_key).await
+    pub async fn update(self, id: T::Id, params: &T::Params) -> Result<T> {
+        let form = T::update_form(self, id, params).await?;
+        self.client.write_idempotent(Self::item(id).put(form).needs(T::NEEDS)).await
     }
 
-    /// Creates an object with a unique name, which MAAS makes up if none is given.
-    pub(super) async fn post_named(
-        self,
-        kind: &str,
-        name: &Option<String>,
-        form: Form,
-        name_of: fn(&T) -> &str,
-    ) -> Result<T> {
-        let name = &name.clone().filter(|name| !name.is_empty());
-        let resend = Resend::if_unique(name.is_some());
-        self.post(label(kind, name), form, resend, Form::new(), |found| is(name, name_of(found)))
-            .await
+    /// An object that is gone already counts as deleted.
+    pub async fn delete(self, id: T::Id) -> Result<()> {
+        self.client.delete(Self::item(id).delete().needs(T::NEEDS)).await
+    }
+
+    pub(super) fn item(id: T::Id) -> Path {
+        Path::new(T::ITEM_PATH).join(id)
+    }
+
+    /// Like [`find`](Self::find), but it is an error if the object is gone.
+    pub(super) async fn get(self, id: T::Id) -> Result<T> {
+        self.client.read(Self::item(id).get().needs(T::NEEDS)).await
+    }
+
+    pub(super) async fn list_matching(self, query: Form) -> Result<Vec<T>> {
+        self.client.read_list(Path::new(T::PATH).get().query(query).needs(T::NEEDS)).await
     }
 }
 
@@ -147,30 +160,4 @@ impl<T: Payload> Endpoint<'_, T> {
         };
         self.client.write(Write::new(request, Resend::Safe), moved).await
     }
-}
-
-/// Names an object in a message.
-pub(crate) fn label(kind: &str, name: &Option<impl std::fmt::Display>) -> String {
-    name.as_ref().map_or_else(|| format!("a new {kind}"), |name| format!("{kind} {name}"))
-}
-
-/// Whether MAAS holds the text that was sent, which its forms trim. True if none was sent.
-pub(crate) fn is(sent: &Option<String>, held: &str) -> bool {
-    sent.as_ref().is_none_or(|sent| sent.trim() == held.trim())
-}
-
-/// Like [`is`], whatever the spelling of the address.
-pub(crate) fn same_ip(sent: &Option<String>, held: &str) -> bool {
-    let parse = |text: &str| text.trim().parse::<IpAddr>().ok();
-    sent.as_ref().is_none_or(|sent| parse(sent).is_some_and(|sent| Some(sent) == parse(held)))
-}
-
-/// Like [`is`], whatever the spelling of the MAC.
-pub(crate) fn same_mac(sent: &Option<String>, held: &str) -> bool {
-    sent.as_ref().is_none_or(|sent| wire_mac(sent) == wire_mac(held))
-}
-
-/// A MAC in lower case with colons, the only form that filters match. Other text is kept.
-pub(super) fn wire_mac(mac: &str) -> String {
-    parse_mac(mac).unwrap_or_else(|| mac.to_owned())
 }

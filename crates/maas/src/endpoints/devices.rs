@@ -3,18 +3,18 @@
 use super::prelude::*;
 use super::{Domain, Interface, MachineFilter, Zone};
 
-reply! {
-    pub struct Device {
-        pub system_id: String,
-        pub hostname: String,
-        pub fqdn: String,
-        pub description: String,
-        pub domain: Domain,
-        pub zone: Zone,
-        pub owner: Option<String>,
-        pub ip_addresses: Vec<String>,
-        pub interface_set: Vec<Interface>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Device {
+    pub system_id: SystemId,
+    pub hostname: String,
+    pub fqdn: String,
+    pub description: String,
+    pub domain: Domain,
+    pub zone: Zone,
+    #[serde(deserialize_with = "nullable")]
+    pub owner: Option<String>,
+    pub ip_addresses: Vec<String>,
+    pub interface_set: Vec<Interface>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -48,7 +48,7 @@ impl Endpoint<'_, Device> {
         self.client.read_list(devices().get().query(filter.query())).await
     }
 
-    pub async fn find(self, system_id: &str) -> Result<Option<Device>> {
+    pub async fn find(self, system_id: &SystemId) -> Result<Option<Device>> {
         self.client.read_optional(devices().join(system_id).get()).await
     }
 
@@ -61,11 +61,11 @@ impl Endpoint<'_, Device> {
         self.client.create(write, |device| device.system_id.clone(), candidates).await
     }
 
-    pub async fn update(self, system_id: &str, params: &DeviceParams) -> Result<Device> {
+    pub async fn update(self, system_id: &SystemId, params: &DeviceParams) -> Result<Device> {
         self.client.write_idempotent(devices().join(system_id).put(params.form())).await
     }
 
-    pub async fn delete(self, system_id: &str) -> Result<()> {
+    pub async fn delete(self, system_id: &SystemId) -> Result<()> {
         self.client.delete(devices().join(system_id).delete()).await
     }
 }

@@ -1,51 +1,65 @@
 //! `dnsresourcerecords/`: CNAME, MX, NS, SRV, SSHFP and TXT records.
 
+use super::DomainId;
 use super::dns_resources::dns_name;
 use super::prelude::*;
 
-reply! {
-    pub struct DnsRecord {
-        pub id: u64,
-        pub fqdn: String,
-        pub rrtype: String,
-        pub rrdata: String,
-        pub ttl: Option<i64>,
-    }
-}
+database_ids! { DnsRecordId: "a DNS record other than A and AAAA" }
 
-numbered!(DnsRecord, "dnsresourcerecords");
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct DnsRecord {
+    pub id: DnsRecordId,
+    pub fqdn: String,
+    pub rrtype: String,
+    pub rrdata: String,
+    #[serde(deserialize_with = "nullable")]
+    pub ttl: Option<i64>,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DnsRecordParams {
     /// MAAS reads the name and the domain only on create.
     pub name: Option<String>,
-    pub domain: Option<u64>,
+    pub domain: Option<DomainId>,
     pub r#type: Option<String>,
     pub data: Option<String>,
     pub ttl: Option<i64>,
 }
 
 impl DnsRecordParams {
-    fn form(&self) -> Form {
-        dns_name(&self.name, &self.domain)
-            .set("rrtype", &self.r#type)
-            .set("rrdata", &self.data)
-            .clearable("ttl", &self.ttl)
+    fn rrtype(&self) -> String {
+        self.r#type.as_deref().unwrap_or_default().to_ascii_uppercase()
     }
 }
 
-impl Endpoint<'_, DnsRecord> {
-    pub async fn create(self, params: &DnsRecordParams) -> Result<DnsRecord> {
-        let rrtype = params.r#type.as_deref().unwrap_or_default().to_ascii_uppercase();
-        let object = label(&format!("{rrtype} record"), &params.name);
-        let query = dns_name(&params.name, &params.domain);
-        let is_it =
-            |record: &DnsRecord| record.rrtype == rrtype && is(&params.data, &record.rrdata);
-        // MAAS stores equal records twice, except that a CNAME must be alone.
-        self.post(object, params.form(), Resend::if_unique(rrtype == "CNAME"), query, is_it).await
+impl Collection for DnsRecord {
+    type Id = DnsRecordId;
+    type Params = DnsRecordParams;
+
+    const PATH: &'static str = "dnsresourcerecords";
+
+    fn id(&self) -> DnsRecordId {
+        self.id
     }
 
-    pub async fn update(self, id: u64, params: &DnsRecordParams) -> Result<DnsRecord> {
-        self.put(id, params.form()).await
+    fn form(params: &DnsRecordParams) -> Form {
+        dns_name(&params.name, &params.domain)
+            .set("rrtype", &params.r#type)
+            .set("rrdata", &params.data)
+            .clearable("ttl", &params.ttl)
+    }
+
+    fn creation(params: &DnsRecordParams) -> Creation {
+        let rrtype = params.rrtype();
+        Creation {
+            object: label(&format!("{rrtype} record"), &params.name),
+            // MAAS stores equal records twice, except that a CNAME must be alone.
+            resend: Resend::if_unique(rrtype == "CNAME"),
+            query: dns_name(&params.name, &params.domain),
+        }
+    }
+
+    fn matches(&self, params: &DnsRecordParams) -> bool {
+        self.rrtype == params.rrtype() && is(&params.data, &self.rrdata)
     }
 }

@@ -2,17 +2,17 @@
 
 use super::prelude::*;
 
-reply! {
-    pub struct Domain {
-        pub id: u64,
-        pub name: String,
-        pub ttl: Option<i64>,
-        pub authoritative: bool,
-        pub is_default: bool,
-    }
-}
+database_ids! { DomainId: "a DNS domain" }
 
-numbered!(Domain, "domains");
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Domain {
+    pub id: DomainId,
+    pub name: String,
+    #[serde(deserialize_with = "nullable")]
+    pub ttl: Option<i64>,
+    pub authoritative: bool,
+    pub is_default: bool,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct DomainParams {
@@ -21,25 +21,34 @@ pub struct DomainParams {
     pub authoritative: Option<bool>,
 }
 
-impl DomainParams {
-    fn form(&self) -> Form {
+impl Collection for Domain {
+    type Id = DomainId;
+    type Params = DomainParams;
+
+    const PATH: &'static str = "domains";
+
+    fn id(&self) -> DomainId {
+        self.id
+    }
+
+    fn form(params: &DomainParams) -> Form {
         Form::new()
-            .set("name", &self.name)
-            .clearable("ttl", &self.ttl)
-            .set("authoritative", &self.authoritative)
+            .set("name", &params.name)
+            .clearable("ttl", &params.ttl)
+            .set("authoritative", &params.authoritative)
+    }
+
+    fn creation(params: &DomainParams) -> Creation {
+        Creation::named("domain", &params.name)
+    }
+
+    fn matches(&self, params: &DomainParams) -> bool {
+        has_name(&params.name, &self.name)
     }
 }
 
 impl Endpoint<'_, Domain> {
-    pub async fn create(self, params: &DomainParams) -> Result<Domain> {
-        self.post_named("domain", &params.name, params.form(), |domain| &domain.name).await
-    }
-
-    pub async fn update(self, id: u64, params: &DomainParams) -> Result<Domain> {
-        self.put(id, params.form()).await
-    }
-
-    pub async fn set_default(self, id: u64) -> Result<Domain> {
+    pub async fn set_default(self, id: DomainId) -> Result<Domain> {
         self.client.write_idempotent(Self::item(id).post(Form::new()).op("set_default")).await
     }
 }

@@ -2,30 +2,31 @@
 
 use super::prelude::*;
 
-reply! {
-    pub struct Event {
-        pub id: u64,
-        /// As MAAS prints it, which is not ISO 8601.
-        pub created: String,
-        pub r#type: String = "type",
-        pub description: String => nullable,
-    }
+database_ids! { EventId: "an event. A later event has a higher one" }
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Event {
+    pub id: EventId,
+    /// As MAAS prints it, which is not ISO 8601.
+    pub created: String,
+    pub r#type: String,
+    #[serde(deserialize_with = "nullable")]
+    pub description: String,
 }
 
-reply! {
-    pub struct EventPage {
-        pub events: Vec<Event>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct EventPage {
+    pub events: Vec<Event>,
 }
 
 impl Endpoint<'_, Event> {
     /// The latest events of a node at level INFO and above, newest first. At most 1,000.
-    pub async fn latest(self, system_id: &str, limit: usize) -> Result<Vec<Event>> {
+    pub async fn latest(self, system_id: &SystemId, limit: usize) -> Result<Vec<Event>> {
         self.query(Form::new().put("id", system_id).put("limit", limit.min(1000))).await
     }
 
     /// What users last asked of a node, newest first. Each description ends with their comment.
-    pub async fn requests(self, system_id: &str) -> Result<Vec<Event>> {
+    pub async fn requests(self, system_id: &SystemId) -> Result<Vec<Event>> {
         let query = Form::new().put("id", system_id).put("limit", 1000).put("level", "DEBUG");
         let mut events = self.query(query).await?;
         // MAAS logs its own follow-up steps under the same types, but without a description.

@@ -3,13 +3,13 @@
 use super::Vlan;
 use super::prelude::*;
 
-reply! {
-    pub struct Fabric {
-        pub id: u64,
-        pub name: String,
-        pub class_type: Option<String>,
-        pub vlans: Vec<Vlan>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Fabric {
+    pub id: FabricId,
+    pub name: String,
+    #[serde(deserialize_with = "nullable")]
+    pub class_type: Option<String>,
+    pub vlans: Vec<Vlan>,
 }
 
 impl Fabric {
@@ -18,8 +18,6 @@ impl Fabric {
         self.vlans.iter().find(|vlan| vlan.vid == 0)
     }
 }
-
-numbered!(Fabric, "fabrics");
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FabricParams {
@@ -30,21 +28,28 @@ pub struct FabricParams {
     pub class_type: Option<String>,
 }
 
-impl FabricParams {
-    fn form(&self) -> Form {
+impl Collection for Fabric {
+    type Id = FabricId;
+    type Params = FabricParams;
+
+    const PATH: &'static str = "fabrics";
+
+    fn id(&self) -> FabricId {
+        self.id
+    }
+
+    fn form(params: &FabricParams) -> Form {
         Form::new()
-            .set("name", &self.name)
-            .set("description", &self.description)
-            .set("class_type", &self.class_type)
-    }
-}
-
-impl Endpoint<'_, Fabric> {
-    pub async fn create(self, params: &FabricParams) -> Result<Fabric> {
-        self.post_named("fabric", &params.name, params.form(), |fabric| &fabric.name).await
+            .set("name", &params.name)
+            .set("description", &params.description)
+            .set("class_type", &params.class_type)
     }
 
-    pub async fn update(self, id: u64, params: &FabricParams) -> Result<Fabric> {
-        self.put(id, params.form()).await
+    fn creation(params: &FabricParams) -> Creation {
+        Creation::named("fabric", &params.name)
+    }
+
+    fn matches(&self, params: &FabricParams) -> bool {
+        has_name(&params.name, &self.name)
     }
 }

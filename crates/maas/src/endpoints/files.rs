@@ -10,10 +10,9 @@ use serde::de::IgnoredAny;
 use super::prelude::*;
 use crate::Error;
 
-reply! {
-    pub struct File {
-        pub filename: String,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct File {
+    pub filename: String,
 }
 
 #[derive(Deserialize)]

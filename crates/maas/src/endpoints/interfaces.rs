@@ -3,45 +3,67 @@
 use super::prelude::*;
 use super::{Link, MachineWriter, Vlan};
 
-reply! {
-    pub struct Interface {
-        pub id: u64,
-        pub system_id: String,
-        pub name: String,
-        /// `physical`, `bond`, `vlan`, `bridge` or `unknown`.
-        pub r#type: String = "type",
-        pub mac_address: String => nullable,
-        pub vlan: Option<Vlan>,
-        /// Names, sorted.
-        pub parents: Vec<String>,
-        pub children: Vec<String>,
-        pub tags: Vec<String> => nullable,
-        /// Falls back to the VLAN's MTU, and includes the children's.
-        pub effective_mtu: i64,
-        pub link_connected: bool,
-        pub link_speed: i64 => nullable,
-        pub params: InterfaceSettings => lenient,
-        /// Includes the `link_up` placeholder that MAAS adds by itself.
-        pub links: Vec<Link>,
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Interface {
+    pub id: InterfaceId,
+    pub system_id: SystemId,
+    pub name: String,
+    pub r#type: InterfaceKind,
+    #[serde(deserialize_with = "nullable")]
+    pub mac_address: String,
+    #[serde(deserialize_with = "object_or_null")]
+    pub vlan: Option<Vlan>,
+    /// Names, sorted.
+    pub parents: Vec<String>,
+    pub children: Vec<String>,
+    #[serde(deserialize_with = "nullable")]
+    pub tags: Vec<String>,
+    /// Falls back to the VLAN's MTU, and includes the children's.
+    #[serde(deserialize_with = "number")]
+    pub effective_mtu: i64,
+    pub link_connected: bool,
+    #[serde(deserialize_with = "nullable")]
+    pub link_speed: i64,
+    #[serde(default, deserialize_with = "lenient")]
+    pub params: InterfaceSettings,
+    /// Includes the `link_up` placeholder that MAAS adds by itself.
+    pub links: Vec<Link>,
+}
+
+impl Interface {
+    /// `None` if it is disconnected.
+    pub fn vlan_id(&self) -> Option<VlanId> {
+        self.vlan.as_ref().map(|vlan| vlan.id)
     }
 }
 
-reply! {
-    /// The settings that were made on the interface itself.
-    pub struct InterfaceSettings {
-        pub mtu: Option<i64> => lenient,
-        pub accept_ra: Option<bool> = "accept-ra" => lenient,
-        pub bond_mode: Option<String> => lenient,
-        pub bond_miimon: Option<i64> => lenient,
-        pub bond_updelay: Option<i64> => lenient,
-        pub bond_downdelay: Option<i64> => lenient,
-        pub bond_num_grat_arp: Option<i64> => lenient,
-        pub bond_lacp_rate: Option<String> => lenient,
-        pub bond_xmit_hash_policy: Option<String> => lenient,
-        pub bridge_type: Option<String> => lenient,
-        pub bridge_stp: Option<bool> => lenient,
-        pub bridge_fd: Option<i64> => lenient,
-    }
+/// The settings that were made on the interface itself.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct InterfaceSettings {
+    #[serde(default, deserialize_with = "lenient")]
+    pub mtu: Option<i64>,
+    #[serde(rename = "accept-ra", default, deserialize_with = "lenient")]
+    pub accept_ra: Option<bool>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bond_mode: Option<String>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bond_miimon: Option<i64>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bond_updelay: Option<i64>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bond_downdelay: Option<i64>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bond_num_grat_arp: Option<i64>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bond_lacp_rate: Option<String>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bond_xmit_hash_policy: Option<String>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bridge_type: Option<String>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bridge_stp: Option<bool>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub bridge_fd: Option<i64>,
 }
 
 /// The parameters of all four kinds of interface. MAAS cannot unset the bond and bridge options.
@@ -49,8 +71,8 @@ reply! {
 pub struct InterfaceParams {
     pub name: Option<String>,
     pub mac_address: Option<String>,
-    /// A database id; 0 disconnects. A change deletes all links.
-    pub vlan: Option<u64>,
+    /// `Some(None)` disconnects. A change deletes all links.
+    pub vlan: Option<Option<VlanId>>,
     pub mtu: Option<i64>,
     pub accept_ra: Option<bool>,
     pub tags: Option<Vec<String>>,
@@ -58,9 +80,9 @@ pub struct InterfaceParams {
     pub link_connected: Option<bool>,
     pub link_speed: Option<i64>,
     /// The ids of a bond's members.
-    pub parents: Option<Vec<u64>>,
+    pub parents: Option<Vec<InterfaceId>>,
     /// The id of the interface under a VLAN interface or a bridge.
-    pub parent: Option<u64>,
+    pub parent: Option<InterfaceId>,
     pub bond_mode: Option<String>,
     pub bond_miimon: Option<i64>,
     pub bond_updelay: Option<i64>,
@@ -78,7 +100,7 @@ impl InterfaceParams {
         Form::new()
             .set("name", &self.name)
             .set("mac_address", &self.mac_address)
-            .clearable("vlan", &self.vlan)
+            .reference("vlan", &self.vlan)
             .clearable("mtu", &self.mtu)
             .set("accept_ra", &self.accept_ra)
             .joined("tags", &self.tags, ",")
@@ -103,17 +125,17 @@ impl InterfaceParams {
 #[derive(Clone, Copy)]
 pub struct Interfaces<'a> {
     client: &'a Client,
-    system_id: &'a str,
+    system_id: &'a SystemId,
 }
 
 impl Client {
     /// A machine's reply carries the same, but costs five times as much.
-    pub fn interfaces<'a>(&'a self, system_id: &'a str) -> Interfaces<'a> {
+    pub fn interfaces<'a>(&'a self, system_id: &'a SystemId) -> Interfaces<'a> {
         Interfaces { client: self, system_id }
     }
 }
 
-fn of_node(system_id: &str) -> Path {
+fn of_node(system_id: &SystemId) -> Path {
     Path::new("nodes").join(system_id).join("interfaces")
 }
 
@@ -127,7 +149,7 @@ impl Interfaces<'_> {
 #[derive(Clone, Copy)]
 pub struct InterfaceWriter<'a> {
     pub(super) client: &'a Client,
-    pub(super) system_id: &'a str,
+    pub(super) system_id: &'a SystemId,
     pub(super) before: Option<&'a [Interface]>,
 }
 
@@ -145,24 +167,24 @@ impl<'a> InterfaceWriter<'a> {
     }
 
     pub async fn create_physical(self, params: &InterfaceParams) -> Result<Interface> {
-        self.create("create_physical", "physical", params).await
+        self.create("create_physical", InterfaceKind::Physical, params).await
     }
 
     /// Deletes the links of the parents.
     pub async fn create_bond(self, params: &InterfaceParams) -> Result<Interface> {
-        self.create("create_bond", "bond", params).await
+        self.create("create_bond", InterfaceKind::Bond, params).await
     }
 
     pub async fn create_vlan(self, params: &InterfaceParams) -> Result<Interface> {
-        self.create("create_vlan", "vlan", params).await
+        self.create("create_vlan", InterfaceKind::Vlan, params).await
     }
 
     pub async fn create_bridge(self, params: &InterfaceParams) -> Result<Interface> {
-        self.create("create_bridge", "bridge", params).await
+        self.create("create_bridge", InterfaceKind::Bridge, params).await
     }
 
     /// On a Deployed machine MAAS ignores most fields and still succeeds, so check the reply.
-    pub async fn update(self, id: u64, params: &InterfaceParams) -> Result<Interface> {
+    pub async fn update(self, id: InterfaceId, params: &InterfaceParams) -> Result<Interface> {
         let mut params = params.clone();
         if params.tags.is_none() {
             // A PUT that omits the tags keeps only the last.
@@ -173,31 +195,36 @@ impl<'a> InterfaceWriter<'a> {
     }
 
     /// Also deletes the children that this leaves without a parent.
-    pub async fn delete(self, id: u64) -> Result<()> {
+    pub async fn delete(self, id: InterfaceId) -> Result<()> {
         self.client.delete(self.item(id).delete()).await
     }
 
-    pub async fn add_tag(self, id: u64, tag: &str) -> Result<Interface> {
+    pub async fn add_tag(self, id: InterfaceId, tag: &str) -> Result<Interface> {
         self.apply(id, "add_tag", Form::new().put("tag", tag)).await
     }
 
-    pub async fn remove_tag(self, id: u64, tag: &str) -> Result<Interface> {
+    pub async fn remove_tag(self, id: InterfaceId, tag: &str) -> Result<Interface> {
         self.apply(id, "remove_tag", Form::new().put("tag", tag)).await
     }
 
-    pub(super) fn item(self, id: u64) -> Path {
+    pub(super) fn item(self, id: InterfaceId) -> Path {
         of_node(self.system_id).join(id)
     }
 
     /// Runs an idempotent operation.
-    pub(super) async fn apply(self, id: u64, op: &'static str, form: Form) -> Result<Interface> {
+    pub(super) async fn apply(
+        self,
+        id: InterfaceId,
+        op: &'static str,
+        form: Form,
+    ) -> Result<Interface> {
         self.client.write_idempotent(self.item(id).post(form).op(op)).await
     }
 
     async fn create(
         self,
         op: &'static str,
-        kind: &str,
+        kind: InterfaceKind,
         params: &InterfaceParams,
     ) -> Result<Interface> {
         let object = label(&format!("{kind} interface"), &params.name);
@@ -206,11 +233,10 @@ impl<'a> InterfaceWriter<'a> {
         let write =
             Write::creating(format!("{object} on {}", self.system_id), request, Resend::Safe);
         let is_it = |found: &Interface| {
-            let vlan = found.vlan.as_ref().map(|vlan| vlan.id);
             found.r#type == kind
                 && match kind {
-                    "vlan" => params.vlan == vlan,
-                    "physical" => same_mac(&params.mac_address, &found.mac_address),
+                    InterfaceKind::Vlan => params.vlan.flatten() == found.vlan_id(),
+                    InterfaceKind::Physical => same_mac(&params.mac_address, &found.mac_address),
                     _ => is(&params.name, &found.name),
                 }
         };
@@ -219,11 +245,11 @@ impl<'a> InterfaceWriter<'a> {
             all.retain(is_it);
             Ok(all)
         };
-        let id: fn(&Interface) -> u64 = |interface| interface.id;
+        let id: fn(&Interface) -> InterfaceId = |interface| interface.id;
         let Some(before) = self.before else {
             return self.client.create(write, id, candidates).await;
         };
-        let known: Vec<u64> = before.iter().filter(|one| is_it(one)).map(id).collect();
+        let known: Vec<InterfaceId> = before.iter().filter(|one| is_it(one)).map(id).collect();
         self.client.create_beside(&known, write, id, candidates).await
     }
 }

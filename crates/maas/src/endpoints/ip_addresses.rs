@@ -4,41 +4,65 @@ use super::prelude::*;
 use super::{Subnet, User};
 use crate::Error;
 
-reply! {
-    pub struct IpAddress {
-        pub alloc_type: i64,
-        /// Empty for an AUTO link that has no address now, which a DNS name still holds on to.
-        pub ip: String => nullable,
-        /// Tells one reservation of an address from the next.
-        pub created: String,
-        pub subnet: Option<Subnet>,
-        pub owner: Option<User>,
-        pub interface_set: Vec<AddressHolder>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct IpAddress {
+    pub alloc_type: AllocType,
+    /// Empty for an AUTO link that has no address now, which a DNS name still holds on to.
+    #[serde(deserialize_with = "nullable")]
+    pub ip: String,
+    /// Tells one reservation of an address from the next.
+    pub created: String,
+    #[serde(deserialize_with = "object_or_null")]
+    pub subnet: Option<Subnet>,
+    #[serde(deserialize_with = "object_or_null")]
+    pub owner: Option<User>,
+    pub interface_set: Vec<AddressHolder>,
 }
 
-reply! {
-    /// An interface that has an address. One that belongs to no node lacks most other fields.
-    pub struct AddressHolder {
-        pub id: u64,
-        pub mac_address: String => nullable,
-    }
+/// An interface that has an address. One that belongs to no node lacks most other fields.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct AddressHolder {
+    pub id: InterfaceId,
+    #[serde(deserialize_with = "nullable")]
+    pub mac_address: String,
 }
 
-pub(super) const AUTOMATIC: i64 = 0;
-pub(super) const USER_RESERVED: i64 = 4;
-pub(super) const DISCOVERED: i64 = 6;
+/// How an address came to be in use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "i64")]
+pub enum AllocType {
+    /// MAAS chose it for an AUTO link.
+    Automatic,
+    /// A user reserved it, by itself or through a DNS record.
+    UserReserved,
+    /// MAAS has only seen it in use, such as in a DHCP lease.
+    Discovered,
+    /// It is a STATIC or DHCP link's, or of a type that a later MAAS has added.
+    #[default]
+    Other,
+}
+
+impl From<i64> for AllocType {
+    fn from(number: i64) -> Self {
+        match number {
+            0 => Self::Automatic,
+            4 => Self::UserReserved,
+            6 => Self::Discovered,
+            _ => Self::Other,
+        }
+    }
+}
 
 impl IpAddress {
     /// Reserved by hand or by a DNS record, rather than assigned to a node.
     pub fn is_user_reserved(&self) -> bool {
-        self.alloc_type == USER_RESERVED
+        self.alloc_type == AllocType::UserReserved
     }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct IpAddressParams {
-    pub subnet: Option<u64>,
+    pub subnet: Option<SubnetId>,
     /// Without it MAAS picks the next free address of `subnet`.
     pub ip_address: Option<String>,
     pub mac_address: Option<String>,

@@ -1,56 +1,81 @@
 //! `ipranges/`
 
+use serde::Serialize;
+use strum::{Display, EnumIs, EnumString};
+
 use super::Subnet;
 use super::prelude::*;
 
-reply! {
-    pub struct IpRange {
-        pub id: u64,
-        /// `dynamic` or `reserved`.
-        pub r#type: String = "type",
-        pub start_ip: String,
-        pub end_ip: String,
-        pub comment: String => nullable,
-        pub subnet: Subnet,
+database_ids! { IpRangeId: "an IP range" }
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Display, EnumIs, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum IpRangeKind {
+    /// MAAS's DHCP server leases its addresses.
+    Dynamic,
+    Reserved,
+    /// A kind that a later MAAS has added. Its name is kept, so that the range can be put back.
+    #[serde(untagged)]
+    #[strum(default)]
+    Other(String),
+}
+
+impl Default for IpRangeKind {
+    fn default() -> Self {
+        Self::Other(String::new())
     }
 }
 
-numbered!(IpRange, "ipranges");
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct IpRange {
+    pub id: IpRangeId,
+    pub r#type: IpRangeKind,
+    pub start_ip: String,
+    pub end_ip: String,
+    #[serde(deserialize_with = "nullable")]
+    pub comment: String,
+    pub subnet: Subnet,
+}
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct IpRangeParams {
-    pub subnet: Option<u64>,
-    pub r#type: Option<String>,
+    pub subnet: Option<SubnetId>,
+    pub r#type: Option<IpRangeKind>,
     pub start_ip: Option<String>,
     pub end_ip: Option<String>,
     /// MAAS cannot clear it.
     pub comment: Option<String>,
 }
 
-impl IpRangeParams {
-    fn form(&self) -> Form {
+impl Collection for IpRange {
+    type Id = IpRangeId;
+    type Params = IpRangeParams;
+
+    const PATH: &'static str = "ipranges";
+
+    fn id(&self) -> IpRangeId {
+        self.id
+    }
+
+    fn form(params: &IpRangeParams) -> Form {
         Form::new()
-            .set("subnet", &self.subnet)
-            .set("type", &self.r#type)
-            .set("start_ip", &self.start_ip)
-            .set("end_ip", &self.end_ip)
-            .set("comment", &self.comment)
+            .set("subnet", &params.subnet)
+            .set("type", &params.r#type)
+            .set("start_ip", &params.start_ip)
+            .set("end_ip", &params.end_ip)
+            .set("comment", &params.comment)
     }
-}
 
-impl Endpoint<'_, IpRange> {
-    pub async fn create(self, params: &IpRangeParams) -> Result<IpRange> {
+    fn creation(params: &IpRangeParams) -> Creation {
+        Creation::unique("IP range from", &params.start_ip)
+    }
+
+    fn matches(&self, params: &IpRangeParams) -> bool {
         // The comment helps to tell ours from one that another run picked at the same moment.
-        let has_key = |range: &IpRange| {
-            same_ip(&params.start_ip, &range.start_ip)
-                && same_ip(&params.end_ip, &range.end_ip)
-                && is(&params.r#type, &range.r#type)
-                && params.comment.as_deref().unwrap_or_default().trim() == range.comment.trim()
-        };
-        self.post_unique(label("IP range from", &params.start_ip), params.form(), has_key).await
-    }
-
-    pub async fn update(self, id: u64, params: &IpRangeParams) -> Result<IpRange> {
-        self.put(id, params.form()).await
+        same_ip(&params.start_ip, &self.start_ip)
+            && same_ip(&params.end_ip, &self.end_ip)
+            && params.r#type.as_ref().is_none_or(|kind| *kind == self.r#type)
+            && params.comment.as_deref().unwrap_or_default().trim() == self.comment.trim()
     }
 }

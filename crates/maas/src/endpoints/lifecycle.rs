@@ -6,8 +6,8 @@ use std::fmt;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use types::Status::*;
 
-use super::Status::*;
 use super::prelude::*;
 use super::{Machine, MachineWriter};
 use crate::Error;

@@ -4,38 +4,39 @@ use super::prelude::*;
 use super::{Interface, InterfaceWriter, Machine, MachineWriter, Subnet};
 use crate::Error;
 
-reply! {
-    pub struct Link {
-        pub id: u64,
-        /// `auto`, `dhcp`, `static` or `link_up`.
-        pub mode: String,
-        /// An AUTO link has one only from deployment on.
-        pub ip_address: Option<String> => if_sent,
-        pub subnet: Option<Subnet> => if_sent,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Link {
+    pub id: LinkId,
+    pub mode: LinkMode,
+    /// An AUTO link has one only from deployment on.
+    #[serde(default, deserialize_with = "nullable")]
+    pub ip_address: Option<String>,
+    #[serde(default)]
+    pub subnet: Option<Subnet>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LinkParams {
-    /// `AUTO`, `DHCP`, `STATIC` or `LINK_UP`, in any case.
-    pub mode: Option<String>,
-    pub subnet: Option<u64>,
+    pub mode: Option<LinkMode>,
+    pub subnet: Option<SubnetId>,
     pub ip_address: Option<String>,
     pub default_gateway: Option<bool>,
 }
 
 impl LinkParams {
-    fn has_mode(&self, mode: &str) -> bool {
-        self.mode.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(mode))
+    fn has_mode(&self, mode: LinkMode) -> bool {
+        self.mode == Some(mode)
     }
 
     fn fixed_address(&self) -> Option<String> {
-        self.ip_address.clone().filter(|address| self.has_mode("static") && !address.is_empty())
+        self.ip_address
+            .clone()
+            .filter(|address| self.has_mode(LinkMode::Static) && !address.is_empty())
     }
 
     fn describes(&self, link: &Link) -> bool {
         let subnet = link.subnet.as_ref().map(|subnet| subnet.id);
-        self.has_mode(&link.mode)
+        self.has_mode(link.mode)
             && (self.subnet.is_none() || self.subnet == subnet)
             && same_ip(&self.fixed_address(), link.ip_address.as_deref().unwrap_or_default())
     }
@@ -51,7 +52,7 @@ pub struct Linked {
 
 impl InterfaceWriter<'_> {
     /// Adds a link and leaves the others alone. A taken address gives an error that `is_taken`.
-    pub async fn link_subnet(self, id: u64, params: &LinkParams) -> Result<Linked> {
+    pub async fn link_subnet(self, id: InterfaceId, params: &LinkParams) -> Result<Linked> {
         let before: Interface = match self.before.and_then(|all| all.iter().find(|it| it.id == id))
         {
             Some(before) => before.clone(),
@@ -62,18 +63,19 @@ impl InterfaceWriter<'_> {
             let is_old = |link: &Link| {
                 before.links.iter().any(|old| old.id == link.id && params.describes(old))
             };
-            let is_new =
-                |link: &&Link| params.describes(link) && (link.mode == "link_up" || !is_old(link));
+            let is_new = |link: &&Link| {
+                params.describes(link) && (link.mode == LinkMode::LinkUp || !is_old(link))
+            };
             interface.links.iter().filter(is_new).max_by_key(|link| link.id).cloned()
         };
         let form = Form::new()
-            .set("mode", &params.mode)
+            .set("mode", &params.mode.map(LinkMode::upper_case))
             .set("subnet", &params.subnet)
             .set("ip_address", &params.ip_address.as_ref().filter(|address| !address.is_empty()))
             .set("default_gateway", &params.default_gateway);
         let unique = params.fixed_address().is_some()
-            || params.has_mode("dhcp")
-            || params.has_mode("link_up");
+            || params.has_mode(LinkMode::Dhcp)
+            || params.has_mode(LinkMode::LinkUp);
         let object = format!("a new link on interface {} of {}", before.name, self.system_id);
         let request = self.item(id).post(form).op("link_subnet");
         let effect = |client: Client| async move {
@@ -88,7 +90,7 @@ impl InterfaceWriter<'_> {
 
     /// Removes a link; one that is gone already counts as removed. MAAS also deletes each DNS name
     /// that this leaves without an address.
-    pub async fn unlink_subnet(self, id: u64, link_id: u64) -> Result<Interface> {
+    pub async fn unlink_subnet(self, id: InterfaceId, link_id: LinkId) -> Result<Interface> {
         match self.apply(id, "unlink_subnet", Form::new().put("id", link_id)).await {
             Err(error) if error.fields() == ["id"] => {
                 let now: Interface = self.client.read(self.item(id).get()).await?;
@@ -99,7 +101,7 @@ impl InterfaceWriter<'_> {
     }
 
     /// Makes the link's subnet the default gateway of its address family.
-    pub async fn set_default_gateway(self, id: u64, link_id: u64) -> Result<Interface> {
+    pub async fn set_default_gateway(self, id: InterfaceId, link_id: LinkId) -> Result<Interface> {
         self.apply(id, "set_default_gateway", Form::new().put("link_id", link_id)).await
     }
 }

@@ -5,26 +5,32 @@ use serde_json::Value;
 use super::prelude::*;
 use super::{Machine, Pool, Zone};
 use crate::Error;
-use crate::decode::{Decode, Decoded};
+use crate::decode::{Payload, Unreadable, each_entry, from_value};
 
-reply! {
-    /// What names a machine, and what lists show of it. `None` stands for what cannot be read.
-    pub struct MachineSummary {
-        pub system_id: String,
-        pub hostname: Option<String> => lenient,
-        pub fqdn: Option<String> => lenient,
-        pub status_name: Option<String> => lenient,
-        pub zone: Option<Zone> => lenient,
-        pub pool: Option<Pool> => lenient,
-        pub tag_names: Option<Vec<String>> => lenient,
-        pub ip_addresses: Option<Vec<String>> => lenient,
-    }
+/// What names a machine, and what lists show of it. `None` stands for what cannot be read.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct MachineSummary {
+    pub system_id: SystemId,
+    #[serde(default, deserialize_with = "lenient")]
+    pub hostname: Option<String>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub fqdn: Option<String>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub status_name: Option<String>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub zone: Option<Zone>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub pool: Option<Pool>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub tag_names: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub ip_addresses: Option<Vec<String>>,
 }
 
 impl MachineSummary {
     /// What to call it in a message.
     pub fn name(&self) -> &str {
-        self.hostname.as_ref().unwrap_or(&self.system_id)
+        self.hostname.as_deref().unwrap_or(&self.system_id)
     }
 }
 
@@ -48,12 +54,20 @@ pub struct ListedMachine<M = Machine> {
     pub whole: Result<M>,
 }
 
-impl Decode for ListedMachine {
-    fn decode(value: &Value) -> Decoded<Self> {
-        let summary = MachineSummary::decode(value)?;
-        let whole = Machine::decode(value).map_err(|fault| Error::BadReply {
+impl ListedMachine {
+    fn decode(value: &Value) -> Result<Self, Unreadable> {
+        let summary: MachineSummary = from_value(value)?;
+        let whole = from_value(value).map_err(|fault| Error::BadReply {
             reason: format!("{fault} for machine {}", summary.name()),
         });
         Ok(Self { summary, whole })
+    }
+}
+
+pub(super) struct MachineList(pub Vec<ListedMachine>);
+
+impl Payload for MachineList {
+    fn from_body(body: &[u8]) -> Result<Self, Unreadable> {
+        each_entry(body, ListedMachine::decode).map(Self)
     }
 }

@@ -4,61 +4,80 @@ use std::collections::HashSet;
 
 use futures_util::future::try_join_all;
 
-use super::collection::wire_mac;
+use super::machine_summaries::MachineList;
+use super::matching::wire_mac;
 use super::prelude::*;
 use super::{
-    BlockDevice, Domain, Interface, ListedMachine, Mention, Pool, PowerParameters, Status, Zone,
+    BlockDevice, Domain, Interface, ListedMachine, Mention, Pool, PowerParameters, PowerState, Zone,
 };
 use crate::WriteKey;
+use crate::transport::Kind;
 
-reply! {
-    pub struct Machine {
-        pub system_id: String,
-        pub hostname: String,
-        pub fqdn: String,
-        pub description: String,
-        pub domain: Domain,
-        pub zone: Zone,
-        pub pool: Pool,
-        pub architecture: String => nullable,
-        pub status: Status,
-        pub status_name: String,
-        pub status_message: String => lenient,
-        /// Why it is Broken. `None` on MAAS 3.4, which does not show it.
-        pub error_description: Option<String> => keeping_empty,
-        pub owner: Option<String>,
-        pub locked: bool,
-        /// Empty when there is none.
-        pub power_type: String => nullable,
-        /// MAAS's cached `on`, `off`, `error` or `unknown`.
-        pub power_state: String,
-        pub osystem: String,
-        pub distro_series: String,
-        pub hwe_kernel: String => nullable,
-        pub min_hwe_kernel: String => nullable,
-        /// MAAS 3.4 also sets it for every machine without disks.
-        pub ephemeral_deploy: bool,
-        pub enable_hw_sync: Option<bool> => if_sent,
-        pub is_dpu: bool => if_sent,
-        /// The VM host that composed it.
-        pub pod: Option<Pod>,
-        pub cpu_count: i64 => lenient,
-        /// In MiB.
-        pub memory: i64 => lenient,
-        pub tag_names: Vec<String>,
-        pub ip_addresses: Vec<String>,
-        pub default_gateways: DefaultGateways,
-        pub boot_interface: Option<Interface>,
-        pub interface_set: Vec<Interface>,
-        pub boot_disk: Option<BlockDevice>,
-        /// Physical and virtual devices.
-        pub blockdevice_set: Vec<BlockDevice>,
-        /// Only their ids; `Client::storage` gives the rest.
-        pub raids: Vec<Mention>,
-        pub volume_groups: Vec<Mention>,
-        pub current_commissioning_result_id: Option<u64>,
-        pub current_installation_result_id: Option<u64>,
-    }
+database_ids! { ResultSetId: "the script results of one commissioning or installation" }
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Machine {
+    pub system_id: SystemId,
+    pub hostname: String,
+    pub fqdn: String,
+    pub description: String,
+    pub domain: Domain,
+    pub zone: Zone,
+    pub pool: Pool,
+    #[serde(deserialize_with = "nullable")]
+    pub architecture: String,
+    pub status: Status,
+    pub status_name: String,
+    #[serde(default, deserialize_with = "lenient")]
+    pub status_message: String,
+    /// Why it is Broken. `None` on MAAS 3.4, which does not show it.
+    #[serde(default)]
+    pub error_description: Option<String>,
+    #[serde(deserialize_with = "nullable")]
+    pub owner: Option<String>,
+    pub locked: bool,
+    /// Empty when there is none.
+    #[serde(deserialize_with = "nullable")]
+    pub power_type: String,
+    /// What MAAS saw when it last asked the BMC.
+    pub power_state: PowerState,
+    pub osystem: String,
+    pub distro_series: String,
+    #[serde(deserialize_with = "nullable")]
+    pub hwe_kernel: String,
+    #[serde(deserialize_with = "nullable")]
+    pub min_hwe_kernel: String,
+    /// MAAS 3.4 also sets it for every machine without disks.
+    pub ephemeral_deploy: bool,
+    #[serde(default, deserialize_with = "nullable")]
+    pub enable_hw_sync: Option<bool>,
+    #[serde(default, deserialize_with = "nullable")]
+    pub is_dpu: bool,
+    /// The VM host that composed it.
+    #[serde(deserialize_with = "object_or_null")]
+    pub pod: Option<Pod>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub cpu_count: i64,
+    /// In MiB.
+    #[serde(default, deserialize_with = "lenient")]
+    pub memory: i64,
+    pub tag_names: Vec<String>,
+    pub ip_addresses: Vec<String>,
+    pub default_gateways: DefaultGateways,
+    #[serde(deserialize_with = "object_or_null")]
+    pub boot_interface: Option<Interface>,
+    pub interface_set: Vec<Interface>,
+    #[serde(deserialize_with = "object_or_null")]
+    pub boot_disk: Option<BlockDevice>,
+    /// Physical and virtual devices.
+    pub blockdevice_set: Vec<BlockDevice>,
+    /// Only their ids; `Client::storage` gives the rest.
+    pub raids: Vec<Mention<RaidId>>,
+    pub volume_groups: Vec<Mention<VolumeGroupId>>,
+    #[serde(deserialize_with = "nullable")]
+    pub current_commissioning_result_id: Option<ResultSetId>,
+    #[serde(deserialize_with = "nullable")]
+    pub current_installation_result_id: Option<ResultSetId>,
 }
 
 impl Machine {
@@ -70,39 +89,38 @@ impl Machine {
     }
 
     /// The ids of the links that were chosen as default gateways.
-    pub fn gateway_links(&self) -> Vec<u64> {
+    pub fn gateway_links(&self) -> Vec<LinkId> {
         let DefaultGateways { ipv4, ipv6 } = &self.default_gateways;
         [ipv4.link_id, ipv6.link_id].into_iter().flatten().collect()
     }
 }
 
-reply! {
-    pub struct Pod {
-        pub name: String => lenient,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Pod {
+    #[serde(default, deserialize_with = "lenient")]
+    pub name: String,
 }
 
-reply! {
-    pub struct DefaultGateways {
-        pub ipv4: Gateway,
-        pub ipv6: Gateway,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct DefaultGateways {
+    pub ipv4: Gateway,
+    pub ipv6: Gateway,
 }
 
-reply! {
-    pub struct Gateway {
-        pub gateway_ip: Option<String>,
-        /// Set only if the link was chosen explicitly.
-        pub link_id: Option<u64>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Gateway {
+    #[serde(deserialize_with = "nullable")]
+    pub gateway_ip: Option<String>,
+    /// Set only if the link was chosen explicitly.
+    #[serde(deserialize_with = "nullable")]
+    pub link_id: Option<LinkId>,
 }
 
 /// Values of one field are ORed, except `tags`; fields are ANDed. An empty field does not filter,
 /// so the default lists the whole fleet. An unknown tag, zone or pool is an error.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MachineFilter {
-    /// System ids.
-    pub id: Vec<String>,
+    pub id: Vec<SystemId>,
     /// Short names.
     pub hostname: Vec<String>,
     pub mac_address: Vec<String>,
@@ -121,9 +139,9 @@ pub struct MachineFilter {
     pub vlans: Vec<String>,
     pub storage: Option<String>,
     /// The id of a VLAN that one of its interfaces is on.
-    pub vlan: Option<u64>,
+    pub vlan: Option<VlanId>,
     /// The id of a subnet that one of its interfaces is linked to.
-    pub subnet: Option<u64>,
+    pub subnet: Option<SubnetId>,
 }
 
 /// System ids in one request. A name or a MAC is longer, and a URL must stay under 8 kB.
@@ -155,22 +173,28 @@ impl MachineFilter {
 
     /// Filters that each fit in a URL, and together match the same machines.
     fn batches(&self) -> Vec<Self> {
-        let split = |filters: Vec<Self>, size, field: fn(&mut Self) -> &mut Vec<String>| {
-            let mut batches = Vec::new();
-            for mut filter in filters {
-                let values = std::mem::take(field(&mut filter));
-                for chunk in values.chunks(size).chain(values.is_empty().then_some(&[][..])) {
-                    *field(&mut filter) = chunk.to_vec();
-                    batches.push(filter.clone());
-                }
-            }
-            batches
-        };
         let batches = split(vec![self.clone()], IDS_PER_REQUEST, |filter| &mut filter.id);
         let batches = split(batches, NAMES_PER_REQUEST, |filter| &mut filter.hostname);
         let batches = split(batches, NAMES_PER_REQUEST, |filter| &mut filter.agent_name);
         split(batches, NAMES_PER_REQUEST, |filter| &mut filter.mac_address)
     }
+}
+
+/// Splits each filter into copies that have at most `size` of the values of `field`.
+fn split<T: Clone>(
+    filters: Vec<MachineFilter>,
+    size: usize,
+    field: fn(&mut MachineFilter) -> &mut Vec<T>,
+) -> Vec<MachineFilter> {
+    let mut batches = Vec::new();
+    for mut filter in filters {
+        let values = std::mem::take(field(&mut filter));
+        for chunk in values.chunks(size).chain(values.is_empty().then_some(&[][..])) {
+            *field(&mut filter) = chunk.to_vec();
+            batches.push(filter.clone());
+        }
+    }
+    batches
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -255,18 +279,18 @@ impl Endpoint<'_, Machine> {
     /// Like [`list`](Self::list), but a machine that cannot be read does not fail the others.
     pub async fn list_each(self, filter: &MachineFilter) -> Result<Vec<ListedMachine>> {
         let read = |batch: MachineFilter| {
-            self.client.read_list::<ListedMachine>(machines().get().query(batch.query()))
+            self.client.read::<MachineList>(machines().get().query(batch.query()).kind(Kind::List))
         };
         let lists = try_join_all(filter.batches().into_iter().map(read)).await?;
         let mut seen = HashSet::new();
         Ok(lists
             .into_iter()
-            .flatten()
+            .flat_map(|list| list.0)
             .filter(|found| seen.insert(found.summary.system_id.clone()))
             .collect())
     }
 
-    pub async fn find(self, system_id: &str) -> Result<Option<Machine>> {
+    pub async fn find(self, system_id: &SystemId) -> Result<Option<Machine>> {
         self.client.read_optional(machines().join(system_id).get()).await
     }
 
@@ -297,12 +321,12 @@ impl Endpoint<'_, Machine> {
 #[derive(Clone, Debug)]
 pub struct MachineWriter {
     pub(super) client: Client,
-    pub(super) system_id: String,
+    pub(super) system_id: SystemId,
 }
 
 impl Client {
     /// A writer with this client's deadline, cancellation and priority.
-    pub fn machine_writer(&self, _key: &WriteKey, system_id: &str) -> MachineWriter {
+    pub fn machine_writer(&self, _key: &WriteKey, system_id: &SystemId) -> MachineWriter {
         MachineWriter { client: self.clone(), system_id: system_id.to_owned() }
     }
 }

@@ -16,23 +16,24 @@ mod lifecycle;
 mod links;
 mod machine_summaries;
 mod machines;
+mod matching;
 mod pools;
 mod power;
 mod rack_controllers;
 mod reserved_ips;
-mod server;
+mod settings;
 mod spaces;
 mod static_routes;
-mod status;
 mod storage;
 mod subnets;
 mod tags;
+mod users;
 mod vlans;
 mod vm_hosts;
 mod zones;
 
 pub use allocation::*;
-pub use collection::Endpoint;
+pub use collection::{Collection, Endpoint};
 pub use devices::*;
 pub use dns_records::*;
 pub use dns_resources::*;
@@ -51,29 +52,32 @@ pub use pools::*;
 pub use power::*;
 pub use rack_controllers::*;
 pub use reserved_ips::*;
-pub use server::*;
+pub use settings::*;
 pub use spaces::*;
 pub use static_routes::*;
-pub use status::*;
 pub use storage::*;
 pub use subnets::*;
 pub use tags::*;
+pub use users::*;
 pub use vlans::*;
 pub use vm_hosts::*;
 pub use zones::*;
 
 /// What every endpoint file needs.
 mod prelude {
-    pub(crate) use super::collection::{
-        Endpoint, Numbered, is, label, numbered, same_ip, same_mac,
-    };
-    pub(crate) use crate::decode::reply;
+    pub(crate) use serde::Deserialize;
+    pub(crate) use types::*;
+
+    pub(crate) use super::collection::{Collection, Creation, Endpoint};
+    pub(crate) use super::matching::{has_name, is, label, same_ip, same_mac};
+    pub(crate) use crate::decode::{lenient, nullable, number, object_or_null};
     pub(crate) use crate::retry::{Resend, Write};
     pub(crate) use crate::transport::{Form, Path};
-    pub(crate) use crate::{Client, Result};
+    pub(crate) use crate::{Client, Feature, Result};
 }
 
-/// Gives [`Client`](super::Client) a method for each endpoint.
+/// Gives [`Client`](super::Client) a method for each endpoint. A [`Collection`] needs none, since
+/// [`Client::collection`](super::Client::collection) reaches it.
 macro_rules! endpoints {
     ($($method:ident: $object:ty,)*) => {
         impl super::Client {
@@ -102,7 +106,6 @@ endpoints! {
     static_routes: StaticRoute,
     subnets: Subnet,
     tags: Tag,
-    users: User,
     vlans: Vlan,
     vm_hosts: VmHost,
     zones: Zone,

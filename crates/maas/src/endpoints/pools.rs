@@ -3,25 +3,38 @@
 use super::NameParams;
 use super::prelude::*;
 
-reply! {
-    /// A resource pool.
-    pub struct Pool {
-        pub id: u64,
-        pub name: String,
-        pub description: String,
-    }
-}
+database_ids! { PoolId: "a resource pool" }
 
-numbered!(Pool, "resourcepools", const ITEM: &'static str = "resourcepool";);
+/// A resource pool.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Pool {
+    pub id: PoolId,
+    pub name: String,
+    pub description: String,
+}
 
 pub type PoolParams = NameParams;
 
-impl Endpoint<'_, Pool> {
-    pub async fn create(self, params: &PoolParams) -> Result<Pool> {
-        self.post_named("resource pool", &params.name, params.form(), |pool| &pool.name).await
+impl Collection for Pool {
+    type Id = PoolId;
+    type Params = PoolParams;
+
+    const PATH: &'static str = "resourcepools";
+    const ITEM_PATH: &'static str = "resourcepool";
+
+    fn id(&self) -> PoolId {
+        self.id
     }
 
-    pub async fn update(self, id: u64, params: &PoolParams) -> Result<Pool> {
-        self.put(id, params.form()).await
+    fn form(params: &PoolParams) -> Form {
+        params.form()
+    }
+
+    fn creation(params: &PoolParams) -> Creation {
+        Creation::named("resource pool", &params.name)
+    }
+
+    fn matches(&self, params: &PoolParams) -> bool {
+        has_name(&params.name, &self.name)
     }
 }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use futures_util::future::try_join_all;
+use serde::Serialize;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use strum::{Display, EnumString};
 
 use super::machines::{IDS_PER_REQUEST, machines};
 use super::prelude::*;
@@ -15,6 +16,22 @@ use crate::transport::{Kind, redact};
 
 /// The power type under which MAAS sends no power action.
 pub const MANUAL: &str = "manual";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Display, EnumString)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum PowerState {
+    On,
+    Off,
+    /// The driver cannot tell, as with manual power, or MAAS has not asked yet.
+    Unknown,
+    /// The BMC did not answer.
+    Error,
+    /// A state that a later MAAS has added.
+    #[default]
+    #[serde(other)]
+    Other,
+}
 
 /// The settings of a power driver, passwords included. `Debug` shows only the keys.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -121,36 +138,35 @@ impl fmt::Debug for PowerParameters {
     }
 }
 
-reply! {
-    pub struct PowerReply {
-        pub state: String,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct PowerReply {
+    pub state: PowerState,
 }
 
 impl Endpoint<'_, Machine> {
     /// Includes the driver's defaults. Needs an administrator's key.
-    pub async fn power_parameters(self, system_id: &str) -> Result<PowerParameters> {
+    pub async fn power_parameters(self, system_id: &SystemId) -> Result<PowerParameters> {
         self.client.read(machines().join(system_id).get().op("power_parameters")).await
     }
 
     /// The same by system id, in batches. Unknown ids are left out; no ids, no request.
     pub async fn power_parameters_many(
         self,
-        system_ids: &[String],
-    ) -> Result<BTreeMap<String, PowerParameters>> {
+        system_ids: &[SystemId],
+    ) -> Result<BTreeMap<SystemId, PowerParameters>> {
         let mut reads = Vec::new();
         for batch in system_ids.chunks(IDS_PER_REQUEST) {
             let request =
                 machines().get().op("power_parameters").query(Form::new().each("id", batch));
-            reads.push(self.client.read::<BTreeMap<String, Value>>(request));
+            reads.push(self.client.read::<BTreeMap<SystemId, Value>>(request));
         }
         let all = try_join_all(reads).await?.into_iter().flatten();
         Ok(all.map(|(id, value)| (id, serde_json::from_value(value).unwrap_or_default())).collect())
     }
 
     /// The BMC settings of every machine, by system id.
-    pub async fn all_power_parameters(self) -> Result<BTreeMap<String, PowerParameters>> {
-        let all: BTreeMap<String, Value> =
+    pub async fn all_power_parameters(self) -> Result<BTreeMap<SystemId, PowerParameters>> {
+        let all: BTreeMap<SystemId, Value> =
             self.client.read(machines().get().op("power_parameters")).await?;
         Ok(all
             .into_iter()
@@ -158,10 +174,10 @@ impl Endpoint<'_, Machine> {
             .collect())
     }
 
-    /// Asks the BMC: `on`, `off`, `error`, or `unknown` with manual power. Can take a minute.
+    /// Asks the BMC, which can take a minute.
     ///
     /// MAAS stores the answer, and frees the AUTO addresses of a Broken machine that it sees go off.
-    pub async fn query_power_state(self, system_id: &str) -> Result<String> {
+    pub async fn query_power_state(self, system_id: &SystemId) -> Result<PowerState> {
         let request = machines().join(system_id).get().op("query_power_state").kind(Kind::Bmc);
         Ok(self.client.read::<PowerReply>(request).await?.state)
     }
@@ -170,15 +186,15 @@ impl Endpoint<'_, Machine> {
 impl MachineWriter {
     /// On an Allocated machine this starts a deployment. MAAS also drops the stored user data.
     pub async fn power_on(&self) -> Result<()> {
-        self.switch("power_on", Form::new(), "on").await
+        self.switch("power_on", Form::new(), PowerState::On).await
     }
 
     /// `stop_mode` is `hard`, MAAS's default, or `soft`.
     pub async fn power_off(&self, stop_mode: Option<&str>) -> Result<()> {
-        self.switch("power_off", Form::new().set("stop_mode", &stop_mode), "off").await
+        self.switch("power_off", Form::new().set("stop_mode", &stop_mode), PowerState::Off).await
     }
 
-    async fn switch(&self, op: &'static str, form: Form, state: &str) -> Result<()> {
+    async fn switch(&self, op: &'static str, form: Form, state: PowerState) -> Result<()> {
         let request = self.operation(op, form).kind(Kind::Bmc);
         let write = self.doubting(request, Resend::Never, &format!("powering {state}"));
         let effect = |client: Client| async move {

@@ -3,46 +3,52 @@
 use super::Subnet;
 use super::prelude::*;
 
-reply! {
-    pub struct ReservedIp {
-        pub id: u64,
-        pub ip: String,
-        pub mac_address: String => nullable,
-        pub comment: String => nullable,
-        pub subnet: Subnet,
-    }
-}
+database_ids! { ReservedIpId: "a DHCP reservation" }
 
-numbered!(ReservedIp, "reservedips", const SINCE: Option<&'static str> = Some("3.6"););
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct ReservedIp {
+    pub id: ReservedIpId,
+    pub ip: String,
+    #[serde(deserialize_with = "nullable")]
+    pub mac_address: String,
+    #[serde(deserialize_with = "nullable")]
+    pub comment: String,
+    pub subnet: Subnet,
+}
 
 /// Only the comment can be updated.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ReservedIpParams {
     pub ip: Option<String>,
     pub mac_address: Option<String>,
-    pub subnet: Option<u64>,
+    pub subnet: Option<SubnetId>,
     pub comment: Option<String>,
 }
 
-impl ReservedIpParams {
-    fn form(&self) -> Form {
+impl Collection for ReservedIp {
+    type Id = ReservedIpId;
+    type Params = ReservedIpParams;
+
+    const PATH: &'static str = "reservedips";
+    const NEEDS: Option<Feature> = Some(Feature::ReservedIps);
+
+    fn id(&self) -> ReservedIpId {
+        self.id
+    }
+
+    fn form(params: &ReservedIpParams) -> Form {
         Form::new()
-            .set("ip", &self.ip)
-            .set("mac_address", &self.mac_address)
-            .set("subnet", &self.subnet)
-            .set("comment", &self.comment)
-    }
-}
-
-impl Endpoint<'_, ReservedIp> {
-    pub async fn create(self, params: &ReservedIpParams) -> Result<ReservedIp> {
-        let has_key = |found: &ReservedIp| {
-            same_ip(&params.ip, &found.ip) && same_mac(&params.mac_address, &found.mac_address)
-        };
-        self.post_unique(label("reserved IP", &params.ip), params.form(), has_key).await
+            .set("ip", &params.ip)
+            .set("mac_address", &params.mac_address)
+            .set("subnet", &params.subnet)
+            .set("comment", &params.comment)
     }
 
-    pub async fn update(self, id: u64, params: &ReservedIpParams) -> Result<ReservedIp> {
-        self.put(id, params.form()).await
+    fn creation(params: &ReservedIpParams) -> Creation {
+        Creation::unique("reserved IP", &params.ip)
+    }
+
+    fn matches(&self, params: &ReservedIpParams) -> bool {
+        same_ip(&params.ip, &self.ip) && same_mac(&params.mac_address, &self.mac_address)
     }
 }

@@ -3,16 +3,15 @@
 use super::Vlan;
 use super::prelude::*;
 
-reply! {
-    pub struct Space {
-        pub id: u64,
-        pub name: String,
-        pub description: String,
-        pub vlans: Vec<Vlan>,
-    }
-}
+database_ids! { SpaceId: "a space" }
 
-numbered!(Space, "spaces");
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Space {
+    pub id: SpaceId,
+    pub name: String,
+    pub description: String,
+    pub vlans: Vec<Vlan>,
+}
 
 /// The parameters of an object that has only a name and a description.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,12 +28,25 @@ impl NameParams {
 
 pub type SpaceParams = NameParams;
 
-impl Endpoint<'_, Space> {
-    pub async fn create(self, params: &SpaceParams) -> Result<Space> {
-        self.post_named("space", &params.name, params.form(), |space| &space.name).await
+impl Collection for Space {
+    type Id = SpaceId;
+    type Params = SpaceParams;
+
+    const PATH: &'static str = "spaces";
+
+    fn id(&self) -> SpaceId {
+        self.id
     }
 
-    pub async fn update(self, id: u64, params: &SpaceParams) -> Result<Space> {
-        self.put(id, params.form()).await
+    fn form(params: &SpaceParams) -> Form {
+        params.form()
+    }
+
+    fn creation(params: &SpaceParams) -> Creation {
+        Creation::named("space", &params.name)
+    }
+
+    fn matches(&self, params: &SpaceParams) -> bool {
+        has_name(&params.name, &self.name)
     }
 }

@@ -1,65 +1,65 @@
 //! `subnets/`
 
-use super::Vlan;
 use super::prelude::*;
+use super::{AllocType, Vlan};
 use crate::parse_cidr;
 
-reply! {
-    pub struct Subnet {
-        pub id: u64,
-        pub cidr: String,
-        pub name: String,
-        pub description: String => nullable,
-        pub vlan: Vlan,
-        pub gateway_ip: Option<String>,
-        pub dns_servers: Vec<String> => nullable,
-        pub rdns_mode: i64,
-        pub allow_dns: bool,
-        pub allow_proxy: bool,
-        pub managed: bool,
-        pub disabled_boot_architectures: Vec<String> => nullable,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Subnet {
+    pub id: SubnetId,
+    pub cidr: String,
+    pub name: String,
+    #[serde(deserialize_with = "nullable")]
+    pub description: String,
+    pub vlan: Vlan,
+    #[serde(deserialize_with = "nullable")]
+    pub gateway_ip: Option<String>,
+    #[serde(deserialize_with = "nullable")]
+    pub dns_servers: Vec<String>,
+    pub rdns_mode: i64,
+    pub allow_dns: bool,
+    pub allow_proxy: bool,
+    pub managed: bool,
+    #[serde(deserialize_with = "nullable")]
+    pub disabled_boot_architectures: Vec<String>,
 }
 
-numbered!(Subnet, "subnets");
-
-reply! {
-    /// A span that no range, address, gateway or DNS server takes up.
-    pub struct FreeRange {
-        pub start: String,
-        pub end: String,
-    }
+/// A span that no range, address, gateway or DNS server takes up.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct FreeRange {
+    pub start: String,
+    pub end: String,
 }
 
-reply! {
-    /// An address that MAAS has a record of.
-    pub struct UsedAddress {
-        pub ip: String,
-        pub alloc_type: i64,
-        pub node_summary: Option<AddressUser> => if_sent,
-    }
+/// An address that MAAS has a record of.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct UsedAddress {
+    pub ip: String,
+    pub alloc_type: AllocType,
+    #[serde(default)]
+    pub node_summary: Option<AddressUser>,
 }
 
-reply! {
-    pub struct AddressUser {
-        pub hostname: String => lenient,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct AddressUser {
+    #[serde(default, deserialize_with = "lenient")]
+    pub hostname: String,
 }
 
 impl UsedAddress {
     /// Whether MAAS chose it for a host that it deployed.
     pub fn is_automatic(&self) -> bool {
-        self.alloc_type == super::ip_addresses::AUTOMATIC
+        self.alloc_type == AllocType::Automatic
     }
 
     /// Whether MAAS has only seen it in use, such as in a DHCP lease.
     pub fn is_only_observed(&self) -> bool {
-        self.alloc_type == super::ip_addresses::DISCOVERED
+        self.alloc_type == AllocType::Discovered
     }
 
     /// Whether a user reserved it, by itself or through a DNS record.
     pub fn is_user_reserved(&self) -> bool {
-        self.alloc_type == super::ip_addresses::USER_RESERVED
+        self.alloc_type == AllocType::UserReserved
     }
 }
 
@@ -68,8 +68,7 @@ pub struct SubnetParams {
     pub cidr: Option<String>,
     pub name: Option<String>,
     pub description: Option<String>,
-    /// A database id.
-    pub vlan: Option<u64>,
+    pub vlan: Option<VlanId>,
     pub gateway_ip: Option<String>,
     pub dns_servers: Option<Vec<String>>,
     pub rdns_mode: Option<i64>,
@@ -78,41 +77,56 @@ pub struct SubnetParams {
     pub managed: Option<bool>,
 }
 
-impl SubnetParams {
-    fn form(&self) -> Form {
+impl Collection for Subnet {
+    type Id = SubnetId;
+    type Params = SubnetParams;
+
+    const PATH: &'static str = "subnets";
+
+    fn id(&self) -> SubnetId {
+        self.id
+    }
+
+    fn form(params: &SubnetParams) -> Form {
         Form::new()
-            .set("cidr", &self.cidr)
-            .set("name", &self.name)
-            .set("description", &self.description)
-            .set("vlan", &self.vlan)
-            .set("gateway_ip", &self.gateway_ip)
-            .joined("dns_servers", &self.dns_servers, ",")
-            .set("rdns_mode", &self.rdns_mode)
-            .set("allow_dns", &self.allow_dns)
-            .set("allow_proxy", &self.allow_proxy)
-            .set("managed", &self.managed)
+            .set("cidr", &params.cidr)
+            .set("name", &params.name)
+            .set("description", &params.description)
+            .set("vlan", &params.vlan)
+            .set("gateway_ip", &params.gateway_ip)
+            .joined("dns_servers", &params.dns_servers, ",")
+            .set("rdns_mode", &params.rdns_mode)
+            .set("allow_dns", &params.allow_dns)
+            .set("allow_proxy", &params.allow_proxy)
+            .set("managed", &params.managed)
+    }
+
+    fn creation(params: &SubnetParams) -> Creation {
+        Creation::unique("subnet", &params.cidr)
+    }
+
+    fn matches(&self, params: &SubnetParams) -> bool {
+        parse_cidr(&self.cidr) == params.cidr.as_deref().and_then(parse_cidr)
+    }
+
+    async fn update_form(
+        endpoint: Endpoint<'_, Self>,
+        id: SubnetId,
+        params: &SubnetParams,
+    ) -> Result<Form> {
+        // A PUT that omits this list cuts it down to its last item.
+        let disabled = endpoint.get(id).await?.disabled_boot_architectures;
+        let disabled = Some(disabled).filter(|all| !all.is_empty());
+        Ok(Self::form(params).joined("disabled_boot_architectures", &disabled, ","))
     }
 }
 
 impl Endpoint<'_, Subnet> {
-    pub async fn create(self, params: &SubnetParams) -> Result<Subnet> {
-        let wanted = params.cidr.as_deref().and_then(parse_cidr);
-        let has_key = |subnet: &Subnet| parse_cidr(&subnet.cidr) == wanted;
-        self.post_unique(label("subnet", &params.cidr), params.form(), has_key).await
-    }
-
-    pub async fn update(self, id: u64, params: &SubnetParams) -> Result<Subnet> {
-        // A PUT that omits this list cuts it down to its last item.
-        let held: Subnet = self.client.read(Self::item(id).get()).await?;
-        let disabled = Some(held.disabled_boot_architectures).filter(|all| !all.is_empty());
-        self.put(id, params.form().joined("disabled_boot_architectures", &disabled, ",")).await
-    }
-
-    pub async fn used_addresses(self, id: u64) -> Result<Vec<UsedAddress>> {
+    pub async fn used_addresses(self, id: SubnetId) -> Result<Vec<UsedAddress>> {
         self.client.read_list(Self::item(id).get().op("ip_addresses")).await
     }
 
-    pub async fn unreserved_ranges(self, id: u64) -> Result<Vec<FreeRange>> {
+    pub async fn unreserved_ranges(self, id: SubnetId) -> Result<Vec<FreeRange>> {
         self.client.read_list(Self::item(id).get().op("unreserved_ip_ranges")).await
     }
 }

@@ -1,29 +1,26 @@
 //! `tags/`. A tag has no id.
 
 use super::prelude::*;
-use crate::transport::Kind;
 
-reply! {
-    pub struct Tag {
-        pub name: String,
-        pub comment: String,
-        pub definition: String,
-        pub kernel_opts: String => nullable,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Tag {
+    pub name: String,
+    pub comment: String,
+    pub definition: String,
+    #[serde(deserialize_with = "nullable")]
+    pub kernel_opts: String,
 }
 
-reply! {
-    /// How many nodes a change of membership named that MAAS knows.
-    pub struct TagChange {
-        pub added: i64,
-        pub removed: i64,
-    }
+/// How many nodes a change of membership named that MAAS knows.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct TagChange {
+    pub added: i64,
+    pub removed: i64,
 }
 
-reply! {
-    pub struct TaggedNode {
-        pub system_id: String,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct TaggedNode {
+    pub system_id: SystemId,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -84,9 +81,8 @@ impl Endpoint<'_, Tag> {
     }
 
     /// The system ids of the machines, devices and controllers that have the tag. MAAS sends each in full.
-    pub async fn node_ids(self, name: &str) -> Result<Vec<String>> {
-        let request = item(name).get().op("nodes").kind(Kind::List);
-        let nodes: Vec<TaggedNode> = self.client.read(request).await?;
+    pub async fn node_ids(self, name: &str) -> Result<Vec<SystemId>> {
+        let nodes: Vec<TaggedNode> = self.client.read_list(item(name).get().op("nodes")).await?;
         Ok(nodes.into_iter().map(|node| node.system_id).collect())
     }
 
@@ -94,8 +90,8 @@ impl Endpoint<'_, Tag> {
     pub async fn update_nodes(
         self,
         name: &str,
-        add: &[String],
-        remove: &[String],
+        add: &[SystemId],
+        remove: &[SystemId],
     ) -> Result<TagChange> {
         let form = Form::new().each("add", add).each("remove", remove);
         self.client.write_idempotent(item(name).post(form).op("update_nodes")).await

@@ -3,24 +3,26 @@
 use super::prelude::*;
 use crate::Error;
 
-reply! {
-    pub struct Vlan {
-        pub id: u64,
-        pub vid: i64,
-        /// If none was given: `None` on MAAS 3.7, the VID on 3.4.
-        pub name: Option<String>,
-        pub mtu: i64,
-        /// The fabric's name.
-        pub fabric: String,
-        pub fabric_id: u64,
-        /// The space's name, or `undefined`.
-        pub space: String,
-        pub dhcp_on: bool,
-        /// A system id.
-        pub primary_rack: Option<String>,
-        pub secondary_rack: Option<String>,
-        pub relay_vlan: Option<Box<Vlan>>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Vlan {
+    pub id: VlanId,
+    pub vid: i64,
+    /// If none was given: `None` on MAAS 3.7, the VID on 3.4.
+    #[serde(deserialize_with = "nullable")]
+    pub name: Option<String>,
+    pub mtu: i64,
+    /// The fabric's name.
+    pub fabric: String,
+    pub fabric_id: FabricId,
+    /// The space's name, or `undefined`.
+    pub space: String,
+    pub dhcp_on: bool,
+    #[serde(deserialize_with = "nullable")]
+    pub primary_rack: Option<SystemId>,
+    #[serde(deserialize_with = "nullable")]
+    pub secondary_rack: Option<SystemId>,
+    #[serde(deserialize_with = "object_or_null")]
+    pub relay_vlan: Option<Box<Vlan>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -37,7 +39,7 @@ pub struct VlanParams {
     /// A hostname or a system id. Clearing only this one promotes the secondary.
     pub primary_rack_controller: Option<String>,
     pub secondary_rack_controller: Option<String>,
-    pub relay_vlan: Option<u64>,
+    pub relay_vlan: Option<Option<VlanId>>,
 }
 
 pub const DEFAULT_MTU: i64 = 1500;
@@ -56,29 +58,29 @@ impl VlanParams {
             .set("dhcp_on", &self.dhcp_on)
             .set("primary_rack", &self.primary_rack_controller)
             .set("secondary_rack", &self.secondary_rack_controller)
-            .clearable("relay_vlan", &self.relay_vlan)
+            .reference("relay_vlan", &self.relay_vlan)
     }
 }
 
-fn of_fabric(fabric_id: u64) -> Path {
+fn of_fabric(fabric_id: FabricId) -> Path {
     Path::new("fabrics").join(fabric_id).join("vlans")
 }
 
-fn item(id: u64) -> Path {
+fn item(id: VlanId) -> Path {
     Path::new("vlans").join(id)
 }
 
 impl Endpoint<'_, Vlan> {
     /// The VLANs of one fabric. The list of fabrics carries all VLANs.
-    pub async fn list(self, fabric_id: u64) -> Result<Vec<Vlan>> {
+    pub async fn list(self, fabric_id: FabricId) -> Result<Vec<Vlan>> {
         self.client.read_list(of_fabric(fabric_id).get()).await
     }
 
-    pub async fn find(self, id: u64) -> Result<Option<Vlan>> {
+    pub async fn find(self, id: VlanId) -> Result<Option<Vlan>> {
         self.client.read_optional(item(id).get()).await
     }
 
-    pub async fn create(self, fabric_id: u64, params: &VlanParams) -> Result<Vlan> {
+    pub async fn create(self, fabric_id: FabricId, params: &VlanParams) -> Result<Vlan> {
         if params.dhcp_on == Some(true) {
             // MAAS 3.7 answers this with a 500 that explains nothing.
             let reason = "DHCP needs a dynamic IP range, which a new VLAN cannot have yet.";
@@ -94,9 +96,9 @@ impl Endpoint<'_, Vlan> {
         self.client.create(write, |vlan| vlan.id, candidates).await
     }
 
-    pub async fn update(self, id: u64, params: &VlanParams) -> Result<Vlan> {
+    pub async fn update(self, id: VlanId, params: &VlanParams) -> Result<Vlan> {
         let put = |form| self.client.write_idempotent::<Vlan>(item(id).put(form));
-        if params.dhcp_on == Some(false) && params.relay_vlan.is_some_and(|relay| relay != 0) {
+        if params.dhcp_on == Some(false) && params.relay_vlan.flatten().is_some() {
             // MAAS refuses a relay while DHCP is stored as on.
             put(Form::new().put("dhcp_on", false)).await?;
         }
@@ -110,7 +112,7 @@ impl Endpoint<'_, Vlan> {
     }
 
     /// MAAS never refuses this for a VLAN in use: it deletes or moves whatever is on it.
-    pub async fn delete(self, id: u64) -> Result<()> {
+    pub async fn delete(self, id: VlanId) -> Result<()> {
         self.client.delete(item(id).delete()).await
     }
 }

@@ -3,12 +3,13 @@
 use super::NameParams;
 use super::prelude::*;
 
-reply! {
-    pub struct Zone {
-        pub id: u64,
-        pub name: String,
-        pub description: String,
-    }
+database_ids! { ZoneId: "a zone" }
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Zone {
+    pub id: ZoneId,
+    pub name: String,
+    pub description: String,
 }
 
 pub type ZoneParams = NameParams;

@@ -3,10 +3,12 @@
 mod backoff;
 mod write;
 
+use serde::de::DeserializeOwned;
+
 use self::backoff::Backoff;
 pub use self::write::{Resend, Write};
-use super::decode::{Decode, Entry};
-use super::transport::{Kind, Path, Payload, Request};
+use super::decode::{List, Payload};
+use super::transport::{Kind, Path, Request};
 use super::{Client, Error, Machine, Result, User};
 
 impl Client {
@@ -25,15 +27,14 @@ impl Client {
         }
     }
 
-    pub(super) async fn read_list<T: Decode + Send + 'static>(
+    pub(super) async fn read_list<T: DeserializeOwned + Send + 'static>(
         &self,
         request: Request,
     ) -> Result<Vec<T>> {
-        let entries: Vec<Entry<T>> = self.read(request.kind(Kind::List)).await?;
-        Ok(entries.into_iter().filter_map(|entry| entry.0).collect())
+        Ok(self.read::<List<T>>(request.kind(Kind::List)).await?.0)
     }
 
-    async fn read_unexplained<T: Payload>(&self, request: &Request) -> Result<T> {
+    pub(super) async fn read_unexplained<T: Payload>(&self, request: &Request) -> Result<T> {
         let mut backoff = Backoff::new();
         let mut last = None;
         loop {
@@ -67,7 +68,7 @@ impl Client {
         if reason.contains("existing dynamic range") {
             return Error::invalid(Some("ip_address"), reason);
         }
-        match self.read_unexplained(&User::whoami()).await {
+        match self.capabilities().user().await {
             Ok(User { is_superuser: false, username }) => {
                 Error::NotAdmin { reason: format!("user {username} may not {request} ({reason})") }
             }

@@ -7,7 +7,8 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::Backoff;
-use crate::transport::{Fate, Fault, Payload, Request};
+use crate::decode::Payload;
+use crate::transport::{Fate, Fault, Request};
 use crate::{Client, Error, Result};
 
 /// After a cancellation or the deadline, how long a write in flight may take to finish, and then

@@ -37,7 +37,8 @@ async fn another_server_is_never_taken_for_a_missing_object() {
         Reply::with_headers(302, "Location: /login?token=canary\r\n", ""),
     ];
     let check = |reply| async {
-        let error = Mock::replying([reply]).await.client().fabrics().find(1).await.unwrap_err();
+        let error =
+            Mock::replying([reply]).await.client().fabrics().find(1.into()).await.unwrap_err();
         assert!(matches!(error, Error::NotMaas { .. }), "{error:?}");
         assert!(!error.to_string().contains("canary"));
     };
@@ -51,7 +52,7 @@ async fn a_server_that_never_answered_is_given_up_on() {
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let refusing = client(Config::new(format!("http://{}", socket.local_addr().unwrap()), KEY));
     let mute = Mock::replying([Reply::cut().behind(&closed_gate())]).await.client();
-    let errors = tokio::join!(refusing.fabrics().delete(1), mute.fabrics().list());
+    let errors = tokio::join!(refusing.fabrics().delete(1.into()), mute.fabrics().list());
     for error in [errors.0.unwrap_err(), errors.1.unwrap_err()] {
         assert!(matches!(error, Error::Unreachable { .. }), "{error:?}");
         assert_eq!(error.setting(), Some(Setting::Url));
@@ -181,7 +182,8 @@ async fn bmc_calls_leave_a_slot_free() {
     })
     .await;
     let client = client(Config { max_concurrent_requests: 4, ..mock.config() });
-    let queries = try_join_all((0..6).map(|_| client.machines().query_power_state("abc123")));
+    let id = super::mock::abc123();
+    let queries = try_join_all((0..6).map(|_| client.machines().query_power_state(&id)));
     let other = async {
         mock.until_seen(3).await;
         client.fabrics().list().await?;
@@ -189,5 +191,5 @@ async fn bmc_calls_leave_a_slot_free() {
         gate.add_permits(6);
         Ok(())
     };
-    assert_eq!(tokio::try_join!(queries, other).unwrap().0, ["on"; 6]);
+    assert_eq!(tokio::try_join!(queries, other).unwrap().0, [crate::PowerState::On; 6]);
 }

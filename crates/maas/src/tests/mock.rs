@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use crate::{Client, Config, MachineWriter};
+use crate::{Client, Config, MachineWriter, SystemId};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::TcpListener;
@@ -141,7 +141,7 @@ impl Mock {
 
     pub fn writer(&self) -> MachineWriter {
         let (client, key) = Client::new(self.config()).unwrap();
-        client.machine_writer(&key, "abc123")
+        client.machine_writer(&key, &abc123())
     }
 
     pub fn seen(&self) -> Vec<Seen> {
@@ -202,4 +202,9 @@ async fn answer(
     }
     stream.write_all(&reply.bytes).await?;
     stream.shutdown().await
+}
+
+/// The machine that [`Mock::writer`] writes to.
+pub fn abc123() -> SystemId {
+    SystemId::new("abc123")
 }

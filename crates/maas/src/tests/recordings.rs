@@ -79,9 +79,9 @@ fn check_object(o: &Value) -> Option<&str> {
     match kind {
         "machines" => check!(o, m: Machine,
             system_id hostname fqdn description architecture status_name status_message owner locked
-            power_type power_state osystem distro_series hwe_kernel min_hwe_kernel ephemeral_deploy
+            power_type osystem distro_series hwe_kernel min_hwe_kernel ephemeral_deploy
             cpu_count memory tag_names ip_addresses error_description current_commissioning_result_id;
-            "status_name" => m.status.to_string(), "zone/name" => m.zone.name, "pool/id" => m.pool.id,
+            "power_state" => m.power_state.to_string(), "status_name" => m.status.to_string(), "zone/name" => m.zone.name, "pool/id" => m.pool.id,
             "domain/name" => m.domain.name, "interface_set#" => m.interface_set.len(),
             "blockdevice_set#" => m.blockdevice_set.len(), "volume_groups#" => m.volume_groups.len(),
             "boot_interface/id" => m.boot_interface.as_ref().map(|nic| nic.id),
@@ -110,7 +110,11 @@ fn check_object(o: &Value) -> Option<&str> {
         "dnsresources" => check!(o, r: DnsResource, id fqdn address_ttl;
             "ip_addresses#" => r.addresses().len(), "resource_records#" => r.resource_records.len()),
         "dnsresourcerecords" => check!(o, r: DnsRecord, id fqdn rrtype rrdata ttl),
-        "ipaddresses" if o["ip"].is_string() => check!(o, a: IpAddress, ip alloc_type created),
+        "ipaddresses" if o["ip"].is_string() => {
+            check!(o, a: IpAddress, ip created);
+            let decoded: IpAddress = serde_json::from_value(o.clone()).unwrap();
+            assert_eq!(decoded.is_user_reserved(), o["alloc_type_name"] == "User reserved");
+        }
         "reservedips" => check!(o, r: ReservedIp, id ip mac_address comment),
         "static-routes" => {
             check!(o, r: StaticRoute, id gateway_ip metric; "source/id" => r.source.id)
@@ -122,7 +126,9 @@ fn check_object(o: &Value) -> Option<&str> {
             "partitions#" => b.partitions.len(),
             "filesystem/mount_point" => b.filesystem.as_ref().map(|fs| &fs.mount_point)),
         "partition" => check!(o, p: Partition, id device_id size bootable path tags),
-        "raid" => check!(o, r: Raid, id name level size; "devices#" => r.devices.len()),
+        "raid" => {
+            check!(o, r: Raid, id name size; "level" => format!("raid-{}", r.level),  "devices#" => r.devices.len())
+        }
         "volume-group" => check!(o, g: VolumeGroup, id name size; "devices#" => g.devices.len()),
         _ => return None,
     }
@@ -147,10 +153,10 @@ fn every_recorded_success_decodes_to_its_values() {
         let op = step["path"].as_str().unwrap().split(['=', '&']).nth(1).unwrap_or_default();
         match op {
             "query" => check!(body, p: EventPage,; "events/0/type" => p.events[0].r#type),
-            "query_power_state" => check!(body, p: PowerReply, state),
+            "query_power_state" => check!(body, p: PowerReply,; "state" => p.state.to_string()),
             "update_nodes" => check!(body, c: TagChange, added removed),
             "unreserved_ip_ranges" => check!(&body[0], r: FreeRange, start end),
-            "create_logical_volume" => check!(body, v: Mention, id),
+            "create_logical_volume" => check!(body, v: Mention<BlockDeviceId>, id),
             "power_parameters" => compare(body, |all: PowerParameters| json!(all)),
             _ => continue,
         }

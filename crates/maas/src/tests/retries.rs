@@ -19,7 +19,7 @@ async fn reads_ride_out_faults_with_a_new_nonce_each() {
     let faults = Reply::unclear().into_iter().chain([busy, Reply::text(500, "oops")]);
     join_all(faults.map(|fault| async {
         let mock = Mock::replying([fault.clone(), fault, Reply::machine(4)]).await;
-        assert!(mock.client().machines().find("abc123").await.unwrap().is_some());
+        assert!(mock.client().machines().find(&super::mock::abc123()).await.unwrap().is_some());
         let nonce =
             |header: &str| header.split(',').find(|p| p.contains("nonce")).map(String::from);
         let nonces: HashSet<_> =
@@ -72,7 +72,7 @@ async fn cancellation_ends_a_read_and_sends_nothing_more() {
         cancel.cancel();
     };
     assert_eq!(tokio::join!(client.fabrics().list(), interrupt).0, Err(Error::Cancelled));
-    assert_eq!(client.fabrics().delete(1).await, Err(Error::Cancelled));
+    assert_eq!(client.fabrics().delete(1.into()).await, Err(Error::Cancelled));
     assert_eq!(mock.seen().len(), 1);
 }
 
@@ -85,7 +85,7 @@ async fn an_empty_403_is_explained() {
             _ => Reply::text(403, ""),
         })
         .await;
-        let error = mock.writer().interfaces().delete(1).await.unwrap_err();
+        let error = mock.writer().interfaces().delete(1.into()).await.unwrap_err();
         assert!(error.is_forbidden());
         assert_eq!(matches!(error, Error::Locked { .. }), locked, "{error}");
         assert_eq!(error.setting(), (!admin).then_some(Setting::Key), "{error}");
@@ -95,13 +95,17 @@ async fn an_empty_403_is_explained() {
 #[tokio::test]
 async fn only_a_silent_bmc_is_reported_as_one() {
     let timeout = Mock::replying([Reply::text(504, "Unexpected exception: TimeoutError.")]).await;
-    let error = timeout.client().machines().query_power_state("abc123").await.unwrap_err();
+    let error =
+        timeout.client().machines().query_power_state(&super::mock::abc123()).await.unwrap_err();
     assert!(matches!(error, Error::BmcUnreachable { .. }), "{error}");
 
     let outage = [Reply::text(504, "<html>"), Reply::text(503, "down")];
     let mock =
         Mock::replying(outage.into_iter().chain([Reply::json(json!({"state": "on"}))])).await;
-    assert_eq!(mock.client().machines().query_power_state("abc123").await.unwrap(), "on");
+    assert_eq!(
+        mock.client().machines().query_power_state(&super::mock::abc123()).await.unwrap(),
+        crate::PowerState::On
+    );
 }
 
 proptest! {
@@ -118,7 +122,7 @@ proptest! {
         let gone = status == 404 && body.trim() == "No Fabric matches the given query.";
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         let found = runtime.block_on(async {
-            Mock::replying([Reply::text(status, &body)]).await.client().fabrics().find(1).await
+            Mock::replying([Reply::text(status, &body)]).await.client().fabrics().find(1.into()).await
         });
         prop_assert_eq!(found.ok(), gone.then_some(None));
     }

@@ -46,16 +46,20 @@ impl Site {
         self.read(call)
     }
 
-    fn seeded_machine(&self) -> MachineWriter {
-        self.client.machine_writer(&self.key, &self.maas.machines[0])
+    fn seeded_id(&self) -> SystemId {
+        SystemId::new(&self.maas.machines[0])
     }
 
-    fn subnet(&self, cidr: &str, vlan: u64) -> u64 {
+    fn seeded_machine(&self) -> MachineWriter {
+        self.client.machine_writer(&self.key, &self.seeded_id())
+    }
+
+    fn subnet(&self, cidr: &str, vlan: VlanId) -> SubnetId {
         self.write(self.client.subnets().create(&params!(SubnetParams { cidr: cidr, vlan: vlan })))
             .id
     }
 
-    fn fabric(&self) -> (u64, u64) {
+    fn fabric(&self) -> (FabricId, VlanId) {
         let fabric =
             self.write(self.client.fabrics().create(&params!(FabricParams { name: "lab" })));
         (fabric.id, fabric.default_vlan().unwrap().id)
@@ -77,7 +81,7 @@ fn networks() {
         let (one, two) = (s.subnet("192.0.2.5/24", vlan), s.subnet("2001:DB8:0::/64", vlan));
         let range = params!(IpRangeParams {
             subnet: one,
-            r#type: "dynamic",
+            r#type: IpRangeKind::Dynamic,
             start_ip: "192.0.2.200",
             end_ip: "192.0.2.220"
         });
@@ -95,7 +99,7 @@ fn networks() {
             })
         };
         assert!(s.write(c.vlans().update(vlan, &dhcp(true, "rack-1", "rack-2"))).dhcp_on);
-        let relay = VlanParams { relay_vlan: Some(untagged), ..dhcp(false, "", "") };
+        let relay = VlanParams { relay_vlan: Some(Some(untagged)), ..dhcp(false, "", "") };
         let relayed = s.write(c.vlans().update(vlan, &relay));
         assert_eq!((relayed.primary_rack, relayed.relay_vlan.unwrap().id), (None, untagged));
 
@@ -126,7 +130,7 @@ fn names_and_addresses() {
             s.write(c.tags().create(&params!(TagParams { name: "t", comment: comment }))).comment,
             comment
         );
-        assert_eq!(s.write(c.tags().update_nodes("t", &s.maas.machines, &[])).added, 1);
+        assert_eq!(s.write(c.tags().update_nodes("t", &[s.seeded_id()], &[])).added, 1);
         assert_eq!(s.read(c.tags().node_ids("t")).len(), 1);
         s.write(c.tags().delete("t"));
 
@@ -176,7 +180,7 @@ fn names_and_addresses() {
 
         let lease =
             params!(ReservedIpParams { ip: "192.0.2.120", mac_address: "52:54:00:00:0b:01" });
-        if !s.read(c.is_at_least((3, 6))) {
+        if !s.read(c.capabilities().has(Feature::ReservedIps)) {
             let error = s.runtime.block_on(c.reserved_ips().create(&lease)).unwrap_err();
             assert_eq!(error, Error::Unsupported { since: "3.6" });
         } else {
@@ -229,11 +233,12 @@ fn a_new_machine_and_its_interfaces() {
         let child =
             s.write(nics.create_vlan(&params!(InterfaceParams { parent: bond, vlan: tagged }))).id;
         s.write(nics.create_bridge(&params!(InterfaceParams { name: "br0", parent: child })));
-        let links = ["AUTO", "AUTO", "STATIC", "DHCP"].map(|mode| {
-            s.write(nics.link_subnet(bond, &params!(LinkParams { mode: mode, subnet: subnet })))
-                .link
-                .id
-        });
+        let links =
+            [LinkMode::Auto, LinkMode::Auto, LinkMode::Static, LinkMode::Dhcp].map(|mode| {
+                s.write(nics.link_subnet(bond, &params!(LinkParams { mode: mode, subnet: subnet })))
+                    .link
+                    .id
+            });
         let left = s.write(nics.unlink_subnet(bond, links[0])).links;
         assert_eq!(left.iter().map(|link| link.id).collect::<Vec<_>>(), links[1..]);
         s.write(nics.delete(bond));
@@ -247,13 +252,13 @@ fn a_new_machine_and_its_interfaces() {
 fn the_life_of_a_machine() {
     Site::each(|s| {
         let (machines, writer) = (s.client.machines(), s.seeded_machine());
-        let id = s.maas.machines[0].as_str();
+        let id = &s.seeded_id();
         let before = s.read(machines.find(id)).unwrap();
         s.write(writer.commission(&before, &params!(CommissionParams { skip_networking: true })));
         s.maas.hardware(&[id, "commissioned"]);
         let held =
             s.write(machines.allocate(&s.key, &params!(AllocateParams { agent_name: "run-1" })));
-        assert_eq!(held.system_id, id);
+        assert_eq!(&held.system_id, id);
         s.write(writer.deploy(&params!(DeployParams { user_data: "#cloud-config" })));
         s.maas.hardware(&[id, "deployed"]);
         s.maas.sandbox().clear_logs();
@@ -286,7 +291,8 @@ fn the_life_of_a_machine() {
 fn storage() {
     Site::each(|s| {
         let writer = s.seeded_machine();
-        let (disks, held) = (writer.storage(), s.client.storage(&s.maas.machines[0]));
+        let id = s.seeded_id();
+        let (disks, held) = (writer.storage(), s.client.storage(&id));
         let disk = params!(BlockDeviceParams {
             name: "sdx",
             size: 50_i64 << 30,
@@ -296,7 +302,7 @@ fn storage() {
         let disk = s.write(disks.create_block_device(&disk)).id;
         let size = params!(PartitionParams { size: 5_i64 << 30 });
         let parts = [(); 4].map(|()| s.write(disks.create_partition(disk, &size)).id);
-        let machine = s.read(s.client.machines().find(&s.maas.machines[0])).unwrap();
+        let machine = s.read(s.client.machines().find(&id)).unwrap();
         let made = machine.blockdevice_set.iter().find(|device| device.id == disk).unwrap();
         assert_eq!(made.partitions.len(), 4);
 
@@ -313,7 +319,7 @@ fn storage() {
 
         let raid = s.write(disks.create_raid(&params!(RaidParams {
             name: "md0",
-            level: "1",
+            level: RaidLevel::Raid1,
             partitions: &parts[..2]
         })));
         let grown = s.write(

@@ -67,7 +67,7 @@ async fn a_401_keeps_none_of_its_text() {
         ("Expired timestamp: real", Error::ClockSkew { seconds: None }),
     ] {
         let mock = Mock::replying([Reply::text(401, body)]).await;
-        assert_eq!(mock.client().users().whoami().await, Err(error));
+        assert_eq!(mock.client().capabilities().username().await, Err(error));
         assert_eq!(mock.seen().len(), 1);
     }
 }

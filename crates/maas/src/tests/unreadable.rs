@@ -10,7 +10,7 @@ use crate::*;
 /// Each of `fields` must spoil the object when it is missing or misshapen, and each of `never_null`
 /// when it is null too.
 fn assert_needs<T: DeserializeOwned>(segment: &str, never_null: &str, fields: &str) {
-    let fault = |object: Value| serde_json::from_value::<T>(object).err().map(|it| it.to_string());
+    let fault = |object: Value| decode::from_value::<T>(&object).err().map(|it| it.to_string());
     assert_eq!(fault(whole(segment, json!({"unheard_of": [{}]}))), None);
     for field in never_null.split_whitespace().chain(fields.split_whitespace()) {
         let mut without = whole(segment, json!({}));
@@ -67,7 +67,7 @@ async fn a_list_keeps_what_is_merely_unusual_and_names_what_is_unreadable() {
     let settings = machine.interface_set.iter().map(|nic| (nic.params.mtu, nic.params.accept_ra));
     assert_eq!(Vec::from_iter(settings), [(None, None), (Some(9000), Some(false))]);
 
-    assert_eq!(listed[1].summary.system_id, "spoilt");
+    assert_eq!(listed[1].summary.system_id.as_str(), "spoilt");
     let error = client.machines().list(&filter).await.unwrap_err().to_string();
     assert!(error.contains("`interface_set.links.id` for machine odd"), "{error}");
 }

@@ -18,7 +18,7 @@ fn sent(mock: &Mock) -> Vec<String> {
 async fn requests_are_signed_as_maas_expects() {
     let mock = holding(json!({"version": "3.7.3"})).await;
     let client = super::mock::client(Config::new(&mock.url, " a :b: c\r\n"));
-    assert_eq!(client.is_at_least((3, 7)).await, Ok(true));
+    assert_eq!(client.capabilities().has(Feature::Dpus).await, Ok(true));
     let header = &mock.seen()[0].authorization;
     for part in [
         r#"consumer_key="a""#,
@@ -46,15 +46,15 @@ async fn a_put_resends_the_lists_that_maas_would_cut() {
     })
     .await;
     let (client, writer) = (mock.client(), mock.writer());
-    let clear = InterfaceParams { mtu: Some(0), vlan: Some(0), ..Default::default() };
-    writer.interfaces().update(1, &clear).await.unwrap();
+    let clear = InterfaceParams { mtu: Some(0), vlan: Some(None), ..Default::default() };
+    writer.interfaces().update(1.into(), &clear).await.unwrap();
     let untag =
         InterfaceParams { tags: Some(vec![]), accept_ra: Some(false), ..Default::default() };
-    writer.interfaces().update(1, &untag).await.unwrap();
+    writer.interfaces().update(1.into(), &untag).await.unwrap();
     let subnet = SubnetParams { dns_servers: Some(vec![]), ..Default::default() };
-    client.subnets().update(1, &subnet).await.unwrap();
+    client.subnets().update(1.into(), &subnet).await.unwrap();
     let name = DnsResourceParams { ttl: Some(0), ..Default::default() };
-    client.dns_resources().update(1, &name).await.unwrap();
+    client.dns_resources().update(1.into(), &name).await.unwrap();
     let expected = [
         "vlan=&mtu=&tags=a,b",
         "accept_ra=false&tags=",
@@ -119,7 +119,7 @@ async fn lookups_are_batched_and_never_list_the_fleet() {
     let query = "mac_address=52%3A54%3A00%3Aaa%3Abb%3A0c&not_status=failed_disk_erasing";
     assert_eq!(mock.lines(), [format!("GET machines/?{query}")]);
 
-    let id = (0..250).map(|number| format!("m{number}")).collect();
+    let id = (0..250).map(|number| SystemId::new(format!("m{number}"))).collect();
     let many = MachineFilter { id, ..Default::default() };
     assert_eq!(client.machines().list(&many).await.unwrap().len(), 1);
     let mut sizes: Vec<_> =
@@ -130,9 +130,9 @@ async fn lookups_are_batched_and_never_list_the_fleet() {
 
 #[test]
 fn a_status_is_read_in_either_spelling() {
-    for (status, _, name) in Status::KNOWN {
-        assert_eq!(Status::from_name(name), Some(*status));
-        assert_eq!(Status::from_name(&status.filter_name()), Some(*status));
+    for status in Status::known() {
+        assert_eq!(Status::from_name(&status.to_string()), Some(status));
+        assert_eq!(Status::from_name(status.filter_name()), Some(status));
     }
     assert_eq!(Status::from_name("asleep"), None);
 }

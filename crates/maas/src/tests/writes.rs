@@ -44,7 +44,7 @@ async fn a_create_is_settled_by_its_natural_key() {
         for (replies, writes) in [committed, not_applied, committed_late] {
             let mock = Mock::replying(replies).await;
             let client = mock.client();
-            assert_eq!(client.fabrics().create(&lab()).await.unwrap().id, 7);
+            assert_eq!(client.fabrics().create(&lab()).await.unwrap().id, FabricId(7));
             assert_eq!(mock.writes().len(), writes);
             assert!(client.write_count("fabrics") > 0 && client.write_count("subnets") == 0);
         }
@@ -77,11 +77,11 @@ async fn a_lock_tag_of_another_run_is_neither_adopted_nor_deleted() {
 async fn a_delete_is_resent_and_gone_is_success() {
     let gone = Reply::text(404, "No Fabric matches the given query.");
     assert_eq!(
-        Mock::replying([Reply::cut(), gone]).await.client().fabrics().delete(7).await,
+        Mock::replying([Reply::cut(), gone]).await.client().fabrics().delete(7.into()).await,
         Ok(())
     );
     let wrong_url = Mock::replying([Reply::text(404, "Not found")]).await;
-    assert!(wrong_url.client().fabrics().delete(7).await.is_err());
+    assert!(wrong_url.client().fabrics().delete(7.into()).await.is_err());
 }
 
 #[tokio::test]
@@ -108,8 +108,12 @@ async fn writes_that_a_second_copy_would_spoil_are_sent_once() {
         })
         .await;
         let (client, key) = Client::new(mock.config()).unwrap();
-        let writer = client.machine_writer(&key, "abc123");
-        let auto = LinkParams { mode: Some("AUTO".into()), subnet: Some(1), ..Default::default() };
+        let writer = client.machine_writer(&key, &super::mock::abc123());
+        let auto = LinkParams {
+            mode: Some(LinkMode::Auto),
+            subnet: Some(SubnetId(1)),
+            ..Default::default()
+        };
         let any = AllocateParams { agent_name: Some("run-1".into()), ..Default::default() };
         let errors = [
             writer.test().await.err(),
@@ -117,8 +121,8 @@ async fn writes_that_a_second_copy_would_spoil_are_sent_once() {
             writer.power_on().await.err(),
             writer.power_off(None).await.err(),
             writer.release(&ReleaseParams::default()).await.err(),
-            writer.interfaces().link_subnet(1, &auto).await.err(),
-            writer.storage().create_partition(1, &PartitionParams::default()).await.err(),
+            writer.interfaces().link_subnet(1.into(), &auto).await.err(),
+            writer.storage().create_partition(1.into(), &PartitionParams::default()).await.err(),
             client.machines().allocate(&key, &any).await.err(),
         ];
         assert_eq!(mock.writes().len(), errors.len());
@@ -180,8 +184,12 @@ async fn the_new_link_is_told_from_an_equal_one() {
         Reply::json(whole("interfaces", json!({"id": 1, "links": links})))
     };
     let mock = Mock::replying([nic(&[9]), Reply::cut(), nic(&[9]), nic(&[5, 9])]).await;
-    let auto = LinkParams { mode: Some("AUTO".into()), subnet: Some(1), ..Default::default() };
-    assert_eq!(mock.writer().interfaces().link_subnet(1, &auto).await.unwrap().link.id, 5);
+    let auto =
+        LinkParams { mode: Some(LinkMode::Auto), subnet: Some(SubnetId(1)), ..Default::default() };
+    assert_eq!(
+        mock.writer().interfaces().link_subnet(1.into(), &auto).await.unwrap().link.id,
+        LinkId(5)
+    );
 }
 
 #[tokio::test]
@@ -200,7 +208,7 @@ async fn an_interrupted_create_still_reports_what_it_made() {
         };
         let params = lab();
         match tokio::join!(client.fabrics().create(&params), interrupt).0 {
-            Ok(fabric) => assert_eq!(Some(fabric.id), id),
+            Ok(fabric) => assert_eq!(Some(fabric.id.0), id),
             Err(error) => {
                 assert!(id.is_none() && error.to_string().contains("fabric lab may exist"))
             }

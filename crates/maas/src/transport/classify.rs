@@ -172,8 +172,8 @@ impl Refusal<'_> {
         if !self.is_page() && about_address.iter().any(|words| text.contains(words)) {
             return Error::invalid(Some("ip_address"), reason);
         }
-        match self.request.since {
-            Some(since) if text.starts_with("Unknown API endpoint") => Error::Unsupported { since },
+        match self.request.needs {
+            Some(feature) if text.starts_with("Unknown API endpoint") => feature.unsupported(),
             _ => self.not_maas(format!("it answered {} with HTTP 404: {reason}", self.request)),
         }
     }

@@ -17,7 +17,7 @@ use reqwest::header::{
 };
 use reqwest::{Method, Response};
 use secrecy::ExposeSecret;
-use serde::de::DeserializeOwned;
+
 use tokio::sync::OnceCell;
 use tokio::time::Instant;
 use url::Url;
@@ -29,7 +29,7 @@ pub use self::request::{Form, Kind, Path, Request};
 use self::slots::{Slot, Slots};
 use self::writes::WriteCounts;
 use super::config::ApiKey;
-use super::decode::Unreadable;
+use super::decode::{Payload, Unreadable};
 use super::{Config, Error, Gate, Result, Setting, normalize_url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
@@ -278,21 +278,16 @@ impl Transport {
         }
         let is_page = body.trim_ascii_start().starts_with(b"<");
         let decoded = if body.len() <= INLINE_DECODE_BYTES {
-            serde_json::from_slice(&body)
+            T::from_body(&body)
         } else {
-            let task = tokio::task::spawn_blocking(move || serde_json::from_slice(&body));
+            let task = tokio::task::spawn_blocking(move || T::from_body(&body));
             task.await.map_err(|_| Fault::new(Fate::Lost, Error::Cancelled))?
         };
-        decoded.map_err(|error| {
-            // serde's own message can quote the reply, which may hold a password.
-            let message = error.to_string();
-            let ours = message.starts_with(Unreadable::OPENING);
-            let (fate, reason) = match error.classify() {
-                _ if is_page => (Fate::Lost, "it is an HTML page, not JSON"),
-                serde_json::error::Category::Eof => (Fate::Lost, "it ends too early"),
-                _ if ours => (Fate::Failed, message.split(" at line ").next().unwrap_or_default()),
-                serde_json::error::Category::Data => (Fate::Failed, "it is not what was asked for"),
-                _ => (Fate::Failed, "it is not JSON, or is nested over 128 levels deep"),
+        decoded.map_err(|fault| {
+            let (fate, reason) = match fault {
+                _ if is_page => (Fate::Lost, "it is an HTML page, not JSON".to_owned()),
+                Unreadable::Truncated => (Fate::Lost, fault.to_string()),
+                _ => (Fate::Failed, fault.to_string()),
             };
             let error = if self.known_maas() {
                 Error::BadReply { reason: format!("{reason} ({request})") }
@@ -320,11 +315,6 @@ impl Transport {
         Fault::new(fate, Error::Unreachable { url: self.url.clone(), reason })
     }
 }
-
-/// What a reply can be decoded into.
-pub trait Payload: DeserializeOwned + Send + 'static {}
-
-impl<T: DeserializeOwned + Send + 'static> Payload for T {}
 
 fn root_cause(error: &dyn std::error::Error) -> String {
     error.source().map_or_else(|| error.to_string(), root_cause)

@@ -5,7 +5,7 @@ use std::fmt;
 use reqwest::{Method, multipart};
 use url::Url;
 
-use crate::{Error, Result};
+use crate::{Error, Feature, Result};
 
 /// Ordered pairs for a query or a body. Has no `Debug`, since values may be secret.
 #[derive(Clone, Default)]
@@ -40,6 +40,14 @@ impl Form {
             Some(zero) if *zero == N::default() => self.put(key, ""),
             other => self.set(key, other),
         }
+    }
+
+    /// Like [`Form::set`], for a reference that `Some(None)` clears.
+    pub fn reference(self, key: &str, value: &Option<Option<impl ToString>>) -> Self {
+        self.set(
+            key,
+            &value.as_ref().map(|id| id.as_ref().map_or(String::new(), ToString::to_string)),
+        )
     }
 
     /// Repeats the key for each value.
@@ -130,7 +138,7 @@ impl Path {
 
     fn request(self, method: Method, form: Form) -> Request {
         let (query, kind) = (Form::new(), Kind::Plain);
-        Request { method, path: self, op: None, query, form, kind, since: None }
+        Request { method, path: self, op: None, query, form, kind, needs: None }
     }
 }
 
@@ -152,7 +160,7 @@ pub struct Request {
     query: Form,
     pub(super) form: Form,
     pub(super) kind: Kind,
-    pub(super) since: Option<&'static str>,
+    pub(super) needs: Option<Feature>,
 }
 
 impl Request {
@@ -168,9 +176,10 @@ impl Request {
         Self { kind, ..self }
     }
 
-    /// Names the first MAAS version that has the endpoint, if some that we support lack it.
-    pub fn since(self, since: Option<&'static str>) -> Self {
-        Self { since, ..self }
+    /// Names the feature that the endpoint belongs to. MAAS's answer shows whether it has the
+    /// endpoint, so the version need not be asked for.
+    pub fn needs(self, needs: Option<Feature>) -> Self {
+        Self { needs, ..self }
     }
 
     pub fn is_write(&self) -> bool {

@@ -1,5 +1,8 @@
 //! Scalar attribute types, and the wrappers that set a field's mode.
 
+use std::fmt::Display;
+use std::str::FromStr;
+
 use secrecy::{ExposeSecret, SecretString};
 
 use super::Target;
@@ -61,7 +64,7 @@ macro_rules! scalar {
     };
 }
 
-fn parsed<T: std::str::FromStr>(value: &Value) -> Option<T> {
+fn parsed<T: FromStr>(value: &Value) -> Option<T> {
     value.text()?.parse().ok()
 }
 
@@ -74,18 +77,18 @@ scalar!(bool, Bool, "true or false", |value| match value {
     _ => None,
 });
 
-/// A numeric id that Terraform holds as a string.
+/// An id of the backend's own type, which Terraform holds as a string.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Id(pub u64);
+pub struct Id<T>(pub T);
 
-impl ToValue for Id {
+impl<T: Display> ToValue for Id<T> {
     fn to_value(&self) -> Value {
         Value::String(self.0.to_string())
     }
 }
 
-impl Attr for Id {
-    type Plain = u64;
+impl<T: Clone + Display + FromStr + Send + Sync + 'static> Attr for Id<T> {
+    type Plain = T;
 
     fn ty() -> Type {
         Type::String
@@ -95,8 +98,65 @@ impl Attr for Id {
         parsed(value).map(Self).ok_or_else(|| format!("Expected a numeric id, not {value}."))
     }
 
-    fn plain(&self) -> u64 {
+    fn plain(&self) -> T {
+        self.0.clone()
+    }
+}
+
+/// An id of the backend's own type, which Terraform holds as a number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NumericId<T>(pub T);
+
+impl<T: Copy + Into<u64>> ToValue for NumericId<T> {
+    fn to_value(&self) -> Value {
+        self.0.into().to_value()
+    }
+}
+
+impl<T: Copy + From<u64> + Into<u64> + Send + Sync + 'static> Attr for NumericId<T> {
+    type Plain = T;
+
+    fn ty() -> Type {
+        Type::Number
+    }
+
+    fn decode(value: &Value) -> Result<Self, String> {
+        u64::decode(value).map(|number| Self(number.into()))
+    }
+
+    fn plain(&self) -> T {
         self.0
+    }
+}
+
+/// A variant of one of the backend's enums, which Terraform holds as a string. The attribute's
+/// `one_of` says which variants can be configured.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Choice<T>(pub T);
+
+impl<T: Display> ToValue for Choice<T> {
+    fn to_value(&self) -> Value {
+        Value::String(self.0.to_string())
+    }
+}
+
+impl<T: Clone + Display + FromStr + Send + Sync + 'static> Attr for Choice<T> {
+    type Plain = T;
+
+    fn ty() -> Type {
+        Type::String
+    }
+
+    fn decode(value: &Value) -> Result<Self, String> {
+        parsed(value).map(Self).ok_or_else(|| expected("one of the documented values", value))
+    }
+
+    fn plain(&self) -> T {
+        self.0.clone()
+    }
+
+    fn check(value: &Value) -> Result<(), String> {
+        String::check(value)
     }
 }
 

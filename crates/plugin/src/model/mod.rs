@@ -10,7 +10,7 @@ mod spelled;
 
 use std::marker::PhantomData;
 
-pub use attr::{Attr, Computed, Field, Id, Secret};
+pub use attr::{Attr, Choice, Computed, Field, Id, NumericId, Secret};
 pub use collections::{Nested, Set, Single};
 pub use reference::{Ref, Referent, Target};
 pub use spelled::{Span, Spelled, Spelling};

@@ -18,7 +18,7 @@ type Destination = Vec<String>;
 #[derive(Default)]
 struct Holders {
     /// By system id. One list serves the whole run, so each hit is checked again.
-    listed: OnceCell<Vec<(String, Destination)>>,
+    listed: OnceCell<Vec<(SystemId, Destination)>>,
     /// What this run is giving out, and to whom.
     claimed: Mutex<BTreeMap<Destination, String>>,
 }
@@ -56,7 +56,7 @@ pub async fn holder(cx: &Context, own: &str, held: &Bmc, wanted: &Bmc) -> Result
     };
     let holders = cx.shared::<Holders>();
     for (id, listed) in holders.listed.get_or_try_init(list).await? {
-        if id != own
+        if id.as_str() != own
             && *listed == destination
             && let Some(other) = cx.machines().get(id).await?
             && Bmc::shared(cx, &other).await?.destination().as_ref() == Some(listed)

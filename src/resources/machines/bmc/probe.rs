@@ -48,13 +48,13 @@ impl Unanswered {
 }
 
 /// Gives `on`, `off`, or `unknown` if the driver cannot ask.
-pub async fn probe(cx: &Context, machine: &api::Machine) -> Result<String, Unanswered> {
+pub async fn probe(cx: &Context, machine: &api::Machine) -> Result<PowerState, Unanswered> {
     let failed = |error: api::Error| Unanswered::Failed(error.into());
     let (id, maas) = (&machine.system_id, cx.maas());
     let newest = maas.events().latest(id, 1).await.map_err(failed)?.first().map(|event| event.id);
     let began = Instant::now();
     let (reply, is_cut_short) = match maas.machines().query_power_state(id).await {
-        Ok(state) if state == "error" => (None, false),
+        Ok(PowerState::Error) => (None, false),
         Ok(state) => return Ok(state),
         Err(api::Error::BmcUnreachable { reason }) if reason.contains("BMC") => {
             (Some(reason), false)
@@ -96,8 +96,8 @@ fn is_silence(cause: &str) -> bool {
 /// Why a query failed, if an event after `newest` says so within `patience`.
 async fn logged_cause(
     cx: &Context,
-    system_id: &str,
-    newest: Option<u64>,
+    system_id: &SystemId,
+    newest: Option<api::EventId>,
     patience: Duration,
 ) -> api::Result<Option<String>> {
     let end = Instant::now() + patience;

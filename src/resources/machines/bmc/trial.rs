@@ -11,7 +11,7 @@ use fleet::{MachineGuard, Record, SavedPower, Topic, Work, label};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Trial {
     /// `None` in a file from release 0.1.0, as is `tried`.
-    system_id: Option<String>,
+    system_id: Option<SystemId>,
     earlier: SavedPower,
     tried: Option<SavedPower>,
 }
@@ -42,7 +42,7 @@ impl Trial {
         if earlier.is_left_by(wanted) {
             require_own_bmc(machine)?;
         }
-        let system_id = machine.system_id.as_str();
+        let system_id = &machine.system_id;
         let (earlier, tried) = (earlier.saved(fleet), Some(wanted.saved(fleet)));
         let trial = Self { system_id: Some(system_id.to_owned()), earlier, tried };
         Ok(fleet.recovery().begin(Topic::of(system_id), trial).await?)
@@ -54,7 +54,7 @@ impl Trial {
     }
 
     /// Plans an update if another run has not finished with the machine's BMC.
-    pub fn plan_ending(cx: &Context, system_id: &str) {
+    pub fn plan_ending(cx: &Context, system_id: &SystemId) {
         if cx.recovery().has_record::<Self>(&Topic::of(system_id)) {
             cx.set_pending(
                 "Another run has given the machine BMC settings, and not yet tried them.",

@@ -44,8 +44,8 @@ use plugin::model::Spelled;
 #[tf(finds, parts(pxe_mac_address, mac_addresses, tags))]
 pub struct Machine {
     /// The system id.
-    #[tf(identity, pins, from = it.system_id)]
-    id: Computed<String>,
+    #[tf(identity, pins, from = Id(&it.system_id))]
+    id: Computed<Id<SystemId>>,
     /// Unique across all domains. An FQDN sets the domain too. If unset, MAAS makes one up.
     #[tf(update, key, pins, names = to::Machine)]
     hostname: Option<Spelled<Hostname>>,
@@ -286,7 +286,7 @@ impl Lifecycle<Maas> for Machine {
     }
 
     fn needs(&self) -> Vec<String> {
-        let id = self.id.known().cloned().unwrap_or_default();
+        let id = self.id.get().unwrap_or_default();
         let tags = self.tag_names().into_iter().flat_map(|name| super::tags::things_of(&name, &id));
         self.macs().iter().map(things::nic).chain(tags).collect()
     }

@@ -44,7 +44,9 @@ pub async fn converge(
                 }
             }
             for nic in &interfaces {
-                if nic.r#type == "physical" && dropped.contains(&things::nic(&nic.mac_address)) {
+                if nic.r#type == InterfaceKind::Physical
+                    && dropped.contains(&things::nic(&nic.mac_address))
+                {
                     remove(cx, edit, nic).await?;
                 }
             }
@@ -54,7 +56,7 @@ pub async fn converge(
 }
 
 async fn remove(cx: &Context, edit: &mut InterfaceEdit, nic: &api::Interface) -> Result<()> {
-    if nic.children.is_empty() && nic.links.iter().all(|link| link.mode == "link_up") {
+    if nic.children.is_empty() && nic.links.iter().all(|link| link.mode == LinkMode::LinkUp) {
         edit.open(EditKind::NeedsWindow)
             .await?
             .interface_writer()

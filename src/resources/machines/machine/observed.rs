@@ -33,7 +33,7 @@ pub struct ObservedMachine {
 #[derive(Model)]
 pub struct Disk {
     /// Assigned by MAAS.
-    id: Option<u64>,
+    id: Option<NumericId<BlockDeviceId>>,
     /// Such as `sda`.
     name: String,
     /// A path that stays the same across boots.
@@ -120,7 +120,7 @@ impl ObservedMachine {
 
     pub(super) fn disks(&self) -> Vec<Disk> {
         let disk = |device: &api::BlockDevice| Disk {
-            id: Some(device.id),
+            id: Some(NumericId(device.id)),
             name: device.name.clone(),
             id_path: device.id_path.clone(),
             model: device.model.clone(),
@@ -128,7 +128,7 @@ impl ObservedMachine {
             size_gigabytes: sizes::gigabytes(device.size),
         };
         let mut disks: Vec<Disk> = self.blockdevice_set.iter().map(disk).collect();
-        disks.sort_by_key(|disk| disk.id);
+        disks.sort_by_key(|disk| disk.id.map(|id| id.0));
         disks
     }
 }

@@ -22,7 +22,7 @@ pub fn validate(config: &Draft<Machine>) -> Result<()> {
     if let Some((name, domain)) = config.get(Machine::HOSTNAME).zip(config.get(Machine::DOMAIN))
         && let Some((_, rest)) = name.split_once('.')
         && rest != domain.spelling()
-        && domain.spelling().parse::<u64>().is_err()
+        && domain.spelling().parse::<DomainId>().is_err()
     {
         let advice = format!("The hostname is in {rest:?}. Give a short name, or no `domain`.");
         return Err(Diagnostic::error("Two different domains", advice).at(Machine::DOMAIN));
@@ -59,7 +59,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     if owes_commissioning {
         unsettle_hardware(plan);
     }
-    let Some(id) = plan.planned.get(Machine::ID) else { return Ok(()) };
+    let Some(Id(id)) = plan.planned.get(Machine::ID) else { return Ok(()) };
     // Apply reports a failed read. A plan only loses its warnings by it.
     let Ok(Some(machine)) = cx.machines().get(&id).await else { return Ok(()) };
     if let Some(wanted) =

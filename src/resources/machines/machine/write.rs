@@ -150,8 +150,8 @@ async fn check_new(cx: &Context, want: &Machine, macs: &[String]) -> Result<()> 
         let advice = "A new machine needs `pxe_mac_address`, unless its power type is `ipmi`.";
         return Err(Diagnostic::error("Missing MAC address", advice).at(Machine::PXE_MAC_ADDRESS));
     }
-    if want.is_dpu == Some(true) && !cx.maas().is_at_least((3, 6)).await? {
-        return Err(api::Error::Unsupported { since: "3.6" }).at(Machine::IS_DPU);
+    if want.is_dpu == Some(true) && !cx.capabilities().has(Feature::Dpus).await? {
+        return Err(Feature::Dpus.unsupported()).at(Machine::IS_DPU);
     }
     Ok(())
 }
@@ -317,7 +317,7 @@ async fn finish(
     Ok(shown(want, machine))
 }
 
-async fn commission(cx: &Context, want: &Machine, system_id: &str) -> Result<()> {
+async fn commission(cx: &Context, want: &Machine, system_id: &SystemId) -> Result<()> {
     let params = api::CommissionParams {
         skip_bmc_config: want.skip_bmc_config,
         commissioning_scripts: want.commissioning_scripts.clone(),

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use self::observed::ObservedPower;
 use self::settings::Occasion;
 use super::bmc::{self, Bmc, POWER_TYPES};
-use super::switch::{OFF, ON, STOP_MODES};
+use super::switch::STOP_MODES;
 use super::{commissioning, guard, label, named};
 use crate::prelude::*;
 
@@ -27,8 +27,8 @@ use crate::prelude::*;
 #[tf(name = "power", subcategory = "Machines", reads = ObservedPower, waits, resumable)]
 pub struct Power {
     /// The machine's system id.
-    #[tf(identity, from = it.machine.system_id)]
-    id: Computed<String>,
+    #[tf(identity, from = Id(&it.machine.system_id))]
+    id: Computed<Id<SystemId>>,
     /// The machine, by system id, hostname, FQDN or MAC address.
     #[tf(replace, key, pins, from = to::Machine::of(&it.machine))]
     machine: Ref<to::Machine>,
@@ -64,8 +64,8 @@ pub struct Power {
     /// on, and MAAS then forgets its user data. None is powered off while MAAS is working on it, or
     /// if it could not be powered on again, as when it runs from memory. A machine that has since
     /// been released, or that MAAS is working on, shows no drift.
-    #[tf(update, one_of = [ON, OFF])]
-    state: Option<String>,
+    #[tf(update, one_of = ["on", "off"], from = it.state.map(Choice))]
+    state: Option<Choice<PowerState>>,
     /// How the machine is powered off: `hard` cuts the power, and `soft` asks the OS to shut down.
     /// MAAS can do `soft` only with `ipmi`.
     #[tf(local, default = "hard", one_of = STOP_MODES)]
@@ -81,7 +81,8 @@ pub struct Power {
     #[tf(update, unread, default = false)]
     fallback_to_manual: bool,
     /// `on`, `off`, `error` or `unknown`, as MAAS last saw it. MAAS looks about every five minutes.
-    power_state: Computed<String>,
+    #[tf(from = Choice(it.power_state))]
+    power_state: Computed<Choice<PowerState>>,
     /// The power type that MAAS holds: `power_type`, or `manual` after a fallback.
     effective_power_type: Computed<String>,
 }
@@ -108,7 +109,7 @@ impl Power {
     async fn apply(
         &self,
         cx: &Context,
-        id: &str,
+        id: &SystemId,
         occasion: Occasion,
         switch: Option<bool>,
     ) -> Result<ObservedPower> {
@@ -126,7 +127,7 @@ impl Power {
         if self.commission && commissioning::is_unfinished(&seen.machine) {
             seen = self.run_commissioning(cx, seen).await?;
         }
-        if let Some((wanted, was_off)) = self.state.as_ref().zip(switch) {
+        if let Some((Choice(wanted), was_off)) = self.state.zip(switch) {
             let now = state::converge(cx, id, wanted, &self.stop_mode, was_off).await;
             seen.power_state = now.at(Self::STATE)?;
         }
@@ -155,7 +156,7 @@ impl Power {
         if outcome.as_ref().is_err_and(|error| error.is_passing || cx.is_cancelled()) {
             Self::checkpoint(cx, &seen);
         }
-        seen.power_state = outcome.at(Self::COMMISSION)?.power_state.clone();
+        seen.power_state = outcome.at(Self::COMMISSION)?.power_state;
         Ok(seen)
     }
 }
@@ -196,7 +197,8 @@ impl Lifecycle<Maas> for Power {
         } else {
             Occasion::Change
         };
-        let switch = change.has(Self::STATE).then(|| change.prior.state.as_deref() == Some(OFF));
+        let switch =
+            change.has(Self::STATE).then(|| change.prior.state == Some(Choice(PowerState::Off)));
         change.want.apply(cx, &change.prior.id.get()?, occasion, switch).await
     }
 

@@ -24,8 +24,8 @@ pub struct ObservedPower {
     pub username: Option<String>,
     pub password: Option<String>,
     pub parameters: Option<BTreeMap<String, String>>,
-    pub state: Option<String>,
-    pub power_state: String,
+    pub state: Option<PowerState>,
+    pub power_state: PowerState,
     pub effective_power_type: String,
 }
 
@@ -40,7 +40,7 @@ impl ObservedPower {
             password: None,
             parameters: None,
             state: None,
-            power_state: machine.power_state.clone(),
+            power_state: machine.power_state,
             effective_power_type: held.power_type.clone(),
             machine,
         }
@@ -63,7 +63,7 @@ impl ObservedPower {
             username: ours.username.clone().or(bare.username),
             password: ours.password.as_ref().map(|password| password.expose().to_owned()),
             parameters: ours.parameters.clone(),
-            state: ours.state.clone(),
+            state: ours.state.map(|state| state.0),
             ..bare
         }
     }
@@ -93,7 +93,7 @@ impl ObservedPower {
             username: prior.username.as_ref().map(|it| now(bmc::USER, it)).or(bare.username),
             password: prior.password.as_ref().map(|it| now(password_key, it.expose())),
             parameters: prior.parameters.as_ref().map(|it| it.iter().map(entry).collect()),
-            state: prior.state.as_ref().map(|wanted| state::refreshed(&machine, wanted)),
+            state: prior.state.map(|Choice(wanted)| state::refreshed(&machine, wanted)),
             ..bare
         })
     }

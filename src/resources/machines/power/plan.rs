@@ -3,7 +3,7 @@
 use super::{Power, state};
 use crate::prelude::*;
 use crate::resources::machines::bmc::Bmc;
-use crate::resources::machines::switch::{self, OFF};
+use crate::resources::machines::switch;
 use crate::resources::machines::{bmc, commissioning, label, planned_machine, require_unlocked};
 use maas::Status;
 use plugin::Value;
@@ -59,7 +59,7 @@ pub fn validate(config: &Draft<Power>) -> Result<()> {
         let advice = "MAAS cannot switch a machine that has manual power. Leave `state` unset.";
         return Err(Diagnostic::error("Invalid state", advice).at(Power::STATE));
     }
-    if state.as_deref() == Some(OFF) && config.is_known(Power::POWER_TYPE) {
+    if state == Some(Choice(PowerState::Off)) && config.is_known(Power::POWER_TYPE) {
         switch::require_stop_mode(&power_type, &stop_mode.unwrap_or_default())
             .at(Power::STOP_MODE)?;
     }
@@ -206,15 +206,17 @@ async fn warn(cx: &Context, plan: &Plan<Power>) {
     if commissions && commissioning::is_due(machine.status) {
         cx.warn(commissioning::warning(&machine).at(Power::COMMISSION));
     }
-    let wanted = plan.config.get(Power::STATE).filter(|_| plan.has(Power::STATE));
+    let wanted = plan.config.get(Power::STATE).map(|it| it.0).filter(|_| plan.has(Power::STATE));
     // Another status is no cause for a warning, since this very plan may deploy the machine.
     let switches =
-        wanted.filter(|it| *it != machine.power_state && state::allows(machine.status, it));
+        wanted.filter(|it| *it != machine.power_state && state::allows(machine.status, *it));
     // With a power state that is not known, the host is most likely running already.
-    if let Some(wanted) = switches.filter(|wanted| wanted == OFF || machine.power_state == OFF) {
-        let verdict = state::require_switchable(cx, &machine, &wanted).await.at(Power::STATE);
+    if let Some(wanted) = switches
+        .filter(|wanted| *wanted == PowerState::Off || machine.power_state == PowerState::Off)
+    {
+        let verdict = state::require_switchable(cx, &machine, wanted).await.at(Power::STATE);
         if warn_if_refused(cx, verdict).is_some()
-            && wanted == OFF
+            && wanted == PowerState::Off
             && machine.status == Status::Deployed
         {
             let detail = format!("{} is Deployed, and the apply powers it off.", label(&machine));

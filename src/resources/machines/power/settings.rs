@@ -48,7 +48,7 @@ pub async fn converge(
         return Ok(ObservedPower::agreeing(want, before, &earlier));
     }
     let is_in_place = earlier.lacks(&wanted).is_empty();
-    let is_untried = occasion != Occasion::Change && before.power_state == "unknown";
+    let is_untried = occasion != Occasion::Change && before.power_state == PowerState::Unknown;
     if occasion == Occasion::Unchanged || (is_in_place && !is_untried && !is_tagged(&before)) {
         return Ok(ObservedPower::agreeing(want, before, &earlier));
     }
@@ -108,7 +108,7 @@ async fn attempt(
     before: &Arc<api::Machine>,
     earlier: &Bmc,
     wanted: &Bmc,
-) -> Result<(Arc<api::Machine>, Bmc, Option<String>), Failure> {
+) -> Result<(Arc<api::Machine>, Bmc, Option<PowerState>), Failure> {
     let (mut machine, mut held) = (before.clone(), earlier.clone());
     if !earlier.lacks(wanted).is_empty() {
         let replaced = earlier.replace(guard, wanted, Default::default()).await;

@@ -2,29 +2,34 @@
 
 use super::Power;
 use crate::prelude::*;
-use crate::resources::machines::switch::{self, OFF, ON};
+use crate::resources::machines::switch;
 use crate::resources::machines::{bmc, commissioning, guard, label, require_unlocked};
 use maas::Status::{self, *};
 
 /// Whether a machine of this status can be switched to `wanted`.
-pub fn allows(status: Status, wanted: &str) -> bool {
+pub fn allows(status: Status, wanted: PowerState) -> bool {
     match status {
         Deployed => true,
         // MAAS refuses to power these on, or starts a deployment.
         New | Ready | Allocated | Broken | FailedCommissioning | FailedTesting
-        | FailedDeployment | FailedReleasing | FailedDiskErasing => wanted == OFF,
+        | FailedDeployment | FailedReleasing | FailedDiskErasing => wanted == PowerState::Off,
         _ => false,
     }
 }
 
 /// Refuses a switch that MAAS would not make, that would do more, or that could not be undone.
-pub async fn require_switchable(cx: &Context, machine: &api::Machine, wanted: &str) -> Result<()> {
+pub async fn require_switchable(
+    cx: &Context,
+    machine: &api::Machine,
+    wanted: PowerState,
+) -> Result<()> {
     let status = machine.status;
-    if !allows(status, wanted) && wanted == ON {
-        return Err(refusal(machine, ON, &format!("it is {status}, not Deployed")).note(
-            "A deployment powers it on. Leave `state` unset until then, or set it in a second \
+    if !allows(status, wanted) && wanted == PowerState::On {
+        return Err(refusal(machine, PowerState::On, &format!("it is {status}, not Deployed"))
+            .note(
+                "A deployment powers it on. Leave `state` unset until then, or set it in a second \
              maas_power whose `machine` is the maas_instance's id.",
-        ));
+            ));
     }
     if !allows(status, wanted) {
         return Err(refusal(machine, wanted, &format!("its status is {status}")));
@@ -32,7 +37,7 @@ pub async fn require_switchable(cx: &Context, machine: &api::Machine, wanted: &s
     if status == Deployed
         && let Some(reason) = switch::no_way_back(cx, machine).await?
     {
-        let undone = if wanted == OFF { "that could not be undone: " } else { "" };
+        let undone = if wanted == PowerState::Off { "that could not be undone: " } else { "" };
         return Err(refusal(machine, wanted, &format!("{undone}{reason}")));
     }
     require_unlocked(machine)
@@ -40,35 +45,36 @@ pub async fn require_switchable(cx: &Context, machine: &api::Machine, wanted: &s
 
 /// Refuses what is bound to fail later, before any setting is written.
 pub async fn require_reachable(cx: &Context, want: &Power, machine: &api::Machine) -> Result<()> {
-    let Some(wanted) = want.state.as_deref() else { return Ok(()) };
+    let Some(Choice(wanted)) = want.state else { return Ok(()) };
     let may_get_there = match wanted {
-        _ if want.commission && commissioning::is_unfinished(machine) => wanted == OFF,
+        _ if want.commission && commissioning::is_unfinished(machine) => wanted == PowerState::Off,
         // Such a host is most likely running, which only its BMC can tell.
-        ON if machine.status == Deployed => machine.power_state != OFF,
-        ON if machine.status == Deploying => true,
+        PowerState::On if machine.status == Deployed => machine.power_state != PowerState::Off,
+        PowerState::On if machine.status == Deploying => true,
         _ => machine.power_state == wanted,
     };
     if may_get_there { Ok(()) } else { require_switchable(cx, machine, wanted).await }
 }
 
 /// What the state is to hold. While MAAS has the machine's power in hand, a difference is no drift.
-pub fn refreshed(machine: &api::Machine, stored: &str) -> String {
-    let now = machine.power_state.as_str();
-    let is_drift = [ON, OFF].contains(&now)
+pub fn refreshed(machine: &api::Machine, stored: PowerState) -> PowerState {
+    let now = machine.power_state;
+    let is_drift = [PowerState::On, PowerState::Off].contains(&now)
         && bmc::is_real(&machine.power_type)
         && allows(machine.status, stored);
-    if is_drift { now } else { stored }.to_owned()
+    if is_drift { now } else { stored }
 }
 
 /// Gives the power state afterwards. `was_off` says that the last apply left the machine off.
 pub async fn converge(
     cx: &Context,
-    system_id: &str,
-    wanted: &str,
+    system_id: &SystemId,
+    wanted: PowerState,
     stop_mode: &str,
     was_off: bool,
-) -> Result<String> {
-    if wanted == ON && cx.machines().get(system_id).await?.is_some_and(|it| it.status == Deploying)
+) -> Result<PowerState> {
+    if wanted == PowerState::On
+        && cx.machines().get(system_id).await?.is_some_and(|it| it.status == Deploying)
     {
         cx.poller().wait_while(system_id, &[Deploying]).await?;
     }
@@ -78,7 +84,7 @@ pub async fn converge(
         return Err(refusal(&machine, wanted, "MAAS has no BMC for it"));
     }
     // Asking is not harmless here: MAAS frees the addresses of a Broken machine that it finds off.
-    if machine.status == Broken && wanted == ON {
+    if machine.status == Broken && wanted == PowerState::On {
         require_switchable(cx, &machine, wanted).await?;
     }
     let now = switch::query(cx, &machine).await?;
@@ -86,18 +92,18 @@ pub async fn converge(
         return Ok(now);
     }
     require_switchable(cx, &machine, wanted).await?;
-    if wanted == OFF {
+    if wanted == PowerState::Off {
         switch::off(cx, &guard, &machine, stop_mode).await?;
-    } else if now == OFF || was_off {
+    } else if now == PowerState::Off || was_off {
         switch::on(cx, &guard, &machine).await?;
     } else {
         let reason = "its driver cannot tell whether it is running, and would restart it if so";
-        return Err(refusal(&machine, ON, reason));
+        return Err(refusal(&machine, PowerState::On, reason));
     }
-    Ok(if now == "unknown" { now } else { wanted.to_owned() })
+    Ok(if now == PowerState::Unknown { now } else { wanted })
 }
 
-fn refusal(machine: &api::Machine, wanted: &str, reason: &str) -> Diagnostic {
+fn refusal(machine: &api::Machine, wanted: PowerState, reason: &str) -> Diagnostic {
     let detail = format!("{} is not powered {wanted}, because {reason}.", label(machine));
     Diagnostic::error(format!("The machine cannot be powered {wanted}"), detail)
 }

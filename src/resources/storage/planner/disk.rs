@@ -29,7 +29,7 @@ pub struct Disk {
 
 #[derive(Clone, Debug, Default)]
 pub struct Part {
-    pub id: Option<u64>,
+    pub id: Option<PartitionId>,
     pub path: Option<String>,
     pub gigabytes: i64,
     pub bootable: Option<bool>,
@@ -196,7 +196,9 @@ impl Disk {
         let members = going.iter().map(|it| Holder::partition(it)).chain([Holder::device(device)]);
         let is_default = |holder: &Holder| {
             holder.is_partition()
-                && default.is_some_and(|group| group.devices.iter().any(|it| it.id == holder.id()))
+                && default.is_some_and(|group| {
+                    group.devices.iter().any(|it| it.partition() == Some(holder.id().into()))
+                })
         };
         if let Some(member) = members.filter(Holder::is_member).find(|it| !is_default(it)) {
             return Err(member.in_use(
@@ -253,7 +255,11 @@ impl Disk {
     }
 
     /// Deletes the partitions with the `own` ids, and the disk itself only if it `was_made`.
-    pub fn removal(device: &api::BlockDevice, own: &[u64], was_made: bool) -> Result<Vec<Step>> {
+    pub fn removal(
+        device: &api::BlockDevice,
+        own: &[PartitionId],
+        was_made: bool,
+    ) -> Result<Vec<Step>> {
         let (ours, others): (Vec<_>, Vec<_>) =
             partitions(device).into_iter().partition(|it| own.contains(&it.id));
         let holders = |all: &[&'_ api::Partition], is_in_use: fn(&Holder) -> bool| {

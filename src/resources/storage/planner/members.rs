@@ -45,13 +45,16 @@ impl FromIterator<Seat> for Seats {
 impl Seats {
     pub fn held(active: &[api::Member], spare: &[api::Member]) -> Self {
         let all = active.iter().map(|it| (it, false)).chain(spare.iter().map(|it| (it, true)));
-        all.map(|(it, is_spare)| Seat { is_spare, is_partition: it.is_partition(), id: it.id })
-            .collect()
+        all.map(|(member, is_spare)| match *member {
+            api::Member::Device(id) => Seat { is_spare, is_partition: false, id: id.into() },
+            api::Member::Partition(id) => Seat { is_spare, is_partition: true, id: id.into() },
+        })
+        .collect()
     }
 
     /// The ids in each list, for a request.
-    pub fn ids(&self) -> [Option<Vec<u64>>; 4] {
-        std::array::from_fn(|list| Some(self.in_list(list).map(|seat| seat.id).collect()))
+    pub fn ids<K: From<u64>>(&self, list: usize) -> Option<Vec<K>> {
+        Some(self.in_list(list).map(|seat| seat.id.into()).collect())
     }
 
     /// Each list for the state, where a member is known by its name too.
@@ -98,7 +101,7 @@ impl Seats {
             return Err(Diagnostic::error(format!("Unknown {noun}"), detail));
         };
         let seat = Seat { is_spare, is_partition, id: holder.id() };
-        let whole = layout.device(seat.id).filter(|_| !is_partition);
+        let whole = layout.device(seat.id.into()).filter(|_| !is_partition);
         if self.0.iter().any(|own| own.is_of(&seat)) {
             Ok(seat)
         } else if whole.is_some_and(|disk| layout.is_boot_disk(disk.id)) {

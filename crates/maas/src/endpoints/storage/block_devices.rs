@@ -5,24 +5,28 @@ use serde::de::IgnoredAny;
 use super::{Filesystem, Partition, StorageWriter, under};
 use crate::endpoints::prelude::*;
 
-reply! {
-    pub struct BlockDevice {
-        pub id: u64,
-        pub name: String,
-        /// `physical`, or `virtual` for a RAID or a logical volume.
-        pub r#type: String = "type",
-        pub size: i64,
-        pub block_size: i64,
-        pub model: String => nullable,
-        pub serial: String => nullable,
-        pub id_path: String => nullable,
-        pub path: String,
-        pub uuid: String => nullable,
-        pub used_for: String,
-        pub tags: Vec<String>,
-        pub partitions: Vec<Partition>,
-        pub filesystem: Option<Filesystem>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct BlockDevice {
+    pub id: BlockDeviceId,
+    pub name: String,
+    pub r#type: BlockDeviceKind,
+    #[serde(deserialize_with = "number")]
+    pub size: i64,
+    pub block_size: i64,
+    #[serde(deserialize_with = "nullable")]
+    pub model: String,
+    #[serde(deserialize_with = "nullable")]
+    pub serial: String,
+    #[serde(deserialize_with = "nullable")]
+    pub id_path: String,
+    pub path: String,
+    #[serde(deserialize_with = "nullable")]
+    pub uuid: String,
+    pub used_for: String,
+    pub tags: Vec<String>,
+    pub partitions: Vec<Partition>,
+    #[serde(deserialize_with = "object_or_null")]
+    pub filesystem: Option<Filesystem>,
 }
 
 /// A new disk needs `model` and `serial`, or `id_path`.
@@ -48,7 +52,7 @@ impl BlockDeviceParams {
     }
 }
 
-pub(super) fn block_devices(system_id: &str) -> Path {
+pub(super) fn block_devices(system_id: &SystemId) -> Path {
     under(system_id, "blockdevices")
 }
 
@@ -62,7 +66,7 @@ impl StorageWriter<'_> {
     /// Also renames and resizes a logical volume.
     pub async fn update_block_device(
         self,
-        id: u64,
+        id: BlockDeviceId,
         params: &BlockDeviceParams,
     ) -> Result<BlockDevice> {
         self.client
@@ -70,11 +74,11 @@ impl StorageWriter<'_> {
             .await
     }
 
-    pub async fn delete_block_device(self, id: u64) -> Result<()> {
+    pub async fn delete_block_device(self, id: BlockDeviceId) -> Result<()> {
         self.client.delete(block_devices(self.system_id).join(id).delete()).await
     }
 
-    pub async fn set_boot_disk(self, id: u64) -> Result<()> {
+    pub async fn set_boot_disk(self, id: BlockDeviceId) -> Result<()> {
         let request = block_devices(self.system_id).join(id).post(Form::new()).op("set_boot_disk");
         self.client.write_idempotent::<IgnoredAny>(request).await.map(drop)
     }

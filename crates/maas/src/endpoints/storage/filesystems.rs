@@ -5,29 +5,30 @@ use super::block_devices::block_devices;
 use super::partitions::partition;
 use crate::endpoints::prelude::*;
 
-reply! {
-    pub struct Filesystem {
-        pub fstype: String,
-        pub label: String => nullable,
-        pub mount_point: String => nullable,
-        pub mount_options: String => nullable,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Filesystem {
+    pub fstype: String,
+    #[serde(deserialize_with = "nullable")]
+    pub label: String,
+    #[serde(deserialize_with = "nullable")]
+    pub mount_point: String,
+    #[serde(deserialize_with = "nullable")]
+    pub mount_options: String,
 }
 
 /// Something that can hold a filesystem.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Volume {
-    Device(u64),
-    Partition { device_id: u64, id: u64 },
+    Device(BlockDeviceId),
+    Partition { device_id: BlockDeviceId, id: PartitionId },
 }
 
-reply! {
-    /// What a block device and a partition have in common.
-    pub struct VolumeState {
-        pub id: u64,
-        pub tags: Vec<String>,
-        pub filesystem: Option<Filesystem>,
-    }
+/// What a block device and a partition have in common.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct VolumeState {
+    pub tags: Vec<String>,
+    #[serde(deserialize_with = "object_or_null")]
+    pub filesystem: Option<Filesystem>,
 }
 
 impl StorageWriter<'_> {

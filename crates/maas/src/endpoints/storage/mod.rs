@@ -12,39 +12,66 @@ pub use partitions::*;
 pub use raids::*;
 pub use volume_groups::*;
 
+use serde::de::DeserializeOwned;
+
 use super::MachineWriter;
 use super::prelude::*;
-use crate::decode::Decode;
-use crate::transport::Payload;
+use crate::decode::Payload;
 
-reply! {
-    /// A block device or a partition in a RAID or a volume group.
-    pub struct Member {
-        pub id: u64,
-        /// `physical`, `virtual` or `partition`.
-        pub r#type: String = "type",
-    }
+/// A block device or a partition in a RAID or a volume group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "MemberReply")]
+pub enum Member {
+    Device(BlockDeviceId),
+    Partition(PartitionId),
 }
 
-reply! {
-    /// A storage object in a reply that does not describe it in full.
-    pub struct Mention {
-        pub id: u64,
+#[derive(Deserialize)]
+struct MemberReply {
+    id: u64,
+    r#type: String,
+}
+
+impl From<MemberReply> for Member {
+    fn from(MemberReply { id, r#type }: MemberReply) -> Self {
+        // Every other type is a kind of block device.
+        if r#type == "partition" { Self::Partition(id.into()) } else { Self::Device(id.into()) }
     }
 }
 
 impl Member {
-    pub fn is_partition(&self) -> bool {
-        self.r#type == "partition"
+    pub fn device(self) -> Option<BlockDeviceId> {
+        match self {
+            Self::Device(id) => Some(id),
+            Self::Partition(_) => None,
+        }
+    }
+
+    pub fn partition(self) -> Option<PartitionId> {
+        match self {
+            Self::Device(_) => None,
+            Self::Partition(id) => Some(id),
+        }
     }
 }
 
+/// A storage object in a reply that does not describe it in full.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Mention<Id> {
+    pub id: Id,
+}
+
 /// The changes that turn `held` into the wanted members of one kind, as `add_...` and `remove_...`.
-fn change_members(form: Form, key: &str, wanted: &Option<Vec<u64>>, held: &[Member]) -> Form {
+fn change_members<Id: Copy + PartialEq + ToString>(
+    form: Form,
+    key: &str,
+    wanted: &Option<Vec<Id>>,
+    held: &[Member],
+    of_kind: fn(Member) -> Option<Id>,
+) -> Form {
     let Some(wanted) = wanted else { return form };
-    let of_kind = held.iter().filter(|member| member.is_partition() == key.ends_with("partitions"));
-    let held: Vec<u64> = of_kind.map(|member| member.id).collect();
-    let minus = |all: &[u64], known: &[u64]| -> Vec<u64> {
+    let held: Vec<Id> = held.iter().copied().filter_map(of_kind).collect();
+    let minus = |all: &[Id], known: &[Id]| -> Vec<Id> {
         all.iter().copied().filter(|id| !known.contains(id)).collect()
     };
     form.each(&format!("add_{key}"), &minus(wanted, &held))
@@ -55,11 +82,11 @@ fn change_members(form: Form, key: &str, wanted: &Option<Vec<u64>>, held: &[Memb
 #[derive(Clone, Copy)]
 pub struct Storage<'a> {
     client: &'a Client,
-    system_id: &'a str,
+    system_id: &'a SystemId,
 }
 
 impl Client {
-    pub fn storage<'a>(&'a self, system_id: &'a str) -> Storage<'a> {
+    pub fn storage<'a>(&'a self, system_id: &'a SystemId) -> Storage<'a> {
         Storage { client: self, system_id }
     }
 }
@@ -68,7 +95,7 @@ impl Client {
 #[derive(Clone, Copy)]
 pub struct StorageWriter<'a> {
     client: &'a Client,
-    system_id: &'a str,
+    system_id: &'a SystemId,
 }
 
 impl MachineWriter {
@@ -77,18 +104,18 @@ impl MachineWriter {
     }
 }
 
-fn under(system_id: &str, collection: &str) -> Path {
+fn under(system_id: &SystemId, collection: &str) -> Path {
     Path::new("nodes").join(system_id).join(collection)
 }
 
 impl StorageWriter<'_> {
     /// Creates an object in a collection of this machine, where `is_it` recognises it.
-    async fn create<T: Decode + Payload>(
+    async fn create<T: DeserializeOwned + Send + 'static, Id: PartialEq>(
         self,
         object: String,
         path: Path,
         form: Form,
-        id: fn(&T) -> u64,
+        id: fn(&T) -> Id,
         is_it: impl Fn(&T) -> bool,
     ) -> Result<T> {
         let object = format!("{object} on {}", self.system_id);

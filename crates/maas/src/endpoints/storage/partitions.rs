@@ -4,17 +4,18 @@ use super::block_devices::block_devices;
 use super::{BlockDevice, Filesystem, StorageWriter};
 use crate::endpoints::prelude::*;
 
-reply! {
-    pub struct Partition {
-        pub id: u64,
-        pub device_id: u64,
-        pub size: i64,
-        pub bootable: bool,
-        pub path: String,
-        pub used_for: String,
-        pub tags: Vec<String>,
-        pub filesystem: Option<Filesystem>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Partition {
+    pub id: PartitionId,
+    pub device_id: BlockDeviceId,
+    #[serde(deserialize_with = "number")]
+    pub size: i64,
+    pub bootable: bool,
+    pub path: String,
+    pub used_for: String,
+    pub tags: Vec<String>,
+    #[serde(deserialize_with = "object_or_null")]
+    pub filesystem: Option<Filesystem>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -24,14 +25,14 @@ pub struct PartitionParams {
     pub bootable: Option<bool>,
 }
 
-pub(super) fn partition(system_id: &str, device_id: u64, id: u64) -> Path {
+pub(super) fn partition(system_id: &SystemId, device_id: BlockDeviceId, id: PartitionId) -> Path {
     block_devices(system_id).join(device_id).join("partition").join(id).without_trailing_slash()
 }
 
 impl StorageWriter<'_> {
     pub async fn create_partition(
         self,
-        device_id: u64,
+        device_id: BlockDeviceId,
         params: &PartitionParams,
     ) -> Result<Partition> {
         let object = format!("a new partition of block device {device_id} on {}", self.system_id);
@@ -45,7 +46,7 @@ impl StorageWriter<'_> {
         self.client.create(write, |new: &Partition| new.id, candidates).await
     }
 
-    pub async fn delete_partition(self, device_id: u64, id: u64) -> Result<()> {
+    pub async fn delete_partition(self, device_id: BlockDeviceId, id: PartitionId) -> Result<()> {
         self.client.delete(partition(self.system_id, device_id, id).delete()).await
     }
 }

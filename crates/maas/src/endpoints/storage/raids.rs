@@ -3,43 +3,62 @@
 use super::{BlockDevice, Member, Storage, StorageWriter, change_members, under};
 use crate::endpoints::prelude::*;
 
-reply! {
-    pub struct Raid {
-        pub id: u64,
-        pub name: String,
-        /// Such as `raid-1`.
-        pub level: String,
-        pub size: i64,
-        pub devices: Vec<Member>,
-        pub spare_devices: Vec<Member>,
-        pub virtual_device: Option<BlockDevice>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct Raid {
+    pub id: RaidId,
+    pub name: String,
+    pub level: RaidLevel,
+    #[serde(deserialize_with = "number")]
+    pub size: i64,
+    pub devices: Vec<Member>,
+    pub spare_devices: Vec<Member>,
+    #[serde(deserialize_with = "object_or_null")]
+    pub virtual_device: Option<BlockDevice>,
 }
 
 /// Each list holds ids, and gives all members of its kind.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RaidParams {
     pub name: Option<String>,
-    /// `1` or `raid-1`. Only on create.
-    pub level: Option<String>,
-    pub block_devices: Option<Vec<u64>>,
-    pub partitions: Option<Vec<u64>>,
-    pub spare_devices: Option<Vec<u64>>,
-    pub spare_partitions: Option<Vec<u64>>,
+    /// Only on create.
+    pub level: Option<RaidLevel>,
+    pub block_devices: Option<Vec<BlockDeviceId>>,
+    pub partitions: Option<Vec<PartitionId>>,
+    pub spare_devices: Option<Vec<BlockDeviceId>>,
+    pub spare_partitions: Option<Vec<PartitionId>>,
 }
 
 impl RaidParams {
     fn changes(&self, held: &Raid) -> Form {
         let form =
             Form::new().set("name", &self.name.as_ref().filter(|_| !is(&self.name, &held.name)));
-        let form = change_members(form, "block_devices", &self.block_devices, &held.devices);
-        let form = change_members(form, "partitions", &self.partitions, &held.devices);
-        let form = change_members(form, "spare_devices", &self.spare_devices, &held.spare_devices);
-        change_members(form, "spare_partitions", &self.spare_partitions, &held.spare_devices)
+        let form = change_members(
+            form,
+            "block_devices",
+            &self.block_devices,
+            &held.devices,
+            Member::device,
+        );
+        let form =
+            change_members(form, "partitions", &self.partitions, &held.devices, Member::partition);
+        let form = change_members(
+            form,
+            "spare_devices",
+            &self.spare_devices,
+            &held.spare_devices,
+            Member::device,
+        );
+        change_members(
+            form,
+            "spare_partitions",
+            &self.spare_partitions,
+            &held.spare_devices,
+            Member::partition,
+        )
     }
 }
 
-fn raid(system_id: &str, id: u64) -> Path {
+fn raid(system_id: &SystemId, id: RaidId) -> Path {
     under(system_id, "raid").join(id)
 }
 
@@ -51,10 +70,7 @@ impl Storage<'_> {
 
 impl StorageWriter<'_> {
     pub async fn create_raid(self, params: &RaidParams) -> Result<Raid> {
-        let level = params
-            .level
-            .as_ref()
-            .map(|level| format!("raid-{}", level.trim_start_matches("raid-")));
+        let level = params.level.map(|level| format!("raid-{level}"));
         let form = Form::new()
             .set("name", &params.name)
             .set("level", &level)
@@ -68,11 +84,11 @@ impl StorageWriter<'_> {
         self.create(object, path, form, |raid| raid.id, is_it).await
     }
 
-    pub async fn update_raid(self, id: u64, params: &RaidParams) -> Result<Raid> {
+    pub async fn update_raid(self, id: RaidId, params: &RaidParams) -> Result<Raid> {
         self.converge(raid(self.system_id, id), |held| params.changes(held)).await
     }
 
-    pub async fn delete_raid(self, id: u64) -> Result<()> {
+    pub async fn delete_raid(self, id: RaidId) -> Result<()> {
         self.client.delete(raid(self.system_id, id).delete()).await
     }
 }

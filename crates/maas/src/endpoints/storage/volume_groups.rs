@@ -3,33 +3,40 @@
 use super::{BlockDevice, Member, Mention, Storage, StorageWriter, change_members, under};
 use crate::endpoints::prelude::*;
 
-reply! {
-    pub struct VolumeGroup {
-        pub id: u64,
-        pub name: String,
-        pub size: i64,
-        pub available_size: i64,
-        pub uuid: String,
-        pub devices: Vec<Member>,
-        /// Each is named `<group>-<volume>`.
-        pub logical_volumes: Vec<BlockDevice>,
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+pub struct VolumeGroup {
+    pub id: VolumeGroupId,
+    pub name: String,
+    #[serde(deserialize_with = "number")]
+    pub size: i64,
+    #[serde(deserialize_with = "number")]
+    pub available_size: i64,
+    pub uuid: String,
+    pub devices: Vec<Member>,
+    /// Each is named `<group>-<volume>`.
+    pub logical_volumes: Vec<BlockDevice>,
 }
 
 /// Each list holds ids, and gives all members of its kind.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct VolumeGroupParams {
     pub name: Option<String>,
-    pub block_devices: Option<Vec<u64>>,
-    pub partitions: Option<Vec<u64>>,
+    pub block_devices: Option<Vec<BlockDeviceId>>,
+    pub partitions: Option<Vec<PartitionId>>,
 }
 
 impl VolumeGroupParams {
     fn changes(&self, held: &VolumeGroup) -> Form {
         let form =
             Form::new().set("name", &self.name.as_ref().filter(|_| !is(&self.name, &held.name)));
-        let form = change_members(form, "block_devices", &self.block_devices, &held.devices);
-        change_members(form, "partitions", &self.partitions, &held.devices)
+        let form = change_members(
+            form,
+            "block_devices",
+            &self.block_devices,
+            &held.devices,
+            Member::device,
+        );
+        change_members(form, "partitions", &self.partitions, &held.devices, Member::partition)
     }
 }
 
@@ -39,7 +46,7 @@ pub struct LogicalVolumeParams {
     pub size: Option<i64>,
 }
 
-fn group(system_id: &str, id: u64) -> Path {
+fn group(system_id: &SystemId, id: VolumeGroupId) -> Path {
     under(system_id, "volume-group").join(id)
 }
 
@@ -64,23 +71,23 @@ impl StorageWriter<'_> {
 
     pub async fn update_volume_group(
         self,
-        id: u64,
+        id: VolumeGroupId,
         params: &VolumeGroupParams,
     ) -> Result<VolumeGroup> {
         self.converge(group(self.system_id, id), |held| params.changes(held)).await
     }
 
     /// Its logical volumes go with it.
-    pub async fn delete_volume_group(self, id: u64) -> Result<()> {
+    pub async fn delete_volume_group(self, id: VolumeGroupId) -> Result<()> {
         self.client.delete(group(self.system_id, id).delete()).await
     }
 
     /// MAAS's reply lacks most fields; read the block device for those.
     pub async fn create_logical_volume(
         self,
-        group_id: u64,
+        group_id: VolumeGroupId,
         params: &LogicalVolumeParams,
-    ) -> Result<Mention> {
+    ) -> Result<Mention<BlockDeviceId>> {
         let form = Form::new().set("name", &params.name).set("size", &params.size);
         let request = group(self.system_id, group_id).post(form).op("create_logical_volume");
         let object = format!("{} on {}", label("logical volume", &params.name), self.system_id);
@@ -94,7 +101,11 @@ impl StorageWriter<'_> {
         self.client.create(write, |volume| volume.id, candidates).await
     }
 
-    pub async fn delete_logical_volume(self, group_id: u64, id: u64) -> Result<()> {
+    pub async fn delete_logical_volume(
+        self,
+        group_id: VolumeGroupId,
+        id: BlockDeviceId,
+    ) -> Result<()> {
         let request = group(self.system_id, group_id).post(Form::new().put("id", id));
         self.client.delete(request.op("delete_logical_volume")).await
     }

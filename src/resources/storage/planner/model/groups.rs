@@ -5,21 +5,21 @@ use crate::prelude::api::{self, Volume};
 use crate::resources::storage::layout::Layout;
 use crate::resources::storage::sizes::{self, MIB};
 use crate::resources::storage::steps::Made;
+use maas::{BlockDeviceId, BlockDeviceKind, PartitionId, RaidId, RaidLevel, VolumeGroupId};
 
-type Ids = Option<Vec<u64>>;
+type Ids<K> = Option<Vec<K>>;
 
-fn members(devices: &Ids, partitions: &Ids) -> Vec<api::Member> {
-    let of_kind = |(ids, kind): (&Ids, &str)| -> Vec<_> {
-        ids.iter().flatten().map(|id| api::Member { id: *id, r#type: kind.to_owned() }).collect()
-    };
-    [(devices, "physical"), (partitions, "partition")].into_iter().flat_map(of_kind).collect()
+fn members(devices: &Ids<BlockDeviceId>, partitions: &Ids<PartitionId>) -> Vec<api::Member> {
+    let devices = devices.iter().flatten().copied().map(api::Member::Device);
+    devices.chain(partitions.iter().flatten().copied().map(api::Member::Partition)).collect()
 }
 
 fn volume(layout: &Layout, member: &api::Member) -> Volume {
-    let mut all = layout.holders();
-    all.find(|it| it.id() == member.id && it.is_partition() == member.is_partition())
-        .unwrap()
-        .volume
+    let is_it = |volume: &Volume| match *volume {
+        Volume::Device(id) => *member == api::Member::Device(id),
+        Volume::Partition { id, .. } => *member == api::Member::Partition(id),
+    };
+    layout.holders().map(|it| it.volume).find(is_it).unwrap()
 }
 
 fn size(layout: &Layout, member: &api::Member) -> i64 {
@@ -32,9 +32,9 @@ fn size(layout: &Layout, member: &api::Member) -> i64 {
 }
 
 fn check_active(raid: &api::Raid, count: usize) {
-    let least = match raid.level.as_str() {
-        "raid-0" | "raid-1" => 2,
-        "raid-6" => 4,
+    let least = match raid.level {
+        RaidLevel::Raid0 | RaidLevel::Raid1 => 2,
+        RaidLevel::Raid6 => 4,
         _ => 3,
     };
     assert!(count >= least, "{} has {count} active members", raid.level);
@@ -65,15 +65,15 @@ impl Model {
     }
 
     pub fn create_raid(&mut self, new: &api::RaidParams) {
-        let (id, device) = (self.next_id(), self.add_device("virtual"));
-        let level = format!("raid-{}", new.level.as_ref().unwrap());
+        let (id, device) = (self.next_id(), self.add_device(BlockDeviceKind::Virtual));
+        let level = new.level.unwrap();
         let virtual_device = self.layout.device(device).cloned();
         self.layout.raids.push(api::Raid { id, level, virtual_device, ..Default::default() });
         self.update_raid(id, new);
-        self.made = Made { id: Some(id), ..Made::device(device) };
+        self.made = Made { id: Some(id.into()), ..Made::device(device) };
     }
 
-    pub fn update_raid(&mut self, id: u64, goal: &api::RaidParams) {
+    pub fn update_raid(&mut self, id: RaidId, goal: &api::RaidParams) {
         let old = self.layout.raid(id).unwrap().clone();
         let devices = members(&goal.block_devices, &goal.partitions);
         let spare_devices = members(&goal.spare_devices, &goal.spare_partitions);
@@ -94,18 +94,18 @@ impl Model {
         *raid = api::Raid { name: goal.name.clone().unwrap(), size, devices, spare_devices, ..old };
     }
 
-    pub fn delete_raid(&mut self, id: u64) {
+    pub fn delete_raid(&mut self, id: RaidId) {
         let raid = self.layout.raid(id).unwrap().clone();
         self.seat(&[raid.devices, raid.spare_devices].concat(), &[], "");
         self.delete_device(raid.virtual_device.unwrap().id);
         self.layout.raids.retain(|raid| raid.id != id);
     }
 
-    fn group(&mut self, id: u64) -> &mut api::VolumeGroup {
+    fn group(&mut self, id: VolumeGroupId) -> &mut api::VolumeGroup {
         self.layout.groups.iter_mut().find(|group| group.id == id).unwrap()
     }
 
-    pub fn group_of(&self, device_id: u64) -> Option<&api::VolumeGroup> {
+    pub fn group_of(&self, device_id: BlockDeviceId) -> Option<&api::VolumeGroup> {
         let mut all = self.layout.groups.iter();
         all.find(|group| group.logical_volumes.iter().any(|volume| volume.id == device_id))
     }
@@ -114,10 +114,10 @@ impl Model {
         let id = self.next_id();
         self.layout.groups.push(api::VolumeGroup { id, ..Default::default() });
         self.update_group(id, new);
-        self.made.id = Some(id);
+        self.made.id = Some(id.into());
     }
 
-    pub fn update_group(&mut self, id: u64, goal: &api::VolumeGroupParams) {
+    pub fn update_group(&mut self, id: VolumeGroupId, goal: &api::VolumeGroupParams) {
         let held = self.group(id).devices.clone();
         let devices = members(&goal.block_devices, &goal.partitions);
         assert!(!devices.is_empty(), "a volume group needs a member");
@@ -130,15 +130,15 @@ impl Model {
         (group.name, group.size, group.devices) = (goal.name.clone().unwrap(), size, devices);
     }
 
-    pub fn delete_group(&mut self, id: u64) {
+    pub fn delete_group(&mut self, id: VolumeGroupId) {
         let group = self.group(id).clone();
         assert!(group.logical_volumes.is_empty(), "{} has logical volumes", group.name);
         self.seat(&group.devices, &[], "");
         self.layout.groups.retain(|group| group.id != id);
     }
 
-    pub fn create_volume(&mut self, group_id: u64, new: api::LogicalVolumeParams) {
-        let id = self.add_device("virtual");
+    pub fn create_volume(&mut self, group_id: VolumeGroupId, new: api::LogicalVolumeParams) {
+        let id = self.add_device(BlockDeviceKind::Virtual);
         let volume = self.device(id).clone();
         self.group(group_id).logical_volumes.push(volume);
         let (name, size) = (new.name, new.size.map(sizes::aligned));

@@ -8,10 +8,11 @@ use crate::prelude::api::{self, Volume};
 use crate::resources::storage::layout::{Holder, Layout};
 use crate::resources::storage::sizes::{self, MIB};
 use crate::resources::storage::steps::{Made, Step};
+use maas::{BlockDeviceId, BlockDeviceKind, PartitionId};
 
 /// Panics where MAAS would refuse.
 pub fn run(before: &Layout, steps: &[Step]) -> Layout {
-    let groups = before.groups.iter().map(|group| group.id);
+    let groups = before.groups.iter().map(|group| group.id.0);
     let last_id = before.holders().map(|it| it.id()).chain(groups).max().unwrap_or(0);
     let mut model = Model { layout: before.clone(), made: Made::default(), last_id };
     for step in steps {
@@ -42,7 +43,7 @@ impl Model {
         match step {
             Step::CreateDisk(new) => {
                 assert!(new.size.is_some() && new.block_size.is_some(), "{new:?} is not whole");
-                let id = self.add_device("physical");
+                let id = self.add_device(BlockDeviceKind::Physical);
                 self.update_device(id, new);
                 self.made = Made::device(id);
             }
@@ -87,16 +88,16 @@ impl Model {
         }
     }
 
-    fn next_id(&mut self) -> u64 {
+    fn next_id<K: From<u64>>(&mut self) -> K {
         self.last_id += 1;
-        self.last_id
+        self.last_id.into()
     }
 
     fn machine(&mut self) -> &mut api::Machine {
         Arc::make_mut(&mut self.layout.machine)
     }
 
-    fn device(&mut self, id: u64) -> &mut api::BlockDevice {
+    fn device(&mut self, id: BlockDeviceId) -> &mut api::BlockDevice {
         self.machine().blockdevice_set.iter_mut().find(|device| device.id == id).unwrap()
     }
 
@@ -118,13 +119,13 @@ impl Model {
         self.contents(volume).0
     }
 
-    fn add_device(&mut self, kind: &str) -> u64 {
-        let (id, r#type) = (self.next_id(), kind.to_owned());
+    fn add_device(&mut self, kind: BlockDeviceKind) -> BlockDeviceId {
+        let (id, r#type) = (self.next_id(), kind);
         self.machine().blockdevice_set.push(api::BlockDevice { id, r#type, ..Default::default() });
         id
     }
 
-    fn update_device(&mut self, id: u64, change: api::BlockDeviceParams) {
+    fn update_device(&mut self, id: BlockDeviceId, change: api::BlockDeviceParams) {
         let prefix = self.group_of(id).map(|group| format!("{}-", group.name)).unwrap_or_default();
         let name = change.name.map(|name| prefix + &name);
         let mut others = self.layout.machine.blockdevice_set.iter().filter(|it| it.id != id);
@@ -142,19 +143,23 @@ impl Model {
         }
         let has_serial = !device.model.is_empty() && !device.serial.is_empty();
         let can_be_found = has_serial || !device.id_path.is_empty();
-        assert!(can_be_found || device.r#type == "virtual", "nothing identifies {}", device.name);
+        assert!(
+            can_be_found || device.r#type == BlockDeviceKind::Virtual,
+            "nothing identifies {}",
+            device.name
+        );
     }
 
     /// Also panics where MAAS would silently take a member out of its RAID or volume group.
-    fn delete_device(&mut self, id: u64) {
+    fn delete_device(&mut self, id: BlockDeviceId) {
         let device = self.layout.device(id).unwrap();
         let has_member = device.partitions.iter().any(|it| Holder::partition(it).is_member());
         assert!(!has_member && !Holder::device(device).is_member(), "{} is in use", device.name);
         self.machine().blockdevice_set.retain(|device| device.id != id);
     }
 
-    fn add_partition(&mut self, device_id: u64, new: &api::PartitionParams) {
-        let (id, bootable) = (self.next_id(), new.bootable == Some(true));
+    fn add_partition(&mut self, device_id: BlockDeviceId, new: &api::PartitionParams) {
+        let (id, bootable): (PartitionId, _) = (self.next_id(), new.bootable == Some(true));
         let disk = self.device(device_id);
         let used: i64 = disk.partitions.iter().map(|it| it.size).sum();
         let free = sizes::aligned(disk.size - 6 * MIB) - used;

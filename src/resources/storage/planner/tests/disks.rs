@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::machines::{GIGABYTES, blank, is_untouched, layouts, paths, tags};
+use super::machines::{FIRST, GIGABYTES, blank, is_untouched, layouts, paths, tags};
 use crate::prelude::api::{self, Volume};
 use crate::prelude::{Diagnostic, Result};
 use crate::resources::storage::layout::{Holder, Layout, partitions};
@@ -89,7 +89,7 @@ fn plan(layout: &Layout, want: &Disk, prior: Option<&Disk>, is_added: bool) -> R
 
 impl Case {
     fn held(&self) -> Vec<&api::Partition> {
-        let device = self.before.device(1).filter(|_| self.standing != Standing::New);
+        let device = self.before.device(FIRST).filter(|_| self.standing != Standing::New);
         device.map(partitions).unwrap_or_default()
     }
 
@@ -99,7 +99,7 @@ impl Case {
 
     /// The steps, or `None` after a refusal that has its reason.
     fn steps(&self) -> Option<Vec<Step>> {
-        let state = || Disk::shown(&self.before, self.before.device(1).unwrap(), None);
+        let state = || Disk::shown(&self.before, self.before.device(FIRST).unwrap(), None);
         let (prior, is_added) = (self.has_state().then(state), self.standing == Standing::Added);
         let steps = plan(&self.before, &self.want, prior.as_ref(), is_added);
         assert!(steps.is_err() || !self.contradicts_maas(), "a measured value is not checked");
@@ -139,11 +139,11 @@ impl Case {
             sizes::aligned(sizes::bytes(want.gigabytes)) == now.size
                 && want.bootable.is_none_or(|bootable| bootable == now.bootable)
         };
-        let default = self.before.default_group(self.before.device(1).unwrap());
+        let default = self.before.default_group(self.before.device(FIRST).unwrap());
         let default = default.filter(|_| !self.has_state());
         let same = want.iter().zip(&held).take_while(is_same).count();
-        let is_safe = |index: usize, id: u64| match default {
-            Some(group) => group.devices.iter().any(|member| member.id == id),
+        let is_safe = |index: usize, id: api::PartitionId| match default {
+            Some(group) => group.devices.iter().any(|member| member.partition() == Some(id)),
             None => {
                 index < same && want[index].filesystem.fs_type.as_ref().is_none_or(String::is_empty)
             }
@@ -173,9 +173,9 @@ impl Case {
 
     /// Whether the declared partitions stand where `volume` does.
     fn replaces(&self, volume: Volume) -> bool {
-        let default = self.before.default_group(self.before.device(1).unwrap());
+        let default = self.before.default_group(self.before.device(FIRST).unwrap());
         let mut volumes = default.iter().flat_map(|group| &group.logical_volumes);
-        let is_on_disk = matches!(volume, Volume::Partition { device_id: 1, .. })
+        let is_on_disk = matches!(volume, Volume::Partition { device_id: FIRST, .. })
             || volumes.any(|it| Volume::Device(it.id) == volume);
         is_on_disk && self.standing != Standing::New && !self.want.partitions.is_empty()
     }
@@ -249,7 +249,7 @@ proptest! {
         serial in text(&["S1", "S2", "unknown"]),
         is_added: bool,
     ) {
-        let (device, name) = (before.device(1).unwrap(), name.to_owned());
+        let (device, name) = (before.device(FIRST).unwrap(), name.to_owned());
         let is_own = serial.as_ref().is_none_or(|serial| serial == "S1");
         let want = Disk { name, serial, ..Disk::default() };
         let is_other = !is_own || want.serial.is_none() && want.name == "sd2";
@@ -261,7 +261,7 @@ proptest! {
         if let Ok(steps) = steps {
             let renamed = api::BlockDevice { name: want.name, ..device.clone() };
             let after = model::run(&before, &steps);
-            prop_assert_eq!(after.device(1), Some(&renamed));
+            prop_assert_eq!(after.device(FIRST), Some(&renamed));
         }
     }
 
@@ -269,7 +269,7 @@ proptest! {
     fn a_destroy_takes_all_that_is_its_own_and_nothing_else(
         before in layouts(), is_own: [bool; 3], was_made: bool,
     ) {
-        let device = before.device(1).unwrap();
+        let device = before.device(FIRST).unwrap();
         let held = || partitions(device).into_iter().zip(is_own);
         let own: Vec<_> = held().filter(|(_, is_own)| *is_own).map(|(it, _)| it.id).collect();
         let is_in_the_way = |(partition, is_own): (&api::Partition, bool)| {
@@ -280,7 +280,7 @@ proptest! {
         let Ok(steps) = steps else { return Ok(()) };
         let after = model::run(&before, &steps);
         for old in before.holders() {
-            let goes = own.contains(&old.id()) || was_made && old.volume == Volume::Device(1);
+            let goes = own.contains(&old.id().into()) || was_made && old.volume == Volume::Device(FIRST);
             prop_assert_eq!(after.holder(old.volume).is_none(), goes);
             prop_assert!(goes || is_untouched(&before, &after, old.volume));
         }

@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::machines::{is_untouched, layouts};
+use super::machines::{FIRST, is_untouched, layouts};
 use crate::prelude::Result;
 use crate::prelude::api::{self, Volume};
 use crate::resources::storage::layout::{Holder, Layout};
@@ -41,7 +41,7 @@ fn destroy<R: Stored>(before: &Layout, state: &R, is_in_use: bool, own: &[u64]) 
     assert_eq!(steps.is_err(), is_in_use, "{steps:?}");
     let Ok(steps) = steps else { return };
     let after = model::run(before, &steps);
-    assert_eq!(state.locate(&after), Ok(None));
+    assert_eq!(state.locate(&after).map(|id| id.map(Into::into)), Ok(None::<u64>));
     assert_leaves_the_rest(before, &after, own);
 }
 
@@ -53,19 +53,25 @@ fn assert_leaves_the_rest(before: &Layout, after: &Layout, own: &[u64]) {
 }
 
 fn ids(members: &[api::Member]) -> Vec<u64> {
-    let mut ids: Vec<_> = members.iter().map(|member| member.id).collect();
+    let mut ids: Vec<_> = members
+        .iter()
+        .map(|member| match *member {
+            api::Member::Device(id) => id.0,
+            api::Member::Partition(id) => id.0,
+        })
+        .collect();
     ids.sort_unstable();
     ids
 }
 
 /// The ids of a RAID's members, its spares and its own block device.
 fn parts_of(raid: &api::Raid) -> Vec<u64> {
-    let device = raid.virtual_device.iter().map(|device| device.id).collect();
+    let device = raid.virtual_device.iter().map(|device| device.id.0).collect();
     [ids(&raid.devices), ids(&raid.spare_devices), device].concat()
 }
 
 fn can_join(layout: &Layout, holder: &Holder, own: &[u64]) -> bool {
-    let is_whole_and_unfit = |id| id == 1 || !layout.device(id).unwrap().partitions.is_empty();
+    let is_whole_and_unfit = |id| id == FIRST || !layout.device(id).unwrap().partitions.is_empty();
     let is_unfit = matches!(holder.volume, Volume::Device(id) if is_whole_and_unfit(id));
     own.contains(&holder.id()) || holder.filesystem.is_none() && !is_unfit
 }
@@ -79,7 +85,9 @@ fn picks(count: std::ops::RangeInclusive<usize>) -> impl Strategy<Value = Vec<Pi
 
 /// Also says whether one cannot join, or is there twice.
 fn choose<'a>(layout: &'a Layout, picks: &[Pick], own: &[u64]) -> (Vec<Holder<'a>>, bool) {
-    let is_virtual = |it: &Holder| layout.device(it.id()).is_some_and(|it| it.r#type == "virtual");
+    let is_virtual = |it: &Holder| {
+        layout.device(it.id().into()).is_some_and(|it| it.r#type == api::BlockDeviceKind::Virtual)
+    };
     let all: Vec<_> = layout.holders().filter(|it| !is_virtual(it)).collect();
     let (mut chosen, mut is_impossible) = (Vec::<Holder>::new(), false);
     for (index, is_wild) in picks {
@@ -188,8 +196,8 @@ proptest! {
         let volume = after.find_device(&full_name).unwrap().unwrap();
         prop_assert_eq!(sizes::gigabytes(volume.size), gigabytes);
         prop_assert!(has_fs_type(volume, fs_type));
-        assert_leaves_the_rest(&before, &after, &[volume.id]);
-        destroy(&after, &want, false, &[volume.id]);
+        assert_leaves_the_rest(&before, &after, &[volume.id.0]);
+        destroy(&after, &want, false, &[volume.id.0]);
     }
 
     #[test]

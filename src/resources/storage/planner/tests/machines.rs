@@ -11,6 +11,7 @@ use crate::resources::storage::steps::{Step, Target};
 
 /// The size of each disk.
 pub const GIGABYTES: i64 = 40;
+pub const FIRST: api::BlockDeviceId = api::BlockDeviceId(1);
 const PATHS: [&str; 10] = ["/", "/boot/efi", "/boot", "/a", "/b", "/c", "/d", "/e", "/f", "/g"];
 
 pub fn tags() -> impl Strategy<Value = Vec<String>> {
@@ -61,7 +62,7 @@ pub fn blank() -> Layout {
             id_path: None,
         })
     };
-    let steps: Vec<_> = (1..=4).map(disk).chain([Step::SetBootDisk(Some(1))]).collect();
+    let steps: Vec<_> = (1..=4).map(disk).chain([Step::SetBootDisk(Some(FIRST))]).collect();
     model::run(&Layout::default(), &steps)
 }
 
@@ -76,7 +77,7 @@ pub fn layouts() -> impl Strategy<Value = Layout> {
     let parts = (prop::collection::vec(disk, 2), raid, volume, paths());
     parts.prop_map(|(disks, raid, volume, mut paths)| {
         let (mut layout, mut kinds) = (blank(), Vec::new());
-        for (device_id, partitions) in (1..).zip(disks) {
+        for (device_id, partitions) in (1..).map(api::BlockDeviceId).zip(disks) {
             for (size, bootable, tags, content) in partitions {
                 let new = api::PartitionParams { size: Some(size), bootable: Some(bootable) };
                 let mut steps = vec![Step::AddPartition(Some(device_id), new)];
@@ -86,8 +87,12 @@ pub fn layouts() -> impl Strategy<Value = Layout> {
                 kinds.push((layout.holders().map(|it| it.id()).max().unwrap(), content.kind));
             }
         }
-        let of_kind = |kind: &str| -> Vec<u64> {
-            kinds.iter().filter(|(_, own)| *own == kind).map(|(id, _)| *id).collect()
+        let of_kind = |kind: &str| -> Vec<api::PartitionId> {
+            kinds
+                .iter()
+                .filter(|(_, own)| *own == kind)
+                .map(|(id, _)| api::PartitionId(*id))
+                .collect()
         };
         let layout = with_raid(layout, of_kind("md0"), raid.steps(&mut paths));
         let md0 = layout.raids.iter().filter_map(|it| it.virtual_device.as_ref());
@@ -96,14 +101,14 @@ pub fn layouts() -> impl Strategy<Value = Layout> {
     })
 }
 
-fn with_raid(layout: Layout, partitions: Vec<u64>, content: Vec<Step>) -> Layout {
+fn with_raid(layout: Layout, partitions: Vec<api::PartitionId>, content: Vec<Step>) -> Layout {
     if partitions.len() < 2 {
         return layout;
     }
     let (active, spare) = partitions.split_at(2);
     let new = api::RaidParams {
         name: Some("md0".into()),
-        level: Some("1".into()),
+        level: Some(api::RaidLevel::Raid1),
         partitions: Some(active.to_vec()),
         spare_partitions: Some(spare.to_vec()),
         ..Default::default()
@@ -113,8 +118,8 @@ fn with_raid(layout: Layout, partitions: Vec<u64>, content: Vec<Step>) -> Layout
 
 fn with_group(
     layout: Layout,
-    devices: Vec<u64>,
-    partitions: Vec<u64>,
+    devices: Vec<api::BlockDeviceId>,
+    partitions: Vec<api::PartitionId>,
     volume: Option<Vec<Step>>,
 ) -> Layout {
     if devices.is_empty() && partitions.is_empty() {
