@@ -2,7 +2,7 @@
 
 use explain::Explain;
 
-use super::model::Key;
+use super::model::Path;
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -11,6 +11,17 @@ pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 pub enum Step {
     Attribute(&'static str),
     Index(usize),
+    Key(String),
+}
+
+/// A path as HCL writes it, such as `bonds["bond0"].interfaces[1]`.
+pub(super) fn spell(path: &[Step]) -> String {
+    let step = |step: &Step| match step {
+        Step::Attribute(name) => format!(".{name}"),
+        Step::Index(index) => format!("[{index}]"),
+        Step::Key(key) => format!("[{key:?}]"),
+    };
+    path.iter().map(step).collect::<String>().trim_start_matches('.').to_owned()
 }
 
 /// An error or a warning: what happened, what to do, and where in the configuration.
@@ -48,10 +59,19 @@ impl Diagnostic {
         Self::error("Internal provider error", format!("{detail}. Please report this."))
     }
 
-    /// Points at an attribute, unless this already points at one.
+    /// Points at an attribute or at a place inside one, unless this already points somewhere.
     #[must_use]
-    pub fn at<M, T>(self, key: Key<M, T>) -> Self {
-        if self.path.is_empty() { self.under(Step::Attribute(key.name())) } else { self }
+    pub fn at<M, T>(self, place: impl Into<Path<M, T>>) -> Self {
+        if self.path.is_empty() { self.at_steps(place.into().steps()) } else { self }
+    }
+
+    /// Terraform cannot show every place inside an attribute, so the message names it too.
+    pub(super) fn at_steps(self, path: Vec<Step>) -> Self {
+        let named = match path.len() {
+            0 | 1 => self,
+            _ => self.note(format!("This is about `{}`.", spell(&path))),
+        };
+        Self { path, ..named }
     }
 
     /// Points at the first of `names` that is an attribute, if nothing better is known.
@@ -130,11 +150,11 @@ pub fn import_block(resource_type: &str, id: impl ToString) -> String {
 
 /// Points the error of a result at an attribute.
 pub trait At<V> {
-    fn at<M, T>(self, key: Key<M, T>) -> Result<V>;
+    fn at<M, T>(self, place: impl Into<Path<M, T>>) -> Result<V>;
 }
 
 impl<V, E: Into<Diagnostic>> At<V> for Result<V, E> {
-    fn at<M, T>(self, key: Key<M, T>) -> Result<V> {
-        self.map_err(|error| error.into().at(key))
+    fn at<M, T>(self, place: impl Into<Path<M, T>>) -> Result<V> {
+        self.map_err(|error| error.into().at(place))
     }
 }

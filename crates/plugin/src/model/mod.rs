@@ -5,6 +5,7 @@
 
 mod attr;
 mod collections;
+mod path;
 mod reference;
 mod spelled;
 
@@ -12,6 +13,7 @@ use std::marker::PhantomData;
 
 pub use attr::{Attr, Choice, Computed, Field, Id, NumericId, Secret};
 pub use collections::{Nested, Set, Single};
+pub use path::{Key, Path};
 pub use reference::{Ref, Referent, Target};
 pub use spelled::{Span, Spelled, Spelling};
 
@@ -42,27 +44,6 @@ pub trait Writes: Model {
         self.params_where(&|_| true)
     }
 }
-
-/// Names the attribute of model `M` that holds a `T`. The derive makes one constant per field.
-pub struct Key<M, T>(&'static str, PhantomData<fn() -> (M, T)>);
-
-impl<M, T> Key<M, T> {
-    pub const fn new(name: &'static str) -> Self {
-        Self(name, PhantomData)
-    }
-
-    pub const fn name(self) -> &'static str {
-        self.0
-    }
-}
-
-impl<M, T> Clone for Key<M, T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<M, T> Copy for Key<M, T> {}
 
 /// A model's values at validate or plan time, when any of them may be unknown.
 pub struct Draft<M>(pub(super) Object, PhantomData<fn() -> M>);

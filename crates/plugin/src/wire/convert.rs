@@ -3,7 +3,7 @@
 use super::{msgpack, proto};
 use crate::diagnostic::Step;
 use crate::engine::Report;
-use crate::schema::Schema;
+use crate::schema::{Attribute, Schema};
 use crate::{Diagnostic, Object, Result, Type, Value};
 
 pub fn unpack(packed: Option<&proto::Packed>, ty: &Type) -> Result<Value> {
@@ -42,9 +42,23 @@ pub fn identity(identity: Option<Object>, schema: &Schema) -> Result<Option<prot
 pub fn path(steps: &[Step]) -> proto::Path {
     let step = |step: &Step| match step {
         Step::Attribute(name) => proto::path_step::Into::Attribute((*name).to_owned()),
+        Step::Key(key) => proto::path_step::Into::Key(key.clone()),
         Step::Index(index) => proto::path_step::Into::Index(i64::try_from(*index).unwrap_or(0)),
     };
     proto::Path { steps: steps.iter().map(|s| proto::PathStep { into: Some(step(s)) }).collect() }
+}
+
+/// The part of `path` that is safe to send: through blocks, as far as the first plain attribute.
+/// Terraform would follow the rest through the expression, and crash on a key such as `41 = ...`.
+fn up_to_attribute<'a>(path: &'a [Step], mut attributes: &[Attribute]) -> &'a [Step] {
+    for (position, step) in path.iter().enumerate() {
+        let Step::Attribute(name) = step else { continue };
+        match attributes.iter().find(|it| it.name == *name).and_then(|it| it.block.as_ref()) {
+            Some(block) => attributes = &block.attributes,
+            None => return path.get(..=position).unwrap_or(path),
+        }
+    }
+    path
 }
 
 /// `schema` turns the names that a diagnostic suspects into a path.
@@ -54,9 +68,10 @@ pub fn problems(report: Report, schema: Option<&Schema>) -> Vec<proto::Problem> 
             let suspect = found.suspects.iter().find_map(|name| schema?.attribute(name));
             found.path.extend(suspect.map(|attribute| Step::Attribute(attribute.name)));
         }
+        let steps = up_to_attribute(&found.path, schema.map_or(&[], |it| &it.attributes));
         proto::Problem {
             severity: if found.is_error { 1 } else { 2 },
-            path: (!found.path.is_empty()).then(|| path(&found.path)),
+            path: (!steps.is_empty()).then(|| path(steps)),
             summary: found.summary,
             detail: found.detail,
         }

@@ -11,8 +11,9 @@ pub fn check<B: Backend>(
     schema: Result<&Schema>,
     config: Option<&proto::Packed>,
 ) -> Vec<proto::Problem> {
+    let known = schema.as_ref().ok().copied();
     let report = schema.and_then(|s| Ok(Engine::<B>::validate(s, &convert::config(config, s)?)));
-    convert::problems(report.unwrap_or_else(|error| vec![error]), None)
+    convert::problems(report.unwrap_or_else(|error| vec![error]), known)
 }
 
 pub async fn validate_data_source<B: Backend>(
