@@ -22,7 +22,8 @@ pub struct Client {
     pub(super) is_gated: bool,
 }
 
-/// What every write must pass, just before it is sent.
+/// A condition that is checked just before each write is sent, such as that the run still holds its
+/// lease.
 pub trait Gate: Send + Sync {
     fn is_open(&self) -> bool;
 

@@ -101,3 +101,18 @@ impl FromStr for SystemId {
         Ok(Self::new(text))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::hash::{BuildHasher, RandomState};
+
+    use super::*;
+
+    /// The names of recovery records are hashes of ids, and earlier releases wrote some of them.
+    #[test]
+    fn an_id_hashes_as_its_bare_value() {
+        let hasher = RandomState::new();
+        assert_eq!(hasher.hash_one(SubnetId(7)), hasher.hash_one(7_u64));
+        assert_eq!(hasher.hash_one(SystemId::new("abc123")), hasher.hash_one("abc123"));
+    }
+}

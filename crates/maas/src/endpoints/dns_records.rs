@@ -60,6 +60,6 @@ impl Collection for DnsRecord {
     }
 
     fn matches(&self, params: &DnsRecordParams) -> bool {
-        self.rrtype == params.rrtype() && is(&params.data, &self.rrdata)
+        self.rrtype == params.rrtype() && same_text(&params.data, &self.rrdata)
     }
 }

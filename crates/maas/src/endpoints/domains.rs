@@ -43,7 +43,7 @@ impl Collection for Domain {
     }
 
     fn matches(&self, params: &DomainParams) -> bool {
-        has_name(&params.name, &self.name)
+        same_name(&params.name, &self.name)
     }
 }
 

@@ -50,6 +50,6 @@ impl Collection for Fabric {
     }
 
     fn matches(&self, params: &FabricParams) -> bool {
-        has_name(&params.name, &self.name)
+        same_name(&params.name, &self.name)
     }
 }

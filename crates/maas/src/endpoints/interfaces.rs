@@ -237,7 +237,7 @@ impl<'a> InterfaceWriter<'a> {
                 && match kind {
                     InterfaceKind::Vlan => params.vlan.flatten() == found.vlan_id(),
                     InterfaceKind::Physical => same_mac(&params.mac_address, &found.mac_address),
-                    _ => is(&params.name, &found.name),
+                    _ => same_text(&params.name, &found.name),
                 }
         };
         let candidates = |client: Client| async move {

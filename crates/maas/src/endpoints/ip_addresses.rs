@@ -10,7 +10,7 @@ pub struct IpAddress {
     /// Empty for an AUTO link that has no address now, which a DNS name still holds on to.
     #[serde(deserialize_with = "nullable")]
     pub ip: String,
-    /// Tells one reservation of an address from the next.
+    /// When it was reserved. It tells this reservation from a later one of the same address.
     pub created: String,
     #[serde(deserialize_with = "object_or_null")]
     pub subnet: Option<Subnet>,

@@ -1,5 +1,6 @@
-//! The operations that change a machine's status. Each is settled by the status it leads to, so
-//! the caller first checks that the machine is in one that the operation starts from.
+//! The operations that change a machine's status. If a reply is lost, the machine's status tells
+//! whether the operation took effect. So the caller first checks that the machine is in a status
+//! that the operation starts from.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -148,14 +149,15 @@ impl MachineWriter {
                 other => Err(Error::Conflict { reason: format!("the machine is now {other}") }),
             }
         };
-        self.client.write(self.doubting(request, Resend::Safe, "deploying"), effect).await
+        self.client.write(self.write_leading_to(request, Resend::Safe, "deploying"), effect).await
     }
 
     /// Powers the host off and gives it up.
     pub async fn release(&self, params: &ReleaseParams) -> Result<Machine> {
         let request = self.operation("release", params.form()).kind(Kind::Bmc);
         let agent_name = params.agent_name.as_deref().filter(|name| !name.is_empty());
-        let write = self.doubting(request, Resend::if_unique(agent_name.is_some()), "released");
+        let write =
+            self.write_leading_to(request, Resend::if_unique(agent_name.is_some()), "released");
         let effect = |client: Client| async move {
             let still_ours = match agent_name {
                 Some(name) => {
@@ -196,7 +198,7 @@ impl MachineWriter {
         self.transition(request, Resend::Never, "Testing", started).await
     }
 
-    /// From Deployed this is a release in disguise. Never sent twice: a second one leads to Ready.
+    /// MAAS releases a Deployed machine that is marked broken. Never sent twice: a second one leads to Ready.
     pub async fn mark_broken(&self, comment: &str) -> Result<Machine> {
         let request = self.operation("mark_broken", Form::new().put("comment", comment));
         self.transition(request, Resend::Never, "Broken", |now| now.status == Broken).await
@@ -236,7 +238,13 @@ impl MachineWriter {
         self.path().post(form).op(op)
     }
 
-    pub(super) fn doubting(&self, request: Request, resend: Resend, outcome: &str) -> Write {
+    /// `outcome` completes "machine ... may be", which is the message if the reply is lost.
+    pub(super) fn write_leading_to(
+        &self,
+        request: Request,
+        resend: Resend,
+        outcome: &str,
+    ) -> Write {
         Write { request, resend, doubt: format!("machine {} may be {outcome}", self.system_id) }
     }
 
@@ -251,6 +259,6 @@ impl MachineWriter {
         let effect = |client: Client| async move {
             Ok(Some(client.read(self.path().get()).await?).filter(reached))
         };
-        self.client.write(self.doubting(request, resend, outcome), effect).await
+        self.client.write(self.write_leading_to(request, resend, outcome), effect).await
     }
 }

@@ -138,9 +138,9 @@ pub struct MachineFilter {
     pub subnets: Vec<String>,
     pub vlans: Vec<String>,
     pub storage: Option<String>,
-    /// The id of a VLAN that one of its interfaces is on.
+    /// A VLAN that one of its interfaces is on.
     pub vlan: Option<VlanId>,
-    /// The id of a subnet that one of its interfaces is linked to.
+    /// A subnet that one of its interfaces is linked to.
     pub subnet: Option<SubnetId>,
 }
 

@@ -10,22 +10,22 @@ pub(crate) fn label(kind: &str, name: &Option<impl std::fmt::Display>) -> String
 }
 
 /// Whether MAAS holds the text that was sent, which its forms trim. True if none was sent.
-pub(crate) fn is(sent: &Option<String>, held: &str) -> bool {
+pub(crate) fn same_text(sent: &Option<String>, held: &str) -> bool {
     sent.as_ref().is_none_or(|sent| sent.trim() == held.trim())
 }
 
-/// Like [`is`], for a name that MAAS makes up if it is sent empty.
-pub(crate) fn has_name(sent: &Option<String>, held: &str) -> bool {
-    is(&sent.clone().filter(|name| !name.is_empty()), held)
+/// Like [`same_text`], for a name that MAAS makes up if it is sent empty.
+pub(crate) fn same_name(sent: &Option<String>, held: &str) -> bool {
+    same_text(&sent.clone().filter(|name| !name.is_empty()), held)
 }
 
-/// Like [`is`], whatever the spelling of the address.
+/// Like [`same_text`], whatever the spelling of the address.
 pub(crate) fn same_ip(sent: &Option<String>, held: &str) -> bool {
     let parse = |text: &str| text.trim().parse::<IpAddr>().ok();
     sent.as_ref().is_none_or(|sent| parse(sent).is_some_and(|sent| Some(sent) == parse(held)))
 }
 
-/// Like [`is`], whatever the spelling of the MAC.
+/// Like [`same_text`], whatever the spelling of the MAC.
 pub(crate) fn same_mac(sent: &Option<String>, held: &str) -> bool {
     sent.as_ref().is_none_or(|sent| wire_mac(sent) == wire_mac(held))
 }

@@ -1,4 +1,7 @@
 //! One file per endpoint: its reply, its parameters and its calls.
+//!
+//! A plain endpoint implements [`Collection`], as `static_routes.rs` does, and needs only its `mod`
+//! and `pub use` lines here.
 
 mod allocation;
 mod collection;
@@ -17,6 +20,7 @@ mod links;
 mod machine_summaries;
 mod machines;
 mod matching;
+mod name_params;
 mod pools;
 mod power;
 mod rack_controllers;
@@ -48,6 +52,7 @@ pub use lifecycle::*;
 pub use links::*;
 pub use machine_summaries::*;
 pub use machines::*;
+pub use name_params::*;
 pub use pools::*;
 pub use power::*;
 pub use rack_controllers::*;
@@ -69,7 +74,7 @@ mod prelude {
     pub(crate) use types::*;
 
     pub(crate) use super::collection::{Collection, Creation, Endpoint};
-    pub(crate) use super::matching::{has_name, is, label, same_ip, same_mac};
+    pub(crate) use super::matching::{label, same_ip, same_mac, same_name, same_text};
     pub(crate) use crate::decode::{lenient, nullable, number, object_or_null};
     pub(crate) use crate::retry::{Resend, Write};
     pub(crate) use crate::transport::{Form, Path};

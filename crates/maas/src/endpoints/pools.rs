@@ -35,6 +35,6 @@ impl Collection for Pool {
     }
 
     fn matches(&self, params: &PoolParams) -> bool {
-        has_name(&params.name, &self.name)
+        same_name(&params.name, &self.name)
     }
 }

@@ -196,7 +196,7 @@ impl MachineWriter {
 
     async fn switch(&self, op: &'static str, form: Form, state: PowerState) -> Result<()> {
         let request = self.operation(op, form).kind(Kind::Bmc);
-        let write = self.doubting(request, Resend::Never, &format!("powering {state}"));
+        let write = self.write_leading_to(request, Resend::Never, &format!("powering {state}"));
         let effect = |client: Client| async move {
             let now = client.machines().query_power_state(&self.system_id).await?;
             Ok((now == state).then_some(IgnoredAny))

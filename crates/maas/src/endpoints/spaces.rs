@@ -1,7 +1,7 @@
 //! `spaces/`. Lists leave out the stand-in space `undefined`.
 
-use super::Vlan;
 use super::prelude::*;
+use super::{NameParams, Vlan};
 
 database_ids! { SpaceId: "a space" }
 
@@ -11,19 +11,6 @@ pub struct Space {
     pub name: String,
     pub description: String,
     pub vlans: Vec<Vlan>,
-}
-
-/// The parameters of an object that has only a name and a description.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct NameParams {
-    pub name: Option<String>,
-    pub description: Option<String>,
-}
-
-impl NameParams {
-    pub(super) fn form(&self) -> Form {
-        Form::new().set("name", &self.name).set("description", &self.description)
-    }
 }
 
 pub type SpaceParams = NameParams;
@@ -47,6 +34,6 @@ impl Collection for Space {
     }
 
     fn matches(&self, params: &SpaceParams) -> bool {
-        has_name(&params.name, &self.name)
+        same_name(&params.name, &self.name)
     }
 }

@@ -30,7 +30,7 @@ impl Endpoint<'_, Zone> {
         let write = Write::creating(label("zone", &params.name), request, Resend::Safe);
         let candidates = |client: Client| async move {
             let mut zones = client.zones().list().await?;
-            zones.retain(|zone| is(&params.name, &zone.name));
+            zones.retain(|zone| same_text(&params.name, &zone.name));
             Ok(zones)
         };
         self.client.create(write, |zone| zone.id, candidates).await

@@ -15,7 +15,7 @@ use crate::{Client, Error, Result};
 /// how long the search for its effect may take.
 const GRACE: Duration = Duration::from_secs(20);
 
-/// Whether a write may be sent again when its effect is not found.
+/// Whether a write may be sent again when its reply is lost and its effect is not found.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Resend {
     /// A second copy changes nothing, or MAAS refuses it.

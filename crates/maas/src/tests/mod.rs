@@ -1,5 +1,6 @@
 //! The MAAS client, against scripted loopback servers, the recordings and the sandbox.
 
+mod capabilities;
 mod connection;
 mod files;
 mod mock;

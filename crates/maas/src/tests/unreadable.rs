@@ -1,50 +1,144 @@
 //! Replies with a field missing, or of another type.
 
+use std::fmt::Debug;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::mock::{Mock, Reply};
+use super::mock::{Mock, Reply, abc123};
 use super::recordings::whole;
+use crate::decode::{Unreadable, from_value};
 use crate::*;
 
-/// Each of `fields` must spoil the object when it is missing or misshapen, and each of `never_null`
-/// when it is null too.
-fn assert_needs<T: DeserializeOwned>(segment: &str, never_null: &str, fields: &str) {
-    let fault = |object: Value| decode::from_value::<T>(&object).err().map(|it| it.to_string());
-    assert_eq!(fault(whole(segment, json!({"unheard_of": [{}]}))), None);
-    for field in never_null.split_whitespace().chain(fields.split_whitespace()) {
-        let mut without = whole(segment, json!({}));
-        without.as_object_mut().unwrap().remove(field);
-        let mut odd = vec![json!({}), json!([[]])];
-        odd.extend(never_null.split_whitespace().any(|it| it == field).then_some(Value::Null));
-        let spoiled = odd.into_iter().map(|value| whole(segment, json!({field: value})));
-        for object in spoiled.chain([without]) {
-            let message = fault(object).unwrap_or_default();
-            assert!(message.contains(&format!("`{field}")), "{segment}.{field}: {message:?}");
+/// The names of a struct's fields, read from its `Debug` output.
+fn field_names(object: &impl Debug) -> Vec<String> {
+    let text = format!("{object:#?}");
+    let names = text.lines().filter_map(|line| Some(line.strip_prefix("    ")?.split_once(':')?.0));
+    names.filter(|name| !name.starts_with(' ')).map(str::to_owned).collect()
+}
+
+/// Every field of `T` must spoil `object` when it is misshapen, null or missing. The exceptions are
+/// listed, so that a new field is checked without a change here.
+fn assert_strict<T: DeserializeOwned + Debug>(
+    object: Value,
+    [nullable, optional, lenient]: [&str; 3],
+) {
+    let with = |field: &str, value: Option<Value>| {
+        let mut fields = object.as_object().unwrap().clone();
+        fields.remove(field);
+        fields.extend(value.map(|value| (field.to_owned(), value)));
+        from_value::<T>(&fields.into())
+    };
+    let fields = field_names(&with("unheard_of", Some(json!([{}]))).unwrap());
+    assert!(!fields.is_empty());
+    for field in fields {
+        let is_in = |list: &str| list.split_whitespace().any(|it| it == field);
+        for (value, is_accepted) in [
+            (Some(json!([[], []])), is_in(lenient)),
+            // Any object shows that a machine has a VM host.
+            (Some(json!({})), is_in(lenient) || field == "pod"),
+            (Some(Value::Null), is_in(lenient) || is_in(optional) || is_in(nullable)),
+            (None, is_in(lenient) || is_in(optional)),
+        ] {
+            let outcome = with(&field, value.clone()).map(drop);
+            let is_named =
+                matches!(&outcome, Err(Unreadable::Field(path)) if path.starts_with(&field));
+            let case = format!("{}.{field} = {value:?}: {outcome:?}", std::any::type_name::<T>());
+            assert!(if is_accepted { outcome.is_ok() } else { is_named }, "{case}");
         }
     }
 }
 
+fn recorded(segment: &str) -> Value {
+    whole(segment, json!({}))
+}
+
+/// The exceptions of a type whose only ones may be null.
+fn nullable(fields: &str) -> [&str; 3] {
+    [fields, "", ""]
+}
+
 #[test]
-fn what_decides_existence_or_safety_never_reads_as_empty() {
-    assert_needs::<Machine>(
-        "machines",
-        "status locked tag_names interface_set blockdevice_set raids volume_groups ip_addresses \
-         hostname zone pool domain power_state ephemeral_deploy default_gateways",
-        "owner power_type boot_interface boot_disk current_installation_result_id",
+fn no_field_of_a_node_reads_as_empty_unless_maas_may_leave_it_so() {
+    assert_strict::<Machine>(
+        recorded("machines"),
+        [
+            "architecture owner power_type hwe_kernel min_hwe_kernel pod boot_interface boot_disk \
+         current_commissioning_result_id current_installation_result_id",
+            "error_description enable_hw_sync is_dpu",
+            "status_message cpu_count memory",
+        ],
     );
-    assert_needs::<Interface>("interfaces", "type name links parents children", "vlan tags");
-    assert_needs::<Device>("devices", "interface_set", "owner");
-    assert_needs::<Fabric>("fabrics", "vlans", "");
-    assert_needs::<Vlan>("vlans", "vid dhcp_on", "relay_vlan");
-    assert_needs::<Subnet>("subnets", "cidr managed vlan", "");
-    assert_needs::<IpRange>("ipranges", "type start_ip end_ip subnet", "");
-    assert_needs::<IpAddress>("ipaddresses", "alloc_type created interface_set", "ip owner");
-    assert_needs::<DnsResource>("dnsresources", "ip_addresses resource_records", "");
-    assert_needs::<BlockDevice>("blockdevices", "type size tags partitions", "serial filesystem");
-    assert_needs::<Partition>("partition", "size tags", "filesystem");
-    assert_needs::<Raid>("raid", "devices spare_devices", "virtual_device");
-    assert_needs::<VolumeGroup>("volume-group", "devices logical_volumes", "");
+    assert_strict::<Gateway>(
+        json!({"gateway_ip": "192.0.2.1", "link_id": 1}),
+        nullable("gateway_ip link_id"),
+    );
+    assert_strict::<Interface>(
+        recorded("interfaces"),
+        ["mac_address vlan tags link_speed", "", "params"],
+    );
+    assert_strict::<Link>(json!({"id": 1, "mode": "auto"}), ["", "ip_address subnet", ""]);
+    assert_strict::<Device>(recorded("devices"), nullable("owner"));
+    assert_strict::<VmHostMachine>(json!({"system_id": "abc123"}), nullable("system_id"));
+    assert_strict::<Tag>(recorded("tags"), nullable("kernel_opts"));
+    assert_strict::<User>(json!({"username": "u", "is_superuser": true}), nullable(""));
+}
+
+#[test]
+fn no_field_of_a_network_reads_as_empty_unless_maas_may_leave_it_so() {
+    assert_strict::<Fabric>(recorded("fabrics"), nullable("class_type"));
+    assert_strict::<Vlan>(
+        recorded("vlans"),
+        nullable("name primary_rack secondary_rack relay_vlan"),
+    );
+    assert_strict::<Subnet>(
+        recorded("subnets"),
+        nullable("description gateway_ip dns_servers disabled_boot_architectures"),
+    );
+    assert_strict::<IpRange>(recorded("ipranges"), nullable("comment"));
+    assert_strict::<IpAddress>(recorded("ipaddresses"), nullable("ip subnet owner"));
+    assert_strict::<Domain>(recorded("domains"), nullable("ttl"));
+    assert_strict::<DnsResource>(recorded("dnsresources"), nullable("address_ttl"));
+}
+
+#[test]
+fn no_field_of_a_disk_reads_as_empty_unless_maas_may_leave_it_so() {
+    assert_strict::<BlockDevice>(
+        recorded("blockdevices"),
+        nullable("model serial id_path uuid filesystem"),
+    );
+    assert_strict::<Partition>(recorded("partition"), nullable("filesystem"));
+    let filesystem =
+        json!({"fstype": "ext4", "label": "", "mount_point": "/", "mount_options": ""});
+    assert_strict::<Filesystem>(filesystem, nullable("label mount_point mount_options"));
+    assert_strict::<Raid>(recorded("raid"), nullable("virtual_device"));
+    assert_strict::<VolumeGroup>(recorded("volume-group"), nullable(""));
+}
+
+#[test]
+fn values_that_a_later_maas_adds_pass_for_no_known_one() {
+    fn read<T: DeserializeOwned>(value: Value) -> T {
+        from_value(&value).unwrap()
+    }
+    for number in [-1, 23, 99] {
+        assert_eq!(read::<Status>(json!(number)), Status::Other(number));
+    }
+    assert_eq!(read::<InterfaceKind>(json!("tunnel")), InterfaceKind::Unknown);
+    assert_eq!(read::<LinkMode>(json!("slaac")), LinkMode::Unknown);
+    assert_eq!(read::<PowerState>(json!("asleep")), PowerState::Other);
+    assert_eq!(read::<BlockDeviceKind>(json!("iscsi")), BlockDeviceKind::Unknown);
+    assert_eq!(read::<RaidLevel>(json!("raid-50")), RaidLevel::Unknown);
+    assert_eq!(read::<AllocType>(json!(9)), AllocType::Other);
+    let kind: IpRangeKind = read(json!("delegated"));
+    assert_eq!((kind.to_string(), json!(kind)), ("delegated".into(), json!("delegated")));
+}
+
+#[tokio::test]
+async fn an_error_names_the_field_and_never_its_value() {
+    let spoiled = whole("machines", json!({"zone": {"id": "canary"}}));
+    let mock = Mock::replying([Reply::json(spoiled)]).await;
+    let error = mock.client().machines().find(&abc123()).await.unwrap_err().to_string();
+    assert!(error.contains("no usable `zone.id`") && !error.contains("canary"), "{error}");
 }
 
 #[tokio::test]

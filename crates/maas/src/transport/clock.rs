@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use tokio::time::Instant;
 
-/// A moment here, and what MAAS's clock showed by then.
+/// A moment on this computer's clock, and the time that MAAS's had reached by then.
 #[derive(Default)]
 pub struct Clock(Mutex<Option<(Instant, SystemTime)>>);
 

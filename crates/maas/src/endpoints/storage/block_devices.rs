@@ -59,7 +59,7 @@ pub(super) fn block_devices(system_id: &SystemId) -> Path {
 impl StorageWriter<'_> {
     pub async fn create_block_device(self, params: &BlockDeviceParams) -> Result<BlockDevice> {
         let (object, path) = (label("block device", &params.name), block_devices(self.system_id));
-        let is_it = |device: &BlockDevice| is(&params.name, &device.name);
+        let is_it = |device: &BlockDevice| same_text(&params.name, &device.name);
         self.create(object, path, params.form(), |device| device.id, is_it).await
     }
 

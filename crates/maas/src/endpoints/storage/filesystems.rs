@@ -23,7 +23,7 @@ pub enum Volume {
     Partition { device_id: BlockDeviceId, id: PartitionId },
 }
 
-/// What a block device and a partition have in common.
+/// What the replies for a block device and for a partition have in common.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct VolumeState {
     pub tags: Vec<String>,

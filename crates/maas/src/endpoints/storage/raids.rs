@@ -30,8 +30,8 @@ pub struct RaidParams {
 
 impl RaidParams {
     fn changes(&self, held: &Raid) -> Form {
-        let form =
-            Form::new().set("name", &self.name.as_ref().filter(|_| !is(&self.name, &held.name)));
+        let form = Form::new()
+            .set("name", &self.name.as_ref().filter(|_| !same_text(&self.name, &held.name)));
         let form = change_members(
             form,
             "block_devices",

@@ -27,8 +27,8 @@ pub struct VolumeGroupParams {
 
 impl VolumeGroupParams {
     fn changes(&self, held: &VolumeGroup) -> Form {
-        let form =
-            Form::new().set("name", &self.name.as_ref().filter(|_| !is(&self.name, &held.name)));
+        let form = Form::new()
+            .set("name", &self.name.as_ref().filter(|_| !same_text(&self.name, &held.name)));
         let form = change_members(
             form,
             "block_devices",
@@ -65,7 +65,7 @@ impl StorageWriter<'_> {
         let object = label("volume group", &params.name);
         let path = under(self.system_id, "volume-groups");
         // Only by name: MAAS puts a partition in place of a boot disk that is given whole.
-        let is_it = |group: &VolumeGroup| is(&params.name, &group.name);
+        let is_it = |group: &VolumeGroup| same_text(&params.name, &group.name);
         self.create(object, path, form, |group| group.id, is_it).await
     }
 
@@ -94,7 +94,7 @@ impl StorageWriter<'_> {
         let candidates = |client: Client| async move {
             let mut held: VolumeGroup = client.read(group(self.system_id, group_id).get()).await?;
             let name = params.name.as_ref().map(|name| format!("{}-{}", held.name, name.trim()));
-            held.logical_volumes.retain(|volume| is(&name, &volume.name));
+            held.logical_volumes.retain(|volume| same_text(&name, &volume.name));
             Ok(held.logical_volumes.iter().map(|volume| Mention { id: volume.id }).collect())
         };
         let write = Write::creating(object, request, Resend::Safe);
