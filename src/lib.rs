@@ -26,6 +26,7 @@ mod install;
 mod prelude;
 mod provider;
 mod resources;
+mod shared;
 
 pub use install::install;
 pub use plugin::{Launch, Type, schema, serve};

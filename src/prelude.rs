@@ -1,18 +1,16 @@
 //! What the file of a resource, data source, action or function usually needs.
 
 pub use crate::backend::Maas;
-pub use crate::resources::common::errors::{
+pub use crate::shared::errors::{
     STILL_IN_USE, bad_import_id, missing, refuse_clearing, still_there, warn_always_if_refused,
     warn_if_refused,
 };
-pub use crate::resources::common::names::{
+pub use crate::shared::names::{
     DeviceName, DomainName, InterfaceName, Label, SubnetName, Title, Word,
 };
-pub use crate::resources::common::spellings::{
-    AsAddress as _, AsNetwork as _, Cidr, Ip, Mac, Text,
-};
-pub use crate::resources::common::vlan_or_none::VlanOrNone;
-pub use crate::resources::common::{Everything, listed_or, references as to, things};
+pub use crate::shared::spellings::{AsAddress as _, AsNetwork as _, Cidr, Ip, Mac, Text};
+pub use crate::shared::vlan_or_none::VlanOrNone;
+pub use crate::shared::{Everything, listed_or, references as to, things};
 pub use fleet::Fleet;
 pub(crate) use maas as api;
 pub use maas::{

@@ -1,6 +1,5 @@
 //! The resources, grouped by subject.
 
-pub mod common;
 mod devices;
 mod dns;
 pub mod instance;
@@ -10,7 +9,7 @@ pub mod machines;
 mod network;
 pub mod recovery;
 pub mod released;
-mod storage;
+pub mod storage;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
     machines::register(registry);

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::common::things;
 use super::instance::Originals;
+use crate::shared::things;
 use maas::{IpRangeId, SystemId};
 use plugin::ownership::{Ledger, Relation, field, unreadable};
 use plugin::{Earlier, Result, Value};

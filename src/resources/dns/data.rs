@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use super::rdata;
-use crate::resources::common::spellings::{FreeText, zeros_hint};
+use crate::shared::spellings::{FreeText, zeros_hint};
 use plugin::model::{Attr, Spelling};
 use plugin::{ToValue, Type, Value};
 

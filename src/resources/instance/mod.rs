@@ -27,8 +27,8 @@ use params::{DeployParams, NetworkInterface, ReleaseParams};
 use stop::Stop;
 
 use crate::prelude::*;
-use crate::resources::common::names::{HOSTNAME, is_hostname};
 use crate::resources::machines::{label as describe, tags};
+use crate::shared::names::{HOSTNAME, is_hostname};
 use plugin::model::{Single, Spelled, Spelling};
 
 pub fn register(registry: &mut Registry) {

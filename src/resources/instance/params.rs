@@ -155,7 +155,7 @@ impl plugin::model::Spelling for SubnetReference {
         if text.bytes().all(|byte| byte.is_ascii_digit()) {
             return Ok(text.to_owned());
         }
-        crate::resources::common::spellings::Network::canonical(text)
+        crate::shared::spellings::Network::canonical(text)
     }
 }
 

@@ -5,7 +5,7 @@ use super::references::{Interface, Tag};
 use super::steps::{Steps, Wanted};
 use super::{cascades, displaced, name_length};
 use crate::prelude::*;
-use crate::resources::common::errors::still_there;
+use crate::shared::errors::still_there;
 use fleet::{EditKind, InterfaceEdit, MachineGuard};
 use plugin::model::Key;
 

@@ -2,7 +2,7 @@
 
 use super::references::Interface;
 use crate::prelude::*;
-use crate::resources::common::pins::{listed, pin};
+use crate::shared::pins::{listed, pin};
 use fleet::Hardware;
 use plugin::model::Key;
 

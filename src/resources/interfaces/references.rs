@@ -1,7 +1,7 @@
 //! References to the interfaces of a node, and the spellings that only interfaces have.
 
 use crate::prelude::*;
-pub use crate::resources::common::references::Interface;
+pub use crate::shared::references::Interface;
 use maas::parse_mac;
 use plugin::Object;
 use plugin::model::{Referent, Spelled, Spelling};

@@ -1,6 +1,6 @@
 //! Puts tags on one machine and takes them off, whatever their other members.
 
-use crate::resources::common::things;
+use crate::shared::things;
 use fleet::{Fleet, Result};
 use maas::{SystemId, TagParams};
 

@@ -8,7 +8,7 @@ use super::sizes::DiskSize;
 use super::steps::Step;
 use super::{access, pins, rules};
 use crate::prelude::*;
-use crate::resources::common::pins::pin;
+use crate::shared::pins::pin;
 use fleet::Hardware;
 use plugin::model::{Attr, Model as _};
 use plugin::{Object, ToValue, Value};

@@ -4,7 +4,7 @@ use super::layout::name_in_path;
 use super::planner::disk::Disk;
 use super::rules::Members;
 use crate::prelude::*;
-use crate::resources::common::pins::{listed, pin};
+use crate::shared::pins::{listed, pin};
 use fleet::{Hardware, KnownDisk};
 use plugin::model::Key;
 

@@ -1,7 +1,7 @@
 //! The kinds of text that only a machine has.
 
 use crate::prelude::*;
-use crate::resources::common::names::{HOSTNAME, is_hostname};
+use crate::shared::names::{HOSTNAME, is_hostname};
 use plugin::model::{Spelled, Spelling};
 
 /// A DNS label, or an FQDN.
