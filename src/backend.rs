@@ -45,11 +45,11 @@ impl Backend for Maas {
     }
 
     async fn leftovers(&self) -> Result<Vec<Diagnostic>> {
-        crate::resources::recovery::survey(self).await
+        crate::recovery::survey(self).await
     }
 
     async fn recover(&self) -> Result<Vec<Diagnostic>> {
-        crate::resources::recovery::recover(self).await
+        crate::recovery::recover(self).await
     }
 
     async fn resume_create(&self, arguments: &str) -> Result<bool> {
@@ -82,7 +82,7 @@ impl Backend for Maas {
     }
 
     fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
-        crate::resources::released::fill_ledger(earlier, ledger)
+        crate::released::fill_ledger(earlier, ledger)
     }
 
     async fn list_notes(&self, prefix: &str) -> Result<Vec<String>> {

@@ -25,6 +25,8 @@ mod install;
 
 mod prelude;
 mod provider;
+mod recovery;
+mod released;
 mod resources;
 mod shared;
 

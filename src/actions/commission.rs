@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use crate::prelude::*;
-use crate::resources::machines::{self, commissioning, label};
+use crate::shared::machines::{self, commissioning, label};
 use maas::Status;
 use plugin::Action;
 use plugin::model::{Span, Spelled};

@@ -1,6 +1,6 @@
 use crate::prelude::*;
-use crate::resources::machines::switch::{self, STOP_MODES};
-use crate::resources::machines::{self, bmc, label};
+use crate::shared::machines::switch::{self, STOP_MODES};
+use crate::shared::machines::{self, bmc, label};
 use maas::Status;
 use plugin::Action;
 use plugin::model::{Span, Spelled};

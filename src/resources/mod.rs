@@ -1,18 +1,21 @@
 //! The resources, grouped by subject.
 
 mod devices;
-mod dns;
+pub mod dns;
 pub mod instance;
 pub mod interfaces;
 pub mod inventory;
-pub mod machines;
-mod network;
-pub mod recovery;
-pub mod released;
+mod machine;
+mod machine_lock;
+pub mod network;
+mod power;
+
 pub mod storage;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
-    machines::register(registry);
+    registry.resource::<machine::Machine>().list::<machine::Machine>();
+    registry.resource::<machine_lock::Lock>();
+    registry.resource::<power::Power>();
     network::register(registry);
     storage::register(registry);
     devices::register(registry);

@@ -12,7 +12,7 @@ mod rivals;
 mod text;
 mod zone;
 
-pub(super) use next_address::NextAddress;
+pub use next_address::NextAddress;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
     registry.resource::<ip_address::IpAddress>();

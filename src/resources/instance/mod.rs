@@ -27,7 +27,7 @@ use params::{DeployParams, NetworkInterface, ReleaseParams};
 use stop::Stop;
 
 use crate::prelude::*;
-use crate::resources::machines::{label as describe, tags};
+use crate::shared::machines::{label as describe, tags};
 use crate::shared::names::{HOSTNAME, is_hostname};
 use plugin::model::{Single, Spelled, Spelling};
 

@@ -12,7 +12,7 @@ use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, erase, evidence, release, restore};
 use crate::prelude::*;
 use crate::resources::inventory::untagged;
-use crate::resources::machines::{self, last_events, tags};
+use crate::shared::machines::{self, last_events, tags};
 use fleet::MachineGuard;
 
 /// The least time that a failed create gets to give its machine back.

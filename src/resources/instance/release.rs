@@ -13,7 +13,7 @@ use super::ownership::{Ownership, RELEASING};
 use super::{Instance, describe, erase, restore};
 use crate::prelude::*;
 use crate::resources::inventory::untagged;
-use crate::resources::machines;
+use crate::shared::machines;
 use fleet::MachineGuard;
 use maas::Status::{self, *};
 

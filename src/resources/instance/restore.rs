@@ -6,7 +6,7 @@ use super::ownership::Ownership;
 use super::wiring::Wiring;
 use super::{Stop, describe};
 use crate::prelude::*;
-use crate::resources::machines;
+use crate::shared::machines;
 use fleet::MachineGuard;
 use maas::Status;
 

@@ -9,7 +9,7 @@ use super::node::{Host, Nic};
 use super::physical::Physical;
 use super::vlan::VlanInterface;
 use crate::prelude::*;
-use crate::resources::machines::listing::Selection;
+use crate::shared::machines::listing::Selection;
 
 /// Each interface that `is_wanted`, labelled with its import id.
 async fn nics(

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use crate::prelude::*;
 use crate::resources::interfaces::node::{Host, Nic};
 use crate::resources::interfaces::references;
-use crate::resources::machines;
+use crate::shared::machines;
 use fleet::{EditKind, MachineGuard};
 
 /// Tags on a network interface of a machine or a device, in any status.

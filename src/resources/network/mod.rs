@@ -17,7 +17,7 @@ mod subnet_ranges;
 mod vlan;
 mod vlan_dhcp;
 
-pub(super) use picks::Pick;
+pub use picks::Pick;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
     registry.resource::<dns_domain::DnsDomain>().list::<dns_domain::DnsDomain>();

@@ -9,7 +9,7 @@ use tokio::sync::Mutex;
 use super::layout::Layout;
 use super::steps::{Made, Step};
 use crate::prelude::*;
-use crate::resources::machines;
+use crate::shared::machines;
 use fleet::MachineGuard;
 use maas::parse_mac;
 use plugin::Object;

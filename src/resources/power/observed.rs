@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::{Power, settings, state};
 use crate::prelude::*;
-use crate::resources::machines::bmc::{self, Bmc};
-use crate::resources::machines::plan_closing;
+use crate::shared::machines::bmc::{self, Bmc};
+use crate::shared::machines::plan_closing;
 
 /// In private state, since a refresh gets no configuration: whether `parameters_wo` gives the
 /// address, and whether it gives the user.

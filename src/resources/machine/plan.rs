@@ -3,7 +3,7 @@
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
 use crate::resources::interfaces::node::window_warning;
-use crate::resources::machines::{commissioning, require_unlocked};
+use crate::shared::machines::{commissioning, require_unlocked};
 use fleet::EditKind;
 use plugin::Value;
 use plugin::model::Attr as _;

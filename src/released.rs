@@ -10,7 +10,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::instance::Originals;
+use crate::resources::instance::Originals;
 use crate::shared::things;
 use maas::{IpRangeId, SystemId};
 use plugin::ownership::{Ledger, Relation, field, unreadable};

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::store::require_own_bmc;
 use super::{Bmc, MANUAL};
 use crate::prelude::*;
-use crate::resources::machines::require_unlocked;
+use crate::shared::machines::require_unlocked;
 use fleet::{MachineGuard, Record, SavedPower, Topic, Work, label};
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -2,8 +2,8 @@
 
 use super::Power;
 use crate::prelude::*;
-use crate::resources::machines::switch;
-use crate::resources::machines::{bmc, commissioning, guard, label, require_unlocked};
+use crate::shared::machines::switch;
+use crate::shared::machines::{bmc, commissioning, guard, label, require_unlocked};
 use maas::Status::{self, *};
 
 /// Whether a machine of this status can be switched to `wanted`.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{ObservedPower, Power};
 use crate::prelude::*;
-use crate::resources::machines::bmc::{self, Bmc, MANUAL, Trial, UNDO_TIME, Unanswered, Unstored};
-use crate::resources::machines::{commissioning, label, tags};
+use crate::shared::machines::bmc::{self, Bmc, MANUAL, Trial, UNDO_TIME, Unanswered, Unstored};
+use crate::shared::machines::{commissioning, label, tags};
 use fleet::MachineGuard;
 use maas::Status;
 

@@ -9,15 +9,17 @@ mod spellings;
 mod write;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use self::observed::Disk;
 pub use self::observed::ObservedMachine;
 use self::spellings::{Architecture, Hostname, JsonObject, TagName};
-use super::bmc::POWER_TYPES;
-use super::{commissioning, guard, label, plan_closing, require_unlocked};
 use crate::prelude::*;
 use crate::resources::interfaces::TakenOver;
 use crate::resources::inventory::untagged;
+use crate::shared::machines::bmc::POWER_TYPES;
+use crate::shared::machines::listing::Selection;
+use crate::shared::machines::{commissioning, guard, label, plan_closing, require_unlocked};
 use maas::Status;
 use plugin::model::Spelled;
 
@@ -278,7 +280,7 @@ impl Lifecycle<Maas> for Machine {
         let id = prior.id.get()?;
         for name in prior.tag_names() {
             if cx.owns(&things::machine_tag(&name, &id)) {
-                super::tags::remove(cx, &id, &name).await?;
+                crate::shared::machines::tags::remove(cx, &id, &name).await?;
                 untagged(cx, &name, std::slice::from_ref(&id)).await?;
             }
         }
@@ -287,7 +289,10 @@ impl Lifecycle<Maas> for Machine {
 
     fn needs(&self) -> Vec<String> {
         let id = self.id.get().unwrap_or_default();
-        let tags = self.tag_names().into_iter().flat_map(|name| super::tags::things_of(&name, &id));
+        let tags = self
+            .tag_names()
+            .into_iter()
+            .flat_map(|name| crate::shared::machines::tags::things_of(&name, &id));
         self.macs().iter().map(things::nic).chain(tags).collect()
     }
 
@@ -302,5 +307,17 @@ impl Lifecycle<Maas> for Machine {
         if let Some(parameters) = state.get_mut("power_parameters").filter(|it| it.is_object()) {
             *parameters = parameters.to_string().into();
         }
+    }
+}
+
+impl Listed<Maas> for Machine {
+    type Filter = Selection;
+
+    async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, ObservedMachine)>> {
+        let listed = |machine: Arc<api::Machine>| {
+            let is_open = cx.windows().is_left_open(&machine);
+            (machine.hostname.clone(), ObservedMachine::bare(machine, is_open))
+        };
+        Ok(selection.machines(cx).await?.into_iter().map(listed).collect())
     }
 }

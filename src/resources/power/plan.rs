@@ -2,9 +2,9 @@
 
 use super::{Power, state};
 use crate::prelude::*;
-use crate::resources::machines::bmc::Bmc;
-use crate::resources::machines::switch;
-use crate::resources::machines::{bmc, commissioning, label, planned_machine, require_unlocked};
+use crate::shared::machines::bmc::Bmc;
+use crate::shared::machines::switch;
+use crate::shared::machines::{bmc, commissioning, label, planned_machine, require_unlocked};
 use maas::Status;
 use plugin::Value;
 use plugin::model::Key;

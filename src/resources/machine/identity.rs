@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::Machine;
 use crate::prelude::*;
-use crate::resources::machines::bmc::{self, Bmc};
-use crate::resources::machines::label;
+use crate::shared::machines::bmc::{self, Bmc};
+use crate::shared::machines::label;
 use plugin::model::{Attr as _, Key};
 
 /// The engine's attribute, which the model does not have.

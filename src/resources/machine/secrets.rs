@@ -3,7 +3,7 @@
 use super::spellings::AsParameters as _;
 use super::{COMMISSIONING_OWED, Machine, observed};
 use crate::prelude::*;
-use crate::resources::machines::bmc::{self, Bmc};
+use crate::shared::machines::bmc::{self, Bmc};
 use plugin::model::Key;
 
 /// The engine's attribute for work that is left. Nothing depends on it, so it can be unknown.

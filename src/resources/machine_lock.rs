@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
-use super::{guard, label, named, planned_machine};
 use crate::prelude::*;
+use crate::shared::machines::{guard, label, named, planned_machine};
 use maas::Status;
 
 /// Locks a Deployed machine, so that MAAS refuses to release, switch, change or delete it.

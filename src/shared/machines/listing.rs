@@ -1,10 +1,9 @@
-//! Lists machines for `terraform query`, and selects those whose interfaces are listed.
+//! Selects the machines that `terraform query` lists, or whose parts it lists.
 
 use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use super::machine::{Machine, ObservedMachine};
 use crate::prelude::*;
 
 /// Lists what is on the machines that pass every filter. Without a filter, that is the whole fleet.
@@ -62,17 +61,5 @@ impl Selection {
         machines.sort_by(|one, other| one.hostname.cmp(&other.hostname));
         answers.push((filter, machines.clone()));
         Ok(machines)
-    }
-}
-
-impl Listed<Maas> for Machine {
-    type Filter = Selection;
-
-    async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, ObservedMachine)>> {
-        let listed = |machine: Arc<api::Machine>| {
-            let is_open = cx.windows().is_left_open(&machine);
-            (machine.hostname.clone(), ObservedMachine::bare(machine, is_open))
-        };
-        Ok(selection.machines(cx).await?.into_iter().map(listed).collect())
     }
 }

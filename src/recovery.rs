@@ -2,11 +2,11 @@
 //!
 //! A machine, a range or an address goes to the create that asks for it again.
 
-use super::dns::NextAddress;
-use super::instance;
-use super::machines::bmc::Trial;
-use super::network::Pick;
 use crate::prelude::*;
+use crate::resources::dns::NextAddress;
+use crate::resources::instance;
+use crate::resources::network::Pick;
+use crate::shared::machines::bmc::Trial;
 
 /// Warnings. It waits for no run, and writes nothing.
 pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {

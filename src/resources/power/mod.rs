@@ -9,10 +9,10 @@ use std::collections::BTreeMap;
 
 use self::observed::ObservedPower;
 use self::settings::Occasion;
-use super::bmc::{self, Bmc, POWER_TYPES};
-use super::switch::STOP_MODES;
-use super::{commissioning, guard, label, named};
 use crate::prelude::*;
+use crate::shared::machines::bmc::{self, Bmc, POWER_TYPES};
+use crate::shared::machines::switch::STOP_MODES;
+use crate::shared::machines::{commissioning, guard, label, named};
 
 /// How MAAS reaches a machine's BMC, and whether the machine is on.
 ///
