@@ -1,5 +1,5 @@
 use super::prelude::*;
-use crate::resources::interfaces::references;
+use crate::shared::interfaces::references;
 
 /// Looks up a machine's physical network interface.
 #[derive(Model)]

@@ -1,6 +1,7 @@
 //! What the types share: names, spellings, references and the wording of errors.
 
 pub mod errors;
+pub mod interfaces;
 pub mod machines;
 pub mod names;
 pub mod pins;

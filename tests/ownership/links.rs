@@ -61,6 +61,41 @@ fn the_link_from_commissioning_outlives_every_change_of_mode() {
 }
 
 #[test]
+fn a_link_that_a_resource_keeps_is_not_displaced() {
+    let maas = seeded(1);
+    let other = maas.api.post("fabrics/", &[("name", "other")])["vlans"][0]["id"].clone();
+    let mac = maas.api.get(&path_of(&maas, "interfaces", "eth1"))["mac_address"].clone();
+    let bond = |rest: &str| format!("name = 'bond0'; parents = ['eth1', 'eth2']; {rest}");
+    let unknown = "resource \"terraform_data\" \"mtu\" {\ninput = 9000\n}\n";
+    for mode in ["AUTO", "DHCP", "LINK_UP"] {
+        let link = format!("network_interface = 'eth1'; mode = '{mode}'; {SUBNET}");
+        let link = on_node("interface_link", "l", &link);
+        let workspace = applied(&maas, &link);
+        for edit in [
+            on_node("interface_bond", "e", &bond("depends_on = [maas_interface_link.l]")),
+            on_node("interface_bond", "e", &bond("mtu = terraform_data.mtu.output")) + unknown,
+            on_node("interface_bridge", "e", "parent = 'eth1'"),
+            on_node("interface_physical", "e", &format!("mac_address = {mac}; vlan = {other}")),
+        ] {
+            let run = maas.without_writes(|| workspace.config(&(link.clone() + &edit)).apply());
+            run.assert_errors(&[("", "a maas_interface_link manages")]);
+        }
+        workspace.config(&link).destroy().assert_ok();
+    }
+
+    // A link that the same apply makes counts too, and one that it destroys does not.
+    let link = on_node("interface_link", "l", &format!("network_interface = 'eth1'; {SUBNET}"));
+    let after_link = on_node("interface_bond", "e", &bond("depends_on = [maas_interface_link.l]"));
+    let workspace = Workspace::new(&maas);
+    workspace
+        .config(&(link + &after_link))
+        .apply()
+        .assert_errors(&[("", "a maas_interface_link manages")]);
+    assert_eq!(links_of(&maas, "eth1"), ["auto"]);
+    workspace.config(&on_node("interface_bond", "e", &bond("mtu = 9000"))).apply().assert_ok();
+}
+
+#[test]
 fn a_bond_is_not_replaced_from_under_a_link_that_stays() {
     let maas = seeded(1);
     let link = format!("network_interface = maas_interface_bond.b.name; mode = 'DHCP'; {SUBNET}");

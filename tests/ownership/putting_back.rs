@@ -47,6 +47,18 @@ fn a_nic_gets_its_vlan_its_mtu_and_its_link_back() {
 }
 
 #[test]
+fn a_member_that_leaves_a_bond_does_not_follow_it_to_another_vlan() {
+    let maas = seeded(1);
+    let other = maas.api.post("fabrics/", &[("name", "other")])["vlans"][0]["id"].clone();
+    let vlan_of = |name| maas.api.get(&path_of(&maas, "interfaces", name))["vlan"]["id"].clone();
+    let bond = |rest: &str| on_node("interface_bond", "b", &format!("name = 'bond0'; {rest}"));
+    let (before, workspace) =
+        (vlan_of("eth1"), applied(&maas, &bond("parents = ['eth1', 'eth2']")));
+    workspace.config(&bond(&format!("parents = ['eth2']; vlan = {other}"))).apply().assert_ok();
+    assert_eq!([vlan_of("eth1"), vlan_of("eth2")], [before, other]);
+}
+
+#[test]
 fn a_found_tag_that_the_list_dropped_comes_back() {
     let maas = seeded(1);
     let path = path_of(&maas, "interfaces", "eth1");

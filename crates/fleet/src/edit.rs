@@ -1,26 +1,17 @@
-//! Edits of interfaces: direct where MAAS allows them, and in a shared window on a running host.
+//! Gives an edit of interfaces its turn at a node, and a shared window if the host is running.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use crate::error::label;
 use crate::window::{self, OpenWindow};
-use crate::{Error, Fleet, MachineGuard, Node, Refusal, Result};
-use maas::{Interface, Machine, Status, SystemId};
+use crate::{EditKind, Error, Fleet, MachineGuard, Node, Refusal, Result};
+use maas::{Machine, Status, SystemId};
 
 /// How long an edit may take once it has begun to write.
 const EDIT_TIME: Duration = Duration::from_secs(120);
 
-/// What an edit asks of a Deployed machine.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum EditKind {
-    /// Only names, MACs, link state and speeds, which MAAS takes on a Deployed machine.
-    Direct,
-    NeedsWindow,
-}
-
 /// One resource's turn at the interfaces of a machine or a device.
-pub struct InterfaceEdit {
+pub(crate) struct InterfaceEdit {
     guard: MachineGuard,
     is_device: bool,
     window: Option<OpenWindow>,
@@ -33,19 +24,6 @@ pub struct Windows<'a> {
 }
 
 impl Windows<'_> {
-    /// Runs `edit` under the node's lock. If a window is open by then, this returns only once it is
-    /// closed, whatever the deadline, and succeeds only if closing does.
-    pub async fn edit_interfaces<T, E: From<Error>>(
-        self,
-        node: &Node,
-        edit: impl AsyncFnOnce(&mut InterfaceEdit) -> Result<T, E>,
-    ) -> Result<T, E> {
-        let mut turn = self.begin_edit(node).await?;
-        let outcome = edit(&mut turn).await;
-        turn.finish(outcome.is_ok()).await?;
-        outcome
-    }
-
     /// Whether an edit would open a window, or why it would be refused. Writes nothing.
     pub async fn is_needed(self, system_id: &SystemId, kind: EditKind) -> Result<bool> {
         match self.fleet.machines().head(&self.fleet.machines().slot(system_id)).await? {
@@ -87,7 +65,8 @@ impl Windows<'_> {
         std::mem::take(&mut self.fleet.machines().slot(system_id).state().notices)
     }
 
-    async fn begin_edit(self, node: &Node) -> Result<InterfaceEdit> {
+    /// Takes the node's lock, and joins this process's window on it if one is open.
+    pub(crate) async fn begin_edit(self, node: &Node) -> Result<InterfaceEdit> {
         let slot = self.fleet.machines().slot(&node.system_id);
         let guard = self.fleet.locks().hold(&slot).await?;
         if self.is_left_open_on_node(node).await? {
@@ -128,21 +107,15 @@ impl Windows<'_> {
 }
 
 impl InterfaceEdit {
-    /// The interfaces as they are now.
-    pub async fn interfaces(&self) -> Result<Vec<Interface>> {
-        self.guard.interfaces().await
+    pub fn guard(&self) -> &MachineGuard {
+        &self.guard
     }
 
-    /// The whole machine as it is now, which costs five times as much.
-    pub async fn machine(&self) -> Result<Arc<Machine>> {
-        self.guard.machine().await
-    }
-
-    /// Makes the machine take writes of this reach, opening a window if it must. Call it only when
+    /// Makes the machine take writes of this kind, opening a window if it must. Call it only when
     /// there is something to write. Opening may wait for another run, which may edit meanwhile.
     ///
     /// From here on the edit is not interrupted: a few short calls are better finished than cut.
-    pub async fn open(&mut self, kind: EditKind) -> Result<&MachineGuard> {
+    pub async fn open(&mut self, kind: EditKind) -> Result<()> {
         if !self.is_device && self.window.is_none() && self.may_need_window(kind).await {
             self.window = window::open(&self.guard.access, kind).await?;
         }
@@ -150,17 +123,16 @@ impl InterfaceEdit {
             return Err(maas::Error::Cancelled.into());
         }
         self.guard.detach(EDIT_TIME);
-        Ok(&self.guard)
+        Ok(())
     }
 
-    /// Like [`open`](Self::open), for an edit that is about to create `object`. If the run dies,
-    /// the next one is told so by [`Fleet::take_orphan`].
-    pub async fn open_to_create(&mut self, object: &str) -> Result<&MachineGuard> {
-        self.open(EditKind::NeedsWindow).await?;
-        if let Some(window) = &self.window {
-            window.record_creating(&self.guard.access.fleet, object).await?;
+    /// Records in the open window, if there is one, that `object` is about to be created. If the run
+    /// dies, [`Windows::take_orphan`] tells the next one.
+    pub async fn record_creating(&self, object: &str) -> Result<()> {
+        match &self.window {
+            Some(window) => window.record_creating(&self.guard.access.fleet, object).await,
+            None => Ok(()),
         }
-        Ok(&self.guard)
     }
 
     /// An earlier read is enough to go ahead without a window, since MAAS checks the status again.
@@ -175,7 +147,8 @@ impl InterfaceEdit {
         }
     }
 
-    async fn finish(self, succeeded: bool) -> Result<()> {
+    /// Gives up the lock. If a window is open, waits until it is closed, whatever the deadline.
+    pub async fn finish(self, succeeded: bool) -> Result<()> {
         let Self { guard, window, .. } = self;
         let Some(window) = window else {
             if !succeeded {

@@ -9,7 +9,10 @@ use tokio::time::Instant;
 
 use crate::reads::slot::Slot;
 use crate::{Error, Fleet, Result, window};
-use maas::{Interface, Machine, MachineParams, MachineWriter, PowerParameters, Status, SystemId};
+use maas::{
+    Interface, InterfaceWriter, Machine, MachineParams, MachineWriter, PowerParameters, Status,
+    SystemId, WriteKey,
+};
 
 /// Terraform plans a change again just before it applies it. What was read for that, after the last
 /// write, is not worth reading twice.
@@ -34,6 +37,15 @@ pub struct Writing<'a> {
     writer: MachineWriter,
     slot: &'a Slot,
     only_interfaces: bool,
+}
+
+/// A [`Writing`] with the key that its interfaces need.
+pub(crate) struct InterfaceWriting<'a>(Writing<'a>, &'a WriteKey);
+
+impl InterfaceWriting<'_> {
+    pub fn interfaces(&self) -> InterfaceWriter<'_> {
+        self.0.interfaces(self.1)
+    }
 }
 
 /// Gives the right to write to a machine.
@@ -121,11 +133,11 @@ impl MachineGuard {
         self.access.writer()
     }
 
-    /// A writer for interfaces only, which spares the machine's status from being read again.
-    pub fn interface_writer(&self) -> Writing<'_> {
+    /// For the executor in `interfaces` alone. It spares the machine's status from being read again.
+    pub(crate) fn interface_writer(&self) -> InterfaceWriting<'_> {
         let mut writing = self.access.writer();
         writing.only_interfaces = true;
-        writing
+        InterfaceWriting(writing, &self.access.fleet.shared.key)
     }
 
     /// Goes on with a new deadline and without the cancellation, to undo what was done so far.

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::reads::{lookup, machines, network, outdated, poller, prefetch, slot, tenancy};
-use crate::{Error, Result, Topic, allocations, dns, power, recovery, window};
+use crate::{Error, Result, Topic, allocations, dns, interfaces, power, recovery, window};
 
 /// The longest that a batch may take before its members ask by themselves.
 const BATCH_TIME: Duration = Duration::from_secs(120);
@@ -57,6 +57,7 @@ pub(crate) struct Shared {
     pub(crate) poller: poller::Waiters,
     pub(crate) open_windows: Arc<Semaphore>,
     pub(crate) handovers: dns::Handovers,
+    pub(crate) link_claims: interfaces::Claims,
     pub(crate) allocations: allocations::State,
     pub(crate) tenancies: tenancy::Noted,
     pub(crate) writes: Arc<outdated::Writes>,
@@ -78,6 +79,7 @@ impl Fleet {
             poller: poller::Waiters::default(),
             open_windows: Arc::new(Semaphore::new(window::MAX_OPEN)),
             handovers: dns::Handovers::default(),
+            link_claims: interfaces::Claims::default(),
             allocations: allocations::State::default(),
             tenancies: tenancy::Noted::default(),
             writes: outdated::Writes::watch(&client),

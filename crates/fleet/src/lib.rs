@@ -22,7 +22,7 @@ mod edit;
 mod error;
 mod guard;
 mod handle;
-mod links;
+mod interfaces;
 mod power;
 mod reads;
 mod recovery;
@@ -33,10 +33,15 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use allocations::Allocations;
 pub use dns::Dns;
-pub use edit::{EditKind, InterfaceEdit, Windows};
+pub use edit::Windows;
 pub use error::{Error, Refusal, Result, label, only};
 pub use guard::{Locks, MachineGuard};
 pub use handle::{Fleet, Settings};
+pub use interfaces::{
+    Ask, Failure, Interfaces, Observed, Outcome, Progress, Request, Watch, add_subnet, add_vlan,
+    fields_of,
+};
+pub use layout::network::EditKind;
 pub use power::Power;
 pub use reads::hardware::{Hardware, KnownDisk};
 pub use reads::lookup::{Lookup, may_be_id};

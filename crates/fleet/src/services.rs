@@ -3,8 +3,8 @@
 use maas::Capabilities;
 
 use crate::{
-    Allocations, Dns, Fleet, Locks, Lookup, Machines, Network, Poller, Power, Prefetch, Recovery,
-    Tenancies, Windows,
+    Allocations, Dns, Fleet, Interfaces, Locks, Lookup, Machines, Network, Poller, Power, Prefetch,
+    Recovery, Tenancies, Windows,
 };
 
 impl Fleet {
@@ -18,6 +18,10 @@ impl Fleet {
 
     pub fn dns(&self) -> Dns<'_> {
         Dns { fleet: self }
+    }
+
+    pub fn interfaces(&self) -> Interfaces<'_> {
+        Interfaces { fleet: self }
     }
 
     pub fn locks(&self) -> Locks<'_> {

@@ -273,10 +273,7 @@ impl Work<'_> {
             }
         }
         self.save().await?;
-        for (nic, given) in changes {
-            given.apply(self.cx, guard, &machine, nic).await?;
-        }
-        Ok(())
+        wiring::apply(guard, &machine, &changes).await
     }
 
     fn advance(&mut self, machine: Arc<api::Machine>) {

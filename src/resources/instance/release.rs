@@ -85,7 +85,7 @@ pub async fn give_back(
         true
     };
     // Links are left only if somebody else released it, or it could not be marked broken.
-    if is_there { restore::unwire(cx, fleet, &guard, holding).await } else { Ok(()) }
+    if is_there { restore::unwire(cx, &guard, holding).await } else { Ok(()) }
 }
 
 fn may_release(holding: &AllocatedMachine) -> bool {
@@ -171,7 +171,7 @@ impl Giving<'_> {
         }
         let AllocatedMachine { machine, originals, .. } = &*self.holding;
         if matches!(machine.status, Allocated | Broken) && restore::is_wired(originals, machine) {
-            restore::unwire(self.cx, fleet, guard, self.holding).await?;
+            restore::unwire(self.cx, guard, self.holding).await?;
             if !self.confirm().await? {
                 return Ok(false);
             }

@@ -3,7 +3,7 @@
 use super::allocated::AllocatedMachine;
 use super::originals::{Originals, Swap};
 use super::ownership::Ownership;
-use super::wiring::Wiring;
+use super::wiring::{self, Wiring};
 use super::{Stop, describe};
 use crate::prelude::*;
 use crate::shared::machines;
@@ -63,17 +63,12 @@ pub fn is_wired(originals: &Originals, machine: &api::Machine) -> bool {
 }
 
 /// Puts the links back. It is an error only if an address of the instance's stays on the machine.
-pub async fn unwire(
-    cx: &Context,
-    fleet: &Fleet,
-    guard: &MachineGuard,
-    holding: &AllocatedMachine,
-) -> Result<()> {
+pub async fn unwire(cx: &Context, guard: &MachineGuard, holding: &AllocatedMachine) -> Result<()> {
     let AllocatedMachine { machine, originals, .. } = holding;
     if !is_wired(originals, machine) {
         return Ok(());
     }
-    let outcome = relink(fleet, guard, holding).await;
+    let outcome = relink(guard, holding).await;
     if let Err(Stop::Failed(why)) = &outcome {
         let now = guard.machine().await?;
         let left = changed(originals, &now).flat_map(|(_, now, swap)| now.given_addresses(swap));
@@ -86,11 +81,7 @@ pub async fn unwire(
     lenient(cx, &describe(machine), outcome)
 }
 
-async fn relink(
-    fleet: &Fleet,
-    guard: &MachineGuard,
-    holding: &AllocatedMachine,
-) -> Result<(), Stop> {
+async fn relink(guard: &MachineGuard, holding: &AllocatedMachine) -> Result<(), Stop> {
     let AllocatedMachine { machine, originals, ownership, .. } = holding;
     let is_idle = match machine.status {
         Status::Ready | Status::New | Status::Broken => true,
@@ -101,20 +92,25 @@ async fn relink(
         let detail = format!("Its status is {} by now.", machine.status);
         return Err(Diagnostic::error("Its links cannot be changed", detail).into());
     }
+    let (mut without_ours, mut earlier) = (Vec::new(), Vec::new());
+    for (nic, now, swap) in changed(originals, machine) {
+        let undone = now.undone(swap);
+        let shared = now.shared_with(&undone);
+        earlier.extend((undone != shared).then_some((nic, undone)));
+        without_ours.extend((shared != now).then_some((nic, shared)));
+    }
+    // Separate requests, so that an earlier link which cannot come back holds nothing else up.
     let mut refusal = None;
-    for (nic, now, swap) in Vec::from_iter(changed(originals, machine)) {
-        match now.undone(swap).apply(fleet, guard, machine, nic).await {
+    for wirings in std::iter::once(&without_ours[..]).chain(earlier.chunks(1)) {
+        match wiring::apply(guard, machine, wirings).await {
             Err(failed @ Stop::Failed(_)) => refusal = refusal.or(Some(failed)),
             outcome => outcome?,
         }
     }
-    let links = machine.interface_set.iter().flat_map(|nic| &nic.links);
-    for link in Vec::from_iter(links) {
-        if let Some(nic) = originals.gateways.get(&link.id)
-            && !machine.gateway_links().contains(&link.id)
-        {
-            guard.interface_writer().interfaces().set_default_gateway(*nic, link.id).await?;
-        }
+    let mut lost = Vec::from_iter(originals.gateways.keys().copied());
+    lost.retain(|link| !machine.gateway_links().contains(link));
+    if !lost.is_empty() {
+        wiring::choose_gateways(guard, &lost).await?;
     }
     refusal.map_or(Ok(()), Err)
 }

@@ -1,4 +1,4 @@
-//! The VLAN and links of one interface, and how to get from one wiring to another.
+//! The VLAN and links of one interface, as an instance finds them, wants them and puts them back.
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -9,8 +9,9 @@ use super::describe;
 use super::originals::Swap;
 use super::params::NetworkInterface;
 use crate::prelude::*;
-use crate::resources::interfaces::cascades;
-use fleet::MachineGuard;
+use crate::shared::interfaces::{explain, master};
+use fleet::{Failure, MachineGuard, Observed, Request};
+use layout::network::{Parts, Wanted, WantedLink};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Wiring {
@@ -83,59 +84,72 @@ impl Wiring {
         self.links.iter().any(|it| Wire { gateway: wire.gateway, ..it.clone() } == *wire)
     }
 
-    /// Gives `nic` this wiring, and keeps the links that it has already.
-    pub async fn apply(
-        &self,
-        cx: &Fleet,
-        guard: &MachineGuard,
-        machine: &api::Machine,
-        nic: &api::Interface,
-    ) -> Result<(), super::Stop> {
-        let moves = nic.vlan_id() != self.vlan;
-        let mut missing = self.links.clone();
-        for (wire, link) in wires(machine, nic) {
-            match missing.iter().position(|wanted| !moves && *wanted == wire) {
-                Some(index) => drop(missing.remove(index)),
-                None => drop(guard.remove_link(nic.id, link).await?),
-            }
-        }
-        if moves {
-            move_to(cx, guard, nic, self.vlan).await?;
-        }
-        for Wire { mode, subnet, address, gateway } in missing {
-            let (mode, default_gateway) = (Some(mode), gateway.then_some(true));
-            let params = api::LinkParams { mode, subnet, ip_address: address, default_gateway };
-            guard.add_link(nic.id, &params).await?;
-        }
-        Ok(())
+    /// This wiring with only the links that `other` has too.
+    pub fn shared_with(&self, other: &Self) -> Self {
+        let links = self.links.iter().filter(|wire| other.has(wire));
+        Self { vlan: self.vlan, links: links.cloned().collect() }
     }
 }
 
-/// Moves an interface without links to a VLAN, or with 0 disconnects it, and keeps its old fabric.
-async fn move_to(
-    fleet: &Fleet,
+/// Gives each of the machine's interfaces its wiring. Links that are right already stay.
+pub async fn apply(
     guard: &MachineGuard,
-    nic: &api::Interface,
-    vlan: Option<VlanId>,
+    machine: &api::Machine,
+    wirings: &[(&api::Interface, Wiring)],
 ) -> Result<(), super::Stop> {
-    let all = guard.interfaces().await?;
-    let follows = |one: &&api::Interface| one.id == nic.id || nic.parents.contains(&one.name);
-    let moved = Vec::from_iter(all.iter().filter(follows).map(|one| one.id));
-    let abandoned = cascades::abandoned(fleet, &all, &moved, vlan).await?;
-    cascades::hold_fabrics(guard, &abandoned).await?;
-    let params = api::InterfaceParams { vlan: Some(vlan), ..Default::default() };
-    let outcome = guard.interface_writer().interfaces().update(nic.id, &params).await;
-    if !abandoned.is_empty() || all.iter().any(cascades::is_placeholder) {
-        for placeholder in guard.interfaces().await?.into_iter().filter(cascades::is_placeholder) {
-            guard.interface_writer().interfaces().delete(placeholder.id).await?;
-        }
+    if wirings.is_empty() {
+        return Ok(());
     }
-    Ok(outcome.map(drop)?)
+    let ask = |now: &Observed| {
+        let mut wanted = Wanted::default();
+        let mut owned = Parts { unlinks_first: true, ..Parts::default() };
+        for (nic, wiring) in wirings {
+            let held = wires(machine, nic);
+            // Saying anything about a gateway costs a read, so it is said only where one is involved.
+            let has_gateway = held.iter().any(|(wire, _)| wire.gateway);
+            let links = wiring.links.iter().map(|wire| WantedLink {
+                mode: wire.mode,
+                subnet: wire.subnet,
+                address: wire.address.as_ref().and_then(|address| address.parse().ok()),
+                is_gateway: (wire.gateway || has_gateway).then_some(wire.gateway),
+            });
+            wanted.entry(still_there(now.layout.get(nic.id))?, |it| {
+                (it.fields.vlan, it.links) = (Some(wiring.vlan), links.collect());
+            });
+            owned.links.extend(held.iter().map(|(_, link)| link.id));
+        }
+        Ok(Request::parts(wanted, owned))
+    };
+    guard.reconcile(&ask, &mut |_| ()).await.map(drop).map_err(stop)
+}
+
+/// Makes these links default gateways again. One that is gone is skipped.
+pub async fn choose_gateways(guard: &MachineGuard, links: &[LinkId]) -> Result<(), super::Stop> {
+    let ask = |now: &Observed| {
+        let (mut wanted, mut owned) = (Wanted::default(), Parts::default());
+        for (on, link) in
+            now.layout.links().filter(|(_, it)| it.id.is_some_and(|id| links.contains(&id)))
+        {
+            wanted.entry(on, |it| {
+                it.links.push(WantedLink { is_gateway: Some(true), ..WantedLink::like(link) })
+            });
+            owned.links.extend(link.id);
+        }
+        Ok(Request::parts(wanted, owned))
+    };
+    guard.reconcile(&ask, &mut |_| ()).await.map(drop).map_err(stop)
+}
+
+fn stop(failure: Failure<Diagnostic>) -> super::Stop {
+    match explain(failure) {
+        error if error.is_passing => super::Stop::Interrupted(error),
+        error => super::Stop::Failed(error),
+    }
 }
 
 /// The boot NIC, or the bond or bridge that it is part of.
 fn boot_interface(machine: &api::Machine) -> Option<&api::Interface> {
-    let above = |nic: &&api::Interface| cascades::master(&machine.interface_set, nic);
+    let above = |nic: &&api::Interface| master(&machine.interface_set, nic);
     let boot = machine.boot_interface.as_ref()?.id;
     let boot = machine.interface_set.iter().find(|nic| nic.id == boot);
     std::iter::successors(boot, above).take(machine.interface_set.len()).last()

@@ -1,6 +1,5 @@
 //! How machines are grouped and labelled: tags, zones and resource pools.
 
-mod interface_tag;
 mod lookup;
 mod resource_pool;
 mod tag;
@@ -12,7 +11,6 @@ pub use lookup::{pool_named, zone_named};
 pub use tag_removal::untagged;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
-    registry.resource::<interface_tag::InterfaceTag>();
     registry.resource::<resource_pool::ResourcePool>();
     registry.resource::<tag::Tag>();
     registry.resource::<zone::Zone>();

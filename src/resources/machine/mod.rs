@@ -15,7 +15,7 @@ use self::observed::Disk;
 pub use self::observed::ObservedMachine;
 use self::spellings::{Architecture, Hostname, JsonObject, TagName};
 use crate::prelude::*;
-use crate::resources::interfaces::TakenOver;
+
 use crate::resources::inventory::untagged;
 use crate::shared::machines::bmc::POWER_TYPES;
 use crate::shared::machines::listing::Selection;
@@ -224,7 +224,7 @@ impl Lifecycle<Maas> for Machine {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedMachine>>> {
         let Some((machine, has_mac)) = write::look_for(cx, want).await? else { return Ok(None) };
         if !cx.is_planning() {
-            cx.shared::<TakenOver>().ids().insert(machine.system_id.clone());
+            cx.interfaces().note_taken_over(&machine.system_id);
         }
         if !has_mac && cx.settings().adopt_existing {
             identity::check_namesake(cx, want, &machine).await?;

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::prelude::*;
-use fleet::{EditKind, InterfaceEdit, Node};
+use crate::shared::interfaces::{explain, new_nics};
+use fleet::{Node, Observed, Progress, Request};
+use layout::network::{Interface, Layout, Parts, Write};
 
 /// The MAC addresses of all interfaces, each once.
 pub fn addresses(machine: &api::Machine) -> Vec<String> {
@@ -24,52 +26,41 @@ pub async fn converge(
     dropped: &[String],
 ) -> Result<()> {
     let dropped = cx.give_up(dropped.iter().map(things::nic)).await?;
-    cx.windows()
-        .edit_interfaces(node, async |edit: &mut InterfaceEdit| {
-            let interfaces = edit.interfaces().await?;
-            let mut names = (0..)
-                .map(|number: u32| format!("eth{number}"))
-                .filter(|name| interfaces.iter().all(|interface| interface.name != *name));
-            for mac in wanted {
-                if interfaces.iter().all(|interface| interface.mac_address != *mac) {
-                    let params = api::InterfaceParams {
-                        name: names.next(),
-                        mac_address: Some(mac.clone()),
-                        link_connected: Some(true),
-                        ..Default::default()
-                    };
-                    let guard = edit.open(EditKind::NeedsWindow).await?;
-                    guard.interface_writer().interfaces().create_physical(&params).await?;
-                    cx.enter(things::nic(mac), Relation::Made);
-                }
-            }
-            for nic in &interfaces {
-                if nic.r#type == InterfaceKind::Physical
-                    && dropped.contains(&things::nic(&nic.mac_address))
-                {
-                    remove(cx, edit, nic).await?;
-                }
-            }
-            Ok(())
-        })
-        .await
-}
-
-async fn remove(cx: &Context, edit: &mut InterfaceEdit, nic: &api::Interface) -> Result<()> {
-    if nic.children.is_empty() && nic.links.iter().all(|link| link.mode == LinkMode::LinkUp) {
-        edit.open(EditKind::NeedsWindow)
-            .await?
-            .interface_writer()
-            .interfaces()
-            .delete(nic.id)
-            .await?;
-    } else {
+    let is_dropped = |nic: &&Interface| {
+        nic.kind == InterfaceKind::Physical && dropped.contains(&things::nic(&nic.mac))
+    };
+    let ask = |now: &Observed| {
+        let idle =
+            now.layout.interfaces.iter().filter(is_dropped).filter(|it| is_idle(&now.layout, it));
+        let owned = Parts {
+            interfaces: idle.filter_map(|nic| nic.handle.id()).collect(),
+            ..Parts::default()
+        };
+        Ok(Request::parts(new_nics(&now.layout, wanted, Some(true)), owned))
+    };
+    let mut before = Layout::default();
+    let mut keep_ledger = |progress: Progress| match progress {
+        Progress::Planned(now, _) => before = now.layout.clone(),
+        Progress::Written(Write::Create { fields, .. }, _) => {
+            fields.mac.iter().for_each(|mac| cx.enter(things::nic(mac), Relation::Made));
+        }
+        Progress::Written(Write::Delete { interface }, _) => {
+            before.get(*interface).into_iter().for_each(|nic| cx.forget(&things::nic(&nic.mac)));
+        }
+        Progress::Written(..) => {}
+    };
+    cx.interfaces().reconcile(node, &ask, &mut keep_ledger).await.map_err(explain)?;
+    for nic in before.interfaces.iter().filter(is_dropped).filter(|nic| !is_idle(&before, nic)) {
         let detail = format!(
             "{} ({}) has links or interfaces on it, so it stays in MAAS, unmanaged.",
-            nic.name, nic.mac_address
+            nic.name, nic.mac
         );
         cx.warn(Diagnostic::warning("A NIC was not deleted", detail));
+        cx.forget(&things::nic(&nic.mac));
     }
-    cx.forget(&things::nic(&nic.mac_address));
     Ok(())
+}
+
+fn is_idle(layout: &Layout, nic: &Interface) -> bool {
+    layout.children(nic.handle).next().is_none() && nic.real_links().next().is_none()
 }

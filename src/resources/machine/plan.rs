@@ -2,7 +2,7 @@
 
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
-use crate::resources::interfaces::node::window_warning;
+use crate::shared::interfaces::window_warning;
 use crate::shared::machines::{commissioning, require_unlocked};
 use fleet::EditKind;
 use plugin::Value;

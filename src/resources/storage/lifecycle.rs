@@ -9,7 +9,7 @@ use super::planner::filesystem::with_free_mount_points;
 use super::replacement::after_destroys;
 use super::steps::{Made, Step};
 use crate::prelude::*;
-use crate::resources::interfaces::confirm_gone;
+use crate::shared::interfaces::confirm_gone;
 use plugin::model::{Key, Observe};
 
 /// An object in a machine's storage.

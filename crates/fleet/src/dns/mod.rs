@@ -5,6 +5,7 @@
 //! taken out of its names, changes hands, and is put back. A record remembers the names meanwhile.
 
 mod claims;
+mod links;
 mod reservations;
 
 use std::sync::Arc;

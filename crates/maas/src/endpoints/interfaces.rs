@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use super::{Link, MachineWriter, Vlan};
+use crate::WriteKey;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Interface {
@@ -154,7 +155,8 @@ pub struct InterfaceWriter<'a> {
 }
 
 impl MachineWriter {
-    pub fn interfaces(&self) -> InterfaceWriter<'_> {
+    /// This needs the key again, so that the fleet can lend out a machine's writer without it.
+    pub fn interfaces(&self, _key: &WriteKey) -> InterfaceWriter<'_> {
         InterfaceWriter { client: &self.client, system_id: &self.system_id, before: None }
     }
 }

@@ -1,7 +1,7 @@
 //! The links of an interface to subnets.
 
 use super::prelude::*;
-use super::{Interface, InterfaceWriter, Machine, MachineWriter, Subnet};
+use super::{Interface, InterfaceWriter, Machine, Subnet};
 use crate::Error;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -104,11 +104,13 @@ impl InterfaceWriter<'_> {
     pub async fn set_default_gateway(self, id: InterfaceId, link_id: LinkId) -> Result<Interface> {
         self.apply(id, "set_default_gateway", Form::new().put("link_id", link_id)).await
     }
-}
 
-impl MachineWriter {
     /// Clears the default gateways of both address families.
-    pub async fn clear_default_gateways(&self) -> Result<Machine> {
-        self.client.write_idempotent(self.operation("clear_default_gateways", Form::new())).await
+    pub async fn clear_default_gateways(self) -> Result<()> {
+        let request = Path::new("machines").join(self.system_id).post(Form::new());
+        self.client
+            .write_idempotent::<Machine>(request.op("clear_default_gateways"))
+            .await
+            .map(drop)
     }
 }

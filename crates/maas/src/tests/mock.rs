@@ -208,3 +208,7 @@ async fn answer(
 pub fn abc123() -> SystemId {
     SystemId::new("abc123")
 }
+
+pub fn key() -> crate::WriteKey {
+    Client::new(Config::new("http://127.0.0.1", "a:b:c")).unwrap().1
+}

@@ -85,7 +85,8 @@ async fn an_empty_403_is_explained() {
             _ => Reply::text(403, ""),
         })
         .await;
-        let error = mock.writer().interfaces().delete(1.into()).await.unwrap_err();
+        let error =
+            mock.writer().interfaces(&super::mock::key()).delete(1.into()).await.unwrap_err();
         assert!(error.is_forbidden());
         assert_eq!(matches!(error, Error::Locked { .. }), locked, "{error}");
         assert_eq!(error.setting(), (!admin).then_some(Setting::Key), "{error}");

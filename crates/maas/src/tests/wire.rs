@@ -47,10 +47,10 @@ async fn a_put_resends_the_lists_that_maas_would_cut() {
     .await;
     let (client, writer) = (mock.client(), mock.writer());
     let clear = InterfaceParams { mtu: Some(0), vlan: Some(None), ..Default::default() };
-    writer.interfaces().update(1.into(), &clear).await.unwrap();
+    writer.interfaces(&super::mock::key()).update(1.into(), &clear).await.unwrap();
     let untag =
         InterfaceParams { tags: Some(vec![]), accept_ra: Some(false), ..Default::default() };
-    writer.interfaces().update(1.into(), &untag).await.unwrap();
+    writer.interfaces(&super::mock::key()).update(1.into(), &untag).await.unwrap();
     let subnet = SubnetParams { dns_servers: Some(vec![]), ..Default::default() };
     client.subnets().update(1.into(), &subnet).await.unwrap();
     let name = DnsResourceParams { ttl: Some(0), ..Default::default() };

@@ -121,7 +121,7 @@ async fn writes_that_a_second_copy_would_spoil_are_sent_once() {
             writer.power_on().await.err(),
             writer.power_off(None).await.err(),
             writer.release(&ReleaseParams::default()).await.err(),
-            writer.interfaces().link_subnet(1.into(), &auto).await.err(),
+            writer.interfaces(&super::mock::key()).link_subnet(1.into(), &auto).await.err(),
             writer.storage().create_partition(1.into(), &PartitionParams::default()).await.err(),
             client.machines().allocate(&key, &any).await.err(),
         ];
@@ -187,7 +187,13 @@ async fn the_new_link_is_told_from_an_equal_one() {
     let auto =
         LinkParams { mode: Some(LinkMode::Auto), subnet: Some(SubnetId(1)), ..Default::default() };
     assert_eq!(
-        mock.writer().interfaces().link_subnet(1.into(), &auto).await.unwrap().link.id,
+        mock.writer()
+            .interfaces(&super::mock::key())
+            .link_subnet(1.into(), &auto)
+            .await
+            .unwrap()
+            .link
+            .id,
         LinkId(5)
     );
 }

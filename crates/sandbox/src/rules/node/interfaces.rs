@@ -100,6 +100,12 @@ pub fn update(call: &mut Call) -> Result<InterfaceOf> {
 /// Stores an interface that a form has filled in, with the effects on its links and relatives.
 fn store_edited(world: &mut World, mut node: Node, mut interface: Interface) -> InterfaceOf {
     let (id, vlan, mtu) = (interface.id, interface.vlan, interface.mtu);
+    if let Some(old) = node.interface(id).filter(|old| old.kind.absorbs_parents()).cloned() {
+        // MAAS saves the VLAN before the parents, so it moves the parents that leave too.
+        node.move_interface(old.id, vlan);
+        node.settle_interfaces();
+        interface.links.retain(|_| old.vlan == vlan);
+    }
     let old = node.interface(id);
     interface.vlan = old.map_or(vlan, |old| old.vlan);
     interface.mtu = mtu.and(old.and_then(|old| old.mtu));

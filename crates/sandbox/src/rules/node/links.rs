@@ -28,6 +28,8 @@ pub fn link(call: &mut Call) -> Result<InterfaceOf> {
     }
     if let Some(subnet) = subnet.as_ref().filter(|_| force || interface.vlan.is_none()) {
         node.move_interface(interface.id, Some(subnet.vlan));
+        // Taking the VLAN saves the interface, which passes the VLAN on to its parents.
+        node.settle_interfaces();
         interface = node.interface(interface.id).cloned().unwrap_or(interface);
     }
     let ip = match (mode, &subnet, ip) {

@@ -1,5 +1,7 @@
 use crate::prelude::*;
-use fleet::{Node, only};
+use crate::shared::interfaces::{explain, new_nics};
+use fleet::{Node, Observed, Request, only};
+use layout::network::Parts;
 use plugin::{Object, ToValue, Value};
 
 /// A host that MAAS gives addresses and a DNS name but does not deploy, such as a switch or a BMC.
@@ -27,7 +29,7 @@ pub struct Device {
     /// All its NICs, of which it needs at least one. Those that stay keep their ids and addresses,
     /// and one that has an address cannot be removed. If none stays, it is another device, which
     /// replaces this one, unless `hostname` is set and stays.
-    #[tf(update, block, from = nics(it).map(block).collect::<Vec<_>>())]
+    #[tf(update, block, from = nics(&it.interface_set).map(block).collect::<Vec<_>>())]
     network_interfaces: Set<Nic>,
     /// The hostname with its domain.
     #[tf(follows(hostname, domain))]
@@ -49,8 +51,8 @@ pub struct Nic {
     name: Computed<String>,
 }
 
-fn nics(device: &api::Device) -> impl Iterator<Item = &api::Interface> {
-    device.interface_set.iter().filter(|interface| interface.r#type == InterfaceKind::Physical)
+fn nics(all: &[api::Interface]) -> impl Iterator<Item = &api::Interface> {
+    all.iter().filter(|interface| interface.r#type == InterfaceKind::Physical)
 }
 
 fn block(nic: &api::Interface) -> Value {
@@ -79,42 +81,30 @@ impl Device {
     }
 
     /// The NICs that are not declared, provided that they would take nothing with them.
-    fn surplus(&self, device: &api::Device) -> Result<Vec<InterfaceId>> {
-        let macs = self.macs();
-        let check = |nic: &api::Interface| {
+    fn surplus(&self, node: &Node, all: &[api::Interface]) -> Result<Parts> {
+        let (macs, mut surplus) = (self.macs(), Parts::default());
+        for nic in nics(all).filter(|nic| !macs.contains(&nic.mac_address)) {
             let addresses = nic.links.iter().filter_map(|link| link.ip_address.as_ref());
-            let Some(user) = addresses.chain(&nic.children).next() else { return Ok(nic.id) };
-            let detail = format!(
-                "{} ({}) of {} carries {user}. Remove that first, or keep the interface.",
-                nic.name, nic.mac_address, device.hostname
-            );
-            Err(Diagnostic::error(STILL_IN_USE, detail).at(Self::NETWORK_INTERFACES))
-        };
-        nics(device).filter(|nic| !macs.contains(&nic.mac_address)).map(check).collect()
+            if let Some(user) = addresses.chain(&nic.children).next() {
+                let detail = format!(
+                    "{} ({}) of {} carries {user}. Remove that first, or keep the interface.",
+                    nic.name, nic.mac_address, node.hostname
+                );
+                return Err(Diagnostic::error(STILL_IN_USE, detail));
+            }
+            surplus.interfaces.insert(nic.id);
+            surplus.abandoned.extend(nic.links.iter().map(|link| link.id));
+        }
+        Ok(surplus)
     }
 
-    /// Adds before it removes, so that a failure never leaves the device without a NIC.
-    async fn set_nics(&self, cx: &Context, system_id: &SystemId) -> Result<()> {
-        let device = still_there(cx.maas().devices().find(system_id).await?)?;
-        let surplus = self.surplus(&device)?;
-        let mut macs = self.macs();
-        macs.retain(|mac| nics(&device).all(|nic| nic.mac_address != *mac));
-        let is_free = |name: &String| device.interface_set.iter().all(|it| it.name != *name);
-        let names = (0..).map(|number: u64| format!("eth{number}")).filter(is_free);
-        let added: Vec<_> = macs.into_iter().zip(names).collect();
-        let edit = async |edit: &mut fleet::InterfaceEdit| {
-            let writer = edit.open(fleet::EditKind::NeedsWindow).await?.interface_writer();
-            for (mac, name) in added {
-                let (mac_address, name) = (Some(mac), Some(name));
-                let params = api::InterfaceParams { mac_address, name, ..Default::default() };
-                writer.interfaces().create_physical(&params).await.at(Self::NETWORK_INTERFACES)?;
-            }
-            for id in surplus {
-                writer.interfaces().delete(id).await?;
-            }
-            Ok(())
+    async fn set_nics(&self, cx: &Context, node: &Node) -> Result<()> {
+        let ask = |now: &Observed| {
+            let wanted = new_nics(&now.layout, &self.macs(), None);
+            Ok(Request::parts(wanted, self.surplus(node, &now.interfaces)?))
         };
-        cx.windows().edit_interfaces(&Node::from(device), edit).await
+        let outcome = cx.interfaces().reconcile(node, &ask, &mut |_| ()).await;
+        outcome.map(drop).map_err(explain).at(Self::NETWORK_INTERFACES)
     }
 }
 
@@ -182,7 +172,17 @@ impl Lifecycle<Maas> for Device {
         }
         let domain = change.want.domain_name(cx).await?.filter(|_| change.has(Self::DOMAIN));
         if change.has(Self::NETWORK_INTERFACES) {
-            change.want.set_nics(cx, &system_id).await?;
+            let (hostname, fqdn) = (
+                change.prior.hostname.as_deref().unwrap_or_default().to_owned(),
+                change.prior.fqdn.get()?,
+            );
+            change
+                .want
+                .set_nics(
+                    cx,
+                    &Node { system_id: system_id.clone(), hostname, fqdn, is_device: true },
+                )
+                .await?;
         }
         let params = api::DeviceParams { domain, ..change.params() };
         if params == api::DeviceParams::default() {

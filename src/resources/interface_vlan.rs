@@ -1,8 +1,6 @@
-use super::edit;
-use super::node::{Host, Nic};
-use super::references::{Interface, Tag, VlanNumber, pick};
-use super::steps::Wanted;
 use crate::prelude::*;
+use crate::shared::interfaces::references::{Interface, Tag, VlanNumber, pick};
+use crate::shared::interfaces::{Edit, Host, Nic, lifecycle, listing};
 
 /// A tagged VLAN on an interface of a machine.
 ///
@@ -60,35 +58,27 @@ impl VlanInterface {
         (plan.config.is_known(Self::PARENT).then_some(parent), plan.has(Self::PARENT))
     }
 
-    fn wanted(&self) -> Wanted {
-        Wanted {
+    fn edit(&self) -> Edit {
+        Edit {
             kind: InterfaceKind::Vlan,
             params: self.params(),
             parents: vec![self.parent.clone()],
-            supersedes: Vec::new(),
+            ..Edit::default()
         }
     }
 
-    /// As [`wanted`](Self::wanted), with the VLAN that a new interface is to be on.
-    async fn new_on(&self, cx: &Context, host: &Host) -> Result<Wanted> {
-        let mut wanted = self.wanted();
-        let under = wanted.parents_in(&host.all)?.pop().and_then(|parent| parent.vlan.clone());
+    /// As [`edit`](Self::edit), with the VLAN that a new interface is to be on.
+    async fn new_on(&self, cx: &Context, host: &Host) -> Result<Edit> {
+        let mut edit = self.edit();
+        let under = edit.parents_in(&host.all)?.pop().and_then(|parent| parent.vlan.clone());
         let under = under.ok_or_else(|| {
             let detail = "Set the parent's `vlan` to one of the same fabric first.";
             Diagnostic::error("The parent is on no VLAN", detail).at(Self::PARENT)
         })?;
         let vlan = self.look_up(cx, under.fabric_id).await?;
-        if vlan.fabric_id != under.fabric_id || vlan.vid == 0 {
-            let detail = format!(
-                "This is VID {} of {}. The parent can carry only tagged VLANs of its own fabric, {}.",
-                vlan.vid, vlan.fabric, under.fabric
-            );
-            return Err(
-                Diagnostic::error("The parent cannot carry this VLAN", detail).at(Self::VLAN)
-            );
-        }
-        wanted.params.vlan = Some(Some(vlan.id));
-        Ok(wanted)
+        fleet::add_vlan(&mut edit.site, &vlan);
+        edit.params.vlan = Some(Some(vlan.id));
+        Ok(edit)
     }
 
     /// What MAAS would call the interface that this plan makes without a name, if that is known.
@@ -134,5 +124,13 @@ impl Lifecycle<Maas> for VlanInterface {
         Err(Diagnostic::error("The VLAN is missing", "Set either `vlan` or `vid`.").at(Self::VLAN))
     }
 
-    edit::virtual_interface!(InterfaceKind::Vlan, Self::default_name);
+    lifecycle::virtual_interface!(InterfaceKind::Vlan, Self::default_name, Self::new_on);
+}
+
+impl Listed<Maas> for VlanInterface {
+    type Filter = listing::Selection;
+
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Nic)>> {
+        listing::nics(cx, selection, |one| one.r#type == InterfaceKind::Vlan).await
+    }
 }

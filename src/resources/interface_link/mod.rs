@@ -1,11 +1,13 @@
-use super::cascades::LeftLinks;
-use super::linking::{Linked, WantedLink};
-use super::node::{Host, confirm_gone};
-use super::references::{Interface, SpelledMode};
-use super::superseding::TakenOver;
-use super::{displaced, pins};
+mod change;
+mod linked;
+mod supersedes;
+
 use crate::prelude::*;
+use crate::shared::interfaces::references::{Interface, SpelledMode};
+use crate::shared::interfaces::{Host, Nic, confirm_gone, displaced, listing, pins, refusal};
+use change::LinkChange;
 use fleet::EditKind;
+use linked::Linked;
 
 /// The link of an interface to a subnet: how it gets its address there.
 ///
@@ -73,16 +75,27 @@ impl Link {
         host(cx, self.machine.clone(), self.device.clone()).await
     }
 
-    async fn wanted(&self, cx: &Context) -> Result<WantedLink> {
+    /// The link in the state, if the plan keeps that very link.
+    fn staying(plan: &Plan<Self>) -> Option<LinkId> {
+        let changes = plan.replaces()
+            || plan.has(Self::MACHINE)
+            || plan.has(Self::NETWORK_INTERFACE)
+            || plan.has(Self::SUBNET)
+            || plan.has(Self::MODE)
+            || plan.has(Self::IP_ADDRESS);
+        plan.prior.as_ref().filter(|_| !changes)?.id.known().map(|id| id.0)
+    }
+
+    async fn change(&self, cx: &Context) -> Result<LinkChange> {
         let host = self.host(cx).await?.ok_or_else(|| match (&self.machine, &self.device) {
             (_, Some(device)) => device.missing().at(Self::DEVICE),
             (Some(machine), _) => machine.missing().at(Self::MACHINE),
             _ => no_node(),
         })?;
         let subnet = self.subnet.as_ref().map(Ref::key).unwrap_or_default();
-        let is_foreseen = !cx.shared::<TakenOver>().ids().contains(&host.node.system_id);
-        let supersedes = self.supersedes.iter().flat_map(|all| all.iter()).filter(|_| is_foreseen);
-        Ok(WantedLink {
+        let was_planned = !cx.interfaces().is_taken_over(&host.node.system_id);
+        let supersedes = self.supersedes.iter().flat_map(|all| all.iter()).filter(|_| was_planned);
+        Ok(LinkChange {
             supersedes: supersedes.filter_map(Ip::address).collect(),
             host,
             interface: self.network_interface.clone(),
@@ -129,6 +142,11 @@ impl Lifecycle<Maas> for Link {
             let named = plan.config.get(Self::NETWORK_INTERFACE).map(|one| vec![one]);
             pins::interfaces(cx, plan, Self::MACHINE, named).await?;
         }
+        if let Some(id) = Self::staying(plan)
+            && let Some(conflict) = cx.interfaces().claim_link(id)
+        {
+            return Err(refusal(conflict));
+        }
         let machine = plan.planned.get(Self::MACHINE).filter(|_| plan.acts());
         let Some(host) = host(cx, machine, None).await? else { return Ok(()) };
         let id = plan.prior.as_ref().and_then(|prior| prior.id.known());
@@ -147,11 +165,11 @@ impl Lifecycle<Maas> for Link {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Linked>>> {
-        want.wanted(cx).await?.existing(cx).await
+        want.change(cx).await?.existing(cx).await
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Linked> {
-        want.wanted(cx).await?.apply(cx, None).await
+        want.change(cx).await?.apply(cx, None).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Linked>> {
@@ -171,7 +189,7 @@ impl Lifecycle<Maas> for Link {
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Linked> {
         let held = (change.prior.id.get()?, change.prior.default_gateway);
-        change.want.wanted(cx).await?.apply(cx, Some(held)).await
+        change.want.change(cx).await?.apply(cx, Some(held)).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -181,7 +199,7 @@ impl Lifecycle<Maas> for Link {
     }
 
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {
-        cx.shared::<LeftLinks>().ids().insert(prior.id.get()?);
+        cx.interfaces().abandon_link(prior.id.get()?);
         match prior.host(cx).await? {
             Some(host) => displaced::put_back(cx, &host).await,
             None => Ok(()),
@@ -209,5 +227,27 @@ impl Lifecycle<Maas> for Link {
 
     async fn import(cx: &Context, id: &str) -> Result<Linked> {
         Linked::import(cx, id).await?.with_gateway(cx, false).await
+    }
+}
+
+impl Listed<Maas> for Link {
+    type Filter = listing::Selection;
+
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Linked)>> {
+        let mut listed = Vec::new();
+        for (label, Nic { host, interface }) in listing::nics(cx, selection, |_| true).await? {
+            for link in &interface.links {
+                // MAAS gives an idle interface a link without a subnet, which nobody can declare.
+                let (Some(subnet), Some(mut linked)) = (&link.subnet, Linked::find(&host, link.id))
+                else {
+                    continue;
+                };
+                // Any other address is MAAS's choice, and has no place in a configuration.
+                linked.link.ip_address.take_if(|_| link.mode != LinkMode::Static);
+                let label = format!("{label}/{}", subnet.cidr);
+                listed.push((label, linked.with_gateway(cx, false).await?));
+            }
+        }
+        Ok(listed)
     }
 }

@@ -1,10 +1,10 @@
 use std::collections::BTreeSet;
 
 use crate::prelude::*;
-use crate::resources::interfaces::node::{Host, Nic};
-use crate::resources::interfaces::references;
+use crate::shared::interfaces::{Host, Nic, explain, references};
 use crate::shared::machines;
-use fleet::{EditKind, MachineGuard};
+use fleet::{Observed, Progress, Request};
+use layout::network::{Parts, Wanted, Write};
 
 /// Tags on a network interface of a machine or a device, in any status.
 ///
@@ -12,7 +12,8 @@ use fleet::{EditKind, MachineGuard};
 /// commissioning adds, and destroy leaves those that it already had, or puts them back. Do not also
 /// set `tags` on the interface's own resource.
 #[derive(Resource)]
-#[tf(name = "network_interface_tag", subcategory = "Inventory", reads = View, parts(tags))]
+#[tf(name = "network_interface_tag", subcategory = "Inventory", reads = View)]
+#[tf(parts(tags), waits)]
 pub struct InterfaceTag {
     /// The system id and the interface's id, as `SYSTEM_ID/INTERFACE_ID`.
     #[tf(identity, from = format!("{}/{}", it.host.node.system_id, it.interface_id))]
@@ -87,48 +88,47 @@ impl InterfaceTag {
         let mut dropped = before - after;
         let free = cx.give_up(dropped.iter().map(|tag| self.thing(tag))).await?;
         dropped.retain(|tag| free.contains(&self.thing(tag)));
-        let write = async |guard: &MachineGuard| -> Result<Vec<String>> {
-            let interface = guard.interfaces().await?.into_iter().find(|it| it.id == interface_id);
+        let ask = |now: &Observed| {
             let missing = || missing::<to::Interface>(interface_id).at(Self::INTERFACE_ID);
-            let mut held = interface.ok_or_else(missing)?.tags;
-            let had: Tags = held.iter().cloned().collect();
-            let writer = guard.interface_writer();
-            for tag in &(after - &had) {
-                held = writer.interfaces().add_tag(interface_id, tag).await?.tags;
-                if borrowed.contains(tag) {
-                    cx.forget(&self.thing(tag));
-                } else {
-                    cx.enter(self.thing(tag), Relation::Made);
-                }
-                let listed =
-                    held.iter().filter(|tag| before.contains(*tag) || after.contains(*tag));
-                Self::checkpoint(
-                    cx,
-                    &View { host: host.clone(), interface_id, tags: listed.cloned().collect() },
-                );
-            }
-            for tag in &dropped {
-                if had.contains(tag) {
-                    held = writer.interfaces().remove_tag(interface_id, tag).await?.tags;
-                }
-                if had.contains(tag) && !cx.owns(&self.thing(tag)) {
-                    cx.borrow(self.thing(tag), true, false);
-                } else {
-                    cx.forget(&self.thing(tag));
-                }
-            }
-            Ok(held)
+            let interface = now.layout.get(interface_id).ok_or_else(missing)?;
+            let tags = &(&Tags::from_iter(interface.tags.clone()) - &dropped) | after;
+            let mut wanted = Wanted::default();
+            wanted.entry(interface, |it| it.fields.tags = Some(Vec::from_iter(tags)));
+            Ok(Request::parts(wanted, Parts::default()))
         };
-        // MAAS takes these in every status, so a running machine needs no edit window.
-        let mut tags = if node.is_device {
-            cx.windows()
-                .edit_interfaces(node, async |edit| {
-                    write(edit.open(EditKind::NeedsWindow).await?).await
-                })
-                .await?
+        let mut keep_ledger = |progress: Progress| match progress {
+            Progress::Planned(now, _) => {
+                let held = now.layout.get(interface_id).map(|it| &it.tags[..]).unwrap_or_default();
+                dropped
+                    .iter()
+                    .filter(|tag| !held.contains(tag))
+                    .for_each(|tag| cx.forget(&self.thing(tag)));
+            }
+            Progress::Written(Write::AddTag { tag, .. }, outcome) => {
+                match borrowed.contains(tag) {
+                    true => cx.forget(&self.thing(tag)),
+                    false => cx.enter(self.thing(tag), Relation::Made),
+                }
+                let held = outcome.interface(interface_id).into_iter().flat_map(|it| &it.tags);
+                let tags = held
+                    .filter(|tag| before.contains(*tag) || after.contains(*tag))
+                    .cloned()
+                    .collect();
+                Self::checkpoint(cx, &View { host: host.clone(), interface_id, tags });
+            }
+            Progress::Written(Write::RemoveTag { tag, .. }, _) => match cx.owns(&self.thing(tag)) {
+                true => cx.forget(&self.thing(tag)),
+                false => cx.borrow(self.thing(tag), true, false),
+            },
+            Progress::Written(..) => {}
+        };
+        let outcome = if node.is_device {
+            cx.interfaces().reconcile(node, &ask, &mut keep_ledger).await
         } else {
-            write(&machines::guard(cx, &node.system_id).await?).await?
+            // MAAS takes tags in every status, so this needs neither a window nor the provider's consent to one.
+            machines::guard(cx, &node.system_id).await?.reconcile(&ask, &mut keep_ledger).await
         };
+        let mut tags = still_there(outcome.map_err(explain)?.interface(interface_id))?.tags.clone();
         tags.retain(|tag| after.contains(tag));
         Ok(View { host, interface_id, tags })
     }

@@ -1,11 +1,6 @@
-use super::edit;
-use super::node::{Host, Nic};
-use super::references::{Interface, Tag};
-use super::steps::Wanted;
 use crate::prelude::*;
-
-/// The most characters that Linux takes in the name of an interface.
-const NAME_LENGTH: usize = 15;
+use crate::shared::interfaces::references::{Interface, Tag};
+use crate::shared::interfaces::{Edit, Nic, lifecycle, listing};
 
 /// A bridge on one interface of a machine.
 ///
@@ -63,28 +58,24 @@ impl Bridge {
         (plan.config.is_known(Self::PARENT).then_some(parent), plan.has(Self::PARENT))
     }
 
-    fn wanted(&self) -> Wanted {
-        Wanted {
+    fn edit(&self) -> Edit {
+        Edit {
             kind: InterfaceKind::Bridge,
             params: self.params(),
             parents: Vec::from_iter(self.parent.clone()),
-            supersedes: Vec::new(),
+            ..Edit::default()
         }
-    }
-
-    /// As [`wanted`](Self::wanted), with the parent and the name that a new bridge must have.
-    async fn new_on(&self, _: &Context, host: &Host) -> Result<Wanted> {
-        let mut wanted = self.wanted();
-        let parent = wanted.parents_in(&host.all)?.pop().ok_or_else(|| {
-            let detail = "Name the interface that the new bridge is to be made on.";
-            Diagnostic::error("A bridge needs a parent", detail).at(Self::PARENT)
-        })?;
-        let name = format!("br-{}", parent.name).chars().take(NAME_LENGTH).collect();
-        wanted.params.name.get_or_insert(name);
-        Ok(wanted)
     }
 }
 
 impl Lifecycle<Maas> for Bridge {
-    edit::virtual_interface!(InterfaceKind::Bridge);
+    lifecycle::virtual_interface!(InterfaceKind::Bridge);
+}
+
+impl Listed<Maas> for Bridge {
+    type Filter = listing::Selection;
+
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Nic)>> {
+        listing::nics(cx, selection, |one| one.r#type == InterfaceKind::Bridge).await
+    }
 }

@@ -1,25 +1,12 @@
 //! Keeps new interface names to what Linux takes.
 //!
 //! MAAS 3.4 accepts a longer one, and the host then comes up without that interface. A name that is
-//! there already is let be, so that its resource can still be refreshed, renamed and destroyed.
+//! there already is accepted, so that its resource can still be refreshed, renamed and destroyed.
 
-use super::node::{Host, blame};
+use super::{Host, refusal};
 use crate::prelude::*;
+use layout::network::check_name_length;
 use plugin::model::{Key, Model};
-
-const MOST_BYTES: usize = 15;
-
-pub fn check(name: &str) -> Result<()> {
-    if name.len() <= MOST_BYTES {
-        return Ok(());
-    }
-    let detail = format!(
-        "The interface would be named {name:?}, which has {} bytes. Linux takes {MOST_BYTES}, so \
-         the host could not set it up. Set a shorter `name`.",
-        name.len()
-    );
-    Err(blame(Diagnostic::error("The interface name is too long", detail), "name"))
-}
 
 /// Refuses a plan that gives an interface such a name. `default` is MAAS's for a new one.
 pub async fn plan<R: Model>(
@@ -31,7 +18,7 @@ pub async fn plan<R: Model>(
     let is_named_anew = plan.prior.is_none() || plan.replaces() || plan.has(name);
     let name = plan.config.get(name).map(|name| name.to_string()).or(default);
     let Some(name) = name.filter(|_| is_named_anew) else { return Ok(()) };
-    let Err(refusal) = check(&name) else { return Ok(()) };
+    let Err(too_long) = check_name_length(&name) else { return Ok(()) };
     // A takeover keeps the name that it finds.
     let may_take_over = plan.prior.is_none() && cx.settings().adopt_existing;
     if let Some(machine) = plan.config.get(machine).filter(|_| may_take_over)
@@ -40,5 +27,5 @@ pub async fn plan<R: Model>(
     {
         return Ok(());
     }
-    Err(refusal)
+    Err(refusal(too_long))
 }

@@ -1,8 +1,6 @@
-use super::edit;
-use super::node::{Host, Nic};
-use super::references::{Interface, Tag};
-use super::steps::Wanted;
 use crate::prelude::*;
+use crate::shared::interfaces::references::{Interface, Tag};
+use crate::shared::interfaces::{Edit, Nic, lifecycle, listing};
 
 /// A bond of a machine's physical NICs.
 ///
@@ -87,18 +85,14 @@ impl Bond {
         (plan.config.get(Self::PARENTS).map(|all| all.to_vec()), plan.has(Self::PARENTS))
     }
 
-    fn wanted(&self) -> Wanted {
-        Wanted {
+    fn edit(&self) -> Edit {
+        Edit {
             kind: InterfaceKind::Bond,
             params: self.params(),
             parents: self.parents.to_vec(),
             supersedes: self.supersedes.iter().flatten().filter_map(Ip::address).collect(),
+            ..Edit::default()
         }
-    }
-
-    /// A new bond needs nothing more.
-    async fn new_on(&self, _: &Context, _: &Host) -> Result<Wanted> {
-        Ok(self.wanted())
     }
 }
 
@@ -108,8 +102,16 @@ impl Lifecycle<Maas> for Bond {
             let detail = "Name at least one physical NIC.";
             return Err(Diagnostic::error("A bond needs members", detail).at(Self::PARENTS));
         }
-        edit::validate_speed(config.get(Self::LINK_SPEED), config.get(Self::LINK_CONNECTED))
+        lifecycle::validate_speed(config.get(Self::LINK_SPEED), config.get(Self::LINK_CONNECTED))
     }
 
-    edit::virtual_interface!(InterfaceKind::Bond);
+    lifecycle::virtual_interface!(InterfaceKind::Bond);
+}
+
+impl Listed<Maas> for Bond {
+    type Filter = listing::Selection;
+
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Nic)>> {
+        listing::nics(cx, selection, |one| one.r#type == InterfaceKind::Bond).await
+    }
 }

@@ -1,9 +1,10 @@
-//! Reading a node's interfaces, and what every interface resource says about the edit window.
+//! A node with its interfaces, as the resources for interfaces and links read and change it.
 
-use super::cascades;
+use super::messages::{blame, explain, window_warning};
 use super::references::{self, Interface};
 use crate::prelude::*;
-use fleet::{EditKind, Error, InterfaceEdit, Node, may_be_id};
+use fleet::{Ask, EditKind, Error, Node, Observed, Outcome, Watch, may_be_id};
+use layout::network::{Scope, is_placeholder};
 use plugin::model::Referent;
 
 /// A machine or a device, with all its interfaces.
@@ -100,35 +101,56 @@ impl Host {
         let hostname = &self.node.hostname;
         if cx.windows().is_left_open_on_node(&self.node).await? {
             cx.set_pending(format!("Another run has left the edit window of {hostname} open."));
-        } else if self.all.iter().any(cascades::is_placeholder) {
+        } else if self
+            .all
+            .iter()
+            .any(|it| is_placeholder(&it.name, &it.mac_address) && it.children.is_empty())
+        {
             cx.set_pending(format!("An interrupted run left a placeholder NIC on {hostname}."));
         }
         Ok(())
     }
 
-    /// Runs `work` with the node's interfaces to itself, after finishing what a dead run left.
-    pub async fn edit<T>(
+    /// The interfaces as they were read, for the planner.
+    pub fn observed(&self) -> Observed {
+        self.all.clone().into()
+    }
+
+    /// Makes the interfaces as `ask` wants them. It also finishes what a killed run left: it closes that
+    /// run's edit window, and deletes its placeholder NICs.
+    pub async fn reconcile(
         &self,
         cx: &Context,
-        work: impl AsyncFnOnce(&mut InterfaceEdit) -> Result<T>,
-    ) -> Result<T> {
-        let tidy = async |edit: &mut InterfaceEdit| {
-            cascades::remove_placeholders(edit).await?;
-            work(edit).await
+        ask: Ask<'_, Diagnostic>,
+        watch: Watch<'_>,
+    ) -> Result<Outcome> {
+        let with_placeholders = |now: &Observed| {
+            let mut request = ask(now)?;
+            if let Scope::Parts(owned) = &mut request.scope {
+                owned
+                    .interfaces
+                    .extend(now.layout.idle_placeholders().filter_map(|it| it.handle.id()));
+            }
+            Ok(request)
         };
-        let outcome = cx.windows().edit_interfaces(&self.node, tidy).await;
+        let outcome = cx.interfaces().reconcile(&self.node, &with_placeholders, watch).await;
         for notice in cx.windows().take_notices(&self.node.system_id) {
             cx.warn(Diagnostic::warning("The edit window changed MAAS's record", notice));
         }
-        outcome
+        outcome.map_err(explain)
+    }
+
+    /// The same node with the interfaces that an edit has left.
+    pub fn after(&self, outcome: &Outcome) -> Self {
+        Self { node: self.node.clone(), all: outcome.interfaces.clone() }
     }
 
     /// Warns at plan time of the window, or of the refusal, that an edit would meet as things are.
-    pub async fn warn_of_window(&self, cx: &Context, reach: EditKind) -> Result<()> {
+    pub async fn warn_of_window(&self, cx: &Context, kind: EditKind) -> Result<()> {
         if self.node.is_device {
             return Ok(());
         }
-        let needs_window = match cx.windows().is_needed(&self.node.system_id, reach).await {
+        let needs_window = match cx.windows().is_needed(&self.node.system_id, kind).await {
             Err(refusal @ Error::Refused { .. }) => Err(refusal.into()),
             answer => Ok(answer?),
         };
@@ -202,19 +224,9 @@ fn split<const PARTS: usize>(id: &str) -> Option<(&str, [&str; PARTS])> {
     Some((node, rest.try_into().ok()?))
 }
 
-/// Points at an attribute that several of these types have.
-pub fn blame(error: impl Into<Diagnostic>, attribute: &str) -> Diagnostic {
-    error.into().at_first_of([attribute])
-}
-
-pub fn window_warning(hostname: &str) -> Diagnostic {
-    let detail = format!(
-        "{hostname} is Deployed, so for some seconds MAAS will show it as Testing and Broken. No \
-         power action is sent. This changes MAAS's records, not the running OS, and it replaces the \
-         stored user data and the test status. A host that PXE-boots during those seconds runs \
-         tests or is powered off."
-    );
-    Diagnostic::warning("This change opens an edit window on a running host", detail)
+/// The bond or bridge that the interface is part of.
+pub fn master<'a>(all: &'a [api::Interface], of: &api::Interface) -> Option<&'a api::Interface> {
+    all.iter().find(|one| one.r#type != InterfaceKind::Vlan && one.parents.contains(&of.name))
 }
 
 #[cfg(test)]

@@ -1,11 +1,10 @@
 use std::collections::BTreeSet;
 
-use super::cascades::master;
-use super::edit;
-use super::node::{Host, Nic};
-use super::references::{Interface, Tag};
-use super::steps::Wanted;
 use crate::prelude::*;
+use crate::shared::interfaces::references::{Interface, Tag};
+use crate::shared::interfaces::{Edit, Host, Nic, lifecycle, listing, master, name_length};
+use fleet::{Observed, Request};
+use layout::network::{Parts, Wanted};
 use plugin::model::Attr as _;
 use plugin::ownership::field;
 
@@ -61,12 +60,13 @@ pub struct Physical {
 }
 
 impl Physical {
-    fn wanted(&self) -> Wanted {
-        Wanted {
+    fn edit(&self) -> Edit {
+        Edit {
             kind: InterfaceKind::Physical,
             params: self.params(),
             parents: Vec::new(),
             supersedes: self.supersedes.iter().flatten().filter_map(Ip::address).collect(),
+            ..Edit::default()
         }
     }
 
@@ -78,7 +78,8 @@ impl Physical {
         field(&things::nic(&self.mac_address), Self::TAGS.name())
     }
 
-    /// Beside the list, enters each new tag, since a `maas_network_interface_tag` can take one over.
+    /// Enters the list of tags in the ledger, and also each new tag by itself, so that a
+    /// `maas_network_interface_tag` can take one over.
     fn enter_tags(
         &self,
         cx: &Context,
@@ -114,20 +115,16 @@ impl Physical {
             return Ok(());
         }
         let Some(host) = Host::of_machine(cx, &self.machine).await? else { return Ok(()) };
-        if let Some(Nic { interface, .. }) = host.nic(|one| one.id == id)
-            && host.is_idle(cx).await?
-        {
-            let tags = &(&BTreeSet::from_iter(interface.tags) - &added) | &removed;
-            let params =
-                api::InterfaceParams { tags: Some(Vec::from_iter(tags)), ..Default::default() };
-            Wanted {
-                kind: InterfaceKind::Physical,
-                params,
-                parents: Vec::new(),
-                supersedes: Vec::new(),
+        let ask = |now: &Observed| {
+            let mut wanted = Wanted::default();
+            if let Some(nic) = now.layout.get(id) {
+                let tags = &(&BTreeSet::from_iter(nic.tags.clone()) - &added) | &removed;
+                wanted.entry(nic, |it| it.fields.tags = Some(Vec::from_iter(tags)));
             }
-            .update(cx, &host, id)
-            .await?;
+            Ok(Request::parts(wanted, Parts::default()))
+        };
+        if host.is_idle(cx).await? {
+            host.reconcile(cx, &ask, &mut |_| ()).await?;
         }
         Ok(())
     }
@@ -150,26 +147,26 @@ fn as_configured(cx: &Context, mut nic: Nic) -> Nic {
 
 impl Lifecycle<Maas> for Physical {
     fn validate(config: &Draft<Self>) -> Result<()> {
-        edit::validate_speed(config.get(Self::LINK_SPEED), config.get(Self::LINK_CONNECTED))
+        lifecycle::validate_speed(config.get(Self::LINK_SPEED), config.get(Self::LINK_CONNECTED))
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        super::name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), None).await?;
+        name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), None).await?;
         if plan.has(Self::VLAN) && !cx.own_relation().is_owned() {
             plan.expect_parts();
         }
-        edit::plan(cx, plan, (Self::MACHINE, Self::ID), Self::wanted).await
+        lifecycle::plan(cx, plan, (Self::MACHINE, Self::ID), Self::edit, None).await
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
         if !cx.own_relation().is_owned() {
             return Ok(());
         }
-        edit::plan_delete(cx, &prior.machine).await
+        lifecycle::plan_delete(cx, &prior.machine).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Nic>>> {
-        let found = want.wanted().existing(cx, &Host::named(cx, &want.machine).await?).await?;
+        let found = want.edit().existing(cx, &Host::named(cx, &want.machine).await?).await?;
         want.remember(cx);
         Ok(found.map(|existing| match existing {
             Existing::Conflict(nic) => Existing::UseAndKeep(nic),
@@ -178,7 +175,7 @@ impl Lifecycle<Maas> for Physical {
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Nic> {
-        want.wanted().create(cx, &Host::named(cx, &want.machine).await?).await
+        want.edit().create(cx, &Host::named(cx, &want.machine).await?).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Nic>> {
@@ -187,12 +184,12 @@ impl Lifecycle<Maas> for Physical {
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
         let (host, id) = (Host::named(cx, &change.prior.machine).await?, change.prior.id.get()?);
-        let mut wanted = change.want.wanted().unless_taken(change.is_takeover());
-        // Sent unchanged, it would undo what a bond has raised it to.
-        wanted.params.mtu.take_if(|_| !change.has(Self::MTU));
+        let mut edit = change.want.edit().for_takeover(change.is_takeover());
+        // An MTU that is sent again would lower the one that a bond on top has raised.
+        edit.params.mtu.take_if(|_| !change.has(Self::MTU));
         if let Some(nic) = host.nic(|one| one.id == id)
             && let Some(master) = master(&host.all, &nic.interface)
-            && wanted.params.vlan.take().is_some_and(|vlan| vlan != nic.interface.vlan_id())
+            && edit.params.vlan.take().is_some_and(|vlan| vlan != nic.interface.vlan_id())
             && change.has(Self::VLAN)
         {
             let detail = format!(
@@ -201,22 +198,22 @@ impl Lifecycle<Maas> for Physical {
             );
             cx.warn(Diagnostic::warning("A member's VLAN has no effect", detail).at(Self::VLAN));
         }
-        if let Some(tags) = wanted.params.tags.as_ref().filter(|_| change.has(Self::TAGS)) {
+        if let Some(tags) = edit.params.tags.as_ref().filter(|_| change.has(Self::TAGS)) {
             let held = change.prior.tags.as_ref().map(Set::plain).unwrap_or_default();
             change.want.enter_tags(cx, id, &held, tags)?;
         }
-        let nic = wanted.update(cx, &host, id).await?;
+        let nic = edit.update(cx, &host, id).await?;
         change.want.remember(cx);
         Ok(as_configured(cx, nic))
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        edit::delete(cx, &prior.machine, prior.id.get()?, true).await
+        lifecycle::delete(cx, &prior.machine, prior.id.get()?, true).await
     }
 
     /// The NIC stays, but an edit window that a dead run left open must still be closed.
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {
-        edit::delete(cx, &prior.machine, prior.id.get()?, false).await?;
+        lifecycle::delete(cx, &prior.machine, prior.id.get()?, false).await?;
         prior.put_tags_back(cx).await
     }
 
@@ -245,11 +242,19 @@ impl Lifecycle<Maas> for Physical {
         let list = self.tags.as_ref().map(|_| self.tag_list());
         let moved = self.vlan.and(self.id.known()).map(|id| things::displaced(id.0, "physical"));
         let sized = self.mtu.and(self.id.known()).map(|id| things::raised_mtu(id.0));
-        let tags = edit::tags_needed(&self.id, &self.tags);
+        let tags = lifecycle::tags_needed(&self.id, &self.tags);
         tags.into_iter().chain(list).chain(moved).chain(sized).collect()
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Nic> {
         Nic::import(cx, id, InterfaceKind::Physical).await
+    }
+}
+
+impl Listed<Maas> for Physical {
+    type Filter = listing::Selection;
+
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Nic)>> {
+        listing::nics(cx, selection, |one| one.r#type == InterfaceKind::Physical).await
     }
 }

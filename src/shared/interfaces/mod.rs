@@ -1,0 +1,15 @@
+//! What the types share that manage interfaces and links. `fleet::Interfaces` does the writing.
+
+pub mod displaced;
+mod edit;
+mod host;
+pub mod lifecycle;
+pub mod listing;
+mod messages;
+pub mod name_length;
+pub mod pins;
+pub mod references;
+
+pub use edit::{Edit, new_nics};
+pub use host::{Host, Nic, confirm_gone, master};
+pub use messages::{blame, explain, refusal, window_warning};
