@@ -215,7 +215,7 @@ fn a_new_machine_and_its_interfaces() {
         assert!(matches!(error, crate::Error::BmcUnreachable { .. }), "{error}");
 
         let writer = c.machine_writer(&s.key, id);
-        let nics = writer.interfaces(&site.key);
+        let nics = writer.interfaces(&s.key);
         let nic =
             params!(InterfaceParams { name: "eth1", mac_address: "52:54:00:00:01:0B", vlan: vlan });
         let nic = s.write(nics.create_physical(&nic)).id;
