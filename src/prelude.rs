@@ -2,16 +2,17 @@
 
 pub use crate::backend::Maas;
 pub use crate::shared::errors::{
-    STILL_IN_USE, bad_import_id, missing, refuse_clearing, still_there, warn_always_if_refused,
-    warn_if_refused,
+    bad_import_id, missing, refuse_clearing, still_there, warn_always_if_refused, warn_if_refused,
 };
 pub use crate::shared::names::{
     DeviceName, DomainName, InterfaceName, Label, SubnetName, Title, Word,
 };
+pub use crate::shared::plain::Plain;
+pub(crate) use crate::shared::plain::default_lifecycle;
 pub use crate::shared::spellings::{AsAddress as _, AsNetwork as _, Cidr, Ip, Mac, Text};
 pub use crate::shared::vlan_or_none::VlanOrNone;
-pub use crate::shared::{Everything, listed_or, references as to, things};
-pub use fleet::Fleet;
+pub use crate::shared::{Everything, references as to, things};
+pub use fleet::{Fleet, STILL_IN_USE};
 pub(crate) use maas as api;
 pub use maas::{
     BlockDeviceId, DomainId, FabricId, Feature, InterfaceId, InterfaceKind, IpRangeId, IpRangeKind,

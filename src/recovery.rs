@@ -3,17 +3,17 @@
 //! A machine, a range or an address goes to the create that asks for it again.
 
 use crate::prelude::*;
-use crate::resources::dns::NextAddress;
 use crate::resources::instance;
-use crate::resources::network::Pick;
+use crate::shared::leftovers;
 use crate::shared::machines::bmc::Trial;
 
 /// Warnings. It waits for no run, and writes nothing.
 pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     fleet.recovery().require_known_records().await?;
     let mut warnings = instance::leaks(fleet).await?;
-    warnings.extend(Pick::leaks(fleet).await?);
-    warnings.extend(NextAddress::leaks(fleet).await?);
+    warnings.extend(fleet.ranges().abandoned().await?.into_iter().map(leftovers::range));
+    warnings
+        .extend(fleet.dns().abandoned_reservations().await?.into_iter().map(leftovers::address));
     warnings.extend(fleet.dns().unfinished_handovers().await?.into_iter().map(|name| {
         let detail = format!(
             "A run took an address out of {name} to hand it over, and was killed. The next apply \
@@ -53,8 +53,9 @@ async fn once(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     let mut warnings = Vec::from_iter(stuck.map(|it| Diagnostic::from(it).into_warning()));
     warnings.extend(Trial::undo_all(fleet).await?);
     instance::tidy(fleet).await?;
-    Pick::tidy(fleet).await?;
-    warnings.extend(NextAddress::tidy(fleet).await?);
+    fleet.ranges().tidy().await?;
+    warnings
+        .extend(fleet.dns().tidy_reservations().await?.into_iter().map(leftovers::suspect_address));
     fleet.recovery().tidy_creates().await?;
     fleet.recovery().tidy_leases().await?;
     Ok(warnings)

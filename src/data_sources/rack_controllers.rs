@@ -56,7 +56,7 @@ fn subnets(rack: &api::RackController) -> BTreeMap<SubnetId, &api::Subnet> {
 
 impl DataSource<Maas> for RackControllers {
     async fn read(cx: &Context, _: &Self) -> Result<Vec<api::RackController>> {
-        let mut racks = cx.network().racks().await?.to_vec();
+        let mut racks = cx.lists().all::<api::RackController>().await?.to_vec();
         racks.sort_by(|left, right| left.hostname.cmp(&right.hostname));
         Ok(racks)
     }

@@ -1,5 +1,4 @@
 use super::prelude::*;
-use crate::resources::inventory::pool_named;
 
 /// Looks up a resource pool.
 #[derive(Model)]
@@ -16,6 +15,6 @@ pub struct ResourcePool {
 
 impl DataSource<Maas> for ResourcePool {
     async fn read(cx: &Context, config: &Self) -> Result<api::Pool> {
-        pool_named(cx, &config.name).await.at(Self::NAME)
+        to::get_among_few(cx, &config.name).await.at(Self::NAME)
     }
 }

@@ -1,5 +1,4 @@
 use super::prelude::*;
-use crate::resources::inventory::zone_named;
 
 /// Looks up an availability zone.
 #[derive(Model)]
@@ -16,6 +15,6 @@ pub struct Zone {
 
 impl DataSource<Maas> for Zone {
     async fn read(cx: &Context, config: &Self) -> Result<api::Zone> {
-        zone_named(cx, &config.name).await.at(Self::NAME)
+        to::get_among_few(cx, &config.name).await.at(Self::NAME)
     }
 }

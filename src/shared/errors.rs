@@ -1,6 +1,7 @@
 //! The wording of errors that several types share.
 
 use crate::prelude::Context;
+use fleet::STILL_IN_USE;
 use plugin::model::{Key, Referent, Spelled, Spelling, Target};
 use plugin::{Diagnostic, Plan, Result};
 
@@ -19,9 +20,6 @@ pub fn still_there<T>(found: Option<T>) -> Result<T> {
     })
 }
 
-/// The summary of a refusal to take away what something else is built on.
-pub const STILL_IN_USE: &str = "Still in use";
-
 /// Shows at plan time what the apply would refuse, unless the same plan is likely to lift that.
 ///
 /// What is in the way of a destroy, or uses an object, is mostly another resource that goes too.
@@ -38,6 +36,10 @@ pub fn warn_always_if_refused<T>(cx: &Context, verdict: Result<T>) -> Option<T> 
     verdict
         .map_err(|refusal| cx.warn(refusal.note("The apply fails unless that changes first.")))
         .ok()
+}
+
+pub fn nothing_to_import(noun: &str, id: &str) -> Diagnostic {
+    Diagnostic::error("Nothing to import", format!("There is no {noun} {id:?}."))
 }
 
 pub fn bad_import_id(id: &str, forms: &str) -> Diagnostic {

@@ -1,29 +1,24 @@
 //! What the types share: names, spellings, references and the wording of errors.
 
+pub mod dns;
 pub mod errors;
 pub mod interfaces;
+pub mod leftovers;
 pub mod machines;
 pub mod names;
 pub mod pins;
+pub mod plain;
 pub mod references;
 pub mod spellings;
+pub mod tags;
 pub mod things;
 pub mod vlan_or_none;
 
-use plugin::{Model, Result};
+use plugin::Model;
+
+/// The values that the `type` of an IP range takes.
+pub const RANGE_TYPES: [&str; 2] = ["dynamic", "reserved"];
 
 /// Lists every object of the type.
 #[derive(Model)]
 pub struct Everything {}
-
-/// What a shared list has, or else what MAAS says when asked directly: absence from a list that
-/// may be old does not prove an object gone.
-pub async fn listed_or<T: Clone>(
-    listed: Option<&T>,
-    direct: impl Future<Output = maas::Result<Option<T>>>,
-) -> Result<Option<T>> {
-    match listed {
-        Some(found) => Ok(Some(found.clone())),
-        None => Ok(direct.await?),
-    }
-}

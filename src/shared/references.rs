@@ -6,12 +6,12 @@ use super::errors::missing;
 use super::spellings::Network;
 use crate::resources::storage::ids::Sort;
 use fleet::Fleet;
-use maas::{self as api, InterfaceKind, SystemId, VlanId, parse_mac};
-use plugin::model::{Ref, Referent, Spelling};
+use maas::{self as api, InterfaceKind, Listable as _, Named, SystemId, VlanId, parse_mac};
+use plugin::model::{Ref, Referent, Spelling, Target};
 use plugin::{Diagnostic, Object, Result};
 
 macro_rules! referent {
-    ($kind:ident, $noun:literal $(, |$name:ident| $fold:expr)?) => {
+    ($kind:ident, $noun:expr $(, |$name:ident| $fold:expr)?) => {
         pub struct $kind;
 
         impl Referent for $kind {
@@ -21,13 +21,39 @@ macro_rules! referent {
     };
 }
 
-referent!(Fabric, "fabric");
+/// Declares the kinds that are looked up in a cached list. The client's [`Named`] says which
+/// spellings mean an object, and the closure folds those that need no lookup into one.
+macro_rules! listed_referents {
+    ($($kind:ident: $object:ty $(, |$name:ident| $fold:expr)?;)*) => {
+        $(
+            referent!($kind, <$object>::NOUN $(, |$name| $fold)?);
+
+            impl $kind {
+                pub async fn get(fleet: &Fleet, reference: &str) -> Result<$object> {
+                    get(fleet, reference).await
+                }
+            }
+        )*
+
+        async fn resolve_listed(fleet: &Fleet, noun: &str, spelling: &str) -> Result<Option<String>> {
+            match noun {
+                $($kind::NOUN => Ok(fleet.lists().named::<$object>(spelling).await?.map(|it| it.id_text())),)*
+                _ => Err(Diagnostic::bug(format!("There is no way to look up a {noun}"))),
+            }
+        }
+    };
+}
+
+listed_referents! {
+    Domain: api::Domain, |name| fold_host(name);
+    Fabric: api::Fabric;
+    Rack: api::RackController, |name| fold_host(name);
+    Space: api::Space;
+    Subnet: api::Subnet, |name| Network::canonical(name).unwrap_or_else(|_| name.to_owned());
+}
+
 referent!(Vlan, "VLAN");
-referent!(Space, "space");
 referent!(VolumeGroup, "volume group", |name| Sort::Group.bare(name).to_owned());
-referent!(Subnet, "subnet", |name| Network::canonical(name).unwrap_or_else(|_| name.to_owned()));
-referent!(Domain, "domain", |name| fold_host(name));
-referent!(Rack, "rack controller", |name| fold_host(name));
 referent!(Machine, "machine", |name| parse_mac(name).unwrap_or_else(|| fold_host(name)));
 referent!(Device, "device", |name| Machine::fold(name));
 referent!(Interface, "interface", |name| parse_mac(name).unwrap_or_else(|| name.to_owned()));
@@ -36,27 +62,35 @@ fn fold_host(name: &str) -> String {
     name.trim().trim_end_matches('.').to_ascii_lowercase()
 }
 
-/// Gives a kind its `get`. A miss in the shared list is tried again on a fresh one, since another
+/// The object with this id or name. If the cached list lacks it a fresh one is tried, since another
 /// tool may have made the object earlier in this run.
-macro_rules! listed {
-    ($kind:ident, $found:ty, $lookup:ident) => {
-        impl $kind {
-            pub async fn get(fleet: &Fleet, reference: &str) -> Result<$found> {
-                let found = match fleet.network().$lookup(reference).await? {
-                    None => fleet.network().fresh().$lookup(reference).await?,
-                    found => found,
-                };
-                found.ok_or_else(|| missing::<Self>(reference))
-            }
-        }
+pub async fn get<T: Named>(fleet: &Fleet, reference: &str) -> Result<T> {
+    let found = match fleet.lists().named(reference).await? {
+        None => fleet.lists().fresh().named(reference).await?,
+        found => found,
     };
+    found.ok_or_else(|| Target { noun: T::NOUN, fold: str::to_owned }.missing(reference))
 }
 
-listed!(Fabric, api::Fabric, fabric);
-listed!(Space, api::Space, space);
-listed!(Subnet, api::Subnet, subnet);
-listed!(Domain, api::Domain, domain);
-listed!(Rack, api::RackController, rack);
+/// Like [`get`], from a fresh list, for a kind with so few objects that the error can name them all.
+pub async fn get_among_few<T: Named>(fleet: &Fleet, reference: &str) -> Result<T> {
+    let describe = |items: &[T]| {
+        let each = items.iter().map(|it| format!("{:?} (id {})", it.name(), it.id_text()));
+        each.collect::<Vec<_>>().join(", ")
+    };
+    let (all, noun) = (T::list(fleet.maas()).await?, T::NOUN);
+    let (mut matches, others): (Vec<T>, Vec<T>) =
+        all.into_iter().partition(|it| it.is_called(reference));
+    // A name may be all digits, and so be another object's id.
+    if matches.len() > 1 {
+        let detail = format!("{reference:?} fits {}. Use its other spelling.", describe(&matches));
+        return Err(Diagnostic::error(format!("Ambiguous {noun}"), detail));
+    }
+    matches.pop().ok_or_else(|| {
+        let detail = format!("There is no {noun} {reference:?}. MAAS has {}.", describe(&others));
+        Diagnostic::error(format!("Unknown {noun}"), detail)
+    })
+}
 
 impl Fabric {
     pub fn of(vlan: &api::Vlan) -> Ref<Self> {
@@ -86,10 +120,7 @@ impl Vlan {
         let found = match (reference.trim().parse(), fabric) {
             (Err(_), _) => None,
             (Ok(number), Some(fabric)) => fleet::Network::vlan_in(fabric, number)?,
-            (Ok(id), None) => match fleet.network().vlan(VlanId(id)).await? {
-                None => fleet.maas().vlans().find(VlanId(id)).await?,
-                found => found,
-            },
+            (Ok(id), None) => fleet.network().find_vlan(VlanId(id)).await?,
         };
         found.ok_or_else(|| {
             missing::<Self>(reference).note(match fabric {
@@ -106,7 +137,7 @@ impl Vlan {
         let Ok(number) = spelling.trim().parse() else { return Ok(None) };
         let found = match object.get("fabric").text() {
             None => fleet.network().vlan(VlanId(number)).await?,
-            Some(name) => match fleet.network().fabric(&name).await? {
+            Some(name) => match fleet.lists().named(&name).await? {
                 Some(fabric) => fleet::Network::vlan_in(&fabric, number)?,
                 None => None,
             },
@@ -117,11 +148,6 @@ impl Vlan {
     pub fn with_vid(fabric: &api::Fabric, vid: i64) -> Result<api::Vlan> {
         let found = fabric.vlans.iter().find(|vlan| vlan.vid == vid).cloned();
         found.ok_or_else(|| missing::<Self>(format!("{}:{vid}", fabric.name)))
-    }
-
-    /// Names a VLAN in a message.
-    pub fn label(vlan: &api::Vlan) -> String {
-        format!("{} of fabric {}", vlan.vid, vlan.fabric)
     }
 }
 
@@ -171,18 +197,12 @@ pub async fn resolve(
     spelling: &str,
     object: &Object,
 ) -> Result<Option<String>> {
-    let network = fleet.network();
     Ok(match noun {
-        Fabric::NOUN => network.fabric(spelling).await?.map(|it| it.id.to_string()),
-        Space::NOUN => network.space(spelling).await?.map(|it| it.id.to_string()),
-        Subnet::NOUN => network.subnet(spelling).await?.map(|it| it.id.to_string()),
-        Domain::NOUN => network.domain(spelling).await?.map(|it| it.id.to_string()),
-        Rack::NOUN => network.rack(spelling).await?.map(|it| it.system_id.to_string()),
         Machine::NOUN => fleet.lookup().machine_id(spelling).await?.map(|id| id.to_string()),
         Device::NOUN => fleet.lookup().device(spelling).await?.map(|it| it.system_id.to_string()),
         Interface::NOUN => Interface::resolve(fleet, spelling, object).await?,
         VolumeGroup::NOUN => VolumeGroup::resolve(fleet, spelling, object).await?,
         Vlan::NOUN => Vlan::resolve(fleet, spelling, object).await?,
-        _ => return Err(Diagnostic::bug(format!("There is no way to look up a {noun}"))),
+        _ => resolve_listed(fleet, noun, spelling).await?,
     })
 }

@@ -43,6 +43,11 @@ impl Spelling for IpAddress {
     }
 }
 
+/// Whether both texts are spellings of one IP address.
+pub fn is_same_ip(left: &str, right: &str) -> bool {
+    left.parse::<IpAddr>().is_ok_and(|left| right.parse() == Ok(left))
+}
+
 pub trait AsAddress {
     /// `None` for the empty text that clears an address.
     fn address(&self) -> Option<IpAddr>;

@@ -172,3 +172,29 @@ fn a_machine_registered_anew_under_its_name_is_tagged_again() {
     workspace.apply().assert_ok().assert_actions(&[("maas_tag.a", Update)]);
     assert_eq!(maas.api.machine("node-0001")["tag_names"], json!([maas.name("a")]));
 }
+
+/// The instance holds the machine's guard until the deployment ends.
+#[test]
+fn a_tag_does_not_wait_for_a_deployment_of_the_same_run() {
+    let maas = Setup::new().machines(1).manual_hardware().start_sandbox();
+    let (id, workspace) = (&maas.machines[0], Workspace::new(&maas));
+    let others = r#"
+        resource "maas_instance" "a" {}
+        resource "terraform_data" "gate" {
+          provisioner "local-exec" { command = "until [ -e deploying ]; do sleep 0.05; done" }
+        }
+    "#;
+    let tag = tag("a", "machines = local.machines\ndepends_on = [terraform_data.gate]");
+    let applying = workspace.config(&(tag + others)).spawn_apply();
+    maas.api.wait_for_status(id, "Deploying");
+    maas.sandbox().inject(json!({"fault": "hold", "when": "after", "op": "update_nodes"}));
+    workspace.write("deploying", "");
+    maas.sandbox().wait_until_held();
+    assert_eq!(carriers(&maas, &maas.name("a")), [true]);
+    assert_eq!(maas.api.machine(id)["status_name"], "Deploying");
+
+    maas.sandbox().clear_faults();
+    maas.hardware(&[id, "deployed"]);
+    applying.wait().assert_ok();
+    workspace.plan().assert_empty();
+}

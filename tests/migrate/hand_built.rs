@@ -6,7 +6,7 @@ use maas_harness::Action::{Create, Import};
 use maas_harness::recording::read;
 use maas_harness::{Cli, Maas, Need, Setup, State, Workspace, json, lab, oracle, text};
 
-const LISTED: [&str; 12] = [
+const LISTED: [&str; 16] = [
     "maas_dns_domain",
     "maas_fabric",
     "maas_interface_bond",
@@ -16,9 +16,13 @@ const LISTED: [&str; 12] = [
     "maas_interface_vlan",
     "maas_iprange",
     "maas_machine",
+    "maas_reserved_ip",
+    "maas_resource_pool",
     "maas_space",
+    "maas_static_route",
     "maas_subnet",
     "maas_vlan",
+    "maas_zone",
 ];
 
 #[test]
@@ -40,8 +44,8 @@ fn the_lab_is_taken_over_by_adoption_and_by_a_query() {
     }
 }
 
-/// What the lab lacks: a bridge, an address that MAAS picked, a machine that is only enlisted, and
-/// text that means something in HCL.
+/// What the lab lacks: a bridge, an address that MAAS picked, a machine that is only enlisted, a
+/// route, a reserved IP, a pool, and text that means something in HCL.
 #[test]
 fn a_query_covers_what_people_build_by_hand() {
     let Some(maas) = Setup::new().needs(Need::Query).needs(Need::Sandbox).machines(3).start()
@@ -59,10 +63,23 @@ fn a_query_covers_what_people_build_by_hand() {
     let manual = [("power_type", "manual"), ("commission", "false"), ("description", awkward)];
     api.post("machines/", &[&enlisted[..], &manual].concat());
 
+    for cidr in ["198.51.100.0/24", "203.0.113.0/24"] {
+        api.post("subnets/", &[("cidr", cidr)]);
+    }
+    let ends = [("source", "198.51.100.0/24"), ("destination", "203.0.113.0/24")];
+    api.post("static-routes/", &[&ends[..], &[("gateway_ip", "198.51.100.1")]].concat());
+    let reservation = [("ip", "198.51.100.9"), ("mac_address", &maas.mac(1))];
+    let is_reserved = api.send("POST", "reservedips/", &reservation).is_ok();
+    api.post("resourcepools/", &[("name", "gpu")]);
+
     let workspace = import_all(&maas);
     let state = workspace.state();
     let counts = count(state.managed().map(|it| it.type_name.clone()));
     assert_eq!((counts["maas_machine"], counts["maas_interface_bridge"]), (4, 1));
+    assert_eq!((counts["maas_static_route"], counts["maas_resource_pool"]), (1, 2));
+    assert_eq!(counts["maas_zone"], api.get("zones/").as_array().unwrap().len());
+    // MAAS has reserved IPs from 3.6 on. Before that, their list is empty.
+    assert_eq!(counts.get("maas_reserved_ip"), is_reserved.then_some(&1));
     assert!(state.managed().any(|it| it["description"] == awkward));
 
     let filters = [

@@ -3,12 +3,24 @@
 use explain::Explain;
 use maas::{Status, SystemId};
 
+use crate::{NetworkError, STILL_IN_USE, Users};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Maas(#[from] maas::Error),
+    #[error(transparent)]
+    Network(#[from] NetworkError),
+    #[error(
+        "{} Nothing was deleted. Remove or move them first, in an apply of their own, or set \
+         `keep_on_destroy = true` to leave it in MAAS",
+        .0.sentence()
+    )]
+    InUse(Users),
+    #[error("MAAS accepted the change of tag {tag}, but not for {}", machines.join(", "))]
+    TagIgnored { tag: String, machines: Vec<SystemId> },
     #[error("{reference:?} could mean {}. Use an id that fits only one", candidates.join(" or "))]
     Ambiguous { noun: &'static str, reference: String, candidates: Vec<String> },
     #[error(
@@ -67,6 +79,9 @@ impl Explain for Error {
     fn summary(&self) -> String {
         match self {
             Self::Maas(error) => error.summary(),
+            Self::Network(error) => error.summary(),
+            Self::InUse(_) => STILL_IN_USE.into(),
+            Self::TagIgnored { .. } => "MAAS did not apply machines".into(),
             Self::Ambiguous { noun, .. } => format!("Ambiguous {noun}"),
             Self::TimedOut { .. } => "Timed out".into(),
             Self::Refused { .. } => "Interfaces cannot be changed".into(),
@@ -78,11 +93,17 @@ impl Explain for Error {
     }
 
     fn suspects(&self) -> Vec<String> {
-        self.maas().map(Explain::suspects).unwrap_or_default()
+        match self {
+            Self::Network(error) => error.suspects(),
+            _ => self.maas().map(Explain::suspects).unwrap_or_default(),
+        }
     }
 
     fn is_passing(&self) -> bool {
-        self.is_timed_out() || self.maas().is_some_and(Explain::is_passing)
+        match self {
+            Self::Network(error) => error.is_passing(),
+            _ => self.is_timed_out() || self.maas().is_some_and(Explain::is_passing),
+        }
     }
 }
 

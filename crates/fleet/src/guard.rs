@@ -1,4 +1,5 @@
-//! The per-machine lock, which is the only way to write to a machine.
+//! The per-machine lock, which is the only way to write to a machine. Its tags have a shorter
+//! lock of their own: see [`Tags`](crate::Tags).
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -155,6 +156,8 @@ impl Access {
     }
 
     pub async fn update(&self, params: &MachineParams) -> Result<Arc<Machine>> {
+        // A change of tags that overlapped this request could be missing from the reply that is kept.
+        let _tags = self.fleet.turn(&self.slot.tagging).await?;
         let reply = self.writer().update(params).await;
         self.keep(reply)
     }

@@ -9,8 +9,10 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::reads::{lookup, machines, network, outdated, poller, prefetch, slot, tenancy};
-use crate::{Error, Result, Topic, allocations, dns, interfaces, power, recovery, window};
+use crate::reads::{lists, lookup, machines, outdated, poller, prefetch, slot, tenancy};
+use crate::{
+    Error, Result, Topic, allocations, dns, interfaces, network, power, recovery, tags, window,
+};
 
 /// The longest that a batch may take before its members ask by themselves.
 const BATCH_TIME: Duration = Duration::from_secs(120);
@@ -53,11 +55,13 @@ pub(crate) struct Shared {
     pub(crate) power_batch: power::Batch,
     pub(crate) prefetch: prefetch::Queue,
     pub(crate) names: lookup::Names,
-    pub(crate) lists: network::Lists,
+    pub(crate) lists: lists::Cache,
+    pub(crate) network: network::State,
+    pub(crate) tags: tags::State,
     pub(crate) poller: poller::Waiters,
     pub(crate) open_windows: Arc<Semaphore>,
-    pub(crate) handovers: dns::Handovers,
     pub(crate) link_claims: interfaces::Claims,
+    pub(crate) dns: dns::State,
     pub(crate) allocations: allocations::State,
     pub(crate) tenancies: tenancy::Noted,
     pub(crate) writes: Arc<outdated::Writes>,
@@ -75,11 +79,13 @@ impl Fleet {
             power_batch: Default::default(),
             prefetch: prefetch::Queue::default(),
             names: lookup::Names::default(),
-            lists: network::Lists::default(),
+            lists: lists::Cache::default(),
+            network: network::State::default(),
+            tags: tags::State::default(),
             poller: poller::Waiters::default(),
             open_windows: Arc::new(Semaphore::new(window::MAX_OPEN)),
-            handovers: dns::Handovers::default(),
             link_claims: interfaces::Claims::default(),
+            dns: dns::State::default(),
             allocations: allocations::State::default(),
             tenancies: tenancy::Noted::default(),
             writes: outdated::Writes::watch(&client),

@@ -23,16 +23,19 @@ mod error;
 mod guard;
 mod handle;
 mod interfaces;
+mod network;
 mod power;
 mod reads;
 mod recovery;
 mod services;
+mod tags;
+mod usage;
 mod window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use allocations::Allocations;
-pub use dns::Dns;
+pub use dns::{AddressFamily, Dns, Domains, WantedAddresses};
 pub use edit::Windows;
 pub use error::{Error, Refusal, Result, label, only};
 pub use guard::{Locks, MachineGuard};
@@ -42,8 +45,10 @@ pub use interfaces::{
     fields_of,
 };
 pub use layout::network::EditKind;
+pub use network::{AbandonedRange, Dhcp, Growth, NetworkError, Ranges, Span, Subnets};
 pub use power::Power;
 pub use reads::hardware::{Hardware, KnownDisk};
+pub use reads::lists::Lists;
 pub use reads::lookup::{Lookup, may_be_id};
 pub use reads::machines::Machines;
 pub use reads::network::Network;
@@ -55,6 +60,8 @@ pub use recovery::{
     DEFAULT_LEASE, Left, Life, Record, Recovery, SavedPower, Topic, Work,
     released_allocation_topic, workspace,
 };
+pub use tags::Tags;
+pub use usage::{STILL_IN_USE, Usage, Users};
 pub use window::tag_name as window_tag;
 
 /// No code here leaves shared state half changed when it panics, so poison means nothing.

@@ -3,8 +3,8 @@
 use maas::Capabilities;
 
 use crate::{
-    Allocations, Dns, Fleet, Interfaces, Locks, Lookup, Machines, Network, Poller, Power, Prefetch,
-    Recovery, Tenancies, Windows,
+    Allocations, Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Network,
+    Poller, Power, Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
 };
 
 impl Fleet {
@@ -16,12 +16,24 @@ impl Fleet {
         self.client.capabilities()
     }
 
+    pub fn dhcp(&self) -> Dhcp<'_> {
+        Dhcp { fleet: self }
+    }
+
     pub fn dns(&self) -> Dns<'_> {
         Dns { fleet: self }
     }
 
     pub fn interfaces(&self) -> Interfaces<'_> {
         Interfaces { fleet: self }
+    }
+
+    pub fn domains(&self) -> Domains<'_> {
+        Domains { fleet: self }
+    }
+
+    pub fn lists(&self) -> Lists<'_> {
+        Lists { fleet: self, since: None }
     }
 
     pub fn locks(&self) -> Locks<'_> {
@@ -48,12 +60,28 @@ impl Fleet {
         Prefetch { fleet: self }
     }
 
+    pub fn ranges(&self) -> Ranges<'_> {
+        Ranges { fleet: self }
+    }
+
     pub fn recovery(&self) -> Recovery<'_> {
         Recovery { fleet: self }
     }
 
+    pub fn subnets(&self) -> Subnets<'_> {
+        Subnets { fleet: self }
+    }
+
+    pub fn tags(&self) -> Tags<'_> {
+        Tags { fleet: self }
+    }
+
     pub fn tenancies(&self) -> Tenancies<'_> {
         Tenancies { fleet: self }
+    }
+
+    pub fn usage(&self) -> Usage<'_> {
+        Usage { fleet: self }
     }
 
     pub fn windows(&self) -> Windows<'_> {
@@ -61,6 +89,6 @@ impl Fleet {
     }
 
     pub fn network(&self) -> Network<'_> {
-        Network::new(self)
+        Network(self.lists())
     }
 }

@@ -27,8 +27,9 @@ use params::{DeployParams, NetworkInterface, ReleaseParams};
 use stop::Stop;
 
 use crate::prelude::*;
-use crate::shared::machines::{label as describe, tags};
+use crate::shared::machines::label as describe;
 use crate::shared::names::{HOSTNAME, is_hostname};
+use crate::shared::tags;
 use plugin::model::{Single, Spelled, Spelling};
 
 pub fn register(registry: &mut Registry) {

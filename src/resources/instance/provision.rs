@@ -11,8 +11,8 @@ use super::ownership::Ownership;
 use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, erase, evidence, release, restore};
 use crate::prelude::*;
-use crate::resources::inventory::untagged;
-use crate::shared::machines::{self, last_events, tags};
+use crate::shared::machines::{self, last_events};
+use crate::shared::tags::untagged;
 use fleet::MachineGuard;
 
 /// The least time that a failed create gets to give its machine back.
@@ -247,7 +247,7 @@ impl Work<'_> {
             self.holding.originals.added_tags.insert(tag.clone());
             self.save().await?;
             // The answer saves reading the machine again.
-            if tags::add(self.cx, guard.system_id(), &tag, "").await? {
+            if self.cx.tags().add(guard.system_id(), &tag, "").await? {
                 machine.tag_names.push(tag);
             }
         }

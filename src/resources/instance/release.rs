@@ -12,8 +12,8 @@ use super::allocated::AllocatedMachine;
 use super::ownership::{Ownership, RELEASING};
 use super::{Instance, describe, erase, restore};
 use crate::prelude::*;
-use crate::resources::inventory::untagged;
 use crate::shared::machines;
+use crate::shared::tags::untagged;
 use fleet::MachineGuard;
 use maas::Status::{self, *};
 

@@ -6,7 +6,6 @@ use super::ownership::Ownership;
 use super::wiring::{self, Wiring};
 use super::{Stop, describe};
 use crate::prelude::*;
-use crate::shared::machines;
 use fleet::MachineGuard;
 use maas::Status;
 
@@ -24,7 +23,7 @@ pub fn lenient(cx: &Context, name: &str, outcome: Result<(), Stop>) -> Result<()
 
 pub async fn untag(fleet: &Fleet, machine: &api::Machine, tag: &String) -> fleet::Result<()> {
     if machine.tag_names.contains(tag) {
-        machines::tags::remove(fleet, &machine.system_id, tag).await?;
+        fleet.tags().remove(&machine.system_id, tag).await?;
     }
     Ok(())
 }

@@ -15,11 +15,10 @@ use self::observed::Disk;
 pub use self::observed::ObservedMachine;
 use self::spellings::{Architecture, Hostname, JsonObject, TagName};
 use crate::prelude::*;
-
-use crate::resources::inventory::untagged;
 use crate::shared::machines::bmc::POWER_TYPES;
 use crate::shared::machines::listing::Selection;
 use crate::shared::machines::{commissioning, guard, label, plan_closing, require_unlocked};
+use crate::shared::tags::untagged;
 use maas::Status;
 use plugin::model::Spelled;
 
@@ -280,7 +279,7 @@ impl Lifecycle<Maas> for Machine {
         let id = prior.id.get()?;
         for name in prior.tag_names() {
             if cx.owns(&things::machine_tag(&name, &id)) {
-                crate::shared::machines::tags::remove(cx, &id, &name).await?;
+                cx.tags().remove(&id, &name).await?;
                 untagged(cx, &name, std::slice::from_ref(&id)).await?;
             }
         }
@@ -292,7 +291,7 @@ impl Lifecycle<Maas> for Machine {
         let tags = self
             .tag_names()
             .into_iter()
-            .flat_map(|name| crate::shared::machines::tags::things_of(&name, &id));
+            .flat_map(|name| crate::shared::tags::things_of(&name, &id));
         self.macs().iter().map(things::nic).chain(tags).collect()
     }
 

@@ -8,7 +8,8 @@ use super::spellings::AsParameters as _;
 use super::{COMMISSIONING_OWED, Machine, ObservedMachine, identity, nics, observed};
 use crate::prelude::*;
 use crate::shared::machines::bmc::{self, Bmc, Trial, Unstored};
-use crate::shared::machines::{commissioning, guard, label, require_unlocked, tags};
+use crate::shared::machines::{commissioning, guard, label, require_unlocked};
+use crate::shared::tags;
 use fleet::{MachineGuard, Node};
 use maas::Status;
 use plugin::model::{Attr as _, Key};
@@ -299,14 +300,14 @@ async fn finish(
     let (id, wanted) = (machine.system_id.clone(), want.tag_names());
     cx.need(wanted.iter().flat_map(|name| tags::things_of(name, &id))).await?;
     for name in wanted.iter().filter(|name| !machine.tag_names.contains(name)) {
-        tags::add(cx, &id, name, "").await.at(Machine::TAGS)?;
+        cx.tags().add(&id, name, "").await.at(Machine::TAGS)?;
         cx.enter(things::machine_tag(name, &id), Relation::Made);
     }
     for name in old_tags.iter().filter(|name| !wanted.contains(name)) {
         for thing in cx.give_up([things::machine_tag(name, &id)]).await? {
-            tags::remove(cx, &id, name).await.at(Machine::TAGS)?;
+            cx.tags().remove(&id, name).await.at(Machine::TAGS)?;
             cx.forget(&thing);
-            crate::resources::inventory::untagged(cx, name, std::slice::from_ref(&id)).await?;
+            crate::shared::tags::untagged(cx, name, std::slice::from_ref(&id)).await?;
         }
     }
     if is_owed(cx) && want.commissions() {

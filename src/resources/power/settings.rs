@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{ObservedPower, Power};
 use crate::prelude::*;
 use crate::shared::machines::bmc::{self, Bmc, MANUAL, Trial, UNDO_TIME, Unanswered, Unstored};
-use crate::shared::machines::{commissioning, label, tags};
+use crate::shared::machines::{commissioning, label};
 use fleet::MachineGuard;
 use maas::Status;
 
@@ -63,7 +63,7 @@ pub async fn converge(
         Ok((machine, held, answer)) => {
             Trial::end(trial).await?;
             if is_tagged(&machine) {
-                tags::remove(cx, &machine.system_id, FALLBACK_TAG).await?;
+                cx.tags().remove(&machine.system_id, FALLBACK_TAG).await?;
             }
             let mut seen = ObservedPower::agreeing(want, machine, &held);
             seen.power_state = answer.unwrap_or(seen.power_state);
@@ -138,7 +138,7 @@ async fn attempt(
 /// Goes on after an interruption, which would otherwise leave settings that do not work.
 async fn fall_back(cx: &Context, guard: &mut MachineGuard) -> Result<Arc<api::Machine>> {
     guard.detach(UNDO_TIME);
-    tags::add(&cx.detached(UNDO_TIME), guard.system_id(), FALLBACK_TAG, FALLBACK_COMMENT).await?;
+    cx.detached(UNDO_TIME).tags().add(guard.system_id(), FALLBACK_TAG, FALLBACK_COMMENT).await?;
     let manual = api::MachineParams { power_type: Some(MANUAL.to_owned()), ..Default::default() };
     Ok(guard.update(&manual).await?)
 }

@@ -5,7 +5,6 @@ pub mod bmc;
 pub mod commissioning;
 pub mod listing;
 pub mod switch;
-pub mod tags;
 
 pub use access::{guard, last_events, named, plan_closing, planned_machine, require_unlocked};
 pub use fleet::label;

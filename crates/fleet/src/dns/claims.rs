@@ -57,7 +57,7 @@ impl Claims {
 impl Dns<'_> {
     /// Takes all of `subjects` at once.
     pub(super) async fn claim(self, subjects: Vec<Subject>, wanted: Use) -> Result<Claim> {
-        let claims = &self.fleet.shared.handovers.claims;
+        let claims = &self.fleet.shared.dns.claims;
         loop {
             let freed = claims.freed.notified();
             if claims.try_take(&subjects, wanted) {
@@ -72,7 +72,7 @@ impl Dns<'_> {
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        let claims = &self.fleet.shared.handovers.claims;
+        let claims = &self.fleet.shared.dns.claims;
         let mut held = locked(&claims.held);
         for subject in &self.subjects {
             match held.get_mut(subject) {

@@ -5,8 +5,11 @@
 //! taken out of its names, changes hands, and is put back. A record remembers the names meanwhile.
 
 mod claims;
+mod domains;
 mod links;
+mod next_address;
 mod reservations;
+mod wanted;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,6 +18,8 @@ use serde::{Deserialize, Serialize};
 
 pub use claims::Claim;
 use claims::{Claims, Subject, Use};
+pub use domains::Domains;
+pub use wanted::{AddressFamily, WantedAddresses};
 
 use crate::reads::batch::Batcher;
 use crate::{Error, Fleet, Life, Record, Result, Topic, Work};
@@ -24,9 +29,12 @@ use maas::{DnsResource, DnsResourceId, DnsResourceParams, InterfaceId};
 const RESTORE_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
-pub(super) struct Handovers {
+pub(super) struct State {
     claims: Claims,
     lists: Batcher<(), Arc<[DnsResource]>>,
+    wanted: wanted::ByName,
+    /// Held from a look at which domain is the default until the write that depends on it.
+    default_domain_turn: tokio::sync::Mutex<()>,
 }
 
 /// A DNS name, and the addresses that it is to get back.
@@ -63,27 +71,13 @@ impl Dns<'_> {
         self.claim(addresses.chain(name).collect(), Use::Sole).await
     }
 
-    /// Waits for this process's other requests for the next free address.
-    pub async fn claim_next_free(self) -> Result<Claim> {
-        self.claim(vec![Subject::NextFree], Use::Sole).await
-    }
-
-    /// Keeps this process's requests for the next free address away, so that after a kill none of
-    /// them takes another reservation for its own.
-    pub async fn hold_off_next_free(self) -> Result<Claim> {
-        self.claim(vec![Subject::NextFree], Use::Shared).await
-    }
-
     /// Every DNS name, from a read that begins after this call. MAAS cannot filter them by address.
     pub async fn names(self) -> Result<Arc<[DnsResource]>> {
         let fetch = |_| async {
             let listed = self.fleet.batch_client().dns_resources().list().await;
             listed.into_iter().map(|names| ((), names.into())).collect()
         };
-        match self
-            .fleet
-            .wait(|| "MAAS".into(), self.fleet.shared.handovers.lists.join((), fetch))
-            .await?
+        match self.fleet.wait(|| "MAAS".into(), self.fleet.shared.dns.lists.join((), fetch)).await?
         {
             Some(names) => Ok(names),
             None => Ok(self.fleet.client.dns_resources().list().await?.into()),

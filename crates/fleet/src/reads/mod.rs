@@ -3,6 +3,7 @@
 pub(crate) mod aliases;
 pub(crate) mod batch;
 pub(crate) mod hardware;
+pub(crate) mod lists;
 pub(crate) mod lookup;
 pub(crate) mod machines;
 pub(crate) mod network;

@@ -24,6 +24,8 @@ pub(crate) struct Slot {
     pub system_id: SystemId,
     /// Held by whoever writes to the machine.
     pub writing: Arc<tokio::sync::Mutex<()>>,
+    /// Held for one request that changes its tags, or whose reply is cached with its tags.
+    pub tagging: Arc<tokio::sync::Mutex<()>>,
     /// Held by whoever reads it, so that others wait for that read and do not repeat it.
     pub reading: Arc<tokio::sync::Mutex<()>>,
     state: Mutex<State>,

@@ -123,7 +123,12 @@ impl Lease {
     /// Puts the tag on the machine, where a refresh sees it.
     pub async fn attach(&self, access: &Access) -> Result<()> {
         let machine = std::slice::from_ref(&access.slot.system_id);
-        access.fleet.client.tags().update_nodes(&self.tag, machine, &[]).await?;
+        access
+            .fleet
+            .client
+            .tags()
+            .update_nodes(&access.fleet.shared.key, &self.tag, machine, &[])
+            .await?;
         Ok(())
     }
 

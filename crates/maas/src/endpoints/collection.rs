@@ -43,6 +43,9 @@ pub trait Collection: Clone + DeserializeOwned + Send + Sync + 'static {
     const ITEM_PATH: &'static str = Self::PATH;
     /// What MAAS must have for the endpoint to exist.
     const NEEDS: Option<Feature> = None;
+    /// The other collections in which a write can change these objects, or what they embed. Such a
+    /// write outdates a cached list.
+    const ALSO_CHANGED_BY: &'static [&'static str] = &[];
 
     fn id(&self) -> Self::Id;
 

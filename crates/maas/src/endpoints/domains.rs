@@ -26,6 +26,7 @@ impl Collection for Domain {
     type Params = DomainParams;
 
     const PATH: &'static str = "domains";
+    const ALSO_CHANGED_BY: &'static [&'static str] = &["dnsresources", "dnsresourcerecords"];
 
     fn id(&self) -> DomainId {
         self.id
@@ -50,5 +51,18 @@ impl Collection for Domain {
 impl Endpoint<'_, Domain> {
     pub async fn set_default(self, id: DomainId) -> Result<Domain> {
         self.client.write_idempotent(Self::item(id).post(Form::new()).op("set_default")).await
+    }
+}
+
+impl Named for Domain {
+    const NOUN: &'static str = "domain";
+
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    /// A name may be in any case, with or without the final dot.
+    fn is_called(&self, reference: &str) -> bool {
+        is_id(self, reference) || self.name.eq_ignore_ascii_case(reference.trim_end_matches('.'))
     }
 }

@@ -33,6 +33,7 @@ impl Collection for Fabric {
     type Params = FabricParams;
 
     const PATH: &'static str = "fabrics";
+    const ALSO_CHANGED_BY: &'static [&'static str] = TOPOLOGY;
 
     fn id(&self) -> FabricId {
         self.id
@@ -51,5 +52,13 @@ impl Collection for Fabric {
 
     fn matches(&self, params: &FabricParams) -> bool {
         same_name(&params.name, &self.name)
+    }
+}
+
+impl Named for Fabric {
+    const NOUN: &'static str = "fabric";
+
+    fn name(&self) -> String {
+        self.name.clone()
     }
 }

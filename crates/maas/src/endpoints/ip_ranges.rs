@@ -38,6 +38,13 @@ pub struct IpRange {
     pub subnet: Subnet,
 }
 
+impl IpRange {
+    /// Names the range in a message. `replaced_ranges` stores this text in the state.
+    pub fn label(&self) -> String {
+        format!("{} range {}-{} (id {})", self.r#type, self.start_ip, self.end_ip, self.id)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct IpRangeParams {
     pub subnet: Option<SubnetId>,
@@ -53,6 +60,7 @@ impl Collection for IpRange {
     type Params = IpRangeParams;
 
     const PATH: &'static str = "ipranges";
+    const ALSO_CHANGED_BY: &'static [&'static str] = TOPOLOGY;
 
     fn id(&self) -> IpRangeId {
         self.id

@@ -1,7 +1,7 @@
 //! One file per endpoint: its reply, its parameters and its calls.
 //!
-//! A plain endpoint implements [`Collection`], as `static_routes.rs` does, and needs only its `mod`
-//! and `pub use` lines here.
+//! A plain endpoint implements [`Collection`] and [`Named`], as `pools.rs` does, and needs only its
+//! `mod` and `pub use` lines here.
 
 mod allocation;
 mod collection;
@@ -15,6 +15,7 @@ mod files;
 mod interfaces;
 mod ip_addresses;
 mod ip_ranges;
+mod kinds;
 mod lifecycle;
 mod links;
 mod machine_summaries;
@@ -48,6 +49,7 @@ pub use files::*;
 pub use interfaces::*;
 pub use ip_addresses::*;
 pub use ip_ranges::*;
+pub use kinds::{Editable, Listable, Named};
 pub use lifecycle::*;
 pub use links::*;
 pub use machine_summaries::*;
@@ -74,6 +76,7 @@ mod prelude {
     pub(crate) use types::*;
 
     pub(crate) use super::collection::{Collection, Creation, Endpoint};
+    pub(crate) use super::kinds::{Editable, Listable, Named, TOPOLOGY, is_id};
     pub(crate) use super::matching::{label, same_ip, same_mac, same_name, same_text};
     pub(crate) use crate::decode::{lenient, nullable, number, object_or_null};
     pub(crate) use crate::retry::{Resend, Write};

@@ -38,3 +38,11 @@ impl Collection for Pool {
         same_name(&params.name, &self.name)
     }
 }
+
+impl Named for Pool {
+    const NOUN: &'static str = "resource pool";
+
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+}

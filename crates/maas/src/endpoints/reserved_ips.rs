@@ -30,6 +30,7 @@ impl Collection for ReservedIp {
     type Params = ReservedIpParams;
 
     const PATH: &'static str = "reservedips";
+    const ALSO_CHANGED_BY: &'static [&'static str] = TOPOLOGY;
     const NEEDS: Option<Feature> = Some(Feature::ReservedIps);
 
     fn id(&self) -> ReservedIpId {
@@ -50,5 +51,13 @@ impl Collection for ReservedIp {
 
     fn matches(&self, params: &ReservedIpParams) -> bool {
         same_ip(&params.ip, &self.ip) && same_mac(&params.mac_address, &self.mac_address)
+    }
+}
+
+impl Named for ReservedIp {
+    const NOUN: &'static str = "reserved IP";
+
+    fn name(&self) -> String {
+        self.ip.clone()
     }
 }

@@ -20,6 +20,7 @@ impl Collection for Space {
     type Params = SpaceParams;
 
     const PATH: &'static str = "spaces";
+    const ALSO_CHANGED_BY: &'static [&'static str] = TOPOLOGY;
 
     fn id(&self) -> SpaceId {
         self.id
@@ -35,5 +36,13 @@ impl Collection for Space {
 
     fn matches(&self, params: &SpaceParams) -> bool {
         same_name(&params.name, &self.name)
+    }
+}
+
+impl Named for Space {
+    const NOUN: &'static str = "space";
+
+    fn name(&self) -> String {
+        self.name.clone()
     }
 }

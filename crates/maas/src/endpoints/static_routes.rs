@@ -27,6 +27,7 @@ impl Collection for StaticRoute {
     type Params = StaticRouteParams;
 
     const PATH: &'static str = "static-routes";
+    const ALSO_CHANGED_BY: &'static [&'static str] = TOPOLOGY;
 
     fn id(&self) -> StaticRouteId {
         self.id
@@ -48,5 +49,13 @@ impl Collection for StaticRoute {
         params.source == Some(self.source.id)
             && params.destination == Some(self.destination.id)
             && same_ip(&params.gateway_ip, &self.gateway_ip)
+    }
+}
+
+impl Named for StaticRoute {
+    const NOUN: &'static str = "static route";
+
+    fn name(&self) -> String {
+        format!("{},{},{}", self.source.cidr, self.destination.cidr, self.gateway_ip)
     }
 }

@@ -82,6 +82,7 @@ impl Collection for Subnet {
     type Params = SubnetParams;
 
     const PATH: &'static str = "subnets";
+    const ALSO_CHANGED_BY: &'static [&'static str] = TOPOLOGY;
 
     fn id(&self) -> SubnetId {
         self.id
@@ -128,5 +129,21 @@ impl Endpoint<'_, Subnet> {
 
     pub async fn unreserved_ranges(self, id: SubnetId) -> Result<Vec<FreeRange>> {
         self.client.read_list(Self::item(id).get().op("unreserved_ip_ranges")).await
+    }
+}
+
+impl Named for Subnet {
+    const NOUN: &'static str = "subnet";
+
+    fn name(&self) -> String {
+        self.cidr.clone()
+    }
+
+    /// A reference that is a CIDR never means a subnet that only has it as its label.
+    fn is_called(&self, reference: &str) -> bool {
+        match crate::parse_cidr(reference) {
+            Some(network) => crate::parse_cidr(&self.cidr) == Some(network),
+            None => is_id(self, reference) || self.name == reference,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! `tags/`. A tag has no id.
 
 use super::prelude::*;
+use crate::WriteKey;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Tag {
@@ -89,6 +90,7 @@ impl Endpoint<'_, Tag> {
     /// Tags and untags nodes by system id. MAAS skips unknown ids, and ignores status and locks.
     pub async fn update_nodes(
         self,
+        _key: &WriteKey,
         name: &str,
         add: &[SystemId],
         remove: &[SystemId],

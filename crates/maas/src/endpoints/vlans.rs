@@ -25,6 +25,18 @@ pub struct Vlan {
     pub relay_vlan: Option<Box<Vlan>>,
 }
 
+impl Vlan {
+    /// Names the VLAN in a message, after the word "VLAN".
+    pub fn label(&self) -> String {
+        format!("{} of fabric {}", self.vid, self.fabric)
+    }
+
+    /// Whether its hosts get leases from MAAS, directly or through a relay.
+    pub fn has_dhcp(&self) -> bool {
+        self.dhcp_on || self.relay_vlan.is_some()
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct VlanParams {
     pub vid: Option<i64>,
@@ -47,6 +59,17 @@ pub const DEFAULT_MTU: i64 = 1500;
 pub const NO_SPACE: &str = "undefined";
 
 impl VlanParams {
+    /// Turns DHCP off, and clears the racks and the relay.
+    pub fn without_dhcp() -> Self {
+        Self {
+            dhcp_on: Some(false),
+            primary_rack_controller: Some(String::new()),
+            secondary_rack_controller: Some(String::new()),
+            relay_vlan: Some(None),
+            ..Self::default()
+        }
+    }
+
     fn form(&self) -> Form {
         let space = self.space.as_deref().map(|name| if name == NO_SPACE { "" } else { name });
         Form::new()

@@ -30,7 +30,7 @@ impl Endpoint<'_, Zone> {
         let write = Write::creating(label("zone", &params.name), request, Resend::Safe);
         let candidates = |client: Client| async move {
             let mut zones = client.zones().list().await?;
-            zones.retain(|zone| same_text(&params.name, &zone.name));
+            zones.retain(|zone| zone.fulfils(params));
             Ok(zones)
         };
         self.client.create(write, |zone| zone.id, candidates).await
@@ -43,5 +43,77 @@ impl Endpoint<'_, Zone> {
     /// MAAS moves the zone's machines to the default zone.
     pub async fn delete(self, name: &str) -> Result<()> {
         self.client.delete(Path::new(ZONES).join(name).delete()).await
+    }
+}
+
+impl Named for Zone {
+    const NOUN: &'static str = "zone";
+
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+}
+
+impl Listable for Zone {
+    fn id_text(&self) -> String {
+        self.id.to_string()
+    }
+
+    fn changed_by() -> Vec<&'static str> {
+        vec![ZONES]
+    }
+
+    async fn list(client: &Client) -> Result<Vec<Self>> {
+        client.zones().list().await
+    }
+}
+
+/// A zone's id, and the name that it was last known by. That may by now be another zone's.
+pub struct ZoneAddress {
+    pub id: ZoneId,
+    pub name: String,
+}
+
+impl Editable for Zone {
+    type Address = ZoneAddress;
+    type Request = ZoneParams;
+
+    fn is_at(&self, address: &ZoneAddress) -> bool {
+        self.id == address.id
+    }
+
+    fn fulfils(&self, params: &ZoneParams) -> bool {
+        same_text(&params.name, &self.name)
+    }
+
+    async fn find(client: &Client, address: &ZoneAddress) -> Result<Option<Self>> {
+        match client.zones().find(&address.name).await? {
+            Some(zone) if zone.is_at(address) => Ok(Some(zone)),
+            _ => Ok(client.zones().list().await?.into_iter().find(|zone| zone.is_at(address))),
+        }
+    }
+
+    async fn create(client: &Client, params: &ZoneParams) -> Result<Self> {
+        client.zones().create(params).await
+    }
+
+    async fn update(
+        client: &Client,
+        address: &ZoneAddress,
+        params: &ZoneParams,
+    ) -> Result<Option<Self>> {
+        let Some(zone) = Self::find(client, address).await? else { return Ok(None) };
+        client.zones().update(&zone.name, params).await.map(Some)
+    }
+
+    async fn delete(client: &Client, address: &ZoneAddress) -> Result<()> {
+        let Some(zone) = Self::find(client, address).await? else { return Ok(()) };
+        match client.zones().delete(&zone.name).await {
+            // MAAS 3.4 makes itself a new default zone after a rename, and upgrades keep that one.
+            Err(error) if error.problems().iter().any(|it| it.message.contains("default zone")) => {
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
 }

@@ -130,7 +130,7 @@ fn names_and_addresses() {
             s.write(c.tags().create(&params!(TagParams { name: "t", comment: comment }))).comment,
             comment
         );
-        assert_eq!(s.write(c.tags().update_nodes("t", &[s.seeded_id()], &[])).added, 1);
+        assert_eq!(s.write(c.tags().update_nodes(&s.key, "t", &[s.seeded_id()], &[])).added, 1);
         assert_eq!(s.read(c.tags().node_ids("t")).len(), 1);
         s.write(c.tags().delete("t"));
 

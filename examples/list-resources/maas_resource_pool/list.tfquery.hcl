@@ -1,0 +1,4 @@
+list "maas_resource_pool" "all" {
+  provider = maas
+  limit    = 1000
+}

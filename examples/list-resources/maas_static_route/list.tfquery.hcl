@@ -1,0 +1,4 @@
+list "maas_static_route" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_zone" "all" {
+  provider = maas
+  limit    = 1000
+}

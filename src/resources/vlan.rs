@@ -1,0 +1,185 @@
+use crate::prelude::*;
+use maas::{DEFAULT_MTU, NO_SPACE};
+
+/// A VLAN on a fabric.
+///
+/// `vid = 0` manages the fabric's untagged VLAN, which destroy leaves in place with its earlier
+/// values. Destroy is refused while subnets, interfaces or relays use the VLAN, since MAAS would
+/// silently move or delete them.
+#[derive(Resource)]
+#[tf(name = "vlan", subcategory = "Networking", finds)]
+#[tf(reads = View, writes = api::VlanParams)]
+pub struct Vlan {
+    /// The VLAN's database id, which is not its VID.
+    #[tf(identity, from = Id(it.vlan.id))]
+    id: Computed<Id<VlanId>>,
+    /// The fabric's id or name.
+    #[tf(replace, key, from = to::Fabric::of(&it.vlan))]
+    fabric: Ref<to::Fabric>,
+    /// The 802.1Q tag, unique within the fabric.
+    #[tf(replace, key, range = 0..=4094, from = it.vlan.vid)]
+    vid: i64,
+    /// A label of letters, digits, spaces, `_` and `-`. The untagged VLAN is always called `untagged`.
+    #[tf(update, from = it.vlan.name)]
+    name: Option<Label>,
+    /// Free text. MAAS never shows it again, so drift is not seen.
+    #[tf(update, unrevealed)]
+    description: Option<Text>,
+    /// Largest packet in bytes. MAAS's default is 1500.
+    #[tf(update, range = 552..=65535, clearable, from = it.vlan.mtu)]
+    mtu: Option<i64>,
+    /// The space's id or name. `""` or `undefined` for none.
+    #[tf(update)]
+    space: Option<Ref<to::Space>>,
+    /// Whether MAAS serves DHCP here. That needs a dynamic range, which a new VLAN cannot have, so
+    /// prefer `maas_vlan_dhcp`. Do not set both.
+    #[tf(update, from = it.vlan.dhcp_on)]
+    dhcp_on: Option<bool>,
+}
+
+/// MAAS gives a VLAN's space by name only.
+pub struct View {
+    vlan: api::Vlan,
+    space: Ref<to::Space>,
+}
+
+async fn view(cx: &Context, vlan: api::Vlan) -> Result<View> {
+    let space = if vlan.space == NO_SPACE {
+        Ref::named(NO_SPACE, NO_SPACE, [String::new()])
+    } else {
+        let spaces = cx.lists().all::<api::Space>().await?;
+        let space = spaces.iter().find(|space| space.name == vlan.space);
+        Ref::named(&vlan.space, space.map_or(vlan.space.clone(), |it| it.id.to_string()), [])
+    };
+    Ok(View { vlan, space })
+}
+
+impl Vlan {
+    /// Shows what MAAS falls back to as cleared, where the configuration cleared it.
+    async fn view(&self, cx: &Context, mut vlan: api::Vlan) -> Result<View> {
+        if self.mtu == Some(0) && vlan.mtu == DEFAULT_MTU {
+            vlan.mtu = 0;
+        }
+        if self.name.as_deref() == Some("") && vlan.name == Some(vlan.vid.to_string()) {
+            vlan.name = None;
+        }
+        view(cx, vlan).await
+    }
+
+    async fn space_id(&self, cx: &Context) -> Result<Option<String>> {
+        Ok(match self.space.as_ref().map(Ref::key).as_deref() {
+            None => None,
+            Some("" | NO_SPACE) => Some(String::new()),
+            Some(space) => Some(to::Space::get(cx, space).await.at(Self::SPACE)?.id.to_string()),
+        })
+    }
+}
+
+impl Lifecycle<Maas> for Vlan {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        let is_renamed = config.get(Self::NAME).is_some_and(|name| &*name != "untagged");
+        if config.get(Self::VID) == Some(0) && is_renamed {
+            let reason = "MAAS always calls the VLAN with VID 0 \"untagged\". Remove `name`.";
+            return Err(Diagnostic::error("Invalid name", reason).at(Self::NAME));
+        }
+        Ok(())
+    }
+
+    fn is_permanent(&self) -> bool {
+        self.vid == 0
+    }
+
+    fn needs(&self) -> Vec<String> {
+        let fabric = self.fabric.id().filter(|_| self.dhcp_on == Some(true));
+        Vec::from_iter(fabric.map(|fabric| things::dhcp(fabric, self.vid)))
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
+        let fabric = to::Fabric::get(cx, &want.fabric.key()).await.at(Self::FABRIC)?;
+        let Some(vlan) = fabric.vlans.into_iter().find(|vlan| vlan.vid == want.vid) else {
+            return Ok(None);
+        };
+        let found = want.view(cx, vlan).await?;
+        Ok(Some(if want.vid == 0 {
+            Existing::UseAndKeep(found)
+        } else {
+            Existing::Conflict(found)
+        }))
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<View> {
+        let fabric = to::Fabric::get(cx, &want.fabric.key()).await.at(Self::FABRIC)?;
+        let params = api::VlanParams { space: want.space_id(cx).await?, ..want.params() };
+        let vlan = cx.maas().vlans().create(fabric.id, &params).await?;
+        Self::checkpoint(cx, &View { vlan: vlan.clone(), space: Ref::to(&vlan.space, [""; 0]) });
+        want.view(cx, vlan).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
+        let Some(vlan) = cx.network().find_vlan(prior.id.get()?).await? else { return Ok(None) };
+        prior.view(cx, vlan).await.map(Some)
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {
+        let space = change.want.space_id(cx).await?.filter(|_| change.has(Self::SPACE));
+        let (id, mut params) =
+            (change.prior.id.get()?, api::VlanParams { space, ..change.params() });
+        // If this run has destroyed a `maas_vlan_dhcp`, that cleared the racks, which DHCP needs.
+        if params.dhcp_on == Some(true)
+            && let Some(before) = cx.dhcp().before_turning_off(id)
+        {
+            cx.enter(things::dhcp(before.fabric_id, before.vid), Relation::Made);
+            params.primary_rack_controller = before.primary_rack.map(|id| id.to_string());
+            params.secondary_rack_controller = before.secondary_rack.map(|id| id.to_string());
+        }
+        let vlan = cx.maas().vlans().update(id, &params).await.map_err(|error| {
+            let lacks_rack = error.problems().iter().any(|it| it.message.contains("primary rack"));
+            let error = Diagnostic::from(error);
+            let advice = "Use a `maas_vlan_dhcp`, which names the rack, instead of `dhcp_on`.";
+            if lacks_rack { error.note(advice).at(Self::DHCP_ON) } else { error }
+        })?;
+        change.want.view(cx, vlan).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        let id = prior.id.get()?;
+        cx.once_free(|| async { Ok(cx.usage().of_vlan(id).await?.require_none()?) }).await?;
+        Ok(cx.maas().vlans().delete(id).await?)
+    }
+
+    async fn leave(cx: &Context, prior: &Self) -> Result<()> {
+        let id = prior.id.get()?;
+        // DHCP is its own to turn off if it took the place of a `maas_vlan_dhcp`.
+        if let Some(fabric) = prior.fabric.id()
+            && cx.owns(&things::dhcp(fabric, prior.vid))
+            && let Some(vlan) = cx.maas().vlans().find(id).await?
+        {
+            cx.dhcp().turn_off(vlan).await?;
+        }
+        cx.usage().ignore_vlan(id);
+        Ok(())
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<View> {
+        let vlan = match id.rsplit_once(':') {
+            Some((fabric, vlan)) => {
+                to::Vlan::get(cx, Some(&to::Fabric::get(cx, fabric).await?), vlan).await?
+            }
+            None if id.parse::<VlanId>().is_ok() => to::Vlan::get(cx, None, id).await?,
+            None => return Err(bad_import_id(id, "a database id, or FABRIC:VID")),
+        };
+        view(cx, vlan).await
+    }
+}
+
+impl Listed<Maas> for Vlan {
+    type Filter = Everything;
+
+    async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {
+        let mut listed = Vec::new();
+        for vlan in cx.network().fabrics().await?.iter().flat_map(|fabric| &fabric.vlans) {
+            listed.push((format!("{}:{}", vlan.fabric, vlan.vid), view(cx, vlan.clone()).await?));
+        }
+        Ok(listed)
+    }
+}
