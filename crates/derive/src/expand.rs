@@ -1,12 +1,19 @@
 //! Writes the trait implementations for a parsed model.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 
 use crate::parse::{Field, Model};
 
 pub fn model(model: &Model) -> TokenStream {
-    let parts = [schema(model), keys(model), value(model), observe(model), writes(model)];
+    let parts = [
+        schema(model),
+        keys(model),
+        value(model),
+        nesting_checks(model),
+        observe(model),
+        writes(model),
+    ];
     quote! {
         const _: () = {
             use ::plugin::model::{self as tf, Attr as _, Field as _};
@@ -30,8 +37,14 @@ fn attribute(field: &Field) -> TokenStream {
 fn schema(model: &Model) -> TokenStream {
     let Model { ident, description, settings, fields, .. } = model;
     let attributes = fields.iter().map(attribute);
-    let decoded =
-        fields.iter().map(|Field { ident, name, .. }| quote!(#ident: tf::field(object, #name)?));
+    let decoded = fields.iter().map(|field @ Field { ident, name, .. }| {
+        if field.has(&["dynamic"]) {
+            let key = key_name(field);
+            quote!(#ident: tf::dynamic_field(object, Self::#key)?)
+        } else {
+            quote!(#ident: tf::field(object, #name)?)
+        }
+    });
     quote! {
         impl tf::Model for #ident {
             fn schema() -> Schema {
@@ -48,12 +61,45 @@ fn schema(model: &Model) -> TokenStream {
     }
 }
 
+fn key_name(field: &Field) -> syn::Ident {
+    format_ident!("{}", field.name.to_uppercase())
+}
+
+/// One of the constants of `Attr`, for the field's type.
+fn constant_of(Field { ty, .. }: &Field, name: &str) -> TokenStream {
+    let name = format_ident!("{name}");
+    quote!(<<#ty as tf::Field>::Inner as tf::Attr>::#name)
+}
+
+/// Refuses, at compile time, a field whose type cannot work with or without `dynamic`.
+fn nesting_checks(Model { fields, .. }: &Model) -> TokenStream {
+    let check = |field: &Field| {
+        let (constant, reason) = if field.has(&["dynamic"]) {
+            ("HAS_WRITE_ONLY", "a `dynamic` attribute would store the write-only field inside it")
+        } else {
+            (
+                "NEEDS_DYNAMIC",
+                "this type has `dynamic` or `unset_is_empty` fields: mark it `dynamic`",
+            )
+        };
+        let is_refused = constant_of(field, constant);
+        quote_spanned!(field.ident.span()=> const _: () = assert!(!#is_refused, #reason);)
+    };
+    fields.iter().map(check).collect()
+}
+
 fn keys(Model { ident, fields, .. }: &Model) -> TokenStream {
-    let keys = fields.iter().map(|Field { name, ty, description, .. }| {
-        let constant = format_ident!("{}", name.to_uppercase());
+    let keys = fields.iter().map(|field @ Field { name, ty, description, .. }| {
+        let constant = key_name(field);
+        let key = if field.has(&["dynamic"]) {
+            let attribute = attribute(field);
+            quote!(tf::Key::dynamic(#name, || #attribute))
+        } else {
+            quote!(tf::Key::new(#name))
+        };
         quote! {
             #[doc = #description]
-            pub const #constant: tf::Key<Self, <#ty as tf::Field>::Inner> = tf::Key::new(#name);
+            pub const #constant: tf::Key<Self, <#ty as tf::Field>::Inner> = #key;
         }
     });
     quote! {
@@ -67,9 +113,14 @@ fn value(Model { ident, fields, is_resource, .. }: &Model) -> TokenStream {
     let pairs = fields.iter().map(|Field { ident, name, .. }| pair(name, &quote!(self.#ident)));
     let object = object(pairs);
     let attr = (!is_resource).then(|| {
+        let needs_dynamic = fields.iter().any(|field| field.has(&["dynamic", "unset_is_empty"]));
+        let is_write_only = fields.iter().any(|field| field.has(&["write_only"]));
+        let holds_write_only = fields.iter().map(|field| constant_of(field, "HAS_WRITE_ONLY"));
         quote! {
             impl tf::Attr for #ident {
                 type Plain = ::plugin::Value;
+                const NEEDS_DYNAMIC: bool = #needs_dynamic;
+                const HAS_WRITE_ONLY: bool = #is_write_only #(|| #holds_write_only)*;
 
                 fn ty() -> ::plugin::Type {
                     <Self as tf::Model>::schema().ty()

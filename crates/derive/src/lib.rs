@@ -29,9 +29,11 @@
 //! | `unread` | Not read back. Implied by `local` |
 //! | `unrevealed` | Stored remotely but never shown: recorded, not sent, after an import |
 //! | `write_only` | Never in the plan or the state |
-//! | `unsent` | Not in the `writes` request. Implied for references, blocks, `local` and `write_only` |
+//! | `unsent` | Not in the `writes` request. Implied for references, blocks, `dynamic`, `local` and `write_only` |
 //! | `sensitive` | Hidden in plans. Implied by `Secret` |
 //! | `block` | A `Single`, `Vec` or `Set` of a model, written as nested blocks |
+//! | `dynamic` | Terraform passes any value on, and the engine checks it against the field's type. See below |
+//! | `unset_is_empty` | On or inside a `dynamic` attribute: unset means empty, not unmanaged |
 //! | `identity` | Part of the identity |
 //! | `key` | Part of the natural key |
 //! | `pins` | Names the machine that must not change hands between a plan and its apply |
@@ -42,6 +44,18 @@
 //! | `follows(a, b)` | Unknown when one of those changes, unless configured |
 //! | `range = 1..=9`, `one_of = ["a"]` | Allowed values. `clearable` also allows the empty one |
 //! | `conflicts(a)`, `requires(a)` | Rules between arguments |
+//!
+//! # Dynamic attributes
+//!
+//! Terraform silently drops an unknown key of an object that has a type. With `dynamic` it is an
+//! error. The field's type may nest models, `BTreeMap<String, _>`, `Vec` and `Set` to any depth.
+//!
+//! - The options for values work on every field inside, as do `unread` and `replace`.
+//! - An unset `Option` is unmanaged, and stays out of the state. Inside an `unread` field, unsetting
+//!   a key is a change.
+//! - A default inside applies to an imported object too. Use an `Option` where it must not.
+//! - `from` gives the attribute as the same Rust type, and the engine compares it key by key.
+//! - A model with a `dynamic` or `unset_is_empty` field can only be used in a `dynamic` field.
 
 mod expand;
 mod parse;

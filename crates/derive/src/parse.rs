@@ -46,7 +46,7 @@ impl Field {
     }
 
     pub fn is_sent(&self) -> bool {
-        !self.has(&["unsent", "block", "local", "write_only"])
+        !self.has(&["unsent", "block", "dynamic", "local", "write_only"])
             && !self.mentions_type("Computed")
             && !self.mentions_type("Ref")
     }
@@ -112,6 +112,15 @@ fn check(model: &Model, field: &Field) -> Result<()> {
     if effects > 1 || (model.is_resource && is_argument && effects == 0) {
         return refuse("an argument needs exactly one of `update`, `replace` and `local`");
     }
+    if field.has(&["dynamic"]) && (!is_argument || field.has(&["block"])) {
+        return refuse("a block, or a computed or write-only attribute, cannot be `dynamic`");
+    }
+    if field.has(&["unset_is_empty"]) && (!is_argument || field.has(&["default", "required"])) {
+        return refuse("`unset_is_empty` is for an optional argument without a default");
+    }
+    if field.has(&["unset_is_empty"]) && model.is_resource && !field.has(&["dynamic"]) {
+        return refuse("`unset_is_empty` works only on or inside a `dynamic` attribute");
+    }
     let exists = |name: &Ident| {
         name == "pending" || model.fields.iter().any(|other| name.unraw() == other.name)
     };
@@ -151,6 +160,8 @@ fn setting(field: &mut Field, option: &Ident, meta: &ParseNestedMeta) -> Result<
         "unread" => quote!(attribute.source = Source::Unread;),
         "unrevealed" => quote!(attribute.source = Source::Unrevealed;),
         "write_only" => quote!(attribute.source = Source::WriteOnly;),
+        "dynamic" => quote!(attribute.make_dynamic();),
+        "unset_is_empty" => quote!(attribute.make_unset_empty();),
         "required" => quote!(attribute.mode = Mode::Required;),
         "sensitive" | "identity" | "key" | "clearable" | "pins" | "on_destroy" | "remark"
         | "unmarked" => {
@@ -224,6 +235,10 @@ mod tests {
             ("/** A. */ #[tf(write_only, replace)] a: Option<Secret>", "takes no default"),
             ("/** A. */ #[tf(update, conflicts(b))] a: i64", "no such attribute"),
             ("/** A. */ #[tf(update, colour)] a: i64", "unknown option"),
+            ("/** A. */ #[tf(update, dynamic, block)] a: Vec<B>", "cannot be `dynamic`"),
+            ("/** A. */ #[tf(write_only, dynamic)] a: Option<B>", "cannot be `dynamic`"),
+            ("/** A. */ #[tf(update, unset_is_empty, default = 1)] a: i64", "without a default"),
+            ("/** A. */ #[tf(update, unset_is_empty)] a: Vec<B>", "only on or inside"),
             ("/** A. */ #[tf(update)] a: i64", "needs an `identity`"),
         ] {
             let input = syn::parse_str(&format!("struct S {{ {field} }}")).unwrap();

@@ -1,8 +1,8 @@
 //! What a resource implements, and the views of a plan and a change that it is given.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::model::{Attr, Draft, Key, Observe, Writes};
+use super::model::{Attr, Draft, Key, Observe, Path, Writes};
 use super::{Backend, Context, Object, Result, ToValue, Value};
 
 /// The calls that make a resource so. Everything else is the engine's.
@@ -259,14 +259,29 @@ impl<R> Plan<R> {
         self.replace.remove(key.name());
     }
 
-    /// Leaves the attribute to be read after apply, unless it is configured.
-    pub fn recompute<T>(&mut self, key: Key<R, T>) {
-        self.put(key, Value::Unknown);
+    /// Leaves an attribute, or one entry or field in it, to be read after apply. The rest keeps its
+    /// value. Does nothing if the attribute is configured.
+    pub fn recompute<T>(&mut self, place: impl Into<Path<R, T>>) {
+        self.put(&place.into(), Value::Unknown);
     }
 
-    /// Plans the attribute's value, unless it is configured.
-    pub fn set<T: Attr>(&mut self, key: Key<R, T>, value: impl ToValue) {
-        self.put(key, value.to_value());
+    /// Plans the value of an attribute, or of one entry or field in it, unless it is configured.
+    pub fn set<T: Attr>(&mut self, place: impl Into<Path<R, T>>, value: impl ToValue) {
+        self.put(&place.into(), value.to_value());
+    }
+
+    /// Plans a computed map with exactly these keys. An entry that is new is unknown.
+    pub fn set_keys<T>(
+        &mut self,
+        map: Key<R, BTreeMap<String, T>>,
+        keys: impl IntoIterator<Item = String>,
+    ) {
+        let planned = self.planned.0.get(map.name()).object();
+        let entry = |key: String| {
+            let kept = planned.and_then(|planned| planned.0.get(&key)).cloned();
+            (key, kept.unwrap_or(Value::Unknown))
+        };
+        self.put(&map.into(), Value::Map(keys.into_iter().map(entry).collect()));
     }
 
     /// Plans the attribute `name` of the block at `index` in a list, unless it is configured.
@@ -280,9 +295,9 @@ impl<R> Plan<R> {
         }
     }
 
-    fn put<T>(&mut self, key: Key<R, T>, value: Value) {
-        if !self.written.is_set(key) {
-            self.planned.0.set(key.name(), value);
+    fn put<T>(&mut self, place: &Path<R, T>, value: Value) {
+        if !self.written.is_set(place.root()) {
+            place.set(&mut self.planned.0, value);
         }
     }
 }

@@ -3,7 +3,8 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use super::model::{Attr, Field, Nested, Target};
+use super::model::shape::Shape;
+use super::model::{Attr, Field, Leaf, Nested, Target};
 use super::{Type, Value};
 
 /// A resource, data source, action, function, nested block or provider block.
@@ -52,14 +53,14 @@ impl Schema {
 }
 
 pub(super) fn object_type(attributes: &[Attribute]) -> Type {
-    Type::Object(attributes.iter().map(|a| (a.name, a.ty.clone())).collect())
+    Type::Object(attributes.iter().map(|a| (a.name.to_owned(), a.wire_type())).collect())
 }
 
 /// Who gives an attribute its value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Mode {
     Required,
-    /// Unmanaged when unset. It then shows the remote value, if that can be read.
+    /// Unmanaged when unset. It then shows the remote value, if that can be read and is not dynamic.
     Optional,
     Default(Value),
     Computed,
@@ -112,13 +113,18 @@ pub struct Block {
 pub struct Attribute {
     pub name: &'static str,
     pub description: &'static str,
+    /// As declared. For a dynamic attribute, Terraform is not told.
     pub ty: Type,
+    /// Whether Terraform passes any value on, and the engine checks it against `ty` and `fields`.
+    pub dynamic: bool,
+    /// If unset means empty rather than unmanaged: the value that the type's code then gets.
+    pub unset: Option<Value>,
     pub mode: Mode,
     pub effect: Effect,
     pub source: Source,
     pub sensitive: bool,
     pub block: Option<Block>,
-    /// The fields of an object-typed attribute, for its reference page.
+    /// The fields of an object, or of the objects in a collection.
     pub fields: Vec<Attribute>,
     /// Part of the resource's identity.
     pub identity: bool,
@@ -148,6 +154,7 @@ pub struct Attribute {
     pub one_of: &'static [&'static str],
     pub check: fn(&Value) -> Result<(), String>,
     pub same: fn(&Value, &Value) -> bool,
+    pub leaf: Leaf,
 }
 
 impl Attribute {
@@ -157,6 +164,8 @@ impl Attribute {
             name,
             description,
             ty: F::Inner::ty(),
+            dynamic: false,
+            unset: None,
             mode: F::MODE,
             effect: Effect::default(),
             source: Source::default(),
@@ -179,6 +188,7 @@ impl Attribute {
             one_of: &[],
             check: F::Inner::check,
             same: F::Inner::same,
+            leaf: F::Inner::leaf(),
         }
     }
 
@@ -186,6 +196,33 @@ impl Attribute {
     pub fn block<N: Nested>(name: &'static str, description: &'static str) -> Self {
         let block = Some(Block { nesting: N::NESTING, attributes: N::fields() });
         Self { block, mode: Mode::Optional, fields: Vec::new(), ..Self::of::<N>(name, description) }
+    }
+
+    /// For the derive's `dynamic`. Terraform can hide such a value only as a whole.
+    pub fn make_dynamic(&mut self) {
+        self.dynamic = true;
+        self.sensitive = self.holds_secret();
+    }
+
+    /// For the derive's `unset_is_empty`. A field that is an `Option` is then `None`.
+    pub fn make_unset_empty(&mut self) {
+        let is_bare = std::mem::replace(&mut self.mode, Mode::Optional) == Mode::Required;
+        self.unset = Some(if is_bare { Shape::of(self).empty() } else { Value::Null });
+    }
+
+    /// The type that Terraform is told.
+    pub fn wire_type(&self) -> Type {
+        if self.dynamic { Type::Dynamic } else { self.ty.clone() }
+    }
+
+    /// The attributes of its blocks or objects.
+    pub fn inner(&self) -> &[Attribute] {
+        self.block.as_ref().map_or(&self.fields, |block| &block.attributes)
+    }
+
+    /// The keys that its objects take inside a dynamic value, which has no computed parts.
+    pub fn dynamic_keys(&self) -> Vec<&Attribute> {
+        self.inner().iter().filter(|field| field.mode != Mode::Computed).collect()
     }
 
     pub fn is_read(&self) -> bool {
@@ -224,7 +261,7 @@ impl Attribute {
             Type::String => Value::String(String::new()),
             Type::Number => Value::Int(0),
             Type::List(_) | Type::Set(_) => Value::List(Vec::new()),
-            Type::Bool | Type::Map(_) | Type::Object(_) => Value::Null,
+            _ => Value::Null,
         }
     }
 
@@ -234,7 +271,7 @@ impl Attribute {
     }
 
     fn holds_secret(&self) -> bool {
-        self.sensitive || self.block.iter().flat_map(|b| &b.attributes).any(Self::holds_secret)
+        self.sensitive || self.inner().iter().any(Self::holds_secret)
     }
 
     /// The description, followed by what the declaration says of values, default and changes.
@@ -258,6 +295,9 @@ impl Attribute {
         }
         if let Mode::Default(value) = &self.mode {
             notes.push(format!("Defaults to `{value}`."));
+        }
+        if self.unset.is_some() {
+            notes.push("Unset means empty.".to_owned());
         }
         if !self.requires.is_empty() {
             notes.push(format!("Needs {}.", quoted(self.requires)));

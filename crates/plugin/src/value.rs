@@ -12,7 +12,31 @@ pub enum Type {
     List(Box<Type>),
     Set(Box<Type>),
     Map(Box<Type>),
-    Object(BTreeMap<&'static str, Type>),
+    Object(BTreeMap<String, Type>),
+    /// Only inside a dynamic value.
+    Tuple(Vec<Type>),
+    /// Any type. Each value then comes with its own.
+    Dynamic,
+}
+
+impl Type {
+    /// The type of the element at `index` of a list, set or tuple.
+    pub(crate) fn element(&self, index: usize) -> Option<&Self> {
+        match self {
+            Self::List(item) | Self::Set(item) => Some(item),
+            Self::Tuple(items) => items.get(index),
+            _ => None,
+        }
+    }
+
+    /// The type of the value under `key` in a map or object.
+    pub(crate) fn member(&self, key: &str) -> Option<&Self> {
+        match self {
+            Self::Map(item) => Some(item),
+            Self::Object(fields) => fields.get(key),
+            _ => None,
+        }
+    }
 }
 
 /// A value in a configuration, a plan or the state.
@@ -27,7 +51,7 @@ pub enum Value {
     /// Any other number, as text, so that it goes back exactly as it came.
     Decimal(String),
     String(String),
-    /// A list or a set.
+    /// A list, a set or a tuple.
     List(Vec<Value>),
     /// A map or an object.
     Map(Object),

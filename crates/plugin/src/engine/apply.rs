@@ -1,13 +1,16 @@
 //! Applies an update, and checks every write against what is read back.
 
 use super::builtin::{OWNERSHIP, PENDING};
-use super::compare::{self, READ};
+use super::compare::{self, Scope};
 use super::erased::Update;
 use super::plan::Lead;
 use super::strays::Names;
 use super::upgrade::conform;
-use super::{Private, Report, Resource, StoredResource, collect, merge, propose, references};
+use super::{
+    Private, Report, Resource, StoredResource, collect, dynamic, merge, propose, references,
+};
 use crate::ownership::Relation;
+use crate::schema::Attribute;
 use crate::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
 
 /// A write that went through: the new state, and an error for each argument that did not stick.
@@ -27,6 +30,7 @@ impl<B: Backend> Resource<'_, B> {
     ) -> Result<StoredResource> {
         let (ledger, plan) = (self.ledger(&prior, false)?, prior.plan.clone());
         let prior = StoredResource { plan, ..self.on_this_server(prior, report).await? };
+        self.forget_unknowns(&prior.state);
         let attributes = &self.schema.attributes;
         let planned = references::attach(attributes, planned, &prior.private.links);
         let cx = self.context("update", &planned, &prior.private)?;
@@ -149,10 +153,12 @@ impl<B: Backend> Resource<'_, B> {
         let attributes = &self.schema.attributes;
         let mut ignored = Report::new();
         let is_finished = cx.notes().pending.is_none();
-        for attribute in attributes.iter().filter(|a| is_finished && READ(a) && sent(a.name)) {
+        for attribute in
+            attributes.iter().filter(|a| is_finished && Scope::Read.covers(a) && sent(a.name))
+        {
             let (name, wanted) = (attribute.name, want.get(attribute.name));
             let seen = observed.get(name).clone();
-            if compare::fits(attribute, wanted, &seen, READ) {
+            if compare::fits(attribute, wanted, &seen, Scope::Read) {
                 continue;
             }
             if let (Some(kind), Some(text), Value::ResolvedRef(link)) =
@@ -163,10 +169,7 @@ impl<B: Backend> Resource<'_, B> {
                 observed.set(name, references::spelled(link, wanted));
                 continue;
             }
-            let (system, wanted, seen) = (B::SYSTEM, attribute.show(wanted), attribute.show(&seen));
-            let detail = format!("{system} accepted the request for {wanted}, but holds {seen}.");
-            ignored
-                .push(Diagnostic::error(format!("{system} did not apply {name}"), detail).on(name));
+            ignored.extend(not_applied::<B>(attribute, wanted, &seen));
         }
         let mut state = merge::fill_unknowns(attributes, planned, &observed);
         if !ignored.is_empty() {
@@ -189,12 +192,37 @@ impl<B: Backend> Resource<'_, B> {
         Ok(found.unwrap_or(prior))
     }
 
+    /// What a type's code has read, in the form that the state holds.
     pub(super) fn observed(&self, object: Object) -> Result<Object> {
-        conform(self.schema, object).map_err(Diagnostic::bug)
+        let mut object = conform(self.schema, object).map_err(Diagnostic::bug)?;
+        for attribute in self.schema.attributes.iter().filter(|attribute| attribute.dynamic) {
+            object.set(attribute.name, dynamic::compact(attribute, object.get(attribute.name)));
+        }
+        Ok(object)
     }
 
     pub(super) fn checkpoint(&self, cx: &Context<B>) -> Option<Object> {
         let checkpoint = cx.notes().checkpoint.take();
         self.observed(checkpoint?).ok()
+    }
+}
+
+/// An error for each place at which the remote system does not hold what was sent.
+fn not_applied<B: Backend>(attribute: &Attribute, wanted: &Value, held: &Value) -> Report {
+    let error = |wanted: &Value, held: &Value| {
+        let (system, wanted, held) = (B::SYSTEM, attribute.show(wanted), attribute.show(held));
+        let detail = format!("{system} accepted the request for {wanted}, but holds {held}.");
+        Diagnostic::error(format!("{system} did not apply {}", attribute.name), detail)
+    };
+    if attribute.dynamic {
+        let mismatches = dynamic::mismatches(attribute, wanted, held, Scope::Read).into_iter();
+        mismatches.map(|it| error(&it.wanted, &it.held).at_steps(it.path)).collect()
+    } else {
+        vec![error(wanted, held).at_steps(compare::first_misfit(
+            attribute,
+            wanted,
+            held,
+            Scope::Read,
+        ))]
     }
 }

@@ -1,19 +1,39 @@
 //! Decides what differs in meaning between what is wanted and what there is.
 
 use super::builtin::PENDING;
+use super::dynamic;
+use crate::diagnostic::Step;
 use crate::resource::Edit;
 use crate::schema::{Attribute, Block, Effect, Mode, Nesting, Schema, Source};
 use crate::{Object, Value};
 
-/// Which of a block's arguments a comparison looks at.
-pub type Scope = fn(&Attribute) -> bool;
+/// Which of the arguments inside a block or a dynamic value a comparison looks at.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// Those in the state, to compare with an earlier configuration.
+    Stored,
+    /// Those that are read back, to compare with what the remote system holds.
+    Read,
+    /// Those whose change needs a new object.
+    Replacing,
+}
 
-pub const STORED: Scope = |a| a.mode != Mode::Computed && a.source != Source::WriteOnly;
-pub const READ: Scope = |a| a.mode != Mode::Computed && a.is_read();
-const REPLACING: Scope = |a| a.effect == Effect::Replace;
+impl Scope {
+    pub fn covers(self, attribute: &Attribute) -> bool {
+        let is_argument = attribute.mode != Mode::Computed;
+        match self {
+            Self::Stored => is_argument && attribute.source != Source::WriteOnly,
+            Self::Read => is_argument && attribute.is_read(),
+            Self::Replacing => attribute.effect == Effect::Replace,
+        }
+    }
+}
 
 /// Whether `have` is all that `want` asks for. What is unset asks for nothing.
 pub fn fits(attribute: &Attribute, want: &Value, have: &Value, scope: Scope) -> bool {
+    if attribute.dynamic {
+        return dynamic::mismatches(attribute, want, have, scope).is_empty();
+    }
     let Some(block) = &attribute.block else {
         return want.is_null() || attribute.accepts(want, have);
     };
@@ -31,8 +51,25 @@ pub fn fits(attribute: &Attribute, want: &Value, have: &Value, scope: Scope) -> 
 }
 
 pub fn all_fit(attributes: &[Attribute], want: &Object, have: &Object, scope: Scope) -> bool {
-    let mut compared = attributes.iter().filter(|attribute| scope(attribute));
+    let mut compared = attributes.iter().filter(|attribute| scope.covers(attribute));
     compared.all(|a| fits(a, want.get(a.name), have.get(a.name), scope))
+}
+
+/// The path to the first argument that does not [fit](fits), as deep as the blocks can be paired.
+pub fn first_misfit(attribute: &Attribute, want: &Value, have: &Value, scope: Scope) -> Vec<Step> {
+    let block = attribute.block.as_ref();
+    let block = block.filter(|it| matches!(it.nesting, Nesting::Single | Nesting::List));
+    let inside = block.and_then(|block| {
+        let mut pairs = objects(want).into_iter().zip(objects(have)).enumerate();
+        pairs.find_map(|(index, (want, have))| {
+            let mut compared = block.attributes.iter().filter(|it| scope.covers(it));
+            let misfit =
+                compared.find(|it| !fits(it, want.get(it.name), have.get(it.name), scope))?;
+            let rest = first_misfit(misfit, want.get(misfit.name), have.get(misfit.name), scope);
+            Some([Step::Index(index)].into_iter().chain(rest))
+        })
+    });
+    [Step::Attribute(attribute.name)].into_iter().chain(inside.into_iter().flatten()).collect()
 }
 
 fn objects(blocks: &Value) -> Vec<&Object> {
@@ -63,12 +100,13 @@ pub fn pair<'a>(
 
 /// Whether this change of `attribute` needs a new object.
 pub fn replaces(attribute: &Attribute, want: &Value, have: &Value) -> bool {
-    can_replace(attribute)
-        && !fits(attribute, want, have, if REPLACING(attribute) { STORED } else { REPLACING })
+    let scope = if attribute.effect == Effect::Replace { Scope::Stored } else { Scope::Replacing };
+    can_replace(attribute) && !fits(attribute, want, have, scope)
 }
 
-fn can_replace(attribute: &Attribute) -> bool {
-    REPLACING(attribute) || attribute.block.iter().flat_map(|b| &b.attributes).any(REPLACING)
+/// Whether a change of the attribute, or of something in it, can need a new object.
+pub fn can_replace(attribute: &Attribute) -> bool {
+    attribute.effect == Effect::Replace || attribute.inner().iter().any(can_replace)
 }
 
 /// How `want` differs from `prior`.
@@ -90,8 +128,8 @@ pub fn difference<'a>(
         imported && hidden && (prior.get(a.name).is_null() || *prior.get(a.name) == a.blank())
     };
     let (recorded, changed): (Vec<_>, Vec<_>) = (schema.attributes.iter())
-        .filter(|a| STORED(a) && a.effect != Effect::Local)
-        .filter(|a| !fits(a, want.get(a.name), prior.get(a.name), STORED))
+        .filter(|a| Scope::Stored.covers(a) && a.effect != Effect::Local)
+        .filter(|a| !fits(a, want.get(a.name), prior.get(a.name), Scope::Stored))
         .partition(|a| is_unrecorded(a));
     let changed = changed.iter().map(|attribute| attribute.name).collect();
     let is_resumed = !prior.get(PENDING).is_null();

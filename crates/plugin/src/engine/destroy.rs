@@ -1,6 +1,7 @@
 //! Plans and applies a destroy: deletes what the resource owns, and puts back what it borrowed.
 
 use super::builtin::KEEP_ON_DESTROY;
+use super::compare::{self, Scope};
 use super::erased::Update;
 use super::private::PlanNotes;
 use super::upgrade::from_json;
@@ -141,6 +142,8 @@ impl<B: Backend> Resource<'_, B> {
         let Some(found) = self.code.read(cx, state).await? else { return Ok(()) };
         let now = merge::refresh(attributes, state, &self.observed(found)?);
         let unmanaged = |attribute: &Attribute| match attribute.mode {
+            // Unset could mean empty, which would clear it.
+            _ if attribute.dynamic => now.get(attribute.name).clone(),
             Mode::Optional if !attribute.key && attribute.target.is_none() => attribute.blank(),
             _ => now.get(attribute.name).clone(),
         };
@@ -177,17 +180,21 @@ fn earlier_value(
     after: &Value,
     now: &Value,
 ) -> Option<Value> {
-    let earlier = if matches!(attribute.ty, Type::Set(_)) {
+    let holds = |value: &Value| match attribute.dynamic {
+        true => compare::fits(attribute, value, now, Scope::Stored),
+        false => attribute.accepts(value, now),
+    };
+    let earlier = if matches!(attribute.wire_type(), Type::Set(_)) {
         let has = |set: &Value, item: &Value| set.items().contains(item);
         let kept = now.items().iter().filter(|item| has(&before, item) || !has(after, item));
         let removed = before.items().iter().filter(|item| !has(after, item) && !has(now, item));
         Value::List(kept.chain(removed).cloned().collect())
-    } else if attribute.accepts(after, now) {
+    } else if holds(after) {
         before
     } else {
         return None;
     };
-    Some(earlier).filter(|earlier| !earlier.is_null() && !attribute.accepts(earlier, now))
+    Some(earlier).filter(|earlier| !earlier.is_null() && !holds(earlier))
 }
 
 /// Whether destroy only forgets the object.

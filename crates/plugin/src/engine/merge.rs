@@ -1,7 +1,7 @@
 //! Merges what the remote system holds into a plan or a prior state.
 
-use super::compare::{self, READ};
-use super::references;
+use super::compare::{self, Scope};
+use super::{dynamic, references};
 use crate::schema::{Attribute, Source};
 use crate::{Object, Value};
 
@@ -12,9 +12,12 @@ pub fn refresh(attributes: &[Attribute], prior: &Object, observed: &Object) -> O
         if !attribute.is_read() {
             return before.clone();
         }
+        if attribute.dynamic {
+            return dynamic::refresh(attribute, before, seen);
+        }
         if let Some(block) = &attribute.block {
             let (mut counterparts, blank) =
-                (compare::pair(block, seen, before, READ).into_iter(), Object::default());
+                (compare::pair(block, seen, before, Scope::Read).into_iter(), Object::default());
             return map_blocks(seen, |seen| {
                 refresh(&block.attributes, counterparts.next().flatten().unwrap_or(&blank), seen)
             });
@@ -35,10 +38,13 @@ pub fn fill_unknowns(attributes: &[Attribute], planned: &Object, observed: &Obje
         let (plan, seen) = (planned.get(attribute.name), observed.get(attribute.name));
         match (plan, &attribute.block, attribute.target) {
             (Value::Unknown, ..) => seen.clone(),
+            _ if attribute.dynamic => references::bind_inside(attribute, plan, seen),
             (_, Some(block), _) => {
                 let arguments = plan.map_items(without_unknowns);
-                let (mut counterparts, blank) =
-                    (compare::pair(block, &arguments, seen, READ).into_iter(), Object::default());
+                let (mut counterparts, blank) = (
+                    compare::pair(block, &arguments, seen, Scope::Read).into_iter(),
+                    Object::default(),
+                );
                 map_blocks(plan, |plan| {
                     fill_unknowns(
                         &block.attributes,
@@ -48,10 +54,29 @@ pub fn fill_unknowns(attributes: &[Attribute], planned: &Object, observed: &Obje
                 })
             }
             (_, _, Some(target)) => references::bind(target, plan, seen),
+            _ if attribute.is_read() => fill_parts(plan, seen),
             _ => plan.clone(),
         }
     };
     attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
+}
+
+/// Fills the entries and fields that a type has left unknown in a computed value.
+fn fill_parts(planned: &Value, observed: &Value) -> Value {
+    match planned {
+        Value::Unknown => observed.clone(),
+        Value::Map(parts) => {
+            let observed = |key| observed.object().map_or(&Value::Null, |it| it.get(key));
+            Value::Map(
+                parts.0.iter().map(|(key, it)| (key, fill_parts(it, observed(key)))).collect(),
+            )
+        }
+        Value::List(items) => {
+            let observed = observed.items().iter().chain(std::iter::repeat(&Value::Null));
+            Value::List(items.iter().zip(observed).map(|(it, new)| fill_parts(it, new)).collect())
+        }
+        known => known.clone(),
+    }
 }
 
 fn without_unknowns(block: &Value) -> Value {

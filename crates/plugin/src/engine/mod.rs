@@ -9,6 +9,7 @@ pub(super) mod builtin;
 mod compare;
 mod create;
 mod destroy;
+mod dynamic;
 pub(super) mod erased;
 mod memos;
 mod merge;

@@ -17,6 +17,8 @@ pub struct Planned {
     pub state: Object,
     pub replace: BTreeSet<&'static str>,
     pub notes: PlanNotes,
+    /// The dynamic attributes that must have the type of the configuration, not of the prior state.
+    pub as_configured: BTreeSet<String>,
 }
 
 /// Where a changed reference leads, if not to the object that it led to before.
@@ -73,13 +75,14 @@ impl<B: Backend> Resource<'_, B> {
         } else {
             proposal = self.code.plan_offline(proposal, config.clone())?;
         }
+        let as_configured = self.plan_as_configured(&mut proposal);
         let unchecked = attributes.iter().filter(|a| proposal.edit.recorded.contains(a.name));
         report.extend(unchecked.map(recorded::<B>));
         let notes = match prior {
             Some(prior) => self.finish_update(cx.as_ref(), prior, &mut proposal, report).await?,
             None => self.finish_create(cx.as_ref(), earlier, config, &mut proposal, report).await?,
         };
-        Ok(Planned { state: proposal.planned, replace: proposal.replace, notes })
+        Ok(Planned { state: proposal.planned, replace: proposal.replace, notes, as_configured })
     }
 
     fn propose_create(&self, want: Object) -> Proposal {

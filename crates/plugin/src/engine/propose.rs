@@ -1,6 +1,6 @@
 //! Turns a configuration and the prior state into a planned state.
 
-use super::compare::{self, STORED};
+use super::compare::{self, Scope};
 use super::merge::map_blocks;
 use crate::schema::{Attribute, Block, Mode, Nesting, Source};
 use crate::{Object, Value};
@@ -29,6 +29,9 @@ pub fn propose(attributes: &[Attribute], prior: Option<&Object>, want: &Object) 
         if let Some(block) = &attribute.block {
             return propose_blocks(block, before.unwrap_or(&Value::Null), want);
         }
+        if attribute.dynamic {
+            return propose_dynamic(attribute, before.unwrap_or(&Value::Null), want);
+        }
         if want.is_null() && attribute.is_computed() {
             return before.cloned().unwrap_or(Value::Unknown);
         }
@@ -40,11 +43,19 @@ pub fn propose(attributes: &[Attribute], prior: Option<&Object>, want: &Object) 
     attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
 }
 
+/// An unset one is never unknown: Terraform may have fixed its type from a null in the configuration.
+fn propose_dynamic(attribute: &Attribute, before: &Value, want: &Value) -> Value {
+    let may_keep = if want.is_null() { attribute.is_computed() } else { !before.is_null() };
+    if may_keep && compare::fits(attribute, want, before, Scope::Stored) { before } else { want }
+        .clone()
+}
+
 fn propose_blocks(block: &Block, before: &Value, want: &Value) -> Value {
-    let mut counterparts = compare::pair(block, want, before, STORED).into_iter();
+    let mut counterparts = compare::pair(block, want, before, Scope::Stored).into_iter();
     let planned = map_blocks(want, |want| {
         // A block that changes is planned as a new one, since nothing says what it will keep.
-        let is_same = |before: &&Object| compare::all_fit(&block.attributes, want, before, STORED);
+        let is_same =
+            |before: &&Object| compare::all_fit(&block.attributes, want, before, Scope::Stored);
         propose(&block.attributes, counterparts.next().flatten().filter(is_same), want)
     });
     let is_reordered = block.nesting == Nesting::Set
@@ -73,7 +84,7 @@ pub fn unsettle(
 pub fn wanted(attributes: &[Attribute], want: &Object, planned: &Object) -> Object {
     let value = |attribute: &Attribute| {
         let (want, planned) = (want.get(attribute.name), planned.get(attribute.name));
-        let is_linked = attribute.target.is_some() && !want.is_null();
+        let is_linked = attribute.target.is_some() && !attribute.dynamic && !want.is_null();
         if is_linked || attribute.mode == Mode::Computed { planned } else { want }.clone()
     };
     attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()

@@ -1,7 +1,7 @@
 //! Refreshes and imports.
 
 use super::builtin::{OWNERSHIP, PENDING};
-use super::compare::{self, READ};
+use super::compare::{self, Scope};
 use super::{Private, Report, Resource, StoredResource, collect, merge, references, settings};
 use crate::ownership::Ledger;
 use crate::{Backend, Diagnostic, Object, Result, ToValue};
@@ -21,6 +21,7 @@ impl<B: Backend> Resource<'_, B> {
         self.engine.seen(|seen| seen.stored.insert(ledger.object.clone()));
         // Each plan decides anew, and this one may find the object tainted.
         settings::clearance::<B>(&self.object_name(&prior.state)).discard();
+        self.forget_unknowns(&prior.state);
         cx.notes().ledger = ledger;
         let found = self.code.read(&cx, &prior.state).await;
         let data = collect(&cx, report);
@@ -52,7 +53,7 @@ impl<B: Backend> Resource<'_, B> {
     /// Two servers hand out the same ids, so under a new URL the natural key must agree too.
     fn has_same_key(&self, prior: &Object, found: &Object) -> bool {
         let mut keys = self.schema.attributes.iter().filter(|a| a.key && a.is_read());
-        keys.all(|a| compare::fits(a, prior.get(a.name), found.get(a.name), READ))
+        keys.all(|a| compare::fits(a, prior.get(a.name), found.get(a.name), Scope::Read))
     }
 
     fn other_server(&self, state: &Object, home: &str, origin: &str) -> Diagnostic {

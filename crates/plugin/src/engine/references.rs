@@ -3,16 +3,26 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::dynamic::map_references;
 use crate::model::Target;
 use crate::schema::{Attribute, Mode, Schema};
 use crate::{Object, ResolvedRef, Value};
 
 type Table = BTreeMap<String, Vec<ResolvedRef>>;
 
-/// The links in `object`, by attribute name.
+/// The resolved references in `object`, by attribute name, or in a dynamic value by path.
 pub fn table(attributes: &[Attribute], object: &Object) -> Table {
     let mut all = Table::new();
     for attribute in attributes {
+        if attribute.dynamic {
+            map_references(attribute, object.get(attribute.name), &mut |place, _, item| {
+                if let Value::ResolvedRef(link) = item {
+                    all.entry(place).or_default().push(ResolvedRef::clone(link));
+                }
+                item.clone()
+            });
+            continue;
+        }
         for item in object.get(attribute.name).items() {
             let found = match (item, &attribute.block) {
                 (Value::ResolvedRef(link), _) => {
@@ -27,18 +37,23 @@ pub fn table(attributes: &[Attribute], object: &Object) -> Table {
     all
 }
 
-/// Turns each spelling that `table` knows back into its link.
+/// Resolves each spelling that `table` knows.
 pub fn attach(attributes: &[Attribute], object: &Object, table: &Table) -> Object {
-    let attach_item = |attribute: &Attribute, item: &Value| match (item, &attribute.block) {
-        (Value::Map(inner), Some(block)) => Value::Map(attach(&block.attributes, inner, table)),
-        _ => {
-            let (mut links, spelling) =
-                (table.get(attribute.name).into_iter().flatten(), item.text());
-            let link = links.find(|link| Some(&link.spelling) == spelling.as_ref());
-            link.map_or_else(|| item.clone(), |link| Value::ResolvedRef(Arc::new(link.clone())))
-        }
+    let resolve = |place: &str, item: &Value| {
+        let (mut known, spelling) = (table.get(place).into_iter().flatten(), item.text());
+        let found = known.find(|it| Some(&it.spelling) == spelling.as_ref());
+        found.map_or_else(|| item.clone(), |it| Value::ResolvedRef(Arc::new(it.clone())))
     };
-    let attached = |a: &Attribute| object.get(a.name).map_items(|item| attach_item(a, item));
+    let attached = |attribute: &Attribute| {
+        let value = object.get(attribute.name);
+        if attribute.dynamic {
+            return map_references(attribute, value, &mut |place, _, item| resolve(&place, item));
+        }
+        value.map_items(|item| match (item, &attribute.block) {
+            (Value::Map(inner), Some(block)) => Value::Map(attach(&block.attributes, inner, table)),
+            _ => resolve(attribute.name, item),
+        })
+    };
     attributes.iter().map(|attribute| (attribute.name, attached(attribute))).collect()
 }
 
@@ -53,6 +68,18 @@ pub fn bind(target: Target, own: &Value, observed: &Value) -> Value {
     own.map_items(|item| match observed.items().iter().find(|seen| target.same(item, seen)) {
         Some(Value::ResolvedRef(link)) => spelled(link, item),
         _ => item.clone(),
+    })
+}
+
+/// Like [`bind`], for the references inside a dynamic value.
+pub fn bind_inside(attribute: &Attribute, own: &Value, observed: &Value) -> Value {
+    let mut targets = BTreeMap::<String, Vec<Value>>::new();
+    map_references(attribute, observed, &mut |place, _, item| {
+        targets.entry(place).or_default().push(item.clone());
+        Value::Null
+    });
+    map_references(attribute, own, &mut |place, target, item| {
+        bind(target, item, &Value::List(targets.get(&place).cloned().unwrap_or_default()))
     })
 }
 

@@ -18,9 +18,10 @@ impl<B: Backend> Resource<'_, B> {
         }
         let mut stored = serde_json::from_slice(json).map_err(|e| unreadable(e.to_string()))?;
         self.code.upgrade(version, &mut stored);
-        let Value::Map(stored) = from_json(stored) else {
+        let Value::Map(mut stored) = from_json(stored) else {
             return Err(unreadable("it is not an object".to_owned()));
         };
+        unwrap_dynamic(self.schema, &mut stored);
         let is_foreign = !stored.0.contains_key(KEEP_ON_DESTROY);
         let mut state = conform(self.schema, stored).map_err(unreadable)?;
         if is_foreign {
@@ -39,6 +40,17 @@ impl<B: Backend> Resource<'_, B> {
         let detail =
             format!("Only {} can move to {}, not {source}.", names.join(" or "), self.name);
         Err(Diagnostic::error("Cannot move between these types", detail))
+    }
+}
+
+/// The state holds a dynamic value as `{"type": ..., "value": ...}`.
+fn unwrap_dynamic(schema: &Schema, stored: &mut Object) {
+    for attribute in schema.attributes.iter().filter(|attribute| attribute.dynamic) {
+        if let Value::Map(wrapper) = stored.get(attribute.name)
+            && wrapper.0.keys().eq(["type", "value"])
+        {
+            stored.set(attribute.name, wrapper.get("value").clone());
+        }
     }
 }
 
@@ -86,7 +98,8 @@ pub fn to_json(value: &Value) -> serde_json::Value {
 /// Gives `object` exactly the attributes of `schema`, each in its type.
 pub fn conform(schema: &Schema, mut object: Object) -> Result<Object, String> {
     let mut take = |attribute: &Attribute| {
-        let value = coerce(object.0.remove(attribute.name).unwrap_or_default(), &attribute.ty);
+        let value =
+            coerce(object.0.remove(attribute.name).unwrap_or_default(), &attribute.wire_type());
         value.map(|value| (attribute.name, value)).ok_or_else(|| {
             format!("`{}` of {} has a value of the wrong type", attribute.name, schema.name)
         })
@@ -97,6 +110,7 @@ pub fn conform(schema: &Schema, mut object: Object) -> Result<Object, String> {
 fn coerce(value: Value, ty: &Type) -> Option<Value> {
     Some(match (value, ty) {
         (value @ (Value::Null | Value::Unknown), _)
+        | (value, Type::Dynamic)
         | (value @ Value::Bool(_), Type::Bool)
         | (value @ (Value::String(_) | Value::ResolvedRef(_)), Type::String)
         | (value @ (Value::Int(_) | Value::Decimal(_) | Value::ResolvedRef(_)), Type::Number) => {
@@ -118,7 +132,7 @@ fn coerce(value: Value, ty: &Type) -> Option<Value> {
         }
         (Value::Map(mut object), Type::Object(fields)) => {
             let fields = fields.iter().map(|(name, ty)| {
-                Some((*name, coerce(object.0.remove(*name).unwrap_or_default(), ty)?))
+                Some((name, coerce(object.0.remove(name).unwrap_or_default(), ty)?))
             });
             Value::Map(fields.collect::<Option<_>>()?)
         }

@@ -15,6 +15,10 @@ pub trait Attr: ToValue + Sized + Send + Sync + 'static {
     type Plain;
     const SENSITIVE: bool = false;
     const TARGET: Option<Target> = None;
+    /// Whether it has fields that only work inside a dynamic attribute.
+    const NEEDS_DYNAMIC: bool = false;
+    /// Whether it has write-only fields, which a dynamic attribute would store.
+    const HAS_WRITE_ONLY: bool = false;
 
     fn ty() -> Type;
     fn decode(value: &Value) -> Result<Self, String>;
@@ -34,6 +38,19 @@ pub trait Attr: ToValue + Sized + Send + Sync + 'static {
     fn fields() -> Vec<Attribute> {
         Vec::new()
     }
+
+    /// The rules of the innermost elements, if this is a collection, or else its own.
+    fn leaf() -> Leaf {
+        Leaf { check: Self::check, same: Self::same, target: Self::TARGET }
+    }
+}
+
+/// The rules of one scalar, for going through a dynamic value element by element.
+#[derive(Clone, Copy)]
+pub struct Leaf {
+    pub check: fn(&Value) -> Result<(), String>,
+    pub same: fn(&Value, &Value) -> bool,
+    pub target: Option<Target>,
 }
 
 pub(super) fn expected(what: &str, value: &Value) -> String {
@@ -193,7 +210,7 @@ impl Attr for Secret {
     }
 }
 
-/// A read-only attribute. It has no value before the object exists.
+/// A read-only attribute. It has no value before the object exists, or while a part is unknown.
 #[derive(Clone, Debug)]
 pub struct Computed<T>(Option<T>);
 
@@ -260,7 +277,7 @@ impl<T: Attr> Field for Computed<T> {
     const MODE: Mode = Mode::Computed;
 
     fn from_value(value: &Value) -> Result<Self, String> {
-        Option::from_value(value).map(Self)
+        if value.is_known() { Option::from_value(value).map(Self) } else { Ok(Self(None)) }
     }
 
     fn inner(&self) -> Option<&T> {

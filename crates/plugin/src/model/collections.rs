@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::attr::expected;
-use super::{Attr, Model, Target};
+use super::shape::entries;
+use super::{Attr, Leaf, Model, Target};
 use crate::schema::{Attribute, Nesting};
 use crate::{ToValue, Type, Value};
 
@@ -63,6 +64,8 @@ macro_rules! sequence {
         impl<T: Attr> Attr for $rust<T> {
             type Plain = Vec<T::Plain>;
             const SENSITIVE: bool = T::SENSITIVE;
+            const NEEDS_DYNAMIC: bool = T::NEEDS_DYNAMIC;
+            const HAS_WRITE_ONLY: bool = T::HAS_WRITE_ONLY;
             const TARGET: Option<Target> = T::TARGET;
 
             fn ty() -> Type {
@@ -88,6 +91,10 @@ macro_rules! sequence {
             fn fields() -> Vec<Attribute> {
                 T::fields()
             }
+
+            fn leaf() -> Leaf {
+                T::leaf()
+            }
         }
 
         impl<T: Attr + Model> Nested for $rust<T> {
@@ -104,6 +111,8 @@ sequence!(Single, List, Single, same_in_order, |items| Single(items.into_iter().
 impl<T: Attr> Attr for BTreeMap<String, T> {
     type Plain = BTreeMap<String, T::Plain>;
     const SENSITIVE: bool = T::SENSITIVE;
+    const NEEDS_DYNAMIC: bool = T::NEEDS_DYNAMIC;
+    const HAS_WRITE_ONLY: bool = T::HAS_WRITE_ONLY;
 
     fn ty() -> Type {
         Type::Map(Box::new(T::ty()))
@@ -111,7 +120,7 @@ impl<T: Attr> Attr for BTreeMap<String, T> {
 
     fn decode(value: &Value) -> Result<Self, String> {
         let object = value.object().ok_or_else(|| expected("a map", value))?;
-        object.0.iter().map(|(key, item)| Ok((key.clone(), T::decode(item)?))).collect()
+        entries(object).map(|(key, item)| Ok((key.clone(), T::decode(item)?))).collect()
     }
 
     fn plain(&self) -> Self::Plain {
@@ -132,5 +141,9 @@ impl<T: Attr> Attr for BTreeMap<String, T> {
 
     fn fields() -> Vec<Attribute> {
         T::fields()
+    }
+
+    fn leaf() -> Leaf {
+        T::leaf()
     }
 }

@@ -17,7 +17,7 @@ pub struct Spelled<S>(String, PhantomData<S>);
 
 impl<S: Spelling> Spelled<S> {
     /// Invalid text can only have come from the remote system, and is kept as it is.
-    fn new(text: String) -> Self {
+    pub fn new(text: String) -> Self {
         Self(S::canonical(&text).unwrap_or(text), PhantomData)
     }
 }

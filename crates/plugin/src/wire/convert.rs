@@ -1,5 +1,6 @@
 //! Values, identities and diagnostics, to and from their messages.
 
+use super::originals::Originals;
 use super::{msgpack, proto};
 use crate::diagnostic::Step;
 use crate::engine::Report;
@@ -11,7 +12,17 @@ pub fn unpack(packed: Option<&proto::Packed>, ty: &Type) -> Result<Value> {
 }
 
 pub fn pack(value: &Value, ty: &Type) -> Result<Option<proto::Packed>> {
-    Ok(Some(proto::Packed { msgpack: msgpack::encode(value, ty).map_err(Diagnostic::bug)? }))
+    pack_like(value, ty, &Originals::default())
+}
+
+fn pack_like(value: &Value, ty: &Type, originals: &Originals) -> Result<Option<proto::Packed>> {
+    let msgpack = msgpack::encode(value, ty, originals).map_err(Diagnostic::bug)?;
+    Ok(Some(proto::Packed { msgpack }))
+}
+
+/// The dynamic attributes of a configuration, a plan or a state.
+pub fn originals(packed: Option<&proto::Packed>, schema: &Schema) -> Originals {
+    msgpack::originals(packed.map_or(&[], |packed| &packed.msgpack), &schema.ty())
 }
 
 /// `None` for a null object.
@@ -26,12 +37,18 @@ pub fn config(packed: Option<&proto::Packed>, schema: &Schema) -> Result<Object>
     Ok(object(packed, &schema.ty())?.unwrap_or_default())
 }
 
-pub fn state(object: Option<Object>, schema: &Schema) -> Result<Option<proto::Packed>> {
-    pack(&object.map_or(Value::Null, Value::Map), &schema.ty())
+pub fn state(
+    object: Option<Object>,
+    schema: &Schema,
+    originals: &Originals,
+) -> Result<Option<proto::Packed>> {
+    pack_like(&object.map_or(Value::Null, Value::Map), &schema.ty(), originals)
 }
 
 pub fn identity_type(schema: &Schema) -> Type {
-    Type::Object(schema.identity().iter().map(|part| (part.name, Type::String)).collect())
+    Type::Object(
+        schema.identity().iter().map(|part| (part.name.to_owned(), Type::String)).collect(),
+    )
 }
 
 pub fn identity(identity: Option<Object>, schema: &Schema) -> Result<Option<proto::Identity>> {

@@ -2,10 +2,12 @@
 
 mod convert;
 mod msgpack;
+mod originals;
 mod resources;
 mod schemas;
 mod service;
 mod stateless;
+mod types;
 
 pub(super) use proto::controller::grpc_controller_server::GrpcControllerServer;
 pub(super) use proto::provider_server::ProviderServer;

@@ -2,24 +2,72 @@
 
 use rmpv::Value as Packed;
 
+use super::originals::{Original, Originals, infer};
+use super::types;
 use crate::{Object, Type, Value};
 
 /// Far deeper than any schema, and shallow enough for any stack.
 const MAX_DEPTH: usize = 128;
 
 /// Empty input is null.
-pub fn decode(mut bytes: &[u8], ty: &Type) -> Result<Value, String> {
-    if bytes.is_empty() {
-        return Ok(Value::Null);
-    }
-    let packed = rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH);
-    unpack(packed.map_err(|error| error.to_string())?, ty).ok_or_else(|| mismatch(ty))
+pub fn decode(bytes: &[u8], ty: &Type) -> Result<Value, String> {
+    unpack(read(bytes)?, ty).ok_or_else(|| mismatch(ty))
 }
 
-pub fn encode(value: &Value, ty: &Type) -> Result<Vec<u8>, String> {
-    let (packed, mut bytes) = (pack(value, ty).ok_or_else(|| mismatch(ty))?, Vec::new());
+/// The dynamic attributes of an object of type `ty`, with their own types.
+pub fn originals(bytes: &[u8], ty: &Type) -> Originals {
+    let has_any = matches!(ty, Type::Object(all) if all.values().any(|ty| *ty == Type::Dynamic));
+    let Some(Ok(Packed::Map(attributes))) = has_any.then(|| read(bytes)) else {
+        return Originals::default();
+    };
+    let original = |(name, packed): (Packed, Packed)| {
+        let name = name.as_str().filter(|name| ty.member(name) == Some(&Type::Dynamic))?;
+        Some((name.to_owned(), vec![unpack_dynamic(packed)?]))
+    };
+    Originals(attributes.into_iter().filter_map(original).collect())
+}
+
+/// Each dynamic attribute of an object takes its type from `originals`.
+pub fn encode(value: &Value, ty: &Type, originals: &Originals) -> Result<Vec<u8>, String> {
+    let mut packed = pack(value, ty).ok_or_else(|| mismatch(ty))?;
+    if let (Packed::Map(attributes), Value::Map(object)) = (&mut packed, value) {
+        for (name, slot) in attributes {
+            let name = name.as_str().unwrap_or_default();
+            if let Some(own) = originals.type_of(name, object.get(name)) {
+                *slot = pack_dynamic(object.get(name), &own).ok_or_else(|| mismatch(&own))?;
+            }
+        }
+    }
+    let mut bytes = Vec::new();
     rmpv::encode::write_value(&mut bytes, &packed).map_err(|error| error.to_string())?;
     Ok(bytes)
+}
+
+fn read(mut bytes: &[u8]) -> Result<Packed, String> {
+    if bytes.is_empty() {
+        return Ok(Packed::Nil);
+    }
+    rmpv::decode::read_value_with_max_depth(&mut bytes, MAX_DEPTH).map_err(|it| it.to_string())
+}
+
+/// A dynamic value is `[type, value]`, unless it is a null or an unknown that has no type.
+fn unpack_dynamic(packed: Packed) -> Option<Original> {
+    let (ty, packed) = match packed {
+        Packed::Nil | Packed::Ext(..) => (Type::Dynamic, packed),
+        pair => {
+            let [ty, packed] = <[Packed; 2]>::try_from(Vec::try_from(pair).ok()?).ok()?;
+            (types::parse(&serde_json::from_slice(ty.as_slice()?).ok()?)?, packed)
+        }
+    };
+    Some(Original { value: unpack(packed, &ty)?, ty })
+}
+
+fn pack_dynamic(value: &Value, ty: &Type) -> Option<Packed> {
+    let packed = pack(value, ty)?;
+    Some(match ty {
+        Type::Dynamic => packed,
+        _ => Packed::Array(vec![Packed::Binary(types::to_json(ty)), packed]),
+    })
 }
 
 fn mismatch(ty: &Type) -> String {
@@ -31,6 +79,7 @@ fn unpack(packed: Packed, ty: &Type) -> Option<Value> {
         (Packed::Nil, _) => Value::Null,
         // Extension 0 is an unknown, and 12 one with refinements, for which we have no use.
         (Packed::Ext(..), _) => Value::Unknown,
+        (packed, Type::Dynamic) => unpack_dynamic(packed)?.value,
         (Packed::Boolean(flag), Type::Bool) => Value::Bool(flag),
         (Packed::String(text), Type::String) => Value::String(text.into_str()?),
         (Packed::String(text), Type::Number) => Value::number(text.as_str()?)?,
@@ -40,10 +89,14 @@ fn unpack(packed: Packed, ty: &Type) -> Option<Value> {
         (Packed::Array(items), Type::List(item) | Type::Set(item)) => {
             Value::List(items.into_iter().map(|value| unpack(value, item)).collect::<Option<_>>()?)
         }
+        (Packed::Array(items), Type::Tuple(types)) if items.len() == types.len() => {
+            let items = items.into_iter().zip(types).map(|(value, ty)| unpack(value, ty));
+            Value::List(items.collect::<Option<_>>()?)
+        }
         (Packed::Map(entries), Type::Map(_) | Type::Object(_)) => {
             let entry = |(key, value): (Packed, Packed)| {
                 let key = key.as_str()?.to_owned();
-                let value = unpack(value, member(ty, &key)?)?;
+                let value = unpack(value, ty.member(&key)?)?;
                 Some((key, value))
             };
             Value::Map(entries.into_iter().map(entry).collect::<Option<Object>>()?)
@@ -52,19 +105,12 @@ fn unpack(packed: Packed, ty: &Type) -> Option<Value> {
     })
 }
 
-fn member<'a>(ty: &'a Type, key: &str) -> Option<&'a Type> {
-    match ty {
-        Type::Map(item) => Some(item),
-        Type::Object(fields) => fields.get(key),
-        _ => None,
-    }
-}
-
 fn pack(value: &Value, ty: &Type) -> Option<Packed> {
     let entry = |key: &str, value: &Value, ty: &Type| Some((key.into(), pack(value, ty)?));
     Some(match (value, ty) {
         (Value::Null, _) => Packed::Nil,
         (Value::Unknown, _) => Packed::Ext(0, vec![0]),
+        (value, Type::Dynamic) => pack_dynamic(value, &infer(value, ty, &Value::Null))?,
         (Value::Bool(flag), Type::Bool) => Packed::Boolean(*flag),
         (Value::Int(number), Type::Number) => (*number).into(),
         (Value::Decimal(text), Type::Number) => text.as_str().into(),
@@ -72,6 +118,10 @@ fn pack(value: &Value, ty: &Type) -> Option<Packed> {
         (value, Type::String) => value.text()?.into(),
         (Value::List(items), Type::List(item) | Type::Set(item)) => {
             Packed::Array(items.iter().map(|value| pack(value, item)).collect::<Option<_>>()?)
+        }
+        (Value::List(items), Type::Tuple(types)) if items.len() == types.len() => {
+            let items = items.iter().zip(types).map(|(value, ty)| pack(value, ty));
+            Packed::Array(items.collect::<Option<_>>()?)
         }
         (Value::Map(object), Type::Map(item)) => {
             Packed::Map(object.0.iter().map(|(k, v)| entry(k, v, item)).collect::<Option<_>>()?)
@@ -91,20 +141,43 @@ mod tests {
 
     use super::*;
 
+    fn object_type(a: Type, b: Type) -> Type {
+        Type::Object([("a".to_owned(), a), ("b".to_owned(), b)].into())
+    }
+
+    fn typed_value() -> impl Strategy<Value = Original> {
+        let both = any_type().prop_flat_map(|ty| (value_of(&ty), Just(ty)));
+        both.prop_map(|(value, ty)| Original { ty, value })
+    }
+
+    /// An object as Terraform sends it, whose attribute `a` is dynamic.
+    fn request(Original { ty, value }: &Original) -> Vec<u8> {
+        let attributes = [("a", pack_dynamic(value, ty).unwrap()), ("b", Packed::Nil)];
+        let (object, mut bytes) = (attributes.map(|(name, it)| (name.into(), it)), Vec::new());
+        rmpv::encode::write_value(&mut bytes, &Packed::Map(object.into())).unwrap();
+        bytes
+    }
+
     fn any_type() -> impl Strategy<Value = Type> {
-        let scalar = prop_oneof![Just(Type::Bool), Just(Type::Number), Just(Type::String)];
+        let scalar =
+            prop::sample::select(vec![Type::Bool, Type::Number, Type::String, Type::Dynamic]);
         scalar.prop_recursive(3, 12, 3, |inner| {
             prop_oneof![
                 inner.clone().prop_map(|item| Type::List(item.into())),
                 inner.clone().prop_map(|item| Type::Set(item.into())),
                 inner.clone().prop_map(|item| Type::Map(item.into())),
-                (inner.clone(), inner).prop_map(|(a, b)| Type::Object([("a", a), ("b", b)].into())),
+                (inner.clone(), inner.clone()).prop_map(|(a, b)| object_type(a, b)),
+                prop::collection::vec(inner, 0..3).prop_map(Type::Tuple),
             ]
         })
     }
 
     fn value_of(ty: &Type) -> BoxedStrategy<Value> {
         let known = match ty {
+            Type::Dynamic => Just(Value::Null).boxed(),
+            Type::Tuple(items) => {
+                Vec::from_iter(items.iter().map(value_of)).prop_map(Value::List).boxed()
+            }
             Type::Bool => any::<bool>().prop_map(Value::Bool).boxed(),
             Type::String => any::<String>().prop_map(Value::String).boxed(),
             Type::Number => prop_oneof![
@@ -129,14 +202,33 @@ mod tests {
         #![proptest_config(maas_harness::seeded())]
 
         #[test]
-        fn values_round_trip((value, ty) in any_type().prop_flat_map(|ty| (value_of(&ty), Just(ty)))) {
-            prop_assert_eq!(decode(&encode(&value, &ty).unwrap(), &ty).unwrap(), value);
+        fn values_round_trip(Original { ty, value } in typed_value()) {
+            for ty in [ty, Type::Dynamic] {
+                let bytes = encode(&value, &ty, &Originals::default()).unwrap();
+                prop_assert_eq!(&decode(&bytes, &ty).unwrap(), &value);
+            }
+        }
+
+        #[test]
+        fn a_dynamic_value_goes_back_byte_for_byte(sent in typed_value(), other in typed_value()) {
+            let (ty, bytes) = (object_type(Type::Dynamic, Type::Bool), request(&sent));
+            let preferred = if other.value == sent.value { &sent } else { &other };
+            let both = originals(&request(preferred), &ty).or(originals(&bytes, &ty));
+            prop_assert_eq!(encode(&decode(&bytes, &ty).unwrap(), &ty, &both).unwrap(), bytes);
+        }
+
+        #[test]
+        fn any_value_can_replace_a_dynamic_one(old in typed_value(), new in typed_value()) {
+            let ty = object_type(Type::Dynamic, Type::Bool);
+            let value = decode(&request(&new), &ty).unwrap();
+            let bytes = encode(&value, &ty, &originals(&request(&old), &ty)).unwrap();
+            prop_assert_eq!(decode(&bytes, &ty).unwrap(), value);
         }
 
         #[test]
         fn whatever_decodes_encodes_again(bytes: Vec<u8>, ty in any_type()) {
             if let Ok(value) = decode(&bytes, &ty) {
-                prop_assert!(encode(&value, &ty).is_ok());
+                prop_assert!(encode(&value, &ty, &Originals::default()).is_ok());
             }
         }
     }

@@ -1,11 +1,15 @@
 //! Translates each resource call for the engine, and its answer for the CLI.
 
+use std::collections::BTreeSet;
+
+use super::originals::Originals;
 use super::{convert, proto};
 use crate::diagnostic::Step;
 use crate::engine::{
     Engine, PlanNotes, Private, Report, Resource, StoredResource, from_json, refuse_write_only,
 };
-use crate::{Backend, Diagnostic, Result, Value};
+use crate::schema::{Attribute, Schema};
+use crate::{Backend, Diagnostic, Result};
 
 /// A state, its private part and its identity, as the replies carry them.
 type Parts = (Option<proto::Packed>, Vec<u8>, Option<proto::Identity>);
@@ -19,10 +23,14 @@ fn open<B: Backend>(
     Ok(state.map(|state| StoredResource::open(resource.schema, &state, private)))
 }
 
-fn parts<B: Backend>(resource: &Resource<B>, record: Option<StoredResource>) -> Result<Parts> {
+fn parts<B: Backend>(
+    resource: &Resource<B>,
+    record: Option<StoredResource>,
+    originals: &Originals,
+) -> Result<Parts> {
     let identity = record.as_ref().and_then(|record| resource.identity(&record.state));
     let private = record.as_ref().map(|record| record.private.to_bytes()).unwrap_or_default();
-    let state = convert::state(record.map(|record| record.state), resource.schema)?;
+    let state = convert::state(record.map(|record| record.state), resource.schema, originals)?;
     Ok((state, private, convert::identity(identity, resource.schema)?))
 }
 
@@ -51,8 +59,9 @@ pub async fn upgrade<B: Backend>(
 ) -> Result<proto::StateReply> {
     let resource = engine.resource(&call.r#type)?;
     let state = resource.upgrade(call.version, json(call.json.as_ref()))?;
+    let originals = Originals::from_state(resource.schema, json(call.json.as_ref()));
     Ok(proto::StateReply {
-        state: convert::state(Some(state), resource.schema)?,
+        state: convert::state(Some(state), resource.schema, &originals)?,
         ..Default::default()
     })
 }
@@ -76,7 +85,8 @@ pub async fn move_state<B: Backend>(
     let resource = engine.resource(&call.r#type)?;
     let state = resource.move_from(&call.from_type, call.from_version, json(call.json.as_ref()))?;
     let record = StoredResource::open(resource.schema, &state, &call.private);
-    let (state, private, identity) = parts(&resource, Some(record))?;
+    let originals = Originals::from_state(resource.schema, json(call.json.as_ref()));
+    let (state, private, identity) = parts(&resource, Some(record), &originals)?;
     Ok(proto::MoveReply { state, private, identity, ..Default::default() })
 }
 
@@ -89,7 +99,7 @@ pub async fn import<B: Backend>(
     let identity = call.identity.and_then(|identity| identity.value);
     let identity = convert::object(identity.as_ref(), &convert::identity_type(resource.schema))?;
     let record = resource.import(&call.id, identity.as_ref(), report).await?;
-    let (state, private, identity) = parts(&resource, Some(record))?;
+    let (state, private, identity) = parts(&resource, Some(record), &Originals::default())?;
     let object = proto::Imported { r#type: call.r#type.clone(), state, private, identity };
     Ok(proto::ImportReply { objects: vec![object], ..Default::default() })
 }
@@ -104,7 +114,8 @@ pub async fn read<B: Backend>(
         Some(prior) => resource.read(prior, report).await?,
         None => None,
     };
-    let (state, private, identity) = parts(&resource, found)?;
+    let originals = convert::originals(call.state.as_ref(), resource.schema);
+    let (state, private, identity) = parts(&resource, found, &originals)?;
     Ok(proto::ReadReply { state, private, identity, ..Default::default() })
 }
 
@@ -117,28 +128,45 @@ pub async fn plan<B: Backend>(
     let prior = open(&resource, call.prior.as_ref(), &call.private)?;
     let mut stored = Private::parse(&call.private);
     let earlier = stored.plan.take().unwrap_or_default();
-    let (planned, replace, notes) =
+    let (planned, replace, notes, as_configured) =
         match (convert::object(call.config.as_ref(), &resource.schema.ty())?, &prior) {
             (Some(config), _) => {
                 let planned = resource.plan(prior.as_ref(), earlier, &config, report).await?;
-                (Value::Map(planned.state), planned.replace, planned.notes)
+                (Some(planned.state), planned.replace, planned.notes, planned.as_configured)
             }
             (None, Some(prior)) => {
-                (Value::Null, Default::default(), resource.plan_delete(prior, report).await?)
+                (None, BTreeSet::new(), resource.plan_delete(prior, report).await?, BTreeSet::new())
             }
             (None, None) => Default::default(),
         };
+    let originals = originals_for_plan(resource.schema, &call, &as_configured);
     let private = match notes == PlanNotes::default() {
         true => call.private,
         false => Private { plan: Some(notes), ..stored }.to_bytes(),
     };
     Ok(proto::PlanReply {
-        planned: convert::pack(&planned, &resource.schema.ty())?,
+        planned: convert::state(planned, resource.schema, &originals)?,
         replace: replace.into_iter().map(|name| convert::path(&[Step::Attribute(name)])).collect(),
         private,
         identity: call.identity.filter(|_| prior.is_some()),
         ..Default::default()
     })
+}
+
+/// The prior type comes first, so that a change of type alone plans nothing. Terraform allows it
+/// for a null only if the attribute is computed.
+fn originals_for_plan(
+    schema: &Schema,
+    call: &proto::PlanCall,
+    as_configured: &BTreeSet<String>,
+) -> Originals {
+    let mut prior = convert::originals(call.prior.as_ref(), schema);
+    prior.0.retain(|name, originals| {
+        let is_computed = schema.attribute(name).is_some_and(Attribute::is_computed);
+        let is_set = originals.iter().all(|original| !original.value.is_null());
+        (is_computed || is_set) && !as_configured.contains(name)
+    });
+    prior.or(convert::originals(call.config.as_ref(), schema))
 }
 
 pub async fn apply<B: Backend>(
@@ -164,6 +192,8 @@ pub async fn apply<B: Backend>(
         report.push(error);
         prior
     });
-    let (state, private, identity) = parts(&resource, record)?;
+    let originals = convert::originals(call.planned.as_ref(), resource.schema)
+        .or(convert::originals(call.prior.as_ref(), resource.schema));
+    let (state, private, identity) = parts(&resource, record, &originals)?;
     Ok(proto::ApplyReply { state, private, identity, ..Default::default() })
 }

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
-
-use super::proto;
+use super::{proto, types};
 use crate::registry::{Callable, Entries};
 use crate::schema::{Attribute, Block, Mode, Nesting, Schema, Source};
 use crate::{Backend, Registry, Type};
@@ -30,7 +28,7 @@ pub fn identities<B: Backend>(registry: &Registry<B>) -> proto::IdentitySchemas 
         let required = attribute.mode != Mode::Optional;
         proto::IdentityPart {
             name: attribute.name.to_owned(),
-            type_json: type_json(&Type::String),
+            type_json: types::to_json(&Type::String),
             required,
             optional: !required,
             description: attribute.description.to_owned(),
@@ -45,14 +43,14 @@ pub fn identities<B: Backend>(registry: &Registry<B>) -> proto::IdentitySchemas 
 pub fn functions<B: Backend>(registry: &Registry<B>) -> BTreeMap<String, proto::Signature> {
     let parameter = |attribute: &Attribute| proto::Parameter {
         name: attribute.name.to_owned(),
-        type_json: type_json(&attribute.ty),
+        type_json: types::to_json(&attribute.wire_type()),
         nullable: attribute.mode != Mode::Required,
         description: attribute.documentation(),
         markup: MARKDOWN,
     };
     let signature = |Callable { schema, returns, .. }: &Callable| proto::Signature {
         parameters: schema.attributes.iter().map(parameter).collect(),
-        returns: Some(proto::Json { text: type_json(returns) }),
+        returns: Some(proto::Json { text: types::to_json(returns) }),
         summary: schema.description.split("\n\n").next().unwrap_or_default().replace('\n', " "),
         description: schema.description.to_owned(),
         markup: MARKDOWN,
@@ -82,7 +80,7 @@ fn body(attributes: &[Attribute], description: String, has_state: bool) -> proto
             Some(inner) => body.blocks.push(block(attribute, inner, has_state)),
             None => body.attributes.push(proto::Attribute {
                 name: attribute.name.to_owned(),
-                type_json: type_json(&attribute.ty),
+                type_json: types::to_json(&attribute.wire_type()),
                 description: attribute.documentation(),
                 markup: MARKDOWN,
                 required: attribute.mode == Mode::Required,
@@ -110,23 +108,4 @@ fn block(attribute: &Attribute, block: &Block, has_state: bool) -> proto::Block 
         at_least: (attribute.mode == Mode::Required).into(),
         at_most,
     }
-}
-
-fn type_json(ty: &Type) -> Vec<u8> {
-    fn describe(ty: &Type) -> serde_json::Value {
-        match ty {
-            Type::Bool => json!("bool"),
-            Type::Number => json!("number"),
-            Type::String => json!("string"),
-            Type::List(item) => json!(["list", describe(item)]),
-            Type::Set(item) => json!(["set", describe(item)]),
-            Type::Map(item) => json!(["map", describe(item)]),
-            Type::Object(fields) => {
-                let fields: BTreeMap<_, _> =
-                    fields.iter().map(|(n, ty)| (n, describe(ty))).collect();
-                json!(["object", fields])
-            }
-        }
-    }
-    describe(ty).to_string().into_bytes()
 }

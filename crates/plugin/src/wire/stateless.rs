@@ -1,5 +1,6 @@
 //! Translates the calls about data sources, lists, actions and functions.
 
+use super::originals::Originals;
 use super::{convert, proto};
 use crate::diagnostic::Step;
 use crate::engine::{Engine, Report};
@@ -35,7 +36,9 @@ pub async fn read_data_source<B: Backend>(
     let schema = &lookup(&engine.registry.data_sources, &call.r#type)?.schema;
     let config = convert::config(call.config.as_ref(), schema)?;
     let state = engine.read_data_source(&call.r#type, &config, report).await?;
-    Ok(proto::StateReply { state: convert::state(Some(state), schema)?, ..Default::default() })
+    let state =
+        convert::state(Some(state), schema, &convert::originals(call.config.as_ref(), schema))?;
+    Ok(proto::StateReply { state, ..Default::default() })
 }
 
 pub async fn list<B: Backend>(
@@ -55,8 +58,11 @@ pub async fn list<B: Backend>(
     }
     let item = |(label, state): (String, Object)| {
         let identity = convert::identity(resource.identity(&state), resource.schema)?;
-        let state =
-            if call.with_state { convert::state(Some(state), resource.schema)? } else { None };
+        let state = if call.with_state {
+            convert::state(Some(state), resource.schema, &Originals::default())?
+        } else {
+            None
+        };
         Ok(proto::ListItem { identity, label, state, problems: Vec::new() })
     };
     found.into_iter().take(limit).map(item).collect()
@@ -81,7 +87,7 @@ pub fn call_function<B: Backend>(
     let function = lookup(&engine.registry.functions, &call.name)?;
     let arguments = (function.schema.attributes.iter().zip(&call.arguments))
         .map(|(parameter, packed)| {
-            Ok((parameter.name, convert::unpack(Some(packed), &parameter.ty)?))
+            Ok((parameter.name, convert::unpack(Some(packed), &parameter.wire_type())?))
         })
         .collect::<Result<Object>>()?;
     convert::pack(&engine.call_function(&call.name, &arguments)?, &function.returns)
