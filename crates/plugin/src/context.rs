@@ -57,7 +57,7 @@ pub trait Backend: Sized + Send + Sync + 'static {
     /// Records that this call is about to create an object in several steps.
     fn begin_create(&self, arguments: &str) -> impl Future<Output = Result<()>> + Send;
 
-    /// Removes that record if it `is_settled` what the create has made.
+    /// Ends that record. `is_settled` is false if the create leaves a half-made object in no state.
     fn end_create(&self, is_settled: bool) -> impl Future<Output = Result<()>> + Send;
 
     /// Called once, when every call of the run has ended.
@@ -176,19 +176,19 @@ pub(super) struct Notes {
     pub pending: Option<String>,
     /// Whether a takeover is to call `update` even if no argument differs.
     pub needs_update: bool,
-    /// What tells this create from another.
+    /// The create's arguments as text, which identify its recovery record.
     pub arguments: String,
     pub ledger: Ledger,
-    pub has_read_will: bool,
+    pub has_read_bequests: bool,
     inherited: BTreeSet<String>,
     /// The provider's switches that a destroy is planned with.
     pub switches: BTreeMap<String, bool>,
-    /// The plan that this destroy comes from.
+    /// The run that planned this destroy, whose drafts count.
     pub plan: Option<RunId>,
     /// What the type adds to `planned_for`. `None` is not known yet.
     pub pins: BTreeMap<&'static str, Option<String>>,
     pub plans_destroy: bool,
-    /// How the resource stands to the object that an update put in place of its own.
+    /// The relation to the object that an update put in place of its own.
     pub successor: Option<Relation>,
     /// What the call is undoing, which other calls wait for until it ends.
     pub undoing: Vec<Undoing>,

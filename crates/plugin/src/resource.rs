@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::model::{Attr, Draft, Key, Observe, Path, Writes};
 use super::{Backend, Context, Object, Result, ToValue, Value};
 
-/// The calls that make a resource so. Everything else is the engine's.
+/// The calls that a resource type implements. The engine does everything else.
 ///
 /// Each call gives back what the remote system now holds. The engine checks that against the plan,
 /// and keeps the user's spelling wherever the meaning is the same.
@@ -100,6 +100,7 @@ pub trait Lifecycle<B: Backend>: Observe {
 }
 
 /// An object that a create found in its place. The engine takes it over with `update`.
+#[derive(Clone)]
 pub enum Existing<R> {
     /// Somebody's object, taken over only if the provider adopts existing objects.
     Conflict(R),
@@ -137,16 +138,18 @@ pub struct Change<R> {
     pub(super) edit: Edit,
 }
 
-/// What an update is about.
+/// Which arguments an update changes, and why else it runs.
 #[derive(Clone, Default)]
 pub(super) struct Edit {
     pub changed: BTreeSet<&'static str>,
+    /// Arguments that only go into the state, since they cannot be read back after an import.
     pub recorded: BTreeSet<&'static str>,
     /// The reference whose unchanged name now leads to another object.
-    pub stray: Option<&'static str>,
+    pub moved_name: Option<&'static str>,
     pub is_importing: bool,
     pub is_takeover: bool,
     pub is_resumed: bool,
+    /// See [`Plan::expect_parts`].
     pub enters_parts: bool,
 }
 
@@ -248,7 +251,7 @@ impl<R> Plan<R> {
     /// Replaces the resource if the name in `reference` has passed to another object, which is
     /// otherwise refused. Terraform needs a value that changes, so `id` becomes unknown.
     pub fn follow_name<T, I>(&mut self, reference: Key<R, T>, id: Key<R, I>) {
-        if self.edit.stray.take_if(|name| *name == reference.name()).is_some() {
+        if self.edit.moved_name.take_if(|name| *name == reference.name()).is_some() {
             self.planned.0.set(id.name(), Value::Unknown);
             self.replace(id);
         }

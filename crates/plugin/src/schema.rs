@@ -136,8 +136,8 @@ pub struct Attribute {
     pub on_destroy: bool,
     /// Whether it only comments on a destroy, and changes nothing of what that does.
     pub remark: bool,
-    /// Whether the CLI is not told that it is sensitive. For a write-only attribute that came after
-    /// its type's first release: the CLI never shows its value anyway, and unless it refreshes, it
+    /// Whether the CLI is not told that it is sensitive. For a write-only attribute added after its
+    /// type's first release: the CLI never shows its value anyway, and unless it refreshes, it
     /// would plan an update of every stored object to add the mark.
     pub unmarked: bool,
     /// What it refers to.

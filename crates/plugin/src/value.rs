@@ -108,7 +108,7 @@ impl Value {
         match self {
             Self::String(text) | Self::Decimal(text) => Some(text.clone()),
             Self::Int(number) => Some(number.to_string()),
-            Self::ResolvedRef(link) => Some(link.spelling.clone()),
+            Self::ResolvedRef(resolved) => Some(resolved.spelling.clone()),
             _ => None,
         }
     }
@@ -149,7 +149,7 @@ impl std::fmt::Display for Value {
             Self::Int(number) => write!(out, "{number}"),
             Self::Decimal(number) => write!(out, "{number}"),
             Self::String(text) => write!(out, "{text:?}"),
-            Self::ResolvedRef(link) => write!(out, "{:?}", link.spelling),
+            Self::ResolvedRef(resolved) => write!(out, "{:?}", resolved.spelling),
             Self::List(items) => {
                 let items: Vec<String> = items.iter().map(Self::to_string).collect();
                 write!(out, "[{}]", items.join(", "))

@@ -44,8 +44,8 @@ impl<B: Backend> Engine<B> {
             // The invocation reports a failed lookup.
             found = cx.target(&reference).await.ok().flatten().map(|it| (key(&cx, &reference), it));
         }
-        self.seen(|seen| {
-            let targets = seen.action_targets.entry(name.to_owned()).or_default();
+        self.memory(|memory| {
+            let targets = memory.action_targets.entry(name.to_owned()).or_default();
             targets.extend(found);
             Memo::about::<B>(name).write(targets);
         });
@@ -79,8 +79,8 @@ impl<B: Backend> Engine<B> {
     async fn check_target(&self, cx: &Context<B>, name: &str, reference: &str) -> Result<()> {
         let Some(now) = cx.target(reference).await? else { return Ok(()) };
         let (memo, key) = (Memo::about::<B>(name), key(cx, reference));
-        self.seen(|seen| {
-            let targets = seen.action_targets.entry(name.to_owned());
+        self.memory(|memory| {
+            let targets = memory.action_targets.entry(name.to_owned());
             match targets.or_insert_with(|| memo.read().unwrap_or_default()).get(&key) {
                 Some(planned) if (&planned.id, &planned.user) != (&now.id, &now.user) => {
                     return Err(changed::<B>(planned, &now));

@@ -3,8 +3,8 @@
 use super::builtin::{OWNERSHIP, PENDING};
 use super::compare::{self, Scope};
 use super::erased::Update;
-use super::plan::Lead;
-use super::strays::Names;
+use super::moved_names::Names;
+use super::plan::Retargeted;
 use super::upgrade::conform;
 use super::{
     Private, Report, Resource, StoredResource, collect, dynamic, merge, propose, references,
@@ -32,7 +32,7 @@ impl<B: Backend> Resource<'_, B> {
         let prior = StoredResource { plan, ..self.on_this_server(prior, report).await? };
         self.forget_unknowns(&prior.state);
         let attributes = &self.schema.attributes;
-        let planned = references::attach(attributes, planned, &prior.private.links);
+        let planned = references::attach(attributes, planned, &prior.private.references);
         let cx = self.context("update", &planned, &prior.private)?;
         cx.notes().ledger = ledger;
         let promised = Some(planned.get(OWNERSHIP).clone()).filter(Value::is_known);
@@ -41,8 +41,8 @@ impl<B: Backend> Resource<'_, B> {
         if let Ok(written) = &outcome {
             self.inherit_successor(&cx, &written.state).await;
         }
-        if has_succeeded && promised.is_none() && cx.notes().has_read_will {
-            cx.close_will().await;
+        if has_succeeded && promised.is_none() && cx.notes().has_read_bequests {
+            cx.delete_bequests().await;
         }
         let mut private = Private { data: collect(&cx, report), ..prior.private };
         let mut state = match outcome {
@@ -74,13 +74,14 @@ impl<B: Backend> Resource<'_, B> {
         Ok(StoredResource::seal(self.schema, &state, private))
     }
 
-    /// An object that the update moved to and found may have been left to it meanwhile.
+    /// If the update moved to an object that it only found, another resource may since have
+    /// bequeathed that object to this one.
     async fn inherit_successor(&self, cx: &Context<B>, state: &Object) {
         if cx.notes().successor != Some(Relation::Found) {
             return;
         }
-        cx.notes().has_read_will = false;
-        if cx.read_will().await.is_ok() {
+        cx.notes().has_read_bequests = false;
+        if cx.read_bequests().await.is_ok() {
             let inherited = cx.notes().ledger.entries.remove(&self.object_name(state));
             cx.move_to(inherited.unwrap_or_default());
         }
@@ -97,10 +98,11 @@ impl<B: Backend> Resource<'_, B> {
         let ledger = cx.notes().ledger.clone();
         let want = self.with_defaults_for(config, &prior.state, &ledger);
         let mut want = propose::wanted(attributes, &want, &planned);
-        if let Some((attribute, lead)) = self.follow(cx, &prior.state, &mut want).await?.pop() {
-            return Err(match lead {
-                Lead::Nowhere(error) => error,
-                Lead::Elsewhere => {
+        if let Some((attribute, retargeted)) = self.follow(cx, &prior.state, &mut want).await?.pop()
+        {
+            return Err(match retargeted {
+                Retargeted::Nowhere(error) => error,
+                Retargeted::Elsewhere => {
                     let advice = "It now names another object, which needs a replacement that \
                                   the plan did not show. Nothing was changed. Plan again.";
                     Diagnostic::error("A reference changed after the plan", advice)
@@ -108,7 +110,9 @@ impl<B: Backend> Resource<'_, B> {
                 }
             });
         }
-        if let Some((_, refusal)) = self.stray(cx, &prior.state, config, Names::Outdated).await? {
+        if let Some((_, refusal)) =
+            self.moved_name(cx, &prior.state, config, Names::Outdated).await?
+        {
             return Err(refusal);
         }
         planned = references::attach(attributes, &planned, &references::table(attributes, &want));
@@ -118,7 +122,7 @@ impl<B: Backend> Resource<'_, B> {
         edit.changed.extend(resent.map(|attribute| attribute.name));
         // A part that another resource has left to this one is this one's to delete.
         if self.schema.parts.iter().any(|name| edit.changed.contains(name)) {
-            cx.read_will().await?;
+            cx.read_bequests().await?;
         }
         cx.need(self.needs(&ledger.object, &prior.state, &want)).await?;
         self.borrow(&mut cx.notes().ledger, &prior.state, &want, &edit);
@@ -141,7 +145,7 @@ impl<B: Backend> Resource<'_, B> {
         Ok(self.verify(cx, planned, &want, observed, |name| changed.contains(name)).await)
     }
 
-    /// Holds what was read back against each argument that was `sent`.
+    /// Compares each argument that was `sent` with what was read back.
     pub(super) async fn verify(
         &self,
         cx: &Context<B>,
@@ -157,19 +161,19 @@ impl<B: Backend> Resource<'_, B> {
             attributes.iter().filter(|a| is_finished && Scope::Read.covers(a) && sent(a.name))
         {
             let (name, wanted) = (attribute.name, want.get(attribute.name));
-            let seen = observed.get(name).clone();
-            if compare::fits(attribute, wanted, &seen, Scope::Read) {
+            let held = observed.get(name).clone();
+            if compare::fits(attribute, wanted, &held, Scope::Read) {
                 continue;
             }
-            if let (Some(kind), Some(text), Value::ResolvedRef(link)) =
-                (attribute.target, wanted.text(), &seen)
+            if let (Some(kind), Some(text), Value::ResolvedRef(resolved)) =
+                (attribute.target, wanted.text(), &held)
                 && cx.resolve(kind.noun, &text, want).await.ok().flatten().as_ref()
-                    == Some(&link.id)
+                    == Some(&resolved.id)
             {
-                observed.set(name, references::spelled(link, wanted));
+                observed.set(name, references::spelled(resolved, wanted));
                 continue;
             }
-            ignored.extend(not_applied::<B>(attribute, wanted, &seen));
+            ignored.extend(not_applied::<B>(attribute, wanted, &held));
         }
         let mut state = merge::fill_unknowns(attributes, planned, &observed);
         if !ignored.is_empty() {

@@ -14,6 +14,10 @@ use crate::{Backend, Context, Diagnostic, Existing, Object, Result, ToValue, imp
 /// Long enough for Terraform to start a destroy that it runs side by side with this create.
 const PAUSE: Duration = Duration::from_millis(500);
 
+fn is_refused<B: Backend>(cx: &Context<B>, existing: &Existing<Object>) -> bool {
+    matches!(existing, Existing::Conflict(_)) && !cx.adopts_existing()
+}
+
 impl<B: Backend> Resource<'_, B> {
     /// Gives a state whenever something was made, with or without an error in `report`.
     pub async fn create(
@@ -29,7 +33,7 @@ impl<B: Backend> Resource<'_, B> {
         let mut private = Private { origin: Some(cx.origin()), ..Private::default() };
         let holder = format!("{:012x}", fastrand::u64(..1 << 48));
         cx.notes().arguments = self.arguments(&want);
-        let mut outcome = match self.find_in_place(&cx, &want, holder).await {
+        let mut outcome = match self.find_in_place(&cx, &want, &holder).await {
             Ok(None) => self.make(&cx, planned, &want).await,
             Ok(Some(existing)) => self.take_over(&cx, existing, planned, config).await,
             Err(error) => Err(error),
@@ -49,11 +53,11 @@ impl<B: Backend> Resource<'_, B> {
         let has_failed = !ignored.is_empty();
         report.extend(ignored);
         state.set(OWNERSHIP, cx.notes().ledger.to_value());
-        let (demands, settings) = (self.demands_in(&state), self.settings_in(&state));
-        self.engine.seen(|seen| {
-            let created = seen.created.entry(self.schema.name).or_default();
-            if created.iter().all(|(other, _)| *other != demands) {
-                created.push((demands, settings));
+        let (effects, settings) = (self.destroy_effects_in(&state), self.settings_in(&state));
+        self.engine.memory(|memory| {
+            let created = memory.created.entry(self.schema.name).or_default();
+            if created.iter().all(|(other, _)| *other != effects) {
+                created.push((effects, settings));
             }
         });
         private.pending = cx.notes().pending.take();
@@ -80,68 +84,94 @@ impl<B: Backend> Resource<'_, B> {
         set.fold(self.schema.name.to_owned(), |all, (name, value)| format!("{all} {name}={value}"))
     }
 
-    /// The object in this one's place, which no destroy of this run will touch from here on. Starts
-    /// the ledger.
+    /// The object that is in this one's place already, if any. Starts the ledger.
     async fn find_in_place(
         &self,
         cx: &Context<B>,
         want: &Object,
-        holder: String,
+        holder: &str,
     ) -> Result<Option<Existing<Object>>> {
-        let (mut has_waited, mut ours) = (false, None);
-        loop {
-            cx.notes().ledger = Ledger { holder: holder.clone(), ..Ledger::default() };
-            let Some(existing) = self.existing(cx, want).await? else {
-                // Where the name is known already, a destroy could take the new object for its own.
-                let object = self.code.object(want).unwrap_or_default();
-                cx.notes().ledger.object.clone_from(&object);
-                cx.enter(object.clone(), Relation::Made);
-                cx.need(Some(object).filter(|name| !name.is_empty())).await?;
-                return Ok(None);
-            };
-            let arguments = cx.notes().arguments.clone();
-            let may_be_ours = matches!(existing, Existing::Conflict(_) | Existing::Unclaimed(_))
-                && !self.code.is_permanent(existing.object());
-            let name = Some(self.object_name(existing.object()));
-            let existing = if may_be_ours && ours == name {
-                // The record that said so in the first look is used up.
-                Existing::Adopt(existing.object().clone())
-            } else if may_be_ours
-                && self.is_half_made(existing.object(), want)
-                && cx.resume_create(&arguments).await?
-            {
-                cx.ask_for_update();
-                Existing::Adopt(existing.object().clone())
-            } else {
-                existing
-            };
-            ours = name.filter(|_| matches!(existing, Existing::Adopt(_)));
-            let (found, relation) = match &existing {
-                Existing::Conflict(found) | Existing::Unclaimed(found) => {
-                    (found, self.relation_if_given(found))
-                }
-                Existing::UseAndKeep(found) => (found, Relation::Found),
-                Existing::Adopt(found) => (found, Relation::Made),
-            };
-            let object = self.object_name(found);
-            cx.notes().ledger.object.clone_from(&object);
-            cx.notes().ledger.set_own(relation);
-            let is_refused = matches!(existing, Existing::Conflict(_)) && !cx.adopts_existing();
-            let was_undone = if is_refused {
-                // Under a new address, the resource that had the object is destroyed in this run.
-                cx.in_time(tokio::time::sleep(PAUSE)).await?;
-                cx.wait_until_undone(&object).await?
-            } else {
-                cx.need(self.needs(&object, found, want)).await?
-            };
-            match (was_undone && !std::mem::replace(&mut has_waited, true), is_refused) {
-                (true, _) => cx.notes().needs_update &= ours.is_some(),
-                (false, true) => return Err(self.already_exists(found)),
-                (false, false) => return Ok(Some(existing)),
-            }
+        let Some(first) = self.look(cx, want, holder, None).await? else { return Ok(None) };
+        let mut existing = first.clone();
+        if self.reserve(cx, &first, want).await? {
+            // A destroy of this run came first, so what was found may be gone or changed.
+            let adopted =
+                matches!(first, Existing::Adopt(_)).then(|| self.object_name(first.object()));
+            cx.notes().needs_update &= adopted.is_some();
+            let Some(second) = self.look(cx, want, holder, adopted).await? else { return Ok(None) };
+            self.reserve(cx, &second, want).await?;
+            existing = second;
         }
+        if is_refused(cx, &existing) {
+            return Err(self.already_exists(existing.object()));
+        }
+        Ok(Some(existing))
     }
 
+    /// Looks for the object once, and starts the ledger anew from what is there. `adopted` names the
+    /// object that an earlier look adopted, which used up the killed run's record.
+    async fn look(
+        &self,
+        cx: &Context<B>,
+        want: &Object,
+        holder: &str,
+        adopted: Option<String>,
+    ) -> Result<Option<Existing<Object>>> {
+        cx.notes().ledger = Ledger { holder: holder.to_owned(), ..Ledger::default() };
+        let Some(mut existing) = self.existing(cx, want).await? else {
+            // Where the name is known already, a destroy could take the new object for its own.
+            let object = self.code.object(want).unwrap_or_default();
+            cx.notes().ledger.object.clone_from(&object);
+            cx.enter(object.clone(), Relation::Made);
+            cx.need(Some(object).filter(|name| !name.is_empty())).await?;
+            return Ok(None);
+        };
+        let object = self.object_name(existing.object());
+        if let Existing::Conflict(found) | Existing::Unclaimed(found) = &existing
+            && !self.code.is_permanent(found)
+            && (adopted.as_ref() == Some(&object) || self.resume_killed(cx, found, want).await?)
+        {
+            existing = Existing::Adopt(found.clone());
+        }
+        let relation = match &existing {
+            Existing::Conflict(found) | Existing::Unclaimed(found) => self.relation_if_given(found),
+            Existing::UseAndKeep(_) => Relation::Found,
+            Existing::Adopt(_) => Relation::Made,
+        };
+        let ledger = &mut cx.notes().ledger;
+        ledger.object = object;
+        ledger.set_own(relation);
+        Ok(Some(existing))
+    }
+
+    /// Takes over the create of a killed run that left `found`, and says whether there was one.
+    async fn resume_killed(&self, cx: &Context<B>, found: &Object, want: &Object) -> Result<bool> {
+        let arguments = cx.notes().arguments.clone();
+        let is_resumed = self.is_half_made(found, want) && cx.resume_create(&arguments).await?;
+        if is_resumed {
+            cx.ask_for_update();
+        }
+        Ok(is_resumed)
+    }
+
+    /// Keeps this run's destroys off an object that the create may use. Waits for one that has begun
+    /// already, and says whether there was one.
+    async fn reserve(
+        &self,
+        cx: &Context<B>,
+        existing: &Existing<Object>,
+        want: &Object,
+    ) -> Result<bool> {
+        let object = self.object_name(existing.object());
+        if !is_refused(cx, existing) {
+            return cx.need(self.needs(&object, existing.object(), want)).await;
+        }
+        // If a resource only got a new address, this run is about to destroy the object's holder.
+        cx.in_time(tokio::time::sleep(PAUSE)).await?;
+        cx.wait_until_undone(&object).await
+    }
+
+    /// What the type's `find` gives, as a state.
     pub(super) async fn existing(
         &self,
         cx: &Context<B>,
@@ -231,7 +261,8 @@ impl<B: Backend> Resource<'_, B> {
         let Ok(existing) = self.existing(&cx, want).await else { return Ok(false) };
         let Some(existing) = existing else { return Ok(want.is_known()) };
         let (found, is_taken) = (existing.object(), matches!(existing, Existing::Conflict(_)));
-        let is_stored = self.engine.seen(|seen| seen.stored.contains(&self.object_name(found)));
+        let is_stored =
+            self.engine.memory(|memory| memory.stored.contains(&self.object_name(found)));
         let changed = compare::difference(self.schema, found, want, true).edit.changed;
         let replaced = self.schema.attributes.iter().filter(|attribute| {
             let name = attribute.name;

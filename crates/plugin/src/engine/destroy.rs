@@ -34,14 +34,14 @@ impl<B: Backend> Resource<'_, B> {
         }
         cx.notes().ledger = self.ledger(prior, true)?;
         let planned = async {
-            let targets = self.plan_to_go(&cx, &prior.state).await?;
+            let targets = self.plan_giving_up(&cx, &prior.state).await?;
             let ledger = cx.notes().ledger.clone();
             if ledger.own().is_owned() || ledger.entries.values().any(Relation::is_owned) {
                 self.code.plan_delete(&cx, &prior.state).await?;
             }
-            let run = Some(cx.run_id());
+            let planned_by = Some(cx.run_id());
             let switches = cx.notes().switches.clone();
-            Ok(PlanNotes { targets, run, drafts: run, switches, ..PlanNotes::default() })
+            Ok(PlanNotes { targets, planned_by, switches, ..PlanNotes::default() })
         };
         let planned = planned.await;
         collect(&cx, report);
@@ -49,12 +49,12 @@ impl<B: Backend> Resource<'_, B> {
     }
 
     /// Tells the other resources what this one gives up, and notes what that is planned against.
-    pub(super) async fn plan_to_go(
+    pub(super) async fn plan_giving_up(
         &self,
         cx: &Context<B>,
         state: &Object,
     ) -> Result<Vec<super::target::Pinned>> {
-        cx.read_will().await?;
+        cx.read_bequests().await?;
         let going = cx.notes().ledger.to_undo();
         if going.is_empty() {
             return Ok(Vec::new());
@@ -69,7 +69,7 @@ impl<B: Backend> Resource<'_, B> {
         mut prior: StoredResource,
         report: &mut Report,
     ) -> Result<Option<StoredResource>> {
-        if let Err(error) = self.take_up_new_settings(&mut prior) {
+        if let Err(error) = self.use_new_settings(&mut prior) {
             report.push(error);
             return Ok(Some(prior));
         }
@@ -78,26 +78,27 @@ impl<B: Backend> Resource<'_, B> {
                 (self.context("delete", &prior.state, &prior.private), self.ledger(&prior, true))
             {
                 cx.notes().ledger = ledger;
-                cx.close_will().await;
+                cx.delete_bequests().await;
             }
             return Ok(None);
         }
         let (ledger, targets) = (self.ledger(&prior, true)?, prior.plan.targets.clone());
-        let (drafts, mut switches) = (prior.plan.drafts, prior.plan.switches.clone());
-        // Such notes are the apply's own. They count only if a create has held them against the plan.
+        let (planned_by, mut switches) = (prior.plan.planned_by, prior.plan.switches.clone());
+        // A deposed object's switches come from the apply's environment, not from the saved plan.
+        // They count only if a create has shown, through `planned_for`, that the two agree.
         if self.is_deposed(&prior.plan) && self.created_settings().is_empty() {
             switches.clear();
         }
         let prior = self.on_this_server(prior, report).await?;
         let cx = self.context("delete", &prior.state, &prior.private)?;
         cx.notes().ledger = ledger;
-        // A plan that could not look has no drafts, and neither has this run.
-        let plan = drafts.or(Some(cx.run_id()));
+        // A plan that could not reach the remote system left no drafts. This run's id matches none.
+        let plan = planned_by.or(Some(cx.run_id()));
         // A deposed object is planned anew during the apply, so only the last plan can be meant.
-        cx.notes().plan = plan.filter(|_| drafts != Some(cx.run_id()));
+        cx.notes().plan = plan.filter(|_| planned_by != Some(cx.run_id()));
         cx.notes().switches = switches;
         let undo = async {
-            if drafts.is_none() {
+            if planned_by.is_none() {
                 self.check_unseen_target(&cx, &prior.state).await?;
             }
             self.check_targets(&cx, &targets).await?;
@@ -112,7 +113,7 @@ impl<B: Backend> Resource<'_, B> {
     }
 
     async fn undo(&self, cx: &Context<B>, state: &Object) -> Result<()> {
-        cx.read_will().await?;
+        cx.read_bequests().await?;
         let going = cx.notes().ledger.to_undo();
         cx.give_up(going.into_keys()).await?;
         if cx.own_relation().is_owned() {
@@ -121,7 +122,7 @@ impl<B: Backend> Resource<'_, B> {
             self.code.leave(cx, state).await?;
             self.put_back(cx, state).await?;
         }
-        cx.close_will().await;
+        cx.delete_bequests().await;
         Ok(())
     }
 

@@ -1,8 +1,8 @@
-//! Tells an apply what its plan saw, where Terraform passes nothing on: for an action, and for a
-//! deposed object.
+//! Tells an apply what its plan saw, where Terraform passes nothing on: for an action, for a
+//! deposed object, and for a dynamic value with unknown parts.
 //!
 //! A memo is a file in the user's cache directory, and counts for one working directory. The apply
-//! may run on another computer, so whoever finds none must take the careful way.
+//! may run on another computer, so a reader that finds none must make the safe choice.
 
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

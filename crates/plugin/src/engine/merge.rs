@@ -8,25 +8,25 @@ use crate::{Object, Value};
 /// The state after a refresh: what was observed, in the prior spelling where it means the same.
 pub fn refresh(attributes: &[Attribute], prior: &Object, observed: &Object) -> Object {
     let value = |attribute: &Attribute| {
-        let (before, seen) = (prior.get(attribute.name), observed.get(attribute.name));
+        let (before, held) = (prior.get(attribute.name), observed.get(attribute.name));
         if !attribute.is_read() {
             return before.clone();
         }
         if attribute.dynamic {
-            return dynamic::refresh(attribute, before, seen);
+            return dynamic::refresh(attribute, before, held);
         }
         if let Some(block) = &attribute.block {
             let (mut counterparts, blank) =
-                (compare::pair(block, seen, before, Scope::Read).into_iter(), Object::default());
-            return map_blocks(seen, |seen| {
-                refresh(&block.attributes, counterparts.next().flatten().unwrap_or(&blank), seen)
+                (compare::pair(block, held, before, Scope::Read).into_iter(), Object::default());
+            return map_blocks(held, |held| {
+                refresh(&block.attributes, counterparts.next().flatten().unwrap_or(&blank), held)
             });
         }
-        match (attribute.target, !before.is_null() && attribute.accepts(before, seen)) {
-            (Some(target), true) => references::bind(target, before, seen),
-            (Some(target), false) => references::respell(target, before, seen),
+        match (attribute.target, !before.is_null() && attribute.accepts(before, held)) {
+            (Some(target), true) => references::bind(target, before, held),
+            (Some(target), false) => references::respell(target, before, held),
             (None, true) => before.clone(),
-            (None, false) => seen.clone(),
+            (None, false) => held.clone(),
         }
     };
     attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
@@ -35,14 +35,14 @@ pub fn refresh(attributes: &[Attribute], prior: &Object, observed: &Object) -> O
 /// The state after an apply: each known value as planned, and each unknown one as observed.
 pub fn fill_unknowns(attributes: &[Attribute], planned: &Object, observed: &Object) -> Object {
     let value = |attribute: &Attribute| {
-        let (plan, seen) = (planned.get(attribute.name), observed.get(attribute.name));
+        let (plan, held) = (planned.get(attribute.name), observed.get(attribute.name));
         match (plan, &attribute.block, attribute.target) {
-            (Value::Unknown, ..) => seen.clone(),
-            _ if attribute.dynamic => references::bind_inside(attribute, plan, seen),
+            (Value::Unknown, ..) => held.clone(),
+            _ if attribute.dynamic => references::bind_inside(attribute, plan, held),
             (_, Some(block), _) => {
                 let arguments = plan.map_items(without_unknowns);
                 let (mut counterparts, blank) = (
-                    compare::pair(block, &arguments, seen, Scope::Read).into_iter(),
+                    compare::pair(block, &arguments, held, Scope::Read).into_iter(),
                     Object::default(),
                 );
                 map_blocks(plan, |plan| {
@@ -53,8 +53,8 @@ pub fn fill_unknowns(attributes: &[Attribute], planned: &Object, observed: &Obje
                     )
                 })
             }
-            (_, _, Some(target)) => references::bind(target, plan, seen),
-            _ if attribute.is_read() => fill_parts(plan, seen),
+            (_, _, Some(target)) => references::bind(target, plan, held),
+            _ if attribute.is_read() => fill_parts(plan, held),
             _ => plan.clone(),
         }
     };

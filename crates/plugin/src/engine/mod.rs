@@ -9,20 +9,20 @@ pub(super) mod builtin;
 mod compare;
 mod create;
 mod destroy;
+mod destroy_settings;
 mod dynamic;
 pub(super) mod erased;
+mod ledgers;
 mod memos;
 mod merge;
-mod owning;
+mod moved_names;
 mod plan;
 mod plan_builtins;
 mod private;
 mod propose;
 mod read;
 mod references;
-mod settings;
 mod stateless;
-mod strays;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -56,15 +56,15 @@ pub(super) struct Engine<B: Backend> {
     cancel: Mutex<CancellationToken>,
 }
 
-/// What the calls of one run must know of each other.
+/// What the calls of one run tell each other.
 #[derive(Default)]
 struct RunMemory {
     /// Kind and name of each object that this run plans to create.
     announced: HashSet<(&'static str, String)>,
     /// The name of each object that this run has refreshed, and that a resource therefore has.
     stored: HashSet<String>,
-    /// By type, the different demands on a destroy among the objects that this run has created, each
-    /// with the settings that make it.
+    /// By type, the distinct effects that destroying this run's new objects would have, each with the
+    /// settings that cause it.
     created: HashMap<&'static str, Vec<(serde_json::Value, serde_json::Value)>>,
     /// By type of action.
     action_targets: HashMap<String, actions::Targets>,
@@ -108,9 +108,9 @@ impl<B: Backend> Engine<B> {
         self.run().ok().map(|run| run.id)
     }
 
-    fn seen<T>(&self, visit: impl FnOnce(&mut RunMemory) -> T) -> T {
-        let seen = self.run().map(|run| run.shared::<Mutex<RunMemory>>()).unwrap_or_default();
-        visit(&mut lock(&seen))
+    fn memory<T>(&self, visit: impl FnOnce(&mut RunMemory) -> T) -> T {
+        let memory = self.run().map(|run| run.shared::<Mutex<RunMemory>>()).unwrap_or_default();
+        visit(&mut lock(&memory))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::builtin::PENDING;
 use super::erased::Proposal;
-use super::strays::Names;
+use super::moved_names::Names;
 use super::{
     PlanNotes, Private, Report, Resource, StoredResource, collect, compare, propose, references,
     validate,
@@ -21,8 +21,8 @@ pub struct Planned {
     pub as_configured: BTreeSet<String>,
 }
 
-/// Where a changed reference leads, if not to the object that it led to before.
-pub enum Lead {
+/// What a changed reference names, if not the object that it named before.
+pub enum Retargeted {
     Elsewhere,
     Nowhere(Diagnostic),
 }
@@ -61,15 +61,15 @@ impl<B: Backend> Resource<'_, B> {
         if let Some(cx) = &cx {
             cx.notes().ledger = ledger;
             // During an apply it is too late to replace, and the update itself refuses.
-            let stray = match prior.filter(|_| !cx.is_applying()) {
-                Some(prior) => self.stray(cx, &prior.state, config, Names::AsRead).await?,
+            let moved_name = match prior.filter(|_| !cx.is_applying()) {
+                Some(prior) => self.moved_name(cx, &prior.state, config, Names::AsRead).await?,
                 None => None,
             };
-            proposal.edit.stray = stray.as_ref().map(|(name, _)| *name);
+            proposal.edit.moved_name = moved_name.as_ref().map(|(name, _)| *name);
             let adjusted = self.code.plan(cx, proposal, config.clone()).await;
             collect(cx, report);
             proposal = adjusted?;
-            if let Some((_, refusal)) = stray.filter(|_| proposal.edit.stray.is_some()) {
+            if let Some((_, refusal)) = moved_name.filter(|_| proposal.edit.moved_name.is_some()) {
                 return Err(refusal);
             }
         } else {
@@ -88,7 +88,8 @@ impl<B: Backend> Resource<'_, B> {
     fn propose_create(&self, want: Object) -> Proposal {
         for attribute in &self.schema.attributes {
             if let (Some(kind), Some(name)) = (attribute.names, want.get(attribute.name).text()) {
-                self.engine.seen(|seen| seen.announced.insert((kind.noun, (kind.fold)(&name))));
+                self.engine
+                    .memory(|memory| memory.announced.insert((kind.noun, (kind.fold)(&name))));
             }
         }
         let planned = propose::propose(&self.schema.attributes, None, &want);
@@ -109,8 +110,10 @@ impl<B: Backend> Resource<'_, B> {
         let mut planned = propose::propose(attributes, Some(before), &want);
         let mut dangling = Vec::new();
         if let Some(cx) = cx {
-            for (attribute, lead) in self.follow(cx, before, &mut want).await? {
-                if let (Lead::Nowhere(error), false) = (lead, self.is_announced(attribute, &want)) {
+            for (attribute, retargeted) in self.follow(cx, before, &mut want).await? {
+                if let (Retargeted::Nowhere(error), false) =
+                    (retargeted, self.is_announced(attribute, &want))
+                {
                     dangling.push((attribute.name, error));
                 }
             }
@@ -120,7 +123,7 @@ impl<B: Backend> Resource<'_, B> {
         let key = (self.schema.name, self.import_id(before));
         // The apply plans again in another process, and only then knows every value.
         edit.is_importing = prior.private.imported && prior.private.importing
-            || self.engine.seen(|seen| seen.imported.contains(&key));
+            || self.engine.memory(|memory| memory.imported.contains(&key));
         let replace: BTreeSet<&str> = (attributes.iter())
             .filter(|a| edit.changed.contains(a.name))
             .filter(|a| dangling.iter().all(|(name, _)| *name != a.name))
@@ -136,25 +139,25 @@ impl<B: Backend> Resource<'_, B> {
         }
         let changes =
             |name: &str| edit.changed.contains(name) || (name == PENDING && edit.is_resumed);
-        propose::unsettle(attributes, &want, changes, &mut planned);
+        propose::mark_followers_unknown(attributes, &want, changes, &mut planned);
         Ok(Proposal { prior: Some(before.clone()), config: want, planned, edit, replace })
     }
 
     fn is_announced(&self, attribute: &Attribute, want: &Object) -> bool {
         attribute.target.zip(want.get(attribute.name).text()).is_some_and(|(kind, name)| {
-            self.engine.seen(|seen| seen.announced.contains(&(kind.noun, (kind.fold)(&name))))
+            self.engine.memory(|memory| memory.announced.contains(&(kind.noun, (kind.fold)(&name))))
         })
     }
 
-    /// Looks up each reference whose change would replace the resource. One that still leads to the
-    /// same object is linked to it in `want`; the others are returned.
+    /// Looks up each reference whose change would replace the resource. One that still names the
+    /// same object is resolved to it in `want`; the others are returned.
     pub(super) async fn follow(
         &self,
         cx: &Context<B>,
         before: &Object,
         want: &mut Object,
-    ) -> Result<Vec<(&Attribute, Lead)>> {
-        let mut leads = Vec::new();
+    ) -> Result<Vec<(&Attribute, Retargeted)>> {
+        let mut retargeted = Vec::new();
         for attribute in self.schema.attributes.iter().filter(|a| a.effect == Effect::Replace) {
             let (name, old) = (attribute.name, before.get(attribute.name));
             let new = want.get(name).clone();
@@ -168,25 +171,26 @@ impl<B: Backend> Resource<'_, B> {
                     .map_err(|error| error.at_first_of([name]))
             };
             let Some(id) = resolve(&spelling, want).await? else {
-                leads.push((attribute, Lead::Nowhere(kind.missing(&spelling).on(name))));
+                retargeted.push((attribute, Retargeted::Nowhere(kind.missing(&spelling).on(name))));
                 continue;
             };
             match old {
-                Value::ResolvedRef(link) if link.id == id => {
-                    want.set(name, references::spelled(link, &new))
+                Value::ResolvedRef(resolved) if resolved.id == id => {
+                    want.set(name, references::spelled(resolved, &new))
                 }
-                Value::ResolvedRef(_) => leads.push((attribute, Lead::Elsewhere)),
-                // State that no refresh has linked yet.
+                Value::ResolvedRef(_) => retargeted.push((attribute, Retargeted::Elsewhere)),
+                // No refresh has resolved the stored reference yet.
                 _ if resolve(&old.text().unwrap_or_default(), before).await? == Some(id) => {
                     want.set(name, old.clone());
                 }
-                _ => leads.push((attribute, Lead::Elsewhere)),
+                _ => retargeted.push((attribute, Retargeted::Elsewhere)),
             }
         }
-        Ok(leads)
+        Ok(retargeted)
     }
 }
 
+/// The warning for an argument that goes into the state without a write.
 pub(super) fn recorded<B: Backend>(attribute: &Attribute) -> Diagnostic {
     let (system, name) = (B::SYSTEM, attribute.name);
     let detail = format!(

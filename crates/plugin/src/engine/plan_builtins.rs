@@ -3,11 +3,12 @@
 use super::builtin::{OWNERSHIP, PLANNED_FOR};
 use super::destroy::is_kept;
 use super::erased::Proposal;
-use super::{PlanNotes, Report, Resource, StoredResource, settings};
+use super::{PlanNotes, Report, Resource, StoredResource, destroy_settings};
 use crate::schema::{Attribute, Effect, Mode, Source};
 use crate::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
 
-/// With `create_before_destroy` no note reaches the destroy, so the create must stop in its stead.
+/// Puts the switches in `planned_for`. With `create_before_destroy` no note reaches the destroy, so
+/// Terraform must stop at the create if one of them changes after the plan.
 fn show_switches(notes: &PlanNotes, planned: &mut Object) {
     for (name, _) in notes.switches.iter().filter(|(_, is_on)| **is_on) {
         let mut all = planned.get(PLANNED_FOR).object().cloned().unwrap_or_default();
@@ -28,8 +29,8 @@ impl<B: Backend> Resource<'_, B> {
     ) -> Result<PlanNotes> {
         let (want, planned) = (&proposal.config, &mut proposal.planned);
         self.refuse_changed_settings(&earlier.changed_settings, want)?;
-        if let Some((object, demands)) = &earlier.unchanged_settings {
-            settings::clearance::<B>(object).write(demands);
+        if let Some((object, effects)) = &earlier.unchanged_settings {
+            destroy_settings::replacement_memo::<B>(object).write(effects);
         }
         let mut notes = PlanNotes {
             settings: Some(self.settings_in(want)),
@@ -40,7 +41,7 @@ impl<B: Backend> Resource<'_, B> {
         self.plan_other_user(None, planned);
         let mut may_adopt = true;
         if let Some(cx) = cx {
-            notes.drafts = Some(cx.run_id());
+            notes.planned_by = Some(cx.run_id());
             let mut is_new = None;
             if cx.adopts_existing() || self.schema.finds && !cx.is_applying() {
                 let is_sure = self.preview_takeover(config, want, report).await?;
@@ -74,13 +75,13 @@ impl<B: Backend> Resource<'_, B> {
         let resent = hidden.filter(|a| edit.changed.contains(a.name)).map(|a| a.name.to_owned());
         let mut notes = PlanNotes { resent: resent.collect(), ..PlanNotes::default() };
         // An object that is replaced whatever its configuration says cannot be updated first.
-        let is_spent =
+        let is_forced =
             |name: &&str| self.schema.attribute(name).is_some_and(|a| a.mode == Mode::Computed);
         let changed = self.changed_settings(&prior.state, &proposal.config);
         if changed.is_empty() {
             notes.unchanged_settings =
-                Some((self.object_name(&prior.state), self.demands_in(&prior.state)));
-        } else if !proposal.replace.iter().any(is_spent) {
+                Some((self.object_name(&prior.state), self.destroy_effects_in(&prior.state)));
+        } else if !proposal.replace.iter().any(is_forced) {
             notes.changed_settings = changed;
         }
         let Some(cx) = cx else {
@@ -89,7 +90,7 @@ impl<B: Backend> Resource<'_, B> {
         };
         if !proposal.replace.is_empty() {
             if !is_kept(&prior.state) {
-                notes.targets = self.plan_to_go(cx, &prior.state).await?;
+                notes.targets = self.plan_giving_up(cx, &prior.state).await?;
             }
             return Ok(notes);
         }
@@ -105,7 +106,7 @@ impl<B: Backend> Resource<'_, B> {
                 }
             }
         }
-        self.plan_to_stay(cx, &prior.state, proposal).await?;
+        self.plan_keeping(cx, &prior.state, proposal).await?;
         Ok(notes)
     }
 
@@ -139,10 +140,10 @@ impl<B: Backend> Resource<'_, B> {
     fn planned_ledger(&self, cx: &Context<B>, prior: &Object, proposal: &Proposal) -> Value {
         let Proposal { config: want, planned, edit, .. } = proposal;
         let (mut ledger, parts) = (cx.notes().ledger.clone(), self.schema.parts);
-        let is_open = |name: &&str| {
+        let is_undecided = |name: &&str| {
             parts.contains(name) || !ledger.own().is_owned() && !want.get(name).is_known()
         };
-        if edit.changed.iter().any(is_open)
+        if edit.changed.iter().any(is_undecided)
             || edit.enters_parts
             || edit.is_resumed && !parts.is_empty()
             || !planned.get("id").is_known()
@@ -154,7 +155,7 @@ impl<B: Backend> Resource<'_, B> {
     }
 
     /// Tells the other resources what this one keeps, and which parts it drops.
-    async fn plan_to_stay(
+    async fn plan_keeping(
         &self,
         cx: &Context<B>,
         prior: &Object,

@@ -32,7 +32,8 @@ pub struct Private {
     pub pending: Option<String>,
     /// The target of each reference, by attribute.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub links: BTreeMap<String, Vec<ResolvedRef>>,
+    #[serde(rename = "links")]
+    pub references: BTreeMap<String, Vec<ResolvedRef>>,
     /// Objects worth reading along with this one. Set once, so that a refresh leaves the state alone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[serde(rename = "companions")]
@@ -59,14 +60,15 @@ pub struct PlanNotes {
     pub unknown_settings: Vec<String>,
     /// The provider's switches that a destroy is planned with.
     pub switches: BTreeMap<String, bool>,
-    /// The settings for a destroy, as the configuration of a create has them.
+    /// The settings for a destroy, as the configuration of a create has them. `None` in the notes
+    /// of any other plan.
     pub settings: Option<serde_json::Value>,
     /// What a destroy is planned against.
     pub targets: Vec<Pinned>,
-    /// The run that planned a destroy.
-    pub run: Option<RunId>,
-    /// The run that planned a destroy or a replacement, whose drafts of bequests count.
-    pub drafts: Option<RunId>,
+    /// The run that planned a destroy or a replacement, whose drafts of bequests count. `None` if its
+    /// provider block had unknown values.
+    #[serde(rename = "drafts")]
+    pub planned_by: Option<RunId>,
 }
 
 impl Private {
@@ -81,7 +83,7 @@ impl Private {
     }
 }
 
-/// An object in the state, with its references linked to their targets.
+/// An object in the state, with its references resolved.
 #[derive(Clone)]
 pub struct StoredResource {
     pub state: Object,
@@ -94,7 +96,11 @@ impl StoredResource {
     pub fn open(schema: &Schema, state: &Object, private: &[u8]) -> Self {
         let mut private = Private::parse(private);
         let plan = private.plan.take().unwrap_or_default();
-        Self { state: references::attach(&schema.attributes, state, &private.links), private, plan }
+        Self {
+            state: references::attach(&schema.attributes, state, &private.references),
+            private,
+            plan,
+        }
     }
 
     /// As it goes to the CLI. Every state passes through here, so none keeps a write-only value.
@@ -102,7 +108,10 @@ impl StoredResource {
         let mut state = merge::complete(&schema.attributes, state);
         fill_planned_for(&mut state);
         Self {
-            private: Private { links: references::table(&schema.attributes, &state), ..private },
+            private: Private {
+                references: references::table(&schema.attributes, &state),
+                ..private
+            },
             state,
             plan: PlanNotes::default(),
         }

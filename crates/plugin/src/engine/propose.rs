@@ -66,7 +66,7 @@ fn propose_blocks(block: &Block, before: &Value, want: &Value) -> Value {
 }
 
 /// Makes unknown each unconfigured attribute that follows one that changes.
-pub fn unsettle(
+pub fn mark_followers_unknown(
     attributes: &[Attribute],
     want: &Object,
     changes: impl Fn(&str) -> bool,
@@ -80,12 +80,12 @@ pub fn unsettle(
 }
 
 /// What a resource's code is given as the wanted object: the arguments as configured, with the
-/// references that the plan has linked, and the computed attributes as planned.
+/// references that the plan has resolved, and the computed attributes as planned.
 pub fn wanted(attributes: &[Attribute], want: &Object, planned: &Object) -> Object {
     let value = |attribute: &Attribute| {
         let (want, planned) = (want.get(attribute.name), planned.get(attribute.name));
-        let is_linked = attribute.target.is_some() && !attribute.dynamic && !want.is_null();
-        if is_linked || attribute.mode == Mode::Computed { planned } else { want }.clone()
+        let is_reference = attribute.target.is_some() && !attribute.dynamic && !want.is_null();
+        if is_reference || attribute.mode == Mode::Computed { planned } else { want }.clone()
     };
     attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
 }

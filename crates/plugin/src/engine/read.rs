@@ -2,7 +2,9 @@
 
 use super::builtin::{OWNERSHIP, PENDING};
 use super::compare::{self, Scope};
-use super::{Private, Report, Resource, StoredResource, collect, merge, references, settings};
+use super::{
+    Private, Report, Resource, StoredResource, collect, destroy_settings, merge, references,
+};
 use crate::ownership::Ledger;
 use crate::{Backend, Diagnostic, Object, Result, ToValue};
 
@@ -18,9 +20,9 @@ impl<B: Backend> Resource<'_, B> {
         };
         cx.queue_prefetch(&prior.private.prefetch_hints);
         let ledger = self.ledger(&prior, false)?;
-        self.engine.seen(|seen| seen.stored.insert(ledger.object.clone()));
+        self.engine.memory(|memory| memory.stored.insert(ledger.object.clone()));
         // Each plan decides anew, and this one may find the object tainted.
-        settings::clearance::<B>(&self.object_name(&prior.state)).discard();
+        destroy_settings::replacement_memo::<B>(&self.object_name(&prior.state)).discard();
         self.forget_unknowns(&prior.state);
         cx.notes().ledger = ledger;
         let found = self.code.read(&cx, &prior.state).await;
@@ -42,7 +44,7 @@ impl<B: Backend> Resource<'_, B> {
         state.set(PENDING, pending.to_value());
         state.set(OWNERSHIP, cx.notes().ledger.to_value());
         let key = (self.schema.name, self.import_id(&prior.state));
-        let importing = self.engine.seen(|seen| seen.imported.contains(&key));
+        let importing = self.engine.memory(|memory| memory.imported.contains(&key));
         let mut private = Private { origin: Some(origin), importing, data, ..prior.private };
         if private.prefetch_hints.is_empty() {
             private.prefetch_hints = cx.prefetch_hints();
@@ -83,11 +85,11 @@ impl<B: Backend> Resource<'_, B> {
         let data = collect(&cx, report);
         let private =
             Private { origin: Some(cx.origin()), imported: true, data, ..Private::default() };
-        let mut record = StoredResource::seal(self.schema, &self.observed(found?)?, private);
-        let ledger = Ledger { proof: cx.proof(), ..self.ledger_on_import(&record.state) };
-        record.state.set(OWNERSHIP, ledger.to_value());
-        let key = (self.schema.name, self.import_id(&record.state));
-        self.engine.seen(|seen| seen.imported.insert(key));
-        Ok(record)
+        let mut stored = StoredResource::seal(self.schema, &self.observed(found?)?, private);
+        let ledger = Ledger { proof: cx.proof(), ..self.ledger_on_import(&stored.state) };
+        stored.state.set(OWNERSHIP, ledger.to_value());
+        let key = (self.schema.name, self.import_id(&stored.state));
+        self.engine.memory(|memory| memory.imported.insert(key));
+        Ok(stored)
     }
 }

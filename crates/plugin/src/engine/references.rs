@@ -16,8 +16,8 @@ pub fn table(attributes: &[Attribute], object: &Object) -> Table {
     for attribute in attributes {
         if attribute.dynamic {
             map_references(attribute, object.get(attribute.name), &mut |place, _, item| {
-                if let Value::ResolvedRef(link) = item {
-                    all.entry(place).or_default().push(ResolvedRef::clone(link));
+                if let Value::ResolvedRef(resolved) = item {
+                    all.entry(place).or_default().push(ResolvedRef::clone(resolved));
                 }
                 item.clone()
             });
@@ -25,13 +25,15 @@ pub fn table(attributes: &[Attribute], object: &Object) -> Table {
         }
         for item in object.get(attribute.name).items() {
             let found = match (item, &attribute.block) {
-                (Value::ResolvedRef(link), _) => {
-                    Table::from([(attribute.name.to_owned(), vec![ResolvedRef::clone(link)])])
+                (Value::ResolvedRef(resolved), _) => {
+                    Table::from([(attribute.name.to_owned(), vec![ResolvedRef::clone(resolved)])])
                 }
                 (Value::Map(inner), Some(block)) => table(&block.attributes, inner),
                 _ => continue,
             };
-            found.into_iter().for_each(|(name, links)| all.entry(name).or_default().extend(links));
+            found
+                .into_iter()
+                .for_each(|(name, resolved)| all.entry(name).or_default().extend(resolved));
         }
     }
     all
@@ -57,16 +59,16 @@ pub fn attach(attributes: &[Attribute], object: &Object, table: &Table) -> Objec
     attributes.iter().map(|attribute| (attribute.name, attached(attribute))).collect()
 }
 
-/// `link`, spelled as `spelling`.
-pub fn spelled(link: &ResolvedRef, spelling: &Value) -> Value {
-    let spelling = spelling.text().unwrap_or_else(|| link.spelling.clone());
-    Value::ResolvedRef(Arc::new(ResolvedRef { spelling, ..link.clone() }))
+/// The reference `resolved`, spelled as `spelling`.
+pub fn spelled(resolved: &ResolvedRef, spelling: &Value) -> Value {
+    let spelling = spelling.text().unwrap_or_else(|| resolved.spelling.clone());
+    Value::ResolvedRef(Arc::new(ResolvedRef { spelling, ..resolved.clone() }))
 }
 
-/// The references in `own`, each linked to its target in `observed` if that has it.
+/// The references in `own`, each resolved to its target in `observed` if that has it.
 pub fn bind(target: Target, own: &Value, observed: &Value) -> Value {
-    own.map_items(|item| match observed.items().iter().find(|seen| target.same(item, seen)) {
-        Some(Value::ResolvedRef(link)) => spelled(link, item),
+    own.map_items(|item| match observed.items().iter().find(|held| target.same(item, held)) {
+        Some(Value::ResolvedRef(resolved)) => spelled(resolved, item),
         _ => item.clone(),
     })
 }
@@ -85,19 +87,19 @@ pub fn bind_inside(attribute: &Attribute, own: &Value, observed: &Value) -> Valu
 
 /// The references in `observed`, each in the spelling of `own` if that has it.
 pub fn respell(target: Target, own: &Value, observed: &Value) -> Value {
-    observed.map_items(|seen| {
-        match (seen, own.items().iter().find(|item| target.same(item, seen))) {
-            (Value::ResolvedRef(link), Some(item)) => spelled(link, item),
-            _ => seen.clone(),
+    observed.map_items(|held| {
+        match (held, own.items().iter().find(|item| target.same(item, held))) {
+            (Value::ResolvedRef(resolved), Some(item)) => spelled(resolved, item),
+            _ => held.clone(),
         }
     })
 }
 
 pub fn identity(schema: &Schema, state: &Object) -> Option<Object> {
     let part = |attribute: &Attribute| match state.get(attribute.name) {
-        Value::ResolvedRef(link) => Some(Value::String(link.id.clone())),
+        Value::ResolvedRef(resolved) => Some(Value::String(resolved.id.clone())),
         Value::Null => Some(Value::Null),
-        // A name is no identity. The next read links it.
+        // A name can change, so there is no identity until the next read resolves it.
         _ if attribute.target.is_some() && attribute.mode != Mode::Computed => None,
         other => other.text().map(Value::String),
     };

@@ -28,13 +28,13 @@ impl<B: Backend> Resource<'_, B> {
         self.target_names(object).first().copied()
     }
 
-    /// All that may name the target, the most telling first.
+    /// Every value that may name the target, the most reliable first.
     fn target_names<'o>(&self, object: &'o Object) -> Vec<&'o Value> {
         let pins = self.schema.attributes.iter().filter(|attribute| attribute.pins);
         let set = pins
             .map(|it| (it.mode == Mode::Computed, object.get(it.name)))
             .filter(|(_, value)| !value.is_empty());
-        // An id says most once it is assigned, and otherwise the last argument does.
+        // An id is best once it is assigned. Until then, the argument that is declared last is.
         let usable = set.filter(|(is_id, value)| !is_id || value.is_known());
         let (ids, arguments): (Vec<_>, Vec<_>) = usable.rev().partition(|(is_id, _)| *is_id);
         if ids.is_empty() { arguments } else { ids }.into_iter().map(|(_, value)| value).collect()
@@ -44,14 +44,14 @@ impl<B: Backend> Resource<'_, B> {
     pub(super) async fn pin(&self, cx: &Context<B>, object: &Object) -> Result<Option<Pinned>> {
         for name in self.target_names(object) {
             let reference = match name {
-                Value::ResolvedRef(link) => Some(link.id.clone()),
+                Value::ResolvedRef(resolved) => Some(resolved.id.clone()),
                 other => other.text(),
             };
             let Some(reference) = reference else { break };
             let blamed = self.schema.attributes.iter().filter(|a| a.pins).map(|a| a.name);
             match cx.target(&reference).await.map_err(|error| error.at_first_of(blamed))? {
                 Some(state) => return Ok(Some(Pinned { reference, state })),
-                // Only a takeover goes on to what a less telling name leads to.
+                // A takeover may find its target under one of the other names.
                 None if cx.adopts_existing() => {}
                 None => break,
             }

@@ -37,9 +37,11 @@ impl Target {
         let folded = |value: &Value| value.text().map(|text| (self.fold)(&text));
         match (left, right) {
             (Value::ResolvedRef(left), Value::ResolvedRef(right)) => left.id == right.id,
-            (Value::ResolvedRef(link), other) | (other, Value::ResolvedRef(link)) => {
-                let (mut names, other) =
-                    ([&link.spelling, &link.id].into_iter().chain(&link.aliases), folded(other));
+            (Value::ResolvedRef(resolved), other) | (other, Value::ResolvedRef(resolved)) => {
+                let (mut names, other) = (
+                    [&resolved.spelling, &resolved.id].into_iter().chain(&resolved.aliases),
+                    folded(other),
+                );
                 names.any(|name| Some((self.fold)(name)) == other)
             }
             _ => folded(left) == folded(right),
@@ -54,21 +56,21 @@ impl<K: Referent> Ref<K> {
     /// What the remote system says the reference points at, with the target's other names.
     pub fn to(id: impl ToString, aliases: impl IntoIterator<Item = impl ToString>) -> Self {
         let aliases = aliases.into_iter().map(|alias| alias.to_string()).collect();
-        let link = ResolvedRef { spelling: id.to_string(), id: id.to_string(), aliases };
-        Self(Value::ResolvedRef(Arc::new(link)), PhantomData)
+        let resolved = ResolvedRef { spelling: id.to_string(), id: id.to_string(), aliases };
+        Self(Value::ResolvedRef(Arc::new(resolved)), PhantomData)
     }
 
     /// Like [`to`](Self::to), but shown by `name` unless the configuration spells it otherwise.
     pub fn named(name: &str, id: impl ToString, aliases: impl IntoIterator<Item = String>) -> Self {
         let aliases = aliases.into_iter().chain([name.to_owned()]).collect();
-        let link = ResolvedRef { spelling: name.to_owned(), id: id.to_string(), aliases };
-        Self(Value::ResolvedRef(Arc::new(link)), PhantomData)
+        let resolved = ResolvedRef { spelling: name.to_owned(), id: id.to_string(), aliases };
+        Self(Value::ResolvedRef(Arc::new(resolved)), PhantomData)
     }
 
     /// The stored id, unless the reference is new or has changed.
     pub fn id(&self) -> Option<&str> {
         match &self.0 {
-            Value::ResolvedRef(link) => Some(&link.id),
+            Value::ResolvedRef(resolved) => Some(&resolved.id),
             _ => None,
         }
     }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use tokio::sync::{Mutex, MutexGuard};
 
-use super::meetings::Transfer;
+use super::overlaps::Transfer;
 use super::{Entries, Relation};
 use crate::context::RunId;
 use crate::{Backend, Diagnostic, Result};
@@ -63,7 +63,7 @@ pub struct Bequests(Mutex<Option<Notes>>);
 
 /// What the notes say to one resource.
 #[derive(Default)]
-pub struct Will {
+pub struct Bequeathed {
     pub inherited: Vec<(String, Relation)>,
     pub given_away: Vec<String>,
 }
@@ -83,16 +83,16 @@ impl Bequests {
         Ok(notes)
     }
 
-    pub async fn will_of(&self, backend: &impl Backend, holder: &str) -> Result<Will> {
-        let (mut notes, mut will) = (self.open(backend).await?, Will::default());
+    pub async fn concerning(&self, backend: &impl Backend, holder: &str) -> Result<Bequeathed> {
+        let (mut notes, mut bequeathed) = (self.open(backend).await?, Bequeathed::default());
         for (name, content) in notes.iter_mut().flatten().filter(|(name, _)| name.plan.is_none()) {
             if name.giver == holder {
-                will.given_away.extend(load(backend, name, content).await?.keys().cloned());
+                bequeathed.given_away.extend(load(backend, name, content).await?.keys().cloned());
             } else if name.heir == holder {
-                will.inherited.extend(load(backend, name, content).await?.clone());
+                bequeathed.inherited.extend(load(backend, name, content).await?.clone());
             }
         }
-        Ok(will)
+        Ok(bequeathed)
     }
 
     /// What `plan` saw that others need of the giver's things. Terraform does not tell an update
@@ -171,11 +171,11 @@ impl Bequests {
     ) -> Result<()> {
         let mut notes = self.open(backend).await?;
         let notes = notes.get_or_insert_default();
-        let is_spent = |name: &&Name| match name.plan {
+        let is_obsolete = |name: &&Name| match name.plan {
             Some(plan) => name.giver == holder || plan.age() > DRAFT_LIFE,
             None => name.heir == holder,
         };
-        for name in Vec::from_iter(notes.keys().filter(is_spent).cloned()) {
+        for name in Vec::from_iter(notes.keys().filter(is_obsolete).cloned()) {
             if let Some(content) = notes.get_mut(&name).filter(|_| name.plan.is_none()) {
                 inherited.extend(load(backend, &name, content).await?.clone());
             }

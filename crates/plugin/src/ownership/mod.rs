@@ -3,10 +3,13 @@
 //!
 //! The engine enters the resource's own object and its fields. A type enters the parts that it adds
 //! elsewhere, such as a tag on a machine, through the methods here.
+//!
+//! A *thing* is the name of an object, a field or a part. When a resource, the *giver*, lets go of a
+//! thing that another, the *heir*, still needs, a *bequest* passes the thing on.
 
 mod bequests;
 mod ledger;
-mod meetings;
+mod overlaps;
 mod unclaimed;
 
 use std::collections::BTreeSet;
@@ -15,10 +18,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use ledger::{Entries, Ledger, Relation, field};
-pub(super) use meetings::Undoing;
+pub(super) use overlaps::Undoing;
 
 use self::bequests::Bequests;
-use self::meetings::{Heir, Meetings, Transfer};
+use self::overlaps::{Heir, Overlaps, Transfer};
 use super::{Backend, Context, Diagnostic, Result};
 
 impl<B: Backend> Context<B> {
@@ -44,10 +47,10 @@ impl<B: Backend> Context<B> {
         self.notes().ledger.entries.contains_key(thing)
     }
 
-    /// Enters a thing. One that the resource owns already is not made less its own.
+    /// Enters a thing. If the resource owns it already, it stays owned.
     pub fn enter(&self, thing: String, relation: Relation) {
         if relation.is_owned() {
-            self.shared::<Meetings>().note_owned(&thing, self.kind);
+            self.shared::<Overlaps>().note_owned(&thing, self.kind);
         }
         self.notes().ledger.inherit(thing, relation);
     }
@@ -90,14 +93,14 @@ impl<B: Backend> Context<B> {
     /// Whether another resource of this type, in this run, owns the thing or has given it up. Where
     /// several share one thing, each is then an owner, and the last to go deletes it.
     pub fn is_owned_alongside(&self, thing: &str) -> bool {
-        self.shared::<Meetings>().is_owned(thing, self.kind)
+        self.shared::<Overlaps>().is_owned(thing, self.kind)
     }
 
     /// Keeps this run's destroys off the things. Call it before looking whether they exist, and
     /// before taking any lock. Says whether a destroy came first.
     pub async fn need(&self, things: impl IntoIterator<Item = String>) -> Result<bool> {
         let needs = self.as_heir(things, false);
-        self.in_time(self.shared::<Meetings>().need(&needs)).await
+        self.in_time(self.shared::<Overlaps>().need(&needs)).await
     }
 
     /// Of things that the resource no longer wants, those that no other resource needs. The others
@@ -107,17 +110,17 @@ impl<B: Backend> Context<B> {
         if things.is_empty() {
             return Ok(things);
         }
-        let given_away = self.read_will().await?;
+        let given_away = self.read_bequests().await?;
         things.retain(|thing| !given_away.contains(thing));
-        let (meetings, ledger) = (self.shared::<Meetings>(), self.notes().ledger.clone());
+        let (overlaps, ledger) = (self.shared::<Overlaps>(), self.notes().ledger.clone());
         let (bequests, plan) = (self.shared::<Bequests>(), self.notes().plan);
         let mut transfers = bequests.drafts(&**self, &ledger.holder, plan, self.run_id()).await?;
         transfers.retain(|transfer| things.contains(&transfer.thing));
         things.retain(|thing| transfers.iter().all(|transfer| transfer.thing != *thing));
-        // Whoever has come to need a thing since this call began to undo it is waiting for the end.
+        // Skips what this call is undoing already. A resource that needs such a thing waits for it.
         let is_new = |thing: &&String| !self.notes().undoing.iter().any(|it| it.has(thing));
         let entries = things.iter().filter(is_new).map(|it| (it.clone(), ledger.relation(it)));
-        let (needed, undoing) = meetings.give_up(&ledger.holder, entries.collect());
+        let (needed, undoing) = overlaps.give_up(&ledger.holder, entries.collect());
         transfers.extend(needed);
         self.notes().undoing.push(undoing);
         let left = BTreeSet::from_iter(transfers.iter().map(|transfer| transfer.thing.clone()));
@@ -126,25 +129,27 @@ impl<B: Backend> Context<B> {
         left.iter().for_each(|thing| self.forget(thing));
         things.retain(|thing| !left.contains(thing));
         for thing in things.iter().filter(|thing| ledger.relation(thing).is_owned()) {
-            meetings.note_owned(thing, self.kind);
+            overlaps.note_owned(thing, self.kind);
         }
         Ok(things)
     }
 
-    /// Brings the ledger up to date with what has passed to and from the resource, and gives the
-    /// latter.
-    pub(super) async fn read_will(&self) -> Result<BTreeSet<String>> {
+    /// Adds to the ledger what the resource has inherited, and removes what it has given away. Gives
+    /// the names of what it has given away.
+    pub(super) async fn read_bequests(&self) -> Result<BTreeSet<String>> {
         let holder = self.notes().ledger.holder.clone();
-        let will = self.shared::<Bequests>().will_of(&**self, &holder).await?;
+        let bequeathed = self.shared::<Bequests>().concerning(&**self, &holder).await?;
         let mut notes = self.notes();
-        notes.has_read_will = true;
-        notes.inherit(will.inherited.into_iter().filter(|(it, _)| !will.given_away.contains(it)));
-        notes.ledger.entries.retain(|thing, _| !will.given_away.contains(thing));
-        Ok(will.given_away.into_iter().collect())
+        notes.has_read_bequests = true;
+        notes.inherit(
+            bequeathed.inherited.into_iter().filter(|(it, _)| !bequeathed.given_away.contains(it)),
+        );
+        notes.ledger.entries.retain(|thing, _| !bequeathed.given_away.contains(thing));
+        Ok(bequeathed.given_away.into_iter().collect())
     }
 
     /// Deletes the notes that this call has acted on. A failure only leaves one behind.
-    pub(super) async fn close_will(&self) {
+    pub(super) async fn delete_bequests(&self) {
         let holder = self.notes().ledger.holder.clone();
         // A resource that runs side by side may have added to them since they were read.
         let mut inherited = Vec::new();
@@ -158,7 +163,7 @@ impl<B: Backend> Context<B> {
     /// Tells the resources that this plan destroys what this one keeps. If its own object
     /// `is_in_use` by then, no destroy would take that anyway.
     pub async fn plan_to_keep(&self, things: Vec<String>, is_in_use: bool) -> Result<()> {
-        self.draft(self.shared::<Meetings>().stays(&self.as_heir(things, is_in_use))).await
+        self.draft(self.shared::<Overlaps>().stays(&self.as_heir(things, is_in_use))).await
     }
 
     /// Like [`plan_to_keep`](Self::plan_to_keep), for a resource that is to be forgotten. It will not
@@ -169,11 +174,11 @@ impl<B: Backend> Context<B> {
         }
         let mut needs = self.as_heir(things, false);
         needs.iter_mut().for_each(|(_, heir)| heir.owns = true);
-        self.draft(self.shared::<Meetings>().stays(&needs)).await
+        self.draft(self.shared::<Overlaps>().stays(&needs)).await
     }
 
     async fn draft(&self, transfers: Vec<Transfer>) -> Result<()> {
-        // Nothing would read it, and its giver may be past deleting it.
+        // No later apply would read the draft, and the giver, who deletes it, may be gone already.
         if self.is_applying() {
             return Ok(());
         }
@@ -185,8 +190,8 @@ impl<B: Backend> Context<B> {
         if things.is_empty() {
             return Ok(());
         }
-        // What has passed on has left the ledger, and would pass again as merely found.
-        let given_away = self.read_will().await?;
+        // A thing that was given away is no longer in the ledger, and must not be given again as found.
+        let given_away = self.read_bequests().await?;
         things.retain(|thing| !given_away.contains(thing));
         let ledger = self.notes().ledger.clone();
         if !self.is_applying() {
@@ -202,21 +207,21 @@ impl<B: Backend> Context<B> {
 
     /// Tells the resources that this plan keeps what this one gives up.
     pub(super) async fn plan_to_give_up(&self, entries: Entries) -> Result<()> {
-        // The first plan has done it, and `give_up` sees to those that this apply changes.
+        // The first plan wrote the drafts, and `give_up` handles what this apply changes.
         if self.is_applying() {
             return Ok(());
         }
         let holder = self.notes().ledger.holder.clone();
-        self.draft(self.shared::<Meetings>().goes(&holder, entries)).await
+        self.draft(self.shared::<Overlaps>().goes(&holder, entries)).await
     }
 
     /// Waits for a destroy of this run that is deleting the thing, and says whether there was one.
     pub(super) async fn wait_until_undone(&self, thing: &str) -> Result<bool> {
-        self.in_time(self.shared::<Meetings>().wait_for(&[thing])).await
+        self.in_time(self.shared::<Overlaps>().wait_for(&[thing])).await
     }
 
     pub(super) fn withdraw_needs(&self) {
-        self.shared::<Meetings>().withdraw(&self.notes().ledger.holder);
+        self.shared::<Overlaps>().withdraw(&self.notes().ledger.holder);
     }
 
     fn as_heir(
@@ -227,8 +232,8 @@ impl<B: Backend> Context<B> {
         let ledger = self.notes().ledger.clone();
         let need = |thing: String| {
             let (holder, owns) = (ledger.holder.clone(), ledger.relation(&thing).is_owned());
-            let is_evident = is_in_use && owns && thing == ledger.object;
-            (thing, Heir { holder, owns, is_evident })
+            let is_visibly_in_use = is_in_use && owns && thing == ledger.object;
+            (thing, Heir { holder, owns, is_visibly_in_use })
         };
         things.into_iter().map(need).collect()
     }

@@ -11,7 +11,8 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 /// Logs at the level that `TF_LOG_PROVIDER` or `TF_LOG` asks for.
 ///
-/// Only the events of crates whose names start with one of `crates` pass: the HTTP and gRPC crates can log headers and bodies.
+/// Only the events of crates whose names start with one of `crates` pass: the HTTP and gRPC crates
+/// can log headers and bodies.
 pub fn init(crates: &[&str]) {
     let setting = |name| std::env::var(name).ok().filter(|level: &String| !level.is_empty());
     // The CLI reads a level that it does not know, such as JSON, as trace.

@@ -30,7 +30,7 @@ impl Tls {
 
     fn new(client_pem: &str) -> Result<Self, Box<dyn std::error::Error>> {
         let provider = Arc::new(crypto::aws_lc_rs::default_provider());
-        let verifier = Only {
+        let verifier = OnlyTheCli {
             client: CertificateDer::from_pem_slice(client_pem.as_bytes())?,
             algorithms: provider.signature_verification_algorithms,
         };
@@ -47,12 +47,12 @@ impl Tls {
 }
 
 #[derive(Debug)]
-struct Only {
+struct OnlyTheCli {
     client: CertificateDer<'static>,
     algorithms: WebPkiSupportedAlgorithms,
 }
 
-impl ClientCertVerifier for Only {
+impl ClientCertVerifier for OnlyTheCli {
     fn root_hint_subjects(&self) -> &[DistinguishedName] {
         &[]
     }

@@ -114,7 +114,9 @@ fn pack(value: &Value, ty: &Type) -> Option<Packed> {
         (Value::Bool(flag), Type::Bool) => Packed::Boolean(*flag),
         (Value::Int(number), Type::Number) => (*number).into(),
         (Value::Decimal(text), Type::Number) => text.as_str().into(),
-        (Value::ResolvedRef(link), Type::Number) => pack(&Value::number(&link.spelling)?, ty)?,
+        (Value::ResolvedRef(resolved), Type::Number) => {
+            pack(&Value::number(&resolved.spelling)?, ty)?
+        }
         (value, Type::String) => value.text()?.into(),
         (Value::List(items), Type::List(item) | Type::Set(item)) => {
             Packed::Array(items.iter().map(|value| pack(value, item)).collect::<Option<_>>()?)

@@ -25,12 +25,12 @@ fn open<B: Backend>(
 
 fn parts<B: Backend>(
     resource: &Resource<B>,
-    record: Option<StoredResource>,
+    stored: Option<StoredResource>,
     originals: &Originals,
 ) -> Result<Parts> {
-    let identity = record.as_ref().and_then(|record| resource.identity(&record.state));
-    let private = record.as_ref().map(|record| record.private.to_bytes()).unwrap_or_default();
-    let state = convert::state(record.map(|record| record.state), resource.schema, originals)?;
+    let identity = stored.as_ref().and_then(|stored| resource.identity(&stored.state));
+    let private = stored.as_ref().map(|stored| stored.private.to_bytes()).unwrap_or_default();
+    let state = convert::state(stored.map(|stored| stored.state), resource.schema, originals)?;
     Ok((state, private, convert::identity(identity, resource.schema)?))
 }
 
@@ -84,9 +84,9 @@ pub async fn move_state<B: Backend>(
 ) -> Result<proto::MoveReply> {
     let resource = engine.resource(&call.r#type)?;
     let state = resource.move_from(&call.from_type, call.from_version, json(call.json.as_ref()))?;
-    let record = StoredResource::open(resource.schema, &state, &call.private);
+    let stored = StoredResource::open(resource.schema, &state, &call.private);
     let originals = Originals::from_state(resource.schema, json(call.json.as_ref()));
-    let (state, private, identity) = parts(&resource, Some(record), &originals)?;
+    let (state, private, identity) = parts(&resource, Some(stored), &originals)?;
     Ok(proto::MoveReply { state, private, identity, ..Default::default() })
 }
 
@@ -98,8 +98,8 @@ pub async fn import<B: Backend>(
     let resource = engine.resource(&call.r#type)?;
     let identity = call.identity.and_then(|identity| identity.value);
     let identity = convert::object(identity.as_ref(), &convert::identity_type(resource.schema))?;
-    let record = resource.import(&call.id, identity.as_ref(), report).await?;
-    let (state, private, identity) = parts(&resource, Some(record), &Originals::default())?;
+    let stored = resource.import(&call.id, identity.as_ref(), report).await?;
+    let (state, private, identity) = parts(&resource, Some(stored), &Originals::default())?;
     let object = proto::Imported { r#type: call.r#type.clone(), state, private, identity };
     Ok(proto::ImportReply { objects: vec![object], ..Default::default() })
 }
@@ -188,12 +188,12 @@ pub async fn apply<B: Backend>(
         }
         (Some(prior), None) => resource.delete(prior, report).await,
     };
-    let record = outcome.unwrap_or_else(|error| {
+    let stored = outcome.unwrap_or_else(|error| {
         report.push(error);
         prior
     });
     let originals = convert::originals(call.planned.as_ref(), resource.schema)
         .or(convert::originals(call.prior.as_ref(), resource.schema));
-    let (state, private, identity) = parts(&resource, record, &originals)?;
+    let (state, private, identity) = parts(&resource, stored, &originals)?;
     Ok(proto::ApplyReply { state, private, identity, ..Default::default() })
 }

@@ -11,26 +11,26 @@ use crate::schema::Attribute;
 use crate::{Backend, Diagnostic, Object, Result, Value};
 
 /// What a setting asks a destroy to do. Null if that is nothing, however it is written.
-fn demand(attribute: &Attribute, value: &Value) -> Value {
+fn effect(attribute: &Attribute, value: &Value) -> Value {
     if attribute.remark || value.is_empty() || *value == attribute.blank() {
         return Value::Null;
     }
     let Some(block) = &attribute.block else { return value.clone() };
     let items = value.items().iter().map(|item| match item.object() {
-        Some(object) => Value::Map(demands(&block.attributes, object)),
+        Some(object) => Value::Map(effects(&block.attributes, object)),
         None => item.clone(),
     });
     let items = Vec::from_iter(items.filter(|item| !item.is_empty()));
     if items.is_empty() { Value::Null } else { Value::List(items) }
 }
 
-fn demands(attributes: &[Attribute], object: &Object) -> Object {
-    let all = attributes.iter().map(|a| (a.name, demand(a, object.get(a.name))));
-    all.filter(|(_, demand)| !demand.is_null()).collect()
+fn effects(attributes: &[Attribute], object: &Object) -> Object {
+    let all = attributes.iter().map(|a| (a.name, effect(a, object.get(a.name))));
+    all.filter(|(_, effect)| !effect.is_null()).collect()
 }
 
-/// Says that the last plan replaces the object, and keeps its settings.
-pub(super) fn clearance<B: Backend>(object: &str) -> Memo {
+/// The memo that says that the last plan replaces the object without changing its settings.
+pub(super) fn replacement_memo<B: Backend>(object: &str) -> Memo {
     Memo::about::<B>(&format!("replacement of {object}"))
 }
 
@@ -47,19 +47,19 @@ impl<B: Backend> Resource<'_, B> {
     }
 
     /// Equal for two states whose destroys do the same.
-    pub(super) fn demands_in(&self, state: &Object) -> Json {
-        to_json(&Value::Map(demands(&self.settings(), state)))
+    pub(super) fn destroy_effects_in(&self, state: &Object) -> Json {
+        to_json(&Value::Map(effects(&self.settings(), state)))
     }
 
     /// The names of the settings that `want` changes, or may change.
     pub(super) fn changed_settings(&self, prior: &Object, want: &Object) -> Vec<String> {
-        let differs = |a: &Attribute| demand(a, want.get(a.name)) != demand(a, prior.get(a.name));
+        let differs = |a: &Attribute| effect(a, want.get(a.name)) != effect(a, prior.get(a.name));
         self.settings().into_iter().filter(differs).map(|a| a.name.to_owned()).collect()
     }
 
     /// The names of the settings that are not known well enough for a destroy.
     pub(super) fn unknown_settings(&self, want: &Object) -> Vec<String> {
-        let all = demands(&self.settings(), want).0.into_iter();
+        let all = effects(&self.settings(), want).0.into_iter();
         all.filter(|(_, it)| !it.is_known() && !is_kept(want)).map(|(name, _)| name).collect()
     }
 
@@ -93,33 +93,36 @@ impl<B: Backend> Resource<'_, B> {
 
     /// Terraform plans a destroy during the apply only for a deposed object.
     pub(super) fn is_deposed(&self, plan: &PlanNotes) -> bool {
-        plan.run.is_some() && plan.run == self.engine.run_id()
+        let is_destroy = plan.settings.is_none();
+        is_destroy && plan.planned_by.is_some() && plan.planned_by == self.engine.run_id()
     }
 
     /// What each object of this type that the run has created asks of its destroy, and its settings.
     pub(super) fn created_settings(&self) -> Vec<(Json, Json)> {
-        self.engine.seen(|seen| seen.created.get(self.schema.name).cloned()).unwrap_or_default()
+        self.engine
+            .memory(|memory| memory.created.get(self.schema.name).cloned())
+            .unwrap_or_default()
     }
 
     /// Gives a tainted object the settings of the configuration that replaces it.
-    pub(super) fn take_up_new_settings(&self, prior: &mut StoredResource) -> Result<()> {
-        let clearance = clearance::<B>(&self.object_name(&prior.state));
-        let is_cleared = clearance.read() == Some(self.demands_in(&prior.state));
-        clearance.discard();
+    pub(super) fn use_new_settings(&self, prior: &mut StoredResource) -> Result<()> {
+        let memo = replacement_memo::<B>(&self.object_name(&prior.state));
+        let keeps_settings = memo.read() == Some(self.destroy_effects_in(&prior.state));
+        memo.discard();
         if let Some(name) = prior.plan.unknown_settings.first() {
             return Err(self.unknown_setting(name));
         }
-        if let Some(settings) = prior.plan.settings.take() {
+        if let Some(settings) = prior.plan.settings.clone() {
             self.overlay(&mut prior.state, settings);
             return Ok(());
         }
-        if !self.is_deposed(&prior.plan) || is_kept(&prior.state) || is_cleared {
+        if !self.is_deposed(&prior.plan) || is_kept(&prior.state) || keeps_settings {
             return Ok(());
         }
         // Nothing says which of the new objects is in its place, so any of them may be.
-        let (created, own) = (self.created_settings(), self.demands_in(&prior.state));
+        let (created, own) = (self.created_settings(), self.destroy_effects_in(&prior.state));
         let next = match &created[..] {
-            all if all.iter().all(|(demands, _)| *demands == own) => return Ok(()),
+            all if all.iter().all(|(effects, _)| *effects == own) => return Ok(()),
             [(_, only)] => {
                 self.overlay(&mut prior.state, only.clone());
                 "The next plan shows its destroy with the new ones."

@@ -1,6 +1,6 @@
 //! Notices when two resources of one run hold the same thing.
 //!
-//! Terraform calls them in any order, or at once, so whichever comes second acts for both.
+//! Terraform calls them in any order, or at once, so the second call is the one that sees the overlap.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
@@ -17,7 +17,7 @@ pub struct Heir {
     /// Whether it will delete the thing in any case.
     pub owns: bool,
     /// Whether its use shows in the remote system, so that no destroy takes the thing anyway.
-    pub is_evident: bool,
+    pub is_visibly_in_use: bool,
 }
 
 /// One thing that passes from a resource that goes to one that stays.
@@ -38,7 +38,7 @@ impl Transfer {
 }
 
 #[derive(Default)]
-pub struct Meetings {
+pub struct Overlaps {
     state: Mutex<State>,
     finished: Notify,
 }
@@ -54,8 +54,8 @@ struct State {
     owned: HashSet<(String, &'static str)>,
 }
 
-/// Keeps others from relying on its things until it is dropped.
-pub struct Undoing(Arc<Meetings>, HashSet<String>);
+/// Marks things as being deleted or put back. Calls that need them wait until it is dropped.
+pub struct Undoing(Arc<Overlaps>, HashSet<String>);
 
 impl Undoing {
     pub fn has(&self, thing: &str) -> bool {
@@ -81,13 +81,13 @@ impl State {
     }
 }
 
-impl Meetings {
+impl Overlaps {
     /// Notes what a plan keeps. Gives what must pass to it from the resources that go.
     pub fn stays(&self, needs: &[(String, Heir)]) -> Vec<Transfer> {
         let (mut state, mut transfers) = (lock(&self.state), Vec::new());
         for (thing, heir) in needs {
             state.need(thing, heir);
-            if !heir.is_evident {
+            if !heir.is_visibly_in_use {
                 let Some(going) = state.going.get_mut(thing) else { continue };
                 let givers = going.extract_if(.., |(giver, _)| *giver != heir.holder);
                 transfers.extend(givers.map(|(giver, it)| Transfer::new(&giver, heir, thing, &it)));
@@ -101,7 +101,7 @@ impl Meetings {
         let (mut state, mut transfers) = (lock(&self.state), Vec::new());
         for (thing, relation) in entries {
             let mut heirs = state.needed.get(&thing).into_iter().flatten();
-            match heirs.find(|heir| !heir.is_evident && heir.holder != giver) {
+            match heirs.find(|heir| !heir.is_visibly_in_use && heir.holder != giver) {
                 Some(heir) => transfers.push(Transfer::new(giver, heir, &thing, &relation)),
                 None => state.going.entry(thing).or_default().push((giver.into(), relation)),
             }
@@ -130,7 +130,7 @@ impl Meetings {
         }
     }
 
-    /// Takes back the needs of a resource that did not come about.
+    /// Takes back the needs of a resource whose create failed.
     pub fn withdraw(&self, holder: &str) {
         for heirs in lock(&self.state).needed.values_mut() {
             heirs.retain(|heir| heir.holder != holder);

@@ -15,7 +15,7 @@ pub enum Names {
 impl<B: Backend> Resource<'_, B> {
     /// The attribute whose configured name now leads away from its target, and the refusal for it.
     /// A name that leads nowhere is that of a renamed target, and stays with it.
-    pub(super) async fn stray(
+    pub(super) async fn moved_name(
         &self,
         cx: &Context<B>,
         before: &Object,
@@ -25,21 +25,21 @@ impl<B: Backend> Resource<'_, B> {
         for attribute in self.schema.attributes.iter().filter(|a| a.pins) {
             let (name, old) = (attribute.name, before.get(attribute.name));
             let new = config.get(name);
-            let (Some(kind), Value::ResolvedRef(link), Some(spelling)) =
+            let (Some(kind), Value::ResolvedRef(resolved), Some(spelling)) =
                 (attribute.target, old, new.text())
             else {
                 continue;
             };
             let is_spelled = |other: &String| (kind.fold)(other) == (kind.fold)(&spelling);
-            let is_current = is_spelled(&link.id)
-                || names == Names::AsRead && link.aliases.iter().any(is_spelled);
+            let is_current = is_spelled(&resolved.id)
+                || names == Names::AsRead && resolved.aliases.iter().any(is_spelled);
             if is_current || !attribute.accepts(new, old) {
                 continue;
             }
             let found = cx.resolve(kind.noun, &spelling, config).await;
             let found = found.map_err(|error| error.at_first_of([name]))?;
-            let Some(other) = found.filter(|id| *id != link.id) else { continue };
-            let (noun, own) = (kind.noun, &link.id);
+            let Some(other) = found.filter(|id| *id != resolved.id) else { continue };
+            let (noun, own) = (kind.noun, &resolved.id);
             let advice = match names {
                 Names::Outdated => "Plan again.".to_owned(),
                 Names::AsRead => format!(

@@ -21,7 +21,7 @@ impl<B: Backend> Resource<'_, B> {
         })
     }
 
-    /// The ledger of a resource that has just come by its object, and did not make it.
+    /// The ledger of a resource that has just imported its object.
     pub(super) fn ledger_on_import(&self, state: &Object) -> Ledger {
         let object = self.object_name(state);
         // A plan and a later one that import the same object must agree on who holds it.
@@ -37,8 +37,8 @@ impl<B: Backend> Resource<'_, B> {
     }
 
     /// The stored ledger, or else what a state from before there were ledgers says.
-    pub(super) fn ledger(&self, record: &StoredResource, may_lack_private: bool) -> Result<Ledger> {
-        let StoredResource { state, private, .. } = record;
+    pub(super) fn ledger(&self, stored: &StoredResource, may_lack_private: bool) -> Result<Ledger> {
+        let StoredResource { state, private, .. } = stored;
         if !state.get(OWNERSHIP).is_null() {
             let object = self.object_name(state);
             return Ledger::parse(state.get(OWNERSHIP), object.clone())
@@ -109,7 +109,7 @@ impl<B: Backend> Resource<'_, B> {
         {
             let before = match held.get(attribute.name) {
                 Value::Null => attribute.cleared(),
-                Value::ResolvedRef(link) => Value::String(link.id.clone()),
+                Value::ResolvedRef(resolved) => Value::String(resolved.id.clone()),
                 value => value.clone(),
             };
             let thing = field(&ledger.object, attribute.name);
