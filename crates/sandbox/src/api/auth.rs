@@ -37,7 +37,7 @@ impl fmt::Display for ApiKey {
 pub struct Keys {
     pub admin: ApiKey,
     pub user: ApiKey,
-    /// Each with its token.
+    /// The nonces that have been used, each with the token that it was used with.
     used_nonces: HashSet<(String, String)>,
 }
 
@@ -72,7 +72,7 @@ impl Keys {
             return refuse(format!("Invalid access token: {token}"));
         }
         let now = now.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
-        // A timestamp in the future passes.
+        // MAAS refuses only an old timestamp, and accepts one in the future.
         if !timestamp.parse().is_ok_and(|given: i64| given >= now - MAX_AGE_SECONDS) {
             return refuse(format!(
                 "Expired timestamp: given {timestamp} and now {now} has a greater difference than \
@@ -87,7 +87,8 @@ impl Keys {
                 "Signature method {method} not supported try one of the following: PLAINTEXT"
             ));
         }
-        // MAAS really does give the secret away here, and a client must not repeat it.
+        // MAAS's own message contains the secret. It is kept here so that tests can check that a
+        // client does not print it.
         let expected = format!("&{}", key.secret);
         if *signature != expected {
             return refuse(format!(

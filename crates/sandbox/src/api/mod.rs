@@ -67,7 +67,7 @@ pub struct Maas {
 impl Maas {
     pub fn new(seed: &Seed, keys: Keys) -> Self {
         let router = routes::all(seed.version);
-        Self { world: seed.grow(), clock_offset: 0, keys, router, cache: NodeCache::default() }
+        Self { world: seed.build(), clock_offset: 0, keys, router, cache: NodeCache::default() }
     }
 
     pub fn now(&self) -> SystemTime {

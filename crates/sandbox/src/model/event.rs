@@ -5,7 +5,8 @@ use std::time::SystemTime;
 use super::table::row;
 use super::{Id, Key, User};
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "UPPERCASE")]
 pub enum Level {
     Audit,
     Debug,
@@ -16,18 +17,8 @@ pub enum Level {
 }
 
 impl Level {
-    pub const ALL: [Self; 6] =
-        [Self::Audit, Self::Debug, Self::Info, Self::Warning, Self::Error, Self::Critical];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Audit => "AUDIT",
-            Self::Debug => "DEBUG",
-            Self::Info => "INFO",
-            Self::Warning => "WARNING",
-            Self::Error => "ERROR",
-            Self::Critical => "CRITICAL",
-        }
+        self.into()
     }
 }
 

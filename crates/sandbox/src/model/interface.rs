@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use super::{Id, Node};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum InterfaceKind {
     // In the order in which MAAS prefers them for the default gateway.
     Bond,
@@ -19,13 +20,7 @@ pub enum InterfaceKind {
 
 impl InterfaceKind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Bond => "bond",
-            Self::Bridge => "bridge",
-            Self::Physical => "physical",
-            Self::Vlan => "vlan",
-            Self::Unknown => "unknown",
-        }
+        self.into()
     }
 
     /// Whether it takes over its parents' links and VLAN.
@@ -34,7 +29,8 @@ impl InterfaceKind {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum LinkMode {
     // In the order in which MAAS prefers them for the default gateway.
     Static,
@@ -45,12 +41,7 @@ pub enum LinkMode {
 
 impl LinkMode {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Static => "static",
-            Self::Auto => "auto",
-            Self::Dhcp => "dhcp",
-            Self::LinkUp => "link_up",
-        }
+        self.into()
     }
 }
 
@@ -80,7 +71,7 @@ pub struct Interface {
     pub link_connected: bool,
     pub link_speed: u32,
     pub interface_speed: u32,
-    /// A bridge made while the machine was Allocated, which goes with the release.
+    /// Whether it is a bridge made while the machine was Allocated. A release deletes those.
     pub acquired: bool,
 }
 
@@ -99,6 +90,11 @@ impl Interface {
 }
 
 impl Node {
+    /// How MAAS names an interface in a message.
+    pub fn describe_interface(&self, interface: &Interface) -> String {
+        format!("{} ({}) on {}", interface.name, interface.kind.name(), self.hostname)
+    }
+
     pub fn interface(&self, id: Id) -> Option<&Interface> {
         self.interfaces.iter().find(|interface| interface.id == id)
     }
@@ -126,7 +122,7 @@ impl Node {
         self.links().filter_map(|link| link.ip)
     }
 
-    /// Moves an interface to another VLAN, which costs it its links.
+    /// Moves an interface to another VLAN, and removes its links.
     pub fn move_interface(&mut self, id: Id, vlan: Option<Id>) {
         if let Some(interface) = self.interface_mut(id).filter(|interface| interface.vlan != vlan) {
             interface.links.clear();
@@ -154,7 +150,7 @@ impl Node {
 
     /// Applies what saving an interface does to its relatives: bridges and bonds take their
     /// parents' links away and push their VLAN down, and VLAN interfaces follow their parent's MAC.
-    pub fn settle_interfaces(&mut self) {
+    pub fn propagate_interface_changes(&mut self) {
         for kind in [InterfaceKind::Bridge, InterfaceKind::Bond] {
             let of_kind = self.interfaces.iter().filter(|interface| interface.kind == kind);
             let pushes: Vec<_> = of_kind

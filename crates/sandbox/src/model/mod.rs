@@ -44,18 +44,17 @@ impl Version {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum User {
     Admin,
+    #[strum(serialize = "user")]
     Ordinary,
 }
 
 impl User {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Admin => "admin",
-            Self::Ordinary => "user",
-        }
+        self.into()
     }
 }
 
@@ -107,7 +106,8 @@ pub struct World {
     pub events: Table<Event>,
     pub files: Table<File>,
 
-    /// Counts commits that changed something which a machine's reply embeds.
+    /// Counts the commits that changed a table which machines' replies embed, such as VLANs. A
+    /// cached reply is stale once this has moved on.
     pub embedded_revision: u64,
     pub power_log: Vec<PowerEntry>,
     pub status_log: Vec<StatusEntry>,
@@ -184,6 +184,10 @@ impl World {
 
     pub fn fqdn(&self, node: &Node) -> String {
         format!("{}.{}", node.hostname, self.domain_name(node.domain))
+    }
+
+    pub fn reservation(&self, ip: std::net::IpAddr) -> Option<&Reservation> {
+        self.reservations.with(Key::Ip(ip)).next()
     }
 
     /// The narrowest subnet that holds the address.

@@ -81,7 +81,8 @@ impl Subnet {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum RangeKind {
     Dynamic,
     Reserved,
@@ -89,10 +90,7 @@ pub enum RangeKind {
 
 impl RangeKind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Dynamic => "dynamic",
-            Self::Reserved => "reserved",
-        }
+        self.into()
     }
 }
 

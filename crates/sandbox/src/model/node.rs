@@ -43,17 +43,17 @@ pub struct Host {
     /// For how many requests a rack controller stays busy with each power action.
     pub busy_requests: u32,
     /// The power action that the rack controller is busy with, and for how many more requests.
-    pub acting: Option<(super::PowerAction, u32)>,
+    pub action_in_progress: Option<(super::PowerAction, u32)>,
     /// For a rack controller: whether it is down.
     pub stopped: bool,
-    /// When it began the work that its status names.
+    /// When the host began commissioning, deploying or whatever else its status says.
     pub busy_since: Option<Instant>,
     pub composed: bool,
     /// Whether it is registered as a VM host.
     pub vm_host: bool,
     /// How it was last told to erase its disks.
     pub erase: Option<Erase>,
-    /// Fields laid over the machine's replies.
+    /// Fields that a test has set, which replace those of the same names in the machine's replies.
     pub extra: Map<String, Value>,
 }
 
@@ -131,7 +131,7 @@ impl Node {
         if old == status {
             return;
         }
-        if !old.is_detour() {
+        if !old.is_testing_or_rescue() {
             self.previous_status = old;
         }
         if matches!(status, Status::New | Status::Ready) {

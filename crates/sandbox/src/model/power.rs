@@ -5,7 +5,8 @@ use std::net::IpAddr;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum PowerState {
     On,
     Off,
@@ -16,12 +17,7 @@ pub enum PowerState {
 
 impl PowerState {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::On => "on",
-            Self::Off => "off",
-            Self::Unknown => "unknown",
-            Self::Error => "error",
-        }
+        self.into()
     }
 }
 
@@ -47,9 +43,10 @@ pub struct PowerEntry {
 pub struct Power {
     pub driver: Option<&'static Driver>,
     pub parameters: Map<String, Value>,
-    /// What MAAS last heard, which need not be the truth.
+    /// The state at the last contact with the BMC. The host may have been switched since.
     pub state: PowerState,
-    /// The type was taken away again, which leaves MAAS a BMC with no type and no settings.
+    /// Whether a power type was set and then removed. MAAS then keeps a BMC with no type and no
+    /// settings.
     pub cleared: bool,
 }
 

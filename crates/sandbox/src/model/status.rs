@@ -1,73 +1,65 @@
 //! The statuses of a machine and of its scripts.
 
+use strum::{EnumMessage, EnumString};
+
 use super::Id;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// Parses from the spelling of a list's filter. The message is the `status_name` of a reply.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, EnumMessage, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Status {
     #[default]
+    #[strum(message = "New")]
     New = 0,
+    #[strum(message = "Commissioning")]
     Commissioning = 1,
+    #[strum(message = "Failed commissioning")]
     FailedCommissioning = 2,
+    #[strum(message = "Missing")]
     Missing = 3,
+    #[strum(message = "Ready")]
     Ready = 4,
+    #[strum(message = "Reserved")]
     Reserved = 5,
+    #[strum(message = "Deployed")]
     Deployed = 6,
+    #[strum(message = "Retired")]
     Retired = 7,
+    #[strum(message = "Broken")]
     Broken = 8,
+    #[strum(message = "Deploying")]
     Deploying = 9,
+    #[strum(message = "Allocated")]
     Allocated = 10,
+    #[strum(message = "Failed deployment")]
     FailedDeployment = 11,
+    #[strum(message = "Releasing")]
     Releasing = 12,
+    #[strum(message = "Releasing failed")]
     FailedReleasing = 13,
+    #[strum(message = "Disk erasing")]
     DiskErasing = 14,
+    #[strum(message = "Failed disk erasing")]
     FailedDiskErasing = 15,
+    #[strum(message = "Rescue mode")]
     RescueMode = 16,
+    #[strum(message = "Entering rescue mode")]
     EnteringRescueMode = 17,
+    #[strum(message = "Failed to enter rescue mode")]
     FailedEnteringRescueMode = 18,
+    #[strum(message = "Exiting rescue mode")]
     ExitingRescueMode = 19,
+    #[strum(message = "Failed to exit rescue mode")]
     FailedExitingRescueMode = 20,
+    #[strum(message = "Testing")]
     Testing = 21,
+    #[strum(message = "Failed testing")]
     FailedTesting = 22,
 }
 
-/// Each status with its `status_name` and its name in a filter.
-const NAMES: [(Status, &str, &str); 23] = [
-    (Status::New, "New", "new"),
-    (Status::Commissioning, "Commissioning", "commissioning"),
-    (Status::FailedCommissioning, "Failed commissioning", "failed_commissioning"),
-    (Status::Missing, "Missing", "missing"),
-    (Status::Ready, "Ready", "ready"),
-    (Status::Reserved, "Reserved", "reserved"),
-    (Status::Deployed, "Deployed", "deployed"),
-    (Status::Retired, "Retired", "retired"),
-    (Status::Broken, "Broken", "broken"),
-    (Status::Deploying, "Deploying", "deploying"),
-    (Status::Allocated, "Allocated", "allocated"),
-    (Status::FailedDeployment, "Failed deployment", "failed_deployment"),
-    (Status::Releasing, "Releasing", "releasing"),
-    (Status::FailedReleasing, "Releasing failed", "failed_releasing"),
-    (Status::DiskErasing, "Disk erasing", "disk_erasing"),
-    (Status::FailedDiskErasing, "Failed disk erasing", "failed_disk_erasing"),
-    (Status::RescueMode, "Rescue mode", "rescue_mode"),
-    (Status::EnteringRescueMode, "Entering rescue mode", "entering_rescue_mode"),
-    (
-        Status::FailedEnteringRescueMode,
-        "Failed to enter rescue mode",
-        "failed_entering_rescue_mode",
-    ),
-    (Status::ExitingRescueMode, "Exiting rescue mode", "exiting_rescue_mode"),
-    (Status::FailedExitingRescueMode, "Failed to exit rescue mode", "failed_exiting_rescue_mode"),
-    (Status::Testing, "Testing", "testing"),
-    (Status::FailedTesting, "Failed testing", "failed_testing"),
-];
-
 impl Status {
     pub fn name(self) -> &'static str {
-        NAMES.get(self as usize).map_or("", |(_, name, _)| name)
-    }
-
-    pub fn from_filter(text: &str) -> Option<Self> {
-        NAMES.iter().find(|(_, _, filter)| *filter == text).map(|(status, ..)| *status)
+        self.get_message().unwrap_or_default()
     }
 
     pub fn is_releasable(self) -> bool {
@@ -85,8 +77,9 @@ impl Status {
         )
     }
 
-    /// Testing and rescue are detours: leaving one keeps the status from before it.
-    pub fn is_detour(self) -> bool {
+    /// MAAS does not record these as a machine's previous status, so that it can go back to the
+    /// status that it had before them.
+    pub fn is_testing_or_rescue(self) -> bool {
         self == Self::Testing
             || (Self::RescueMode as u8..Self::Testing as u8).contains(&(self as u8))
     }

@@ -145,7 +145,7 @@ impl Storage {
         chosen.or_else(|| self.physical_disks().find(|disk| disk.size >= 512 * MIB))
     }
 
-    /// A logical volume goes by its group's name and its own.
+    /// The name that MAAS shows. That of a logical volume starts with the name of its group.
     pub fn disk_name(&self, disk: &Disk) -> String {
         match disk.group.and_then(|id| self.group(id)) {
             Some(group) if group.kind == GroupKind::Lvm => format!("{}-{}", group.name, disk.name),

@@ -52,7 +52,8 @@ macro_rules! row {
 }
 pub(super) use row;
 
-/// A database sequence. A rollback does not take a number back.
+/// A database sequence. As in PostgreSQL, a number stays used even if its transaction is rolled
+/// back.
 #[derive(Clone, Default)]
 pub struct Sequence(Id);
 

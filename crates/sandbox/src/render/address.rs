@@ -5,9 +5,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::Value;
 
-use super::{API_ROOT, Render, interface, merge, spoken_time};
+use super::{API_ROOT, Render, event_time, interface, merge};
 use crate::model::*;
-use crate::rules::network::addresses::{self, Address};
+use crate::rules::network::addresses::Address;
 use crate::rules::network::subnets::AddressUse;
 
 /// With neither a reservation nor a link, a BMC holds the address.
@@ -23,7 +23,7 @@ impl<'a> Holder<'a> {
             interfaces
                 .find_map(|i| Some((node, i, i.links.iter().find(|link| link.ip == Some(ip))?)))
         });
-        Self { reservation: addresses::reservation(world, ip), link }
+        Self { reservation: world.reservation(ip), link }
     }
 
     fn alloc_type(&self) -> (u8, &'static str) {
@@ -90,8 +90,8 @@ impl Render for AddressUse {
         let mut fields = object! {
             "ip": self.0.to_string(),
             "alloc_type": holder.alloc_type().0,
-            "created": spoken_time(holder.created()),
-            "updated": spoken_time(holder.created()),
+            "created": event_time(holder.created()),
+            "updated": event_time(holder.created()),
             "user": holder.owner().or(holder.link.and_then(|(node, ..)| node.owner)).map(User::name),
             "node_summary": summary,
             "dns_records": records.collect::<Value>(),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{API_ROOT, Render, spoken_time};
+use super::{API_ROOT, Render, event_time};
 use crate::model::*;
 use crate::rules::node::events::Page;
 
@@ -15,7 +15,7 @@ impl Render for Event {
             "hostname": node.map(|node| &*node.hostname),
             "username": self.user.map_or("unknown", User::name),
             "level": self.level.name(),
-            "created": spoken_time(self.created),
+            "created": event_time(self.created),
             "type": self.kind,
             "description": &*self.description,
         }

@@ -61,7 +61,7 @@ fn uri(collection: &str, id: impl std::fmt::Display) -> String {
 }
 
 /// A time as events and summaries give it: `Fri, 25 Dec. 2026 12:14:02`.
-fn spoken_time(time: std::time::SystemTime) -> String {
+fn event_time(time: std::time::SystemTime) -> String {
     let date = httpdate::fmt_http_date(time);
     let (day, rest) = date.split_at_checked("Fri, 25 Dec".len()).unwrap_or_default();
     format!("{day}.{}", rest.trim_end_matches(" GMT"))

@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Render, merge, nested, text, uri};
 use crate::model::*;
 use crate::rules::network::spaces::AnySpace;
-use crate::rules::network::subnets::JustSaved;
+use crate::rules::network::subnets::SavedSubnet;
 
 impl Render for Fabric {
     fn render(&self, world: &World) -> Value {
@@ -93,7 +93,7 @@ impl Render for Subnet {
     }
 }
 
-impl Render for JustSaved {
+impl Render for SavedSubnet {
     fn render(&self, world: &World) -> Value {
         merge(
             self.0.render(world),

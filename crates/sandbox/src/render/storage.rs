@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::{API_ROOT, Render, merge, uri};
 use crate::model::*;
-use crate::rules::storage::{Item, Part};
+use crate::rules::storage::{Item, ItemOf};
 
-impl Render for Part {
+impl Render for ItemOf {
     fn render(&self, _: &World) -> Value {
         item(&self.0, &self.1)
     }

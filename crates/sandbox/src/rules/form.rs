@@ -171,7 +171,7 @@ pub fn not_listed(key: &str, value: &str, choices: &[impl Display]) -> String {
     format!("'{value}' is not a valid {key}.  It should be one of: {}.", quoted(choices))
 }
 
-/// `'a', 'b'`
+/// Formats words as `'a', 'b'`.
 pub fn quoted(items: &[impl Display]) -> String {
     items.iter().map(|item| format!("'{item}'")).collect::<Vec<_>>().join(", ")
 }

@@ -62,7 +62,7 @@ impl Params {
         self.checkbox(key) == Some(true)
     }
 
-    /// A form's three-state boolean: what it does not know is no answer.
+    /// A form's three-state boolean. An unrecognised value counts as not given.
     pub fn tristate(&self, key: &str) -> Option<bool> {
         match self.raw(key)? {
             "true" | "True" | "2" => Some(true),
@@ -71,7 +71,7 @@ impl Params {
         }
     }
 
-    /// A boolean that a handler reads itself, refusing what it does not know.
+    /// A boolean that a handler reads itself. An unrecognised value is refused.
     pub fn flag(&self, key: &str, default: bool) -> Result<bool> {
         match self.filled(key).map(str::to_lowercase).as_deref() {
             None => Ok(default),

@@ -4,9 +4,9 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
-use super::network::fabrics;
-use super::node::{self, drivers, hardware, power_settings};
+use super::node::{drivers, hardware, power_settings};
 use super::prelude::*;
+use super::store::{fabrics, nodes};
 use super::{settings, storage};
 
 /// More would run out of the seeded subnets.
@@ -24,7 +24,7 @@ pub struct Seed {
 }
 
 impl Seed {
-    pub fn grow(&self) -> World {
+    pub fn build(&self) -> World {
         let mut world = World {
             version: self.version,
             rack_vids: self.rack_vids.clone(),
@@ -72,7 +72,7 @@ fn add_subnet(world: &mut World, vlan: Id, network: Ipv4Addr, prefix: u8) -> Sub
 }
 
 fn add_rack(world: &mut World, number: u8, subnet: &Subnet) {
-    let mut rack = node::new(world, NodeKind::Rack);
+    let mut rack = nodes::new(world, NodeKind::Rack);
     rack.hostname = format!("rack-{number}");
     rack.architecture = "amd64/generic".into();
     let mac = format!("52:54:00:fa:00:{number:02x}");
@@ -85,7 +85,7 @@ fn add_rack(world: &mut World, number: u8, subnet: &Subnet) {
 }
 
 fn add_machine(world: &mut World, number: u32, zone: Id, subnet: &Subnet) {
-    let mut machine = node::new(world, NodeKind::Machine);
+    let mut machine = nodes::new(world, NodeKind::Machine);
     machine.hostname = format!("node-{number:04}");
     machine.zone = zone;
     machine.status = Status::Ready;
@@ -106,7 +106,7 @@ fn add_machine(world: &mut World, number: u32, zone: Id, subnet: &Subnet) {
     machine.commissioning = passed(world.ids.script_sets.next());
     machine.testing = passed(world.ids.script_sets.next());
 
-    // The last group starts above 66, which marks a dead BMC.
+    // A BMC whose address ends in `.66` does not answer, so the last number starts at 70.
     let address = format!("10.254.{}.{}", number / 180, 70 + number % 180);
     let given = [("power_address", &*address), ("power_user", "maas"), ("power_pass", "sandbox")];
     let mut parameters = given.into_iter().map(|(key, value)| (key.into(), value.into())).collect();

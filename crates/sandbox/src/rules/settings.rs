@@ -34,7 +34,7 @@ pub fn get(call: &mut Call) -> Result<Value> {
 }
 
 pub fn set(call: &mut Call) -> Result<&'static str> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let (name, value) = (call.form.mandatory("name")?, call.form.mandatory("value")?);
     let stored = setting(call.world, name)?;
     *stored = if stored.is_boolean() { call.form.is_checked("value").into() } else { value.into() };

@@ -23,3 +23,18 @@ pub fn parse_mac(text: &str) -> Result<String, String> {
     let pairs: Vec<_> = digits.as_bytes().chunks(2).map(String::from_utf8_lossy).collect();
     Ok(pairs.join(":").to_lowercase())
 }
+
+/// What is wrong with one label of a DNS name, if anything.
+pub fn label_error(label: &str) -> Option<String> {
+    Some(if label.is_empty() {
+        "DNS name contains an empty label.".into()
+    } else if label.len() > 63 {
+        format!("Label is too long: '{label}'.  Maximum allowed is 63 characters.")
+    } else if label.starts_with('-') || label.ends_with('-') {
+        format!("Label cannot start or end with hyphen: '{label}'.")
+    } else if !label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        format!("Label contains disallowed characters: '{label}'.")
+    } else {
+        return None;
+    })
+}

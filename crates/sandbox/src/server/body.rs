@@ -23,7 +23,7 @@ pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
     } else if content_type.starts_with("application/x-www-form-urlencoded") {
         (Params::parse(&bytes), Vec::new())
     } else {
-        // Many of MAAS's handlers see nothing of any other body, so here none does.
+        // Many of MAAS's handlers ignore a body that is not a form, so the sandbox always does.
         Default::default()
     };
     let query = Params::parse(head.uri.query().unwrap_or_default().as_bytes());

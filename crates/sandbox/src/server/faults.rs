@@ -20,7 +20,7 @@ pub enum Kind {
     Redirect,
 }
 
-/// Relative to the request's commit.
+/// Whether the fault happens before the request takes effect, or after.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum When {
@@ -61,7 +61,8 @@ pub struct Rule {
     random: Option<fastrand::Rng>,
 }
 
-/// A request that waits for word to go on. Dropping the sender cuts it instead.
+/// A request that a `hold` fault has paused. Sending on `resume` lets it go on, and dropping
+/// `resume` closes its connection.
 pub struct Held {
     pub request: Entry,
     pub resume: oneshot::Sender<()>,

@@ -37,7 +37,7 @@ pub async fn handle(
 }
 
 async fn exchange(sandbox: Arc<Sandbox>, request: Request) -> Response {
-    let (fault, (ticket, entry)) = {
+    let (fault, (entry_id, entry)) = {
         let mut state = sandbox.state();
         let fault = faults::choose(&mut state.faults, &request);
         let begun = state.requests.begin(&request, fault.as_ref().map(|rule| rule.fault));
@@ -51,7 +51,7 @@ async fn exchange(sandbox: Arc<Sandbox>, request: Request) -> Response {
     };
     let reply = match &fault {
         None => Some(serve().await),
-        // There is nothing to truncate before the commit.
+        // Only a real reply can be truncated, so the request is served whatever `when` says.
         Some(rule) if rule.fault == Kind::Truncate => Some(serve().await),
         Some(rule) => {
             let served = if rule.when == When::After { Some(serve().await) } else { None };
@@ -65,7 +65,7 @@ async fn exchange(sandbox: Arc<Sandbox>, request: Request) -> Response {
     };
 
     let mut state = sandbox.state();
-    state.requests.end(ticket, reply.as_ref(), cost_ms);
+    state.requests.end(entry_id, reply.as_ref(), cost_ms);
     let truncate = fault.is_some_and(|rule| rule.fault == Kind::Truncate);
     match reply
         .map(|reply| reply.with_header(DATE.as_str(), httpdate::fmt_http_date(state.maas.now())))
@@ -132,7 +132,7 @@ fn response(reply: Reply, truncate: bool) -> Response {
     response
 }
 
-/// The first half, and then a broken connection.
+/// A body that sends the first half of the bytes, and then breaks the connection.
 fn half_of(bytes: &Bytes) -> Body {
     let break_off = async {
         // Lets the half go out before the connection closes.

@@ -68,7 +68,7 @@ impl Listener {
             tokio::select! {
                 accepted = self.socket.accept() => match accepted {
                     Ok((stream, _)) => drop(connections.spawn(accept(stream, self.tls.clone(), app.clone()))),
-                    // Such as running out of file descriptors, which passes.
+                    // An error here, such as running out of file descriptors, is temporary.
                     Err(_) => sleep(Duration::from_millis(50)).await,
                 },
                 Some(_) = connections.join_next() => {}

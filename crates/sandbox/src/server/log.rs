@@ -17,7 +17,7 @@ pub struct Entry {
     op: Option<String>,
     query: String,
     fields: Vec<String>,
-    /// 0 without a reply.
+    /// The HTTP status, or 0 if no reply was sent.
     status: u16,
     bytes: usize,
     cost_ms: f64,
@@ -26,9 +26,10 @@ pub struct Entry {
     fault: Option<Kind>,
 }
 
-/// Names an entry. Its start time tells it from one that took its place after the log was cleared.
+/// Identifies an entry by position and start time. The position alone is used again once the log
+/// has been cleared.
 #[derive(Clone, Copy)]
-pub struct Ticket(usize, Instant);
+pub struct EntryId(usize, Instant);
 
 pub struct RequestLog {
     pub entries: Vec<Entry>,
@@ -44,7 +45,7 @@ impl Default for RequestLog {
 }
 
 impl RequestLog {
-    pub fn begin(&mut self, request: &Request, fault: Option<Kind>) -> (Ticket, Entry) {
+    pub fn begin(&mut self, request: &Request, fault: Option<Kind>) -> (EntryId, Entry) {
         self.in_flight += 1;
         self.peak_in_flight = self.peak_in_flight.max(self.in_flight);
         let query = request.query.0.iter().filter(|(key, _)| key != "op");
@@ -63,10 +64,10 @@ impl RequestLog {
             fault,
         };
         self.entries.push(entry.clone());
-        (Ticket(self.entries.len() - 1, entry.started), entry)
+        (EntryId(self.entries.len() - 1, entry.started), entry)
     }
 
-    pub fn end(&mut self, Ticket(index, started): Ticket, sent: Option<&Reply>, cost_ms: f64) {
+    pub fn end(&mut self, EntryId(index, started): EntryId, sent: Option<&Reply>, cost_ms: f64) {
         let now = self.elapsed_ms();
         if let Some(entry) = self.entries.get_mut(index).filter(|entry| entry.started == started) {
             self.in_flight -= 1;

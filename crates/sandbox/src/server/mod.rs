@@ -51,7 +51,7 @@ struct State {
     requests: log::RequestLog,
     faults: Vec<faults::Rule>,
     held: Vec<faults::Held>,
-    /// The objects to come back to in place of the seed's.
+    /// A saved world, which is restored in place of the seeded one.
     snapshot: Option<World>,
 }
 
@@ -67,7 +67,8 @@ pub struct Sandbox {
     keys: Keys,
     initial_settings: Settings,
     state: Mutex<State>,
-    /// MAAS's one worker, under real latency.
+    /// Held while a request is served under real latency, because MAAS's one worker serves one at a
+    /// time.
     worker: tokio::sync::Mutex<()>,
     /// Changes whenever a request is held.
     holding: watch::Sender<()>,
@@ -82,7 +83,8 @@ impl Sandbox {
         Arc::new(Self { seed, keys, initial_settings: settings, state, worker, holding, outage })
     }
 
-    /// The state as of now. Hosts catch up here, so nothing needs to run between requests.
+    /// Locks the state, and first finishes the hosts' work that is due. So no timer has to run
+    /// between requests.
     fn state(&self) -> MutexGuard<'_, State> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if state.settings.hardware == Hardware::Auto {

@@ -18,7 +18,7 @@ const INVENTORY: &str = "cpu_count cpu_speed memory storage hardware_info hardwa
     firmware_version link_speed interface_speed sriov_max_vf numa_node discovered";
 const ADDRESSES: &str = "ip ip_address ip_addresses";
 const ORDERED: &str = "dns_servers parents children events";
-/// Stands for the key of any text in an error.
+/// The key under which the text of an error is compared, since it has none of its own.
 const MESSAGE: &str = "message";
 
 fn among(words: &str, key: &str) -> bool {
@@ -77,7 +77,7 @@ pub struct Matcher {
 }
 
 impl Matcher {
-    /// The differences.
+    /// How the live reply differs from the recorded one.
     pub fn reply(&mut self, step: &Value, live: &Reply) -> Vec<String> {
         let recorded = &step["reply"];
         let mut bodies = [recorded["body"].clone(), live.body()];

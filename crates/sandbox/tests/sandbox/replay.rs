@@ -52,7 +52,8 @@ fn replay(sandbox: &Sandbox, file: &Path) -> Vec<String> {
             matcher.inventoried.insert(words[0].clone());
             continue;
         } else if let Some(until) = filled["until"].as_object() {
-            // Nothing in the sandbox happens later under manual hardware, so one look is enough.
+            // Under manual hardware the sandbox changes only when asked to, so there is no need to
+            // poll.
             let machine = sandbox.ok(&format!("GET machines/{}/", text(&filled["wait"])));
             let unmet = until.iter().filter(|(key, want)| machine[key] != **want);
             unmet

@@ -1,6 +1,5 @@
 //! Domains.
 
-use super::label_fault;
 use crate::rules::prelude::*;
 
 pub fn list(call: &mut Call) -> Result<Vec<Domain>> {
@@ -13,11 +12,11 @@ pub fn read(call: &mut Call) -> Result<Domain> {
 
 fn for_change(call: &mut Call) -> Result<Domain> {
     let domain = read(call)?;
-    call.admin_permission().map(|()| domain)
+    call.require_admin_for_object().map(|()| domain)
 }
 
 pub fn create(call: &mut Call) -> Result<Domain> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let id = call.world.domains.next_id();
     let domain = save(call, Domain { id, authoritative: true, ..Domain::default() }, true)?;
     // A record with the new domain's name becomes its apex.
@@ -47,7 +46,7 @@ fn save(call: &mut Call, mut domain: Domain, is_new: bool) -> Result<Domain> {
         } else if name.split('.').any(is_misshapen) {
             form.reject("name", format!("Invalid domain name: {name}."));
         }
-        if let Some(fault) = name.split('.').find_map(label_fault) {
+        if let Some(fault) = name.split('.').find_map(label_error) {
             form.reject("name", fault);
         }
         require_unique(&mut form, &call.world.domains, domain.id, name, "Domain");
@@ -55,7 +54,8 @@ fn save(call: &mut Call, mut domain: Domain, is_new: bool) -> Result<Domain> {
     }
     form.assign_number("ttl", 1..=604_800, &mut domain.ttl);
     domain.authoritative = call.form.checkbox("authoritative").unwrap_or(domain.authoritative);
-    // Forwarders cannot be read back, so they are only checked. 3.4 checks too early on create.
+    // Forwarders cannot be read back, so they are checked but not stored. On create, 3.4 takes
+    // every domain for authoritative here.
     let counts_as_authoritative = domain.authoritative || (is_new && call.world.is_3_4());
     if counts_as_authoritative && call.form.filled("forward_dns_servers").is_some() {
         form.reject(

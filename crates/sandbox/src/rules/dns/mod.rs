@@ -6,21 +6,6 @@ pub mod resources;
 
 use super::prelude::*;
 
-/// What is wrong with one label of a DNS name, if anything.
-pub fn label_fault(label: &str) -> Option<String> {
-    Some(if label.is_empty() {
-        "DNS name contains an empty label.".into()
-    } else if label.len() > 63 {
-        format!("Label is too long: '{label}'.  Maximum allowed is 63 characters.")
-    } else if label.starts_with('-') || label.ends_with('-') {
-        format!("Label cannot start or end with hyphen: '{label}'.")
-    } else if !label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
-        format!("Label contains disallowed characters: '{label}'.")
-    } else {
-        return None;
-    })
-}
-
 /// The name and domain that a request gives, either as such or as `fqdn`.
 fn read_place(
     world: &World,

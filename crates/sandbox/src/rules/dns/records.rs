@@ -2,6 +2,7 @@
 
 use super::{read_place, resources};
 use crate::rules::prelude::*;
+use crate::rules::store::dns;
 
 const TYPES: [&str; 6] = ["CNAME", "MX", "NS", "SRV", "SSHFP", "TXT"];
 
@@ -16,7 +17,7 @@ pub fn read(call: &mut Call) -> Result<DnsRecord> {
 }
 
 pub fn create(call: &mut Call) -> Result<DnsRecord> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     if let Some(key) = ["rrtype", "rrdata"].into_iter().find(|key| !call.form.has(key)) {
         return Err(Error::bad_request(format!("{key} must be provided.")));
     }
@@ -27,7 +28,7 @@ pub fn create(call: &mut Call) -> Result<DnsRecord> {
     if name.is_empty() {
         return Err(Error::field("name", REQUIRED));
     }
-    let resource = resources::find_or_add(call.world, &name, domain).id;
+    let resource = dns::find_or_add(call.world, &name, domain).id;
     let id = call.world.dns_records.next_id();
     save(call, DnsRecord { id, resource, ..DnsRecord::default() })
 }
@@ -35,7 +36,7 @@ pub fn create(call: &mut Call) -> Result<DnsRecord> {
 /// The name and domain of a record cannot be changed, and are ignored.
 pub fn update(call: &mut Call) -> Result<DnsRecord> {
     let record = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     save(call, record)
 }
 
@@ -51,7 +52,7 @@ fn save(call: &mut Call, mut record: DnsRecord) -> Result<DnsRecord> {
     call.form.assign("rrdata", &mut record.rrdata);
     form.assign_number("ttl", 0..=INT_MAX, &mut record.ttl);
     form.check()?;
-    if let Some(fault) = data_fault(&record) {
+    if let Some(fault) = data_error(&record) {
         return Err(Error::form(fault));
     }
 
@@ -66,7 +67,8 @@ fn save(call: &mut Call, mut record: DnsRecord) -> Result<DnsRecord> {
     if beside_cname || (is_cname && (has_addresses || siblings().next().is_some())) {
         return Err(Error::form("CNAME records for a name cannot coexist with non-CNAME records."));
     }
-    // MAAS logs that the TTLs of a new record's set differ, and trips over one that is unset.
+    // If a new record's TTL differs from that of the others of its type, MAAS logs both as numbers.
+    // That crashes if one is unset.
     let is_new = world.dns_records.get(record.id).is_none();
     let trips = |other: &DnsRecord| {
         other.rrtype == record.rrtype && other.ttl.is_some() != record.ttl.is_some()
@@ -77,9 +79,9 @@ fn save(call: &mut Call, mut record: DnsRecord) -> Result<DnsRecord> {
     Ok(world.dns_records.put(record))
 }
 
-fn data_fault(record: &DnsRecord) -> Option<&'static str> {
+fn data_error(record: &DnsRecord) -> Option<&'static str> {
     let words: Vec<&str> = record.rrdata.split_whitespace().collect();
-    // That many 16-bit numbers, and then a name.
+    // Whether the data is that many 16-bit numbers, and then a name.
     let is_shaped = |numbers: usize| {
         words.split_last().is_some_and(|(name, rest)| {
             rest.len() == numbers
@@ -103,10 +105,10 @@ fn data_fault(record: &DnsRecord) -> Option<&'static str> {
     (!is_shaped(numbers)).then_some(fault)
 }
 
-/// The resource goes too, if this was all that it had.
+/// Also deletes the DNS resource, if it has no other record and no address.
 pub fn delete(call: &mut Call) -> Result<()> {
     let record = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     let world = &mut *call.world;
     world.dns_records.remove(record.id);
     let resource = found(world.dns_resources.get(record.resource))?;

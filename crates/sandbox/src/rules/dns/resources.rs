@@ -1,19 +1,8 @@
 //! Names with A and AAAA records (`dnsresources/`).
 
-use super::{label_fault, read_place};
-use crate::rules::network::addresses;
+use super::read_place;
 use crate::rules::prelude::*;
-
-pub fn find<'a>(world: &'a World, name: &str, domain: Id) -> Option<&'a DnsResource> {
-    world.dns_resources.with(Key::Name(name.into())).find(|resource| resource.domain == domain)
-}
-
-pub fn find_or_add(world: &mut World, name: &str, domain: Id) -> DnsResource {
-    find(world, name, domain).cloned().unwrap_or_else(|| {
-        let id = world.dns_resources.next_id();
-        world.dns_resources.put(DnsResource { id, name: name.into(), domain, ..Default::default() })
-    })
-}
+use crate::rules::store::{dns, reservations};
 
 /// The resources that the `name`, `domain` or `fqdn` of a query selects.
 pub fn matching(call: &Call) -> Result<Vec<DnsResource>> {
@@ -42,14 +31,14 @@ pub fn read(call: &mut Call) -> Result<DnsResource> {
 }
 
 pub fn create(call: &mut Call) -> Result<DnsResource> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let id = call.world.dns_resources.next_id();
     save(call, DnsResource { id, ..DnsResource::default() }, true)
 }
 
 pub fn update(call: &mut Call) -> Result<DnsResource> {
     let resource = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     save(call, resource, false)
 }
 
@@ -72,11 +61,11 @@ fn save(call: &mut Call, mut resource: DnsResource, is_new: bool) -> Result<DnsR
     let sent = call.form.text("ip_addresses");
     let name = resource.name.as_str();
     let has_addresses = sent.is_some() || !resource.addresses.is_empty();
-    if has_addresses && !matches!(name, "@" | "*") && label_fault(name).is_some() {
+    if has_addresses && !matches!(name, "@" | "*") && label_error(name).is_some() {
         return Err(Error::form(format!("Invalid dnsresource name: {name}.")));
     }
     // MAAS looks for a duplicate only on create.
-    if is_new && find(world, name, resource.domain).is_some() {
+    if is_new && dns::find(world, name, resource.domain).is_some() {
         return Err(Error::form("Labels must be unique within their zone."));
     }
     match sent {
@@ -96,8 +85,8 @@ fn claim_addresses(world: &mut World, user: User, text: &str) -> Result<Vec<IpAd
         let invalid =
             |_| Error::crash(format!("failed to detect a valid IP address from '{word}'"));
         let ip = word.parse().map_err(invalid)?;
-        if !addresses::is_taken(world, ip) {
-            addresses::add(world, ip, user, None);
+        if !reservations::is_taken(world, ip) {
+            reservations::add(world, ip, user, None);
         }
         claimed.extend((!claimed.contains(&ip)).then_some(ip));
     }
@@ -106,53 +95,18 @@ fn claim_addresses(world: &mut World, user: User, text: &str) -> Result<Vec<IpAd
 
 pub fn delete(call: &mut Call) -> Result<()> {
     let resource = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     let world = &mut *call.world;
-    remove(world, resource.id);
+    dns::remove(world, resource.id);
     if world.is_3_4() {
         return Ok(());
     }
     for ip in resource.addresses {
         let unused = world.dns_resources.with(Key::Ip(ip)).next().is_none();
-        let reservation = addresses::reservation(world, ip).filter(|r| r.interface.is_none());
+        let reservation = world.reservation(ip).filter(|r| r.interface.is_none());
         if let Some(reservation) = reservation.filter(|_| unused).cloned() {
-            addresses::remove(world, &reservation);
+            reservations::remove(world, &reservation);
         }
     }
     Ok(())
-}
-
-fn remove(world: &mut World, id: Id) {
-    world.dns_records.remove_where(|record| record.resource == id);
-    world.dns_resources.remove(id);
-}
-
-/// Creates or extends the resource for a hostname, which is split at its first dot.
-pub fn add_address(world: &mut World, hostname: &str, ip: IpAddr) -> Result<()> {
-    let (name, domain) = match hostname.split_once('.') {
-        Some((name, domain)) => (name, found(world.domains.named(domain))?.id),
-        None => (hostname, world.default_domain()),
-    };
-    let mut resource = find_or_add(world, name, domain);
-    resource.addresses.push(ip);
-    world.dns_resources.put(resource);
-    Ok(())
-}
-
-/// Takes an address out of every resource, and gives those that it leaves without any.
-pub fn drop_address(world: &mut World, ip: IpAddr) -> Vec<Id> {
-    let mut emptied = Vec::new();
-    for mut resource in world.dns_resources.with(Key::Ip(ip)).cloned().collect::<Vec<_>>() {
-        resource.addresses.retain(|other| *other != ip);
-        emptied.extend(resource.addresses.is_empty().then_some(resource.id));
-        world.dns_resources.put(resource);
-    }
-    emptied
-}
-
-/// A resource goes with its last address, and takes its other records along.
-pub fn address_deleted(world: &mut World, ip: IpAddr) {
-    for id in drop_address(world, ip) {
-        remove(world, id);
-    }
 }

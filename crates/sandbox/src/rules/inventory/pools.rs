@@ -22,7 +22,7 @@ pub fn update(call: &mut Call) -> Result<Pool> {
 }
 
 fn save(call: &mut Call, mut pool: Pool) -> Result<Pool> {
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     let mut form = Form::new(call.form);
     read_name(&mut form, &call.world.pools, (pool.id, &mut pool.name), "Resource pool", is_label);
     call.form.assign("description", &mut pool.description);
@@ -32,7 +32,7 @@ fn save(call: &mut Call, mut pool: Pool) -> Result<Pool> {
 
 pub fn delete(call: &mut Call) -> Result<()> {
     let pool = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     if pool.id == DEFAULT_POOL {
         return Err(Error::bad_request("This is the default pool, it cannot be deleted."));
     }

@@ -29,7 +29,7 @@ pub fn update(call: &mut Call) -> Result<Tag> {
 }
 
 fn save(call: &mut Call, mut tag: Tag) -> Result<Tag> {
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     let mut form = Form::new(call.form);
     let is_valid = |text: &str| text.is_ascii() && is_word(text, "-");
     read_name(&mut form, &call.world.tags, (tag.id, &mut tag.name), "Tag", is_valid);
@@ -47,7 +47,7 @@ fn save(call: &mut Call, mut tag: Tag) -> Result<Tag> {
 
 pub fn delete(call: &mut Call) -> Result<()> {
     let tag = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     replace_on_nodes(call.world, &tag.name, None);
     call.world.tags.remove(tag.id);
     Ok(())
@@ -61,9 +61,9 @@ fn replace_on_nodes(world: &mut World, old: &str, new: Option<&str>) {
     }
 }
 
-/// Skips unknown ids, and minds neither status nor locks.
+/// Skips unknown system ids. Works in any status, and on locked machines.
 pub fn update_nodes(call: &mut Call) -> Result<Value> {
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     let tag = read(call)?;
     let [added, removed] = [("add", true), ("remove", false)].map(|(key, present)| {
         let ids: std::collections::BTreeSet<_> = call.form.all(key).into_iter().collect();

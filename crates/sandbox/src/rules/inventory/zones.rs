@@ -12,13 +12,13 @@ pub fn read(call: &mut Call) -> Result<Zone> {
 }
 
 pub fn create(call: &mut Call) -> Result<Zone> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let id = call.world.zones.next_id();
     save(call, Zone { id, ..Zone::default() })
 }
 
 pub fn update(call: &mut Call) -> Result<Zone> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let zone = read(call)?;
     save(call, zone)
 }
@@ -32,7 +32,7 @@ fn save(call: &mut Call, mut zone: Zone) -> Result<Zone> {
 }
 
 pub fn delete(call: &mut Call) -> Result<()> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let Ok(zone) = read(call) else { return Ok(()) };
     if zone.id == DEFAULT_ZONE {
         return Err(Error::bad_request("This zone is the default zone, it cannot be deleted."));

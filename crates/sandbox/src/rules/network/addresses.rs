@@ -1,32 +1,11 @@
 //! Single addresses (`ipaddresses/`).
 
-use std::time::SystemTime;
-
 use super::{free_space, ranges, subnets};
 use crate::rules::prelude::*;
-use crate::rules::{dns, node};
+use crate::rules::store::{dns, nodes, reservations};
 
 /// An address that a reservation, a link or a BMC holds.
 pub struct Address(pub IpAddr);
-
-pub fn is_taken(world: &World, ip: IpAddr) -> bool {
-    reservation(world, ip).is_some() || world.nodes.with(Key::Ip(ip)).next().is_some()
-}
-
-pub fn reservation(world: &World, ip: IpAddr) -> Option<&Reservation> {
-    world.reservations.with(Key::Ip(ip)).next()
-}
-
-pub fn add(world: &mut World, ip: IpAddr, owner: User, interface: Option<Interface>) {
-    let (id, subnet) = (world.reservations.next_id(), world.subnet_of(ip).map(|subnet| subnet.id));
-    let created = SystemTime::now();
-    world.reservations.put(Reservation { id, ip, subnet, owner, interface, created });
-}
-
-pub fn remove(world: &mut World, reservation: &Reservation) {
-    world.reservations.remove(reservation.id);
-    dns::resources::address_deleted(world, reservation.ip);
-}
 
 pub fn list(call: &mut Call) -> Result<Vec<Address>> {
     let all = call.query.flag("all", false)?;
@@ -47,7 +26,7 @@ pub fn list(call: &mut Call) -> Result<Vec<Address>> {
     if owner.is_none() {
         let last = std::net::Ipv6Addr::from_bits(u128::MAX).into();
         let held = world.nodes.addresses(std::net::Ipv4Addr::UNSPECIFIED.into(), last);
-        addresses.extend(held.filter(|ip| reservation(world, *ip).is_none()));
+        addresses.extend(held.filter(|ip| world.reservation(*ip).is_none()));
     }
     Ok(addresses
         .into_iter()
@@ -80,9 +59,9 @@ pub fn reserve(call: &mut Call) -> Result<Address> {
     };
     let vlan = subnet.vlan;
     let interface = mac.map(|mac| unknown_interface(world, mac, vlan)).transpose()?;
-    add(world, ip, call.user, interface);
+    reservations::add(world, ip, call.user, interface);
     if let Some(hostname) = call.form.filled("hostname") {
-        dns::resources::add_address(world, hostname, ip)?;
+        dns::add_address(world, hostname, ip)?;
     }
     Ok(Address(ip))
 }
@@ -94,9 +73,9 @@ fn check_wanted(world: &World, subnet: &Subnet, ip: IpAddr, has_mac: bool) -> Re
             "IP address {ip} belongs to an existing dynamic range. To reserve this IP address, \
              a MAC address is required. (Create a device instead.)"
         ))
-    } else if is_taken(world, ip) && has_mac {
+    } else if reservations::is_taken(world, ip) && has_mac {
         Error::address_unavailable("IP address is already in use.")
-    } else if is_taken(world, ip) {
+    } else if reservations::is_taken(world, ip) {
         Error::address_unavailable(format!("The IP address {ip} is already in use."))
     } else if let Some(IpRange { start, end, .. }) = reserved {
         Error::address_unavailable(format!(
@@ -130,8 +109,8 @@ pub fn release(call: &mut Call) -> Result<()> {
     let ip = form.ip("ip");
     let ip = form.check_with(ip)?;
     let world = &mut *call.world;
-    if let Some(own) = reservation(world, ip).filter(|r| force || r.owner == call.user).cloned() {
-        remove(world, &own);
+    if let Some(own) = world.reservation(ip).filter(|r| force || r.owner == call.user).cloned() {
+        reservations::remove(world, &own);
         return Ok(());
     }
     if !force {
@@ -149,6 +128,6 @@ pub fn release(call: &mut Call) -> Result<()> {
             interface.ensure_link_up(&mut world.ids);
         }
     }
-    node::save(world, holder);
+    nodes::save(world, holder);
     Ok(())
 }

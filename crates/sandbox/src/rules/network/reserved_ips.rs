@@ -12,7 +12,7 @@ pub fn read(call: &mut Call) -> Result<ReservedIp> {
 }
 
 pub fn create(call: &mut Call) -> Result<ReservedIp> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let id = call.world.reserved_ips.next_id();
     let world = &*call.world;
     let mut form = Form::new(call.form);
@@ -47,7 +47,7 @@ pub fn create(call: &mut Call) -> Result<ReservedIp> {
 }
 
 pub fn update(call: &mut Call) -> Result<ReservedIp> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let mut reserved = read(call)?;
     let mut form = Form::new(call.form);
     let subnet = form.reference("subnet", |text| subnets::by_specifier(call.world, text));
@@ -65,7 +65,7 @@ pub fn update(call: &mut Call) -> Result<ReservedIp> {
 }
 
 pub fn delete(call: &mut Call) -> Result<()> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let id = read(call)?.id;
     call.world.reserved_ips.remove(id);
     Ok(())

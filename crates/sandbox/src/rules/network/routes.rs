@@ -12,19 +12,19 @@ pub fn read(call: &mut Call) -> Result<StaticRoute> {
 }
 
 pub fn create(call: &mut Call) -> Result<StaticRoute> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     save(call, None)
 }
 
 pub fn update(call: &mut Call) -> Result<StaticRoute> {
     let route = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     save(call, Some(&route))
 }
 
 pub fn delete(call: &mut Call) -> Result<()> {
     let id = read(call)?.id;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     call.world.routes.remove(id);
     Ok(())
 }

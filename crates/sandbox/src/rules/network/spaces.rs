@@ -22,11 +22,11 @@ pub fn read(call: &mut Call) -> Result<AnySpace> {
 fn for_change(call: &mut Call, verb: &str) -> Result<Space> {
     let refusal = || Error::bad_request(format!("Space cannot be {verb}: undefined"));
     let space = read(call)?.0.ok_or_else(refusal)?;
-    call.admin_permission().map(|()| space)
+    call.require_admin_for_object().map(|()| space)
 }
 
 pub fn create(call: &mut Call) -> Result<AnySpace> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let id = call.world.spaces.next_id();
     save(call, Space { id, name: format!("space-{id}"), ..Space::default() })
 }

@@ -3,12 +3,13 @@
 use ipnet::IpNet;
 use serde_json::{Value, json};
 
-use super::{addresses, free_space, ranges, vlans};
-use crate::rules::node;
+use super::{free_space, ranges, vlans};
+
 use crate::rules::prelude::*;
+use crate::rules::store::{nodes, reservations};
 
 /// A subnet as a POST or PUT answers with it, which is not quite as a GET does.
-pub struct JustSaved(pub Subnet);
+pub struct SavedSubnet(pub Subnet);
 
 /// An address of a subnet, with a summary of what holds it.
 pub struct AddressUse(pub IpAddr);
@@ -38,8 +39,8 @@ pub fn read(call: &mut Call) -> Result<Subnet> {
     found(by_specifier(call.world, call.arg(0)))
 }
 
-pub fn create(call: &mut Call) -> Result<JustSaved> {
-    call.admin_method()?;
+pub fn create(call: &mut Call) -> Result<SavedSubnet> {
+    call.require_admin_for_endpoint()?;
     let mut form = Form::new(call.form);
     form.require(&["cidr"]);
     let cidr = form.parse("cidr", parse_cidr);
@@ -50,9 +51,9 @@ pub fn create(call: &mut Call) -> Result<JustSaved> {
     save(call, form, subnet)
 }
 
-pub fn update(call: &mut Call) -> Result<JustSaved> {
+pub fn update(call: &mut Call) -> Result<SavedSubnet> {
     let mut subnet = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     let mut form = Form::new(call.form);
     form.require_or_keep(&["cidr"], false);
     subnet.cidr = form.parse("cidr", parse_cidr).unwrap_or(subnet.cidr);
@@ -86,7 +87,7 @@ fn choose_vlan(form: &mut Form, world: &World) -> Option<Id> {
     vlan.map(|vlan| vlan.id)
 }
 
-fn save(call: &mut Call, mut form: Form, mut subnet: Subnet) -> Result<JustSaved> {
+fn save(call: &mut Call, mut form: Form, mut subnet: Subnet) -> Result<SavedSubnet> {
     let (world, params) = (&*call.world, call.form);
     let name = form.matching("name", |name| is_word(name, ".: /-"));
     subnet.name = name.map_or(subnet.name, Into::into);
@@ -126,7 +127,7 @@ fn save(call: &mut Call, mut form: Form, mut subnet: Subnet) -> Result<JustSaved
         form.reject(WHOLE_FORM, format!("Subnet {cidr} would overlap with existing subnets."));
     }
     form.check()?;
-    Ok(JustSaved(call.world.subnets.put(subnet)))
+    Ok(SavedSubnet(call.world.subnets.put(subnet)))
 }
 
 fn read_addresses(form: &mut Form, subnet: &mut Subnet) {
@@ -155,7 +156,7 @@ fn read_addresses(form: &mut Form, subnet: &mut Subnet) {
 
 pub fn delete(call: &mut Call) -> Result<()> {
     let Subnet { id, vlan, .. } = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     let world = &mut *call.world;
     if world.vlans.get(vlan).is_some_and(|vlan| vlan.dhcp_on) && ranges::has_dynamic(world, id) {
         return Err(Error::bad_request(
@@ -178,10 +179,10 @@ pub fn delete(call: &mut Call) -> Result<()> {
         for interface in &mut node.interfaces {
             interface.links.retain(|link| !is_in_it(link));
         }
-        node::save(world, node);
+        nodes::save(world, node);
     }
     for reservation in reservations {
-        addresses::remove(world, &reservation);
+        reservations::remove(world, &reservation);
     }
     world.ranges.remove_where(|range| range.subnet == id);
     world.reserved_ips.remove_where(|reserved| reserved.subnet == id);

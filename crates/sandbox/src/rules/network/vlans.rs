@@ -1,8 +1,9 @@
 //! VLANs and their DHCP settings.
 
 use super::fabrics;
-use crate::rules::node;
+
 use crate::rules::prelude::*;
+use crate::rules::store::{self, nodes};
 
 const VID_RANGE: &str = "VID must be between 0 and 4094.";
 
@@ -43,7 +44,7 @@ pub fn by_specifier(world: &World, text: &str) -> Vec<Id> {
 
 pub fn create(call: &mut Call) -> Result<Vlan> {
     let fabric = fabrics::read(call)?.id;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     if call.form.is_checked("dhcp_on") && !call.world.is_3_4() {
         return Err(Error::crash(
             "'VLAN' instance needs to have a primary key value before this relationship can be used.",
@@ -55,7 +56,7 @@ pub fn create(call: &mut Call) -> Result<Vlan> {
 
 pub fn update(call: &mut Call) -> Result<Vlan> {
     let vlan = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     save(call, vlan, false)
 }
 
@@ -131,7 +132,7 @@ pub fn find_rack<'a>(world: &'a World, name_or_id: &str) -> Option<&'a Node> {
     node.filter(|node| node.kind == NodeKind::Rack)
 }
 
-/// MAAS compares VIDs only, so an interface on any fabric will do.
+/// Whether the rack has an interface on a VLAN with this VID. MAAS does not compare the fabrics.
 fn sees(world: &World, rack: &Node, vid: u16) -> bool {
     let mut vlans = rack.interfaces.iter().filter_map(|interface| world.vlans.get(interface.vlan?));
     world.rack_vids.contains(&vid) || vlans.any(|vlan| vlan.vid == vid)
@@ -158,7 +159,7 @@ fn read_dhcp(form: &mut Form, world: &World, old: &Vlan, vlan: &mut Vlan) {
 /// Never refused for being in use, not even by a Deployed or locked machine.
 pub fn delete(call: &mut Call) -> Result<()> {
     let vlan = read(call)?;
-    call.admin_permission()?;
+    call.require_admin_for_object()?;
     let world = &mut *call.world;
     let untagged = found(world.fabrics.get(vlan.fabric))?.default_vlan;
     if vlan.id == untagged {
@@ -172,14 +173,9 @@ pub fn delete(call: &mut Call) -> Result<()> {
                 _ => node.move_interface(interface.id, Some(untagged)),
             }
         }
-        node::save(world, node);
+        nodes::save(world, node);
     }
     world.subnets.update_where(|subnet| subnet.vlan == vlan.id, |subnet| subnet.vlan = untagged);
-    remove(world, vlan.id);
+    store::fabrics::remove_vlan(world, vlan.id);
     Ok(())
-}
-
-pub fn remove(world: &mut World, id: Id) {
-    world.vlans.update_where(|vlan| vlan.relay == Some(id), |vlan| vlan.relay = None);
-    world.vlans.remove(id);
 }

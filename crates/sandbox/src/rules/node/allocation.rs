@@ -1,8 +1,8 @@
 //! Picking a Ready machine for a user.
 
 use super::filters::{Filter, Purpose};
-use super::save;
 use crate::rules::prelude::*;
+use crate::rules::store::nodes::save;
 
 /// A machine as `allocate` answers with it.
 pub struct Allocated(pub Node);

@@ -1,6 +1,7 @@
 //! Choosing an operating system and starting a deployment.
 
-use super::{Permission, allocation, machine, power};
+use super::{allocation, power};
+use crate::rules::access::{Permission, machine};
 use crate::rules::network::free_space;
 use crate::rules::prelude::*;
 use crate::rules::settings::DEFAULT_SERIES;
@@ -63,7 +64,7 @@ pub fn read_os(form: &mut Form, node: &mut Node) {
     }
 }
 
-/// From Ready it allocates first. A refusal takes that back too.
+/// Deploys a machine. One that is Ready is allocated first, and a refusal undoes that allocation.
 pub fn deploy(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Edit)?;
     let params = call.form;

@@ -43,7 +43,7 @@ const VERIFY_SSL: Setting = required("power_verify_ssl").one_of(&["n", "y"]).or(
 const OUTLET: Setting = required("node_outlet").per_node();
 const DELAY: Setting = optional("power_on_delay").or("5");
 
-/// A BMC of one machine.
+/// A driver whose BMC controls one machine, as opposed to a chassis.
 const fn single(name: &'static str, settings: &'static [Setting]) -> Driver {
     Driver { name, chassis: false, settings }
 }

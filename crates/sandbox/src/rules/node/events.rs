@@ -1,6 +1,6 @@
 //! Reading the event log.
 
-use super::Permission;
+use crate::rules::access::Permission;
 use crate::rules::prelude::*;
 
 const MAX_LIMIT: usize = 1000;
@@ -29,9 +29,8 @@ pub fn query(call: &mut Call) -> Result<Page> {
         ));
     }
     let name = params.filled("level").unwrap_or("INFO");
-    let level = Level::ALL.into_iter().find(|level| level.name() == name);
-    let level =
-        level.ok_or_else(|| Error::bad_request(format!("Unrecognised log level: {name}")))?;
+    let level: Level =
+        name.parse().map_err(|_| Error::bad_request(format!("Unrecognised log level: {name}")))?;
 
     let [ids, hostnames, macs] = ["id", "hostname", "mac_address"].map(|key| params.all(key));
     let is_among = |values: &[&str], own: &str| values.is_empty() || values.contains(&own);

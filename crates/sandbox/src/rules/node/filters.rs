@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::Stored;
 use super::machines::ARCHITECTURES;
-use super::{Permission, Stored};
+use crate::rules::access::Permission;
 use crate::rules::network::{subnets, vlans};
 use crate::rules::prelude::*;
 
@@ -89,7 +90,7 @@ fn test<'a>(
             Box::new(move |node| node.interfaces.iter().any(|interface| interface.mac == value))
         }
         (Purpose::List, "status") => {
-            let status = Status::from_filter(value).ok_or_else(|| not_a_choice(value))?;
+            let status: Status = value.parse().map_err(|_| not_a_choice(value))?;
             Box::new(move |node| node.status == status)
         }
         (Purpose::Allocate, "name") => {
@@ -178,7 +179,8 @@ fn parse_storage(text: &str) -> Option<Vec<DiskNeed<'_>>> {
     parts.map(need).collect()
 }
 
-/// The first need is for the boot disk. Each other takes the smallest remaining disk that fits.
+/// The first constraint applies to the boot disk. Each other takes the smallest remaining disk that
+/// fits.
 fn has_disks(storage: &Storage, needs: &[DiskNeed]) -> bool {
     let mut used = Vec::new();
     needs.iter().all(|need| {

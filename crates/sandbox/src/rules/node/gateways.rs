@@ -2,9 +2,10 @@
 
 use super::interfaces::{InterfaceOf, for_change, store};
 use super::links::{is_ipv4, read_link_id};
-use super::{Permission, machine, save};
+use crate::rules::access::{Permission, machine};
 use crate::rules::network::subnets;
 use crate::rules::prelude::*;
+use crate::rules::store::nodes::save;
 
 /// Why a new link cannot be the default gateway.
 pub fn fault(world: &World, mode: LinkMode, subnet: Option<&Subnet>) -> Option<String> {

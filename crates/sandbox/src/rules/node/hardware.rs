@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
-use super::{links, power, release, save};
+use super::{links, power, release};
 use crate::rules::network::vlans;
 use crate::rules::prelude::*;
 use crate::rules::storage::layouts;
+use crate::rules::store::nodes::save;
 
-/// Tests need a boot. A client that only passes through Testing must never see them finish.
+/// Hardware tests take at least a boot. So a client that starts them only to change the status, and
+/// then aborts them, must never see them finish.
 const SHORTEST_TEST_RUN: Duration = Duration::from_secs(60);
 
 /// Finishes the work of every host that has been at it for `duration`.

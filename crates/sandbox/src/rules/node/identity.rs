@@ -1,6 +1,5 @@
 //! The fields that machines and devices share: name, domain, zone and MAC addresses.
 
-use crate::rules::dns::label_fault;
 use crate::rules::prelude::*;
 
 /// Reads `hostname`, `domain`, `zone` and `description`.
@@ -27,7 +26,7 @@ fn split_hostname(world: &World, node: &mut Node) -> Result<(), String> {
     if host.contains('_') {
         return Err(format!("Host label cannot contain underscore: '{host}'."));
     }
-    if let Some(fault) = given.split('.').find_map(label_fault) {
+    if let Some(fault) = given.split('.').find_map(label_error) {
         return Err(fault);
     }
     if let Some(domain) = domain {

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::describe_interface;
 use crate::rules::prelude::*;
 
 /// The options of a bond or bridge that take a word: name and choices, the default first.
@@ -24,7 +23,7 @@ const WORD_OPTIONS: [(&str, &[&str]); 4] = [
     ("bridge_type", &["standard", "ovs"]),
 ];
 
-/// Those that take a number: name, default and maximum.
+/// The options that take a number: name, default and maximum.
 const NUMBER_OPTIONS: [(&str, u32, u32); 5] = [
     ("bond_miimon", 100, INT_MAX),
     ("bond_downdelay", 0, INT_MAX),
@@ -37,7 +36,7 @@ struct Editor<'a> {
     form: Form<'a>,
     world: &'a World,
     node: &'a Node,
-    /// As stored, unless it is new.
+    /// The interface as it is stored, or `None` for a new one.
     old: Option<&'a Interface>,
     new: Interface,
 }
@@ -162,7 +161,7 @@ impl<'a> Editor<'a> {
             self.new.parents.clear();
             for text in params.all(sent) {
                 let parent = text.parse().ok().and_then(|id| self.node.interface(id));
-                // An interface cannot stand on itself, or on what stands on it.
+                // An interface cannot be its own parent, or the parent of one of its ancestors.
                 match parent.filter(|parent| !self.descends_from_this(parent)) {
                     Some(parent) => self.new.parents.push(parent.id),
                     None => {
@@ -315,7 +314,7 @@ impl<'a> Editor<'a> {
         };
         let mut holders = world.nodes.with(Key::Mac(new.mac.clone()));
         if let Some(twin) =
-            holders.find_map(|n| Some(describe_interface(n, n.interfaces.iter().find(is_twin)?)))
+            holders.find_map(|n| Some(n.describe_interface(n.interfaces.iter().find(is_twin)?)))
         {
             form.reject("mac_address", format!("This MAC address is already in use by {twin}."));
         }

@@ -1,20 +1,22 @@
 //! The interface endpoints: who may change which interface, and when.
 
-use super::{Permission, interface_form, save};
+use super::interface_form;
+use crate::rules::access::{self, Permission};
 use crate::rules::prelude::*;
+use crate::rules::store::nodes::save;
 
-/// An interface, with the node that its reply draws on.
+/// An interface's id, with its node, which is needed to render it.
 pub struct InterfaceOf(pub Node, pub Id);
 
 /// All interfaces of a node.
 pub struct InterfacesOf(pub Node);
 
 pub fn list(call: &mut Call) -> Result<InterfacesOf> {
-    Ok(InterfacesOf(super::find(call, None, Permission::View)?.clone()))
+    Ok(InterfacesOf(access::find(call, None, Permission::View)?.clone()))
 }
 
 pub fn read(call: &mut Call) -> Result<InterfaceOf> {
-    let node = super::find(call, None, Permission::View)?;
+    let node = access::find(call, None, Permission::View)?;
     Ok(InterfaceOf(node.clone(), named_in_path(call, node)?.id))
 }
 
@@ -27,7 +29,7 @@ fn named_in_path<'a>(call: &Call, node: &'a Node) -> Result<&'a Interface> {
 /// A device's owner may edit its interfaces. A machine's need an admin.
 fn node_for_change(call: &Call) -> Result<Node> {
     let is_device = call.world.node(call.arg(0)).is_some_and(|node| node.kind == NodeKind::Device);
-    super::find(call, None, if is_device { Permission::Edit } else { Permission::Admin }).cloned()
+    access::find(call, None, if is_device { Permission::Edit } else { Permission::Admin }).cloned()
 }
 
 fn check_status(node: &Node, operation: &str) -> Result<()> {
@@ -59,7 +61,7 @@ pub fn store(world: &mut World, mut node: Node, interface: Interface) -> Interfa
 pub fn create(call: &mut Call, kind: InterfaceKind) -> Result<InterfaceOf> {
     let mut node = match kind {
         InterfaceKind::Physical => node_for_change(call)?,
-        _ => super::machine(call, Permission::Admin)?,
+        _ => access::machine(call, Permission::Admin)?,
     };
     let operation = match kind {
         InterfaceKind::Bond => "create bond",
@@ -103,7 +105,7 @@ fn store_edited(world: &mut World, mut node: Node, mut interface: Interface) -> 
     if let Some(old) = node.interface(id).filter(|old| old.kind.absorbs_parents()).cloned() {
         // MAAS saves the VLAN before the parents, so it moves the parents that leave too.
         node.move_interface(old.id, vlan);
-        node.settle_interfaces();
+        node.propagate_interface_changes();
         interface.links.retain(|_| old.vlan == vlan);
     }
     let old = node.interface(id);
@@ -114,7 +116,7 @@ fn store_edited(world: &mut World, mut node: Node, mut interface: Interface) -> 
     if let Some(mtu) = mtu {
         node.set_mtu(id, mtu);
     }
-    node.settle_interfaces();
+    node.propagate_interface_changes();
     InterfaceOf(save(world, node), id)
 }
 

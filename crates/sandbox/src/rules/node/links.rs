@@ -1,9 +1,12 @@
 //! Links between interfaces and subnets.
 
+use super::gateways;
 use super::interfaces::{InterfaceOf, for_change, store};
-use super::{Permission, gateways, machine, save};
-use crate::rules::network::{addresses, free_space, ranges, reserved_ips, subnets};
+use crate::rules::access::{Permission, machine};
+use crate::rules::network::{free_space, ranges, reserved_ips, subnets};
 use crate::rules::prelude::*;
+use crate::rules::store::nodes::save;
+use crate::rules::store::reservations;
 
 const MODES: [LinkMode; 4] = [LinkMode::Auto, LinkMode::Dhcp, LinkMode::Static, LinkMode::LinkUp];
 
@@ -29,7 +32,7 @@ pub fn link(call: &mut Call) -> Result<InterfaceOf> {
     if let Some(subnet) = subnet.as_ref().filter(|_| force || interface.vlan.is_none()) {
         node.move_interface(interface.id, Some(subnet.vlan));
         // Taking the VLAN saves the interface, which passes the VLAN on to its parents.
-        node.settle_interfaces();
+        node.propagate_interface_changes();
         interface = node.interface(interface.id).cloned().unwrap_or(interface);
     }
     let ip = match (mode, &subnet, ip) {
@@ -38,7 +41,7 @@ pub fn link(call: &mut Call) -> Result<InterfaceOf> {
         }
         (LinkMode::Static, _, Some(ip)) => {
             reserved_ips::check_link(world, &interface.mac, ip)?;
-            if addresses::is_taken(world, ip) {
+            if reservations::is_taken(world, ip) {
                 return Err(Error::address_unavailable("IP address is already in use."));
             }
             Some(ip)
@@ -46,7 +49,7 @@ pub fn link(call: &mut Call) -> Result<InterfaceOf> {
         _ => None,
     };
 
-    // The new link displaces the placeholder, and DHCP for its address family.
+    // The new link replaces the `link_up` placeholder, and a DHCP link of its address family.
     let family = subnet.as_ref().map(|subnet| subnet.cidr.addr().is_ipv4());
     interface.links.retain(|old| match old.mode {
         LinkMode::LinkUp => false,
@@ -61,9 +64,10 @@ pub fn link(call: &mut Call) -> Result<InterfaceOf> {
     interface.links.push(link);
     let id = interface.id;
     node.put_interface(interface);
-    // Only these modes save the interface, whereupon a bridge on it takes the link away again.
+    // MAAS saves the interface only in these modes. If it is a bridge's parent, that save removes
+    // the new link again.
     if matches!(mode, LinkMode::Static | LinkMode::LinkUp) {
-        node.settle_interfaces();
+        node.propagate_interface_changes();
     }
     Ok(InterfaceOf(save(world, node), id))
 }

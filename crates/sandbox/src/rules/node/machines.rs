@@ -1,9 +1,11 @@
 //! Creating, updating, locking and deleting machines.
 
-use super::{Permission, deployment, identity, machine, power_settings, save, scripts};
+use super::{deployment, identity, power_settings, scripts};
+use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
+use crate::rules::store::nodes::{self, save};
 
-/// Those that the sandbox has images for.
+/// The architectures that the sandbox has images for.
 pub const ARCHITECTURES: [&str; 2] = ["amd64/generic", "arm64/generic"];
 
 pub fn create(call: &mut Call) -> Result<Node> {
@@ -40,7 +42,7 @@ pub fn is_registered(call: &mut Call) -> Result<serde_json::Value> {
 }
 
 fn register(call: &mut Call) -> Result<Node> {
-    let mut node = super::new(call.world, NodeKind::Machine);
+    let mut node = nodes::new(call.world, NodeKind::Machine);
     let mut form = Form::new(call.form);
     let mut macs = identity::read_macs(&mut form, call.world, needs_hardware_details(call.form));
     read_fields(call, form, &mut node, Some(&macs))?;
@@ -116,7 +118,7 @@ fn read_architecture(form: &mut Form, node: &mut Node, is_new: bool) {
         }
         return;
     }
-    // Only a POST completes `amd64`.
+    // Only on create does MAAS complete `amd64` to `amd64/generic`.
     if is_new && !architecture.contains('/') {
         *architecture += "/";
         *architecture += form.params.filled("subarchitecture").unwrap_or("generic");
@@ -128,7 +130,7 @@ fn read_architecture(form: &mut Form, node: &mut Node, is_new: bool) {
 
 pub fn delete(call: &mut Call) -> Result<()> {
     let node = machine(call, Permission::Admin)?;
-    super::remove(call.world, &node);
+    nodes::remove(call.world, &node);
     Ok(())
 }
 

@@ -3,8 +3,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Permission, deployment, machine, release, save};
+use super::{deployment, release};
+use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
+use crate::rules::store::nodes::save;
 
 pub fn bmc_answers(node: &Node) -> bool {
     let is_dead = node.power.bmc_host().is_some_and(|host| host.ends_with(".66"));
@@ -41,7 +43,7 @@ fn refuse_login(world: &mut World, mut node: Node) -> Result<()> {
 
 /// A rack controller turns a power action away while it is at work on another for the same host.
 fn refuse_if_busy(node: &mut Node, action: PowerAction) -> Option<Error> {
-    let (other, requests) = node.host.acting.as_mut()?;
+    let (other, requests) = node.host.action_in_progress.as_mut()?;
     if *other == action || *requests == 0 {
         return None;
     }
@@ -118,7 +120,7 @@ pub fn commit_and_send(
         return refuse_login(world, node).map(|()| reply);
     }
     world.power_log.push(PowerEntry { system_id: node.system_id.clone(), action, soft: false });
-    node.host.acting = Some((action, node.host.busy_requests));
+    node.host.action_in_progress = Some((action, node.host.busy_requests));
     node.host.on = action != PowerAction::Off;
     observe(&mut node);
     save(world, node);

@@ -2,12 +2,13 @@
 
 use serde_json::{Map, Value};
 
-use super::{Permission, drivers};
+use super::drivers;
+use crate::rules::access::{self, Permission};
 use crate::rules::prelude::*;
 
 const FIELD: &str = "power_parameters";
 const PREFIX: &str = "power_parameters_";
-/// The one setting that is a list.
+/// The only power setting whose value is a list.
 const FLAGS: &str = "workaround_flags";
 
 type Parameters = Map<String, Value>;
@@ -112,14 +113,15 @@ pub fn apply(world: &mut World, node: &mut Node, mut new: Power) -> Result<()> {
     if new.bmc_identity() != node.power.bmc_identity()
         && let Some(existing) = sharing(&new).first()
     {
-        // With the type unchanged, MAAS looks for the other BMC by all its settings, secrets too.
-        // It stores secrets apart, so it finds none, and edits this BMC into a duplicate.
+        // If the type is unchanged, MAAS searches for the existing BMC by all its settings, secrets
+        // included. Secrets are stored elsewhere, so the search fails. MAAS then makes this BMC a
+        // duplicate, which the database refuses.
         let mut settings = new.driver.into_iter().flat_map(|driver| driver.settings);
         let has_secret = settings.any(|it| it.secret && new.parameters.contains_key(it.name));
         if !new.driver.is_some_and(|driver| driver.chassis) || (same_type && has_secret) {
             return Err(Error::Conflict);
         }
-        // The BMC that is joined keeps its own password.
+        // The machine moves to the existing BMC, whose password replaces the one that was sent.
         copy_bmc(&existing.power, &mut new);
     }
     for mut sibling in siblings {
@@ -140,12 +142,12 @@ fn copy_bmc(from: &Power, to: &mut Power) {
 }
 
 pub fn show(call: &mut Call) -> Result<Value> {
-    Ok(super::find(call, None, Permission::AdminRead)?.power.parameters.clone().into())
+    Ok(access::find(call, None, Permission::AdminRead)?.power.parameters.clone().into())
 }
 
 /// A map by system id.
 pub fn show_many(call: &mut Call) -> Result<Value> {
-    call.admin_method()?;
+    call.require_admin_for_endpoint()?;
     let world = &*call.world;
     let nodes: Vec<&Node> = match call.query.has("id") {
         true => call.query.all("id").into_iter().filter_map(|id| world.node(id)).collect(),

@@ -1,12 +1,13 @@
-//! Releasing a machine, and marking it broken or fixed, which can be a release in disguise.
+//! Releasing a machine, and marking it broken or fixed. Marking it broken can release it too.
 
 use serde_json::{Value, json};
 
 use super::power::{boot_into, commit_and_send};
 use super::scripts::check_scripts;
-use super::{Permission, machine, save};
+use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
 use crate::rules::settings::{ERASE_ON_RELEASE, QUICK_ERASE, SECURE_ERASE, is_on};
+use crate::rules::store::nodes::{self, save};
 
 pub fn release(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Edit)?;
@@ -51,7 +52,8 @@ fn erase(call: &Call) -> Option<Erase> {
         let quick = params.filled("quick_erase").map_or(site.quick, |_| quick);
         return (is_forced || params.is_checked("erase")).then_some(Erase { secure, quick });
     }
-    // Later versions use them only for an erase that the site forces, and then over the request.
+    // Later versions use the site's settings only when the site forces an erase, and then ignore
+    // the request's.
     if is_forced {
         return Some(site);
     }
@@ -59,7 +61,8 @@ fn erase(call: &Call) -> Option<Erase> {
     (is_asked || secure || quick).then_some(Erase { secure, quick })
 }
 
-/// The VM hosts, each with only its name and the machine whose release it stands in the way of.
+/// Lists the VM hosts, each with only its name and its machine. A machine that is a VM host is
+/// released only by force.
 pub fn vm_hosts(call: &mut Call) -> Result<Value> {
     let hosts = call.world.nodes.iter().filter(|node| node.host.vm_host);
     let show = |node: &Node| json!({"name": node.hostname, "host": {"system_id": node.system_id}});
@@ -77,7 +80,7 @@ pub fn begin(world: &mut World, node: &mut Node) {
     }
     node.storage.undo_allocation();
     node.log(Level::Info, "Releasing", "");
-    super::remove_children(world, node.id);
+    nodes::remove_children(world, node.id);
     if node.power.state == PowerState::Off || !node.power.has_bmc() {
         finish(node);
     }
@@ -117,7 +120,8 @@ pub fn mark_broken(call: &mut Call) -> Result<Node> {
     if !old.is_releasable() {
         return Ok(save(call.world, node));
     }
-    // The steps in between leave no trace here, so a second call makes this Broken.
+    // MAAS records the status from before the call, not Releasing. After a second call, the
+    // previous status is therefore Broken.
     node.previous_status = old;
     power_off_released(call.world, node, old)
 }

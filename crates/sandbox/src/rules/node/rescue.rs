@@ -1,7 +1,7 @@
 //! Entering and leaving rescue mode.
 
 use super::power::{boot_into, commit_and_send, require_power_type};
-use super::{Permission, machine};
+use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
 
 fn invalid_transition(from: Status, to: Status) -> Error {
@@ -23,7 +23,7 @@ pub fn enter(call: &mut Call) -> Result<Node> {
 pub fn exit(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Admin)?;
     let (old, next) = (node.status, node.previous_status);
-    if !old.is_detour() || old == Status::Testing {
+    if !old.is_testing_or_rescue() || old == Status::Testing {
         return Err(invalid_transition(old, Status::ExitingRescueMode));
     }
     node.log_request("User stopping rescue mode", call.user, None);

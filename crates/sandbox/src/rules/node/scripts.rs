@@ -1,8 +1,9 @@
 //! Commissioning and testing, which boot a machine to run scripts, and aborting what one is doing.
 
 use super::power::{boot_into, commit_and_send, require_power_type};
-use super::{Permission, machine, save};
+use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
+use crate::rules::store::nodes::save;
 
 const COMMISSIONING_SCRIPTS: &[&str] = &["none", "node", "deploy-info", "bmc-config"];
 const TESTING_SCRIPTS: &[&str] = &[

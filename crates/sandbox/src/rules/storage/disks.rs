@@ -2,41 +2,41 @@
 
 use super::*;
 
-pub fn list(call: &mut Call) -> Result<Part> {
-    let machine = node::machine(call, Permission::View)?;
+pub fn list(call: &mut Call) -> Result<ItemOf> {
+    let machine = access::machine(call, Permission::View)?;
     let disks = machine.storage.disks.iter().map(|disk| Item::ListedDisk(disk.id)).collect();
-    Ok(Part(machine, Item::List(disks)))
+    Ok(ItemOf(machine, Item::List(disks)))
 }
 
-pub fn list_partitions(call: &mut Call) -> Result<Part> {
-    let machine = node::machine(call, Permission::View)?;
+pub fn list_partitions(call: &mut Call) -> Result<ItemOf> {
+    let machine = access::machine(call, Permission::View)?;
     let partitions = disk_in_path(call, &machine)?.partitions.iter();
     if partitions.len() == 0 {
         return Err(Error::crash("PartitionTable matching query does not exist."));
     }
     let partitions = partitions.map(|p| Item::Volume(Volume::Partition(p.id))).collect();
-    Ok(Part(machine, Item::List(partitions)))
+    Ok(ItemOf(machine, Item::List(partitions)))
 }
 
 /// Reads a disk or a partition.
-pub fn read(call: &mut Call) -> Result<Part> {
-    let machine = node::machine(call, Permission::View)?;
+pub fn read(call: &mut Call) -> Result<ItemOf> {
+    let machine = access::machine(call, Permission::View)?;
     let volume = volume_in_path(call, &machine)?;
-    Ok(Part(machine, Item::Volume(volume)))
+    Ok(ItemOf(machine, Item::Volume(volume)))
 }
 
 /// A disk can be added in any status.
-pub fn create(call: &mut Call) -> Result<Part> {
-    call.admin_method()?;
-    let machine = node::machine(call, Permission::Admin)?;
+pub fn create(call: &mut Call) -> Result<ItemOf> {
+    call.require_admin_for_endpoint()?;
+    let machine = access::machine(call, Permission::Admin)?;
     let mut form = Form::new(call.form);
     form.require(&["name", "size", "block_size"]);
     let id = call.world.ids.disks.next();
     save(call, form, machine, Disk { id, ..Disk::default() })
 }
 
-pub fn update(call: &mut Call) -> Result<Part> {
-    let machine = node::machine(call, Permission::Admin)?;
+pub fn update(call: &mut Call) -> Result<ItemOf> {
+    let machine = access::machine(call, Permission::Admin)?;
     let disk = disk_in_path(call, &machine)?.clone();
     if machine.status != Status::Deployed {
         ready_machine(call, "update block device")?;
@@ -47,7 +47,7 @@ pub fn update(call: &mut Call) -> Result<Part> {
     save(call, Form::new(call.form), machine, disk)
 }
 
-fn save(call: &mut Call, mut form: Form, mut machine: Node, mut disk: Disk) -> Result<Part> {
+fn save(call: &mut Call, mut form: Form, mut machine: Node, mut disk: Disk) -> Result<ItemOf> {
     let (params, storage) = (call.form, &mut machine.storage);
     let old = storage.disk(disk.id);
     let group = disk.group.and_then(|id| storage.group(id));
@@ -93,7 +93,7 @@ pub fn delete(call: &mut Call) -> Result<()> {
     let mut machine = ready_machine(call, &format!("delete {}", noun(call)))?;
     let volume = volume_in_path(call, &machine)?;
     remove(&mut machine.storage, volume, noun(call))?;
-    node::save(call.world, machine);
+    nodes::save(call.world, machine);
     Ok(())
 }
 
@@ -110,7 +110,8 @@ pub(super) fn remove(storage: &mut Storage, volume: Volume, noun: &str) -> Resul
             disk.partitions.iter_mut().skip(at).for_each(|later| later.number -= 1);
         }
     }
-    // A group goes with its last member, and a RAID with its device.
+    // Deleting a group's last member deletes the group, and deleting a RAID's device deletes the
+    // RAID.
     let is_spent = |group: &&Group| {
         storage.members(group.id).next().is_none()
             || (group.kind != GroupKind::Lvm && storage.disks_of(group.id).next().is_none())
@@ -122,7 +123,7 @@ pub(super) fn remove(storage: &mut Storage, volume: Volume, noun: &str) -> Resul
 }
 
 /// A formatted disk is partitioned without complaint.
-pub fn create_partition(call: &mut Call) -> Result<Part> {
+pub fn create_partition(call: &mut Call) -> Result<ItemOf> {
     let mut machine = ready_machine(call, "create partition")?;
     let Disk { id, size, .. } = *disk_in_path(call, &machine)?;
     let mut form = Form::new(call.form);
@@ -134,8 +135,8 @@ pub fn create_partition(call: &mut Call) -> Result<Part> {
 }
 
 /// Tags a disk, which needs Ready, or a partition, which does not.
-pub fn tag(call: &mut Call, present: bool) -> Result<Part> {
-    let mut machine = node::machine(call, Permission::Admin)?;
+pub fn tag(call: &mut Call, present: bool) -> Result<ItemOf> {
+    let mut machine = access::machine(call, Permission::Admin)?;
     let volume = volume_in_path(call, &machine)?;
     let tags = match volume {
         Volume::Disk(id) => {
@@ -157,6 +158,6 @@ pub fn set_boot_disk(call: &mut Call) -> Result<&'static str> {
         return Err(Error::bad_request("Cannot set a virtual block device as the boot disk."));
     }
     machine.storage.chosen_boot_disk = Some(disk.id);
-    node::save(call.world, machine);
+    nodes::save(call.world, machine);
     Ok("OK")
 }

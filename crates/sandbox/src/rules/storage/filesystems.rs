@@ -11,8 +11,8 @@ fn change(
     call: &mut Call,
     verb: &str,
     edit: impl FnOnce(&Storage, Volume, Option<Filesystem>) -> Result<Option<Filesystem>>,
-) -> Result<Part> {
-    let mut machine = node::machine(call, Permission::Edit)?;
+) -> Result<ItemOf> {
+    let mut machine = access::machine(call, Permission::Edit)?;
     let volume = volume_in_path(call, &machine)?;
     let refusal = format!("Cannot {verb} {} because", noun(call));
     let storage = &mut machine.storage;
@@ -35,7 +35,7 @@ fn change(
     Ok(store(call.world, machine, Item::Volume(volume)))
 }
 
-pub fn format(call: &mut Call) -> Result<Part> {
+pub fn format(call: &mut Call) -> Result<ItemOf> {
     let (mut form, noun) = (Form::new(call.form), noun(call));
     change(call, "format", |storage, volume, old| {
         form.require(&["fstype"]);
@@ -60,7 +60,7 @@ pub fn format(call: &mut Call) -> Result<Part> {
     })
 }
 
-pub fn unformat(call: &mut Call) -> Result<Part> {
+pub fn unformat(call: &mut Call) -> Result<ItemOf> {
     let noun = noun(call);
     change(call, "unformat", |storage, volume, old| {
         if old.ok_or_else(|| not_formatted(volume))?.mount_point.is_some() {
@@ -78,7 +78,7 @@ pub fn unformat(call: &mut Call) -> Result<Part> {
     })
 }
 
-pub fn mount(call: &mut Call) -> Result<Part> {
+pub fn mount(call: &mut Call) -> Result<ItemOf> {
     let params = call.form;
     change(call, "mount", |storage, volume, old| {
         let unformatted = || Error::form("Cannot mount an unformatted partition or block device.");
@@ -108,7 +108,7 @@ pub fn mount(call: &mut Call) -> Result<Part> {
     })
 }
 
-pub fn unmount(call: &mut Call) -> Result<Part> {
+pub fn unmount(call: &mut Call) -> Result<ItemOf> {
     change(call, "unmount", |_, volume, old| {
         let filesystem = old.ok_or_else(|| not_formatted(volume))?;
         if filesystem.mount_point.is_none() {

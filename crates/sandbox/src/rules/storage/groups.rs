@@ -40,20 +40,20 @@ impl Family {
     }
 }
 
-pub fn list(call: &mut Call, family: Family) -> Result<Part> {
-    let machine = node::machine(call, Permission::View)?;
+pub fn list(call: &mut Call, family: Family) -> Result<ItemOf> {
+    let machine = access::machine(call, Permission::View)?;
     let groups = machine.storage.groups.iter().filter(|group| family.has(group));
     let groups = groups.map(|group| Item::Group(group.id)).collect();
-    Ok(Part(machine, Item::List(groups)))
+    Ok(ItemOf(machine, Item::List(groups)))
 }
 
-pub fn read(call: &mut Call, family: Family) -> Result<Part> {
-    let machine = node::machine(call, Permission::View)?;
+pub fn read(call: &mut Call, family: Family) -> Result<ItemOf> {
+    let machine = access::machine(call, Permission::View)?;
     let id = family.in_path(call, &machine)?.id;
-    Ok(Part(machine, Item::Group(id)))
+    Ok(ItemOf(machine, Item::Group(id)))
 }
 
-pub fn create(call: &mut Call, family: Family) -> Result<Part> {
+pub fn create(call: &mut Call, family: Family) -> Result<ItemOf> {
     let machine = ready_machine(call, &format!("create {}", family.noun()))?;
     let mut form = Form::new(call.form);
     form.require(&[if family == Family::Lvm { "name" } else { "level" }]);
@@ -66,14 +66,15 @@ pub fn create(call: &mut Call, family: Family) -> Result<Part> {
     save(call, machine, family, group, "")
 }
 
-pub fn update(call: &mut Call, family: Family) -> Result<Part> {
+pub fn update(call: &mut Call, family: Family) -> Result<ItemOf> {
     let mut machine = ready_machine(call, &format!("update {}", family.noun()))?;
     let group = family.in_path(call, &machine)?;
     let mut form = Form::new(call.form);
     let (storage, mut removed) = (&machine.storage, Vec::new());
     let is_member = |volume| storage.members(group.id).any(|(own, ..)| own == volume);
     for (field, _) in family.member_fields() {
-        // The choices are drawn up first, so a member cannot leave and come back in another role.
+        // MAAS validates both lists against the current members, so one request cannot remove a
+        // member and add it in another role.
         read_volumes(&mut form, storage, &format!("add_{field}"), |volume| !is_member(volume));
         removed.extend(read_volumes(&mut form, storage, &format!("remove_{field}"), is_member));
     }
@@ -81,7 +82,7 @@ pub fn update(call: &mut Call, family: Family) -> Result<Part> {
     for volume in removed {
         machine.storage.set_filesystem(volume, None);
     }
-    // A RAID must hold together before anything is added.
+    // MAAS validates a RAID after the removals and before the additions.
     if let Some(fault) = fault(&machine.storage, &group).filter(|_| family == Family::Raid) {
         return Err(Error::form(fault));
     }
@@ -115,7 +116,7 @@ fn save(
     family: Family,
     mut group: Group,
     prefix: &str,
-) -> Result<Part> {
+) -> Result<ItemOf> {
     let ids = &mut call.world.ids;
     let mut form = Form::new(call.form);
     group.name = call.form.filled("name").map_or(group.name, Into::into);
@@ -214,11 +215,11 @@ pub fn delete(call: &mut Call, family: Family) -> Result<()> {
         ));
     }
     machine.storage.remove_group(id);
-    node::save(call.world, machine);
+    nodes::save(call.world, machine);
     Ok(())
 }
 
-pub fn create_logical_volume(call: &mut Call) -> Result<Part> {
+pub fn create_logical_volume(call: &mut Call) -> Result<ItemOf> {
     let mut machine = ready_machine(call, "create logical volume")?;
     let group = Family::Lvm.in_path(call, &machine)?;
     let storage = &mut machine.storage;
@@ -243,7 +244,7 @@ pub fn delete_logical_volume(call: &mut Call) -> Result<()> {
     let volume = find_disk(&machine.storage, call.form.mandatory("id")?);
     if let Some(id) = volume.filter(|disk| disk.group == Some(group.id)).map(|disk| disk.id) {
         disks::remove(&mut machine.storage, Volume::Disk(id), "block device")?;
-        node::save(call.world, machine);
+        nodes::save(call.world, machine);
     }
     Ok(())
 }

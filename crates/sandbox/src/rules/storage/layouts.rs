@@ -6,7 +6,7 @@ const LAYOUTS: [&str; 7] = ["flat", "lvm", "blank", "bcache", "custom", "vmfs6",
 const EFI_SIZE: u64 = 512 * MIB;
 
 pub fn set(call: &mut Call) -> Result<Node> {
-    let mut machine = node::machine(call, Permission::Admin)?;
+    let mut machine = access::machine(call, Permission::Admin)?;
     if machine.status != Status::Ready {
         let message = "Cannot change the storage layout on a machine that is not Ready.";
         return Err(Error::wrong_state(message));
@@ -15,13 +15,13 @@ pub fn set(call: &mut Call) -> Result<Node> {
     form.require(&["storage_layout"]);
     let layout = form.listed_choice("storage_layout", &LAYOUTS);
     apply(&mut call.world.ids, &mut machine, form.check_with(layout)?, call.form)?;
-    Ok(node::save(call.world, machine))
+    Ok(nodes::save(call.world, machine))
 }
 
 pub fn restore(call: &mut Call) -> Result<Node> {
     let mut machine = ready_machine(call, "restore the storage configuration")?;
     apply_default(&mut call.world.ids, &mut machine);
-    Ok(node::save(call.world, machine))
+    Ok(nodes::save(call.world, machine))
 }
 
 /// The flat layout, or blank disks where that does not fit.

@@ -5,14 +5,15 @@ pub mod filesystems;
 pub mod groups;
 pub mod layouts;
 
-use super::node::{self, Permission};
+use super::access::{self, Permission};
 use super::prelude::*;
+use super::store::nodes;
 
 /// A limit on sizes far above any disk, which keeps their sums from overflowing.
 const MAX_SIZE: u64 = 1 << 50;
 
-/// Something in a machine's storage, with the machine that its reply draws on.
-pub struct Part(pub Node, pub Item);
+/// Something in a machine's storage, with that machine, which is needed to render it.
+pub struct ItemOf(pub Node, pub Item);
 
 pub enum Item {
     Volume(Volume),
@@ -24,13 +25,13 @@ pub enum Item {
     List(Vec<Item>),
 }
 
-fn store(world: &mut World, machine: Node, item: Item) -> Part {
-    Part(node::save(world, machine), item)
+fn store(world: &mut World, machine: Node, item: Item) -> ItemOf {
+    ItemOf(nodes::save(world, machine), item)
 }
 
 /// The machine, if the caller is an admin and it is Ready.
 fn ready_machine(call: &Call, action: &str) -> Result<Node> {
-    let machine = node::machine(call, Permission::Admin)?;
+    let machine = access::machine(call, Permission::Admin)?;
     if machine.status != Status::Ready {
         let noun = if action.ends_with("partition") { "node" } else { "machine" };
         return Err(Error::wrong_state(format!(
