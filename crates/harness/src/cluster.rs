@@ -9,7 +9,7 @@ use crate::{Api, Maas, Need, Setup, Workspace, items, json, text};
 pub const DOMAIN: &str = "demo.example.test";
 /// One VM is on the machines' subnet, at the address that MAAS would otherwise pick first.
 pub const VMS: [(&str, &str); 2] = [("vm-0", "10.20.0.2"), ("vm-1", "192.0.2.201")];
-/// A canary: it must reach the nodes, and not the state.
+/// A secret that tests search for: it must reach the nodes, and not the state.
 pub const JOIN_TOKEN: &str = "canary-join-9Kd3";
 
 /// Exactly as many machines as the example takes.

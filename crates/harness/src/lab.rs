@@ -5,7 +5,7 @@ use crate::{Maas, Need, Setup, Workspace, items, text};
 /// The inventory as it is shipped.
 pub const INVENTORY: &str = include_str!("../../../examples/lab/lab.yaml");
 pub const BMC_USERNAME: &str = "operator";
-/// A canary: it must reach MAAS, and appear nowhere else.
+/// A secret that tests search for: it must reach MAAS, and appear nowhere else.
 pub const BMC_PASSWORD: &str = "canary-bmc-7Qx2";
 
 /// What the lab needs of a MAAS.

@@ -22,7 +22,7 @@
 //!
 //! | Setting | Meaning |
 //! |---|---|
-//! | `MAAS_TEST_CLI` | Terraform or OpenTofu to run; otherwise the one on `PATH` |
+//! | `MAAS_TEST_CLI` | Terraform or OpenTofu to run; otherwise the one that `make tools` installs |
 //! | `MAAS_TEST_VERSION` | MAAS version of the sandbox, unless the test names one |
 //! | `MAAS_TEST_BIN_DIR` | Where the provider and the sandbox are, if not in Cargo's usual place |
 //! | `MAAS_TEST_SKIP_LOG` | File that gets a line for each skipped test |
@@ -46,6 +46,7 @@ mod lifecycle;
 mod maas;
 mod matrix;
 mod names;
+mod needs;
 pub mod oracle;
 pub mod paths;
 mod process;
@@ -54,8 +55,10 @@ pub mod recording;
 mod run;
 mod sandbox;
 pub mod schema;
+mod settings;
 mod setup;
 mod state;
+mod values;
 mod workspace;
 
 pub use api::{Api, Reply};
@@ -64,42 +67,13 @@ pub use lifecycle::{Lifecycle, Outcome, Step};
 pub use maas::Maas;
 pub use matrix::Sample;
 pub use names::Names;
+pub use needs::Need;
 pub use process::{Running, Signal};
 pub use run::{Action, Change, Diagnostic, Run};
 pub use sandbox::{PowerAction, Request, Sandbox, StatusChange};
 pub use serde_json::{Value, json};
-pub use setup::{Need, Setup, report_skip};
+pub use settings::{seed, seeded, setting};
+pub use setup::{Setup, report_skip};
 pub use state::{Resource, State};
+pub use values::{items, text};
 pub use workspace::Workspace;
-
-/// A JSON scalar as MAAS's forms and URLs take it: strings without quotes, null as nothing.
-pub fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Null => String::new(),
-        other => other.to_string(),
-    }
-}
-
-/// The items of a JSON list. Anything else has none.
-pub fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// The seed of every random test. It is fixed unless one is given, so that a run can be repeated.
-pub fn seed() -> u64 {
-    let parse = |seed: String| seed.trim().parse::<u32>().expect("MAAS_TEST_SEED is a number");
-    setting("MAAS_TEST_SEED").map_or(1, parse).into()
-}
-
-/// Settings for a property test. A case that fails is kept in `proptest-regressions`, and every
-/// later run tries it first.
-pub fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(seed());
-    proptest::test_runner::Config { rng_seed, ..Default::default() }
-}
-
-/// A setting from the environment. An empty one counts as unset, which is what make passes.
-pub fn setting(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}

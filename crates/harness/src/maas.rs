@@ -4,9 +4,9 @@ use std::ops::Deref;
 
 use serde_json::{Value, json};
 
+use crate::needs::RACK_VID;
 use crate::real::RealMaas;
-use crate::setup::RACK_VID;
-use crate::{Api, Names, Sandbox, Setup, cost, items, text};
+use crate::{Api, Names, Sandbox, items, text};
 
 enum Server {
     Sandbox(Box<Sandbox>),
@@ -23,18 +23,13 @@ pub struct Maas {
     pub api: Api,
     /// Such as `3.7`.
     pub version: String,
-    /// System ids of the Ready machines that [`Setup::machines`] asked for.
+    /// System ids of the Ready machines that `Setup::machines` asked for.
     pub machines: Vec<String>,
     /// Hostnames of the rack controllers.
     pub racks: Vec<String>,
 }
 
 impl Maas {
-    /// A MAAS for a test with no special needs. Others use [`Setup`].
-    pub fn start() -> Maas {
-        Setup::new().start().expect("every MAAS suits a test without needs")
-    }
-
     pub(crate) fn simulated(sandbox: Sandbox, version: String, seeded: bool) -> Maas {
         let api = sandbox.admin.clone();
         let machines = if seeded { sorted(&api, "machines/", "system_id") } else { Vec::new() };
@@ -89,7 +84,7 @@ impl Maas {
         }
     }
 
-    /// Ends [`Setup::manual_hardware`]: from now on, machines finish booting by themselves.
+    /// Ends `Setup::manual_hardware`: from now on, machines finish booting by themselves.
     pub fn automatic_hardware(&self) {
         match &self.server {
             Server::Sandbox(sandbox) => {
@@ -113,7 +108,8 @@ impl Maas {
     #[track_caller]
     pub fn machine_bytes(&self, reference: &str) -> u64 {
         let path = format!("machines/{}/", text(&self.api.machine(reference)["system_id"]));
-        cost::total_bytes(&self.sandbox().record(|| self.api.get(&path)).1)
+        let (_, requests) = self.sandbox().record(|| self.api.get(&path));
+        requests.iter().map(|request| request.bytes).sum()
     }
 
     /// A `locals` block with the test's names, machines and racks.

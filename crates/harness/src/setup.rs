@@ -1,45 +1,16 @@
-//! What a test needs, and skipping it where that is not to be had.
+//! Starts the MAAS that a test asks for, or skips the test if none offers what it needs.
 
 use std::fs::OpenOptions;
 use std::io::Write;
 
+use crate::needs::{RACK_VID, Requirements};
 use crate::real::{RealMaas, Settings};
-use crate::{Cli, Maas, Sandbox, setting};
-
-/// The VID that rack controllers see under [`Need::Rack`].
-pub(crate) const RACK_VID: u16 = 100;
-
-/// Something that not every MAAS or CLI offers. The sandbox offers all that a MAAS can.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Need {
-    /// The sandbox's own routes: logs, faults and settings.
-    Sandbox,
-    /// A MAAS of the test's own, in which it may use fixed names or change defaults.
-    Disposable,
-    /// Machines that the test makes up get BMCs, and commission and deploy.
-    Hardware,
-    /// Machines that do not exist, as the sandbox starts with: `node-0001` and so on, in `zone-a`
-    /// to `zone-c` and on 10.20.0.0/16. The test may change anything about them.
-    Seed,
-    /// Two rack controllers that see VID `local.rack_vid` in the test's fabrics.
-    Rack,
-    /// A key of a user who is not an admin.
-    UserKey,
-    /// A CLI with resource identities.
-    Identity,
-    /// A CLI with `query`.
-    Query,
-    /// A CLI with actions.
-    Actions,
-}
+use crate::{Cli, Maas, Need, Sandbox, setting};
 
 /// Describes the MAAS for one test.
 #[derive(Debug, Clone, Default)]
 pub struct Setup {
-    pub(crate) needs: Vec<Need>,
-    pub(crate) machines: usize,
-    pub(crate) manual_hardware: bool,
-    version: Option<String>,
+    required: Requirements,
     usual_version: Option<String>,
     arguments: Vec<String>,
 }
@@ -50,13 +21,13 @@ impl Setup {
     }
 
     pub fn needs(mut self, need: Need) -> Setup {
-        self.needs.push(need);
+        self.required.needs.push(need);
         self
     }
 
     /// Asks for this version of MAAS, such as `3.4`. A real MAAS of another skips the test.
     pub fn version(mut self, version: &str) -> Setup {
-        self.version = Some(version.to_owned());
+        self.required.version = Some(version.to_owned());
         self
     }
 
@@ -68,13 +39,13 @@ impl Setup {
 
     /// Asks for Ready machines: [`Maas::machines`], and `local.machines` in configurations.
     pub fn machines(mut self, count: usize) -> Setup {
-        self.machines = count;
+        self.required.machines = count;
         self
     }
 
     /// Commissioning and deployment wait for [`Maas::hardware`] instead of finishing by themselves.
     pub fn manual_hardware(mut self) -> Setup {
-        self.manual_hardware = true;
+        self.required.manual_hardware = true;
         self.needs(Need::Hardware)
     }
 
@@ -86,32 +57,38 @@ impl Setup {
 
     /// The MAAS, or `None` when the test must be skipped, which is then reported and counted.
     pub fn start(self) -> Option<Maas> {
-        let started = match (self.needs.iter().find(|need| !cli_offers(**need)), Settings::get()) {
-            (Some(need), _) => Err(format!("{} lacks {need:?}", Cli::get().name)),
-            (None, None) => Ok(self.start_sandbox()),
-            (None, Some(settings)) => {
-                RealMaas::lease(settings, &self, self.version.as_deref()).map(Maas::real)
-            }
-        };
+        let started =
+            match (self.required.needs.iter().find(|need| !cli_offers(**need)), Settings::get()) {
+                (Some(need), _) => Err(format!("{} lacks {need:?}", Cli::get().name)),
+                (None, None) => Ok(self.start_sandbox()),
+                (None, Some(settings)) => RealMaas::lease(settings, &self.required).map(Maas::real),
+            };
         started.inspect_err(|reason| report_skip(reason)).ok()
     }
 
     /// A sandbox, even when the settings name a real MAAS. For the demo and benchmarks.
     pub fn start_sandbox(&self) -> Maas {
-        let version = self.version.clone().or_else(|| setting("MAAS_TEST_VERSION"));
+        let version = self.required.version.clone().or_else(|| setting("MAAS_TEST_VERSION"));
         let version = version.or_else(|| self.usual_version.clone());
         let version = version.unwrap_or_else(|| "3.7".to_owned());
-        let hardware = if self.manual_hardware { "manual" } else { "auto" };
+        let hardware = if self.required.manual_hardware { "manual" } else { "auto" };
         let mut arguments = vec![
             format!("--maas-version={version}"),
-            format!("--machines={}", self.machines),
+            format!("--machines={}", self.required.machines),
             format!("--hardware={hardware}"),
         ];
-        if self.needs.contains(&Need::Rack) {
+        if self.required.needs.contains(&Need::Rack) {
             arguments.push(format!("--rack-vids={RACK_VID}"));
         }
         arguments.extend(self.arguments.iter().cloned());
-        Maas::simulated(Sandbox::start(&arguments), version, self.machines > 0)
+        Maas::simulated(Sandbox::start(&arguments), version, self.required.machines > 0)
+    }
+}
+
+impl Maas {
+    /// A MAAS for a test with no special needs. Others use [`Setup`].
+    pub fn start() -> Maas {
+        Setup::new().start().expect("every MAAS suits a test without needs")
     }
 }
 

@@ -1,6 +1,6 @@
 //! The harness itself: its checks must be able to fail, and it must be safe on a shared MAAS.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use maas_harness::{Maas, Need, Setup, Workspace, items, oracle, text};
@@ -64,17 +64,8 @@ fn a_failed_test_on_a_shared_maas_removes_only_what_it_made() {
     let before = inventory();
 
     let skips = tempfile::NamedTempFile::new().unwrap();
-    let mut command = Command::new(env::current_exe().unwrap());
-    for setting in ["MACHINES", "HARDWARE_COMMAND", "RESET_COMMAND"] {
-        command.env_remove(format!("MAAS_TEST_{setting}"));
-    }
-    let output = command
-        .args(["--exact", "a_failed_test_on_a_shared_maas_removes_only_what_it_made"])
-        .envs([
-            ("PLAY_THE_FAILING_TEST", "1"),
-            ("MAAS_TEST_URL", &shared.api.url),
-            ("MAAS_TEST_KEY", &shared.api.key),
-        ])
+    let output = rerun("a_failed_test_on_a_shared_maas_removes_only_what_it_made", &shared)
+        .env("PLAY_THE_FAILING_TEST", "1")
         .env("MAAS_TEST_SKIP_LOG", skips.path())
         .output()
         .unwrap();
@@ -82,4 +73,44 @@ fn a_failed_test_on_a_shared_maas_removes_only_what_it_made() {
     assert!(printed.contains("failing on purpose"), "{printed}");
     assert_eq!(inventory(), before, "{printed}");
     assert_eq!(fs::read_to_string(skips.path()).unwrap().lines().count(), 2);
+}
+
+/// Runs itself again in several processes at once, as nextest would run several tests.
+#[test]
+fn tests_in_separate_processes_take_turns_on_a_listed_machine() {
+    if env::var_os("PLAY_A_TEST_WITH_A_MACHINE").is_some() {
+        let maas = Setup::new().machines(1).start().unwrap();
+        // MAAS refuses this while another test has the machine.
+        maas.api.post("machines/?op=allocate", &[("system_id", &maas.machines[0])]);
+        Workspace::new(&maas).plan().assert_ok();
+        maas.api.post(&format!("machines/{}/?op=release", maas.machines[0]), &[]);
+        return;
+    }
+
+    let shared = Setup::new().machines(1).start_sandbox();
+    let lock_folder = tempfile::tempdir().unwrap();
+    let start = |()| {
+        rerun("tests_in_separate_processes_take_turns_on_a_listed_machine", &shared)
+            .env("PLAY_A_TEST_WITH_A_MACHINE", "1")
+            .env("MAAS_TEST_MACHINES", &shared.machines[0])
+            .env("TMPDIR", lock_folder.path())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    for output in [(); 3].map(start).map(|test| test.wait_with_output().unwrap()) {
+        let printed = String::from_utf8_lossy(&output.stdout);
+        assert!(printed.contains("ok. 1 passed"), "{printed}");
+    }
+}
+
+/// A command that runs one test of this file, with `shared` named as the real MAAS.
+fn rerun(test: &str, shared: &Maas) -> Command {
+    let mut command = Command::new(env::current_exe().unwrap());
+    for setting in ["MACHINES", "HARDWARE_COMMAND", "RESET_COMMAND"] {
+        command.env_remove(format!("MAAS_TEST_{setting}"));
+    }
+    command.args(["--exact", test]);
+    command.envs([("MAAS_TEST_URL", &shared.api.url), ("MAAS_TEST_KEY", &shared.api.key)]);
+    command
 }

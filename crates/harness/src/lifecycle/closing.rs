@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use super::check_maas;
-use crate::oracle::{self, Fate, Reader, kind};
+use crate::oracle::{self, OnDestroy, Reader, kind};
 use crate::{Action, Api, Resource, Run, Workspace, items, text};
 
 pub(super) struct Closing<'a> {
@@ -110,7 +110,7 @@ impl<'a> Closing<'a> {
         for resource in state.managed() {
             let is_right = match run.action(&resource.address) {
                 Action::Update => true,
-                Action::Create => kind(resource).is_facet,
+                Action::Create => kind(resource).is_settings_only,
                 Action::NoOp => !drifted.contains(&resource),
                 _ => false,
             };
@@ -136,8 +136,10 @@ impl<'a> Closing<'a> {
             let read = || kind.read(&Reader::new(self.api), resource);
             let is_leaf = !state.resources.iter().any(|other| other.depends_on(resource))
                 && !(kind.is_shared)(&Reader::new(self.api), resource);
-            if let Some(remove) =
-                kind.remove.as_ref().filter(|_| is_leaf && kind.fate_of(resource) == Fate::Gone)
+            if let Some(remove) = kind
+                .remove
+                .as_ref()
+                .filter(|_| is_leaf && kind.on_destroy_of(resource) == OnDestroy::Gone)
             {
                 read().inspect(|object| remove(self.api, resource, object));
                 // MAAS refuses some, such as a running host's bond. The destroy check covers them.
@@ -151,7 +153,8 @@ impl<'a> Closing<'a> {
         }
     }
 
-    /// Destroys everything. To the state from before, that is a deletion behind its back.
+    /// Destroys everything. Then plans with the earlier state, for which all was deleted behind
+    /// Terraform's back.
     fn destroy(&self) {
         let state = self.workspace.state();
         let run = self.workspace.destroy();
@@ -178,7 +181,7 @@ impl<'a> Closing<'a> {
     fn sets(&self, resource: &Resource, attribute: &str) -> bool {
         let expression =
             self.arguments.get(&resource.block).and_then(|arguments| arguments.get(attribute));
-        // The plan does not describe dynamic blocks, so the state speaks for them.
+        // The plan does not describe dynamic blocks, so a block that is in the state counts as set.
         if items(&resource[attribute]).iter().any(Value::is_object) {
             return true;
         }
@@ -194,7 +197,7 @@ fn assert_recreates(run: &Run, gone: &[&Resource]) {
     for resource in gone {
         let action = run.action(&resource.address);
         let is_right =
-            action == Action::Create || action != Action::NoOp && kind(resource).is_facet;
+            action == Action::Create || action != Action::NoOp && kind(resource).is_settings_only;
         run.check(
             is_right,
             format!("{} is gone from MAAS, but planned {action:?}", resource.address),

@@ -14,8 +14,9 @@ use crate::{Action, Maas, Resource, Run, State, Workspace, oracle};
 /// behind Terraform's back and destroyed. Each of those covers all resources in one CLI run.
 pub struct Lifecycle<'a> {
     workspace: Workspace<'a>,
-    /// The last configuration that applied, and whether anything has happened since.
+    /// The last configuration that applied.
     applied: Option<String>,
+    /// Whether nothing has changed since that configuration applied.
     settled: bool,
     /// Whether MAAS has been changed since the state was last written.
     meddled: bool,
@@ -95,8 +96,8 @@ impl<'a> Lifecycle<'a> {
         let held = oracle::Before::of(api);
         let run = self.configure(&config).apply();
         run.assert_ok();
-        let misjudged = held.misjudged(api, &before, &self.workspace.state());
-        run.check(misjudged.is_empty(), misjudged.join("\n"));
+        let wrong_ownerships = held.wrong_ownerships(api, &before, &self.workspace.state());
+        run.check(wrong_ownerships.is_empty(), wrong_ownerships.join("\n"));
         if let Some(actions) = actions {
             run.assert_actions(actions);
         }

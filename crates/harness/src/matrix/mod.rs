@@ -46,13 +46,13 @@ impl Sample {
         }
     }
 
-    /// A second resource uses what the first has made, with or without `adopt_existing`, and its
-    /// destroy leaves that. Only an import gives it away.
+    /// For a type where a second resource shares the first one's object, with or without
+    /// `adopt_existing`, and leaves it on destroy. It deletes the object only if it imported it.
     pub const fn finding(self) -> Sample {
         Sample { finds: true, ..self }
     }
 
-    /// A second resource uses what the first has made, and not even an import gives it away.
+    /// Like [`Sample::finding`], but the second resource leaves the object even if it imported it.
     pub const fn found(self) -> Sample {
         Sample { is_found: true, has_id: false, ..self.finding() }
     }
@@ -154,7 +154,7 @@ impl Rows<'_> {
     /// An apply in which a second resource meets the first one's object. It may be refused unless
     /// it `must_work`, and must change nothing either way.
     #[track_caller]
-    fn meet(&self, config: &str, arguments: &[&str], must_work: bool) -> bool {
+    fn apply_over_existing(&self, config: &str, arguments: &[&str], must_work: bool) -> bool {
         let run = self.trial.attempt(config, arguments);
         if must_work && !self.sample.is_exclusive {
             run.assert_ok();
@@ -179,7 +179,7 @@ impl Rows<'_> {
         self.trial.workspace.run(&["taint", &self.sample.address()]).assert_ok();
         self.apply(&config, &[]);
         self.apply(&config, &[&self.replace_flag()]);
-        // A tainted object that is not refreshed has the least to go by.
+        // The hardest case: the provider gets a tainted object without refreshing it first.
         self.trial.workspace.run(&["taint", &self.sample.address()]).assert_ok();
         self.apply(&config, &["-refresh=false"]);
         self.settle_and_destroy();
@@ -188,9 +188,9 @@ impl Rows<'_> {
     fn create_before_destroy(&self) {
         let config = self.sample.config("lifecycle { create_before_destroy = true }");
         self.apply(&config, &[]);
-        self.meet(&config, &[&self.replace_flag()], self.sample.finds);
+        self.apply_over_existing(&config, &[&self.replace_flag()], self.sample.finds);
         self.trial.adopt(true);
-        self.meet(&config, &[&self.replace_flag()], true);
+        self.apply_over_existing(&config, &[&self.replace_flag()], true);
         self.settle_and_destroy();
     }
 
@@ -199,7 +199,7 @@ impl Rows<'_> {
             + &LATER.replace("TYPE", self.sample.type_name);
         self.trial.adopt(true);
         self.apply(&config, &[]);
-        self.meet(&config, &[&self.replace_flag(), "-var=command=false"], false);
+        self.apply_over_existing(&config, &[&self.replace_flag(), "-var=command=false"], false);
         let is_left = self.trial.workspace.state().raw.contains("\"deposed\"");
         assert!(is_left || self.sample.is_exclusive, "no deposed object was left over");
         self.apply(&config, &[]);
@@ -219,7 +219,7 @@ impl Rows<'_> {
         }
         // The new one first, and the old one in a later run.
         let both = self.sample.config("for_each = toset([\"b\", \"c\"])");
-        if self.meet(&both, &[], true) {
+        if self.apply_over_existing(&both, &[], true) {
             self.apply(&c, &[]);
         } else {
             self.trial.workspace.config(&b);
@@ -251,12 +251,12 @@ impl Rows<'_> {
         let config = self.sample.config("");
         self.apply(&config, &[]);
         let first = self.trial.forget();
-        if self.meet(&config, &[], self.sample.finds) {
-            // Without `adopt_existing` it has been given nothing.
+        if self.apply_over_existing(&config, &[], self.sample.finds) {
+            // Without `adopt_existing` it does not own the object, so its destroy must leave it.
             self.trial.destroy(&self.applied);
         }
         self.trial.adopt(true);
-        if self.meet(&config, &[], true) {
+        if self.apply_over_existing(&config, &[], true) {
             self.destroy_both(&first, self.sample.finds);
         } else {
             self.trial.workspace.set_state(&first);

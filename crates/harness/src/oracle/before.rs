@@ -21,9 +21,9 @@ impl Before {
         Before(all)
     }
 
-    /// Each resource of the `new` state that was not in the `old` one, and is wrong about whether it
-    /// made its object. A destroy goes by that.
-    pub fn misjudged(&self, api: &Api, old: &State, new: &State) -> Vec<String> {
+    /// Each resource of the `new` state that was not in the `old` one, and is wrong about whether
+    /// it made its object. That decides whether a destroy deletes the object.
+    pub fn wrong_ownerships(&self, api: &Api, old: &State, new: &State) -> Vec<String> {
         let complaint = |resource: &Resource| {
             let key = key(resource)?;
             // It may have been handed on, or deleted and made again.

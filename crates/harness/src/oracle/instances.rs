@@ -30,7 +30,7 @@ fn instance() -> Kind {
     .unreadable(&["tags_to_add"])
     .drift("hostname", "hostname", |hostname| format!("x{}", text(hostname)))
     // A release behind Terraform's back plans a replacement, which has tests of its own.
-    .facet()
+    .settings_only()
 }
 
 fn holds_addresses(record: &Resource) -> bool {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::kind::{equal, lowered, reworded};
-use super::{Fate, Kind, Reader};
+use super::{Kind, OnDestroy, Reader};
 use crate::api::path;
 use crate::{Resource, items, text};
 
@@ -43,7 +43,7 @@ fn physical() -> Kind {
         })
         .import_id(|nic, object| format!("{}/{}", text(&object["system_id"]), nic.id()))
         .never_removed()
-        .fate(Fate::as_owned)
+        .on_destroy(OnDestroy::by_ownership)
 }
 
 fn bond() -> Kind {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::kind::{reworded, subset};
-use super::{Fate, Kind, Reader};
+use super::{Kind, OnDestroy, Reader};
 use crate::api::path;
 use crate::{Resource, items, text};
 
@@ -24,7 +24,11 @@ fn named(names: &'static [&'static str], read: fn(&Reader, &Resource) -> Option<
         .same(&["name", "description"])
         .drift("description", "description", reworded)
         .drift("name", "name", reworded)
-        .fate(|resource| if resource["name"] == "default" { Fate::Stays } else { Fate::Gone })
+        .on_destroy(
+            |resource| {
+                if resource["name"] == "default" { OnDestroy::Stays } else { OnDestroy::Gone }
+            },
+        )
 }
 
 /// The object has `members`: each listed machine, in the order of the state.
@@ -46,7 +50,7 @@ fn tag() -> Kind {
     })
     .drift("comment", "comment", reworded)
     .drift("kernel_opts", "kernel_opts", reworded)
-    .fate(Fate::as_owned)
+    .on_destroy(OnDestroy::by_ownership)
     .shared_if(|maas, tag| {
         let machines = maas.find(&format!("tags/{}/?op=machines", tag.id()));
         !items(&machines.unwrap_or_default()).is_empty()
@@ -64,6 +68,6 @@ fn interface_tag() -> Kind {
         let first = text(&tags["tags"][0]);
         api.send("POST", &format!("{}?op=remove_tag", path(interface)), &[("tag", &first)]);
     })
-    .facet()
-    .fate(|_| Fate::Stays)
+    .settings_only()
+    .on_destroy(|_| OnDestroy::Stays)
 }

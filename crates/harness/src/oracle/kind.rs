@@ -11,15 +11,16 @@ use crate::{Api, Resource, items, text};
 
 /// What a destroy does to the object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum OnDestroy {
     Gone,
     Stays,
 }
 
-impl Fate {
-    /// For a type that may find its object. [`Before`](super::Before) checks what the state says.
-    pub(super) fn as_owned(resource: &Resource) -> Fate {
-        if resource["ownership"]["object"] == "found" { Fate::Stays } else { Fate::Gone }
+impl OnDestroy {
+    /// For a type that uses an existing object if there is one: a found object stays.
+    /// [`Before`](super::Before) checks that the state is right about that.
+    pub(super) fn by_ownership(resource: &Resource) -> OnDestroy {
+        if resource["ownership"]["object"] == "found" { OnDestroy::Stays } else { OnDestroy::Gone }
     }
 }
 
@@ -39,8 +40,8 @@ pub struct Kind {
     pub(crate) remove: Option<Meddle>,
     pub(crate) import_id: fn(&Resource, &Value) -> String,
     pub(crate) unreadable: Vec<&'static str>,
-    pub(crate) is_facet: bool,
-    fate: fn(&Resource) -> Fate,
+    pub(crate) is_settings_only: bool,
+    on_destroy: fn(&Resource) -> OnDestroy,
     pub(crate) is_shared: fn(&Reader, &Resource) -> bool,
     pub(crate) is_fixed: fn(&Reader, &Resource, &str) -> bool,
 }
@@ -57,8 +58,8 @@ impl Kind {
             remove: Some(Box::new(|api, _, object| drop(api.send("DELETE", &path(object), &[])))),
             import_id: |resource, _| resource.id(),
             unreadable: vec!["keep_on_destroy", "timeouts"],
-            is_facet: false,
-            fate: |_| Fate::Gone,
+            is_settings_only: false,
+            on_destroy: |_| OnDestroy::Gone,
             is_shared: |_, _| false,
             is_fixed: |_, _, _| false,
         }
@@ -137,9 +138,10 @@ impl Kind {
         self
     }
 
-    /// It is some settings of another object, so "gone" may be planned as an update.
-    pub fn facet(mut self) -> Kind {
-        self.is_facet = true;
+    /// The resource manages some settings of another object. If they are gone, the plan may be an
+    /// update and not a create.
+    pub fn settings_only(mut self) -> Kind {
+        self.is_settings_only = true;
         self.never_removed()
     }
 
@@ -156,8 +158,8 @@ impl Kind {
     }
 
     /// What a destroy does, if not always delete. `keep_on_destroy` is taken care of.
-    pub fn fate(mut self, fate: fn(&Resource) -> Fate) -> Kind {
-        self.fate = fate;
+    pub fn on_destroy(mut self, on_destroy: fn(&Resource) -> OnDestroy) -> Kind {
+        self.on_destroy = on_destroy;
         self
     }
 
@@ -178,8 +180,12 @@ impl Kind {
         (self.read)(reader, resource)
     }
 
-    pub(crate) fn fate_of(&self, resource: &Resource) -> Fate {
-        if resource["keep_on_destroy"] == true { Fate::Stays } else { (self.fate)(resource) }
+    pub(crate) fn on_destroy_of(&self, resource: &Resource) -> OnDestroy {
+        if resource["keep_on_destroy"] == true {
+            OnDestroy::Stays
+        } else {
+            (self.on_destroy)(resource)
+        }
     }
 
     pub(crate) fn differences(&self, reader: &Reader, resource: &Resource) -> Vec<String> {

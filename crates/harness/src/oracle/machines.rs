@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::kind::{equal, reworded, subset};
-use super::{Fate, Kind, Reader};
+use super::{Kind, OnDestroy, Reader};
 use crate::{Resource, items, text};
 
 pub(super) fn kinds() -> Vec<Kind> {
@@ -90,8 +90,8 @@ fn power() -> Kind {
         "fallback_to_manual",
     ])
     .drift("username", "power_parameters_power_user", reworded)
-    .facet()
-    .fate(|_| Fate::Stays)
+    .settings_only()
+    .on_destroy(|_| OnDestroy::Stays)
 }
 
 fn lock() -> Kind {

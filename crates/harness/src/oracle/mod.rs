@@ -17,7 +17,7 @@ mod world;
 use std::sync::LazyLock;
 
 pub use before::Before;
-pub use kind::{Fate, Kind};
+pub use kind::{Kind, OnDestroy};
 pub use reader::Reader;
 pub use world::World;
 
@@ -44,7 +44,8 @@ pub fn kind(resource: &Resource) -> &'static Kind {
     })
 }
 
-/// Each way in which MAAS differs from the state. Tainted resources promise nothing.
+/// Each way in which MAAS differs from the state. A tainted resource may be incomplete, so it is
+/// not compared.
 pub fn differences(maas: &Maas, state: &State) -> Vec<String> {
     let reader = Reader::new(&maas.api);
     let healthy = state.managed().filter(|resource| !resource.tainted);
@@ -58,17 +59,19 @@ pub fn assert_matches(maas: &Maas, state: &State) {
     assert!(differences.is_empty(), "MAAS differs from the state:\n{}", differences.join("\n"));
 }
 
-/// What is wrong with the way `destroyed`, which were part of `before`, left MAAS.
+/// Lists each of the `destroyed` resources whose object is wrongly still in MAAS, or wrongly gone.
+/// `before` is the state that had them.
 pub fn leftovers(maas: &Maas, before: &State, destroyed: &[&Resource]) -> Vec<String> {
     let reader = Reader::new(&maas.api);
     let exists = |resource: &Resource| kind(resource).read(&reader, resource).is_some();
     let complaint = |resource: &&Resource| {
-        let problem = match (kind(resource).fate_of(resource), exists(resource)) {
-            (Fate::Gone, true) if !(kind(resource).is_shared)(&reader, resource) => {
+        let problem = match (kind(resource).on_destroy_of(resource), exists(resource)) {
+            (OnDestroy::Gone, true) if !(kind(resource).is_shared)(&reader, resource) => {
                 "is still in MAAS after its destroy"
             }
-            // What stays still goes with the fabric or machine that it is part of.
-            (Fate::Stays, false)
+            // An object that should stay is still deleted with the fabric or machine that it is
+            // part of.
+            (OnDestroy::Stays, false)
                 if before.managed().filter(|other| resource.depends_on(other)).all(exists) =>
             {
                 "should have been left in MAAS by its destroy"

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use serde_json::Value;
 
 use super::kind::{equal, lowered, negated, reworded};
-use super::{Fate, Kind, Reader};
+use super::{Kind, OnDestroy, Reader};
 use crate::api::path;
 use crate::{Resource, items, text};
 
@@ -47,7 +47,7 @@ fn vlan() -> Kind {
         .unreadable(&["description"])
         .drift("mtu", "mtu", lowered)
         .drift("name", "name", reworded)
-        .fate(|vlan| if vlan["vid"] == 0 { Fate::Stays } else { Fate::Gone })
+        .on_destroy(|vlan| if vlan["vid"] == 0 { OnDestroy::Stays } else { OnDestroy::Gone })
 }
 
 fn vlan_dhcp() -> Kind {
@@ -70,7 +70,7 @@ fn vlan_dhcp() -> Kind {
         .unreadable(&["ip_ranges", "subnets"])
         .drift("primary_rack_controller", "dhcp_on", |_| "false".to_owned())
         .drift("relay_vlan", "relay_vlan", |_| String::new())
-        .facet()
+        .settings_only()
 }
 
 /// The VLAN with its racks, as long as it is served or relayed.

@@ -1,4 +1,4 @@
-//! Reads for one look at MAAS. A machine has many resources, and is slow to read.
+//! A cache of reads from MAAS for one check. A machine has many resources, and is slow to read.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

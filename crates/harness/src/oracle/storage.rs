@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::kind::{equal, reworded};
-use super::{Fate, Kind, Reader};
+use super::{Kind, OnDestroy, Reader};
 use crate::api::path;
 use crate::{Resource, items, text};
 
@@ -78,7 +78,7 @@ fn block_device() -> Kind {
         })
         .drift("name", "name", reworded)
         .import_id(on_machine)
-        .fate(Fate::as_owned)
+        .on_destroy(OnDestroy::by_ownership)
 }
 
 fn block_device_tag() -> Kind {
@@ -90,8 +90,8 @@ fn block_device_tag() -> Kind {
         .drift_by("tags", |api, _, object| {
             api.send("POST", &format!("{}?op=add_tag", path(object)), &[("tag", "stray")]);
         })
-        .facet()
-        .fate(Fate::as_owned)
+        .settings_only()
+        .on_destroy(OnDestroy::by_ownership)
 }
 
 /// Whether a list of ids or names has just the members of one kind.

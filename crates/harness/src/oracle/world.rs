@@ -86,7 +86,7 @@ impl World {
                     path += " again";
                 }
                 self.facts.insert(path.clone(), "there".to_owned());
-                // A link keeps its meaning, though not its id, through a deployment.
+                // A deployment gives a link a new id, so the ids of links are not compared.
                 let id = ["created", "id", "system_id"].iter().find_map(|id| fields.get(*id));
                 let id = id.filter(|_| !fields.contains_key("mode"));
                 self.ids.extend(id.map(|id| (path.clone(), text(id))));

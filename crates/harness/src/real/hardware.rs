@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use super::{Settings, run};
-use crate::setup::RACK_VID;
-use crate::{Names, Need, Setup, items, text};
+use crate::needs::{RACK_VID, Requirements};
+use crate::{Names, Need, items, text};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 
@@ -33,22 +33,22 @@ fn cable_racks(settings: &Settings, names: &Names) {
 }
 
 /// A thread that finishes the test's commissionings and deployments.
-pub(super) struct StandIn {
+pub(super) struct HardwareStandIn {
     stop: Sender<()>,
     thread: Option<JoinHandle<()>>,
     is_automatic: Arc<AtomicBool>,
 }
 
-impl StandIn {
+impl HardwareStandIn {
     pub(super) fn start(
         settings: &'static Settings,
-        setup: &Setup,
+        required: &Requirements,
         names: &Names,
         machines: &[String],
-    ) -> Option<StandIn> {
+    ) -> Option<HardwareStandIn> {
         settings.hardware_command.as_ref()?;
-        let boots = setup.needs.contains(&Need::Hardware) || setup.machines > 0;
-        if setup.needs.contains(&Need::Rack) {
+        let boots = required.needs.contains(&Need::Hardware) || required.machines > 0;
+        if required.needs.contains(&Need::Rack) {
             cable_racks(settings, names);
         }
         if !boots {
@@ -56,7 +56,7 @@ impl StandIn {
         }
         let watcher = Watcher { settings, prefix: names.prefix(), machines: machines.to_vec() };
         let (stop, stopped) = mpsc::channel();
-        let is_automatic = Arc::new(AtomicBool::new(!setup.manual_hardware));
+        let is_automatic = Arc::new(AtomicBool::new(!required.manual_hardware));
         let may_boot = is_automatic.clone();
         let thread = thread::spawn(move || {
             let mut pause = SHORTEST_PAUSE;
@@ -69,7 +69,7 @@ impl StandIn {
                 pause = SHORTEST_PAUSE.max(started.elapsed() * 2);
             }
         });
-        Some(StandIn { stop, thread: Some(thread), is_automatic })
+        Some(HardwareStandIn { stop, thread: Some(thread), is_automatic })
     }
 
     pub(super) fn make_automatic(&self) {
@@ -77,7 +77,7 @@ impl StandIn {
     }
 }
 
-impl Drop for StandIn {
+impl Drop for HardwareStandIn {
     fn drop(&mut self) {
         let _ = self.stop.send(());
         let _ = self.thread.take().map(JoinHandle::join);

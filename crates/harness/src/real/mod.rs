@@ -1,18 +1,21 @@
-//! One test's share of a real MAAS, which is used only when the settings name it.
+//! The names, addresses and machines that one test gets on a real MAAS. One is used only if
+//! `MAAS_TEST_URL` is set.
 
 mod hardware;
 mod seed;
 mod sweep;
 
+use std::fs::File;
 use std::process::Command;
-use std::sync::{Condvar, LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
 use ipnet::Ipv4Net;
 use serde_json::Value;
 
 use crate::names::SLOTS;
-use crate::{Api, Names, Need, Setup, items, setting, text};
-use hardware::StandIn;
+use crate::needs::Requirements;
+use crate::{Api, Names, Need, items, setting, text};
+use hardware::HardwareStandIn;
 
 pub(crate) struct Settings {
     api: Api,
@@ -53,24 +56,13 @@ impl Settings {
     }
 }
 
-/// Held by the one test that has the listed machines, or the whole of a MAAS that gets reset.
-struct Turn;
-
-static TURN: (Mutex<bool>, Condvar) = (Mutex::new(false), Condvar::new());
-
-impl Turn {
-    fn wait() -> Turn {
-        let taken = TURN.0.lock().unwrap_or_else(PoisonError::into_inner);
-        *TURN.1.wait_while(taken, |taken| *taken).unwrap_or_else(PoisonError::into_inner) = true;
-        Turn
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        *TURN.0.lock().unwrap_or_else(PoisonError::into_inner) = false;
-        TURN.1.notify_one();
-    }
+/// Waits until no other test has the listed machines, or a MAAS that gets reset. Closing the file
+/// lets the next one in. It is a file lock because tests may run in processes of their own.
+fn wait_for_turn() -> File {
+    let path = std::env::temp_dir().join("maas-test-machines.lock");
+    let file = File::options().create(true).append(true).open(&path);
+    file.and_then(|file| file.lock().map(|()| file))
+        .unwrap_or_else(|error| panic!("lock {}: {error}", path.display()))
 }
 
 pub(crate) struct RealMaas {
@@ -79,34 +71,33 @@ pub(crate) struct RealMaas {
     pub(crate) names: Names,
     pub(crate) version: String,
     pub(crate) machines: Vec<String>,
-    stand_in: Option<StandIn>,
-    _turn: Option<Turn>,
+    stand_in: Option<HardwareStandIn>,
+    _turn: Option<File>,
 }
 
 impl RealMaas {
     /// Gives the test its share, or the reason to skip it.
     pub(crate) fn lease(
         settings: &'static Settings,
-        setup: &Setup,
-        wanted: Option<&str>,
+        required: &Requirements,
     ) -> Result<RealMaas, String> {
-        if let Some(need) = setup.needs.iter().find(|need| !settings.offers(**need)) {
+        if let Some(need) = required.needs.iter().find(|need| !settings.offers(**need)) {
             return Err(format!("it needs {need:?}"));
         }
-        if setup.machines > settings.machines.len() && !settings.offers(Need::Seed) {
-            return Err(format!("it needs {} machines in MAAS_TEST_MACHINES", setup.machines));
+        if required.machines > settings.machines.len() && !settings.offers(Need::Seed) {
+            return Err(format!("it needs {} machines in MAAS_TEST_MACHINES", required.machines));
         }
         let api = settings.api.clone();
-        let turn = (setup.machines > 0 || settings.reset_command.is_some()).then(Turn::wait);
+        let turn = (required.machines > 0 || settings.reset_command.is_some()).then(wait_for_turn);
         let version =
             text(&api.get("version/")["version"]).split('.').take(2).collect::<Vec<_>>().join(".");
-        if let Some(wanted) = wanted.filter(|wanted| *wanted != version) {
+        if let Some(wanted) = required.version.as_ref().filter(|wanted| **wanted != version) {
             return Err(format!("it is for MAAS {wanted}"));
         }
         if let Some(command) = &settings.reset_command {
             run(command, &[]).unwrap_or_else(|error| panic!("MAAS_TEST_RESET_COMMAND: {error}"));
         }
-        let listed = if settings.offers(Need::Seed) { 0 } else { setup.machines };
+        let listed = if settings.offers(Need::Seed) { 0 } else { required.machines };
         let machines = settings.machines[..listed].to_vec();
         machines.iter().for_each(|system_id| assert_free(&api, system_id));
         let names = if settings.offers(Need::Disposable) { Names::new(0) } else { claim(&api) };
@@ -114,9 +105,9 @@ impl RealMaas {
         let mut real =
             RealMaas { settings, api, names, version, machines, stand_in: None, _turn: turn };
         if settings.offers(Need::Seed) {
-            real.machines = seed::machines(settings, &real.names, setup.machines);
+            real.machines = seed::machines(settings, &real.names, required.machines);
         }
-        real.stand_in = StandIn::start(settings, setup, &real.names, &real.machines);
+        real.stand_in = HardwareStandIn::start(settings, required, &real.names, &real.machines);
         Ok(real)
     }
 
@@ -143,14 +134,15 @@ impl Drop for RealMaas {
     }
 }
 
-/// A slip in the list must not cost somebody a running server.
+/// A mistake in `MAAS_TEST_MACHINES` must not wipe somebody's running server.
 fn assert_free(api: &Api, system_id: &str) {
     let machine = api.get(&format!("machines/{system_id}/"));
     let (hostname, status) = (text(&machine["hostname"]), text(&machine["status_name"]));
     assert!(status == "Ready", "MAAS_TEST_MACHINES lists {hostname}, which is {status}, not Ready");
 }
 
-/// Names whose addresses no subnet of this MAAS has. A tag keeps other tests and runs off them.
+/// Picks a block of addresses that no subnet of this MAAS overlaps, and claims it by creating a
+/// tag. MAAS refuses a second tag of that name, so no other test or run gets the same block.
 fn claim(api: &Api) -> Names {
     let first = fastrand::u32(..SLOTS);
     for names in (first..first + SLOTS).map(|slot| Names::new(slot % SLOTS)) {

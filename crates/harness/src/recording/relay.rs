@@ -1,4 +1,5 @@
-//! Overhears the forms of a provider's writes, which the sandbox's own log leaves out.
+//! A TCP relay that records the forms of a provider's writes, which the sandbox's own log leaves
+//! out.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};

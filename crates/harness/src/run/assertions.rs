@@ -78,8 +78,9 @@ impl Run {
     }
 }
 
-/// Gives an expectation an error of its own, moving earlier ones to others that fit them. Errors
-/// come in any order, so the first fit may be the only fit of a later expectation.
+/// Matches an expected error with a reported one that no other has, by bipartite matching. Errors
+/// come in any order, so an earlier expectation may have to give up its match for another that
+/// fits.
 fn assign(
     wanted: usize,
     fits: &impl Fn(usize, usize) -> bool,

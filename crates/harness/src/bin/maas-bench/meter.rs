@@ -25,7 +25,7 @@ pub struct Figures {
 }
 
 impl Figures {
-    /// Counts in a run that followed this one.
+    /// Adds the figures of a run that followed this one.
     pub fn add(&mut self, next: Figures) {
         self.requests += next.requests;
         self.writes += next.writes;

@@ -2,28 +2,27 @@
 
 use crate::meter::Figures;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
 pub enum Work {
+    #[strum(serialize = "First apply")]
     Apply,
+    #[strum(serialize = "First apply, in parts")]
     ApplyInParts,
+    #[strum(serialize = "First apply, by hostname")]
     ApplyByHostname,
+    #[strum(serialize = "No-change plan")]
     Plan,
+    #[strum(serialize = "No-change plan, by hostname")]
     PlanByHostname,
+    #[strum(serialize = "One change")]
     Change,
+    #[strum(serialize = "Deployments")]
     Deploy,
 }
 
 impl Work {
     pub fn name(self) -> &'static str {
-        match self {
-            Work::Apply => "First apply",
-            Work::ApplyInParts => "First apply, in parts",
-            Work::ApplyByHostname => "First apply, by hostname",
-            Work::Plan => "No-change plan",
-            Work::PlanByHostname => "No-change plan, by hostname",
-            Work::Change => "One change",
-            Work::Deploy => "Deployments",
-        }
+        self.into()
     }
 }
 

@@ -46,7 +46,8 @@ fn sample(cli: i32) -> (Usage, Instant) {
         }
         thread::sleep(EVERY);
     }
-    // Each sum can only fall short: the first lacks a plugin that ended last, the second last ticks.
+    // Both totals are lower bounds, so the larger is taken. The CLI's total for its children misses
+    // a plugin that ended after the last sample, and the plugins' own totals miss their last ticks.
     usage.provider_cpu = usage.provider_cpu.max(plugins.values().sum());
     let load = fs::read_to_string("/proc/loadavg").unwrap_or_default();
     usage.load = load.split(' ').next().and_then(|load| load.parse().ok()).unwrap_or_default();

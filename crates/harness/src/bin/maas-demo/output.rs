@@ -33,7 +33,7 @@ pub fn report(maas: &Maas, run: impl FnOnce() -> Run) -> Result<Run, String> {
     Ok(run)
 }
 
-/// A promise whose evidence the demo has printed already.
+/// A check whose evidence the demo has printed already.
 pub fn claim(claim: &'static str, holds: bool) -> Promise {
     Promise { claim, breaches: Vec::from_iter((!holds).then(|| "see above".to_owned())) }
 }
