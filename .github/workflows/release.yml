@@ -16,7 +16,8 @@ jobs:
       - uses: actions/checkout@v4
       - name: Check that the tag is the version
         run: grep -qx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
-      - run: make test
+      - name: Test, with tools installed by the runner's own conda
+        run: make test MICROMAMBA="$CONDA/bin/conda"
 
   build:
     strategy:
@@ -56,9 +57,14 @@ jobs:
         run: |
           rustup target add "$TARGET"
           cargo build --locked --release --target "$TARGET" -p terraform-provider-maas -p maas-sandbox
+      # The macOS and Arm runners have no conda, and the lab's tests need only Terraform.
+      - uses: hashicorp/setup-terraform@v3
+        if: matrix.native
+        with:
+          terraform_wrapper: false
       - name: Run the lab's tests on what was built
         if: matrix.native
-        run: MAAS_TEST_BIN_DIR="target/$TARGET/release" make test-lab
+        run: MAAS_TEST_BIN_DIR="target/$TARGET/release" make test-lab MAAS_TEST_CLI=terraform
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

@@ -18,15 +18,16 @@ pub struct Cli {
 
 static CLI: LazyLock<Cli> = LazyLock::new(|| {
     let path = match setting("MAAS_TEST_CLI") {
-        Some(path) if path.contains('/') => Some(paths::repository().join(path)),
-        Some(name) => on_path(&name),
-        None => on_path("terraform").or_else(|| on_path("tofu")),
+        Some(path) if path.contains('/') => paths::repository().join(path),
+        // A bare name is looked up in `PATH` when it is run.
+        Some(name) => name.into(),
+        None => paths::repository().join(".tools/terraform/bin/terraform"),
     };
-    Cli::at(path.expect("no Terraform or OpenTofu found: run `make test`, or set MAAS_TEST_CLI"))
+    Cli::at(path)
 });
 
 impl Cli {
-    /// The one that `MAAS_TEST_CLI` names, else the one on `PATH`.
+    /// The one that `MAAS_TEST_CLI` names, else the one that `make tools` installs.
     pub fn get() -> &'static Cli {
         &CLI
     }
@@ -36,7 +37,9 @@ impl Cli {
         let home = tempfile::tempdir().expect("create a directory");
         let output =
             cli.command().env("HOME", home.path()).current_dir(&home).arg("version").output();
-        let output = output.unwrap_or_else(|error| panic!("{}: {error}", cli.path.display()));
+        let output = output.unwrap_or_else(|error| {
+            panic!("{}: {error}. Run `make tools`, or set MAAS_TEST_CLI.", cli.path.display())
+        });
         cli.name = String::from_utf8_lossy(&output.stdout).lines().next().unwrap_or("").to_owned();
         cli.version = parse_version(&cli.name).unwrap_or_default();
         assert!(
@@ -79,12 +82,6 @@ impl Cli {
         command.env("GOGC", "400");
         command
     }
-}
-
-fn on_path(name: &str) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?)
-        .map(|folder| folder.join(name))
-        .find(|path| path.is_file())
 }
 
 fn parse_version(banner: &str) -> Option<(u32, u32)> {
