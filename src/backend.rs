@@ -1,10 +1,12 @@
 //! Makes the fleet the engine's backend.
 
 use plugin::ownership::Ledger;
+use plugin::schema::Schema;
 use plugin::{Backend, Earlier, Object, TargetState};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use crate::official_state;
 use crate::prelude::*;
 
 /// The fleet in a type of this crate, since Rust lets no crate join two others' trait and type.
@@ -79,6 +81,14 @@ impl Backend for Maas {
             id: it.system_id.to_string(),
             user: it.user,
         }))
+    }
+
+    fn reshape_foreign(kind: &str, state: &mut serde_json::Value) {
+        official_state::reshape(kind, state);
+    }
+
+    fn convert_foreign(schema: &Schema, state: Object) -> Object {
+        official_state::without_zeros(&schema.attributes, &state)
     }
 
     fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {

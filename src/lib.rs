@@ -23,6 +23,7 @@ mod data_sources;
 mod functions;
 mod install;
 
+mod official_state;
 mod prelude;
 mod provider;
 mod recovery;

@@ -13,6 +13,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::ownership::{Ledger, Relation, Undoing};
+use super::schema::Schema;
 use super::{Diagnostic, Object, Result};
 
 /// A configured connection to the remote system.
@@ -74,6 +75,15 @@ pub trait Backend: Sized + Send + Sync + 'static {
 
     /// The target that `reference` names, as it was before this run changed it.
     fn target(&self, reference: &str) -> impl Future<Output = Result<Option<TargetState>>> + Send;
+
+    /// Rewrites another provider's state where its shape differs from that of the type `kind`. The
+    /// engine then drops unknown attributes, fills in missing ones and converts numbers and strings.
+    fn reshape_foreign(_kind: &str, _state: &mut serde_json::Value) {}
+
+    /// Corrects the values of another provider's state, once it has the shape of `schema`.
+    fn convert_foreign(_schema: &Schema, state: Object) -> Object {
+        state
+    }
 
     /// Enters what a state without a ledger says. The ledger has the resource's own object already.
     fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()>;

@@ -89,10 +89,6 @@ pub trait Lifecycle<B: Backend>: Observe {
     /// Finds the object to import. It must accept the identity's parts joined by `:`, `id` last.
     fn import(cx: &Context<B>, id: &str) -> impl Future<Output = Result<Self::Remote>> + Send;
 
-    /// Rewrites stored state whose shape has changed. The engine then drops unknown attributes,
-    /// fills in missing ones and converts between strings and numbers.
-    fn upgrade(_version: i64, _state: &mut serde_json::Value) {}
-
     /// Records the object as it is now, so that it is in the state even if a later step fails.
     fn checkpoint(cx: &Context<B>, remote: &Self::Remote) {
         cx.notes().checkpoint = Some(Self::observe(remote));

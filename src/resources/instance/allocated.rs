@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::originals::Originals;
 use super::ownership::{Evidence, Ownership, ownership_of};
 use super::{Instance, describe};
+use crate::official_state;
 use crate::prelude::*;
 
 /// In private state: [`Holding::start_event`].
@@ -56,14 +57,11 @@ impl AllocatedMachine {
         holding.tags_to_add = prior.tags_to_add.as_ref().map(|tags| tags.to_vec());
         holding.start_event = cx.recall(START_EVENT);
         holding.originals = Originals::of(cx, &prior.id.get()?)?;
-        match prior.status.known() {
-            Some(status) => {
-                holding.status = api::Status::from_name(status).unwrap_or_default();
-                holding.owner = prior.owner.known().cloned();
-                holding.deployment = prior.deployment_id.get().ok();
-            }
-            // Another provider's state does not say whose deployment it made.
-            None => holding.owner = Some(cx.capabilities().username().await?.to_owned()),
+        holding.owner = official_state::assumed_owner(cx, &prior.status).await?;
+        if let Some(status) = prior.status.known() {
+            holding.status = api::Status::from_name(status).unwrap_or_default();
+            holding.owner = prior.owner.known().cloned();
+            holding.deployment = prior.deployment_id.get().ok();
         }
         holding.reassess(cx, now).await?;
         Ok(Some(holding))

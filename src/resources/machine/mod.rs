@@ -300,13 +300,6 @@ impl Lifecycle<Maas> for Machine {
         let is_open = cx.windows().is_left_open(&machine);
         Ok(ObservedMachine::bare(machine, is_open))
     }
-
-    /// Version 0 held `power_parameters` as a map.
-    fn upgrade(_version: i64, state: &mut serde_json::Value) {
-        if let Some(parameters) = state.get_mut("power_parameters").filter(|it| it.is_object()) {
-            *parameters = parameters.to_string().into();
-        }
-    }
 }
 
 impl Listed<Maas> for Machine {

@@ -61,7 +61,7 @@ pub fn panicked() -> Diagnostic {
 
 pub trait AnyResource<B>: Send + Sync {
     fn validate(&self, config: Object) -> Result<()>;
-    fn upgrade(&self, version: i64, state: &mut serde_json::Value);
+
     fn plan<'a>(
         &self,
         cx: &'a Context<B>,
@@ -91,10 +91,6 @@ pub trait AnyResource<B>: Send + Sync {
 impl<B: Backend, R: Lifecycle<B>> AnyResource<B> for Typed<R> {
     fn validate(&self, config: Object) -> Result<()> {
         R::validate(&Draft::new(config))
-    }
-
-    fn upgrade(&self, version: i64, state: &mut serde_json::Value) {
-        R::upgrade(version, state);
     }
 
     fn plan<'a>(

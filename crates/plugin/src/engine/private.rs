@@ -72,7 +72,8 @@ pub struct PlanNotes {
 }
 
 impl Private {
-    /// Another provider's private state reads as that of an object just imported.
+    /// This provider always stores an origin. An object without one came from another provider, and
+    /// counts as just imported.
     pub fn parse(bytes: &[u8]) -> Self {
         let private: Self = serde_json::from_slice(bytes).unwrap_or_default();
         Self { imported: private.imported || private.origin.is_none(), ..private }

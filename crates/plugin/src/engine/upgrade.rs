@@ -2,7 +2,7 @@
 
 use super::builtin::KEEP_ON_DESTROY;
 use super::{Resource, merge};
-use crate::schema::{Attribute, Mode, Schema};
+use crate::schema::{Attribute, Schema};
 use crate::{Backend, Diagnostic, Object, Result, Type, Value};
 
 impl<B: Backend> Resource<'_, B> {
@@ -16,16 +16,20 @@ impl<B: Backend> Resource<'_, B> {
                 "a newer provider wrote it, at schema version {version}"
             )));
         }
-        let mut stored = serde_json::from_slice(json).map_err(|e| unreadable(e.to_string()))?;
-        self.code.upgrade(version, &mut stored);
+        let mut stored: serde_json::Value =
+            serde_json::from_slice(json).map_err(|e| unreadable(e.to_string()))?;
+        // Every release of this provider stores this attribute, if only as null.
+        let is_foreign = stored.get(KEEP_ON_DESTROY).is_none();
+        if is_foreign {
+            B::reshape_foreign(self.schema.name, &mut stored);
+        }
         let Value::Map(mut stored) = from_json(stored) else {
             return Err(unreadable("it is not an object".to_owned()));
         };
         unwrap_dynamic(self.schema, &mut stored);
-        let is_foreign = !stored.0.contains_key(KEEP_ON_DESTROY);
         let mut state = conform(self.schema, stored).map_err(unreadable)?;
         if is_foreign {
-            state = without_zeros(&self.schema.attributes, &state);
+            state = B::convert_foreign(self.schema, state);
         }
         Ok(merge::complete(&self.schema.attributes, &state))
     }
@@ -52,21 +56,6 @@ fn unwrap_dynamic(schema: &Schema, stored: &mut Object) {
             stored.set(attribute.name, wrapper.get("value").clone());
         }
     }
-}
-
-/// Providers on the legacy SDK store `""`, `0`, `false` and `[]` for what is not configured. A
-/// refresh corrects the arguments that are read back; this corrects the others.
-fn without_zeros(attributes: &[Attribute], object: &Object) -> Object {
-    let value = |attribute: &Attribute| match (object.get(attribute.name), &attribute.block) {
-        (blocks, Some(block)) => merge::map_blocks(blocks, |o| without_zeros(&block.attributes, o)),
-        (value, None) => {
-            let is_zero = value.is_empty() || *value == Value::Bool(false);
-            let is_kept = !attribute.is_read() || attribute.target.is_some();
-            let is_unset = is_zero && is_kept && attribute.mode == Mode::Optional;
-            if is_unset { Value::Null } else { value.clone() }
-        }
-    };
-    attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
 }
 
 pub fn from_json(json: serde_json::Value) -> Value {

@@ -1,0 +1,49 @@
+//! Everything that depends on how canonical/maas, the official provider, writes its state.
+//!
+//! The engine recognises another provider's state when it upgrades or moves it, and has it converted
+//! here. What only MAAS can fill in stays missing until the first refresh, and the functions that
+//! take a resource's values decide what to do until then. They go by the missing value and not by a
+//! mark in the private state, because an upgrade cannot write that, Terraform withholds it for a
+//! tainted object, and release 0.1.0 stored such states without any mark.
+
+use plugin::schema::{Attribute, Mode};
+use plugin::{Object, Value};
+
+use crate::prelude::*;
+
+/// Rewrites the attributes that have another type there.
+pub fn reshape(kind: &str, state: &mut serde_json::Value) {
+    // Schema version 0 of `maas_machine` held the parameters as a map.
+    if kind == "machine"
+        && let Some(parameters) = state.get_mut("power_parameters").filter(|it| it.is_object())
+    {
+        *parameters = parameters.to_string().into();
+    }
+}
+
+/// Its SDK stores `""`, `0`, `false` and `[]` for what is not configured. A refresh corrects the
+/// arguments that are read back, and this corrects the others.
+pub fn without_zeros(attributes: &[Attribute], object: &Object) -> Object {
+    let value = |attribute: &Attribute| match (object.get(attribute.name), &attribute.block) {
+        (blocks, Some(block)) => blocks.map_items(|item| match item.object() {
+            Some(inner) => Value::Map(without_zeros(&block.attributes, inner)),
+            None => item.clone(),
+        }),
+        (value, None) => {
+            let is_zero = value.is_empty() || *value == Value::Bool(false);
+            let is_kept = !attribute.is_read() || attribute.target.is_some();
+            let is_unset = is_zero && is_kept && attribute.mode == Mode::Optional;
+            if is_unset { Value::Null } else { value.clone() }
+        }
+    };
+    attributes.iter().map(|attribute| (attribute.name, value(attribute))).collect()
+}
+
+/// The user who is taken to have deployed an instance whose state has no `status`. Such a state
+/// records no owner either, and only a machine of the key's own user may count as the instance's.
+pub async fn assumed_owner(cx: &Context, status: &Computed<String>) -> Result<Option<String>> {
+    match status.known() {
+        Some(_) => Ok(None),
+        None => Ok(Some(cx.capabilities().username().await?.to_owned())),
+    }
+}
