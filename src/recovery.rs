@@ -5,7 +5,6 @@
 use crate::prelude::*;
 use crate::resources::instance;
 use crate::shared::leftovers;
-use crate::shared::machines::bmc::Trial;
 
 /// Warnings. It waits for no run, and writes nothing.
 pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
@@ -51,7 +50,8 @@ pub async fn recover(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
 async fn once(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     let stuck = fleet.windows().close_abandoned().await.err();
     let mut warnings = Vec::from_iter(stuck.map(|it| Diagnostic::from(it).into_warning()));
-    warnings.extend(Trial::undo_all(fleet).await?);
+    let lost = fleet.bmcs().undo_trials().await?;
+    warnings.extend(lost.into_iter().map(|it| Diagnostic::from(it).into_warning()));
     instance::tidy(fleet).await?;
     fleet.ranges().tidy().await?;
     warnings

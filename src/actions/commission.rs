@@ -1,7 +1,8 @@
 use std::collections::BTreeMap;
 
 use crate::prelude::*;
-use crate::shared::machines::{self, commissioning, label};
+use crate::shared::machines::{self, label};
+use fleet::commissioning;
 use maas::Status;
 use plugin::Action;
 use plugin::model::{Span, Spelled};
@@ -80,7 +81,8 @@ impl Action<Maas> for Commission {
             testing_scripts: config.testing_scripts.clone(),
             script_parameters: config.script_parameters.clone(),
         };
-        commissioning::run(cx, &guard, &machine, &params).await.map(drop)
+        cx.commissioning().run(&guard, &machine, &params, &|step| cx.progress(step)).await?;
+        Ok(())
     }
 }
 

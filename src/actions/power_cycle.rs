@@ -1,6 +1,6 @@
 use crate::prelude::*;
-use crate::shared::machines::switch::{self, STOP_MODES};
 use crate::shared::machines::{self, bmc, label};
+use fleet::power::{self, STOP_MODES};
 use maas::Status;
 use plugin::Action;
 use plugin::model::{Span, Spelled};
@@ -43,20 +43,17 @@ impl Action<Maas> for PowerCycle {
         let guard = machines::guard(cx, &machine.system_id).await?;
         let machine = guard.machine().await?;
         require_restartable(cx, &machine, &config.stop_mode).await?;
-        let cycle = async |is_on| {
-            if is_on {
-                switch::off(cx, &guard, &machine, &config.stop_mode).await?;
-            }
-            switch::on(cx, &guard, &machine).await
-        };
-        match switch::query(cx, &machine).await.at(Self::MACHINE)? {
-            state @ (PowerState::On | PowerState::Off) => {
-                cycle(state == PowerState::On).await.map_err(|error| {
-                    error.note(format!("{} may be off. Run the action again.", label(&machine)))
-                })
-            }
-            _ => Err(refusal(&machine, "its power state is not known")),
+        let now = cx.bmcs().probe(&machine).await.at(Self::MACHINE)?;
+        if !matches!(now, PowerState::On | PowerState::Off) {
+            return Err(refusal(&machine, "its power state is not known"));
         }
+        let on_step = |step| cx.progress(step);
+        cx.power().cycle(&guard, &machine, now, &config.stop_mode, &on_step).await.map_err(
+            |error| {
+                Diagnostic::from(error)
+                    .note(format!("{} may be off. Run the action again.", label(&machine)))
+            },
+        )
     }
 }
 
@@ -69,11 +66,13 @@ async fn require_restartable(cx: &Context, machine: &api::Machine, stop_mode: &s
     if !bmc::is_real(&machine.power_type) {
         return Err(refusal(machine, "MAAS has no BMC for it"));
     }
-    if let Some(reason) = switch::no_way_back(cx, machine).await? {
-        return Err(refusal(machine, reason));
+    if let Some(reason) = cx.power().start_obstacle(machine).await? {
+        return Err(refusal(machine, &reason.to_string()));
     }
-    switch::require_stop_mode(&machine.power_type, stop_mode)
-        .map_err(|error| error.note(format!("{} is left as it is.", label(machine))))
+    power::require_stop_mode(&machine.power_type, stop_mode)
+        .map_err(|error| {
+            Diagnostic::from(error).note(format!("{} is left as it is.", label(machine)))
+        })
         .at(PowerCycle::STOP_MODE)
 }
 

@@ -200,7 +200,7 @@ impl DataSource<Maas> for Machine {
             );
             cx.warn(Diagnostic::warning("The machine is in an edit window", detail));
         }
-        let power = match cx.power().parameters(&machine.system_id).await {
+        let power = match cx.bmcs().parameters(&machine.system_id).await {
             Ok(parameters) => Some(parameters.without_secrets()),
             Err(error) if error.maas().is_some_and(api::Error::is_forbidden) => None,
             Err(error) => return Err(error.into()),

@@ -27,6 +27,10 @@ pub enum Error {
         "timed out waiting for {what}. Apply again, or allow more time in the `timeouts` block"
     )]
     TimedOut { what: String },
+    #[error(
+        "machine {machine} is locked. Unlock it in MAAS, or destroy its maas_machine_lock first"
+    )]
+    Locked { machine: String },
     #[error("the interfaces of {machine} cannot be changed: {reason}")]
     Refused { machine: String, reason: Refusal },
     #[error(
@@ -84,6 +88,7 @@ impl Explain for Error {
             Self::TagIgnored { .. } => "MAAS did not apply machines".into(),
             Self::Ambiguous { noun, .. } => format!("Ambiguous {noun}"),
             Self::TimedOut { .. } => "Timed out".into(),
+            Self::Locked { .. } => "The machine is locked".into(),
             Self::Refused { .. } => "Interfaces cannot be changed".into(),
             Self::UnreadableRecord { .. } => "Unreadable recovery record".into(),
             Self::WindowOpen { .. } => "Edit window is still open".into(),
@@ -145,6 +150,11 @@ pub fn only<T>(
         return Err(Error::Ambiguous { noun, reference: reference.to_owned(), candidates });
     }
     Ok(matches.pop())
+}
+
+/// Refuses a locked machine before any write is sent to it.
+pub fn require_unlocked(machine: &maas::Machine) -> Result<()> {
+    if machine.locked { Err(Error::Locked { machine: label(machine) }) } else { Ok(()) }
 }
 
 /// Names a machine in a message.

@@ -97,7 +97,7 @@ impl MachineGuard {
 
     /// The BMC settings, as fresh as [`machine`](Self::machine).
     pub async fn power_parameters(&self) -> Result<PowerParameters> {
-        self.access.fleet.power().read(&self.access.slot, Some(self.taken)).await
+        self.access.fleet.bmcs().read(&self.access.slot, Some(self.taken)).await
     }
 
     /// Like [`machine`](Self::machine), but the read may have begun moments before the lock was

@@ -1,6 +1,7 @@
 //! The handle that each call gets: a connection, a deadline, and what the whole run shares.
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -9,9 +10,9 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::reads::{lists, lookup, machines, outdated, poller, prefetch, slot, tenancy};
+use crate::reads::{lists, lookup, machines, outdated, poller, prefetch, queries, slot, tenancy};
 use crate::{
-    Error, Result, Topic, allocations, dns, interfaces, network, power, recovery, tags, window,
+    Error, Result, Topic, allocations, bmc, dns, interfaces, network, recovery, tags, window,
 };
 
 /// The longest that a batch may take before its members ask by themselves.
@@ -52,7 +53,9 @@ pub(crate) struct Shared {
     pub(crate) settings: Settings,
     pub(crate) slots: slot::Slots,
     pub(crate) machine_batch: machines::Batch,
-    pub(crate) power_batch: power::Batch,
+    pub(crate) bmcs: bmc::State,
+    pub(crate) queries: queries::Answers,
+    pub(crate) has_refreshed: AtomicBool,
     pub(crate) prefetch: prefetch::Queue,
     pub(crate) names: lookup::Names,
     pub(crate) lists: lists::Cache,
@@ -76,7 +79,9 @@ impl Fleet {
             settings,
             slots: slot::Slots::default(),
             machine_batch: Default::default(),
-            power_batch: Default::default(),
+            bmcs: bmc::State::default(),
+            queries: queries::Answers::default(),
+            has_refreshed: AtomicBool::new(false),
             prefetch: prefetch::Queue::default(),
             names: lookup::Names::default(),
             lists: lists::Cache::default(),

@@ -17,6 +17,8 @@
 )]
 
 mod allocations;
+pub mod bmc;
+pub mod commissioning;
 mod dns;
 mod edit;
 mod error;
@@ -24,7 +26,7 @@ mod guard;
 mod handle;
 mod interfaces;
 mod network;
-mod power;
+pub mod power;
 mod reads;
 mod recovery;
 mod services;
@@ -37,7 +39,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use allocations::Allocations;
 pub use dns::{AddressFamily, Dns, Domains, WantedAddresses};
 pub use edit::Windows;
-pub use error::{Error, Refusal, Result, label, only};
+pub use error::{Error, Refusal, Result, label, only, require_unlocked};
 pub use guard::{Locks, MachineGuard};
 pub use handle::{Fleet, Settings};
 pub use interfaces::{
@@ -46,7 +48,7 @@ pub use interfaces::{
 };
 pub use layout::network::EditKind;
 pub use network::{AbandonedRange, Dhcp, Growth, NetworkError, Ranges, Span, Subnets};
-pub use power::Power;
+
 pub use reads::hardware::{Hardware, KnownDisk};
 pub use reads::lists::Lists;
 pub use reads::lookup::{Lookup, may_be_id};
@@ -63,6 +65,9 @@ pub use recovery::{
 pub use tags::Tags;
 pub use usage::{STILL_IN_USE, Usage, Users};
 pub use window::tag_name as window_tag;
+
+/// Is told of each step of a long piece of work, in words for the user.
+pub type OnStep<'a> = &'a (dyn Fn(String) + Sync);
 
 /// No code here leaves shared state half changed when it panics, so poison means nothing.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -2,9 +2,12 @@
 
 use maas::Capabilities;
 
+use crate::bmc::Bmcs;
+use crate::commissioning::Commissioner;
+use crate::power::Power;
 use crate::{
     Allocations, Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Network,
-    Poller, Power, Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
+    Poller, Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
 };
 
 impl Fleet {
@@ -12,8 +15,16 @@ impl Fleet {
         Allocations { fleet: self }
     }
 
+    pub fn bmcs(&self) -> Bmcs<'_> {
+        Bmcs { fleet: self }
+    }
+
     pub fn capabilities(&self) -> Capabilities<'_> {
         self.client.capabilities()
+    }
+
+    pub fn commissioning(&self) -> Commissioner<'_> {
+        Commissioner { fleet: self }
     }
 
     pub fn dhcp(&self) -> Dhcp<'_> {

@@ -117,21 +117,10 @@ impl Diagnostic {
 
 impl<E: Explain> From<E> for Diagnostic {
     fn from(error: E) -> Self {
-        Self::error(error.summary(), sentence(&error))
+        Self::error(error.summary(), error.detail())
             .at_first_of(error.suspects())
             .passing(error.is_passing())
     }
-}
-
-/// Rust's errors are fragments, and Terraform's details are sentences.
-fn sentence(error: &impl ToString) -> String {
-    let mut text = error.to_string();
-    let starts_with_word =
-        text.split(' ').next().is_some_and(|word| word.chars().all(char::is_alphabetic));
-    if let Some(first) = text.get_mut(..1).filter(|_| starts_with_word) {
-        first.make_ascii_uppercase();
-    }
-    if text.ends_with(['.', '!', '?']) { text } else { text + "." }
 }
 
 impl std::fmt::Display for Diagnostic {

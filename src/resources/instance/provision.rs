@@ -11,7 +11,7 @@ use super::ownership::Ownership;
 use super::wiring::{self, Wiring};
 use super::{Instance, Stop, describe, erase, evidence, release, restore};
 use crate::prelude::*;
-use crate::shared::machines::{self, last_events};
+use crate::shared::machines;
 use crate::shared::tags::untagged;
 use fleet::MachineGuard;
 
@@ -295,7 +295,8 @@ impl Work<'_> {
         if self.holding.agent_name.is_some() && !self.holding.has_agent {
             detail += " Somebody released it, or marked it broken, during the deployment.";
         }
-        Diagnostic::error("The deployment failed", detail).note(last_events(self.cx, machine).await)
+        Diagnostic::error("The deployment failed", detail)
+            .note(self.cx.machines().last_events(machine).await)
     }
 
     /// Ends a create: with the machine, with work left for the next apply, or with nothing.

@@ -226,7 +226,7 @@ impl Giving<'_> {
             describe(machine),
             machine.status
         );
-        let events = machines::last_events(self.fleet, machine).await;
+        let events = self.fleet.machines().last_events(machine).await;
         Diagnostic::error("The release failed", detail).note(events)
     }
 }

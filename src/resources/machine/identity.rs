@@ -1,11 +1,9 @@
 //! Tells one server from another. A machine is its NICs and its BMC, so an update must never give
 //! its record another server's.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use super::Machine;
 use crate::prelude::*;
-use crate::shared::machines::bmc::{self, Bmc};
+use crate::shared::machines::bmc::Bmc;
 use crate::shared::machines::label;
 use plugin::model::{Attr as _, Key};
 
@@ -13,7 +11,7 @@ use plugin::model::{Attr as _, Key};
 const KEEP_ON_DESTROY: Key<Machine, bool> = Key::new("keep_on_destroy");
 
 /// The arguments that say which server is meant.
-const MARKS: [Key<Machine, ()>; 8] = [
+const IDENTIFYING: [Key<Machine, ()>; 8] = [
     Key::new(Machine::HOSTNAME.name()),
     Key::new(Machine::PXE_MAC_ADDRESS.name()),
     Key::new(Machine::MAC_ADDRESSES.name()),
@@ -23,14 +21,6 @@ const MARKS: [Key<Machine, ()>; 8] = [
     Key::new(Machine::POWER_PARAMETERS_WO.name()),
     Key::new(Machine::KNOWN_BMC_ADDRESS.name()),
 ];
-
-/// Whether this run refreshes machines. An apply plans again without, and cannot add a replacement.
-#[derive(Default)]
-struct Refreshes(AtomicBool);
-
-pub fn note_refresh(cx: &Context) {
-    cx.shared::<Refreshes>().0.store(true, Ordering::Relaxed);
-}
 
 /// How a configuration compares with a record. `None` where either says nothing.
 struct Likeness {
@@ -71,10 +61,11 @@ fn identifying_macs(want: &Machine) -> Vec<String> {
 /// Replaces the record of a server that has given way to a new one. It is an error if the new one
 /// has a record already, since a replacement would delete both.
 pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
-    let is_changed = MARKS.iter().any(|key| plan.has(*key)) || plan.has(Machine::POWER_PASSWORD_WO);
+    let is_changed =
+        IDENTIFYING.iter().any(|key| plan.has(*key)) || plan.has(Machine::POWER_PASSWORD_WO);
     let Some(prior) = plan.prior.as_ref().filter(|_| is_changed) else { return Ok(()) };
     // What is not known yet may prove the same. The apply plans again, and stops if it does not.
-    let is_known = MARKS.iter().all(|key| plan.config.is_known(*key));
+    let is_known = IDENTIFYING.iter().all(|key| plan.config.is_known(*key));
     let Some(want) = plan.config.known_part().filter(|_| is_known) else { return Ok(()) };
     let macs = prior.network_interfaces.known().map(Set::plain).unwrap_or_default();
     let mut held = prior.bmc().unwrap_or_default();
@@ -87,7 +78,7 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         && (want.power_type.is_some() || want.known_bmc_address.is_some())
         && let Some(machine) = cx.machines().get(&prior.id.get()?).await?
     {
-        held = Bmc::shared(cx, &machine).await?;
+        held = Bmc::cached(cx, &machine).await?;
         likeness.bmc = Likeness::of(&want, &macs, &held, None).bmc.or(likeness.bmc);
     }
     refuse_other_records(cx, prior, &want, &held, &likeness).await?;
@@ -111,10 +102,11 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         "`keep_on_destroy` would leave the old record in MAAS under that name. Rename or delete it \
          there, or first apply `keep_on_destroy = false`. If it is the same server, change its NICs \
          and its BMC in separate applies."
-    } else if !cx.shared::<Refreshes>().0.load(Ordering::Relaxed) {
+    } else if !cx.machines().has_refreshed() {
+        // An apply plans again without a refresh, and that plan cannot add a replacement.
         "The plan could not show that, since it lacked these values or did not refresh. Plan again."
     } else {
-        for key in MARKS {
+        for key in IDENTIFYING {
             if plan.has(key) {
                 plan.replace(key);
             }
@@ -143,7 +135,7 @@ async fn refuse_other_records(
         }
     }
     if let Some(wanted) = want.bmc().filter(|_| likeness.bmc == Some(false))
-        && let Some(other) = bmc::holder(cx, &id, held, &wanted).await?
+        && let Some(other) = cx.bmcs().holder(&id, held, &wanted).await?
     {
         return Err(has_a_record(prior, &other, "this BMC").at(Machine::POWER_PARAMETERS));
     }
@@ -168,7 +160,7 @@ fn has_a_record(prior: &Machine, other: &str, mark: &str) -> Diagnostic {
 
 /// For a machine that has the configured hostname, and none of the configured NICs.
 pub async fn check_namesake(cx: &Context, want: &Machine, machine: &api::Machine) -> Result<()> {
-    let bmc = Bmc::shared(cx, machine).await?;
+    let bmc = Bmc::cached(cx, machine).await?;
     let likeness = Likeness::of(want, &super::nics::addresses(machine), &bmc, None);
     if likeness.bmc.or(likeness.nics) != Some(false) {
         return Ok(());

@@ -17,8 +17,9 @@ use self::spellings::{Architecture, Hostname, JsonObject, TagName};
 use crate::prelude::*;
 use crate::shared::machines::bmc::POWER_TYPES;
 use crate::shared::machines::listing::Selection;
-use crate::shared::machines::{commissioning, guard, label, plan_closing, require_unlocked};
+use crate::shared::machines::{guard, label, plan_closing, require_unlocked};
 use crate::shared::tags::untagged;
+use fleet::commissioning;
 use maas::Status;
 use plugin::model::Spelled;
 
@@ -254,7 +255,7 @@ impl Lifecycle<Maas> for Machine {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<ObservedMachine>> {
-        identity::note_refresh(cx);
+        cx.machines().note_refresh();
         let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(None) };
         ObservedMachine::refreshed(cx, prior, machine).await.map(Some)
     }

@@ -99,23 +99,23 @@ impl ObservedMachine {
         machine: Arc<api::Machine>,
     ) -> Result<Self> {
         let is_in_window = plan_closing(cx, &machine);
-        let mut seen = Self::against(prior, machine.clone(), is_in_window);
+        let mut observed = Self::against(prior, machine.clone(), is_in_window);
         if is_in_window {
-            return Ok(seen);
+            return Ok(observed);
         }
         if prior.power_parameters.is_some() || cx.recall::<String>(REWRITTEN).is_some() {
-            let held = Bmc::shared(cx, &machine).await.at(Machine::POWER_PARAMETERS)?;
+            let held = Bmc::cached(cx, &machine).await.at(Machine::POWER_PARAMETERS)?;
             if is_rewritten(cx, prior, &held) {
-                return Ok(seen);
+                return Ok(observed);
             }
-            seen.power_parameters = prior.power_parameters.as_ref().map(|stored| {
+            observed.power_parameters = prior.power_parameters.as_ref().map(|stored| {
                 let stored = stored.parameters().0.into_iter();
                 let now = stored.map(|(key, value)| (key.clone(), held.refreshed(&key, &value)));
                 serde_json::Value::Object(now.collect()).to_string()
             });
         }
-        seen.power_type = Self::bare(machine, false).power_type;
-        Ok(seen)
+        observed.power_type = Self::bare(machine, false).power_type;
+        Ok(observed)
     }
 
     pub(super) fn disks(&self) -> Vec<Disk> {

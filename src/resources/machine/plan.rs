@@ -3,8 +3,9 @@
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
 use crate::shared::interfaces::window_warning;
-use crate::shared::machines::{commissioning, require_unlocked};
+use crate::shared::machines::{commissioning_warning, require_unlocked};
 use fleet::EditKind;
+use fleet::commissioning;
 use plugin::Value;
 use plugin::model::Attr as _;
 
@@ -69,7 +70,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     }
     let goes_on = plan.config.get(Machine::COMMISSION) != Some(false);
     if owes_commissioning && goes_on && commissioning::is_due(machine.status) {
-        cx.warn(commissioning::warning(&machine));
+        cx.warn(commissioning_warning(&machine));
     }
     if changes_nics {
         warn_of_nic_edit(cx, &machine).await;

@@ -69,9 +69,9 @@ async fn differ(cx: &Context, plan: &Plan<Machine>) -> Result<bool> {
     let Some(machine) = machine.filter(|it| !cx.windows().is_left_open(it)) else {
         return Ok(false);
     };
-    let (held, config) = (Bmc::shared(cx, &machine).await?, &plan.config);
+    let (held, config) = (Bmc::cached(cx, &machine).await?, &plan.config);
     let parameters = config.get(Machine::POWER_PARAMETERS_WO).map(|json| json.parameters());
     let password = config.get(Machine::POWER_PASSWORD_WO);
-    Ok(held.lacks_secrets(parameters.unwrap_or_default(), password.as_ref())
+    Ok(held.lacks_secrets(parameters.unwrap_or_default(), password.as_ref().map(Secret::expose))
         && !observed::is_rewritten(cx, prior, &held))
 }

@@ -7,9 +7,11 @@ use futures_util::future::{OptionFuture, try_join_all};
 use super::spellings::AsParameters as _;
 use super::{COMMISSIONING_OWED, Machine, ObservedMachine, identity, nics, observed};
 use crate::prelude::*;
-use crate::shared::machines::bmc::{self, Bmc, Trial, Unstored};
-use crate::shared::machines::{commissioning, guard, label, require_unlocked};
+use crate::shared::machines::bmc::{self, Bmc};
+use crate::shared::machines::{guard, label, require_unlocked};
 use crate::shared::tags;
+use fleet::bmc::Stage;
+use fleet::commissioning;
 use fleet::{MachineGuard, Node};
 use maas::Status;
 use plugin::model::{Attr as _, Key};
@@ -104,7 +106,7 @@ pub async fn create(cx: &Context, want: &Machine) -> Result<ObservedMachine> {
     if let Some(bmc) = &bmc {
         let name = want.short_name().or(macs.first().map(String::as_str));
         let name = name.unwrap_or("a new machine");
-        bmc::claim(cx, name, &Bmc::default(), bmc).await.at(Machine::POWER_PARAMETERS)?;
+        cx.bmcs().claim(name, &Bmc::default(), bmc).await.at(Machine::POWER_PARAMETERS)?;
     }
     let mut params = api::MachineParams {
         mac_addresses: Some(macs.clone()).filter(|macs| !macs.is_empty()),
@@ -138,7 +140,7 @@ pub async fn create(cx: &Context, want: &Machine) -> Result<ObservedMachine> {
         machine = guard(cx, &machine.system_id).await?.update(&rest).await?;
     }
     if let Some(bmc) = &bmc {
-        Bmc::shared(cx, &machine).await?.confirm(bmc).at(Machine::POWER_PARAMETERS)?;
+        Bmc::cached(cx, &machine).await?.confirm(bmc).at(Machine::POWER_PARAMETERS)?;
     }
     finish(cx, want, machine, &[]).await
 }
@@ -203,8 +205,8 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<ObservedMa
         || change.has(Machine::POWER_PASSWORD_WO)
         || change.is_takeover();
     if let Some(wanted) = want.bmc().filter(|_| may_move) {
-        let held = Bmc::shared(cx, &*still_there(cx.machines().get(&id).await?)?).await?;
-        bmc::claim(cx, &id, &held, &wanted).await.at(Machine::POWER_PARAMETERS)?;
+        let held = Bmc::cached(cx, &*still_there(cx.machines().get(&id).await?)?).await?;
+        cx.bmcs().claim(&id, &held, &wanted).await.at(Machine::POWER_PARAMETERS)?;
     }
     if change.has(Machine::PXE_MAC_ADDRESS) || change.has(Machine::MAC_ADDRESSES) {
         // First, since most power types need a NIC, and a refusal must come before any write.
@@ -228,30 +230,17 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<ObservedMa
             })?;
     }
     let mut guard = guard(cx, &id).await?;
-    Trial::undo_on(cx, &guard).await?;
+    bmc::undo_trials(cx, &guard).await?;
     let mut machine = guard.machine().await?;
     let params = want.params(&machine, |name| change.has(Key::<_, ()>::new(name)));
     if let Some((held, wanted)) = power_change(cx, &guard, &machine, change).await? {
-        require_unlocked(&machine)?;
-        // Such a move passes through manual power. Any other change is one request.
-        let trial = match held.is_left_by(&wanted) {
-            true => Some(Trial::begin(cx, &machine, &held, &wanted).await?),
-            false => None,
-        };
-        machine = match held.replace(&guard, &wanted, params).await {
-            Ok((machine, held)) => {
-                Trial::end(trial).await?;
-                observed::remember_configured(cx, want, &held);
-                machine
-            }
-            Err(Unstored::Refused(error)) => return Trial::end(trial).await.and(Err(error)),
-            Err(Unstored::Unconfirmed(mut error)) => {
-                if trial.is_some() {
-                    error = error.note(held.put_back(&mut guard, trial).await);
-                }
-                return Err(error.at_first_of(["power_parameters"]));
-            }
-        };
+        let written = cx.bmcs().write(&mut guard, &machine, (&held, &wanted), params).await;
+        let (updated, held) = written.map_err(|error| match error.stage {
+            Stage::Unconfirmed => bmc::explain(error).at_first_of(["power_parameters"]),
+            _ => bmc::explain(error),
+        })?;
+        observed::remember_configured(cx, want, &held);
+        machine = updated;
     } else if params != api::MachineParams::default() {
         require_unlocked(&machine)?;
         machine = guard.update(&params).await?;
@@ -326,8 +315,10 @@ async fn commission(cx: &Context, want: &Machine, system_id: &SystemId) -> Resul
         script_parameters: want.script_parameters.clone(),
         ..Default::default()
     };
-    let machine = commissioning::complete(cx, system_id, params).await?;
-    let held = Bmc::shared(cx, &machine).await?;
+    let guard = guard(cx, system_id).await?;
+    let machine = cx.commissioning().complete(&guard, params, &|step| cx.progress(step)).await?;
+    drop(guard);
+    let held = Bmc::cached(cx, &machine).await?;
     if want.bmc().is_some_and(|bmc| !held.lacks(&bmc).is_empty()) {
         observed::remember_rewritten(cx, &held);
     }
@@ -345,7 +336,7 @@ async fn commission(cx: &Context, want: &Machine, system_id: &SystemId) -> Resul
 }
 
 fn shown(want: &Machine, machine: Arc<api::Machine>) -> ObservedMachine {
-    let mut seen = ObservedMachine::against(want, machine, false);
-    seen.commission = Some(want.commissions());
-    seen
+    let mut observed = ObservedMachine::against(want, machine, false);
+    observed.commission = Some(want.commissions());
+    observed
 }

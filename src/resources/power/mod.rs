@@ -8,11 +8,14 @@ mod state;
 use std::collections::BTreeMap;
 
 use self::observed::ObservedPower;
-use self::settings::Occasion;
+
 use crate::prelude::*;
 use crate::shared::machines::bmc::{self, Bmc, POWER_TYPES};
-use crate::shared::machines::switch::STOP_MODES;
-use crate::shared::machines::{commissioning, guard, label, named};
+
+use crate::shared::machines::{guard, label, named};
+use fleet::bmc::Occasion;
+use fleet::commissioning;
+use fleet::power::STOP_MODES;
 
 /// How MAAS reaches a machine's BMC, and whether the machine is on.
 ///
@@ -119,45 +122,50 @@ impl Power {
         }
         if occasion != Occasion::Unchanged {
             let held = Bmc::held(&guard, &*guard.machine().await?).await?;
-            bmc::claim(cx, id, &held, &self.bmc()).await.at(Self::ADDRESS)?;
+            cx.bmcs().claim(id, &held, &self.bmc()).await.at(Self::ADDRESS)?;
         }
         observed::remember_write_only(cx, self);
-        let mut seen = settings::converge(cx, &mut guard, self, occasion).await?.discreet(cx);
+        let mut observed =
+            settings::apply(cx, &mut guard, self, occasion).await?.without_write_only(cx);
         drop(guard);
-        if self.commission && commissioning::is_unfinished(&seen.machine) {
-            seen = self.run_commissioning(cx, seen).await?;
+        if self.commission && commissioning::is_unfinished(&observed.machine) {
+            observed = self.run_commissioning(cx, observed).await?;
         }
         if let Some((Choice(wanted), was_off)) = self.state.zip(switch) {
-            let now = state::converge(cx, id, wanted, &self.stop_mode, was_off).await;
-            seen.power_state = now.at(Self::STATE)?;
+            let now = state::apply(cx, id, wanted, &self.stop_mode, was_off).await;
+            observed.power_state = now.at(Self::STATE)?;
         }
-        Ok(seen)
+        Ok(observed)
     }
 
     async fn run_commissioning(
         &self,
         cx: &Context,
-        mut seen: ObservedPower,
+        mut observed: ObservedPower,
     ) -> Result<ObservedPower> {
-        if seen.effective_power_type != self.power_type {
+        if observed.effective_power_type != self.power_type {
             let detail = format!(
                 "{} fell back to manual power, so MAAS cannot start it. To try its BMC again, \
                  change `password_wo_version` or another setting.",
-                label(&seen.machine)
+                label(&observed.machine)
             );
             let error = Diagnostic::error("The machine cannot be commissioned", detail);
             return Err(error.at(Self::COMMISSION));
         }
         let params = api::CommissionParams { skip_bmc_config: Some(true), ..Default::default() };
-        let outcome = commissioning::complete(cx, &seen.machine.system_id, params).await;
+        let outcome = async {
+            let guard = guard(cx, &observed.machine.system_id).await?;
+            Ok(cx.commissioning().complete(&guard, params, &|step| cx.progress(step)).await?)
+        };
+        let outcome: Result<_> = outcome.await;
         if outcome.is_err() {
             cx.set_pending("Commissioning has not finished.");
         }
         if outcome.as_ref().is_err_and(|error| error.is_passing || cx.is_cancelled()) {
-            Self::checkpoint(cx, &seen);
+            Self::checkpoint(cx, &observed);
         }
-        seen.power_state = outcome.at(Self::COMMISSION)?.power_state;
-        Ok(seen)
+        observed.power_state = outcome.at(Self::COMMISSION)?.power_state;
+        Ok(observed)
     }
 }
 
@@ -183,7 +191,7 @@ impl Lifecycle<Maas> for Power {
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<ObservedPower>> {
         let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(None) };
-        Ok(Some(ObservedPower::refreshed(cx, prior, machine).await?.discreet(cx)))
+        Ok(Some(ObservedPower::refreshed(cx, prior, machine).await?.without_write_only(cx)))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<ObservedPower> {
@@ -208,7 +216,7 @@ impl Lifecycle<Maas> for Power {
 
     async fn import(cx: &Context, id: &str) -> Result<ObservedPower> {
         let machine = to::Machine::get(cx, id).await?;
-        let held = Bmc::shared(cx, &machine).await?;
+        let held = Bmc::cached(cx, &machine).await?;
         Ok(ObservedPower::bare(machine, &held))
     }
 }

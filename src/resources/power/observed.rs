@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Power, settings, state};
+use super::{Power, state};
 use crate::prelude::*;
 use crate::shared::machines::bmc::{self, Bmc};
 use crate::shared::machines::plan_closing;
@@ -47,7 +47,7 @@ impl ObservedPower {
     }
 
     /// Without what was given as write-only.
-    pub fn discreet(mut self, cx: &Context) -> Self {
+    pub fn without_write_only(mut self, cx: &Context) -> Self {
         let [address, user]: [bool; 2] = cx.recall(WRITE_ONLY).unwrap_or_default();
         self.address.take_if(|_| address);
         self.username.take_if(|_| user);
@@ -74,14 +74,18 @@ impl ObservedPower {
         machine: Arc<api::Machine>,
     ) -> Result<Self> {
         if plan_closing(cx, &machine) {
-            let mut seen = Self::agreeing(prior, machine, &Bmc::default());
-            seen.power_state = prior.power_state.get().unwrap_or(seen.power_state);
-            seen.effective_power_type = prior.effective_power_type.get().unwrap_or_default();
-            return Ok(seen);
+            let mut observed = Self::agreeing(prior, machine, &Bmc::default());
+            observed.power_state = prior.power_state.get().unwrap_or(observed.power_state);
+            observed.effective_power_type = prior.effective_power_type.get().unwrap_or_default();
+            return Ok(observed);
         }
-        bmc::Trial::plan_ending(cx, &machine.system_id);
-        let held = Bmc::shared(cx, &machine).await?;
-        if prior.fallback_to_manual && settings::has_fallen_back(&machine) {
+        if cx.bmcs().is_on_trial(&machine.system_id) {
+            cx.set_pending(
+                "Another run has given the machine BMC settings, and not yet tried them.",
+            );
+        }
+        let held = Bmc::cached(cx, &machine).await?;
+        if prior.fallback_to_manual && fleet::bmc::has_fallen_back(&machine) {
             return Ok(Self::agreeing(prior, machine, &held));
         }
         let now = |key: &str, stored: &str| bmc::text(&held.refreshed(key, &stored.into()));

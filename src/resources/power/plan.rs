@@ -1,10 +1,12 @@
 //! What a power configuration must satisfy, and what its plan shows.
 
-use super::{Power, state};
+use super::Power;
 use crate::prelude::*;
 use crate::shared::machines::bmc::Bmc;
-use crate::shared::machines::switch;
-use crate::shared::machines::{bmc, commissioning, label, planned_machine, require_unlocked};
+use crate::shared::machines::{
+    bmc, commissioning_warning, label, planned_machine, require_unlocked,
+};
+use fleet::{commissioning, power};
 use maas::Status;
 use plugin::Value;
 use plugin::model::Key;
@@ -60,7 +62,7 @@ pub fn validate(config: &Draft<Power>) -> Result<()> {
         return Err(Diagnostic::error("Invalid state", advice).at(Power::STATE));
     }
     if state == Some(Choice(PowerState::Off)) && config.is_known(Power::POWER_TYPE) {
-        switch::require_stop_mode(&power_type, &stop_mode.unwrap_or_default())
+        power::require_stop_mode(&power_type, &stop_mode.unwrap_or_default())
             .at(Power::STOP_MODE)?;
     }
     Ok(())
@@ -112,8 +114,11 @@ async fn resends(cx: &Context, plan: &Plan<Power>) -> Result<bool> {
     let Some(machine) = machine.filter(|it| !cx.windows().is_left_open(it)) else {
         return Ok(false);
     };
-    let held = Bmc::shared(cx, &machine).await?;
-    Ok(held.lacks_secrets(write_only_parameters(config), config.get(Power::PASSWORD_WO).as_ref()))
+    let held = Bmc::cached(cx, &machine).await?;
+    Ok(held.lacks_secrets(
+        write_only_parameters(config),
+        config.get(Power::PASSWORD_WO).as_ref().map(Secret::expose),
+    ))
 }
 
 /// Whether the state still has an address or a user that `parameters_wo` has taken over.
@@ -181,7 +186,7 @@ async fn warn_of_takeover(cx: &Context, plan: &Plan<Power>, machine: &api::Machi
     let Some(want) = plan.config.known_part().filter(|_| bmc::is_real(&machine.power_type)) else {
         return;
     };
-    let (Ok(held), wanted) = (bmc::Bmc::shared(cx, machine).await, want.bmc()) else { return };
+    let (Ok(held), wanted) = (bmc::Bmc::cached(cx, machine).await, want.bmc()) else { return };
     let line = |key: &str| match key {
         "power_type" => format!("\n  {key} = {:?} -> {:?}", held.power_type, wanted.power_type),
         _ if api::PowerParameters::is_secret(key) || want.is_write_only(key) => {
@@ -204,17 +209,17 @@ async fn warn(cx: &Context, plan: &Plan<Power>) {
         warn_of_takeover(cx, plan, &machine).await;
     }
     if commissions && commissioning::is_due(machine.status) {
-        cx.warn(commissioning::warning(&machine).at(Power::COMMISSION));
+        cx.warn(commissioning_warning(&machine).at(Power::COMMISSION));
     }
     let wanted = plan.config.get(Power::STATE).map(|it| it.0).filter(|_| plan.has(Power::STATE));
     // Another status is no cause for a warning, since this very plan may deploy the machine.
     let switches =
-        wanted.filter(|it| *it != machine.power_state && state::allows(machine.status, *it));
+        wanted.filter(|it| *it != machine.power_state && power::allows(machine.status, *it));
     // With a power state that is not known, the host is most likely running already.
     if let Some(wanted) = switches
         .filter(|wanted| *wanted == PowerState::Off || machine.power_state == PowerState::Off)
     {
-        let verdict = state::require_switchable(cx, &machine, wanted).await.at(Power::STATE);
+        let verdict = cx.power().require_switchable(&machine, wanted).await.at(Power::STATE);
         if warn_if_refused(cx, verdict).is_some()
             && wanted == PowerState::Off
             && machine.status == Status::Deployed

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use tokio::sync::Mutex;
-
 use crate::prelude::*;
 
 /// Lists what is on the machines that pass every filter. Without a filter, that is the whole fleet.
@@ -25,10 +23,6 @@ pub struct Selection {
 
 type Machines = Vec<Arc<api::Machine>>;
 
-/// The answers of this run. A query lists several types with one filter, and a fleet is slow to read.
-#[derive(Default)]
-struct Answers(Mutex<Vec<(api::MachineFilter, Machines)>>);
-
 impl Selection {
     /// In order of hostname.
     pub async fn machines(&self, cx: &Context) -> Result<Machines> {
@@ -44,22 +38,9 @@ impl Selection {
             tags: self.tags.clone().unwrap_or_default(),
             ..Default::default()
         };
-        let answers = cx.shared::<Answers>();
-        let mut answers = answers.0.lock().await;
-        if let Some((_, machines)) = answers.iter().find(|(asked, _)| *asked == filter) {
-            return Ok(machines.clone());
-        }
-        let mut machines = Vec::new();
-        for listed in cx.machines().list_each(&filter).await? {
-            match listed.whole {
-                Ok(machine) => machines.push(machine),
-                Err(error) => {
-                    cx.warn(Diagnostic::warning("A machine is left out", error.to_string()));
-                }
-            }
-        }
-        machines.sort_by(|one, other| one.hostname.cmp(&other.hostname));
-        answers.push((filter, machines.clone()));
-        Ok(machines)
+        let left_out = |error: api::Error| {
+            cx.warn(Diagnostic::warning("A machine is left out", error.to_string()))
+        };
+        Ok(cx.machines().list_once(filter, left_out).await?)
     }
 }

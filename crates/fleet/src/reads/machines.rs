@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -78,6 +79,15 @@ impl Machines<'_> {
     /// For writes that change a machine from outside, such as tagging it.
     pub fn forget(self, system_id: &SystemId) {
         self.slot(system_id).invalidate();
+    }
+
+    /// Records that this run refreshes machines, which an apply does not.
+    pub fn note_refresh(self) {
+        self.fleet.shared.has_refreshed.store(true, Ordering::Relaxed);
+    }
+
+    pub fn has_refreshed(self) -> bool {
+        self.fleet.shared.has_refreshed.load(Ordering::Relaxed)
     }
 
     pub(crate) fn slot(self, system_id: &SystemId) -> Arc<Slot> {

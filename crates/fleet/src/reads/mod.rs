@@ -2,6 +2,7 @@
 
 pub(crate) mod aliases;
 pub(crate) mod batch;
+mod events;
 pub(crate) mod hardware;
 pub(crate) mod lists;
 pub(crate) mod lookup;
@@ -11,5 +12,6 @@ pub(crate) mod nodes;
 pub(crate) mod outdated;
 pub(crate) mod poller;
 pub(crate) mod prefetch;
+pub(crate) mod queries;
 pub(crate) mod slot;
 pub(crate) mod tenancy;

@@ -1,25 +1,12 @@
 //! Power settings, and how the configured ones compare with those that MAAS holds.
 
-mod checks;
-mod claims;
-mod probe;
-mod store;
-mod trial;
-
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use serde_json::Value;
 
-pub use self::checks::{check_address, check_disjoint, check_parameters, check_password};
-pub use self::claims::{claim, holder};
-pub use self::probe::{Unanswered, probe};
-pub use self::store::{UNDO_TIME, Unstored};
-pub use self::trial::Trial;
-use crate::prelude::*;
-use fleet::MachineGuard;
-pub use maas::MANUAL;
-use maas::parse_mac;
+use crate::{Fleet, MachineGuard, Result};
+use maas::{MANUAL, parse_mac};
 
 pub const ADDRESS: &str = "power_address";
 pub const USER: &str = "power_user";
@@ -41,7 +28,7 @@ const LIST: &str = "workaround_flags";
 #[derive(Clone, Debug, Default)]
 pub struct Bmc {
     pub power_type: String,
-    pub parameters: api::PowerParameters,
+    pub parameters: maas::PowerParameters,
 }
 
 /// Whether MAAS has a way to switch a machine of this power type.
@@ -63,7 +50,7 @@ impl Bmc {
     }
 
     /// The settings as of the machine's last write.
-    pub async fn held(guard: &MachineGuard, machine: &api::Machine) -> Result<Self> {
+    pub async fn held(guard: &MachineGuard, machine: &maas::Machine) -> Result<Self> {
         let mut held = Self { power_type: machine.power_type.clone(), ..Self::default() };
         if is_real(&held.power_type) {
             held.parameters = guard.power_parameters().await?;
@@ -71,11 +58,11 @@ impl Bmc {
         Ok(held)
     }
 
-    /// The settings from the shared reads, for a refresh.
-    pub async fn shared(fleet: &Fleet, machine: &api::Machine) -> Result<Self> {
+    /// The settings as the run last read them, which is enough for a refresh or a plan.
+    pub async fn cached(fleet: &Fleet, machine: &maas::Machine) -> Result<Self> {
         let mut held = Self { power_type: machine.power_type.clone(), ..Self::default() };
         if is_real(&held.power_type) {
-            held.parameters = fleet.power().parameters(&machine.system_id).await?;
+            held.parameters = fleet.bmcs().parameters(&machine.system_id).await?;
         }
         Ok(held)
     }
@@ -92,13 +79,9 @@ impl Bmc {
     }
 
     /// Whether these settings, as read from MAAS, differ from the write-only ones.
-    pub fn lacks_secrets(
-        &self,
-        parameters: api::PowerParameters,
-        password: Option<&Secret>,
-    ) -> bool {
+    pub fn lacks_secrets(&self, parameters: maas::PowerParameters, password: Option<&str>) -> bool {
         let mut wanted = Self { power_type: self.power_type.clone(), parameters };
-        wanted.set(password_key(&self.power_type), password.map(Secret::expose));
+        wanted.set(password_key(&self.power_type), password);
         is_real(&self.power_type) && !self.lacks(&wanted).is_empty()
     }
 
@@ -109,7 +92,7 @@ impl Bmc {
 
     /// A parameter as text, with no secret in it.
     pub fn shown(&self, key: &str) -> String {
-        if api::PowerParameters::is_secret(key) {
+        if maas::PowerParameters::is_secret(key) {
             return CHANGED.to_owned();
         }
         self.parameters.without_secrets().0.get(key).map(text).unwrap_or_default()
@@ -121,13 +104,13 @@ impl Bmc {
     }
 
     /// Adds these settings to a create or an update.
-    pub fn add_to(&self, params: api::MachineParams) -> api::MachineParams {
+    pub fn add_to(&self, params: maas::MachineParams) -> maas::MachineParams {
         let mut parameters = self.parameters.clone();
         if let Some(flags) = parameters.0.get_mut(LIST).filter(|flags| flags.is_string()) {
             *flags = meaning(LIST, flags).into_iter().collect();
         }
         let power_type = Some(self.power_type.clone());
-        api::MachineParams { power_type, power_parameters: Some(parameters), ..params }
+        maas::MachineParams { power_type, power_parameters: Some(parameters), ..params }
     }
 }
 
@@ -141,8 +124,8 @@ pub fn text(value: &Value) -> String {
     }
 }
 
-/// What is left of a value once its spelling is taken away.
-fn meaning(key: &str, value: &Value) -> BTreeSet<String> {
+/// A value in a form that is equal for every spelling of it.
+pub(super) fn meaning(key: &str, value: &Value) -> BTreeSet<String> {
     let text = text(value);
     if key == LIST {
         return text.split([',', ' ']).filter(|flag| !flag.is_empty()).map(Into::into).collect();

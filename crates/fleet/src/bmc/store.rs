@@ -7,12 +7,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Bmc, MANUAL, Trial};
-use crate::prelude::*;
-use fleet::{MachineGuard, Record, label};
+use super::trial::Trial;
+use super::{Bmc, BmcError, ChangeError, MANUAL, PutBack, Stage};
+use crate::{Error, MachineGuard, Record, label};
 
 /// How long an undo may take, even after an interruption.
-pub const UNDO_TIME: Duration = Duration::from_secs(120);
+pub(super) const UNDO_TIME: Duration = Duration::from_secs(120);
 
 /// The power types whose BMC serves one machine.
 const UNSHARED: [&str; 7] = ["", "amt", "ipmi", MANUAL, "openbmc", "webhook", "wedge"];
@@ -28,16 +28,9 @@ pub(super) const PLACES: [&str; 15] = [
 /// The secrets that do not tell one BMC from another.
 const SECRETS: [&str; 5] = ["key", "os_password", "password", "power_pass", "power_token_secret"];
 
-pub enum Unstored {
-    /// Nothing was changed.
-    Refused(Diagnostic),
-    /// MAAS may hold neither the earlier settings nor the wanted ones.
-    Unconfirmed(Diagnostic),
-}
-
 impl Bmc {
     /// Whether `wanted` takes the machine from a BMC that others may share to another of its type.
-    pub fn is_left_by(&self, wanted: &Self) -> bool {
+    pub(super) fn is_left_by(&self, wanted: &Self) -> bool {
         let names_another = |key: &&str| !PLACES.contains(key) && !SECRETS.contains(key);
         self.power_type == wanted.power_type
             && !UNSHARED.contains(&self.power_type.as_str())
@@ -64,12 +57,12 @@ impl Bmc {
 
     /// Replaces these settings by `wanted`, along with the rest of `params`. Gives the machine and
     /// its settings afterwards. A move to another shared BMC needs a [`Trial`].
-    pub async fn replace(
+    pub(super) async fn replace(
         &self,
         guard: &MachineGuard,
         wanted: &Self,
-        params: api::MachineParams,
-    ) -> Result<(Arc<api::Machine>, Self), Unstored> {
+        params: maas::MachineParams,
+    ) -> Result<(Arc<maas::Machine>, Self), ChangeError> {
         let mut sent = wanted.clone();
         let moves = self.is_left_by(wanted);
         if moves {
@@ -79,31 +72,31 @@ impl Bmc {
             let given = wanted.parameters.0.iter().filter(|(_, value)| !value.is_null());
             sent.parameters.0.extend(given.map(|(key, value)| (key.clone(), value.clone())));
         }
-        let machine = guard.update(&sent.add_to(params)).await.map_err(|error| {
-            if moves { Unstored::Unconfirmed(error.into()) } else { unstored(error) }
-        })?;
-        let held = Self::held(guard, &machine).await.map_err(Unstored::Unconfirmed)?;
-        held.confirm(wanted).map_err(Unstored::Unconfirmed)?;
+        let machine = guard
+            .update(&sent.add_to(params))
+            .await
+            .map_err(|error| if moves { unconfirmed(error) } else { unstored(error) })?;
+        let held = Self::held(guard, &machine).await.map_err(unconfirmed)?;
+        held.confirm(wanted).map_err(unconfirmed)?;
         Ok((machine, held))
     }
 
     /// Restores these settings, and says how it went. Goes on after an interruption.
-    pub async fn put_back(&self, guard: &mut MachineGuard, trial: Option<Record<Trial>>) -> String {
+    pub(super) async fn put_back(
+        &self,
+        guard: &mut MachineGuard,
+        trial: Option<Record<Trial>>,
+    ) -> PutBack {
         guard.detach(UNDO_TIME);
         if let Err(cause) = self.restore(guard).await {
-            return format!(
-                "The earlier power settings are not back yet; the next apply sees to it. {cause}"
-            );
+            return PutBack::Failed(cause);
         }
-        // A record that stays behind finds nothing left to undo.
+        // If the record cannot be removed, the next run finds nothing left to undo.
         let _ = Trial::end(trial).await;
-        match self.power_type.as_str() {
-            "" => "The machine had no power type, and now has manual power.".to_owned(),
-            _ => "The earlier power settings were put back.".to_owned(),
-        }
+        if self.power_type.is_empty() { PutBack::Manual } else { PutBack::Done }
     }
 
-    pub(super) async fn restore(&self, guard: &MachineGuard) -> Result<()> {
+    pub(super) async fn restore(&self, guard: &MachineGuard) -> Result<(), BmcError> {
         // MAAS lets only one machine have a power type that was cleared.
         if self.power_type.is_empty() {
             return Ok(guard.update(&Self::manual().add_to(Default::default())).await.map(drop)?);
@@ -125,39 +118,32 @@ impl Bmc {
         Self::held(guard, &machine).await?.confirm(self)
     }
 
-    /// Checks a write. The message has no values, since any of them may be a secret.
-    pub fn confirm(&self, wanted: &Self) -> Result<()> {
+    /// Checks that these settings, as read back after a write, have all of `wanted`.
+    pub fn confirm(&self, wanted: &Self) -> Result<(), BmcError> {
         let keys = self.lacks(wanted);
         if keys.is_empty() {
             return Ok(());
         }
-        let mut detail =
-            format!("MAAS accepted the request, but holds another value for: {}.", keys.join(", "));
-        if !UNSHARED.contains(&self.power_type.as_str())
-            && keys.into_iter().any(api::PowerParameters::is_secret)
-        {
-            detail += " A machine that joins others on one BMC gets their password.";
-        }
-        Err(Diagnostic::error("MAAS did not apply the power settings", detail))
+        let shares_password = !UNSHARED.contains(&self.power_type.as_str())
+            && keys.iter().copied().any(maas::PowerParameters::is_secret);
+        Err(BmcError::NotStored {
+            keys: keys.into_iter().map(str::to_owned).collect(),
+            shares_password,
+        })
     }
 }
 
-fn unstored(error: fleet::Error) -> Unstored {
-    if error.maas().is_some_and(api::Error::is_unclear) {
-        Unstored::Unconfirmed(error.into())
-    } else {
-        Unstored::Refused(error.into())
-    }
+fn unconfirmed(cause: impl Into<BmcError>) -> ChangeError {
+    ChangeError::new(Stage::Unconfirmed, cause)
+}
+
+fn unstored(error: Error) -> ChangeError {
+    let is_unclear = error.maas().is_some_and(maas::Error::is_unclear);
+    ChangeError::new(if is_unclear { Stage::Unconfirmed } else { Stage::Refused }, error)
 }
 
 /// A composed VM's BMC is its VM host's record, which MAAS deletes when the last VM leaves it.
-pub(super) fn require_own_bmc(machine: &api::Machine) -> Result<()> {
+pub(super) fn require_own_bmc(machine: &maas::Machine) -> Result<(), BmcError> {
     let Some(host) = &machine.pod else { return Ok(()) };
-    let advice = format!(
-        "{} shares these power settings with the VM host {} and all its VMs. Change them on the \
-         VM host. Nothing was changed.",
-        label(machine),
-        host.name
-    );
-    Err(Diagnostic::error("The BMC is a VM host's", advice))
+    Err(BmcError::OfVmHost { machine: label(machine), host: host.name.clone() })
 }

@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::store::require_own_bmc;
-use super::{Bmc, MANUAL};
-use crate::prelude::*;
-use crate::shared::machines::require_unlocked;
-use fleet::{MachineGuard, Record, SavedPower, Topic, Work, label};
+use super::{Bmc, BmcError, Bmcs, MANUAL, SecretsLost};
+use crate::{
+    Fleet, MachineGuard, Record, Result, SavedPower, Topic, Work, label, require_unlocked,
+};
+use maas::SystemId;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Trial {
+pub(super) struct Trial {
     /// `None` in a file from release 0.1.0, as is `tried`.
     system_id: Option<SystemId>,
     earlier: SavedPower,
@@ -25,19 +26,20 @@ impl Bmc {
         SavedPower::new(fleet.maas(), &self.power_type, &self.parameters)
     }
 
-    fn opened(fleet: &Fleet, saved: &SavedPower) -> Self {
+    fn from_saved(fleet: &Fleet, saved: &SavedPower) -> Self {
         Self { power_type: saved.power_type.clone(), parameters: saved.parameters(fleet.maas()) }
     }
 }
 
 impl Trial {
-    /// End it once `wanted` works, or `earlier` is back. What would be refused anyway is refused here.
+    /// End it once `wanted` works, or `earlier` is back. A change that is bound to be refused is
+    /// refused here, so that it writes no record.
     pub async fn begin(
         fleet: &Fleet,
-        machine: &api::Machine,
+        machine: &maas::Machine,
         earlier: &Bmc,
         wanted: &Bmc,
-    ) -> Result<Record<Self>> {
+    ) -> Result<Record<Self>, BmcError> {
         require_unlocked(machine)?;
         if earlier.is_left_by(wanted) {
             require_own_bmc(machine)?;
@@ -50,31 +52,30 @@ impl Trial {
 
     pub async fn end(record: Option<Record<Self>>) -> Result<()> {
         let Some(record) = record else { return Ok(()) };
-        Ok(record.finish().await?)
+        record.finish().await
     }
+}
 
-    /// Plans an update if another run has not finished with the machine's BMC.
-    pub fn plan_ending(cx: &Context, system_id: &SystemId) {
-        if cx.recovery().has_record::<Self>(&Topic::of(system_id)) {
-            cx.set_pending(
-                "Another run has given the machine BMC settings, and not yet tried them.",
-            );
-        }
+impl Bmcs<'_> {
+    /// Whether another run has given the machine settings, and has not finished trying them.
+    pub fn is_on_trial(self, system_id: &SystemId) -> bool {
+        self.fleet.recovery().has_record::<Trial>(&Topic::of(system_id))
     }
 
     /// Takes back the settings that dead runs have left untried on this machine.
-    pub async fn undo_on(cx: &Context, guard: &MachineGuard) -> Result<()> {
-        let topic = Topic::of(guard.system_id());
-        while let Some(record) = cx.recovery().resume(Some(&topic), |_| true).await? {
-            undo(cx, guard, record).await?.into_iter().for_each(|warning| cx.warn(warning));
+    pub async fn undo_trials_on(self, guard: &MachineGuard) -> Result<Vec<SecretsLost>, BmcError> {
+        let (topic, mut warnings) = (Topic::of(guard.system_id()), Vec::new());
+        while let Some(record) = self.fleet.recovery().resume(Some(&topic), |_| true).await? {
+            warnings.extend(undo(self.fleet, guard, record).await?);
         }
-        Ok(())
+        Ok(warnings)
     }
 
     /// The same for every machine, without waiting for a run that may yet prove alive.
-    pub async fn undo_all(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
+    pub async fn undo_trials(self) -> Result<Vec<SecretsLost>, BmcError> {
+        let fleet = self.fleet;
         let mut warnings = Vec::new();
-        for left in &fleet.recovery().left_by_the_dead::<Self>().await? {
+        for left in &fleet.recovery().left_by_the_dead::<Trial>().await? {
             let Some(system_id) = &left.work.system_id else { continue };
             let guard = fleet.locks().take(system_id).await?;
             if let Some(record) = fleet.recovery().take_over(left).await? {
@@ -89,28 +90,23 @@ async fn undo(
     fleet: &Fleet,
     guard: &MachineGuard,
     record: Record<Trial>,
-) -> Result<Option<Diagnostic>> {
+) -> Result<Option<SecretsLost>, BmcError> {
     let mut warning = None;
     if let Some(machine) = guard.find().await? {
         let (held, earlier) =
-            (Bmc::held(guard, &machine).await?, Bmc::opened(fleet, &record.earlier));
-        // Manual power is a step on the way to some BMCs. Anything else, somebody has set since.
+            (Bmc::held(guard, &machine).await?, Bmc::from_saved(fleet, &record.earlier));
+        // A move between shared BMCs passes through manual power. Settings that are neither manual
+        // nor the tried ones were set by somebody since, and stay.
         let is_untried = held.power_type == MANUAL
             || record
                 .tried
                 .as_ref()
-                .is_none_or(|it| held.lacks(&Bmc::opened(fleet, it)).is_empty());
+                .is_none_or(|it| held.lacks(&Bmc::from_saved(fleet, it)).is_empty());
         if is_untried && !held.lacks(&earlier).is_empty() {
             earlier.restore(guard).await?;
         }
         if is_untried && record.earlier.lacks_secrets(fleet.maas()) {
-            let detail = format!(
-                "A killed run had changed the BMC of {}. Its earlier settings are back, apart from \
-                 the password and other secrets, which only that run's API key can read. Set them \
-                 again, unless this apply does.",
-                label(&machine)
-            );
-            warning = Some(Diagnostic::warning("A BMC's secrets were not put back", detail));
+            warning = Some(SecretsLost(label(&machine)));
         }
     }
     record.finish().await?;

@@ -1,6 +1,8 @@
-//! What configured power settings must satisfy before MAAS sees them.
+//! The Terraform side of power settings: checks on their configuration, and their diagnostics.
 
-use super::{ADDRESS, password_key};
+use fleet::bmc::ChangeError;
+pub use fleet::bmc::{ADDRESS, Bmc, MANUAL, POWER_TYPES, USER, is_real, password_key, text};
+
 use crate::prelude::*;
 
 /// MAAS would trim such a password without a word, and then fail to log in.
@@ -40,4 +42,15 @@ pub fn check_disjoint(
     };
     let advice = format!("`{plain}` has `{key}` too. Take it out there.");
     Err(Diagnostic::error("A parameter is set twice", advice))
+}
+
+/// Takes back the settings that dead runs have left untried on this machine.
+pub async fn undo_trials(cx: &Context, guard: &fleet::MachineGuard) -> Result<()> {
+    cx.bmcs().undo_trials_on(guard).await?.into_iter().for_each(|warning| cx.warn(warning));
+    Ok(())
+}
+
+/// The cause of a failed change, followed by what became of the earlier settings.
+pub fn explain(ChangeError { cause, put_back, .. }: ChangeError) -> Diagnostic {
+    put_back.into_iter().fold(cause.into(), Diagnostic::note)
 }
