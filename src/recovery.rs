@@ -3,13 +3,14 @@
 //! A machine, a range or an address goes to the create that asks for it again.
 
 use crate::prelude::*;
-use crate::resources::instance;
+
 use crate::shared::leftovers;
 
 /// Warnings. It waits for no run, and writes nothing.
 pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     fleet.recovery().require_known_records().await?;
-    let mut warnings = instance::leaks(fleet).await?;
+    let mut warnings =
+        Vec::from_iter(fleet.allocations().leaks().await?.into_iter().map(leftovers::machine));
     warnings.extend(fleet.ranges().abandoned().await?.into_iter().map(leftovers::range));
     warnings
         .extend(fleet.dns().abandoned_reservations().await?.into_iter().map(leftovers::address));
@@ -52,7 +53,7 @@ async fn once(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     let mut warnings = Vec::from_iter(stuck.map(|it| Diagnostic::from(it).into_warning()));
     let lost = fleet.bmcs().undo_trials().await?;
     warnings.extend(lost.into_iter().map(|it| Diagnostic::from(it).into_warning()));
-    instance::tidy(fleet).await?;
+    fleet.allocations().tidy().await?;
     fleet.ranges().tidy().await?;
     warnings
         .extend(fleet.dns().tidy_reservations().await?.into_iter().map(leftovers::suspect_address));

@@ -10,8 +10,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::resources::instance::Originals;
+use crate::shared::machines::originals;
 use crate::shared::things;
+use fleet::allocations::Originals;
 use maas::{IpRangeId, SystemId};
 use plugin::ownership::{Ledger, Relation, field, unreadable};
 use plugin::{Earlier, Result, Value};
@@ -96,9 +97,9 @@ pub fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
         "machine_lock" => ledger.proof = stored(earlier, "owner")?,
         "instance" => {
             if let Some(json) = state.get("put_back").text() {
-                let originals: Originals =
+                let put_back: Originals =
                     serde_json::from_str(&json).map_err(|why| unreadable(&ledger.object, why))?;
-                ledger.entries.extend(originals.entries(&SystemId::new(text("id"))));
+                ledger.entries.extend(originals::entries(&put_back, &SystemId::new(text("id"))));
             }
         }
         _ => {}

@@ -1,6 +1,7 @@
-//! Warnings about the ranges and addresses that a killed run has left outside the state.
+//! Warnings about the machines, ranges and addresses that a killed run has left outside the state.
 
-use fleet::AbandonedRange;
+use fleet::allocations::Leak;
+use fleet::{AbandonedRange, label};
 use plugin::{Diagnostic, import_block};
 
 pub fn range(AbandonedRange { range, is_resumable }: AbandonedRange) -> Diagnostic {
@@ -35,4 +36,30 @@ pub fn suspect_address(ip: String) -> Diagnostic {
         import_block("maas_ip_address", &ip),
     );
     Diagnostic::warning("A killed run may have left an address reserved", detail)
+}
+
+pub fn machine(leak: Leak) -> Diagnostic {
+    match leak {
+        Leak::Unreleased(machine) => {
+            let detail = format!(
+                "An earlier run ended while it gave back {}, which is {}. The instance finishes \
+                 that if its arguments are the same as then. If they have changed, check the \
+                 machine's links and release it in MAAS.",
+                label(&machine),
+                machine.status,
+            );
+            Diagnostic::warning("A killed run left a machine unreleased", detail)
+        }
+        Leak::Allocated(machine) => {
+            let detail = format!(
+                "An earlier run allocated {}, which is {}, and ended before it was in the state. \
+                 The instance takes it over if its arguments are the same as then. If they have \
+                 changed, release the machine in MAAS, or import it once it is Deployed:\n\n{}",
+                label(&machine),
+                machine.status,
+                import_block("maas_instance", &machine.system_id),
+            );
+            Diagnostic::warning("A killed run left a machine allocated", detail)
+        }
+    }
 }

@@ -16,9 +16,10 @@
     )
 )]
 
-mod allocations;
+pub mod allocations;
 pub mod bmc;
 pub mod commissioning;
+pub mod deployments;
 mod dns;
 mod edit;
 mod error;
@@ -29,6 +30,7 @@ mod network;
 pub mod power;
 mod reads;
 mod recovery;
+pub mod releases;
 mod services;
 mod tags;
 mod usage;
@@ -36,7 +38,6 @@ mod window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use allocations::Allocations;
 pub use dns::{AddressFamily, Dns, Domains, WantedAddresses};
 pub use edit::Windows;
 pub use error::{Error, Refusal, Result, label, only, require_unlocked};

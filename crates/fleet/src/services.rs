@@ -2,12 +2,15 @@
 
 use maas::Capabilities;
 
+use crate::allocations::Allocations;
 use crate::bmc::Bmcs;
 use crate::commissioning::Commissioner;
+use crate::deployments::Deployments;
 use crate::power::Power;
+use crate::releases::Releases;
 use crate::{
-    Allocations, Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Network,
-    Poller, Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
+    Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Network, Poller,
+    Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
 };
 
 impl Fleet {
@@ -25,6 +28,10 @@ impl Fleet {
 
     pub fn commissioning(&self) -> Commissioner<'_> {
         Commissioner { fleet: self }
+    }
+
+    pub fn deployments(&self) -> Deployments<'_> {
+        Deployments { fleet: self }
     }
 
     pub fn dhcp(&self) -> Dhcp<'_> {
@@ -77,6 +84,10 @@ impl Fleet {
 
     pub fn recovery(&self) -> Recovery<'_> {
         Recovery { fleet: self }
+    }
+
+    pub fn releases(&self) -> Releases<'_> {
+        Releases { fleet: self }
     }
 
     pub fn subnets(&self) -> Subnets<'_> {

@@ -1,10 +1,12 @@
 //! Plans the arguments that are new since an import. Only what MAAS cannot reveal is recorded.
 
-use super::originals::Originals;
-use super::params::DeployParams;
-use super::{Instance, describe, evidence};
-use crate::prelude::*;
+use fleet::deployments::evidence;
 use plugin::model::Key;
+
+use super::params::DeployParams;
+use super::{Instance, links};
+use crate::prelude::*;
+use crate::shared::machines::{label, originals};
 
 pub fn has_records(plan: &Plan<Instance>) -> bool {
     plan.is_recorded(Instance::ALLOCATE_PARAMS)
@@ -23,9 +25,10 @@ pub async fn check(
     let constraints = plan.config.get(key).filter(|_| plan.is_recorded(key));
     if let Some(want) = constraints.as_ref().and_then(|block| block.as_ref()) {
         let excused = overwritten(&plan.config, want.request(), machine);
-        let originals = Originals::of(cx, &machine.system_id)?;
-        let unmet = want.unmet_by(cx, excused, machine, &originals).await.at(key)?;
-        all.extend(settle(plan, key, machine, unmet)?);
+        let originals = originals::read(cx, &machine.system_id)?;
+        let unmet =
+            cx.allocations().unmet(want.request(), excused, machine, &originals).await.at(key)?;
+        all.extend(replace_if_different(plan, key, machine, unmet)?);
     }
     if plan.is_resumed() && machine.status == api::Status::Allocated {
         // The apply sends them.
@@ -37,14 +40,14 @@ pub async fn check(
     if let Some(block) = plan.written.blocks(key).first().filter(|_| plan.is_recorded(key)) {
         let want = DeployParams::known(block);
         let is_known = plan.config.is_known(key);
-        let differences = evidence::against_deployment(&want, machine);
+        let differences = evidence::differences(&want, machine);
         if !differences.is_empty() || (is_known && evidence::reveals(&want, machine)) {
-            all.extend(settle(plan, key, machine, differences)?);
+            all.extend(replace_if_different(plan, key, machine, differences)?);
         }
     }
     let key = Instance::NETWORK_INTERFACES;
     if let Some(blocks) = plan.config.get(key).filter(|_| plan.is_recorded(key)) {
-        all.extend(settle(plan, key, machine, evidence::against_links(&blocks, machine))?);
+        all.extend(replace_if_different(plan, key, machine, links::differences(&blocks, machine))?);
     }
     Ok(all)
 }
@@ -72,7 +75,7 @@ fn overwritten(
     }
 }
 
-fn settle<T>(
+fn replace_if_different<T>(
     plan: &mut Plan<Instance>,
     key: Key<Instance, T>,
     machine: &api::Machine,
@@ -86,7 +89,7 @@ fn settle<T>(
         let detail = format!(
             "For {}, the configuration asks for {}. That needs a reinstall, which an import never \
              does. Import it with the values that it has, and change them afterwards.",
-            describe(machine),
+            label(machine),
             differences.join("; "),
         );
         return Err(Diagnostic::error("The machine is not as configured", detail).at(key));

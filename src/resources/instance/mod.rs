@@ -1,35 +1,27 @@
 //! `maas_instance`: the one resource that can wipe a server.
 
-mod allocated;
 mod allocation;
 mod constraints;
 mod erase;
-mod evidence;
+mod held;
 mod imported;
-mod intent;
-mod leftovers;
-mod originals;
-mod ownership;
+mod links;
 mod params;
 mod plan;
 mod provision;
+mod record;
 mod release;
-mod restore;
 mod stop;
 mod wiring;
 
-use allocated::AllocatedMachine;
 use constraints::AllocateParams;
-pub use leftovers::{leaks, tidy};
-pub use originals::Originals;
-use ownership::Ownership;
 use params::{DeployParams, NetworkInterface, ReleaseParams};
-use stop::Stop;
 
 use crate::prelude::*;
-use crate::shared::machines::label as describe;
+use crate::shared::machines::label;
 use crate::shared::names::{HOSTNAME, is_hostname};
 use crate::shared::tags;
+use fleet::allocations::{AllocatedMachine, Ownership};
 use plugin::model::{Single, Spelled, Spelling};
 
 pub fn register(registry: &mut Registry) {
@@ -140,10 +132,6 @@ impl Spelling for Hostname {
     }
 }
 
-fn import_block(machine: &api::Machine) -> String {
-    plugin::import_block("maas_instance", &machine.system_id)
-}
-
 impl Instance {
     /// The tags and addresses that it asks for on this machine, by their names in ledgers.
     fn things_on(&self, system_id: &SystemId) -> Vec<String> {
@@ -169,7 +157,7 @@ impl Lifecycle<Maas> for Instance {
     }
 
     fn plan_offline(plan: &mut Plan<Self>) {
-        plan::unsettle_unfinished(plan);
+        plan::recompute_if_unfinished(plan);
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -183,23 +171,23 @@ impl Lifecycle<Maas> for Instance {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<AllocatedMachine>> {
-        if !leftovers::secure(cx, prior).await? {
+        if !record::secure(cx, prior).await? {
             return Ok(None);
         }
-        let Some(holding) = AllocatedMachine::of(cx, prior, false).await? else { return Ok(None) };
-        holding.remark().into_iter().for_each(|remark| cx.warn(remark));
+        let Some(allocated) = held::read(cx, prior, false).await? else { return Ok(None) };
+        held::warn_unless_running(cx, &allocated);
         erase::note_setting(cx);
-        let is_ours = holding.ownership == Ownership::Ours;
-        let is_failed = holding.status == api::Status::FailedDeployment && is_ours;
-        cx.remember(plan::IS_SPENT, is_failed || holding.ownership == Ownership::Released);
-        match holding.status {
+        let is_ours = allocated.ownership == Ownership::Ours;
+        let is_failed = allocated.status == api::Status::FailedDeployment && is_ours;
+        cx.remember(plan::NEEDS_REPLACING, is_failed || allocated.ownership == Ownership::Released);
+        match allocated.status {
             api::Status::Allocated if is_ours => {
                 cx.set_pending("The machine is allocated, but not deployed.");
             }
             api::Status::Deploying if is_ours => cx.set_pending("The machine is being deployed."),
             _ => {}
         }
-        Ok(Some(holding).filter(|holding| holding.ownership != Ownership::Taken))
+        Ok(Some(allocated).filter(|allocated| allocated.ownership != Ownership::Taken))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<AllocatedMachine> {
@@ -207,9 +195,9 @@ impl Lifecycle<Maas> for Instance {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        if leftovers::secure(cx, prior).await? {
+        if record::secure(cx, prior).await? {
             release::delete(cx, prior).await?;
-            leftovers::forget(cx, prior).await?;
+            record::remove(cx, prior).await?;
         }
         Ok(())
     }
@@ -220,7 +208,7 @@ impl Lifecycle<Maas> for Instance {
 
     async fn import(cx: &Context, id: &str) -> Result<AllocatedMachine> {
         let machine = to::Machine::get(cx, id).await?;
-        let (name, status) = (describe(&machine), machine.status);
+        let (name, status) = (label(&machine), machine.status);
         let owner = machine.owner.as_deref().unwrap_or("nobody");
         let detail = match status {
             api::Status::Allocated if owner != cx.capabilities().username().await? => {
@@ -228,9 +216,9 @@ impl Lifecycle<Maas> for Instance {
             }
             api::Status::Allocated => return Ok(AllocatedMachine::new(machine, None)),
             api::Status::Deployed => {
-                let mut holding = AllocatedMachine::new(machine, None);
-                holding.note_deployment(cx).await?;
-                return Ok(holding);
+                let mut allocated = AllocatedMachine::new(machine, None);
+                held::remember_deployment(cx, &mut allocated).await?;
+                return Ok(allocated);
             }
             _ => format!("The status of {name} is {status}. Import it once it is Deployed."),
         };

@@ -3,8 +3,8 @@
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 
-use super::evidence;
 use crate::prelude::*;
+use fleet::deployments::evidence;
 
 /// How to install the machine.
 #[derive(Model)]

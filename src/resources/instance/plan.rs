@@ -1,27 +1,28 @@
 //! Decides when an instance is replaced, which reinstalls a machine.
 
 use super::constraints::AllocateParams;
-use super::originals::Originals;
 use super::params::{DeployParams, ReleaseParams};
-use super::{Instance, describe, erase, evidence, imported};
+use super::{Instance, allocation, erase, imported, links, release};
 use crate::prelude::*;
+use crate::shared::machines::{label, originals};
 
 /// In private state: the last refresh found the machine released, or its deployment failed.
-pub const IS_SPENT: &str = "spent";
+pub const NEEDS_REPLACING: &str = "spent";
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
     for block in plan.config.blocks(Instance::RELEASE_PARAMS) {
         ReleaseParams::check_supported(cx, &block).await.at(Instance::RELEASE_PARAMS)?;
     }
-    unsettle_unfinished(plan);
+    recompute_if_unfinished(plan);
     let Some(prior) = plan.prior.take() else { return Ok(()) };
     let adjusted = adjust_update(cx, plan, &prior).await;
     plan.prior = Some(prior);
     adjusted
 }
 
-/// An unknown address would replace what depends on it, so only while it can still change.
-pub fn unsettle_unfinished(plan: &mut Plan<Instance>) {
+/// Makes the results of a deployment unknown, but only while it is unfinished, since an unknown
+/// address would replace whatever depends on it.
+pub fn recompute_if_unfinished(plan: &mut Plan<Instance>) {
     let status = plan.prior.as_ref().and_then(|prior| prior.status.known());
     if plan.is_resumed() && status.is_some_and(|status| status != "Deployed") {
         plan.recompute(Instance::STATUS);
@@ -33,7 +34,7 @@ pub fn unsettle_unfinished(plan: &mut Plan<Instance>) {
 }
 
 async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance) -> Result<()> {
-    if cx.recall(IS_SPENT) == Some(true) {
+    if cx.recall(NEEDS_REPLACING) == Some(true) {
         plan.recompute(Instance::STATUS);
         plan.replace(Instance::STATUS);
         return Ok(());
@@ -54,7 +55,7 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
     }
     if prior.network_interfaces.is_empty()
         && let Some(blocks) = plan.config.get(Instance::NETWORK_INTERFACES)
-        && evidence::against_links(&blocks, &machine).is_empty()
+        && links::differences(&blocks, &machine).is_empty()
     {
         plan.spare(Instance::NETWORK_INTERFACES);
     }
@@ -71,7 +72,7 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
     }
     if deploys_import {
         plan.set(Instance::STATUS, "Deployed".to_owned());
-        let name = describe(&machine);
+        let name = label(&machine);
         let detail = format!("{name} is only Allocated. The apply installs it as configured.");
         cx.warn(Diagnostic::warning("An imported machine will be deployed", detail));
     }
@@ -89,8 +90,11 @@ async fn unmet_constraints(
         return Ok(vec!["constraints that are not known until apply".to_owned()]);
     };
     let before = prior.allocate_params.as_ref().map(AllocateParams::request).unwrap_or_default();
-    let originals = Originals::of(cx, &machine.system_id)?;
-    want.unmet_by(cx, before, machine, &originals).await.at(Instance::ALLOCATE_PARAMS)
+    let originals = originals::read(cx, &machine.system_id)?;
+    cx.allocations()
+        .unmet(want.request(), before, machine, &originals)
+        .await
+        .at(Instance::ALLOCATE_PARAMS)
 }
 
 async fn warn_of_replacement(
@@ -100,7 +104,7 @@ async fn warn_of_replacement(
     machine: &api::Machine,
     differences: &[String],
 ) -> Result<()> {
-    let name = describe(machine);
+    let name = label(machine);
     let mut detail =
         format!("Replacing this instance releases {name}, and what is on its disks is lost.");
     if !differences.is_empty() {
@@ -115,10 +119,10 @@ async fn warn_of_replacement(
     cx.warn(Diagnostic::warning("A deployed machine will be released", detail));
     let constraints = plan.config.get(Instance::ALLOCATE_PARAMS);
     if let Some(want) = constraints.as_ref().and_then(|block| block.as_ref())
-        && let Err(error) = want.check_names(cx, &machine.system_id).await
+        && let Err(error) = cx.allocations().check_names(&want.request(), &machine.system_id).await
     {
         let risk = "Unless it exists by then, the old machine is released and no new one is found.";
-        cx.warn(error.note(risk).at(Instance::ALLOCATE_PARAMS));
+        cx.warn(allocation::explain(error, Some(want)).note(risk).at(Instance::ALLOCATE_PARAMS));
     }
     let params = plan.config.get(Instance::RELEASE_PARAMS);
     warn_of_release(cx, prior, params.as_ref().and_then(|block| block.as_ref())).await
@@ -135,10 +139,10 @@ pub async fn warn_of_release(
     if matches!(machine.status, api::Status::Ready | api::Status::New) {
         return Ok(());
     }
-    let erases =
-        warn_always_if_refused(cx, erase::check(cx, &erase::request(cx, params), &machine).await);
+    let verdict = cx.releases().check_erase(&erase::request(cx, params), &machine).await;
+    let erases = warn_always_if_refused(cx, verdict.map_err(release::explain));
     if erases.is_some() && cx.settings().erase_on_release {
-        let detail = format!("`erase_on_release` erases every disk of {}.", describe(&machine));
+        let detail = format!("`erase_on_release` erases every disk of {}.", label(&machine));
         cx.warn(Diagnostic::warning("A machine's disks will be erased", detail));
     }
     Ok(())

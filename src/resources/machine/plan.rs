@@ -58,7 +58,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     }
     let owes_commissioning = plan.is_resumed() && cx.recall::<bool>(COMMISSIONING_OWED).is_some();
     if owes_commissioning {
-        unsettle_hardware(plan);
+        recompute_hardware(plan);
     }
     let Some(Id(id)) = plan.planned.get(Machine::ID) else { return Ok(()) };
     // Apply reports a failed read. A plan only loses its warnings by it.
@@ -95,12 +95,12 @@ pub fn adjust_offline(plan: &mut Plan<Machine>) {
         plan.recompute(Machine::PXE_MAC_ADDRESS);
     }
     if plan.is_resumed() {
-        unsettle_hardware(plan);
+        recompute_hardware(plan);
     }
 }
 
 /// Leaves open what commissioning finds out.
-fn unsettle_hardware(plan: &mut Plan<Machine>) {
+fn recompute_hardware(plan: &mut Plan<Machine>) {
     plan.recompute(Machine::STATUS);
     plan.recompute(Machine::IP_ADDRESSES);
     plan.recompute(Machine::CPU_COUNT);

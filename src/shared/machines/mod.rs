@@ -2,6 +2,7 @@
 
 pub mod bmc;
 pub mod listing;
+pub mod originals;
 
 use std::sync::Arc;
 

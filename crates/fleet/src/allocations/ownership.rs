@@ -61,7 +61,7 @@ mod tests {
     use super::Ownership::*;
     use super::*;
 
-    fn marks(status: Status, owner: &str, deployment: u64, has_agent: bool) -> Evidence<'_> {
+    fn evidence(status: Status, owner: &str, deployment: u64, has_agent: bool) -> Evidence<'_> {
         let (owner, deployment) = (Some(owner), Some(deployment));
         let (owner, deployment) =
             (owner.filter(|o| !o.is_empty()), deployment.filter(|d| *d > 0).map(ResultSetId));
@@ -71,21 +71,21 @@ mod tests {
     #[test]
     fn each_fate_of_a_made_and_an_imported_instance() {
         let cases = [
-            ("released", marks(Ready, "", 7, false), Released, Released),
-            ("being erased", marks(DiskErasing, "me", 7, false), Released, Released),
-            ("erased for another", marks(DiskErasing, "you", 8, false), Taken, Taken),
-            ("allocated again", marks(Allocated, "me", 7, false), Taken, Taken),
-            ("redeployed", marks(Deployed, "me", 8, false), Taken, Taken),
-            ("redeployed, then edited", marks(Deployed, "you", 0, false), Taken, Taken),
-            ("marked broken", marks(Broken, "me", 7, false), Ours, Ours),
-            ("marked broken on 3.4", marks(Broken, "", 0, false), Unproven, Unproven),
-            ("marked fixed", marks(Deployed, "me", 0, false), Unproven, Ours),
-            ("rescued by another", marks(RescueMode, "you", 7, false), Unproven, Unproven),
+            ("released", evidence(Ready, "", 7, false), Released, Released),
+            ("being erased", evidence(DiskErasing, "me", 7, false), Released, Released),
+            ("erased for another", evidence(DiskErasing, "you", 8, false), Taken, Taken),
+            ("allocated again", evidence(Allocated, "me", 7, false), Taken, Taken),
+            ("redeployed", evidence(Deployed, "me", 8, false), Taken, Taken),
+            ("redeployed, then edited", evidence(Deployed, "you", 0, false), Taken, Taken),
+            ("marked broken", evidence(Broken, "me", 7, false), Ours, Ours),
+            ("marked broken on 3.4", evidence(Broken, "", 0, false), Unproven, Unproven),
+            ("marked fixed", evidence(Deployed, "me", 0, false), Unproven, Ours),
+            ("rescued by another", evidence(RescueMode, "you", 7, false), Unproven, Unproven),
         ];
         for (name, now, made, imported) in cases {
-            assert_eq!(ownership_of(marks(Deployed, "me", 7, true), now), made, "{name}");
+            assert_eq!(ownership_of(evidence(Deployed, "me", 7, true), now), made, "{name}");
             assert_eq!(
-                ownership_of(marks(Deployed, "me", 7, false), now),
+                ownership_of(evidence(Deployed, "me", 7, false), now),
                 imported,
                 "{name}, imported"
             );
@@ -94,13 +94,13 @@ mod tests {
 
     #[test]
     fn only_the_agent_name_proves_an_ephemeral_deployment_ours() {
-        let ephemeral = |marks| Evidence { is_ephemeral: true, ..marks };
-        let made = marks(Deployed, "me", 7, true);
+        let ephemeral = |evidence| Evidence { is_ephemeral: true, ..evidence };
+        let made = evidence(Deployed, "me", 7, true);
         assert_eq!(ownership_of(made, ephemeral(made)), Ours);
-        for known in [made, marks(Deployed, "me", 7, false)] {
+        for known in [made, evidence(Deployed, "me", 7, false)] {
             // MAAS 3.7 keeps the earlier installation through a release, and 3.4 does not.
             for deployment in [7, 0] {
-                let now = ephemeral(marks(Deployed, "me", deployment, false));
+                let now = ephemeral(evidence(Deployed, "me", deployment, false));
                 assert_eq!(ownership_of(known, now), Unproven);
             }
         }
@@ -110,8 +110,12 @@ mod tests {
     fn a_later_deployment_is_never_ours_in_any_status() {
         for status in Status::known() {
             for (owner, has_agent) in [("me", true), ("me", false), ("", true), ("you", true)] {
-                let known = marks(Deployed, "me", 7, has_agent);
-                assert_ne!(ownership_of(known, marks(status, owner, 8, false)), Ours, "{status}");
+                let known = evidence(Deployed, "me", 7, has_agent);
+                assert_ne!(
+                    ownership_of(known, evidence(status, owner, 8, false)),
+                    Ours,
+                    "{status}"
+                );
             }
         }
     }

@@ -1,12 +1,59 @@
 //! Allocates machines, and tells whether one is still held under its agent name.
 
+mod allocate;
+mod allocated;
+mod constraints;
+mod intent;
+mod leftovers;
+mod originals;
+mod ownership;
+mod pending;
+pub(crate) mod wiring;
+
 use std::collections::{BTreeSet, HashMap};
 use std::sync::{Arc, Mutex};
 
+pub use allocate::Miss;
+pub use allocated::{AllocatedMachine, Sighting};
+pub use constraints::is_another;
+pub use intent::{AllocationRequest, Stage};
+pub use leftovers::Leak;
+pub use originals::{Originals, Swap};
+pub use ownership::Ownership;
+pub(crate) use ownership::RELEASING;
+pub use pending::PendingAllocation;
+pub use wiring::{Wire, Wiring, WiringFailure, apply_wirings};
+
 use crate::reads::batch::Batcher;
 use crate::reads::machines::readable;
-use crate::{Fleet, MachineGuard, Result, locked};
-use maas::{AllocateParams, Machine, MachineFilter, SystemId};
+use crate::{Error, Fleet, MachineGuard, Result, locked};
+use maas::{Machine, MachineFilter, SystemId};
+
+#[derive(Debug)]
+pub enum AllocationError {
+    Fleet(Error),
+    /// The constraints name a machine that this key does not see.
+    NoSuchMachine {
+        name: String,
+    },
+    /// No Ready machine satisfies the constraints. `named` is the one that they name, if any.
+    NoMatch {
+        named: Option<Arc<Machine>>,
+    },
+    /// A killed run allocated this machine for the same arguments, but perhaps for another instance.
+    Doubtful {
+        machine: Box<Machine>,
+        stage: Stage,
+    },
+    /// Another run is working on the allocation's record.
+    RecordInUse,
+}
+
+impl<E: Into<Error>> From<E> for AllocationError {
+    fn from(error: E) -> Self {
+        Self::Fleet(error.into())
+    }
+}
 
 /// A system id and an agent name.
 type AllocationKey = (SystemId, String);
@@ -15,15 +62,16 @@ type AllocationKey = (SystemId, String);
 pub(crate) struct State {
     batch: Batcher<AllocationKey, Arc<Machine>>,
     /// The agent names of allocations that do not have their machine's lock yet.
-    arriving: Mutex<BTreeSet<String>>,
+    in_flight: Mutex<BTreeSet<String>>,
 }
 
-/// Marks an allocation as arriving until it is dropped.
+/// Until it is dropped, a release in this process knows that the allocation may be waiting for its
+/// machine.
 pub struct AllocationInFlight(Fleet, String);
 
 impl Drop for AllocationInFlight {
     fn drop(&mut self) {
-        locked(&self.0.shared.allocations.arriving).remove(&self.1);
+        locked(&self.0.shared.allocations.in_flight).remove(&self.1);
     }
 }
 
@@ -36,19 +84,13 @@ pub struct Allocations<'a> {
 impl Allocations<'_> {
     /// Announces an allocation. Keep the result until the machine's lock is taken.
     pub fn announce(self, agent_name: &str) -> AllocationInFlight {
-        locked(&self.fleet.shared.allocations.arriving).insert(agent_name.to_owned());
+        locked(&self.fleet.shared.allocations.in_flight).insert(agent_name.to_owned());
         AllocationInFlight(self.fleet.clone(), agent_name.to_owned())
-    }
-
-    pub async fn allocate(self, params: &AllocateParams) -> Result<Arc<Machine>> {
-        let machine = self.fleet.client.machines().allocate(&self.fleet.shared.key, params).await?;
-        self.fleet.tenancies().note_allocation(&machine);
-        Ok(self.fleet.machines().remember(machine))
     }
 
     /// Whether an allocation of this process may have taken a machine that it has not locked yet.
     pub(crate) fn is_allocating(self) -> bool {
-        !locked(&self.fleet.shared.allocations.arriving).is_empty()
+        !locked(&self.fleet.shared.allocations.in_flight).is_empty()
     }
 
     /// The machine, from a new read, if it is held under this agent name. `None` does not say that
@@ -69,7 +111,7 @@ impl Allocations<'_> {
     }
 
     /// The reply does not say which agent name matched. Each is given to one machine only, so it
-    /// was the machine's own, unless a stale holding names the same machine.
+    /// was the machine's own, unless an outdated instance names the same machine.
     async fn held_among(self, mut all: Vec<AllocationKey>) -> HashMap<AllocationKey, Arc<Machine>> {
         let ids: Vec<SystemId> = all.iter().map(|(id, _)| id.clone()).collect();
         all.retain(|(id, _)| ids.iter().filter(|other| *other == id).count() == 1);
@@ -91,7 +133,7 @@ impl MachineGuard {
     /// Whether this process has just allocated the machine, and is waiting for this lock to use it.
     pub async fn is_awaited(&self) -> Result<bool> {
         let fleet = &self.access.fleet;
-        let names = Vec::from_iter(locked(&fleet.shared.allocations.arriving).iter().cloned());
+        let names = Vec::from_iter(locked(&fleet.shared.allocations.in_flight).iter().cloned());
         for names in names.chunks(100) {
             let (id, agent_name) = (vec![self.system_id().to_owned()], names.to_vec());
             let filter = MachineFilter { id, agent_name, ..MachineFilter::default() };

@@ -1,0 +1,83 @@
+//! Takes a machine that satisfies the constraints, or says why there is none.
+
+use std::sync::Arc;
+
+use maas::{AllocateParams, Machine, MachineFilter, Status};
+
+use super::constraints::{by_place, failures};
+use super::{AllocationError, Allocations};
+use crate::{Error, Result};
+
+/// The kinds of VM host that compose a machine when none matches.
+const VM_HOSTS: [&str; 2] = ["lxd", "virsh"];
+
+/// Why no machine was allocated.
+pub enum Miss {
+    Certain(AllocationError),
+    /// MAAS may have allocated one all the same.
+    Unclear(Error),
+}
+
+impl Allocations<'_> {
+    /// Takes a Ready machine. It fails at once if none matches.
+    pub(super) async fn allocate(
+        self,
+        mut want: AllocateParams,
+        may_compose: bool,
+    ) -> Result<Arc<Machine>, Miss> {
+        // With a system id MAAS composes nothing, and the request is safe to send twice.
+        if want.hostname.is_some() {
+            let named = self.named_machine(&want).await.map_err(Miss::Certain)?;
+            want.system_id = named.map(|machine| machine.system_id.clone());
+        }
+        let taken = if may_compose || want.system_id.is_some() {
+            self.attempt(&want).await
+        } else {
+            self.allocate_existing(&want).await
+        };
+        match taken {
+            Ok(Some(machine)) => Ok(machine),
+            Ok(None) => {
+                let named = self.named_machine(&want).await.map_err(Miss::Certain)?;
+                Err(Miss::Certain(AllocationError::NoMatch { named }))
+            }
+            Err(error) if error.maas().is_some_and(maas::Error::is_unclear) => {
+                Err(Miss::Unclear(error))
+            }
+            Err(error) => Err(Miss::Certain(error.into())),
+        }
+    }
+
+    /// `None` if no machine matches.
+    async fn attempt(self, want: &AllocateParams) -> Result<Option<Arc<Machine>>> {
+        let machine =
+            match self.fleet.client.machines().allocate(&self.fleet.shared.key, want).await {
+                Err(error) if error.is_conflict() => return Ok(None),
+                outcome => outcome?,
+            };
+        self.fleet.tenancies().note_allocation(&machine);
+        Ok(Some(self.fleet.machines().remember(machine)))
+    }
+
+    /// MAAS has no switch against composing. Excluding VM hosts does it, but hides the VMs that exist
+    /// already, so those are then asked for one by one.
+    async fn allocate_existing(self, want: &AllocateParams) -> Result<Option<Arc<Machine>>> {
+        let pod_type = VM_HOSTS.map(str::to_owned).to_vec();
+        let metal = AllocateParams { not_pod_type: Some(pod_type.clone()), ..want.clone() };
+        if let Some(machine) = self.attempt(&metal).await? {
+            return Ok(Some(machine));
+        }
+        let ready = MachineFilter { status: vec![Status::Ready], pod_type, ..by_place(want) };
+        let listed = self.fleet.machines().list_each(&ready).await?;
+        let mut vms: Vec<_> = listed.into_iter().filter_map(|vm| vm.whole.ok()).collect();
+        vms.retain(|vm| failures(want, vm).is_empty());
+        vms.sort_by_key(|vm| vm.cpu_count.saturating_mul(1024).saturating_add(vm.memory));
+        for vm in vms {
+            let this = AllocateParams { system_id: Some(vm.system_id.clone()), ..want.clone() };
+            if let Some(machine) = self.attempt(&this).await? {
+                return Ok(Some(machine));
+            }
+        }
+        Ok(None)
+    }
+}
