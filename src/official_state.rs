@@ -6,6 +6,8 @@
 //! mark in the private state, because an upgrade cannot write that, Terraform withholds it for a
 //! tainted object, and release 0.1.0 stored such states without any mark.
 
+use fleet::may_be_id;
+use plugin::model::Referent;
 use plugin::schema::{Attribute, Mode};
 use plugin::{Object, Value};
 
@@ -46,4 +48,13 @@ pub async fn assumed_owner(cx: &Context, status: &Computed<String>) -> Result<Op
         Some(_) => Ok(None),
         None => Ok(Some(cx.capabilities().username().await?.to_owned())),
     }
+}
+
+/// Call it before dropping a resource whose machine or device was not found. Its state has only the
+/// node's name and no id, and the node may merely have been renamed.
+pub fn confirm_gone<K: Referent>(node: &Ref<K>) -> Result<()> {
+    if node.id().is_some() || node.is_empty() || may_be_id(&node.spelling()) {
+        return Ok(());
+    }
+    Err(node.missing().note("If it was deleted, remove this resource with `terraform state rm`."))
 }

@@ -28,7 +28,7 @@ pub struct Settings {
     pub recovery_dir: Option<PathBuf>,
     pub recovery_scope: Topic,
     pub lease: Duration,
-    /// Whether nothing more can reach the state.
+    /// Whether Terraform has ended, so that no result can reach the state any more.
     pub cli_is_gone: fn() -> bool,
 }
 
@@ -71,7 +71,7 @@ pub(crate) struct Shared {
 }
 
 impl Fleet {
-    /// Contacts nothing, and cannot until [`within`](Self::within) gives it a deadline.
+    /// Contacts nothing, and cannot until [`for_call`](Self::for_call) gives it a deadline.
     pub fn new(client: Client, key: WriteKey, settings: Settings) -> Self {
         let shared = Arc::new(Shared {
             key,
@@ -162,13 +162,14 @@ impl Fleet {
         }
     }
 
-    /// Leaves half of the time for the single requests that tell each member what went wrong.
+    /// The client for a batched read. It gets half of the time, so that after a failure each member
+    /// can still ask by itself and get its own error.
     pub(crate) fn batch_client(&self) -> Client {
         let left = self.deadline.saturating_duration_since(Instant::now());
         self.at_most(BATCH_TIME.min(left / 2)).client
     }
 
-    /// Waits for whoever is asking MAAS the same question.
+    /// Takes a lock that another call may hold while it waits for MAAS, within the deadline.
     pub(crate) async fn turn<'a, T>(
         &self,
         asking: &'a tokio::sync::Mutex<T>,

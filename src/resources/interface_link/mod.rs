@@ -2,9 +2,10 @@ mod change;
 mod linked;
 mod supersedes;
 
+use crate::official_state::confirm_gone;
 use crate::prelude::*;
 use crate::shared::interfaces::references::{Interface, SpelledMode};
-use crate::shared::interfaces::{Host, Nic, confirm_gone, displaced, listing, pins, refusal};
+use crate::shared::interfaces::{Host, Nic, displaced, listing, pins, refusal};
 use change::LinkChange;
 use fleet::EditKind;
 use linked::Linked;

@@ -1,5 +1,7 @@
-//! `maas_machine`: the schema, and which calls make it so.
+//! Declares `maas_machine`.
 
+mod arguments;
+mod existing;
 mod identity;
 mod nics;
 mod observed;
@@ -222,7 +224,7 @@ impl Lifecycle<Maas> for Machine {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedMachine>>> {
-        let Some((machine, has_mac)) = write::look_for(cx, want).await? else { return Ok(None) };
+        let Some((machine, has_mac)) = existing::look_for(cx, want).await? else { return Ok(None) };
         if !cx.is_planning() {
             cx.interfaces().note_taken_over(&machine.system_id);
         }

@@ -16,7 +16,7 @@ const REWRITTEN: &str = "rewritten_bmc";
 /// The BMC account that commissioning makes, unless MAAS is configured otherwise.
 const MAAS_ACCOUNT: &str = "maas";
 
-/// Its fields take the place of the machine's own.
+/// Dereferences to the machine. Its own fields hide the machine's fields of the same name.
 pub struct ObservedMachine {
     machine: Arc<api::Machine>,
     pub(super) hostname: String,
@@ -55,7 +55,8 @@ impl std::ops::Deref for ObservedMachine {
 }
 
 impl ObservedMachine {
-    /// With no configuration to go by. In an edit window, MAAS's status and power are not its own.
+    /// The machine as an import or a list shows it. An edit window changes the status and the power
+    /// type for a while, so during one MAAS's values are not used.
     pub fn bare(machine: Arc<api::Machine>, is_in_window: bool) -> Self {
         let boot_mac = machine.boot_interface.as_ref().map(|nic| nic.mac_address.clone());
         Self {
@@ -72,7 +73,7 @@ impl ObservedMachine {
         }
     }
 
-    /// In the terms of `ours`, whose power settings are taken to be in place.
+    /// Limits tags and MACs to those in `ours`, and assumes that its power settings are in place.
     pub(super) fn against(ours: &Machine, machine: Arc<api::Machine>, is_in_window: bool) -> Self {
         let macs = nics::addresses(&machine);
         let present = |ours: Vec<String>, held: &[String]| -> Vec<String> {
@@ -140,7 +141,8 @@ pub(super) fn remember_rewritten(cx: &Context, held: &Bmc) {
 
 /// Notes that MAAS holds the settings of `ours`.
 pub(super) fn remember_configured(cx: &Context, ours: &Machine, held: &Bmc) {
-    // The configured password is then that of MAAS's account, which no longer tells of a rewrite.
+    // The configuration has set the password of MAAS's own account, so finding that account no
+    // longer shows that commissioning replaced the settings.
     let is_maas_account =
         ours.power_password_wo.is_some() && held.parameters.text(bmc::USER) == Some(MAAS_ACCOUNT);
     cx.remember(REWRITTEN, is_maas_account.then_some(""));

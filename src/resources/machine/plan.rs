@@ -80,7 +80,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     Ok(())
 }
 
-/// Takes for granted each change that only MAAS could rule out.
+/// Without a connection, plans every change that only MAAS could rule out.
 pub fn adjust_offline(plan: &mut Plan<Machine>) {
     plan.set(Machine::POWER_PARAMETERS, Value::Null);
     if plan.prior.is_none() {
@@ -99,7 +99,7 @@ pub fn adjust_offline(plan: &mut Plan<Machine>) {
     }
 }
 
-/// Leaves open what commissioning finds out.
+/// Makes unknown what commissioning finds out.
 fn recompute_hardware(plan: &mut Plan<Machine>) {
     plan.recompute(Machine::STATUS);
     plan.recompute(Machine::IP_ADDRESSES);
@@ -153,7 +153,8 @@ fn changes_nics(cx: &Context, plan: &Plan<Machine>) -> bool {
             || !nics::dropped(cx, prior.macs(), &wanted).is_empty())
 }
 
-/// Leaves out what an import only records, which a lock does not stand in the way of.
+/// Whether the update writes to the machine. Arguments that are only recorded after an import do
+/// not count, since a lock does not stop those.
 fn changes_record(plan: &Plan<Machine>) -> bool {
     let had_parameters = plan.prior.as_ref().is_some_and(|prior| prior.power_parameters.is_some());
     [Machine::ZONE, Machine::POOL, Machine::DESCRIPTION, Machine::MIN_HWE_KERNEL]

@@ -2,9 +2,6 @@
 
 use std::sync::Arc;
 
-use futures_util::future::{OptionFuture, try_join_all};
-
-use super::spellings::AsParameters as _;
 use super::{COMMISSIONING_OWED, Machine, ObservedMachine, identity, nics, observed};
 use crate::prelude::*;
 use crate::shared::machines::bmc::{self, Bmc};
@@ -17,88 +14,6 @@ use maas::Status;
 use plugin::model::{Attr as _, Key};
 
 const USUAL_ARCHITECTURE: &str = "amd64/generic";
-
-impl Machine {
-    /// The configured power settings, if there are any.
-    pub(super) fn bmc(&self) -> Option<Bmc> {
-        let power_type = self.power_type.clone()?;
-        let key = bmc::password_key(&power_type);
-        let given = self.power_parameters.iter().chain(&self.power_parameters_wo);
-        let parameters = given.flat_map(|json| json.parameters().0).collect();
-        let mut bmc = Bmc { power_type, parameters };
-        bmc.set(key, self.power_password_wo.as_ref().map(Secret::expose));
-        Some(bmc)
-    }
-
-    /// The request for the arguments that pass `send` and that `machine` does not have yet.
-    fn params(
-        &self,
-        machine: &api::Machine,
-        send: impl Fn(&'static str) -> bool,
-    ) -> api::MachineParams {
-        let differing = |name: &'static str, wanted: Option<&str>, held: &[&str]| {
-            wanted.filter(|wanted| send(name) && !held.contains(wanted)).map(str::to_owned)
-        };
-        let (domain, domain_id) = (self.domain.as_ref().map(Ref::key), machine.domain.id);
-        let domain_names: &[&str] = &[&machine.domain.name, &domain_id.to_string()];
-        let is_new = machine.system_id.is_empty();
-        let host_names: &[&str] = &[&machine.hostname, &machine.fqdn];
-        api::MachineParams {
-            hostname: differing("hostname", self.hostname.as_deref(), host_names),
-            domain: differing("domain", domain.as_deref(), if is_new { &[] } else { domain_names }),
-            zone: differing("zone", self.zone.as_deref(), &[&machine.zone.name]),
-            pool: differing("pool", self.pool.as_deref(), &[&machine.pool.name]),
-            description: differing(
-                "description",
-                self.description.as_deref(),
-                &[&machine.description],
-            ),
-            architecture: differing(
-                "architecture",
-                self.architecture.as_deref(),
-                &[&machine.architecture],
-            ),
-            min_hwe_kernel: differing(
-                "min_hwe_kernel",
-                self.min_hwe_kernel.as_deref(),
-                &[&machine.min_hwe_kernel],
-            ),
-            ..Default::default()
-        }
-    }
-
-    pub(super) fn tag_names(&self) -> Vec<String> {
-        self.tags.as_ref().map_or(Vec::new(), Set::plain)
-    }
-}
-
-/// The machine that has the hostname or one of the MAC addresses, and whether it has an address.
-pub async fn look_for(cx: &Context, want: &Machine) -> Result<Option<(Arc<api::Machine>, bool)>> {
-    let macs = want.macs();
-    let (named, by_mac) = tokio::join!(
-        OptionFuture::from(want.short_name().map(|name| cx.lookup().machine_by_hostname(name))),
-        try_join_all(macs.iter().map(|mac| cx.lookup().machine_by_mac(mac))),
-    );
-    let (named, by_mac) = (named.transpose()?.flatten(), by_mac?);
-    let mut holders = macs.iter().zip(by_mac).filter_map(|(mac, found)| Some((mac, found?)));
-    let Some((mac, machine)) = holders.next() else {
-        return Ok(named.map(|machine| (machine, false)));
-    };
-    let rivals = holders.map(|(mac, other)| (mac.as_str(), other));
-    let mut rivals = rivals.chain(named.map(|other| ("the hostname", other)));
-    match rivals.find(|(_, other)| other.system_id != machine.system_id) {
-        None => Ok(Some((machine, true))),
-        Some((key, other)) => {
-            let detail = format!(
-                "{} has {mac}, but {} has {key}. Correct the configuration, or rename or delete \
-                 one of them in MAAS. Nothing was changed.",
-                label(&machine),
-                label(&other)
-            );
-            Err(Diagnostic::error("Two machines match", detail).at_first_of(["pxe_mac_address"]))
-        }
-    }
-}
 
 pub async fn create(cx: &Context, want: &Machine) -> Result<ObservedMachine> {
     let (macs, bmc) = (want.macs(), want.bmc());

@@ -1,9 +1,10 @@
-//! `maas_power`: the schema, and which calls make it so.
+//! Declares `maas_power`.
 
 mod observed;
 mod plan;
 mod settings;
 mod state;
+mod validate;
 
 use std::collections::BTreeMap;
 
@@ -108,7 +109,8 @@ impl Power {
     }
 
     /// The settings first, then commissioning, then the power state: each needs the one before.
-    /// `switch` is `None` if the power state is to be left, and else says whether it was kept off.
+    /// `switch` is `None` to leave the power state alone. Otherwise it says whether the last apply
+    /// left the machine off.
     async fn apply(
         &self,
         cx: &Context,
@@ -171,7 +173,7 @@ impl Power {
 
 impl Lifecycle<Maas> for Power {
     fn validate(config: &Draft<Self>) -> Result<()> {
-        plan::validate(config)
+        validate::validate(config)
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {

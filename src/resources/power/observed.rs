@@ -30,7 +30,7 @@ pub struct ObservedPower {
 }
 
 impl ObservedPower {
-    /// With no configuration to go by.
+    /// The settings as an import shows them.
     pub fn bare(machine: Arc<api::Machine>, held: &Bmc) -> Self {
         let shown = |key| Some(held.shown(key)).filter(|text| !text.is_empty());
         Self {
@@ -54,7 +54,7 @@ impl ObservedPower {
         self
     }
 
-    /// With everything that `ours` sets taken to be in place.
+    /// Assumes that everything which `ours` sets is in place.
     pub fn agreeing(ours: &Power, machine: Arc<api::Machine>, held: &Bmc) -> Self {
         let bare = Self::bare(machine, held);
         Self {

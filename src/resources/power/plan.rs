@@ -1,6 +1,7 @@
-//! What a power configuration must satisfy, and what its plan shows.
+//! What the plan of a `maas_power` shows, and warns of.
 
 use super::Power;
+use super::validate::write_only_parameters;
 use crate::prelude::*;
 use crate::shared::machines::bmc::Bmc;
 use crate::shared::machines::{
@@ -23,71 +24,6 @@ pub const SETTINGS: [Key<Power, ()>; 8] = [
     Key::new(Power::FALLBACK_TO_MANUAL.name()),
 ];
 
-pub fn validate(config: &Draft<Power>) -> Result<()> {
-    for key in [Power::PASSWORD, Power::PASSWORD_WO] {
-        config
-            .get(key)
-            .map_or(Ok(()), |password| bmc::check_password(password.expose()))
-            .at(key)?;
-    }
-    let power_type = config.get(Power::POWER_TYPE).unwrap_or_default();
-    let (stored, write_only) = (stored_parameters(config), write_only_parameters(config));
-    let arguments = [("parameters", &stored), ("parameters_wo", &write_only)]
-        .map(|(name, parameters)| (Key::<Power, ()>::new(name), parameters));
-    for (argument, parameters) in arguments {
-        bmc::check_parameters(&power_type, parameters).at(argument)?;
-    }
-    bmc::check_disjoint("parameters", &stored, &write_only).at(Power::PARAMETERS_WO)?;
-    config.get(Power::ADDRESS).map_or(Ok(()), |it| check_address(&it)).at(Power::ADDRESS)?;
-    let has_password = config.get(Power::PASSWORD).or(config.get(Power::PASSWORD_WO)).is_some();
-    let own_arguments = [
-        ("address", bmc::ADDRESS, config.get(Power::ADDRESS).is_some()),
-        ("username", bmc::USER, config.get(Power::USERNAME).is_some()),
-        ("password", bmc::password_key(&power_type), has_password),
-    ];
-    for (name, key, _) in own_arguments.into_iter().filter(|(.., is_set)| *is_set) {
-        if power_type == bmc::MANUAL {
-            let advice = format!("Manual power has no BMC, and so no {name}.");
-            return Err(Diagnostic::error("Invalid power_type", advice).at(Power::POWER_TYPE));
-        }
-        if let Some((argument, _)) = arguments.iter().find(|(_, it)| it.0.contains_key(key)) {
-            let advice =
-                format!("The {name} is set twice. Take `{key}` out of `{}`.", argument.name());
-            return Err(Diagnostic::error("Invalid parameters", advice).at(*argument));
-        }
-    }
-    let (state, stop_mode) = (config.get(Power::STATE), config.get(Power::STOP_MODE));
-    if state.is_some() && power_type == bmc::MANUAL {
-        let advice = "MAAS cannot switch a machine that has manual power. Leave `state` unset.";
-        return Err(Diagnostic::error("Invalid state", advice).at(Power::STATE));
-    }
-    if state == Some(Choice(PowerState::Off)) && config.is_known(Power::POWER_TYPE) {
-        power::require_stop_mode(&power_type, &stop_mode.unwrap_or_default())
-            .at(Power::STOP_MODE)?;
-    }
-    Ok(())
-}
-
-/// Every plan shows `address`, so it is no place for a secret.
-fn check_address(address: &str) -> Result<()> {
-    if api::PowerParameters::url_without_secrets(address) == address {
-        return bmc::check_address(address);
-    }
-    let advice = "The address holds a password or a query, which plans and the state would show. \
-                  Use `password_wo`, or give the whole address as `power_address` in \
-                  `parameters_wo`.";
-    Err(Diagnostic::error("Invalid BMC address", advice))
-}
-
-fn stored_parameters(config: &Draft<Power>) -> api::PowerParameters {
-    config.get(Power::PARAMETERS).into_iter().flatten().collect()
-}
-
-fn write_only_parameters(config: &Draft<Power>) -> api::PowerParameters {
-    let given = config.get(Power::PARAMETERS_WO).unwrap_or_default();
-    given.iter().map(|(key, text)| (key, text.expose())).collect()
-}
-
 /// Whether there are write-only settings in use that no other change sends along.
 fn has_unsent_secrets(plan: &Plan<Power>) -> bool {
     let (config, Some(prior)) = (&plan.config, &plan.prior) else { return false };
@@ -97,7 +33,7 @@ fn has_unsent_secrets(plan: &Plan<Power>) -> bool {
         && !SETTINGS.iter().any(|key| plan.has(*key))
 }
 
-/// Whether the update has to hold the write-only settings against MAAS's.
+/// Whether the update has to compare the write-only settings with MAAS's.
 async fn resends(cx: &Context, plan: &Plan<Power>) -> Result<bool> {
     let (config, Some(prior)) = (&plan.config, &plan.prior) else { return Ok(false) };
     if !has_unsent_secrets(plan) {
@@ -233,7 +169,8 @@ async fn warn(cx: &Context, plan: &Plan<Power>) {
     }
 }
 
-/// Leaves out what a takeover or an import may only record, which a lock does not stand in the way of.
+/// Whether the apply writes to the machine. Arguments that a takeover or an import may only record
+/// do not count, since a lock does not stop those.
 fn surely_writes(plan: &Plan<Power>, machine: &api::Machine) -> bool {
     let Some(prior) = &plan.prior else {
         return plan.config.get(Power::POWER_TYPE).is_some_and(|it| it != machine.power_type);

@@ -8,8 +8,8 @@ use super::layout::{Holder, Layout};
 use super::planner::filesystem::with_free_mount_points;
 use super::replacement::after_destroys;
 use super::steps::{Made, Step};
+use crate::official_state::confirm_gone;
 use crate::prelude::*;
-use crate::shared::interfaces::confirm_gone;
 use plugin::model::{Key, Observe};
 
 /// An object in a machine's storage.

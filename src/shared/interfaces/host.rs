@@ -2,8 +2,9 @@
 
 use super::messages::{blame, explain, window_warning};
 use super::references::{self, Interface};
+use crate::official_state::confirm_gone;
 use crate::prelude::*;
-use fleet::{Ask, EditKind, Error, Node, Observed, Outcome, Watch, may_be_id};
+use fleet::{Ask, EditKind, Error, Node, Observed, Outcome, Watch};
 use layout::network::{Scope, is_placeholder};
 use plugin::model::Referent;
 
@@ -203,14 +204,6 @@ impl Nic {
     pub fn mtu(&self) -> i64 {
         self.interface.params.mtu.unwrap_or(0)
     }
-}
-
-/// State from another provider has only the name of its node, which may merely have been renamed.
-pub fn confirm_gone<K: Referent>(node: &Ref<K>) -> Result<()> {
-    if node.id().is_some() || node.is_empty() || may_be_id(&node.spelling()) {
-        return Ok(());
-    }
-    Err(node.missing().note("If it was deleted, remove this resource with `terraform state rm`."))
 }
 
 fn split<const PARTS: usize>(id: &str) -> Option<(&str, [&str; PARTS])> {

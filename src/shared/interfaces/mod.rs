@@ -11,5 +11,5 @@ pub mod pins;
 pub mod references;
 
 pub use edit::{Edit, new_nics};
-pub use host::{Host, Nic, confirm_gone, master};
+pub use host::{Host, Nic, master};
 pub use messages::{blame, explain, refusal, window_warning};

@@ -29,7 +29,7 @@ pub(super) struct AllocationIntent {
     pub user_data: Option<Sealed>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
     /// Another create may take it over.

@@ -116,7 +116,7 @@ pub enum PutBack {
     Done,
     #[error("The machine had no power type, and now has manual power.")]
     Manual,
-    #[error("The earlier power settings are not back yet; the next apply sees to it. {}: {0}", .0.summary())]
+    #[error("The earlier power settings are not back yet; the next apply sees to it. {}: {}", .0.summary(), .0)]
     Failed(BmcError),
     #[error("MAAS had these settings already, and keeps them.")]
     NotNeeded,

@@ -1,12 +1,11 @@
 //! Keeps the calls of one process from working on the same address or DNS name at once.
 
-use crate::Dns;
 use std::collections::HashMap;
 use std::sync::Mutex;
 
 use tokio::sync::Notify;
 
-use crate::{Fleet, Result, locked};
+use crate::{Dns, Fleet, Result, locked};
 use maas::DnsResourceId;
 
 /// A call claims addresses first, then names, then one list, so no two wait for each other.

@@ -53,7 +53,7 @@ impl Work for Vec<DetachedAddresses> {
 #[must_use]
 pub struct Detached {
     fleet: Fleet,
-    taken_out: Option<Record<Vec<DetachedAddresses>>>,
+    entries: Option<Record<Vec<DetachedAddresses>>>,
     _names: Claim,
 }
 
@@ -93,38 +93,35 @@ impl Dns<'_> {
         addresses: &[String],
         interfaces: &[InterfaceId],
     ) -> Result<Detached> {
-        let detached_from = |name: &DnsResource| {
-            let is_hollow = name.ip_addresses.iter().any(|held| {
+        let to_detach = |name: &DnsResource| {
+            let has_emptied_address = name.ip_addresses.iter().any(|held| {
                 held.ip.is_empty()
                     && held.interface_set.iter().any(|nic| interfaces.contains(&nic.id))
             });
             let mut taken = name.addresses();
             taken.retain(|address| addresses.contains(address));
-            let is_affected = is_hollow || !taken.is_empty();
+            let is_affected = has_emptied_address || !taken.is_empty();
             is_affected.then(|| DetachedAddresses {
                 id: name.id,
                 fqdn: name.fqdn.clone(),
                 addresses: taken,
             })
         };
-        let taken_out: Vec<DetachedAddresses> = if addresses.is_empty() && interfaces.is_empty() {
+        let entries: Vec<DetachedAddresses> = if addresses.is_empty() && interfaces.is_empty() {
             Vec::new()
         } else {
-            self.names().await?.iter().filter_map(detached_from).collect()
+            self.names().await?.iter().filter_map(to_detach).collect()
         };
-        let names = taken_out
-            .iter()
-            .map(|detached_from| Subject::Name(detached_from.fqdn.to_ascii_lowercase()));
+        let names = entries.iter().map(|entry| Subject::Name(entry.fqdn.to_ascii_lowercase()));
         let names = self.claim(names.collect(), Use::Shared).await?;
-        let taken_out = match taken_out.is_empty() {
+        let entries = match entries.is_empty() {
             true => None,
-            false => Some(self.fleet.recovery().begin(Topic::of(()), taken_out).await?),
+            false => Some(self.fleet.recovery().begin(Topic::of(()), entries).await?),
         };
-        let detached = Detached { fleet: self.fleet.clone(), taken_out, _names: names };
-        for detached_from in detached.taken_out.iter().flat_map(|taken_out| taken_out.iter()) {
-            let without =
-                |held: &mut Vec<String>| held.retain(|it| !detached_from.addresses.contains(it));
-            if let Err(error) = self.edit_name(detached_from.id, without).await {
+        let detached = Detached { fleet: self.fleet.clone(), entries, _names: names };
+        for entry in detached.entries.iter().flat_map(|entries| entries.iter()) {
+            let without = |held: &mut Vec<String>| held.retain(|it| !entry.addresses.contains(it));
+            if let Err(error) = self.edit_name(entry.id, without).await {
                 return detached.restore(Err(error)).await;
             }
         }
@@ -147,7 +144,7 @@ impl Dns<'_> {
             return Err(refusal.into());
         }
         let detached = self.detach(&addresses, &[]).await?;
-        if detached.taken_out.is_none() {
+        if detached.entries.is_none() {
             return Err(refusal.into());
         }
         let outcome = match self.fleet.client.ip_addresses().release(address).await {
@@ -159,19 +156,19 @@ impl Dns<'_> {
 
     /// The DNS names that a killed run has left short of an address.
     pub async fn unfinished_handovers(self) -> Result<Vec<String>> {
-        let describe = |detached_from: DetachedAddresses| {
-            format!("{} ({})", detached_from.fqdn, detached_from.addresses.join(", "))
-        };
-        Ok(self.detached_up_to(Life::Dead).await?.map(describe).collect())
+        let describe =
+            |entry: DetachedAddresses| format!("{} ({})", entry.fqdn, entry.addresses.join(", "));
+        Ok(self.left_detached(Life::Dead).await?.map(describe).collect())
     }
 
     /// Whether a run that may be dead has left the address out of a DNS name.
     pub async fn is_detached(self, address: &str) -> Result<bool> {
-        let mut taken_out = self.detached_up_to(Life::Unknown).await?;
-        Ok(taken_out.any(|detached_from| detached_from.addresses.iter().any(|it| it == address)))
+        let mut entries = self.left_detached(Life::Unknown).await?;
+        Ok(entries.any(|entry| entry.addresses.iter().any(|it| it == address)))
     }
 
-    async fn detached_up_to(
+    /// What other runs have left out of DNS names, if they are no more alive than `life`.
+    async fn left_detached(
         self,
         life: Life,
     ) -> Result<impl Iterator<Item = DetachedAddresses> + use<>> {
@@ -182,25 +179,25 @@ impl Dns<'_> {
     /// Puts back what killed runs took out of DNS names, and frees what they left.
     pub async fn finish_handovers(self) -> Result<()> {
         let _claim = self.claim(vec![Subject::Recovery], Use::Sole).await?;
-        while let Some(taken_out) = self.fleet.recovery().resume(None, |_| true).await? {
-            self.reattach(taken_out).await?;
+        while let Some(entries) = self.fleet.recovery().resume(None, |_| true).await? {
+            self.reattach(entries).await?;
         }
         self.finish_disposals().await
     }
 
-    async fn reattach(self, taken_out: Record<Vec<DetachedAddresses>>) -> Result<()> {
-        for detached_from in taken_out.iter() {
+    async fn reattach(self, entries: Record<Vec<DetachedAddresses>>) -> Result<()> {
+        for entry in entries.iter() {
             let with = |held: &mut Vec<String>| {
-                let missing = detached_from.addresses.iter().filter(|it| !held.contains(it));
+                let missing = entry.addresses.iter().filter(|it| !held.contains(it));
                 held.extend(missing.cloned().collect::<Vec<_>>());
             };
-            self.edit_name(detached_from.id, with).await.map_err(|cause| Error::Handover {
-                name: detached_from.fqdn.clone(),
-                addresses: detached_from.addresses.join(", "),
+            self.edit_name(entry.id, with).await.map_err(|cause| Error::Handover {
+                name: entry.fqdn.clone(),
+                addresses: entry.addresses.join(", "),
                 cause: Box::new(cause),
             })?;
         }
-        taken_out.finish().await
+        entries.finish().await
     }
 
     /// Changes the addresses of a DNS name, unless somebody has deleted it.
@@ -220,8 +217,8 @@ impl Dns<'_> {
 impl Detached {
     /// Puts the addresses back whatever the `outcome` of the work in between, and passes that on.
     pub async fn restore<T, E: From<Error>>(self, outcome: Result<T, E>) -> Result<T, E> {
-        if let Some(taken_out) = self.taken_out {
-            self.fleet.detached(RESTORE_TIME).dns().reattach(taken_out).await?;
+        if let Some(entries) = self.entries {
+            self.fleet.detached(RESTORE_TIME).dns().reattach(entries).await?;
         }
         outcome
     }

@@ -4,12 +4,11 @@
 //! reserved for its own sake. Nothing in MAAS tells the two kinds apart, so callers say which
 //! are theirs.
 
-use crate::Dns;
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Record, Result, Topic, Work};
+use crate::{Dns, Record, Result, Topic, Work};
 use maas::{DnsResource, DnsResourceParams, IpAddress};
 
 /// A reservation to free unless a DNS name has it.

@@ -19,7 +19,7 @@ use crate::recovery::dir;
 /// No run goes this long without a write, so such a file is left over.
 const ABANDONED_AFTER: Duration = Duration::from_secs(30 * 24 * 3600);
 
-/// Empty if there is nowhere to keep the file. Then nothing that was read can be trusted later.
+/// `None` if there is nowhere to keep the file. No read is then used twice.
 pub(crate) struct Aliases(Option<Mutex<Tally>>);
 
 struct Tally {

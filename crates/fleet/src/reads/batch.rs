@@ -27,7 +27,7 @@ struct State<K, V> {
     waiting: Vec<(K, oneshot::Sender<V>)>,
     collecting: bool,
     last_arrival: Instant,
-    /// Follows MAAS's speed: the dearer a request, the more it pays to wait for company.
+    /// How long to wait for another member. It grows with the time that MAAS takes to answer.
     quiet: Duration,
 }
 
@@ -100,7 +100,7 @@ impl<K: Clone + Eq + Hash, V: Clone> Batcher<K, V> {
     }
 }
 
-/// The leader's duty. If the leader is dropped, the members are let go to ask by themselves.
+/// Held by the leader while it collects. If the leader is dropped, the members ask by themselves.
 struct Collection<'a, K, V>(Option<&'a Batcher<K, V>>);
 
 impl<K, V> Collection<'_, K, V> {

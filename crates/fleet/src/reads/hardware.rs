@@ -1,4 +1,4 @@
-//! Which physical thing each name of a machine stands for. A saved plan is held against this.
+//! Which physical thing each name of a machine stands for. A saved plan is checked against it.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! Reads machines  by system id, shared and batched.
+//! Reads machines by system id, shared and batched.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -17,7 +17,8 @@ pub type Listed = ListedMachine<Arc<Machine>>;
 
 pub(crate) type Batch = Batcher<SystemId, Arc<Machine>>;
 
-/// For a batch: a member that is left out asks by itself, and so gets its own error.
+/// Drops the machines that cannot be read. A batch member whose machine is dropped asks by itself,
+/// and so gets its own error.
 pub(crate) fn readable(all: Vec<Listed>) -> Vec<Arc<Machine>> {
     all.into_iter().filter_map(|listed| listed.whole.ok()).collect()
 }

@@ -1,9 +1,9 @@
 //! Machines and devices alike, as the owners of interfaces.
 
-use crate::Machines;
 use tokio::time::Instant;
 
 use super::slot::Slot;
+use crate::Machines;
 use crate::Result;
 use maas::{Device, Interface, Machine, SystemId};
 

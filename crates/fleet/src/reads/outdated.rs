@@ -1,11 +1,11 @@
 //! Which writes outdate what was read of every machine.
 
-use crate::Machines;
 use std::sync::{Arc, Mutex};
 
 use tokio::time::Instant;
 
 use super::aliases::Aliases;
+use crate::Machines;
 use crate::locked;
 use maas::Client;
 
@@ -38,7 +38,8 @@ impl Writes {
 }
 
 impl Machines<'_> {
-    /// A read of a machine is good only if it began after this, and after `since`.
+    /// The moment after which a read of a machine must have begun to be used: `since`, or the last
+    /// write that may have changed any machine.
     pub(crate) fn horizon(self, since: Option<Instant>) -> Option<Instant> {
         let writes = &self.fleet.shared.writes;
         since.max(writes.aliases.last_write()).max(*locked(&writes.embedded))

@@ -74,7 +74,7 @@ impl Poller<'_> {
             format!("machine {name} to leave {during}{error}")
         };
         loop {
-            let machine = match self.fleet.wait(what, self.enlist(system_id, during)).await? {
+            let machine = match self.fleet.wait(what, self.add_waiter(system_id, during)).await? {
                 Ok(Some(machine)) => machine,
                 _ => self.fleet.machines().reread(&slot).await?,
             };
@@ -86,7 +86,7 @@ impl Poller<'_> {
         }
     }
 
-    fn enlist(
+    fn add_waiter(
         self,
         system_id: &SystemId,
         during: &[Status],
@@ -180,7 +180,7 @@ impl State {
                 && match (&reply, found) {
                     (Err(error), _) => !error.is_transient() && !error.is_timed_out(),
                     (Ok(_), None) => round.during.is_empty(),
-                    (Ok(_), Some(Ok(machine))) => waiter.has_news(machine),
+                    (Ok(_), Some(Ok(machine))) => waiter.has_left_status(machine),
                     (Ok(_), Some(Err(_))) => true,
                 };
             if is_woken {
@@ -194,7 +194,7 @@ impl State {
 }
 
 impl Waiter {
-    fn has_news(&mut self, machine: &Machine) -> bool {
+    fn has_left_status(&mut self, machine: &Machine) -> bool {
         self.seen = Instant::now();
         let (name, seconds) = (label(machine), self.since.elapsed().as_secs());
         tracing::info!(

@@ -12,7 +12,7 @@ use tokio::sync::OwnedMutexGuard;
 use crate::{Fleet, locked, may_be_id};
 use maas::SystemId;
 
-/// How many ids a resource stores. Ten resources then nearly fill a list.
+/// How many ids a resource stores. The hints of ten resources then nearly fill one request.
 const STORED: usize = 8;
 /// A run of this few machines, such as one with `-target`, reads only those.
 const FEW: usize = 4;
@@ -47,7 +47,7 @@ impl State {
     }
 
     /// Up to eight ids, mostly those asked for just before this one. This spreads the hints evenly.
-    fn beside(&self, place: usize) -> Vec<SystemId> {
+    fn neighbours(&self, place: usize) -> Vec<SystemId> {
         let near = self.asked.iter().enumerate().skip(place.saturating_sub(STORED));
         near.filter(|(at, _)| *at != place).take(STORED).map(|(_, id)| id.clone()).collect()
     }
@@ -70,8 +70,8 @@ pub struct Prefetch<'a> {
 impl Prefetch<'_> {
     /// Machines to store with the resource of this call. None if the call concerned no machine.
     pub fn hints(self) -> Vec<SystemId> {
-        let beside = |place: &usize| locked(&self.fleet.shared.prefetch.0).beside(*place);
-        self.fleet.subject.get().map(beside).unwrap_or_default()
+        let neighbours = |place: &usize| locked(&self.fleet.shared.prefetch.0).neighbours(*place);
+        self.fleet.subject.get().map(neighbours).unwrap_or_default()
     }
 
     /// Says that this run is likely to read these machines.
@@ -133,11 +133,11 @@ mod tests {
     fn a_machine_names_its_neighbours_and_never_itself() {
         let mut state = State::default();
         let first = state.place(&SystemId::new("0"));
-        assert_eq!(state.beside(first), []);
+        assert_eq!(state.neighbours(first), []);
         for number in (0..12).chain([3]) {
             state.place(&SystemId::new(number.to_string()));
         }
-        assert_eq!(state.beside(2).join(" "), "0 1 3 4 5 6 7 8");
-        assert_eq!(state.beside(11).join(" "), "3 4 5 6 7 8 9 10");
+        assert_eq!(state.neighbours(2).join(" "), "0 1 3 4 5 6 7 8");
+        assert_eq!(state.neighbours(11).join(" "), "3 4 5 6 7 8 9 10");
     }
 }

@@ -40,8 +40,8 @@ pub(crate) struct State {
     /// When an interface last changed. That outdates the machine, but not its status.
     pub interfaces_written: Option<Instant>,
     pub window: Option<OpenWindow>,
-    /// Why this process must not close the machine's window.
-    pub hands_off: Option<Error>,
+    /// Set after an unclear reply, when this process must no longer close the machine's window.
+    pub must_not_close: Option<Error>,
     /// What interrupted edits were about to create.
     pub orphans: BTreeSet<String>,
     /// What closing a window could not put back.

@@ -81,7 +81,7 @@ impl Known {
     }
 }
 
-fn fold(reference: &str) -> String {
+fn normalised(reference: &str) -> String {
     parse_mac(reference).unwrap_or_else(|| reference.trim().trim_end_matches('.').to_lowercase())
 }
 
@@ -123,7 +123,7 @@ impl Tenancies<'_> {
         let macs = machine.interface_set.iter().map(|interface| interface.mac_address.as_str());
         let names =
             [machine.system_id.as_str(), &machine.hostname, &machine.fqdn].into_iter().chain(macs);
-        let (url, names) = (self.fleet.client.url().to_owned(), names.map(fold).collect());
+        let (url, names) = (self.fleet.client.url().to_owned(), names.map(normalised).collect());
         self.share(Line::Before { url, names, tenancy: self.tenancy_of(machine) });
     }
 
@@ -145,7 +145,7 @@ impl Tenancies<'_> {
     /// Each tenancy that was noted under this name, the earliest first, with the alias's URL.
     fn noted(self, name: &str) -> Vec<(String, Tenancy)> {
         let mut known = locked(&self.fleet.shared.tenancies.0);
-        known.catch_up().by_name.get(&fold(name)).cloned().unwrap_or_default()
+        known.catch_up().by_name.get(&normalised(name)).cloned().unwrap_or_default()
     }
 
     /// System ids are random, so one that two URLs share is one machine's.

@@ -1,6 +1,5 @@
 //! Tells an object that a killed run had half made from somebody else's with the same natural key.
 
-use crate::Recovery;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::Held;
 use super::{Topic, Work};
-use crate::{Fleet, Result, locked};
+use crate::{Fleet, Recovery, Result, locked};
 
 /// After this long, an object with that key is as likely to be somebody else's.
 const LIFE: Duration = Duration::from_secs(7 * 24 * 3600);
@@ -52,7 +51,7 @@ impl Recovery<'_> {
         Ok(())
     }
 
-    /// Unless it `is_settled` what the create has made, its record is left for the next apply.
+    /// Removes the create's record if its outcome `is_settled`. Otherwise the next apply finds it.
     pub async fn end_create(self, is_settled: bool) -> Result<()> {
         let held = locked(&self.fleet.creating.0).take();
         match held.filter(|_| is_settled) {

@@ -1,11 +1,12 @@
 //! The directory in which a run shows that it is alive.
 
-use crate::Recovery;
 use std::fs::{DirBuilder, File, OpenOptions};
 use std::io;
 #[cfg(unix)]
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
+
+use crate::Recovery;
 
 impl Recovery<'_> {
     /// `None` without a home directory.

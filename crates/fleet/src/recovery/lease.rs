@@ -32,14 +32,14 @@ pub(super) struct Lease {
     time: Duration,
     state: Mutex<State>,
     renewing: tokio::sync::Mutex<()>,
-    upkeep: OnceLock<(AbortOnDropHandle<()>, Option<std::fs::File>)>,
+    renewer: OnceLock<(AbortOnDropHandle<()>, Option<std::fs::File>)>,
 }
 
 #[derive(Default)]
 struct State {
     held: BTreeSet<Name>,
-    /// How many records are on their way to being held. Others can see them already.
-    arriving: usize,
+    /// How many records are being written. Other runs may see them already, so they need the lease.
+    being_written: usize,
     /// When the last renewal that succeeded was sent.
     renewed: Option<Moment>,
     /// How often the lease has been renewed too late.
@@ -47,7 +47,8 @@ struct State {
     is_lost: bool,
 }
 
-/// By both clocks: one stops while the computer sleeps, and the other can be set back.
+/// A time by two clocks, since the monotonic one stops while the computer sleeps, and the system
+/// clock can be set back.
 #[derive(Clone, Copy)]
 struct Moment(Instant, SystemTime);
 
@@ -65,7 +66,7 @@ impl Lease {
             time,
             state: Mutex::default(),
             renewing: tokio::sync::Mutex::default(),
-            upkeep: OnceLock::new(),
+            renewer: OnceLock::new(),
         });
         client.guard_writes(lease.clone());
         lease
@@ -78,19 +79,19 @@ impl Lease {
         name: &Name,
         write: impl Future<Output = crate::Result<T>>,
     ) -> crate::Result<T> {
-        self.upkeep.get_or_init(|| {
+        self.renewer.get_or_init(|| {
             let renewals = tokio::spawn(self.clone().keep(fleet.clone()));
-            (AbortOnDropHandle::new(renewals), lives::put_up_sign(fleet, &self.run))
+            (AbortOnDropHandle::new(renewals), lives::create_run_file(fleet, &self.run))
         });
         self.renew(fleet.maas(), self.time / RENEWALS_PER_LEASE).await?;
         let lapses = locked(&self.state).lapses;
-        locked(&self.state).arriving += 1;
+        locked(&self.state).being_written += 1;
         let written = write.await;
         let mut state = locked(&self.state);
-        state.arriving -= 1;
+        state.being_written -= 1;
         let written = written?;
         state.held.insert(name.clone());
-        // The check after that lapse did not know of this record.
+        // The lease lapsed during the write, and the check that followed did not cover this record.
         if state.lapses != lapses {
             state.renewed = None;
         }
@@ -106,10 +107,10 @@ impl Lease {
     }
 
     pub async fn end(&self, fleet: &Fleet) {
-        let Some((renewals, _)) = self.upkeep.get() else { return };
+        let Some((renewals, _)) = self.renewer.get() else { return };
         renewals.abort();
         match fleet.maas().ungated().files().delete(&names::lease(&self.run)).await {
-            Ok(()) => lives::remove_sign(fleet, &self.run),
+            Ok(()) => lives::remove_run_file(fleet, &self.run),
             Err(error) => tracing::warn!("cannot remove this run's lease: {error}"),
         }
     }
@@ -120,7 +121,7 @@ impl Lease {
             tokio::time::sleep(pause).await;
             let is_needed = {
                 let state = locked(&self.state);
-                state.arriving > 0 || !state.held.is_empty()
+                state.being_written > 0 || !state.held.is_empty()
             };
             if is_needed
                 && let Err(error) = self.renew(fleet.detached(self.time).maas(), pause / 2).await
@@ -184,8 +185,8 @@ impl Lease {
 
 impl Gate for Lease {
     fn is_open(&self) -> bool {
-        let has_nothing_to_lose = locked(&self.state).held.is_empty();
-        !self.is_lost() && (has_nothing_to_lose || self.age() < self.time / 2)
+        let holds_no_record = locked(&self.state).held.is_empty();
+        !self.is_lost() && (holds_no_record || self.age() < self.time / 2)
     }
 
     fn open<'a>(&'a self, client: &'a Client) -> BoxFuture<'a, Result<()>> {

@@ -3,7 +3,6 @@
 //! A run's lease says so to every computer, up to a minute late. It also locks a file on its own
 //! computer, which the system lets go of the moment that the process ends.
 
-use crate::Recovery;
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::path::PathBuf;
@@ -15,10 +14,10 @@ use tokio::time::Instant;
 use super::lease::Terms;
 use super::{names, record, released};
 use crate::recovery::dir;
-use crate::{Fleet, Result, locked};
+use crate::{Fleet, Recovery, Result, locked};
 
-/// How long one look at a lease serves everybody who asks.
-pub(super) const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// How long one read of another run's lease is reused.
+pub(super) const LEASE_READ_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Life {
@@ -49,24 +48,25 @@ impl Lives {
 
 impl Recovery<'_> {
     pub(super) async fn life_of(self, run: &str) -> Result<Life> {
-        self.look_at(run, false).await
+        self.read_life(run, false).await
     }
 
     /// Whether a new read of its lease still shows the run to be dead.
     pub(super) async fn is_still_dead(self, run: &str) -> Result<bool> {
-        Ok(self.look_at(run, true).await? == Life::Dead)
+        Ok(self.read_life(run, true).await? == Life::Dead)
     }
 
-    async fn look_at(self, run: &str, is_anew: bool) -> Result<Life> {
+    async fn read_life(self, run: &str, fresh: bool) -> Result<Life> {
         let store = self.store();
-        // A record of this run that is in the index is one that it has let go of.
+        // This run's own records are in the index only once it has dropped them, so they can be taken.
         if run == store.lease.run || run == released::RUN {
             return Ok(Life::Dead);
         }
         let _turn = self.fleet.wait(|| "MAAS".into(), store.lives.looking.lock()).await?;
         let earlier = locked(&store.lives.reading).get(run).cloned();
-        let is_good = |it: &&LeaseReading| it.life == Life::Dead || it.at.elapsed() < LOOK_EVERY;
-        if let Some(reading) = earlier.as_ref().filter(is_good).filter(|_| !is_anew) {
+        let is_good =
+            |it: &&LeaseReading| it.life == Life::Dead || it.at.elapsed() < LEASE_READ_INTERVAL;
+        if let Some(reading) = earlier.as_ref().filter(is_good).filter(|_| !fresh) {
             return Ok(reading.life);
         }
         let (name, now) = (names::lease(run), self.fleet.client.now());
@@ -93,33 +93,34 @@ impl Recovery<'_> {
     }
 }
 
-fn sign(fleet: &Fleet, run: &str) -> Option<PathBuf> {
+fn run_file(fleet: &Fleet, run: &str) -> Option<PathBuf> {
     Some(fleet.recovery().dir()?.join(format!("{run}.run")))
 }
 
-/// Without it, the next run on this computer only has to wait for the lease like any other.
-pub(super) fn put_up_sign(fleet: &Fleet, run: &str) -> Option<File> {
-    let path = sign(fleet, run)?;
+/// Creates and locks the file that shows this run to be alive. If that fails, the next run on this
+/// computer has to wait for the lease to end, like a run on any other.
+pub(super) fn create_run_file(fleet: &Fleet, run: &str) -> Option<File> {
+    let path = run_file(fleet, run)?;
     let file = dir::create(path.parent()?)
         .and_then(|()| dir::private().write(true).create_new(true).open(&path))
         .and_then(|file| file.lock().map(|()| file));
     if let Err(error) = &file {
         tracing::warn!("cannot use {}: {error}", path.display());
-        // One that is not locked would say that this run is dead.
-        remove_sign(fleet, run);
+        // A file that is not locked would say that this run is dead.
+        remove_run_file(fleet, run);
     }
     file.ok()
 }
 
-pub(super) fn remove_sign(fleet: &Fleet, run: &str) {
-    // One that stays behind holds nothing up.
-    let _ = sign(fleet, run).map(fs::remove_file);
+pub(super) fn remove_run_file(fleet: &Fleet, run: &str) {
+    // A file that cannot be removed is unlocked, and so still shows the run to be dead.
+    let _ = run_file(fleet, run).map(fs::remove_file);
 }
 
 /// `None` if the run was not started on this computer.
 fn is_running_here(fleet: &Fleet, run: &str) -> Option<bool> {
-    // A shared lock, so that two who look do not take each other for the run.
-    match File::open(sign(fleet, run)?).ok()?.try_lock_shared() {
+    // A shared lock, so that two runs which check at once do not mistake each other for the owner.
+    match File::open(run_file(fleet, run)?).ok()?.try_lock_shared() {
         Ok(()) => Some(false),
         Err(TryLockError::WouldBlock) => Some(true),
         Err(TryLockError::Error(_)) => None,

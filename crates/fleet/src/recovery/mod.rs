@@ -69,7 +69,7 @@ struct Index {
     /// The other runs that have a lease, and have not been looked at for tidying.
     leases: BTreeSet<String>,
     /// Files of the store whose names mean nothing to this version.
-    strangers: Vec<String>,
+    unknown_files: Vec<String>,
     unreadable: Option<Error>,
     released: BTreeMap<Name, released::File>,
 }
@@ -113,13 +113,13 @@ impl<'a> Recovery<'a> {
         let mut index = locked(&store.index);
         // Only this process knows which of its own records it has let go of.
         index.records.retain(|name| name.run == *own);
-        index.strangers.clear();
+        index.unknown_files.clear();
         for file in files {
             match (Name::parse(&file), names::run_of_lease(&file)) {
                 (Some(name), _) => index.records.extend(Some(name).filter(|it| it.run != *own)),
                 (_, Some(run)) if listed.is_none() => index.leases.extend([run.to_owned()]),
                 (_, Some(_)) => {}
-                (None, None) => index.strangers.push(file),
+                (None, None) => index.unknown_files.push(file),
             }
         }
         index.records.extend(released.keys().cloned());
@@ -149,8 +149,8 @@ impl<'a> Recovery<'a> {
     /// Fails if the store holds a kind of record that a later version has added.
     pub async fn require_known_records(self) -> Result<()> {
         self.list_records(None).await?;
-        let stranger = locked(&self.store().index).strangers.first().cloned();
-        stranger.map_or(Ok(()), |file| Err(record::unreadable(file)))
+        let unknown = locked(&self.store().index).unknown_files.first().cloned();
+        unknown.map_or(Ok(()), |file| Err(record::unreadable(file)))
     }
 
     /// Fails if this run has come across a record that it cannot read.
@@ -179,7 +179,7 @@ impl<'a> Recovery<'a> {
         let has_work = locked(&self.store().index).records.iter().any(|name| name.run == run);
         if !has_work && self.life_of(run).await? == Life::Dead {
             self.fleet.client.files().delete(&names::lease(run)).await?;
-            lives::remove_sign(self.fleet, run);
+            lives::remove_run_file(self.fleet, run);
         }
         Ok(())
     }

@@ -1,6 +1,5 @@
 //! A record that this run holds.
 
-use crate::Recovery;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::names::{self, Name};
 use super::{TIDY_TIME, Topic, Work};
-use crate::{Error, Fleet, Result, locked};
+use crate::{Error, Fleet, Recovery, Result, locked};
 
 const VERSION: u64 = 1;
 /// How long Terraform gets to write a create's result to its state.

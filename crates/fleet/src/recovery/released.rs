@@ -14,7 +14,7 @@ use super::{SavedPower, Topic, Work};
 use crate::{Error, Fleet, Result};
 use maas::MANUAL;
 
-/// Stands for the run of such a file.
+/// The run in the name of such a record. It always counts as dead.
 pub(super) const RUN: &str = "released";
 
 #[derive(Clone)]
@@ -69,7 +69,7 @@ impl File {
     /// Says whether this call removed it.
     pub fn remove(&self) -> bool {
         let is_removed = fs::remove_file(&self.0).is_ok();
-        // A lock file that stays behind holds nothing up.
+        // A lock file is ignored once its record is gone, so failing to remove it does no harm.
         let _ = fs::remove_file(self.lock_path());
         is_removed
     }

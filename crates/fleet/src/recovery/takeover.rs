@@ -1,15 +1,14 @@
 //! Finding the work that other runs have left, and making it this run's.
 
-use crate::Recovery;
 use std::collections::BTreeMap;
 
 use tokio::time::Instant;
 
-use super::lives::LOOK_EVERY;
+use super::lives::LEASE_READ_INTERVAL;
 use super::names::Name;
 use super::record::{self, Record};
 use super::{Life, Topic, Work, released};
-use crate::{Error, Result, locked};
+use crate::{Error, Recovery, Result, locked};
 
 /// Work that this run does not hold.
 pub struct Left<T> {
@@ -66,7 +65,7 @@ impl Recovery<'_> {
             let what = || format!("a silent run's lease to end, to finish its {}", T::KIND);
             tracing::info!("waiting for {}", what());
             let since = Instant::now();
-            self.fleet.wait(what, tokio::time::sleep(LOOK_EVERY)).await?;
+            self.fleet.wait(what, tokio::time::sleep(LEASE_READ_INTERVAL)).await?;
             self.list_records(Some(since)).await?;
         }
     }
@@ -171,10 +170,10 @@ impl Recovery<'_> {
     }
 
     /// `None` if it is gone.
-    async fn read_record<T: Work>(self, name: &Name, is_anew: bool) -> Result<Option<T>> {
+    async fn read_record<T: Work>(self, name: &Name, fresh: bool) -> Result<Option<T>> {
         let work = match self.released_file(name) {
             Some(file) => file.read(self.fleet, name),
-            None => self.read_file(name, is_anew).await,
+            None => self.read_file(name, fresh).await,
         };
         if let Err(error @ Error::UnreadableRecord { .. }) = &work {
             locked(&self.store().index).unreadable = Some(error.clone());
@@ -182,9 +181,9 @@ impl Recovery<'_> {
         work
     }
 
-    async fn read_file<T: Work>(self, name: &Name, is_anew: bool) -> Result<Option<T>> {
+    async fn read_file<T: Work>(self, name: &Name, fresh: bool) -> Result<Option<T>> {
         let mut contents = self.fleet.wait(|| "MAAS".into(), self.store().contents.lock()).await?;
-        if is_anew || !contents.contains_key(name) {
+        if fresh || !contents.contains_key(name) {
             contents.remove(name);
             let bytes = self.fleet.client.files().find(&name.to_string()).await?;
             contents.extend(bytes.map(|bytes| (name.clone(), bytes)));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::lease::Lease;
+use super::lease::WindowLease;
 use super::marker::{Before, tag_name};
 use super::table::{self, Doubt, Os, Owner, Step, WindowFacts};
 use super::{MANUAL, REASON};
@@ -13,16 +13,16 @@ use crate::{Error, Result};
 use maas::{Machine, Status};
 
 const CLOSING_TIME: Duration = Duration::from_secs(180);
-/// The longest way back has five steps. More means that somebody is working against it.
+/// The longest way back has five steps. More means that somebody else is changing the machine.
 const MAX_STEPS: usize = 10;
 
-/// The same machine with closing's own deadline and priority, and deaf to Ctrl-C.
-pub(super) fn scope(access: &Access) -> Access {
+/// The same machine with the deadline and the priority for closing. Ctrl-C does not stop it.
+pub(super) fn detached(access: &Access) -> Access {
     Access { fleet: access.fleet.detached(CLOSING_TIME).with_priority(), slot: access.slot.clone() }
 }
 
-pub(super) async fn close(access: &Access, lease: &Lease) -> Result<()> {
-    let outcome = put_back(&scope(access), lease).await;
+pub(super) async fn close(access: &Access, lease: &WindowLease) -> Result<()> {
+    let outcome = put_back(&detached(access), lease).await;
     outcome.map_err(|error| {
         let last = access.slot.state().machine.last().cloned().flatten();
         let machine = last.as_deref().map_or_else(|| access.slot.system_id.to_string(), label);
@@ -34,7 +34,7 @@ pub(super) async fn close(access: &Access, lease: &Lease) -> Result<()> {
     })
 }
 
-async fn put_back(access: &Access, lease: &Lease) -> Result<()> {
+async fn put_back(access: &Access, lease: &WindowLease) -> Result<()> {
     lease.confirm(access).await?;
     let Some(before) = &lease.marker.before else { return lease.release(access).await };
     let machine = match restore(access, lease, before).await {
@@ -59,7 +59,7 @@ async fn put_back(access: &Access, lease: &Lease) -> Result<()> {
     secrets
 }
 
-async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<Machine>> {
+async fn restore(access: &Access, lease: &WindowLease, before: &Before) -> Result<Arc<Machine>> {
     let is_owner = access.fleet.capabilities().username().await? == before.owner;
     let mut before = before.clone();
     let mut machine = access.reread().await?;
@@ -85,21 +85,22 @@ async fn restore(access: &Access, lease: &Lease, before: &Before) -> Result<Arc<
                 continue;
             }
         };
-        machine = changed(access, &machine, reply)?;
+        machine = keep_status_reply(access, &machine, reply)?;
     }
     Err(stuck(&machine, &before, Doubt::Meddled))
 }
 
 /// Takes in the reply to a change of status. If it is unclear the request may yet arrive, and would
 /// power-cycle or release a host whose window had closed by then. So this process stops here.
-pub(super) fn changed(
+pub(super) fn keep_status_reply(
     access: &Access,
     machine: &Machine,
     reply: maas::Result<Machine>,
 ) -> Result<Arc<Machine>> {
     if let Some(error) = reply.as_ref().err().filter(|error| error.is_unclear()) {
         let cause = Box::new(error.clone().into());
-        access.slot.state().hands_off = Some(Error::WindowOpen { machine: label(machine), cause });
+        access.slot.state().must_not_close =
+            Some(Error::WindowOpen { machine: label(machine), cause });
     }
     access.keep(reply)
 }
@@ -107,7 +108,7 @@ pub(super) fn changed(
 /// MAAS changes the status just after its reply, so one read mostly spares the wait.
 async fn abort(access: &Access, machine: &Machine) -> Result<Arc<Machine>> {
     let reply = access.writer().abort().await;
-    changed(access, machine, reply)?;
+    keep_status_reply(access, machine, reply)?;
     let machine = access.reread().await?;
     match machine.status {
         Status::Testing => {

@@ -19,7 +19,7 @@ const TAKEOVER_PAUSE: Duration = Duration::from_secs(1);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct WindowIntent {
     pub(super) system_id: SystemId,
-    /// As in the tag.
+    /// The name of the run, as in the tag's [`Marker`].
     pub(super) run: String,
     pub(super) power: Option<SavedPower>,
     /// What edits were about to create.
@@ -32,7 +32,7 @@ impl Work for WindowIntent {
 
 /// The tag and the record, held by this run. Dropping it without [`release`](Self::release) leaves
 /// both for recovery, as a kill does.
-pub(super) struct Lease {
+pub(super) struct WindowLease {
     pub marker: Marker,
     tag: String,
     saved: Mutex<WindowIntent>,
@@ -40,7 +40,7 @@ pub(super) struct Lease {
     _renewal: AbortOnDropHandle<()>,
 }
 
-impl Lease {
+impl WindowLease {
     /// Creates the tag. `None` if another run has it.
     ///
     /// The record comes first, so that no tag is ever without one.
@@ -69,7 +69,7 @@ impl Lease {
     ) -> Result<Option<Self>> {
         let is_new = earlier.is_none();
         let has_its_record = earlier.as_ref().is_some_and(|record| record.run == dead.run);
-        // With its record comes its name, so that record and tag agree at every moment.
+        // A run that has the dead run's record keeps its name, so that record and tag always agree.
         let marker = if has_its_record { dead } else { Marker::new(dead.before) };
         let lease = Self::new(access, marker, earlier).await?;
         match access.fleet.client.tags().update(&lease.tag, &comment(&lease.marker)).await {
@@ -172,7 +172,7 @@ impl Lease {
     }
 }
 
-/// What was created is not in the state yet.
+/// Removes the record. If it lists new objects, it stays until Terraform has them in the state.
 pub(super) async fn finish(record: Record<WindowIntent>) -> Result<()> {
     if record.creating.is_empty() {
         record.finish().await
@@ -191,7 +191,7 @@ async fn holder(fleet: &Fleet, tag: &str) -> Result<Option<String>> {
     Ok(tag.map(|tag| Marker::parse(&tag.comment).map(|marker| marker.run).unwrap_or_default()))
 }
 
-/// For other users, who cannot see this run's lease.
+/// Renews the tag, which is how other users know this run to be alive. They cannot see its lease.
 async fn renew(fleet: Fleet, tag: String, marker: Marker) {
     loop {
         tokio::time::sleep(LEASE / 4).await;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::lease::Lease;
+use super::lease::WindowLease;
 use super::marker::{Before, tag_name};
 use super::recover::has_record;
 use super::table::Power;
@@ -38,7 +38,7 @@ pub async fn open(access: &Access, kind: EditKind) -> Result<Option<OpenWindow>>
             Ok(inspected) => inspected,
             Err(error) => {
                 access.slot.invalidate();
-                return lease.release(&close::scope(access)).await.and(Err(error));
+                return lease.release(&close::detached(access)).await.and(Err(error));
             }
         };
         tracing::info!("opening the edit window of {}", label(&machine));
@@ -62,22 +62,22 @@ pub async fn excluding_others<T>(
         }
     };
     let outcome = write.await;
-    lease.release(&close::scope(access)).await?;
+    lease.release(&close::detached(access)).await?;
     outcome
 }
 
-async fn claim(access: &Access, before: Option<Before>) -> Result<Option<Lease>> {
+async fn claim(access: &Access, before: Option<Before>) -> Result<Option<WindowLease>> {
     // A record that is there already must be recovered first.
     if has_record(&access.fleet, &access.slot.system_id) {
         return Ok(None);
     }
-    Lease::claim(access, None, before).await
+    WindowLease::claim(access, None, before).await
 }
 
 /// Marks the machine, and gives it as it is under the lease, and whether its host is on.
 async fn inspect(
     access: &Access,
-    lease: &Lease,
+    lease: &WindowLease,
     machine: &Machine,
 ) -> Result<(Arc<Machine>, bool)> {
     lease.attach(access).await?;
@@ -88,15 +88,20 @@ async fn inspect(
     Ok((now, is_on))
 }
 
-async fn enter(access: &Access, lease: &Lease, mut now: Arc<Machine>, is_on: bool) -> Result<()> {
+async fn enter(
+    access: &Access,
+    lease: &WindowLease,
+    mut now: Arc<Machine>,
+    is_on: bool,
+) -> Result<()> {
     if now.power_type != MANUAL {
         now = lease.update(access, &now, None, Power::Detach).await?;
         expect(&now, Status::Deployed)?;
     }
     let reply = access.writer().test().await;
-    expect(&*close::changed(access, &now, reply)?, Status::Testing)?;
+    expect(&*close::keep_status_reply(access, &now, reply)?, Status::Testing)?;
     let reply = access.writer().mark_broken(REASON).await;
-    let broken = close::changed(access, &now, reply)?;
+    let broken = close::keep_status_reply(access, &now, reply)?;
     expect(&broken, Status::Broken)?;
     if is_on && lease.power().is_some() {
         lease.update(access, &broken, None, Power::Restore).await?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::MANUAL;
-use super::lease::Lease;
+use super::lease::WindowLease;
 use super::marker::Before;
 use super::table::Power;
 use crate::error::label;
@@ -13,7 +13,7 @@ use maas::{Machine, MachineParams};
 
 const OS_FIELDS: [&str; 3] = ["osystem", "distro_series", "hwe_kernel"];
 
-impl Lease {
+impl WindowLease {
     /// Sends one update. If MAAS refuses the OS fields, the power change goes through without them.
     pub async fn update(
         &self,

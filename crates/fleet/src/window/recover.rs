@@ -1,16 +1,15 @@
 //! Other runs' windows: a live one is waited for, and a dead one is closed.
 
-use crate::Windows;
 use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::lease::{self, Lease, WindowIntent};
+use super::lease::{self, WindowIntent, WindowLease};
 use super::marker::{Marker, tag_name};
 use super::table::Power;
 use super::{MANUAL, close};
 use crate::guard::Access;
-use crate::{Error, Fleet, Left, Life, Record, Result, Topic};
+use crate::{Error, Fleet, Left, Life, Record, Result, Topic, Windows};
 use maas::{Machine, SystemId, Tag};
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
@@ -49,7 +48,7 @@ impl Windows<'_> {
 /// Returns once no run has the machine's window.
 pub async fn wait_or_recover(access: &Access) -> Result<()> {
     let (fleet, system_id) = (&access.fleet, &access.slot.system_id);
-    if let Some(error) = access.slot.state().hands_off.clone() {
+    if let Some(error) = access.slot.state().must_not_close.clone() {
         return Err(error);
     }
     let (name, began) = (tag_name(system_id), Instant::now());
@@ -87,10 +86,10 @@ pub async fn wait_or_recover(access: &Access) -> Result<()> {
                     Marker::parse(&tag.comment).ok_or_else(|| unreadable(system_id, &name))?;
                 let since = unchanged.take().filter(|(seen, _)| *seen == tag);
                 let (_, since) = unchanged.insert(since.unwrap_or((tag, Instant::now())));
-                // Without its record it is another user's, and only the tag can tell.
+                // A tag without a record is another user's, and only its expiry shows whether that run lives.
                 let own = records.iter().find(|it| it.work.run == marker.run);
                 if own.map_or(marker.is_expired(since.elapsed()), |it| it.life == Life::Dead) {
-                    Box::pin(close_for_the_dead(access, own.or(dead), marker)).await?;
+                    Box::pin(close_abandoned_window(access, own.or(dead), marker)).await?;
                     continue;
                 }
                 format!("a run on {}, which is given up if it stays silent,", marker.computer)
@@ -103,7 +102,7 @@ pub async fn wait_or_recover(access: &Access) -> Result<()> {
     }
 }
 
-async fn close_for_the_dead(
+async fn close_abandoned_window(
     access: &Access,
     left: Option<&Left<WindowIntent>>,
     marker: Marker,
@@ -116,20 +115,20 @@ async fn close_for_the_dead(
         }
     }
     tracing::warn!("closing the edit window that a dead run left on {}", access.slot.system_id);
-    match Lease::take_over(access, record, marker).await? {
+    match WindowLease::take_over(access, record, marker).await? {
         Some(lease) => close::close(access, &lease).await,
         None => Ok(()),
     }
 }
 
-/// Deals with a record that has outlived its tag. At most the BMC's settings are still owed.
+/// Deals with a record that has outlived its tag. Only the BMC's settings may be left to restore.
 async fn clean_up(access: &Access, record: Record<WindowIntent>) -> Result<()> {
     access.slot.state().orphans.extend(record.creating.iter().cloned());
     if record.power.is_none() {
         return lease::finish(record).await;
     }
-    let Some(lease) = Lease::claim(access, Some(record), None).await? else { return Ok(()) };
-    let (access, mut lost) = (&close::scope(access), Ok(()));
+    let Some(lease) = WindowLease::claim(access, Some(record), None).await? else { return Ok(()) };
+    let (access, mut lost) = (&close::detached(access), Ok(()));
     let machine = access.fleet.machines().read(&access.slot, Some(Instant::now())).await?;
     if let Some(machine) = machine.filter(|machine| machine.power_type == MANUAL) {
         lease.update(access, &machine, None, Power::Restore).await?;

@@ -1,6 +1,5 @@
 //! One open window, shared by the edits that arrive while it is open.
 
-use crate::Windows;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,10 +7,10 @@ use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio::time::{Instant, sleep_until};
 
 use super::close::close;
-use super::lease::Lease;
+use super::lease::WindowLease;
 use crate::guard::Access;
 use crate::reads::slot::Slot;
-use crate::{Error, Fleet, Result, locked};
+use crate::{Error, Fleet, Result, Windows, locked};
 use maas::Machine;
 
 /// How long a window stays open after an edit, for the siblings that Terraform starts with it.
@@ -23,7 +22,7 @@ pub struct OpenWindow(Arc<Shared>);
 struct Shared {
     before: Arc<Machine>,
     /// Taken away on closing, which lets go of the record whoever still holds the window.
-    lease: Mutex<Option<Arc<Lease>>>,
+    lease: Mutex<Option<Arc<WindowLease>>>,
     last_edit: Mutex<Instant>,
     outcome: watch::Sender<Option<Result<()>>>,
 }
@@ -31,7 +30,7 @@ struct Shared {
 /// A window that its opener still has to itself. Dropping it leaves the rest to recovery.
 pub(super) struct Opening {
     window: OpenWindow,
-    lease: Arc<Lease>,
+    lease: Arc<WindowLease>,
     ending: Ending,
 }
 
@@ -43,7 +42,7 @@ struct Ending {
 }
 
 impl OpenWindow {
-    pub(super) fn announce(access: &Access, lease: Lease, before: Arc<Machine>) -> Opening {
+    pub(super) fn announce(access: &Access, lease: WindowLease, before: Arc<Machine>) -> Opening {
         let lease = Arc::new(lease);
         let window = Self(Arc::new(Shared {
             before,
@@ -81,7 +80,7 @@ impl OpenWindow {
 }
 
 impl Opening {
-    pub fn lease(&self) -> &Lease {
+    pub fn lease(&self) -> &WindowLease {
         &self.lease
     }
 
@@ -106,8 +105,8 @@ impl Opening {
 
     /// Closes a window that failed to open. Gives the error that matters more.
     pub async fn abandon(self, access: &Access, error: Error) -> Error {
-        let hands_off = access.slot.state().hands_off.clone();
-        let outcome = match hands_off {
+        let must_not_close = access.slot.state().must_not_close.clone();
+        let outcome = match must_not_close {
             Some(reason) => Err(reason),
             None => close(access, &self.lease).await,
         };

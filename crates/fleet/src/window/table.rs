@@ -52,7 +52,7 @@ pub(super) enum Step {
     Test,
     Abort,
     OverrideFailedTesting,
-    /// One update for both, since an update is the dearest call there is.
+    /// One update for both, since it is MAAS's slowest call.
     Update {
         os: bool,
         power: Power,
@@ -96,7 +96,7 @@ pub(super) fn next(facts: WindowFacts) -> Step {
         Status::Testing => Step::Stop(Doubt::TestingWithBmc),
         Status::FailedTesting if facts.os == Os::Kept => Step::OverrideFailedTesting,
         Status::FailedTesting => Step::Stop(Doubt::FailedTestingWithoutOs),
-        // Somebody has taken the machine elsewhere. Only its BMC settings are still owed.
+        // Somebody has taken the machine elsewhere. Only its BMC settings are left to restore.
         Status::New
         | Status::Commissioning
         | Status::FailedCommissioning

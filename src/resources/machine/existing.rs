@@ -1,0 +1,37 @@
+//! Finds the record that MAAS already has for a machine that is to be created.
+
+use std::sync::Arc;
+
+use futures_util::future::{OptionFuture, try_join_all};
+
+use super::Machine;
+use crate::prelude::*;
+use crate::shared::machines::label;
+
+/// The machine that has the hostname or one of the MAC addresses, and whether it has an address.
+pub async fn look_for(cx: &Context, want: &Machine) -> Result<Option<(Arc<api::Machine>, bool)>> {
+    let macs = want.macs();
+    let (named, by_mac) = tokio::join!(
+        OptionFuture::from(want.short_name().map(|name| cx.lookup().machine_by_hostname(name))),
+        try_join_all(macs.iter().map(|mac| cx.lookup().machine_by_mac(mac))),
+    );
+    let (named, by_mac) = (named.transpose()?.flatten(), by_mac?);
+    let mut holders = macs.iter().zip(by_mac).filter_map(|(mac, found)| Some((mac, found?)));
+    let Some((mac, machine)) = holders.next() else {
+        return Ok(named.map(|machine| (machine, false)));
+    };
+    let rivals = holders.map(|(mac, other)| (mac.as_str(), other));
+    let mut rivals = rivals.chain(named.map(|other| ("the hostname", other)));
+    match rivals.find(|(_, other)| other.system_id != machine.system_id) {
+        None => Ok(Some((machine, true))),
+        Some((key, other)) => {
+            let detail = format!(
+                "{} has {mac}, but {} has {key}. Correct the configuration, or rename or delete \
+                 one of them in MAAS. Nothing was changed.",
+                label(&machine),
+                label(&other)
+            );
+            Err(Diagnostic::error("Two machines match", detail).at_first_of(["pxe_mac_address"]))
+        }
+    }
+}
