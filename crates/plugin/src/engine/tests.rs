@@ -2,10 +2,11 @@
 
 use proptest::prelude::*;
 
-use super::compare::{difference, replaces};
+use super::compare::{Scope, difference, first_misfit, replaces};
 use super::merge::{complete, fill_unknowns, refresh};
 use super::propose::{propose, with_defaults};
 use super::{Private, StoredResource};
+use crate::diagnostic::spell;
 use crate::model::{Computed, Model as _, Ref, Referent, Secret, Set, Spelled, Spelling};
 use crate::schema::Schema;
 use crate::{Model, Object, Resource, ToValue, Value};
@@ -150,4 +151,22 @@ proptest! {
         prop_assert!(found.edit.changed.is_empty());
         prop_assert_eq!(found.recorded.len(), usize::from(!config.get("note").is_null()));
     }
+}
+
+#[derive(Model)]
+struct Disk {
+    /// Its parts, in order.
+    #[tf(block)]
+    parts: Vec<Part>,
+}
+
+#[test]
+fn a_difference_in_a_list_of_blocks_is_named_by_its_path() {
+    let parts = |name: &str, size: i64| {
+        vec![object([("name", &name)]), object([("name", &"b"), ("size", &size)])].to_value()
+    };
+    let attribute = Disk::schema().attributes.remove(0);
+    let path = first_misfit(&attribute, &parts("A", 1), &parts("a", 2), Scope::Read);
+    assert_eq!(spell(&path), "parts[1].size");
+    assert_eq!(path, Disk::PARTS.index(1).field(Part::SIZE).steps());
 }
