@@ -225,6 +225,11 @@ impl Attribute {
         self.inner().iter().filter(|field| field.mode != Mode::Computed).collect()
     }
 
+    /// Whether a configuration with this value for it asks for anything.
+    pub fn is_managed(&self, configured: &Value) -> bool {
+        !configured.is_null() || self.unset.is_some()
+    }
+
     pub fn is_read(&self) -> bool {
         self.source == Source::Read
     }

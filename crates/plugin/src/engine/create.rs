@@ -268,7 +268,7 @@ impl<B: Backend> Resource<'_, B> {
             let name = attribute.name;
             changed.contains(name)
                 && attribute.is_read()
-                && !config.get(name).is_null()
+                && attribute.is_managed(config.get(name))
                 && !found.get(name).is_empty()
         });
         let line = |a: &Attribute| {

@@ -103,10 +103,8 @@ impl<B: Backend> Resource<'_, B> {
         if ledger.own().is_owned() {
             return;
         }
-        let is_set = |name: &str| edit.is_takeover && !want.get(name).is_null();
-        for attribute in
-            self.borrowable().filter(|a| edit.changed.contains(a.name) || is_set(a.name))
-        {
+        let is_set = |a: &Attribute| edit.is_takeover && a.is_managed(want.get(a.name));
+        for attribute in self.borrowable().filter(|a| edit.changed.contains(a.name) || is_set(a)) {
             let before = match held.get(attribute.name) {
                 Value::Null => attribute.cleared(),
                 Value::ResolvedRef(resolved) => Value::String(resolved.id.clone()),
@@ -128,6 +126,7 @@ impl<B: Backend> Resource<'_, B> {
         // An unknown value may turn out to be the present one, and the rest must still be read.
         let value = |a: &Attribute| match want.get(a.name) {
             Value::Unknown if a.mode != Mode::Optional => held.get(a.name).clone(),
+            value if a.dynamic && !value.is_known() => held.get(a.name).clone(),
             // Blocks are known by the ids that only the state has.
             value if a.block.is_some() && !value.is_empty() => held.get(a.name).clone(),
             value if a.key && value.is_null() => held.get(a.name).clone(),
@@ -144,7 +143,7 @@ impl<B: Backend> Resource<'_, B> {
 
     /// Everything that the resource relies on: its object, the configured fields and its parts.
     pub(super) fn needs(&self, object: &str, held: &Object, want: &Object) -> Vec<String> {
-        let configured = self.borrowable().filter(|a| !want.get(a.name).is_null());
+        let configured = self.borrowable().filter(|a| a.is_managed(want.get(a.name)));
         let fields = configured.map(|attribute| field(object, attribute.name));
         fields.chain([object.to_owned()]).chain(self.parts_needed(held, want)).collect()
     }

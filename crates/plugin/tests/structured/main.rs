@@ -41,6 +41,7 @@ fn main() -> ExitCode {
         a_computed_map_keeps_what_does_not_change,
         an_import_plans_no_change,
         a_move_keeps_the_type,
+        a_takeover_shows_what_it_empties_and_destroy_puts_it_back,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
@@ -264,4 +265,21 @@ fn a_move_keeps_the_type(workspace: &Workspace) {
     workspace.write("main.tf", &workspace.read("main.tf").replace("demo_host", "demo_server"));
     workspace.write("moved.tf", "moved {\nfrom = demo_host.it\nto = demo_server.it\n}").apply();
     assert_eq!((workspace.state(), workspace.remote().writes), (stored, 1));
+}
+
+fn a_takeover_shows_what_it_empties_and_destroy_puts_it_back(workspace: &Workspace) {
+    let storage = "storage = { disks = { sda = { size = 5 } } }";
+    workspace.host(&format!("{BONDS}\n{storage}")).apply();
+    for (arguments, loss) in
+        [(storage.to_owned(), "192.0.2.1"), (format!("{BONDS}\nstorage = {{}}"), "sda")]
+    {
+        std::fs::remove_file(workspace.path("terraform.tfstate")).unwrap();
+        let plan = workspace.host(&arguments).run("plan -no-color");
+        assert!(plan.split_once("This takes over").unwrap().1.contains(loss), "{plan}");
+        workspace.apply();
+        assert!(!workspace.read(provider::REMOTE_FILE).contains(loss));
+        workspace.run("destroy -auto-approve");
+        let remote = workspace.remote();
+        assert_eq!((&*remote.bonds["bond1"].addresses[0], remote.sizes["sda"]), ("192.0.2.1", 5));
+    }
 }

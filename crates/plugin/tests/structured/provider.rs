@@ -6,8 +6,8 @@ use std::fs;
 use plugin::model::{Computed, Draft, Ref, Referent, Set, Spelled, Spelling};
 use plugin::ownership::Ledger;
 use plugin::{
-    Backend, Change, Context, Diagnostic, Earlier, Launch, Lifecycle, Model, Object, Plan,
-    Provider, Registry, Resource, Result, TargetState,
+    Backend, Change, Context, Diagnostic, Earlier, Existing, Launch, Lifecycle, Model, Object,
+    Plan, Provider, Registry, Resource, Result, TargetState,
 };
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
@@ -104,7 +104,7 @@ struct Interface {
 
 /// The one host.
 #[derive(Resource)]
-#[tf(name = "host", alias = "server", reads = Remote)]
+#[tf(name = "host", alias = "server", reads = Remote, finds)]
 struct Host {
     /// Its id.
     #[tf(identity, from = "1")]
@@ -212,6 +212,11 @@ impl Lifecycle<File> for Host {
             }
         }
         Ok(())
+    }
+
+    /// A host that is there already is borrowed.
+    async fn find(_: &Context<File>, _: &Self) -> Result<Option<Existing<Remote>>> {
+        Ok(fs::exists(REMOTE_FILE).unwrap().then(|| Existing::UseAndKeep(Remote::load())))
     }
 
     async fn create(_: &Context<File>, want: &Self) -> Result<Remote> {

@@ -24,7 +24,7 @@ pub fn mismatches(
     have: &Value,
     scope: Scope,
 ) -> Vec<Mismatch> {
-    if or_unset(attribute, want).is_null() && attribute.unset.is_none() {
+    if !attribute.is_managed(or_unset(attribute, want)) {
         return Vec::new();
     }
     let path = [Step::Attribute(attribute.name)];
