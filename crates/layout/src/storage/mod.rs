@@ -1,1 +1,33 @@
-//! Plans the disks, partitions, RAIDs and volumes of one machine.
+//! A machine's disks, and the partitions, RAIDs and logical volumes on them.
+//!
+//! [`plan`] gives the [`Step`]s from an observed [`Layout`] to what is [`Wanted`], within a
+//! [`Scope`], or a [`Refusal`]. [`simulate`] applies steps as MAAS does.
+
+mod identity;
+mod losses;
+mod observed;
+mod planner;
+mod refusal;
+mod seats;
+mod simulation;
+pub mod sizes;
+mod steps;
+pub mod testing;
+#[cfg(test)]
+mod tests;
+mod wanted;
+
+pub use losses::losses;
+pub use observed::{
+    Contents, Device, Filesystem, Group, Holder, Layout, NO_MOUNT_POINT, Object, Partition, Raid,
+    SWAP, Volume, name_in_path,
+};
+pub use planner::plan;
+pub use refusal::{Conflict, Mismatch, Refusal};
+pub use seats::{List, Seats, least_active};
+pub use simulation::{Rejection, simulate};
+pub use steps::{DeviceFields, Handle, Made, Step};
+pub use wanted::{
+    Member, Members, RecordedDisk, Scope, Size, Wanted, WantedDisk, WantedFilesystem, WantedGroup,
+    WantedPartition, WantedRaid, WantedVolume,
+};
