@@ -1,5 +1,7 @@
 //! The resources: one file or folder for each type.
 
+mod block_device;
+mod block_device_tag;
 mod device;
 mod dns_domain;
 mod dns_record;
@@ -12,19 +14,21 @@ mod interface_physical;
 mod interface_vlan;
 mod ip_address;
 mod iprange;
+mod logical_volume;
 mod machine;
 mod machine_lock;
 mod network_interface_tag;
 mod power;
+mod raid;
 mod reserved_ip;
 mod resource_pool;
 mod space;
 mod static_route;
-pub mod storage;
 mod subnet;
 mod tag;
 mod vlan;
 mod vlan_dhcp;
+mod volume_group;
 mod zone;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
@@ -45,7 +49,11 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.resource::<vlan::Vlan>().list::<vlan::Vlan>();
     registry.resource::<vlan_dhcp::VlanDhcp>();
     registry.resource::<zone::Zone>().list::<zone::Zone>();
-    storage::register(registry);
+    registry.resource::<block_device::BlockDevice>();
+    registry.resource::<block_device_tag::BlockDeviceTag>();
+    registry.resource::<logical_volume::LogicalVolume>();
+    registry.resource::<raid::Raid>();
+    registry.resource::<volume_group::VolumeGroup>();
     registry.resource::<device::Device>();
     registry.resource::<interface_bond::Bond>().list::<interface_bond::Bond>();
     registry.resource::<interface_bridge::Bridge>().list::<interface_bridge::Bridge>();

@@ -10,6 +10,7 @@ pub mod pins;
 pub mod plain;
 pub mod references;
 pub mod spellings;
+pub mod storage;
 pub mod tags;
 pub mod things;
 pub mod vlan_or_none;

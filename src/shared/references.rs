@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::errors::missing;
 use super::spellings::Network;
-use crate::resources::storage::ids::Sort;
 use fleet::Fleet;
 use maas::{self as api, InterfaceKind, Listable as _, Named, SystemId, VlanId, parse_mac};
 use plugin::model::{Ref, Referent, Spelling, Target};
@@ -53,7 +52,7 @@ listed_referents! {
 }
 
 referent!(Vlan, "VLAN");
-referent!(VolumeGroup, "volume group", |name| Sort::Group.bare(name).to_owned());
+referent!(VolumeGroup, "volume group", |name| Self::bare(name).to_owned());
 referent!(Machine, "machine", |name| parse_mac(name).unwrap_or_else(|| fold_host(name)));
 referent!(Device, "device", |name| Machine::fold(name));
 referent!(Interface, "interface", |name| parse_mac(name).unwrap_or_else(|| name.to_owned()));
@@ -148,6 +147,23 @@ impl Vlan {
     pub fn with_vid(fabric: &api::Fabric, vid: i64) -> Result<api::Vlan> {
         let found = fabric.vlans.iter().find(|vlan| vlan.vid == vid).cloned();
         found.ok_or_else(|| missing::<Self>(format!("{}:{vid}", fabric.name)))
+    }
+}
+
+impl VolumeGroup {
+    /// Its `id` attribute starts with this, unless a state has the bare number.
+    pub const ID_PREFIX: &'static str = "volume-group/";
+
+    fn bare(spelling: &str) -> &str {
+        spelling.strip_prefix(Self::ID_PREFIX).unwrap_or(spelling)
+    }
+
+    /// The id of the group that `spelling` names on the machine that `object` refers to.
+    async fn resolve(fleet: &Fleet, spelling: &str, object: &Object) -> Result<Option<String>> {
+        let machine = object.get("machine").text().unwrap_or_default();
+        let Some(system_id) = fleet.lookup().machine_id(&machine).await? else { return Ok(None) };
+        let id = fleet.storage().group_id(&system_id, Self::bare(spelling)).await?;
+        Ok(id.map(|id| id.to_string()))
     }
 }
 

@@ -97,8 +97,8 @@ fn what_cannot_work_fails_at_plan() {
         "resource \"maas_device\" \"bare\" {}\n".to_owned(),
     ];
     Workspace::new(&maas).config(&config.concat()).plan().assert_errors(&[
-        ("", "Two partitions are mounted at /."),
-        ("", "`label` needs `fs_type` too."),
+        ("partitions", "Two partitions are mounted at /.\n\nThis is about `partitions[1]`."),
+        ("partitions", "`label` needs `fs_type` too."),
         ("fs_type", "Expected one of"),
         ("size_gigabytes", "not -1"),
         ("level", "RAID 5 needs at least 3 members"),

@@ -66,6 +66,7 @@ pub(crate) struct Shared {
     pub(crate) link_claims: interfaces::Claims,
     pub(crate) dns: dns::State,
     pub(crate) allocations: allocations::State,
+    pub(crate) storage: crate::storage::State,
     pub(crate) tenancies: tenancy::Noted,
     pub(crate) writes: Arc<outdated::Writes>,
 }
@@ -92,6 +93,7 @@ impl Fleet {
             link_claims: interfaces::Claims::default(),
             dns: dns::State::default(),
             allocations: allocations::State::default(),
+            storage: Default::default(),
             tenancies: tenancy::Noted::default(),
             writes: outdated::Writes::watch(&client),
         });

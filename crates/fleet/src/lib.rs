@@ -32,6 +32,7 @@ mod reads;
 mod recovery;
 pub mod releases;
 mod services;
+pub mod storage;
 mod tags;
 mod usage;
 mod window;

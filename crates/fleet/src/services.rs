@@ -8,6 +8,7 @@ use crate::commissioning::Commissioner;
 use crate::deployments::Deployments;
 use crate::power::Power;
 use crate::releases::Releases;
+use crate::storage::Storage;
 use crate::{
     Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Network, Poller,
     Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
@@ -88,6 +89,10 @@ impl Fleet {
 
     pub fn releases(&self) -> Releases<'_> {
         Releases { fleet: self }
+    }
+
+    pub fn storage(&self) -> Storage<'_> {
+        Storage { fleet: self }
     }
 
     pub fn subnets(&self) -> Subnets<'_> {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::spellings::AsParameters as _;
 use super::{Machine, nics};
 use crate::prelude::*;
-use crate::resources::storage::sizes;
 use crate::shared::machines::bmc::{self, Bmc};
 use crate::shared::machines::plan_closing;
+use layout::storage::sizes;
 use maas::Status;
 use plugin::model::Attr as _;
 

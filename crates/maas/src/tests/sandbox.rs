@@ -292,7 +292,7 @@ fn storage() {
     Site::each(|s| {
         let writer = s.seeded_machine();
         let id = s.seeded_id();
-        let (disks, held) = (writer.storage(), s.client.storage(&id));
+        let (disks, held) = (writer.storage(&s.key), s.client.storage(&id));
         let disk = params!(BlockDeviceParams {
             name: "sdx",
             size: 50_i64 << 30,

@@ -122,7 +122,11 @@ async fn writes_that_a_second_copy_would_spoil_are_sent_once() {
             writer.power_off(None).await.err(),
             writer.release(&ReleaseParams::default()).await.err(),
             writer.interfaces(&super::mock::key()).link_subnet(1.into(), &auto).await.err(),
-            writer.storage().create_partition(1.into(), &PartitionParams::default()).await.err(),
+            writer
+                .storage(&super::mock::key())
+                .create_partition(1.into(), &PartitionParams::default())
+                .await
+                .err(),
             client.machines().allocate(&key, &any).await.err(),
         ];
         assert_eq!(mock.writes().len(), errors.len());

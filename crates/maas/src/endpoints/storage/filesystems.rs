@@ -32,7 +32,7 @@ pub struct VolumeState {
 }
 
 impl StorageWriter<'_> {
-    /// Replaces any filesystem. MAAS takes a label only for a partition.
+    /// Replaces any filesystem.
     pub async fn format(
         self,
         volume: Volume,

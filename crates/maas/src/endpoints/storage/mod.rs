@@ -16,6 +16,7 @@ use serde::de::DeserializeOwned;
 
 use super::MachineWriter;
 use super::prelude::*;
+use crate::WriteKey;
 use crate::decode::Payload;
 
 /// A block device or a partition in a RAID or a volume group.
@@ -99,7 +100,8 @@ pub struct StorageWriter<'a> {
 }
 
 impl MachineWriter {
-    pub fn storage(&self) -> StorageWriter<'_> {
+    /// This needs the key again, so that the fleet can lend out a machine's writer without it.
+    pub fn storage(&self, _key: &WriteKey) -> StorageWriter<'_> {
         StorageWriter { client: &self.client, system_id: &self.system_id }
     }
 }

@@ -77,7 +77,7 @@ impl StorageWriter<'_> {
         self.converge(group(self.system_id, id), |held| params.changes(held)).await
     }
 
-    /// Its logical volumes go with it.
+    /// MAAS refuses while it has logical volumes.
     pub async fn delete_volume_group(self, id: VolumeGroupId) -> Result<()> {
         self.client.delete(group(self.system_id, id).delete()).await
     }

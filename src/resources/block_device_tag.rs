@@ -1,18 +1,16 @@
-use super::ids::{self, Number, Role};
-use super::layout::Layout;
-use super::lifecycle::{self, Added, ObservedStorage, Stored, shared_calls};
-use super::planner;
-use super::steps::{Step, Target};
-use crate::prelude::api::Volume;
 use crate::prelude::*;
-use plugin::model::Attr as _;
+use crate::shared::storage::ids::{self, Number, Role};
+use crate::shared::storage::lifecycle::{self, ObservedStorage, Stored, shared_calls};
+use fleet::storage::{Detail, Observed, Request};
+use layout::storage::{Layout, Refusal, Wanted, WantedDisk};
+use plugin::model::{Attr as _, Key};
 
 /// All the tags of a disk that is otherwise left as it is.
 ///
 /// Tags that are not listed are removed, also `ssd` and `rotary` from commissioning, and the plan
 /// says so. Destroy puts the earlier tags back. Every change needs the machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "block_device_tag", subcategory = "Storage", reads = ObservedStorage<Vec<String>>)]
+#[tf(name = "block_device_tag", subcategory = "Storage", reads = ObservedStorage<Vec<String>>, waits)]
 pub struct BlockDeviceTag {
     /// The machine's system id and the block device's id, joined by `/`.
     #[tf(identity, from = format!("{}/{}", it.machine.system_id, it.id))]
@@ -32,8 +30,9 @@ pub struct BlockDeviceTag {
 impl Stored for BlockDeviceTag {
     type Id = BlockDeviceId;
     type View = Vec<String>;
-    const SEES_GROUPS: bool = false;
     const NOUN: &'static str = "block device";
+    const MACHINE_KEY: Key<Self, Ref<to::Machine>> = Self::MACHINE;
+    const DETAIL: Detail = Detail::Devices;
 
     fn machine(&self) -> &Ref<to::Machine> {
         &self.machine
@@ -51,42 +50,43 @@ impl Stored for BlockDeviceTag {
         Ok(layout.device(self.block_device_id.0).map(|device| device.id))
     }
 
-    fn named(layout: &Layout, text: &str) -> Result<Option<BlockDeviceId>> {
+    fn named(layout: &Layout, text: &str) -> Result<Option<BlockDeviceId>, Refusal> {
         Ok(layout.find_device(text)?.map(|device| device.id))
     }
 
     fn view(layout: &Layout, id: BlockDeviceId, _: Option<&Self>) -> Option<Vec<String>> {
-        Some(layout.device(id)?.tags.clone())
+        Some(layout.device(id)?.contents.tags.clone())
     }
 
-    fn steps(
+    fn request(
         &self,
+        _: &Context,
         layout: &Layout,
         _: Option<BlockDeviceId>,
         _: Option<&Self>,
-        _: Added,
-    ) -> Result<Vec<Step>> {
+    ) -> Result<Request> {
         let id = self.block_device_id.0;
         let device = layout.device(id).ok_or_else(|| {
             let detail = format!("The machine has no block device with id {id}.");
             Diagnostic::error("Unknown block device", detail).at(Self::BLOCK_DEVICE_ID)
         })?;
-        Ok(planner::tags(Target::Held(Volume::Device(id)), &device.tags, Some(&self.tags.plain())))
+        let disk = WantedDisk { tags: Some(self.tags.plain()), ..WantedDisk::as_is(device) };
+        Ok(Request::parts(Wanted { disks: vec![disk], ..Wanted::default() }, []))
     }
 
     /// The engine puts the earlier tags back.
-    fn removal(&self, _: &Layout, _: BlockDeviceId, _: Added) -> Result<Vec<Step>> {
-        Ok(Vec::new())
+    fn removal(&self, _: &Context, _: &Observed) -> Result<Request> {
+        Ok(Request::parts(Wanted::default(), []))
     }
 }
 
 impl Lifecycle<Maas> for BlockDeviceTag {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
+        let observed = lifecycle::plan(cx, plan).await?;
         let new =
             plan.config.get(Self::BLOCK_DEVICE_ID).filter(|_| plan.has(Self::BLOCK_DEVICE_ID));
-        let Some((layout, NumericId(id))) = layout.zip(new) else { return Ok(()) };
-        ids::check(cx, &layout, Role::Tagged, &id.to_string()).await.at(Self::BLOCK_DEVICE_ID)
+        let Some((observed, NumericId(id))) = observed.zip(new) else { return Ok(()) };
+        ids::check(cx, &observed, Role::Tagged, &id.to_string()).at(Self::BLOCK_DEVICE_ID)
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Self::Remote>>> {

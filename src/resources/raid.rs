@@ -1,14 +1,13 @@
-use super::ids::{Number, Sort};
-use super::layout::{Holder, Layout, pick};
-use super::lifecycle::{self, Added, ObservedStorage, Stored, shared_calls};
-use super::planner::REMOVE_IT_FIRST;
-use super::planner::filesystem::Filesystem;
-use super::planner::members::Seats;
-use super::rules::{self, Member, Members};
-use super::sizes;
-use super::steps::Step;
 use crate::prelude::*;
-use plugin::model::Referent;
+use crate::shared::storage::filesystem;
+use crate::shared::storage::ids::{self, Number, Sort};
+use crate::shared::storage::lifecycle::{self, ObservedStorage, Stored, shared_calls};
+use crate::shared::storage::members::{self, Members};
+use fleet::storage::{Observed, Request};
+use layout::storage::{
+    Device, Layout, Object, Refusal, Wanted, WantedFilesystem, WantedRaid, least_active, sizes,
+};
+use plugin::model::{Key, Referent};
 
 /// A software RAID of a machine's disks or partitions.
 ///
@@ -17,10 +16,10 @@ use plugin::model::Referent;
 /// makes, as when partitions are resized, the RAID is replaced. Destroy is refused while the RAID
 /// has partitions or is in a volume group. Every change needs the machine to be Ready.
 #[derive(Resource)]
-#[tf(name = "raid", subcategory = "Storage", reads = ObservedStorage<View>)]
+#[tf(name = "raid", subcategory = "Storage", reads = ObservedStorage<View>, waits)]
 pub struct Raid {
     /// `raid/` and MAAS's number for it. A state that has the bare number keeps that.
-    #[tf(identity, from = Sort::Raid.id::<Raid>(it.id))]
+    #[tf(identity, from = ids::prefixed::<Raid>(Sort::Raid, it.id))]
     id: Computed<Ref<Raid>>,
     /// The machine, by system id, hostname, FQDN or MAC.
     #[tf(replace, identity, key, pins, from = to::Machine::of(&it.machine))]
@@ -32,20 +31,20 @@ pub struct Raid {
     #[tf(replace, one_of = ["0", "1", "5", "6", "10"], from = it.own.level)]
     level: String,
     /// Whole disks that are active members. The boot disk can join only through a partition.
-    #[tf(update, follows(spare_devices), from = it.own.members[0])]
+    #[tf(update, follows(spare_devices), from = it.own.members.block_devices)]
     block_devices: Option<Members>,
     /// Partitions that are active members.
-    #[tf(update, follows(spare_partitions), from = it.own.members[1])]
+    #[tf(update, follows(spare_partitions), from = it.own.members.partitions)]
     partitions: Option<Members>,
     /// Whole disks that are spares. `[]` removes them.
-    #[tf(update, follows(block_devices), from = it.own.members[2])]
+    #[tf(update, follows(block_devices), from = it.own.members.spare_devices)]
     spare_devices: Option<Members>,
     /// Partitions that are spares. `[]` removes them.
-    #[tf(update, follows(partitions), from = it.own.members[3])]
+    #[tf(update, follows(partitions), from = it.own.members.spare_partitions)]
     spare_partitions: Option<Members>,
     /// The filesystem. Leave it out for a RAID in a volume group.
     #[tf(update, from = it.own.filesystem.fs_type)]
-    #[tf(clearable, one_of = rules::FS_TYPES)]
+    #[tf(clearable, one_of = filesystem::TYPES)]
     fs_type: Option<Text>,
     /// Where it is mounted, or `none` to use swap. `""` unmounts it.
     #[tf(update, follows(fs_type), from = it.own.filesystem.mount_point)]
@@ -66,8 +65,8 @@ pub struct Raid {
 pub struct View {
     name: String,
     level: String,
-    members: [Vec<Ref<Member>>; 4],
-    filesystem: Filesystem,
+    members: members::Shown,
+    filesystem: WantedFilesystem,
     gigabytes: i64,
     device_id: Option<BlockDeviceId>,
 }
@@ -77,118 +76,81 @@ impl Referent for Raid {
 }
 
 impl Raid {
-    fn filesystem(&self) -> Filesystem {
-        Filesystem::declared(&self.fs_type, &self.mount_point, &self.mount_options)
-    }
-
     fn lists(&self) -> [&Option<Members>; 4] {
         [&self.block_devices, &self.partitions, &self.spare_devices, &self.spare_partitions]
     }
-
-    fn request(&self, seats: &Seats) -> api::RaidParams {
-        let (name, level) = (Some(self.name.to_string()), self.level.parse().ok());
-        api::RaidParams {
-            name,
-            level,
-            block_devices: seats.ids(0),
-            partitions: seats.ids(1),
-            spare_devices: seats.ids(2),
-            spare_partitions: seats.ids(3),
-        }
-    }
-}
-
-fn seats(raid: &api::Raid) -> Seats {
-    Seats::held(&raid.devices, &raid.spare_devices)
 }
 
 impl Stored for Raid {
     type Id = RaidId;
     type View = View;
     const NOUN: &'static str = "RAID";
+    const MACHINE_KEY: Key<Self, Ref<to::Machine>> = Self::MACHINE;
 
     fn machine(&self) -> &Ref<to::Machine> {
         &self.machine
     }
 
     fn object_id(&self) -> Result<RaidId> {
-        Sort::Raid.parse(&self.id).map(RaidId)
+        ids::parse(Sort::Raid, &self.id)
     }
 
     fn numbers(&self) -> Vec<Number> {
-        let device = self.block_device_id.known().map(|id| (Sort::Device, id.0.into()));
-        device.into_iter().chain(Sort::Raid.number(&self.id)).collect()
+        ids::of_device(&self.block_device_id)
+            .into_iter()
+            .chain(ids::number(Sort::Raid, &self.id))
+            .collect()
     }
 
     fn locate(&self, layout: &Layout) -> Result<Option<RaidId>> {
         Ok(layout.raids.iter().find(|raid| raid.name == *self.name).map(|raid| raid.id))
     }
 
-    fn named(layout: &Layout, text: &str) -> Result<Option<RaidId>> {
-        let found =
-            pick("RAID", Sort::Raid.bare(text), &layout.raids, |raid| (raid.id, vec![&raid.name]))?;
-        Ok(found.map(|raid| raid.id))
+    fn named(layout: &Layout, text: &str) -> Result<Option<RaidId>, Refusal> {
+        Ok(layout.find_raid(ids::bare(Sort::Raid, text))?.map(|raid| raid.id))
     }
 
     fn view(layout: &Layout, id: RaidId, before: Option<&Self>) -> Option<View> {
         let raid = layout.raid(id)?;
-        let device = raid.virtual_device.as_ref().map(Holder::device);
+        let device = raid.device.and_then(|id| layout.device(id)).map(Device::holder);
         Some(View {
             name: raid.name.clone(),
             level: raid.level.to_string(),
-            members: seats(raid).references(layout),
-            filesystem: Filesystem::shown(device, before.map(Self::filesystem).as_ref()),
+            members: members::Shown::of(layout, &raid.seats),
+            filesystem: filesystem::shown(device, before.and_then(|it| it.mount_point.as_ref())),
             gigabytes: sizes::gigabytes(raid.size),
-            device_id: raid.virtual_device.as_ref().map(|device| device.id),
+            device_id: raid.device,
         })
     }
 
-    fn steps(
+    fn request(
         &self,
-        layout: &Layout,
+        _: &Context,
+        _: &Layout,
         id: Option<RaidId>,
         _: Option<&Self>,
-        _: Added,
-    ) -> Result<Vec<Step>> {
-        let raid = id.and_then(|id| layout.raid(id));
-        let held = raid.map(seats).unwrap_or_default();
-        let goal = held.goal(layout, &self.lists().map(rules::spellings))?;
-        let mut steps = match raid {
-            None => vec![Step::CreateRaid(self.request(&goal))],
-            Some(raid) => {
-                let mut stages = held.stages(&goal);
-                if stages.is_empty() && raid.name != *self.name {
-                    stages.push(goal);
-                }
-                stages.iter().map(|stage| Step::UpdateRaid(raid.id, self.request(stage))).collect()
-            }
+    ) -> Result<Request> {
+        let raid = WantedRaid {
+            id,
+            name: self.name.to_string(),
+            level: self.level.parse().map_err(Diagnostic::bug)?,
+            members: members::wanted(self.lists()),
+            filesystem: filesystem::wanted([&self.fs_type, &self.mount_point, &self.mount_options]),
         };
-        let device = raid.and_then(|raid| raid.virtual_device.as_ref());
-        steps.extend(self.filesystem().steps(device.map(Holder::device)).at(Self::FS_TYPE)?);
-        Ok(steps)
+        Ok(Request::parts(Wanted { raids: vec![raid], ..Wanted::default() }, []))
     }
 
-    fn removal(&self, layout: &Layout, id: RaidId, _: Added) -> Result<Vec<Step>> {
-        // MAAS would delete the partitions, and leave the volume group without its member.
-        let is_used =
-            |it: &&api::BlockDevice| Holder::device(it).is_member() || !it.partitions.is_empty();
-        match still_there(layout.raid(id))?.virtual_device.as_ref().filter(is_used) {
-            Some(device) => Err(Holder::device(device).in_use(REMOVE_IT_FIRST)),
-            None => Ok(vec![Step::DeleteRaid(id)]),
-        }
+    fn removal(&self, _: &Context, _: &Observed) -> Result<Request> {
+        Ok(Request::parts(Wanted::default(), [Object::Raid(self.object_id()?)]))
     }
 }
 
 impl Lifecycle<Maas> for Raid {
     fn validate(config: &Draft<Self>) -> Result<()> {
         let Some(level) = config.get(Self::LEVEL) else { return Ok(()) };
-        let least = match level.as_str() {
-            "0" | "1" => 2,
-            "6" => 4,
-            _ => 3,
-        };
-        let active = rules::count(config, [Self::BLOCK_DEVICES, Self::PARTITIONS]);
-        let spares = rules::count(config, [Self::SPARE_DEVICES, Self::SPARE_PARTITIONS]);
+        let least = least_active(level.parse().unwrap_or_default());
+        let active = members::count(config, [Self::BLOCK_DEVICES, Self::PARTITIONS]);
+        let spares = members::count(config, [Self::SPARE_DEVICES, Self::SPARE_PARTITIONS]);
         let fault = if active.is_some_and(|count| count < least) {
             format!(
                 "RAID {level} needs at least {least} members in `block_devices` and `partitions`."
@@ -197,22 +159,15 @@ impl Lifecycle<Maas> for Raid {
             "RAID 0 cannot have spares.".to_owned()
         } else {
             let keys = [Self::FS_TYPE, Self::MOUNT_POINT, Self::MOUNT_OPTIONS];
-            return rules::validate_filesystem(config, keys);
+            return filesystem::validate(config, keys);
         };
         Err(Diagnostic::error("The members do not suit the level", fault).at(Self::LEVEL))
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        let layout = lifecycle::plan(cx, plan, Self::MACHINE).await?;
         let keys =
             [Self::BLOCK_DEVICES, Self::PARTITIONS, Self::SPARE_DEVICES, Self::SPARE_PARTITIONS];
-        super::pins::members(cx, plan, Self::MACHINE, &keys).await?;
-        let prior = plan.prior.as_ref().map(|it| it.lists().map(Clone::clone)).unwrap_or_default();
-        rules::plan_members(cx, plan, layout, keys.into_iter().zip(prior).collect()).await
-    }
-
-    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedStorage<View>>>> {
-        Ok(lifecycle::find(cx, want).await?.map(Existing::Conflict))
+        members::plan(cx, plan, keys, Self::lists).await
     }
 
     /// By its number, since `id` has two spellings.
@@ -220,5 +175,5 @@ impl Lifecycle<Maas> for Raid {
         Some(format!("raid {}", self.object_id().ok()?))
     }
 
-    shared_calls!();
+    shared_calls!(exclusive);
 }

@@ -1,0 +1,8 @@
+//! What the storage types share. Each says what it wants, and `lifecycle` does the rest.
+
+pub mod access;
+pub mod filesystem;
+pub mod ids;
+pub mod lifecycle;
+pub mod members;
+pub mod refusals;
