@@ -7,11 +7,16 @@
 //! tainted object, and release 0.1.0 stored such states without any mark.
 
 use fleet::may_be_id;
+use layout::storage::sizes::is_gibibytes;
 use plugin::model::Referent;
 use plugin::schema::{Attribute, Mode};
 use plugin::{Object, Value};
 
 use crate::prelude::*;
+
+/// The name, in the private state, of the sizes in bytes that the state counts in GiB. It is absent
+/// until the first refresh of such a state.
+const GIBIBYTES: &str = "gibibytes";
 
 /// Rewrites the attributes that have another type there.
 pub fn reshape(kind: &str, state: &mut serde_json::Value) {
@@ -57,4 +62,22 @@ pub fn confirm_gone<K: Referent>(node: &Ref<K>) -> Result<()> {
         return Ok(());
     }
     Err(node.missing().note("If it was deleted, remove this resource with `terraform state rm`."))
+}
+
+/// Its older releases count a disk and its partitions in GiB, and those numbers stay so that they
+/// plan no change. After the first refresh only the sizes that were found then do, so that one which
+/// has changed since is seen as drift.
+///
+/// Each of `sizes` is the number to show and the bytes in MAAS, with the number in the state.
+pub fn keep_gibibytes<'a>(cx: &Context, sizes: impl Iterator<Item = ((&'a mut i64, i64), i64)>) {
+    let known: Option<Vec<i64>> = cx.recall(GIBIBYTES);
+    let mut kept = Vec::new();
+    for ((shown, bytes), recorded) in sizes {
+        let is_known = known.as_ref().is_none_or(|known| known.contains(&bytes));
+        if *shown != recorded && is_known && is_gibibytes(recorded, bytes) {
+            *shown = recorded;
+            kept.push(bytes);
+        }
+    }
+    cx.remember(GIBIBYTES, kept);
 }

@@ -1,9 +1,9 @@
-mod gibibytes;
 mod ledger;
 mod plan;
 mod size;
 mod view;
 
+use crate::official_state::keep_gibibytes;
 use crate::prelude::*;
 use crate::shared::storage::filesystem;
 use crate::shared::storage::ids::{self, Number, Sort};
@@ -213,7 +213,11 @@ impl Stored for BlockDevice {
     }
 
     fn keep_units(cx: &Context, view: &mut View, before: Option<&Self>) {
-        gibibytes::keep(cx, view, before);
+        let recorded = before.map(Self::recorded).unwrap_or_default();
+        let disk = view.gigabytes.as_mut().map(|shown| (shown, view.bytes)).zip(recorded.gigabytes);
+        let partitions = view.partitions.iter_mut().map(|it| (&mut it.gigabytes, it.held.size));
+        let partitions = partitions.zip(recorded.partitions.iter().map(|(_, size)| *size));
+        keep_gibibytes(cx, disk.into_iter().chain(partitions));
     }
 
     fn record(cx: &Context, outcome: &Outcome) {

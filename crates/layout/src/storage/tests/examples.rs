@@ -141,3 +141,15 @@ fn a_logical_volume_is_not_destroyed_under_the_partitions_of_another() {
     let steps = plan(&layout, &wanted, &Scope::Whole).unwrap();
     assert!(matches!(steps[..], [Step::DeletePartition(_)]), "{steps:?}");
 }
+
+#[test]
+fn swap_is_not_mounted_again_for_its_spelling() {
+    let disks = vec![disk("sd1", &[(Size::Rest, mounted(SWAP, "swap"))])];
+    let wanted = Wanted { disks, ..Default::default() };
+    let mut layout = built(&wanted);
+    for at in [NO_MOUNT_POINT, "/swap"] {
+        layout.devices[0].partitions[0].contents.filesystem.as_mut().unwrap().mount_point =
+            at.into();
+        assert_eq!(plan(&layout, &wanted, &Scope::Whole), Ok(Vec::new()));
+    }
+}
