@@ -301,8 +301,9 @@ impl<B: Backend> Context<B> {
         self.run.cancel.is_cancelled()
     }
 
-    /// The one `T` that all calls of this plan or apply share.
-    pub fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+    /// The one `T` that all calls of this plan or apply share. A provider keeps its own run state in
+    /// its backend.
+    pub(crate) fn shared<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         self.run.shared()
     }
 

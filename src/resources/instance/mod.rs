@@ -11,6 +11,7 @@ mod plan;
 mod provision;
 mod record;
 mod release;
+mod steps;
 mod stop;
 mod wiring;
 

@@ -1,27 +1,18 @@
-//! Takes a machine from Ready to Deployed. Each step can be repeated, so a later run can resume.
+//! Creates and updates an instance, and decides what becomes of the machine if a create fails.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use fleet::MachineGuard;
-use fleet::allocations::{self, AllocatedMachine, Miss, Ownership, PendingAllocation, Swap};
-use fleet::deployments::{self, evidence};
+use fleet::allocations::{self, AllocatedMachine, Miss, Ownership, PendingAllocation};
+use fleet::deployments::evidence;
 
+use super::steps::{Provisioning, wanted_domain};
 use super::stop::Stop;
 use super::{Instance, allocation, erase, held, record, release, wiring};
 use crate::prelude::*;
-use crate::shared::machines::{self, label, originals};
-use crate::shared::tags::untagged;
+use crate::shared::machines::{self, label};
 
 /// The least time that a failed create gets to give its machine back.
 const UNDO_TIME: Duration = Duration::from_secs(5 * 60);
-
-struct Provisioning<'a> {
-    cx: &'a Context,
-    want: &'a Instance,
-    allocated: AllocatedMachine,
-    pending: Option<PendingAllocation>,
-}
 
 pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
     wiring::subnets(cx, &want.network_interfaces).await.at(Instance::NETWORK_INTERFACES)?;
@@ -126,134 +117,7 @@ fn require_as_configured(want: &Instance, machine: &api::Machine) -> Result<()> 
     Err(Diagnostic::error("The machine was deployed otherwise", detail).at(Instance::DEPLOY_PARAMS))
 }
 
-async fn wanted_domain(cx: &Context, want: &Instance) -> Result<Option<DomainId>> {
-    let Some(domain) = &want.domain else { return Ok(None) };
-    Ok(Some(to::Domain::get(cx, &domain.key()).await.at(Instance::DOMAIN)?.id))
-}
-
 impl Provisioning<'_> {
-    async fn deploy(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
-        let had_agent = self.allocated.has_agent;
-        self.rename_and_tag(guard).await?;
-        if self.allocated.status == api::Status::Allocated {
-            self.wire(guard).await.map_err(|stop| stop.at(Instance::NETWORK_INTERFACES))?;
-            self.cx.progress(format!("deploying {}", label(&self.allocated.machine)));
-            let params =
-                self.want.deploy_params.as_ref().map(|params| params.request()).unwrap_or_default();
-            let started = self.cx.deployments().start(guard, &mut self.allocated, &params).await;
-            started.map_err(|error| match error.fields()[..] {
-                [] | ["network" | "storage"] => Stop::from(error),
-                _ => Stop::from(error).at(Instance::DEPLOY_PARAMS),
-            })?;
-            Instance::checkpoint(self.cx, &self.allocated);
-            held::remember_deployment(self.cx, &mut self.allocated).await?;
-        }
-        self.cx.deployments().wait(&mut self.allocated).await?;
-        Instance::checkpoint(self.cx, &self.allocated);
-        if !deployments::has_succeeded(&self.allocated, had_agent) {
-            return Err(self.failure().await.into());
-        }
-        Ok(())
-    }
-
-    /// Gives the machine its name and tags.
-    async fn rename_and_tag(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
-        let machine = self.allocated.machine.clone();
-        let hostname = self.want.hostname.as_ref().map(|name| name.to_string());
-        let hostname = hostname.filter(|name| !name.eq_ignore_ascii_case(&machine.hostname));
-        let domain = wanted_domain(self.cx, self.want).await?.filter(|id| *id != machine.domain.id);
-        if hostname.is_some() || domain.is_some() {
-            let before = self.allocated.originals.clone();
-            if let Some(hostname) = &hostname {
-                Swap::record(&mut self.allocated.originals.hostname, &machine.hostname, hostname);
-            }
-            if let Some(domain) = &domain {
-                Swap::record(&mut self.allocated.originals.domain, &machine.domain.id, domain);
-            }
-            self.save().await?;
-            let domain = domain.map(|id| id.to_string());
-            let params = api::MachineParams { hostname, domain, ..Default::default() };
-            match guard.update(&params).await.map_err(Stop::from) {
-                Ok(renamed) => {
-                    self.allocated.advance(renamed);
-                    Instance::checkpoint(self.cx, &self.allocated);
-                }
-                Err(refusal @ Stop::Failed(_)) => {
-                    self.allocated.originals = before;
-                    self.save().await?;
-                    return Err(refusal);
-                }
-                Err(interruption) => return Err(interruption),
-            }
-        }
-        self.tag(guard).await.map_err(|stop| stop.at(Instance::TAGS_TO_ADD))
-    }
-
-    async fn tag(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
-        // A create drops the tags that a killed run added for other arguments.
-        let none = self.pending.as_ref().map(|_| Set(Vec::new()));
-        let Some(wanted) = self.want.tags_to_add.as_ref().or(none.as_ref()) else { return Ok(()) };
-        let mut machine = api::Machine::clone(&self.allocated.machine);
-        for tag in self.allocated.originals.added_tags.clone() {
-            if !wanted.contains(&tag) {
-                if machine.tag_names.contains(&tag) {
-                    self.cx.tags().remove(&machine.system_id, &tag).await?;
-                }
-                machine.tag_names.retain(|own| *own != tag);
-                self.allocated.originals.added_tags.remove(&tag);
-                untagged(self.cx, &tag, std::slice::from_ref(&machine.system_id)).await?;
-            }
-        }
-        for tag in wanted
-            .iter()
-            .filter(|tag| !machine.tag_names.contains(tag))
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            self.allocated.originals.added_tags.insert(tag.clone());
-            self.save().await?;
-            // The answer saves reading the machine again.
-            if self.cx.tags().add(guard.system_id(), &tag, "").await? {
-                machine.tag_names.push(tag);
-            }
-        }
-        self.allocated.machine = Arc::new(machine);
-        self.save().await
-    }
-
-    async fn wire(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
-        let machine = self.allocated.machine.clone();
-        let blocks = &self.want.network_interfaces;
-        let wanted = wiring::wanted(self.cx, blocks, &machine).await?;
-        let chooses_gateway = blocks.iter().any(|block| block.default_gateway);
-        let changes = self.allocated.originals.record_wirings(&machine, wanted, chooses_gateway);
-        self.save().await?;
-        allocations::apply_wirings(guard, &machine, &changes).await.map_err(|failure| {
-            match wiring::explain(failure) {
-                error if error.is_passing => Stop::Interrupted(error),
-                error => Stop::Failed(error),
-            }
-        })
-    }
-
-    /// Records the originals, before the write that replaces them.
-    async fn save(&mut self) -> Result<(), Stop> {
-        originals::enter(self.cx, &self.allocated.originals, &self.allocated.machine.system_id)?;
-        Instance::checkpoint(self.cx, &self.allocated);
-        let Some(pending) = &mut self.pending else { return Ok(()) };
-        Ok(pending.save(self.cx, &self.allocated.originals).await?)
-    }
-
-    async fn failure(&self) -> Diagnostic {
-        let machine = &self.allocated.machine;
-        let mut detail = format!("The status of {} is {}.", label(machine), machine.status);
-        if self.allocated.agent_name.is_some() && !self.allocated.has_agent {
-            detail += " Somebody released it, or marked it broken, during the deployment.";
-        }
-        Diagnostic::error("The deployment failed", detail)
-            .note(self.cx.machines().last_events(machine).await)
-    }
-
     /// Ends a create: with the machine, with work left for the next apply, or with nothing.
     async fn conclude(
         mut self,
