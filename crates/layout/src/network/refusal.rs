@@ -60,7 +60,7 @@ pub enum Refusal {
         name: String,
         vlan: Vlan,
         cidr: IpNet,
-        subnets_vlan: Vlan,
+        subnets_vlan: Box<Vlan>,
     },
     AddressOutside {
         address: IpAddr,

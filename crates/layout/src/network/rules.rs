@@ -95,7 +95,7 @@ impl Layout {
             let cidr = subnet.cidr;
             if on.vlan != Some(subnet.vlan)
                 && let Some(vlan) = self.site.vlan(on.vlan).cloned()
-                && let Some(subnets_vlan) = self.site.vlan(Some(subnet.vlan)).cloned()
+                && let Some(subnets_vlan) = self.site.vlan(Some(subnet.vlan)).cloned().map(Box::new)
             {
                 return Err(Refusal::SubnetElsewhere { name, vlan, cidr, subnets_vlan });
             }

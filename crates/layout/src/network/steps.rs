@@ -122,10 +122,6 @@ impl Plan {
     pub fn edit_kind(&self) -> Option<EditKind> {
         self.steps.iter().map(|step| step.write.edit_kind()).max()
     }
-
-    pub fn effects(&self) -> impl Iterator<Item = &Effect> {
-        self.steps.iter().flat_map(|step| &step.effects)
-    }
 }
 
 impl Write {

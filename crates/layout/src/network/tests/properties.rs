@@ -268,10 +268,11 @@ fn check_part(now: &Layout, wanted: &Wanted, parts: &Parts, planned: &Plan) {
             assert_eq!(stage.get(old.handle).map(same_mac).as_ref(), Some(old), "{planned:?}");
         }
     }
-    let losses = planned.effects().filter_map(|effect| match effect {
-        Effect::LinksLost(loss) => Some(loss.links.len()),
-        _ => None,
-    });
+    let losses =
+        planned.steps.iter().flat_map(|step| &step.effects).filter_map(|effect| match effect {
+            Effect::LinksLost(loss) => Some(loss.links.len()),
+            _ => None,
+        });
     let is_lost = |(on, link): &(&Interface, &Link)| {
         let is_kept = after.get(on.handle).is_some_and(|on| on.links.contains(link));
         link.mode != LinkMode::LinkUp && !is_kept && !parts.links.contains(&link.id.unwrap())
