@@ -45,3 +45,16 @@ fn a_zone_or_pool_with_machines_is_not_destroyed() {
     maas.api.put(&path, &[("zone", "default"), ("pool", "default")]);
     workspace.destroy().assert_ok();
 }
+
+#[test]
+fn a_refresh_reads_each_kind_of_group_in_one_request() {
+    let maas = Setup::new().start_sandbox();
+    let workspace = Workspace::new(&maas);
+    let three =
+        |kind| format!("resource {kind:?} \"a\" {{\ncount = 3\nname = \"g${{count.index}}\"\n}}\n");
+    workspace.config(&["maas_zone", "maas_resource_pool"].map(three).concat()).apply().assert_ok();
+    let (plan, requests) = maas.sandbox().record(|| workspace.plan());
+    plan.assert_empty();
+    let reads = |prefix| requests.iter().filter(|it| it.path.starts_with(prefix)).count();
+    assert_eq!((reads("zones/"), reads("resourcepool")), (1, 1));
+}
