@@ -9,8 +9,6 @@ pub struct VolumeGroup {
     pub name: String,
     #[serde(deserialize_with = "number")]
     pub size: i64,
-    #[serde(deserialize_with = "number")]
-    pub available_size: i64,
     pub uuid: String,
     pub devices: Vec<Member>,
     /// Each is named `<group>-<volume>`.
