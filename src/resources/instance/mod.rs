@@ -25,10 +25,6 @@ use crate::shared::tags;
 use fleet::allocations::{AllocatedMachine, Ownership};
 use plugin::model::{Single, Spelled, Spelling};
 
-pub fn register(registry: &mut Registry) {
-    registry.resource::<Instance>();
-}
-
 /// A machine that is allocated and deployed. Destroy releases it, which powers it off and lets
 /// anybody install over it.
 ///
