@@ -34,30 +34,22 @@ pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
 /// Runs before each change. Only a record that cannot be read is a reason to refuse that.
 pub async fn recover(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     fleet.recovery().require_known_records().await?;
-    let mut outcomes =
-        vec![fleet.dns().finish_handovers().await.map(|()| Vec::new()).map_err(Into::into)];
-    outcomes.push(
-        fleet
-            .recovery()
-            .once_in_a_run(async { Box::pin(once(fleet)).await })
-            .await
-            .unwrap_or(Ok(Vec::new())),
-    );
+    let mut warnings = Vec::new();
+    let handovers = fleet.dns().finish_handovers().await.map_err(Diagnostic::from);
+    let rest = fleet.recovery().once_in_a_run(Box::pin(once(fleet, &mut warnings))).await;
     fleet.recovery().require_readable_records()?;
-    let warnings = |outcome: Result<_>| outcome.unwrap_or_else(|it| vec![it.into_warning()]);
-    Ok(outcomes.into_iter().flat_map(warnings).collect())
+    let failures = handovers.err().into_iter().chain(rest.and_then(Result::err));
+    Ok(failures.chain(warnings).map(Diagnostic::into_warning).collect())
 }
 
-async fn once(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
-    let stuck = fleet.windows().close_abandoned().await.err();
-    let mut warnings = Vec::from_iter(stuck.map(|it| Diagnostic::from(it).into_warning()));
-    let lost = fleet.bmcs().undo_trials().await?;
-    warnings.extend(lost.into_iter().map(|it| Diagnostic::from(it).into_warning()));
+/// Adds to `warnings` as it goes, so that a step that fails does not hide those of earlier ones.
+async fn once(fleet: &Fleet, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+    warnings.extend(fleet.windows().close_abandoned().await.err().map(Diagnostic::from));
+    fleet.bmcs().undo_trials(|lost| warnings.push(lost.into())).await?;
     fleet.allocations().tidy().await?;
     fleet.ranges().tidy().await?;
-    warnings
-        .extend(fleet.dns().tidy_reservations().await?.into_iter().map(leftovers::suspect_address));
+    let suspects = fleet.dns().tidy_reservations().await?;
+    warnings.extend(suspects.into_iter().map(leftovers::suspect_address));
     fleet.recovery().tidy_creates().await?;
-    fleet.recovery().tidy_leases().await?;
-    Ok(warnings)
+    Ok(fleet.recovery().tidy_leases().await?)
 }

@@ -46,8 +46,7 @@ pub fn check_disjoint(
 
 /// Takes back the settings that dead runs have left untried on this machine.
 pub async fn undo_trials(cx: &Context, guard: &fleet::MachineGuard) -> Result<()> {
-    cx.bmcs().undo_trials_on(guard).await?.into_iter().for_each(|warning| cx.warn(warning));
-    Ok(())
+    Ok(cx.bmcs().undo_trials_on(guard, |warning| cx.warn(warning)).await?)
 }
 
 /// The cause of a failed change, followed by what became of the earlier settings.

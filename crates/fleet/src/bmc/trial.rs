@@ -62,27 +62,31 @@ impl Bmcs<'_> {
         self.fleet.recovery().has_record::<Trial>(&Topic::of(system_id))
     }
 
-    /// Takes back the settings that dead runs have left untried on this machine.
-    pub async fn undo_trials_on(self, guard: &MachineGuard) -> Result<Vec<SecretsLost>, BmcError> {
-        let (topic, mut warnings) = (Topic::of(guard.system_id()), Vec::new());
+    /// Takes back the settings that dead runs have left untried on this machine. `warn` is called at
+    /// once, so that a later failure does not hide a loss.
+    pub async fn undo_trials_on(
+        self,
+        guard: &MachineGuard,
+        mut warn: impl FnMut(SecretsLost),
+    ) -> Result<(), BmcError> {
+        let topic = Topic::of(guard.system_id());
         while let Some(record) = self.fleet.recovery().resume(Some(&topic), |_| true).await? {
-            warnings.extend(undo(self.fleet, guard, record).await?);
+            undo(self.fleet, guard, record).await?.into_iter().for_each(&mut warn);
         }
-        Ok(warnings)
+        Ok(())
     }
 
     /// The same for every machine, without waiting for a run that may yet prove alive.
-    pub async fn undo_trials(self) -> Result<Vec<SecretsLost>, BmcError> {
+    pub async fn undo_trials(self, mut warn: impl FnMut(SecretsLost)) -> Result<(), BmcError> {
         let fleet = self.fleet;
-        let mut warnings = Vec::new();
         for left in &fleet.recovery().left_by_the_dead::<Trial>().await? {
             let Some(system_id) = &left.work.system_id else { continue };
             let guard = fleet.locks().take(system_id).await?;
             if let Some(record) = fleet.recovery().take_over(left).await? {
-                warnings.extend(undo(fleet, &guard, record).await?);
+                undo(fleet, &guard, record).await?.into_iter().for_each(&mut warn);
             }
         }
-        Ok(warnings)
+        Ok(())
     }
 }
 

@@ -1,6 +1,7 @@
 //! The members of a RAID or a volume group.
 
 use std::collections::BTreeSet;
+use std::slice;
 
 use types::RaidLevel;
 
@@ -79,7 +80,8 @@ impl Seats {
     pub(super) fn stages(&self, goal: &Self) -> Vec<Self> {
         let with = |active| Self { active, spares: &self.spares & &goal.spares };
         let actives = [self.active.clone(), &self.active | &goal.active, goal.active.clone()];
-        let mut stages = [&[self.clone()][..], &actives.map(with), &[goal.clone()]].concat();
+        let mut stages =
+            [slice::from_ref(self), &actives.map(with), slice::from_ref(goal)].concat();
         stages.dedup();
         stages.split_off(1)
     }
