@@ -9,7 +9,7 @@ use maas::Status;
 /// Refer to the `maas_instance`, and list the machine's other resources in `depends_on`. The lock
 /// then comes last and goes first. While it exists, changes to those resources are refused.
 #[derive(Resource)]
-#[tf(name = "machine_lock", subcategory = "Machines", reads = Arc<api::Machine>)]
+#[tf(name = "machine_lock", waits, subcategory = "Machines", reads = Arc<api::Machine>)]
 pub struct Lock {
     /// The machine's system id.
     #[tf(identity, from = Id(&it.system_id))]

@@ -153,3 +153,14 @@ fn swap_is_not_mounted_again_for_its_spelling() {
         assert_eq!(plan(&layout, &wanted, &Scope::Whole), Ok(Vec::new()));
     }
 }
+
+/// MAAS stores the name that it is sent, and shows it after the group's.
+#[test]
+fn a_volume_whose_name_begins_with_its_groups_keeps_that_when_resized() {
+    let mut wanted = mirrored("sd2");
+    wanted.volumes[1].name = "vg0-root".into();
+    let layout = built(&wanted);
+    wanted.volumes[1].size = Size::Bytes(20 * GIB);
+    let resized = simulate(&layout, &plan(&layout, &wanted, &Scope::Whole).unwrap()).unwrap();
+    assert_eq!(resized.find_device("vg0-vg0-root").unwrap().map(|it| it.size), Some(20 * GIB));
+}

@@ -52,8 +52,7 @@ fn save(call: &mut Call, mut form: Form, mut machine: Node, mut disk: Disk) -> R
     let old = storage.disk(disk.id);
     let group = disk.group.and_then(|id| storage.group(id));
     if let Some(name) = params.filled("name") {
-        let prefix = group.map(|group| format!("{}-", group.name)).unwrap_or_default();
-        disk.name = name.strip_prefix(&prefix).unwrap_or(name).into();
+        disk.name = name.into();
     }
     // A Deployed machine takes only the fields that identify a disk.
     if old.is_none() || machine.status != Status::Deployed {
