@@ -39,10 +39,7 @@ impl<B: Backend> Resource<'_, B> {
         let outcome = self.try_update(&cx, &prior, planned, config).await;
         let has_succeeded = outcome.is_ok();
         if let Ok(written) = &outcome {
-            self.inherit_successor(&cx, &written.state).await;
-        }
-        if has_succeeded && promised.is_none() && cx.notes().has_read_bequests {
-            cx.delete_bequests().await;
+            self.take_bequests(&cx, &written.state, promised.is_none()).await;
         }
         let mut private = Private { data: collect(&cx, report), ..prior.private };
         let mut state = match outcome {
@@ -74,14 +71,20 @@ impl<B: Backend> Resource<'_, B> {
         Ok(StoredResource::seal(self.schema, &state, private))
     }
 
-    /// If the update moved to an object that it only found, another resource may since have
-    /// bequeathed that object to this one.
-    async fn inherit_successor(&self, cx: &Context<B>, state: &Object) {
-        if cx.notes().successor != Some(Relation::Found) {
-            return;
+    /// Takes in what other resources have left to this one during its update, which may include an
+    /// object that the update found and moved to. The notes go if the ledger `can_change`.
+    async fn take_bequests(&self, cx: &Context<B>, state: &Object, can_change: bool) {
+        let has_moved_to_found = cx.notes().successor == Some(Relation::Found);
+        if has_moved_to_found {
+            // A note that cannot be read stays for a later run.
+            let is_read = cx.read_bequests().await.is_ok();
+            cx.notes().has_read_bequests = is_read;
         }
-        cx.notes().has_read_bequests = false;
-        if cx.read_bequests().await.is_ok() {
+        if can_change && cx.notes().has_read_bequests {
+            cx.delete_bequests().await;
+        }
+        // This comes last, since deleting the notes inherits from any that has arrived meanwhile.
+        if has_moved_to_found {
             let inherited = cx.notes().ledger.entries.remove(&self.object_name(state));
             cx.move_to(inherited.unwrap_or_default());
         }

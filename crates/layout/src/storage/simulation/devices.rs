@@ -30,9 +30,12 @@ impl Simulation {
         let mut device = found(self.layout.device(id))?.clone();
         let group = self.layout.group_with(id);
         if let Some(name) = &fields.name {
-            
             let mut others = self.layout.devices.iter().filter(|other| other.id != id);
-            ensure(others.all(|it| self.layout.own_name(it) != name.as_str()), Rejection::NameTaken, name)?;
+            ensure(
+                others.all(|it| self.layout.own_name(it) != name.as_str()),
+                Rejection::NameTaken,
+                name,
+            )?;
             device.name = group.map_or(name.to_owned(), |group| format!("{}-{name}", group.name));
         }
         match (fields.size, group) {
