@@ -16,5 +16,6 @@
     )
 )]
 
+pub mod netplan;
 pub mod network;
 pub mod storage;

@@ -70,9 +70,13 @@ fn interface(one: &Interface, all: &[Interface], gateways: &[LinkId]) -> planner
         tags: one.tags.clone(),
         link_connected: one.link_connected,
         link_speed: one.link_speed,
-        options: with_options!(Options from one.params, {}),
+        options: options_of(one),
         links: links.collect(),
     }
+}
+
+pub(super) fn options_of(one: &Interface) -> Options {
+    with_options!(Options from one.params, {})
 }
 
 pub fn add_vlan(site: &mut Site, vlan: &Vlan) {

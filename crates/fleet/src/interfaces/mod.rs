@@ -5,6 +5,7 @@
 
 mod claims;
 mod convert;
+mod netplan;
 mod run;
 #[cfg(test)]
 mod tests;

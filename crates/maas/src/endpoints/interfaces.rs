@@ -22,6 +22,9 @@ pub struct Interface {
     /// Falls back to the VLAN's MTU, and includes the children's.
     #[serde(deserialize_with = "number")]
     pub effective_mtu: i64,
+    /// A deployment does not configure a NIC for which this is false.
+    #[serde(default, deserialize_with = "lenient")]
+    pub enabled: Option<bool>,
     pub link_connected: bool,
     #[serde(deserialize_with = "nullable")]
     pub link_speed: i64,
