@@ -4,6 +4,7 @@
 //! Each change must plan exactly its own actions, which shows that the one before converged.
 
 mod changed_hosts;
+mod dropped;
 mod expected;
 mod inventories;
 mod moves;
