@@ -28,6 +28,14 @@ pub struct Interface {
     pub link_connected: bool,
     #[serde(deserialize_with = "nullable")]
     pub link_speed: i64,
+    /// The port's top speed in Mbit/s, or 0 if MAAS does not know it.
+    #[serde(default, deserialize_with = "nullable")]
+    pub interface_speed: i64,
+    /// Empty unless commissioning found it.
+    #[serde(default, deserialize_with = "nullable")]
+    pub vendor: String,
+    #[serde(default, deserialize_with = "nullable")]
+    pub product: String,
     #[serde(default, deserialize_with = "lenient")]
     pub params: InterfaceSettings,
     /// Includes the `link_up` placeholder that MAAS adds by itself.
