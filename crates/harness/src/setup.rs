@@ -49,6 +49,13 @@ impl Setup {
         self.needs(Need::Hardware)
     }
 
+    /// Chooses the sandbox's server models, each as `MODEL` or `HOST=MODEL`. For example
+    /// `["storage", "node-0002=compute", "r12-cpu*=compute"]`.
+    pub fn models(mut self, choices: &[&str]) -> Setup {
+        self.arguments.extend(choices.iter().map(|choice| format!("--model={choice}")));
+        self.needs(Need::Sandbox)
+    }
+
     /// Further arguments for `maas-sandbox serve`.
     pub fn sandbox_arguments(mut self, arguments: &[&str]) -> Setup {
         self.arguments.extend(arguments.iter().map(ToString::to_string));

@@ -15,11 +15,12 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Args, Parser, value_parser};
+use clap::{Args, Parser, ValueEnum, value_parser};
 use serde_json::json;
 
 use crate::api::Keys;
-use crate::model::Version;
+use crate::model::{Model, ModelChoices, Version};
+use crate::rules::node::models;
 use crate::rules::seed::{MAX_MACHINES, Seed};
 use crate::server::{Hardware, Latency, Listener, Sandbox, Settings};
 
@@ -44,6 +45,10 @@ struct Serve {
     /// VIDs that both racks have an interface on, so that they can serve DHCP there
     #[arg(long, value_delimiter = ',', value_parser = value_parser!(u16).range(..=4094))]
     rack_vids: Vec<u16>,
+    /// The server model that commissioning finds: default, storage, compute or legacy. HOST is a MAC
+    /// address, a hostname, or the start of one and *. May be repeated
+    #[arg(long, value_name = "[HOST=]MODEL", value_parser = model_choice)]
+    model: Vec<(Option<String>, Model)>,
     /// Who finishes what a host has begun
     #[arg(long, value_enum, default_value = "auto")]
     hardware: Hardware,
@@ -65,6 +70,12 @@ struct Serve {
     /// Exit when standard input closes, so as not to outlive the parent process
     #[arg(long)]
     exit_with_stdin: bool,
+}
+
+fn model_choice(text: &str) -> Result<(Option<String>, Model), String> {
+    let (host, model) =
+        text.split_once('=').map_or((None, text), |(host, model)| (Some(host), model));
+    Ok((host.map(models::host_key).transpose()?, Model::from_str(model, false)?))
 }
 
 // Two threads, so that connections are still accepted while one renders a large fleet.
@@ -105,10 +116,18 @@ async fn serve(options: Serve) -> Result<(), Box<dyn Error>> {
         "admin_key": keys.admin.to_string(),
         "user_key": keys.user.to_string(),
     });
+    let mut models = ModelChoices::default();
+    for (host, model) in options.model {
+        match host {
+            Some(host) => _ = models.hosts.insert(host, model),
+            None => models.default = model,
+        }
+    }
     let seed = Seed {
         version: options.maas_version,
         machines,
         rack_vids,
+        models,
         random: options.seed.unwrap_or_else(|| fastrand::u64(..)),
         is_repeatable: options.seed.is_some(),
     };

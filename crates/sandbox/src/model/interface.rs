@@ -4,7 +4,7 @@ use std::net::IpAddr;
 
 use serde_json::{Map, Value};
 
-use super::{Id, Node};
+use super::{Card, Id, Node};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -71,6 +71,8 @@ pub struct Interface {
     pub link_connected: bool,
     pub link_speed: u32,
     pub interface_speed: u32,
+    /// What commissioning found it to be.
+    pub card: Option<&'static Card>,
     /// Whether it is a bridge made while the machine was Allocated. A release deletes those.
     pub acquired: bool,
 }

@@ -1,5 +1,6 @@
 //! What the simulated MAAS holds. The rules that change it are in [`crate::rules`].
 
+mod catalogue;
 mod event;
 mod file;
 mod interface;
@@ -13,6 +14,7 @@ mod table;
 
 use std::collections::BTreeMap;
 
+pub use catalogue::*;
 pub use event::*;
 pub use file::*;
 pub use interface::*;
@@ -83,6 +85,7 @@ pub struct World {
     pub version: Version,
     /// VIDs that both racks are taken to have an interface on.
     pub rack_vids: Vec<u16>,
+    pub models: ModelChoices,
     pub settings: BTreeMap<&'static str, serde_json::Value>,
     pub random: fastrand::Rng,
     pub ids: Sequences,

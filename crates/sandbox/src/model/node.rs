@@ -34,6 +34,10 @@ pub struct Erase {
 #[derive(Clone, Default)]
 pub struct Host {
     pub on: bool,
+    /// Settled when it is first commissioned.
+    pub model: Option<Model>,
+    /// The MAC addresses of the model's ports, whatever MAAS has on record.
+    pub macs: Vec<String>,
     /// Overrides the rule that a BMC answers unless its address ends in `.66`.
     pub bmc_reachable: Option<bool>,
     /// The only password that the BMC accepts. If there is none, it accepts any.

@@ -41,10 +41,10 @@ pub fn basics(world: &World, interface: &Interface) -> Value {
         "parents": Vec::<Value>::new(),
         "children": Vec::<Value>::new(),
         "numa_node": Value::Null,
-        "vendor": Value::Null,
-        "product": Value::Null,
+        "vendor": interface.card.map(|card| card.vendor),
+        "product": interface.card.map(|card| card.product),
         "firmware_version": Value::Null,
-        "sriov_max_vf": 0,
+        "sriov_max_vf": interface.card.map_or(0, |card| card.sriov_max_vf),
     }
 }
 

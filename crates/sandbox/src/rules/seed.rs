@@ -4,7 +4,7 @@ use std::net::Ipv4Addr;
 
 use ipnet::Ipv4Net;
 
-use super::node::{drivers, hardware, power_settings};
+use super::node::{drivers, hardware, models, power_settings};
 use super::prelude::*;
 use super::store::{fabrics, nodes};
 use super::{settings, storage};
@@ -17,6 +17,7 @@ pub struct Seed {
     pub version: Version,
     pub machines: u32,
     pub rack_vids: Vec<u16>,
+    pub models: ModelChoices,
     /// Decides the seeded system ids, so that a reset brings the same ones back.
     pub random: u64,
     /// Whether `random` decides the system ids of later nodes too.
@@ -28,6 +29,7 @@ impl Seed {
         let mut world = World {
             version: self.version,
             rack_vids: self.rack_vids.clone(),
+            models: self.models.clone(),
             settings: settings::defaults(self.version).into(),
             random: fastrand::Rng::with_seed(self.random),
             ..World::default()
@@ -99,6 +101,10 @@ fn add_machine(world: &mut World, number: u32, zone: Id, subnet: &Subnet) {
         }
         nic.ensure_link_up(&mut world.ids);
         machine.interfaces.push(nic);
+        // Any other model brings its own further ports.
+        if index == 0 && models::choose(&world.models, &machine) != Model::Default {
+            break;
+        }
     }
     hardware::discover(world, &mut machine);
     storage::layouts::apply_default(&mut world.ids, &mut machine);

@@ -1,5 +1,6 @@
 //! The routes under `/sandbox`, by which a test plays the hardware and watches the client.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,8 +18,8 @@ use super::faults::{Held, Rule};
 use super::log::{Entry, RequestLog};
 use super::{Hardware, Latency, Sandbox};
 use crate::api::Reply;
-use crate::model::{Node, StatusEntry, World};
-use crate::rules::node::{hardware, power};
+use crate::model::{Model, Node, StatusEntry, World};
+use crate::rules::node::{hardware, models, power};
 use crate::rules::{Error, Result};
 
 type Shared = State<Arc<Sandbox>>;
@@ -30,6 +31,10 @@ pub fn routes() -> Router<Arc<Sandbox>> {
         .route("/settings", post(change_settings))
         .route("/hardware/{system_id}/{event}", post(report))
         .route("/hardware/{rack}/sees-vlan/{vlan}", post(sees_vlan))
+        .route(
+            "/models",
+            get(async |s: Shared| Json(s.state().maas.world.models.clone())).post(choose_models),
+        )
         .route("/machines/{system_id}", get(show_host).post(change_host))
         .route(
             "/power-log",
@@ -101,6 +106,23 @@ async fn change_settings(sandbox: Shared, body: Bytes) -> Result<()> {
     Ok(())
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ModelsChange {
+    default: Option<Model>,
+    hosts: BTreeMap<String, Model>,
+}
+
+async fn choose_models(sandbox: Shared, body: Bytes) -> Result<()> {
+    let change: ModelsChange = parse(&body)?;
+    let hosts = change.hosts.iter().map(|(host, model)| Ok((models::host_key(host)?, *model)));
+    let hosts: Vec<_> = hosts.collect::<Result<_, String>>().map_err(Error::bad_request)?;
+    let choices = &mut sandbox.state().maas.world.models;
+    choices.default = change.default.unwrap_or(choices.default);
+    choices.hosts.extend(hosts);
+    Ok(())
+}
+
 #[derive(Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 enum Switch {
@@ -111,6 +133,7 @@ enum Switch {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct HostChange {
+    model: Option<Model>,
     bmc_reachable: Option<bool>,
     bmc_password: Option<String>,
     busy_requests: Option<u32>,
@@ -128,6 +151,7 @@ fn find(world: &World, system_id: &str) -> Result<Node> {
 async fn show_host(sandbox: Shared, Path(system_id): Path<String>) -> Result<Json<Value>> {
     let node = find(&sandbox.state().maas.world, &system_id)?;
     Ok(Json(json!({
+        "model": node.host.model,
         "bmc_reachable": power::bmc_answers(&node),
         "bmc_password": node.host.bmc_password,
         "refused_logins": node.host.refused_logins,
@@ -146,6 +170,9 @@ async fn change_host(sandbox: Shared, Path(system_id): Path<String>, body: Bytes
     let change: HostChange = parse(&body)?;
     transaction(&sandbox, |world| {
         let mut node = find(world, &system_id)?;
+        if let Some(model) = change.model {
+            hardware::refit(world, &mut node, model)?;
+        }
         let host = &mut node.host;
         host.bmc_reachable = change.bmc_reachable.or(host.bmc_reachable);
         host.bmc_password = change.bmc_password.or(host.bmc_password.take());

@@ -4,6 +4,7 @@ mod control;
 mod faults;
 mod machines;
 mod matcher;
+mod models;
 mod network;
 mod replay;
 mod robustness;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{links, power, release};
+use super::{links, models, power, release};
 use crate::rules::network::vlans;
 use crate::rules::prelude::*;
 use crate::rules::storage::layouts;
@@ -124,12 +124,50 @@ fn commissioned(world: &mut World, node: &mut Node) {
     }
 }
 
-/// Fills in what commissioning finds: a UEFI server with 4 cores, 8 GiB and two disks.
+/// Makes the host another model. On a Ready machine MAAS sees it at once, as if commissioned again.
+pub fn refit(world: &mut World, node: &mut Node, model: Model) -> Result<()> {
+    let is_unseen = node.hardware_uuid.is_none();
+    if node.kind != NodeKind::Machine || !(is_unseen || node.status == Status::Ready) {
+        let message =
+            "Only a machine that is Ready, or was never commissioned, can change its model.";
+        return Err(Error::wrong_state(message));
+    }
+    node.host.model = Some(model);
+    if !is_unseen {
+        let boot = node.interfaces.iter().find(|nic| nic.kind == InterfaceKind::Physical);
+        let bare = |nic: &Interface| Interface {
+            vlan: nic.vlan,
+            links: nic.links.clone(),
+            ..Interface::physical(nic.id, "eth0".into(), nic.mac.clone())
+        };
+        node.interfaces = Vec::from_iter(boot.map(bare));
+        (node.storage, node.host.macs, node.gateway_links) = Default::default();
+        (node.skip_storage, node.skip_networking) = (false, false);
+        discover(world, node);
+        layouts::apply_default(&mut world.ids, node);
+    }
+    Ok(())
+}
+
+/// Fills in what commissioning finds. The default model is a UEFI server with 4 cores, 8 GiB and
+/// two disks.
 pub fn discover(world: &mut World, node: &mut Node) {
     (node.cpu_count, node.memory, node.uefi) = (4, 8192, true);
     node.hardware_uuid.get_or_insert_with(new_uuid);
     if node.architecture.is_empty() {
         node.architecture = "amd64/generic".into();
+    }
+    let model = node.host.model.unwrap_or_else(|| models::choose(&world.models, node));
+    node.host.model = Some(model);
+    if let Some(spec) = model.spec() {
+        (node.cpu_count, node.memory) = (spec.cores, spec.memory);
+        if !node.skip_networking {
+            models::find_ports(&mut world.ids, node, spec);
+        }
+        if !node.skip_storage {
+            models::find_drives(&mut world.ids, node, spec);
+        }
+        return;
     }
     if node.interfaces.is_empty() {
         let [_, high, middle, low] = node.id.to_be_bytes();

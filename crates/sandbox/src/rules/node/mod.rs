@@ -13,6 +13,7 @@ pub mod interface_form;
 pub mod interfaces;
 pub mod links;
 pub mod machines;
+pub mod models;
 pub mod power;
 pub mod power_settings;
 pub mod release;
