@@ -108,6 +108,12 @@ struct Interface {
     link_connected: Computed<bool>,
     /// The speed of its link, in Mbit/s.
     link_speed: Computed<i64>,
+    /// The top speed of its port, in Mbit/s, or 0 if MAAS does not know it.
+    interface_speed: Computed<i64>,
+    /// Who made it, as commissioning found, or `""`.
+    vendor: Computed<String>,
+    /// Its product name, as commissioning found, or `""`.
+    product: Computed<String>,
     /// Its tags.
     tags: Computed<Set<String>>,
     /// Its addresses.

@@ -1,5 +1,6 @@
 //! The data sources.
 
+mod block_device;
 mod device;
 mod devices;
 mod fabric;
@@ -14,6 +15,7 @@ mod vlan;
 mod zone;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
+    registry.data_source::<block_device::BlockDevice>();
     registry.data_source::<device::Device>();
     registry.data_source::<devices::Devices>();
     registry.data_source::<fabric::Fabric>();

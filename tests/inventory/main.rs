@@ -2,5 +2,6 @@
 
 mod data_sources;
 mod groups;
+mod hardware_traits;
 mod tag_removal;
 mod tags;
