@@ -3,5 +3,6 @@
 mod data_sources;
 mod groups;
 mod hardware_traits;
+mod parse_hosts;
 mod tag_removal;
 mod tags;
