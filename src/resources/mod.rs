@@ -17,6 +17,7 @@ mod iprange;
 mod logical_volume;
 mod machine;
 mod machine_lock;
+mod machine_storage;
 mod network_interface_tag;
 mod power;
 mod raid;
@@ -49,6 +50,7 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.resource::<logical_volume::LogicalVolume>();
     registry.resource::<machine::Machine>().list::<machine::Machine>();
     registry.resource::<machine_lock::Lock>();
+    registry.resource::<machine_storage::Storage>().list::<machine_storage::Storage>();
     registry.resource::<network_interface_tag::InterfaceTag>();
     registry.resource::<power::Power>();
     registry.resource::<raid::Raid>();

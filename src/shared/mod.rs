@@ -11,6 +11,7 @@ pub mod plain;
 pub mod references;
 pub mod spellings;
 pub mod storage;
+pub mod storage_layout;
 pub mod tags;
 pub mod things;
 pub mod vlan_or_none;

@@ -95,3 +95,22 @@ pub fn named_address(fqdn: &str, address: &str) -> String {
 pub fn reservation(address: &str) -> String {
     format!("reservation {address}")
 }
+
+/// A RAID's `id` has a prefix, except in a state that had the bare number.
+pub fn raid(id: impl Display) -> [String; 2] {
+    [format!("raid raid/{id}"), format!("raid {id}")]
+}
+
+/// Likewise with and without the prefix.
+pub fn volume_group(id: impl Display) -> [String; 2] {
+    [format!("volume_group volume-group/{id}"), format!("volume_group {id}")]
+}
+
+pub fn logical_volume(id: impl Display) -> String {
+    format!("logical_volume {id}")
+}
+
+/// A machine's whole layout, which is the own object of its `maas_machine_storage`.
+pub fn storage(system_id: &SystemId) -> String {
+    format!("machine_storage {system_id}")
+}

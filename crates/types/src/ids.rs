@@ -46,7 +46,9 @@ macro_rules! database_ids {
 }
 
 database_ids! {
+    BcacheId: "a bcache",
     BlockDeviceId: "a disk, or of the device of a RAID or a logical volume",
+    CacheSetId: "the cache set of one or more bcaches",
     FabricId: "a fabric",
     InterfaceId: "an interface",
     LinkId: "the link of an interface to a subnet",

@@ -21,4 +21,4 @@ mod storage;
 pub use ids::*;
 pub use interfaces::{InterfaceKind, LinkMode};
 pub use status::Status;
-pub use storage::{BlockDeviceKind, RaidLevel};
+pub use storage::{BlockDeviceKind, CacheMode, RaidLevel};

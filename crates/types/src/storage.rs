@@ -39,3 +39,17 @@ pub enum RaidLevel {
     #[strum(serialize = "unknown")]
     Unknown,
 }
+
+/// When a bcache writes to its backing device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Display, EnumString)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum CacheMode {
+    Writeback,
+    Writethrough,
+    Writearound,
+    /// A mode that a later MAAS has added.
+    #[default]
+    #[serde(other)]
+    Unknown,
+}

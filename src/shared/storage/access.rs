@@ -30,10 +30,7 @@ pub async fn observe(
 }
 
 /// `None` if the machine is gone.
-pub(super) async fn lock(
-    cx: &Context,
-    reference: &Ref<to::Machine>,
-) -> Result<Option<MachineGuard>> {
+pub async fn lock(cx: &Context, reference: &Ref<to::Machine>) -> Result<Option<MachineGuard>> {
     let system_id = match reference.id() {
         Some(system_id) => Some(SystemId::new(system_id)),
         None => machine(cx, reference).await?.map(|it| it.system_id.clone()),

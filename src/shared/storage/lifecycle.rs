@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::access;
 use super::ids::Number;
-use super::refusals::{check_ready, failed, on_machine};
+use super::refusals::{check_ready, claim, failed, on_machine};
 use crate::official_state::confirm_gone;
 use crate::prelude::*;
-use fleet::storage::{Detail, Failure, Observed, Outcome, Request};
+use fleet::storage::{Detail, Failure, Manager, Observed, Outcome, Request};
 use layout::storage::{self, Layout, Refusal};
 use plugin::model::{Key, Observe};
 
@@ -132,12 +132,16 @@ fn request<R: Stored>(
 pub async fn plan<R: Stored>(cx: &Context, plan: &Plan<R>) -> Result<Option<Observed>> {
     let prior = plan.prior.as_ref();
     cx.storage().note_numbers(prior.map(R::numbers).unwrap_or_default());
+    if let Some(system_id) = prior.filter(|_| !plan.acts()).and_then(|it| it.machine().id()) {
+        claim(cx, &SystemId::new(system_id), Manager::Part)?;
+    }
     let Some(machine) = plan.planned.get(R::MACHINE_KEY).filter(|_| plan.acts()) else {
         return Ok(None);
     };
     let Some(mut observed) = access::observe(cx, &machine, Detail::Arrays).await? else {
         return Ok(None);
     };
+    claim(cx, &observed.machine.system_id, Manager::Part)?;
     if prior.is_none() {
         cx.storage().discount_leaving(&mut observed.layout);
     }

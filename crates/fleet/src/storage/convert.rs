@@ -1,20 +1,27 @@
 //! From MAAS's replies to the planner's layout.
 
 use layout::storage::{
-    Contents, Device, Filesystem, Group, Layout, Partition, Raid, Seats, Volume,
+    Bcache, CacheSet, Contents, Device, Filesystem, Group, Layout, Partition, Raid, Seats, Volume,
 };
 use maas::{BlockDeviceKind, Machine, Member};
 
-pub(super) fn layout(
-    machine: &Machine,
-    raids: &[maas::Raid],
-    groups: &[maas::VolumeGroup],
-) -> Layout {
+/// What the machine's own reply only mentions.
+#[derive(Default)]
+pub(super) struct Arrays {
+    pub raids: Vec<maas::Raid>,
+    pub groups: Vec<maas::VolumeGroup>,
+    pub bcaches: Vec<maas::Bcache>,
+    pub cache_sets: Vec<maas::CacheSet>,
+}
+
+pub(super) fn layout(machine: &Machine, arrays: &Arrays) -> Layout {
+    let Arrays { raids, groups, bcaches, cache_sets } = arrays;
     let mut devices: Vec<_> = machine.blockdevice_set.iter().map(device).collect();
     // The arrays were read after the machine, so they know best of the devices that they provide.
     let of_raids = raids.iter().flat_map(|raid| &raid.virtual_device);
-    for newer in of_raids.chain(groups.iter().flat_map(|group| &group.logical_volumes)).map(device)
-    {
+    let of_bcaches = bcaches.iter().flat_map(|bcache| &bcache.virtual_device);
+    let of_groups = groups.iter().flat_map(|group| &group.logical_volumes);
+    for newer in of_raids.chain(of_bcaches).chain(of_groups).map(device) {
         match devices.iter_mut().find(|older| older.id == newer.id) {
             Some(older) => *older = newer,
             None => devices.push(newer),
@@ -36,8 +43,22 @@ pub(super) fn layout(
         seats: seats(&group.devices, &[]),
         volumes: group.logical_volumes.iter().map(|volume| volume.id).collect(),
     };
+    let bcache = |bcache: &maas::Bcache| Bcache {
+        id: bcache.id,
+        name: bcache.name.clone(),
+        mode: bcache.cache_mode,
+        seats: seats(bcache.backing_device.as_slice(), &[]),
+        cache_set: bcache.cache_set.id,
+        device: bcache.virtual_device.as_ref().map(|device| device.id),
+    };
+    let cache_set = |set: &maas::CacheSet| CacheSet {
+        id: set.id,
+        seats: seats(set.cache_device.as_slice(), &[]),
+    };
     Layout {
         devices,
+        bcaches: bcaches.iter().map(bcache).collect(),
+        cache_sets: cache_sets.iter().map(cache_set).collect(),
         raids: raids.iter().map(raid).collect(),
         groups: groups.iter().map(group).collect(),
         boot_disk: machine.boot_disk.as_ref().map(|disk| disk.id),

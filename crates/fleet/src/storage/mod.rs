@@ -4,6 +4,7 @@
 //! `layout::storage` gives the steps, and this module runs them.
 
 mod convert;
+mod default;
 mod notes;
 mod run;
 #[cfg(test)]
@@ -13,11 +14,13 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use layout::storage::profile::Firmware;
 use layout::storage::{self, Layout, Made, Object, Refusal, Scope, Step, Wanted};
 use maas::{Machine, Status, SystemId, VolumeGroupId};
 
-pub use notes::{Leaving, Number, Sort};
+pub use notes::{Leaving, Manager, Number, Sort};
 
+use self::convert::Arrays;
 use crate::{Error, Fleet, MachineGuard, Result, locked};
 
 /// How long the steps of one request may take. Ctrl-C lets them finish, or a disk would be left
@@ -36,7 +39,7 @@ pub struct Observed {
 pub enum Detail {
     /// Block devices and partitions, which come with the machine.
     Devices,
-    /// RAIDs and volume groups too, which cost a request each on a machine that has any.
+    /// RAIDs, volume groups and bcaches too, which cost a request each on a machine that has any.
     Arrays,
 }
 
@@ -89,6 +92,14 @@ impl Request {
 }
 
 impl Observed {
+    pub fn firmware(&self) -> Firmware {
+        let Machine { bios_boot_method, architecture, .. } = &*self.machine;
+        Firmware {
+            is_uefi: bios_boot_method == "uefi",
+            is_arm64: architecture.starts_with("arm64"),
+        }
+    }
+
     /// The steps, if MAAS would take them now. The status is reported first, since it explains most
     /// other refusals.
     pub fn plan<E>(&self, request: Result<Request, E>) -> Result<Vec<Step>, Failure<E>> {
@@ -107,8 +118,9 @@ impl Observed {
 impl Storage<'_> {
     /// The storage that goes with this read of the machine.
     pub async fn of(self, machine: Arc<Machine>, detail: Detail) -> Result<Observed> {
+        let devices = convert::layout(&machine, &Arrays::default());
         if detail == Detail::Devices {
-            return Ok(Observed { layout: convert::layout(&machine, &[], &[]), machine });
+            return Ok(Observed { layout: devices, machine });
         }
         let layouts = &self.fleet.shared.storage.layouts;
         let slot = locked(layouts).entry(machine.system_id.clone()).or_default().clone();
@@ -120,7 +132,12 @@ impl Storage<'_> {
         let raids = if machine.raids.is_empty() { Vec::new() } else { maas.raids().await? };
         let has_groups = !machine.volume_groups.is_empty();
         let groups = if has_groups { maas.volume_groups().await? } else { Vec::new() };
-        let layout = convert::layout(&machine, &raids, &groups);
+        let has = |fs_type: &str| {
+            devices.holders().flat_map(|it| &it.contents.filesystem).any(|it| it.fs_type == fs_type)
+        };
+        let bcaches = if has("bcache-backing") { maas.bcaches().await? } else { Vec::new() };
+        let cache_sets = if has("bcache-cache") { maas.cache_sets().await? } else { Vec::new() };
+        let layout = convert::layout(&machine, &Arrays { raids, groups, bcaches, cache_sets });
         Ok(last.insert(Observed { machine, layout }).clone())
     }
 

@@ -54,6 +54,7 @@ impl Runner<'_> {
     async fn take(&mut self, step: &Step) -> Result<()> {
         let maas = self.maas;
         match step {
+            Step::Blank => drop(maas.set_layout("blank").await?),
             Step::CreateDisk(fields) => {
                 let disk = maas.create_block_device(&device_params(fields)).await?;
                 self.made.add(Object::Disk(disk.id));
@@ -106,6 +107,18 @@ impl Runner<'_> {
                 self.made.add(Object::LogicalVolume(volume.id));
             }
             Step::DeleteVolume { group, id } => maas.delete_logical_volume(*group, *id).await?,
+            Step::CreateCacheSet(cache) => {
+                let set = maas.create_cache_set(self.member(*cache)?).await?;
+                self.made.add(Object::CacheSet(set.id));
+            }
+            Step::DeleteCacheSet(id) => maas.delete_cache_set(*id).await?,
+            Step::CreateBcache { name, mode, backing, cache_set } => {
+                let set = known(self.made.cache_set(*cache_set))?;
+                let bcache = maas.create_bcache(name, *mode, self.member(*backing)?, set).await?;
+                self.made.add_bcache(bcache.id, bcache.virtual_device.map(|device| device.id));
+            }
+            Step::UpdateBcache { id, name, mode } => maas.update_bcache(*id, name, *mode).await?,
+            Step::DeleteBcache(id) => maas.delete_bcache(*id).await?,
         }
         Ok(())
     }
@@ -116,6 +129,13 @@ impl Runner<'_> {
 
     fn volume(&self, handle: Handle<Volume>) -> Result<maas::Volume> {
         self.held(known(self.made.volume(handle))?)
+    }
+
+    fn member(&self, handle: Handle<Volume>) -> Result<maas::Member> {
+        Ok(match known(self.made.volume(handle))? {
+            Volume::Device(id) => maas::Member::Device(id),
+            Volume::Partition(id) => maas::Member::Partition(id),
+        })
     }
 
     fn held(&self, volume: Volume) -> Result<maas::Volume> {

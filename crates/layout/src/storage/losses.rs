@@ -16,6 +16,8 @@ fn loss(layout: &Layout, step: &Step, is_create: bool) -> Option<String> {
         Step::DeleteVolume { id, .. } => format!("deletes {}", layout.device(*id)?.holder()),
         Step::DeleteRaid(id) => format!("deletes RAID {}", layout.raid(*id)?.name),
         Step::DeleteGroup(id) => format!("deletes volume group {}", layout.group(*id)?.name),
+        Step::DeleteBcache(id) => format!("deletes bcache {}", layout.bcache(*id)?.name),
+        Step::Blank => "deletes all that is on the disks".to_owned(),
         Step::Unformat(volume) | Step::Format { volume: Handle::Held(volume), .. } => {
             let formatted = layout.holder(*volume).filter(|it| it.filesystem().is_some())?;
             format!("removes the filesystem of {formatted}")

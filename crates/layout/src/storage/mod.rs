@@ -1,12 +1,14 @@
-//! A machine's disks, and the partitions, RAIDs and logical volumes on them.
+//! A machine's disks, and the partitions, RAIDs, logical volumes and bcaches on them.
 //!
 //! [`plan`] gives the [`Step`]s from an observed [`Layout`] to what is [`Wanted`], within a
-//! [`Scope`], or a [`Refusal`]. [`simulate`] applies steps as MAAS does.
+//! [`Scope`], or a [`Refusal`]. [`simulate`] applies steps as MAAS does. A [`profile`] says what is
+//! wanted of any machine whose disks have certain traits.
 
 mod identity;
 mod losses;
 mod observed;
 mod planner;
+pub mod profile;
 mod refusal;
 mod seats;
 mod simulation;
@@ -19,8 +21,8 @@ mod wanted;
 
 pub use losses::losses;
 pub use observed::{
-    Contents, Device, Filesystem, Group, Holder, Layout, NO_MOUNT_POINT, Object, Partition, Raid,
-    SWAP, Volume, name_in_path,
+    Bcache, CacheSet, Contents, Device, Filesystem, Group, Holder, Layout, NO_MOUNT_POINT, Object,
+    Partition, Raid, SWAP, Volume, name_in_path,
 };
 pub use planner::plan;
 pub use refusal::{Conflict, Mismatch, Refusal};
@@ -28,6 +30,6 @@ pub use seats::{List, Seats, least_active};
 pub use simulation::{Rejection, simulate};
 pub use steps::{DeviceFields, Handle, Made, Step};
 pub use wanted::{
-    Member, Members, RecordedDisk, Scope, Size, Wanted, WantedDisk, WantedFilesystem, WantedGroup,
-    WantedPartition, WantedRaid, WantedVolume,
+    Member, Members, RecordedDisk, Scope, Size, Wanted, WantedBcache, WantedDisk, WantedFilesystem,
+    WantedGroup, WantedPartition, WantedRaid, WantedVolume,
 };

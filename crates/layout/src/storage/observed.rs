@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use types::{BlockDeviceId, PartitionId, RaidId, RaidLevel, VolumeGroupId};
+use types::{
+    BcacheId, BlockDeviceId, CacheMode, CacheSetId, PartitionId, RaidId, RaidLevel, VolumeGroupId,
+};
 
 use super::{Refusal, Seats, sizes};
 
@@ -18,10 +20,12 @@ const DEFAULT_MOUNTS: [(&str, &str); 3] = [("efi", "/boot/efi"), ("boot", "/boot
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
-    /// The disks, the devices of RAIDs, and the logical volumes.
+    /// The disks, the devices of RAIDs and bcaches, and the logical volumes.
     pub devices: Vec<Device>,
     pub raids: Vec<Raid>,
     pub groups: Vec<Group>,
+    pub bcaches: Vec<Bcache>,
+    pub cache_sets: Vec<CacheSet>,
     pub boot_disk: Option<BlockDeviceId>,
 }
 
@@ -94,6 +98,27 @@ pub struct Group {
     pub volumes: Vec<BlockDeviceId>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bcache {
+    pub id: BcacheId,
+    pub name: String,
+    pub mode: CacheMode,
+    /// Its one member is the backing device.
+    pub seats: Seats,
+    /// A set that has lost its device is not in the layout.
+    pub cache_set: CacheSetId,
+    /// The block device that it provides.
+    pub device: Option<BlockDeviceId>,
+}
+
+/// The fast device of one or more bcaches.
+#[derive(Clone, Debug, PartialEq)]
+pub struct CacheSet {
+    pub id: CacheSetId,
+    /// Its one member is that device.
+    pub seats: Seats,
+}
+
 /// Something that can hold a filesystem, or be a member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Volume {
@@ -109,6 +134,8 @@ pub enum Object {
     LogicalVolume(BlockDeviceId),
     Group(VolumeGroupId),
     Raid(RaidId),
+    CacheSet(CacheSetId),
+    Bcache(BcacheId),
 }
 
 /// A block device or a partition, with what it holds.
@@ -142,6 +169,8 @@ impl Object {
             Self::Disk(id) | Self::LogicalVolume(id) => id.0,
             Self::Group(id) => id.0,
             Self::Raid(id) => id.0,
+            Self::CacheSet(id) => id.0,
+            Self::Bcache(id) => id.0,
         }
     }
 }
@@ -219,6 +248,20 @@ impl Layout {
         self.groups.iter().find(|group| group.id == id)
     }
 
+    pub fn bcache(&self, id: BcacheId) -> Option<&Bcache> {
+        self.bcaches.iter().find(|bcache| bcache.id == id)
+    }
+
+    pub fn cache_set(&self, id: CacheSetId) -> Option<&CacheSet> {
+        self.cache_sets.iter().find(|set| set.id == id)
+    }
+
+    /// Whether it has a member of something that no step removes, such as a VMFS datastore.
+    pub(super) fn has_strays(&self) -> bool {
+        let is_seated = |volume| self.arrays().any(|(.., seats)| seats.contains(volume));
+        self.holders().any(|it| it.is_member() && !is_seated(it.volume))
+    }
+
     pub fn holders(&self) -> impl Iterator<Item = Holder<'_>> {
         let partitions = self.devices.iter().flat_map(|device| &device.partitions);
         self.devices.iter().map(Device::holder).chain(partitions.map(Partition::holder))
@@ -252,10 +295,13 @@ impl Layout {
         self.group_with(device.id).map_or(&device.name, |group| group.short_name(&device.name))
     }
 
-    /// The RAIDs and volume groups, each with its name and its members.
+    /// The RAIDs, volume groups, bcaches and cache sets, each with its name and its members.
     pub(super) fn arrays(&self) -> impl Iterator<Item = (Object, &str, &Seats)> {
         let raids = self.raids.iter().map(|it| (Object::Raid(it.id), &*it.name, &it.seats));
-        raids.chain(self.groups.iter().map(|it| (Object::Group(it.id), &*it.name, &it.seats)))
+        raids
+            .chain(self.groups.iter().map(|it| (Object::Group(it.id), &*it.name, &it.seats)))
+            .chain(self.bcaches.iter().map(|it| (Object::Bcache(it.id), &*it.name, &it.seats)))
+            .chain(self.cache_sets.iter().map(|it| (Object::CacheSet(it.id), "", &it.seats)))
     }
 
     pub(super) fn objects(&self) -> impl Iterator<Item = Object> {
@@ -295,6 +341,12 @@ impl Layout {
                 && group.volumes.len() == 1
                 && self.volumes_in(group).all(is_root)
         })
+    }
+
+    /// Whether it has nothing that somebody made: at most the flat or the LVM layout.
+    pub fn is_as_commissioned(&self) -> bool {
+        let is_default = |it: Holder| it.filesystem().is_none() || it.is_default_mount();
+        self.raids.is_empty() && self.bcaches.is_empty() && self.holders().all(is_default)
     }
 
     /// By id, name or path.

@@ -57,6 +57,10 @@ impl List {
 }
 
 impl Seats {
+    pub fn of(members: impl IntoIterator<Item = Volume>) -> Self {
+        Self { active: members.into_iter().collect(), spares: BTreeSet::new() }
+    }
+
     pub fn all(&self) -> impl Iterator<Item = Volume> {
         self.active.iter().chain(&self.spares).copied()
     }

@@ -43,6 +43,11 @@ pub(super) fn partitionable(bytes: i64) -> i64 {
     aligned(bytes - TABLE)
 }
 
+/// The room on a disk of this size that percentages are of.
+pub(super) fn shareable(bytes: i64) -> i64 {
+    partitionable(bytes) - BOOT_RESERVE
+}
+
 /// LVM keeps one extent of each member for itself.
 pub(super) fn of_group(members: &[i64]) -> i64 {
     aligned(members.iter().sum()) - count(members) * ALIGNMENT

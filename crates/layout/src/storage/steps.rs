@@ -1,6 +1,8 @@
 //! The writes that change a machine's storage, and how they name what does not exist yet.
 
-use types::{BlockDeviceId, PartitionId, RaidId, RaidLevel, VolumeGroupId};
+use types::{
+    BcacheId, BlockDeviceId, CacheMode, CacheSetId, PartitionId, RaidId, RaidLevel, VolumeGroupId,
+};
 
 use super::{Object, Seats, Volume};
 
@@ -9,13 +11,16 @@ use super::{Object, Seats, Volume};
 pub enum Handle<Id> {
     /// It was there before the first step.
     Held(Id),
-    /// The objects that the steps make are counted from 0. For a RAID this means its block device.
+    /// The objects that the steps make are counted from 0. For a RAID or a bcache this means its
+    /// block device.
     Made(usize),
 }
 
 /// One write. A plan never changes or removes what it has made, so those steps take plain ids.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
+    /// Removes everything but the disks.
+    Blank,
     CreateDisk(DeviceFields),
     /// Also renames and resizes a logical volume.
     UpdateDevice(BlockDeviceId, DeviceFields),
@@ -76,6 +81,20 @@ pub enum Step {
         group: VolumeGroupId,
         id: BlockDeviceId,
     },
+    CreateCacheSet(Handle<Volume>),
+    DeleteCacheSet(CacheSetId),
+    CreateBcache {
+        name: String,
+        mode: CacheMode,
+        backing: Handle<Volume>,
+        cache_set: Handle<CacheSetId>,
+    },
+    UpdateBcache {
+        id: BcacheId,
+        name: String,
+        mode: CacheMode,
+    },
+    DeleteBcache(BcacheId),
 }
 
 /// The fields of a block device that a step sets.
@@ -94,18 +113,22 @@ pub struct DeviceFields {
 pub struct Made(Vec<(Object, Option<Volume>)>);
 
 impl Made {
-    /// Adds anything but a RAID.
+    /// Adds anything but a RAID or a bcache.
     pub fn add(&mut self, object: Object) {
         let volume = match object {
             Object::Disk(id) | Object::LogicalVolume(id) => Some(Volume::Device(id)),
             Object::Partition(id) => Some(Volume::Partition(id)),
-            Object::Group(_) | Object::Raid(_) => None,
+            Object::Group(_) | Object::Raid(_) | Object::CacheSet(_) | Object::Bcache(_) => None,
         };
         self.0.push((object, volume));
     }
 
     pub fn add_raid(&mut self, id: RaidId, device: Option<BlockDeviceId>) {
         self.0.push((Object::Raid(id), device.map(Volume::Device)));
+    }
+
+    pub fn add_bcache(&mut self, id: BcacheId, device: Option<BlockDeviceId>) {
+        self.0.push((Object::Bcache(id), device.map(Volume::Device)));
     }
 
     pub fn objects(&self) -> impl Iterator<Item = Object> {
@@ -139,6 +162,16 @@ impl Made {
         }
     }
 
+    pub fn cache_set(&self, handle: Handle<CacheSetId>) -> Option<CacheSetId> {
+        match handle {
+            Handle::Held(id) => Some(id),
+            Handle::Made(index) => match self.0.get(index)? {
+                (Object::CacheSet(id), _) => Some(*id),
+                _ => None,
+            },
+        }
+    }
+
     pub fn seats(&self, active: &[Handle<Volume>], spares: &[Handle<Volume>]) -> Option<Seats> {
         let resolve = |all: &[_]| all.iter().map(|it| self.volume(*it)).collect::<Option<_>>();
         Some(Seats { active: resolve(active)?, spares: resolve(spares)? })
@@ -154,6 +187,10 @@ impl Made {
 
     pub(super) fn group_handle(&self, id: VolumeGroupId) -> Handle<VolumeGroupId> {
         self.handle(id, |(own, _)| *own == Object::Group(id))
+    }
+
+    pub(super) fn cache_set_handle(&self, id: CacheSetId) -> Handle<CacheSetId> {
+        self.handle(id, |(own, _)| *own == Object::CacheSet(id))
     }
 
     fn handle<Id>(&self, id: Id, is_it: impl Fn(&(Object, Option<Volume>)) -> bool) -> Handle<Id> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use types::{BlockDeviceId, PartitionId, RaidId, RaidLevel, VolumeGroupId};
+use types::{BlockDeviceId, CacheMode, PartitionId, RaidId, RaidLevel, VolumeGroupId};
 
 use super::{Device, List, Object, sizes};
 
@@ -26,6 +26,8 @@ pub struct Wanted {
     pub raids: Vec<WantedRaid>,
     pub groups: Vec<WantedGroup>,
     pub volumes: Vec<WantedVolume>,
+    /// Only in [`Scope::Whole`].
+    pub bcaches: Vec<WantedBcache>,
 }
 
 /// A disk. In [`Scope::Parts`] it may be any block device.
@@ -73,6 +75,8 @@ pub enum Size {
     Bytes(i64),
     /// Any size that is nearest to this many will do for what exists, and for what comes last.
     Gigabytes(i64),
+    /// Hundredths of a percent of the room on the disk, or in the volume group.
+    Share(i64),
     /// What the others leave.
     #[default]
     Rest,
@@ -116,6 +120,16 @@ pub struct WantedVolume {
     pub filesystem: WantedFilesystem,
 }
 
+/// Bcaches with the same `cache` share one cache set.
+#[derive(Clone, Debug, PartialEq)]
+pub struct WantedBcache {
+    pub name: String,
+    pub backing: Member,
+    pub cache: Member,
+    pub mode: CacheMode,
+    pub filesystem: WantedFilesystem,
+}
+
 /// In [`Scope::Parts`], a list that is absent keeps those members that no other list claims.
 pub type Members = BTreeMap<List, Vec<Member>>;
 
@@ -136,13 +150,36 @@ impl WantedDisk {
     }
 }
 
+impl Member {
+    /// The list that takes it, where a name always means a block device.
+    pub(super) fn list(&self, is_spare: bool) -> List {
+        match (self, is_spare) {
+            (Self::Named(_), false) => List::BlockDevices,
+            (Self::Named(_), true) => List::SpareDevices,
+            (Self::Partition { .. }, false) => List::Partitions,
+            (Self::Partition { .. }, true) => List::SparePartitions,
+        }
+    }
+}
+
 impl Size {
-    /// The bytes that it takes where there is plenty of room. The rest takes none from the others.
+    /// All of the room, as a [`Share`](Self::Share).
+    pub const WHOLE: i64 = 10_000;
+
+    /// Turns a share of `room` into bytes.
+    pub(super) fn within(self, room: i64) -> Self {
+        let Self::Share(share) = self else { return self };
+        let bytes = i128::from(room) * i128::from(share) / i128::from(Self::WHOLE);
+        Self::Bytes(bytes.try_into().unwrap_or(i64::MAX))
+    }
+
+    /// The bytes that it takes where there is plenty of room. The rest takes none from the others,
+    /// and a share must be put [`within`](Self::within) its room first.
     pub(super) fn nominal(self) -> i64 {
         match self {
             Self::Bytes(bytes) => sizes::aligned(bytes),
             Self::Gigabytes(gigabytes) => sizes::aligned(sizes::bytes(gigabytes)),
-            Self::Rest => 0,
+            Self::Share(_) | Self::Rest => 0,
         }
     }
 }
@@ -152,6 +189,7 @@ impl fmt::Display for Size {
         match self {
             Self::Bytes(bytes) => write!(out, "{bytes} bytes"),
             Self::Gigabytes(gigabytes) => write!(out, "{gigabytes} GB"),
+            Self::Share(share) => write!(out, "{}%", *share as f64 / 100.0),
             Self::Rest => write!(out, "the remaining size"),
         }
     }

@@ -1,6 +1,7 @@
 //! `maas/?op=get_config`
 
 use super::prelude::*;
+use crate::transport::Request;
 
 /// A way to erase disks. With neither, they are overwritten whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -9,6 +10,10 @@ pub struct EraseMode {
     pub secure: bool,
     /// Otherwise only its start and its end are erased.
     pub quick: bool,
+}
+
+fn setting(name: &str) -> Request {
+    Path::new("maas").get().op("get_config").query(Form::new().put("name", name))
 }
 
 impl Client {
@@ -24,8 +29,12 @@ impl Client {
         Ok(Some(EraseMode { secure, quick: self.is_on("disk_erase_with_quick_erase").await? }))
     }
 
-    async fn is_on(&self, setting: &str) -> Result<bool> {
-        let query = Form::new().put("name", setting);
-        self.read(Path::new("maas").get().op("get_config").query(query)).await
+    /// The name of the layout that commissioning leaves, such as `flat`.
+    pub async fn default_storage_layout(&self) -> Result<String> {
+        self.read(setting("default_storage_layout")).await
+    }
+
+    async fn is_on(&self, name: &str) -> Result<bool> {
+        self.read(setting(name)).await
     }
 }

@@ -12,7 +12,7 @@ use crate::rules::node::{
     power, power_settings, release, rescue, scripts,
 };
 use crate::rules::storage::groups::{self, Family};
-use crate::rules::storage::{disks, filesystems, layouts};
+use crate::rules::storage::{bcaches, disks, filesystems, layouts};
 use crate::rules::{files, settings};
 
 /// Registers the `list`, `create`, `read`, `update` and `delete` of a module.
@@ -215,6 +215,20 @@ fn storage(router: &mut Router) {
             .on("GET", move |call| groups::list(call, family))
             .on("POST", move |call| groups::create(call, family));
     }
+    router.at("nodes/*/bcaches/").on("GET", bcaches::list).on("POST", bcaches::create);
+    router
+        .at("nodes/*/bcache/*/")
+        .on("GET", bcaches::read)
+        .on("PUT", bcaches::update)
+        .on("DELETE", bcaches::delete);
+    router
+        .at("nodes/*/bcache-cache-sets/")
+        .on("GET", bcaches::list_sets)
+        .on("POST", bcaches::create_set);
+    router
+        .at("nodes/*/bcache-cache-set/*/")
+        .on("GET", bcaches::read_set)
+        .on("DELETE", bcaches::delete_set);
     // A volume group, unlike a RAID, answers under the plural too.
     let volume_group = ["nodes/*/volume-group/*/", "nodes/*/volume-groups/*/"];
     let items = volume_group.map(|item| (item, Family::Lvm));

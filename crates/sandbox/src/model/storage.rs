@@ -1,4 +1,4 @@
-//! Disks, partitions, RAID and LVM, and the arithmetic of their sizes.
+//! Disks, partitions, RAID, LVM and bcache, and the arithmetic of their sizes.
 
 use super::{Id, new_uuid};
 
@@ -83,6 +83,13 @@ impl Disk {
 pub enum GroupKind {
     Raid(u8),
     Lvm,
+    /// Its one member is the backing device.
+    Bcache {
+        cache_set: Id,
+        mode: &'static str,
+    },
+    /// Its one member is the cache device. It provides no disk.
+    CacheSet,
 }
 
 #[derive(Clone)]
@@ -129,6 +136,17 @@ impl Storage {
 
     pub fn group(&self, id: Id) -> Option<&Group> {
         self.groups.iter().find(|group| group.id == id)
+    }
+
+    /// A cache set's name is its position, so it changes when an earlier set goes.
+    pub fn group_name(&self, group: &Group) -> String {
+        let is_earlier = |it: &&Group| it.kind == GroupKind::CacheSet && it.id < group.id;
+        match group.kind {
+            GroupKind::CacheSet => {
+                format!("cache{}", self.groups.iter().filter(is_earlier).count())
+            }
+            _ => group.name.clone(),
+        }
     }
 
     pub fn physical_disks(&self) -> impl Iterator<Item = &Disk> {
@@ -189,6 +207,18 @@ impl Storage {
         })
     }
 
+    /// Whether it is a bcache, or built on one.
+    pub fn is_on_bcache(&self, volume: Volume) -> bool {
+        let disk = match volume {
+            Volume::Disk(id) => self.disk(id),
+            Volume::Partition(id) => self.partition(id).map(|(disk, _)| disk),
+        };
+        disk.and_then(|disk| self.group(disk.group?)).is_some_and(|group| {
+            matches!(group.kind, GroupKind::Bcache { .. })
+                || self.members(group.id).any(|(member, ..)| self.is_on_bcache(member))
+        })
+    }
+
     pub fn group_size(&self, group: &Group) -> u64 {
         let sizes: Vec<u64> = self.members(group.id).map(|(_, size, _)| size).collect();
         let (total, count) = (sizes.iter().sum::<u64>(), sizes.len() as u64);
@@ -196,6 +226,7 @@ impl Storage {
         let active = self.members(group.id).filter(|(.., spare)| !spare).count() as u64;
         let (raw, overhead) = match group.kind {
             GroupKind::Lvm => (align_down(total), count * ALIGNMENT),
+            GroupKind::Bcache { .. } | GroupKind::CacheSet => (total, 0),
             GroupKind::Raid(0) => (total, count * RAID_SUPERBLOCK),
             GroupKind::Raid(1) => (smallest, RAID_SUPERBLOCK),
             GroupKind::Raid(5) => (smallest * active.saturating_sub(1), RAID_SUPERBLOCK),

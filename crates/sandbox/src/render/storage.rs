@@ -1,4 +1,4 @@
-//! Disks, partitions, RAID arrays and volume groups.
+//! Disks, partitions, RAID arrays, volume groups and bcaches.
 
 use serde_json::Value;
 
@@ -17,6 +17,7 @@ fn item(node: &Node, which: &Item) -> Value {
     match which {
         Item::Volume(which) => volume(node, *which),
         Item::Group(id) => storage.group(*id).map(|found| group(node, found)).into(),
+        Item::NewBcache(id) => storage.group(*id).map(|found| bcache_basics(node, found)).into(),
         Item::NewLogicalVolume(id) => {
             storage.disk(*id).map(|found| disk_basics(node, found)).into()
         }
@@ -35,8 +36,8 @@ pub fn of_machine(node: &Node) -> Value {
     let disks = |test: fn(&Disk) -> bool| -> Value {
         storage.disks.iter().filter(|found| test(found)).map(|found| disk(node, found)).collect()
     };
-    let groups = |lvm: bool| -> Value {
-        let groups = storage.groups.iter().filter(|group| (group.kind == GroupKind::Lvm) == lvm);
+    let groups = |test: fn(GroupKind) -> bool| -> Value {
+        let groups = storage.groups.iter().filter(|group| test(group.kind));
         groups
             .map(|g| object! {"id": g.id, "system_id": &*node.system_id, "__incomplete__": true})
             .collect()
@@ -47,10 +48,10 @@ pub fn of_machine(node: &Node) -> Value {
         "blockdevice_set": disks(|_| true),
         "physicalblockdevice_set": disks(|disk| disk.group.is_none()),
         "virtualblockdevice_set": disks(|disk| disk.group.is_some()),
-        "volume_groups": groups(true),
-        "raids": groups(false),
-        "bcaches": Vec::<Value>::new(),
-        "cache_sets": Vec::<Value>::new(),
+        "volume_groups": groups(|kind| kind == GroupKind::Lvm),
+        "raids": groups(|kind| matches!(kind, GroupKind::Raid(_))),
+        "bcaches": groups(|kind| matches!(kind, GroupKind::Bcache { .. })),
+        "cache_sets": groups(|kind| kind == GroupKind::CacheSet),
         "special_filesystems": Vec::<Value>::new(),
     }
 }
@@ -147,6 +148,12 @@ fn used_for(storage: &Storage, filesystem: Option<&Filesystem>) -> String {
             let role = if fstype == "raid" { "Active" } else { "Spare" };
             format!("{role} raid-{level} device for {name}")
         }
+        (Some(Group { kind: GroupKind::Bcache { .. }, name, .. }), _) => {
+            format!("Backing device for {name}")
+        }
+        (Some(set @ Group { kind: GroupKind::CacheSet, .. }), _) => {
+            format!("Cache device for {}", storage.group_name(set))
+        }
         (None, Some(path)) => format!("{fstype} formatted filesystem mounted at {path}"),
         (None, None) => format!("Unmounted {fstype} formatted filesystem"),
     }
@@ -162,7 +169,27 @@ fn group(node: &Node, group: &Group) -> Value {
     let (size, used, free) =
         (storage.group_size(group), storage.group_used(group), storage.group_free(group));
     let place = |kind: &str| uri(&format!("nodes/{}/{kind}", node.system_id), group.id);
+    let only_member = || storage.members(group.id).next().map(|(member, ..)| volume(node, member));
     let own = match group.kind {
+        GroupKind::CacheSet => {
+            return object! {
+                "id": group.id,
+                "system_id": &*node.system_id,
+                "name": storage.group_name(group),
+                "cache_device": only_member(),
+                "resource_uri": place("bcache-cache-set"),
+            };
+        }
+        GroupKind::Bcache { .. } => {
+            let more = object! {
+                "system_id": &*node.system_id,
+                "backing_device": only_member(),
+                "size": size,
+                "human_size": human_size(size),
+                "resource_uri": place("bcache"),
+            };
+            return merge(bcache_basics(node, group), more);
+        }
         GroupKind::Raid(level) => object! {
             "level": format!("raid-{level}"),
             "spare_devices": members(true),
@@ -189,6 +216,20 @@ fn group(node: &Node, group: &Group) -> Value {
         "devices": members(false),
     };
     merge(common, own)
+}
+
+fn bcache_basics(node: &Node, bcache: &Group) -> Value {
+    let GroupKind::Bcache { cache_set, mode } = bcache.kind else { return Value::Null };
+    // Deleting the disk under a cache partition leaves the bcache on a set without a device.
+    let emptied = || object! {"id": cache_set, "cache_device": Value::Null};
+    object! {
+        "id": bcache.id,
+        "name": &*bcache.name,
+        "uuid": &*bcache.uuid,
+        "cache_mode": mode,
+        "cache_set": node.storage.group(cache_set).map_or_else(emptied, |set| group(node, set)),
+        "virtual_device": node.storage.disks_of(bcache.id).next().map(|found| disk(node, found)),
+    }
 }
 
 fn human_size(bytes: u64) -> String {

@@ -107,7 +107,7 @@ fn add_machine(world: &mut World, number: u32, zone: Id, subnet: &Subnet) {
         }
     }
     hardware::discover(world, &mut machine);
-    storage::layouts::apply_default(&mut world.ids, &mut machine);
+    storage::layouts::apply_default(world, &mut machine);
     let passed = |id| Some(ScriptSet { id, outcome: Outcome::Passed });
     machine.commissioning = passed(world.ids.script_sets.next());
     machine.testing = passed(world.ids.script_sets.next());

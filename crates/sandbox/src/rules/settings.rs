@@ -8,13 +8,15 @@ pub const ERASE_ON_RELEASE: &str = "enable_disk_erasing_on_release";
 pub const SECURE_ERASE: &str = "disk_erase_with_secure_erase";
 pub const QUICK_ERASE: &str = "disk_erase_with_quick_erase";
 pub const DEFAULT_SERIES: &str = "default_distro_series";
+pub const DEFAULT_LAYOUT: &str = "default_storage_layout";
 
-pub fn defaults(version: Version) -> [(&'static str, Value); 6] {
+pub fn defaults(version: Version) -> [(&'static str, Value); 7] {
     let series = if version == Version::V3_4 { "jammy" } else { "noble" };
     [
         ("maas_name", "sandbox".into()),
         ("default_osystem", "ubuntu".into()),
         (DEFAULT_SERIES, series.into()),
+        (DEFAULT_LAYOUT, "flat".into()),
         (ERASE_ON_RELEASE, false.into()),
         (SECURE_ERASE, true.into()),
         (QUICK_ERASE, false.into()),

@@ -1,27 +1,29 @@
-//! RAIDs and volume groups, which share the name "array" here.
+//! RAIDs, volume groups and bcaches, which share the name "array" here.
 
 use super::{Planner, Result};
 use crate::storage::{
-    Member, Members, Object, Raid, Refusal, Step, Volume, Wanted, WantedGroup, WantedRaid,
+    Member, Object, Raid, Refusal, Step, Volume, Wanted, WantedBcache, WantedGroup, WantedRaid,
     WantedVolume, name_in_path, sizes,
 };
 
 enum Array<'a> {
     Raid(&'a WantedRaid),
     Group(&'a WantedGroup, Vec<&'a WantedVolume>),
+    Bcache(&'a WantedBcache),
 }
 
 impl Array<'_> {
-    fn declaration(&self) -> (&str, &Members) {
+    fn declaration(&self) -> (&str, Vec<&Member>) {
         match self {
-            Self::Raid(raid) => (&raid.name, &raid.members),
-            Self::Group(group, _) => (&group.name, &group.members),
+            Self::Raid(raid) => (&raid.name, raid.members.values().flatten().collect()),
+            Self::Group(group, _) => (&group.name, group.members.values().flatten().collect()),
+            Self::Bcache(bcache) => (&bcache.name, vec![&bcache.backing, &bcache.cache]),
         }
     }
 
     fn provides(&self, device: &str) -> bool {
         match self {
-            Self::Raid(raid) => raid.name == device,
+            Self::Raid(_) | Self::Bcache(_) => self.declaration().0 == device,
             Self::Group(group, volumes) => {
                 volumes.iter().any(|it| format!("{}-{}", group.name, it.name) == device)
             }
@@ -29,7 +31,7 @@ impl Array<'_> {
     }
 
     fn stands_on(&self, other: &Self) -> bool {
-        self.declaration().1.values().flatten().any(|member| match member {
+        self.declaration().1.into_iter().any(|member| match member {
             Member::Named(device) | Member::Partition { disk: device, .. } => {
                 other.provides(name_in_path(device))
             }
@@ -38,11 +40,12 @@ impl Array<'_> {
 }
 
 impl Planner {
-    /// Makes each RAID and volume group right after those that it stands on.
+    /// Makes each array right after those that it stands on.
     pub(super) fn arrays(&mut self, wanted: &Wanted) -> Result<()> {
         let volumes_in = |name: &str| wanted.volumes.iter().filter(|it| it.group == name).collect();
         let groups = wanted.groups.iter().map(|group| Array::Group(group, volumes_in(&group.name)));
         let mut waiting: Vec<_> = wanted.raids.iter().map(Array::Raid).chain(groups).collect();
+        waiting.extend(wanted.bcaches.iter().map(Array::Bcache));
         while !waiting.is_empty() {
             let is_ready = |array: &Array| !waiting.iter().any(|other| array.stands_on(other));
             let Some(next) = waiting.iter().position(is_ready) else {
@@ -52,6 +55,7 @@ impl Planner {
             match waiting.remove(next) {
                 Array::Raid(raid) => self.raid(raid)?,
                 Array::Group(group, volumes) => self.group(group, &volumes)?,
+                Array::Bcache(bcache) => self.bcache(bcache)?,
             }
         }
         let is_alone =

@@ -3,7 +3,7 @@
 use types::BlockDeviceId;
 
 use super::{Planner, Result};
-use crate::storage::{Device, DeviceFields, Object, Refusal, Step, Volume, WantedDisk};
+use crate::storage::{Device, DeviceFields, Object, Refusal, Step, Volume, WantedDisk, sizes};
 
 impl Planner {
     pub(super) fn disks(&mut self, wanted: &[WantedDisk]) -> Result<()> {
@@ -45,6 +45,13 @@ impl Planner {
 
     /// `want` has an id unless the disk is new.
     fn disk(&mut self, want: &WantedDisk) -> Result<()> {
+        let size = match want.id {
+            Some(id) => self.device(id)?.size,
+            None => sizes::bytes(want.gigabytes.unwrap_or(0)),
+        };
+        let mut want = want.clone();
+        want.partitions.iter_mut().for_each(|it| it.size = it.size.within(sizes::shareable(size)));
+        let want = &want;
         self.free_name(&want.name, want.id)?;
         let (id, kept) = match want.id {
             Some(id) => (id, self.update_disk(want, id)?),

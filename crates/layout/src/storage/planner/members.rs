@@ -57,7 +57,7 @@ impl Planner {
         Ok(seats)
     }
 
-    fn resolve(&self, list: List, member: &Member) -> Result<Volume> {
+    pub(super) fn resolve(&self, list: List, member: &Member) -> Result<Volume> {
         let is_of_sort = |it: &Holder| it.volume.is_partition() == list.has_partitions();
         let all: Vec<_> = self.layout().holders().filter(is_of_sort).collect();
         let found = match member {
@@ -78,7 +78,7 @@ impl Planner {
     }
 
     /// Makes `volume` free to become a member.
-    fn admit(&mut self, list: List, volume: Volume) -> Result<()> {
+    pub(super) fn admit(&mut self, list: List, volume: Volume) -> Result<()> {
         if let Volume::Device(id) = volume {
             let device = self.device(id)?;
             // MAAS would partition it, and in a RAID every other whole disk as well.

@@ -7,6 +7,7 @@
 //! the time that anybody runs it.
 
 mod arrays;
+mod bcaches;
 mod disks;
 mod filesystems;
 mod members;
@@ -26,9 +27,8 @@ type Result<T> = std::result::Result<T, Refusal>;
 /// The steps from `observed` to `wanted`. Whatever is as wanted, with all that it stands on, stays.
 ///
 /// In [`Scope::Whole`] only a layout that cannot be built on these disks is refused, whatever is on
-/// them now, unless that is a bcache or a VMFS datastore, which no step removes. [`Scope::Parts`] also
-/// refuses when something that it does not own has a member, a mount point, a name or room that is
-/// needed, or stands on something that must go.
+/// them now. [`Scope::Parts`] also refuses when something that it does not own has a member, a mount
+/// point, a name or room that is needed, or stands on something that must go.
 pub fn plan(observed: &Layout, wanted: &Wanted, scope: &Scope) -> Result<Vec<Step>> {
     let is_owned = |object: &Object| match scope {
         Scope::Whole => !matches!(object, Object::Disk(_)),
@@ -36,10 +36,14 @@ pub fn plan(observed: &Layout, wanted: &Wanted, scope: &Scope) -> Result<Vec<Ste
     };
     let mut planner = Planner {
         is_whole: *scope == Scope::Whole,
-        unsettled: observed.objects().filter(is_owned).collect(),
+
         simulation: Simulation::new(observed),
         ..Planner::default()
     };
+    if planner.is_whole && observed.has_strays() {
+        planner.take(Step::Blank)?;
+    }
+    planner.unsettled = planner.layout().objects().filter(is_owned).collect();
     planner.disks(&wanted.disks)?;
     planner.arrays(wanted)?;
     planner.remove_unwanted()?;

@@ -14,7 +14,7 @@ impl Planner {
         Ok(())
     }
 
-    /// Removes the RAID or volume group that `volume` is a member of, if any.
+    /// Removes the array or cache set that `volume` is a member of, if any.
     pub(super) fn evict(&mut self, volume: Volume, conflict: Conflict) -> Result<()> {
         let holder = self.holder(volume)?;
         if !holder.is_member() {
@@ -58,6 +58,19 @@ impl Planner {
             Object::Group(id) => {
                 self.remove_volumes(id)?;
                 Step::DeleteGroup(id)
+            }
+            Object::Bcache(id) => {
+                if let Some(device) = self.layout().bcache(id).and_then(|it| it.device) {
+                    self.vacate(device)?;
+                }
+                Step::DeleteBcache(id)
+            }
+            Object::CacheSet(id) => {
+                // One of them may stand on another, and go with it.
+                while let Some(user) = self.layout().bcaches.iter().find(|it| it.cache_set == id) {
+                    self.remove(Object::Bcache(user.id))?;
+                }
+                Step::DeleteCacheSet(id)
             }
         };
         self.take(step)
@@ -108,11 +121,15 @@ impl Planner {
             layout.devices.iter().find(|it| layout.own_name(it) == name && Some(it.id) != own);
         let Some(id) = other.map(|device| device.id) else { return Ok(()) };
         let raid = layout.raids.iter().find(|raid| raid.device == Some(id));
+        let bcache = layout.bcaches.iter().find(|it| it.device == Some(id));
+        let bcache = bcache.filter(|it| self.unsettled.contains(&Object::Bcache(it.id)));
         let name = self.temporary_name();
         if let Some(raid) = raid.filter(|raid| self.unsettled.contains(&Object::Raid(raid.id))) {
             let (active, spares) =
                 (self.handles(&raid.seats.active), self.handles(&raid.seats.spares));
             self.take(Step::UpdateRaid { id: raid.id, name, active, spares })
+        } else if let Some(bcache) = bcache {
+            self.take(Step::UpdateBcache { id: bcache.id, name, mode: bcache.mode })
         } else if self.to_rename.contains(&id) {
             self.take(Step::UpdateDevice(
                 id,

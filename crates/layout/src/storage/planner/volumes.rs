@@ -41,9 +41,12 @@ impl Planner {
         update: Option<(Step, i64)>,
     ) -> Result<()> {
         let group = self.layout().group(id).ok_or(Refusal::Gone)?.clone();
+        let mut room = update.as_ref().map_or(group.size, |(_, size)| *size);
+        let sized =
+            |it: &&WantedVolume| WantedVolume { size: it.size.within(room), ..(*it).clone() };
+        let wanted: Vec<_> = wanted.iter().map(sized).collect();
         let mut allotments: Vec<_> =
             wanted.iter().map(|want| self.counterpart(&group, want)).collect();
-        let mut room = update.as_ref().map_or(group.size, |(_, size)| *size);
         for volume in group.volumes.iter().copied() {
             if allotments.iter().any(|it| it.held.as_ref().is_some_and(|held| held.id == volume)) {
                 self.settle(Object::LogicalVolume(volume));
@@ -105,7 +108,7 @@ fn share(group: &Group, mut room: i64, allotments: &mut [Allotment]) -> Result<(
         let bytes = if size == Size::Rest { room } else { size.nominal().min(room) };
         let is_enough = match size {
             Size::Gigabytes(gigabytes) => sizes::gigabytes(bytes) == gigabytes,
-            Size::Bytes(_) | Size::Rest => bytes >= size.nominal(),
+            Size::Bytes(_) | Size::Share(_) | Size::Rest => bytes >= size.nominal(),
         };
         if bytes <= 0 || !is_enough {
             return Err(Refusal::VolumeDoesNotFit { group: group.name.clone(), room, size });

@@ -10,7 +10,7 @@ use crate::storage::{
 const RAID_BLOCK_SIZE: i64 = 512;
 const VOLUME_BLOCK_SIZE: i64 = 4096;
 
-fn named(name: &str, size: i64) -> DeviceFields {
+pub(super) fn named(name: &str, size: i64) -> DeviceFields {
     DeviceFields { name: Some(name.to_owned()), size: Some(size), ..DeviceFields::default() }
 }
 
@@ -149,7 +149,7 @@ impl Simulation {
 
     /// Those that join must have been free before the request, so none can change its role in one.
     /// MAAS would partition a boot disk to let it join, which no plan relies on.
-    fn reseat(&mut self, held: &Seats, goal: &Seats, active_type: &str) -> Result<()> {
+    pub(super) fn reseat(&mut self, held: &Seats, goal: &Seats, active_type: &str) -> Result<()> {
         let joining: Vec<_> = (goal.active.difference(&held.active).map(|it| (*it, active_type)))
             .chain(goal.spares.difference(&held.spares).map(|it| (*it, "raid-spare")))
             .collect();

@@ -4,6 +4,7 @@
 //! a rename. A partition without a size gets the least that any boot method would leave it.
 
 mod arrays;
+mod bcaches;
 mod devices;
 mod filesystems;
 
@@ -51,6 +52,10 @@ pub enum Rejection {
     GroupTooSmall(String),
     #[error("Volume group {0} has logical volumes.")]
     HasVolumes(String),
+    #[error("The cache set is in use by {0}.")]
+    CacheInUse(String),
+    #[error("{0} is a logical volume, which cannot back a bcache.")]
+    BackedByVolume(String),
 }
 
 /// The storage after `steps`.
@@ -86,6 +91,10 @@ impl Simulation {
     pub fn take(&mut self, step: &Step) -> Result<()> {
         let made = &self.made;
         match step {
+            Step::Blank => {
+                self.blank();
+                Ok(())
+            }
             Step::CreateDisk(fields) => self.create_disk(fields),
             Step::UpdateDevice(id, fields) => self.update_device(*id, fields),
             Step::DeleteDisk(id) | Step::DeleteVolume { id, .. } => {
@@ -127,7 +136,25 @@ impl Simulation {
             Step::CreateVolume { group, name, size } => {
                 self.create_volume(found(made.group(*group))?, name, *size)
             }
+            Step::CreateCacheSet(cache) => self.create_cache_set(found(made.volume(*cache))?),
+            Step::DeleteCacheSet(id) => self.delete_cache_set(*id),
+            Step::CreateBcache { name, mode, backing, cache_set } => {
+                let (backing, set) = (made.volume(*backing), made.cache_set(*cache_set));
+                self.create_bcache(name, *mode, found(backing)?, found(set)?)
+            }
+            Step::UpdateBcache { id, name, mode } => self.update_bcache(*id, name, *mode),
+            Step::DeleteBcache(id) => self.delete_bcache(*id),
         }
+    }
+
+    fn blank(&mut self) {
+        let Layout { mut devices, boot_disk, .. } = std::mem::take(&mut self.layout);
+        devices.retain(|device| device.is_physical);
+        for disk in &mut devices {
+            disk.partitions.clear();
+            disk.contents.filesystem = None;
+        }
+        self.layout = Layout { devices, boot_disk, ..Layout::default() };
     }
 
     fn next_id<Id: From<u64>>(&mut self) -> Id {

@@ -4,12 +4,12 @@
 //! streams changed gives a near relative: the same arrays with their members or names shuffled.
 
 use fastrand::Rng;
-use types::RaidLevel;
+use types::{CacheMode, RaidLevel};
 
 use super::serial;
 use crate::storage::sizes::{GIB, MIB};
 use crate::storage::{
-    List, Member, Members, SWAP, Size, Wanted, WantedDisk, WantedFilesystem, WantedGroup,
+    Member, Members, SWAP, Size, Wanted, WantedBcache, WantedDisk, WantedFilesystem, WantedGroup,
     WantedPartition, WantedRaid, WantedVolume, least_active,
 };
 
@@ -52,6 +52,7 @@ struct Draw {
     /// The names and mount points that are still to be had.
     raid_names: Vec<String>,
     group_names: Vec<String>,
+    bcache_names: Vec<String>,
     volume_names: Vec<String>,
     mount_points: Vec<String>,
     /// What has no filesystem and is not a member yet.
@@ -85,6 +86,7 @@ impl Draw {
             filesystems,
             raid_names,
             group_names: shuffled(&mut names, "vg0 vg1 vg2"),
+            bcache_names: shuffled(&mut names, "bcache0 bcache1 bcache2"),
             volume_names,
             mount_points: shuffled(&mut mounts, "/ /boot /boot/efi /srv /var /home"),
             free: Vec::new(),
@@ -109,8 +111,14 @@ impl Draw {
         for _ in 0..self.arrays.u8(..3) {
             self.raid();
         }
+        for _ in 0..self.arrays.u8(..4).saturating_sub(1) {
+            self.bcache();
+        }
         for _ in 0..self.arrays.u8(..3) {
             self.group(BASE_VOLUME);
+        }
+        if self.arrays.u8(..4) == 0 {
+            self.bcache();
         }
         if self.arrays.u8(..3) == 0 {
             self.raid();
@@ -128,6 +136,7 @@ impl Draw {
             let size = match self.sizes.u8(..6) {
                 _ if index == rest => Size::Rest,
                 0 => Size::Bytes(5_000_000_000),
+                1 => Size::Share(1250),
                 _ => Size::Bytes(2 * GIB),
             };
             let (is_raw, bootable) = (self.disks.u8(..3) > 0, Some(self.disks.u8(..6) == 0));
@@ -180,13 +189,7 @@ impl Draw {
         let taken = self.free.split_off(self.free.len().checked_sub(active + spares)?);
         let mut members = Members::new();
         for (index, member) in taken.into_iter().enumerate() {
-            let list = match (&member, index < spares) {
-                (Member::Named(_), false) => List::BlockDevices,
-                (Member::Named(_), true) => List::SpareDevices,
-                (Member::Partition { .. }, false) => List::Partitions,
-                (Member::Partition { .. }, true) => List::SparePartitions,
-            };
-            members.entry(list).or_default().push(member);
+            members.entry(member.list(index < spares)).or_default().push(member);
         }
         Some(members)
     }
@@ -199,6 +202,21 @@ impl Draw {
         let (name, is_raw) = (self.raid_names.pop().unwrap_or_default(), self.arrays.bool());
         let filesystem = self.contents(is_raw.then(|| Member::Named(name.clone())));
         self.wanted.raids.push(WantedRaid { id: None, name, level, members, filesystem });
+    }
+
+    fn bcache(&mut self) {
+        let is_logical = |it: &Member| matches!(it, Member::Named(name) if name.starts_with("vg"));
+        let Some(at) = self.free.iter().rposition(|it| !is_logical(it)) else { return };
+        let backing = self.free.remove(at);
+        let shared = self.wanted.bcaches.last().filter(|_| self.arrays.bool());
+        let Some(cache) = shared.map(|it| it.cache.clone()).or_else(|| self.free.pop()) else {
+            return;
+        };
+        let mode =
+            if self.filesystems.bool() { CacheMode::Writeback } else { CacheMode::Writethrough };
+        let (name, is_raw) = (self.bcache_names.pop().unwrap_or_default(), self.arrays.bool());
+        let filesystem = self.contents(is_raw.then(|| Member::Named(name.clone())));
+        self.wanted.bcaches.push(WantedBcache { name, backing, cache, mode, filesystem });
     }
 
     /// Its volumes have at most `largest` bytes each, but for one that takes the rest.
@@ -215,6 +233,7 @@ impl Draw {
             let size = match self.sizes.bool() {
                 _ if index == 2 => Size::Rest,
                 false if is_raw => Size::Bytes(largest + 30 * MIB),
+                false if self.sizes.bool() => Size::Share(1000),
                 false => Size::Bytes(largest / 2),
                 true => Size::Bytes(largest),
             };

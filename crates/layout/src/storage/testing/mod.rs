@@ -1,8 +1,10 @@
 //! For tests of the planner, and of the executor against a MAAS: random layouts, and their outlines.
 
 mod draw;
+mod profiles;
 
 pub use draw::{Pair, pairs};
+pub use profiles::{SYSTEM_TAG, profile};
 
 use super::{DeviceFields, Handle, Holder, Layout, Step, Volume, Wanted, WantedDisk, sizes};
 
@@ -89,6 +91,15 @@ pub fn outline(layout: &Layout) -> Vec<String> {
         let members = labels(group.seats.active.iter().collect());
         let volumes = sorted(layout.volumes_in(group).map(|it| it.name.clone()).collect());
         lines.push(format!("group {}: {} {members:?} {volumes:?}", group.name, group.size));
+    }
+    for set in &layout.cache_sets {
+        lines.push(format!("cache set on {:?}", labels(set.seats.active.iter().collect())));
+    }
+    for bcache in &layout.bcaches {
+        let cache = layout.cache_set(bcache.cache_set).into_iter().flat_map(|it| &it.seats.active);
+        let (backing, cache) =
+            (labels(bcache.seats.active.iter().collect()), labels(cache.collect()));
+        lines.push(format!("bcache {} {}: {backing:?} {cache:?}", bcache.name, bcache.mode));
     }
     sorted(lines)
 }

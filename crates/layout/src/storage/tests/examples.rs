@@ -48,6 +48,7 @@ fn mirrored(second: &str) -> Wanted {
         filesystem,
     };
     Wanted {
+        bcaches: Vec::new(),
         disks: vec![
             disk("sd1", &[efi(), raw(Size::Rest)]),
             disk(second, &[raw(efi().0), raw(Size::Rest)]),

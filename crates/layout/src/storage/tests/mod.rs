@@ -4,6 +4,7 @@ mod arrays;
 mod disks;
 mod examples;
 mod machines;
+mod profiles;
 mod whole;
 
 use proptest::prelude::ProptestConfig;

@@ -53,7 +53,8 @@ fn assert_seated(layout: &Layout, seats: &Seats, members: &Members) {
 
 /// Written without the planner's own comparisons.
 fn assert_is(layout: &Layout, wanted: &Wanted) {
-    let has_size = |size: Size, held: i64, is_full: bool| match size {
+    let has_size = |size: Size, held: i64, room: i64, is_full: bool| match size {
+        Size::Share(share) => (0..16 << 20).contains(&(room * share / 10_000 - held)),
         Size::Bytes(bytes) => held == sizes::aligned(bytes),
         _ => is_full,
     };
@@ -66,7 +67,12 @@ fn assert_is(layout: &Layout, wanted: &Wanted) {
         assert_holds(disk.holder(), &want.filesystem, want.tags.as_ref());
         assert_eq!(disk.partitions.len(), want.partitions.len());
         for (held, want) in disk.partitions.iter().zip(&want.partitions) {
-            assert!(has_size(want.size, held.size, disk.unpartitioned() <= BOOT_RESERVE));
+            assert!(has_size(
+                want.size,
+                held.size,
+                disk.size,
+                disk.unpartitioned() <= BOOT_RESERVE
+            ));
             assert_eq!(Some(held.bootable), want.bootable);
             assert_holds(held.holder(), &want.filesystem, want.tags.as_ref());
         }
@@ -89,13 +95,36 @@ fn assert_is(layout: &Layout, wanted: &Wanted) {
         let group = layout.find_group(&want.group).unwrap().unwrap();
         let volume = layout.volume_named(group, &want.name).unwrap();
         let is_full = layout.volumes_in(group).map(|it| it.size).sum::<i64>() == group.size;
-        assert!(has_size(want.size, volume.size, is_full));
+        assert!(has_size(want.size, volume.size, group.size, is_full));
         assert_holds(volume.holder(), &want.filesystem, None);
     }
+    for want in &wanted.bcaches {
+        let bcache = layout.bcaches.iter().find(|it| it.name == want.name).unwrap();
+        let alone = |member: &Member| [(member.list(false), vec![member.clone()])].into();
+        assert_seated(layout, &bcache.seats, &alone(&want.backing));
+        assert_seated(
+            layout,
+            &layout.cache_set(bcache.cache_set).unwrap().seats,
+            &alone(&want.cache),
+        );
+        let device = layout.device(bcache.device.unwrap()).unwrap();
+        assert_eq!(
+            (bcache.mode, vec![device.size]),
+            (want.mode, layout.sizes(&bcache.seats.active))
+        );
+        assert_holds(device.holder(), &want.filesystem, None);
+    }
+    assert!(
+        layout.cache_sets.iter().all(|set| layout.bcaches.iter().any(|it| it.cache_set == set.id))
+    );
     let provided = layout.devices.iter().filter(|it| !it.is_physical).count();
     assert_eq!(
         [layout.raids.len(), layout.groups.len(), provided],
-        [wanted.raids.len(), wanted.groups.len(), wanted.raids.len() + wanted.volumes.len()]
+        [
+            wanted.raids.len(),
+            wanted.groups.len(),
+            wanted.raids.len() + wanted.volumes.len() + wanted.bcaches.len()
+        ]
     );
 }
 
@@ -115,7 +144,11 @@ fn footing(layout: &Layout, volume: Volume) -> String {
             let raid = layout.raids.iter().find(|raid| raid.device == Some(id));
             let raid = raid.map(|it| (it.level, of_seats(&it.seats)));
             let group = layout.group_with(id).map(|it| of_seats(&it.seats));
-            format!("{} {raid:?} {group:?}", layout.device(id).unwrap().serial)
+            let bcache = layout.bcaches.iter().find(|it| it.device == Some(id));
+            let bcache = bcache.map(|it| {
+                [&it.seats, &layout.cache_set(it.cache_set).unwrap().seats].map(of_seats)
+            });
+            format!("{} {raid:?} {group:?} {bcache:?}", layout.device(id).unwrap().serial)
         }
     };
     format!("{} {} on {below}", label(layout, volume), layout.holder(volume).unwrap().size)
@@ -194,7 +227,9 @@ fn has_swap<K: Ord, V: PartialEq>([old, new]: [BTreeMap<K, V>; 2]) -> bool {
 #[test]
 fn the_pairs_reach_the_hard_cases() {
     let mut reached = BTreeMap::<_, usize>::new();
-    for Case { before, after, .. } in cases() {
+    for Case { pair, before, after, .. } in cases() {
+        let is_share = |size| matches!(size, Size::Share(_));
+        let mut partitions = pair.second.disks.iter().flat_map(|it| &it.partitions);
         let both = [&before, &after];
         let is_raid =
             |volume| after.raids.iter().any(|it| it.device.map(Volume::Device) == Some(volume));
@@ -224,6 +259,14 @@ fn the_pairs_reach_the_hard_cases() {
             ("RAID on RAID", after.raids.iter().any(|it| it.seats.all().any(is_raid))),
             ("an array on LVM", after.arrays().any(|(.., seats)| seats.all().any(is_logical))),
             ("a RAID changes in place", before.raids.iter().any(changes_in_place)),
+            ("bcache on RAID", after.bcaches.iter().any(|it| it.seats.all().any(is_raid))),
+            ("a shared cache", after.bcaches.len() > after.cache_sets.len()),
+            (
+                "a bcache changes in place",
+                before.bcaches.iter().any(|old| after.bcache(old.id).is_some_and(|it| it != old)),
+            ),
+            ("a percentage of a disk", partitions.any(|it| is_share(it.size))),
+            ("a percentage of a group", pair.second.volumes.iter().any(|it| is_share(it.size))),
             ("arrays swap members", has_swap(homes)),
             ("disks swap names", names(true)),
             ("RAIDs swap names", names(false)),

@@ -1,11 +1,14 @@
 //! The disks of a machine. Sizes are in bytes, and MAAS aligns them down to 4 MiB.
 
+mod bcaches;
 mod block_devices;
 mod filesystems;
+mod layouts;
 mod partitions;
 mod raids;
 mod volume_groups;
 
+pub use bcaches::*;
 pub use block_devices::*;
 pub use filesystems::*;
 pub use partitions::*;

@@ -141,13 +141,22 @@ fn check_network(node: &Node) -> Result<()> {
 }
 
 fn check_storage(node: &Node) -> Result<()> {
-    let mut filesystems = node.storage.volumes().filter_map(|(.., filesystem)| filesystem);
-    if node.ephemeral
-        || filesystems.any(|filesystem| filesystem.mount_point.as_deref() == Some("/"))
-    {
-        return Ok(());
-    }
-    Err(Error::field("storage", "Mount the root '/' filesystem to be able to deploy this node."))
+    let storage = &node.storage;
+    let is_cached = |path: &str| {
+        let is_there = |it: &Filesystem| it.mount_point.as_deref() == Some(path);
+        let (volume, ..) = storage.volumes().find(|(.., it)| it.is_some_and(is_there))?;
+        Some(storage.is_on_bcache(volume))
+    };
+    let complaint = match is_cached("/") {
+        _ if node.ephemeral => return Ok(()),
+        None => "Mount the root '/' filesystem to be able to deploy this node.",
+        Some(true) if is_cached("/boot") != Some(false) => {
+            "This node cannot be deployed because it cannot boot from a bcache volume. Mount /boot \
+             on a non-bcache device to be able to deploy this node."
+        }
+        Some(_) => return Ok(()),
+    };
+    Err(Error::field("storage", complaint))
 }
 
 fn claim_addresses(world: &World, node: &mut Node) -> Result<()> {

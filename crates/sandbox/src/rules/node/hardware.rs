@@ -111,8 +111,8 @@ fn commissioned(world: &mut World, node: &mut Node) {
     ScriptSet::end(&mut node.commissioning, Outcome::Passed);
     node.error_description.clear();
     discover(world, node);
-    if !node.skip_storage {
-        layouts::apply_default(&mut world.ids, node);
+    if !std::mem::take(&mut node.skip_storage) {
+        layouts::apply_default(world, node);
     }
     // A NIC that MAAS has not placed yet is found on the VLAN that the racks boot it from.
     if let Some(boot) = node.interfaces.first_mut() {
@@ -144,7 +144,7 @@ pub fn refit(world: &mut World, node: &mut Node, model: Model) -> Result<()> {
         (node.storage, node.host.macs, node.gateway_links) = Default::default();
         (node.skip_storage, node.skip_networking) = (false, false);
         discover(world, node);
-        layouts::apply_default(&mut world.ids, node);
+        layouts::apply_default(world, node);
     }
     Ok(())
 }

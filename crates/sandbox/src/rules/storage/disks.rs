@@ -114,7 +114,8 @@ pub(super) fn remove(storage: &mut Storage, volume: Volume, noun: &str) -> Resul
     // RAID.
     let is_spent = |group: &&Group| {
         storage.members(group.id).next().is_none()
-            || (group.kind != GroupKind::Lvm && storage.disks_of(group.id).next().is_none())
+            || (!matches!(group.kind, GroupKind::Lvm | GroupKind::CacheSet)
+                && storage.disks_of(group.id).next().is_none())
     };
     for id in storage.groups.iter().filter(is_spent).map(|group| group.id).collect::<Vec<_>>() {
         storage.remove_group(id);

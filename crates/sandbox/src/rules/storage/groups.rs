@@ -10,7 +10,7 @@ pub enum Family {
 
 impl Family {
     fn has(self, group: &Group) -> bool {
-        (group.kind == GroupKind::Lvm) == (self == Self::Lvm)
+        matches!((self, group.kind), (Self::Lvm, GroupKind::Lvm) | (Self::Raid, GroupKind::Raid(_)))
     }
 
     fn noun(self) -> &'static str {

@@ -1,6 +1,7 @@
 //! Storage layouts, which replace whatever is on a machine's disks.
 
 use super::*;
+use crate::rules::settings::DEFAULT_LAYOUT;
 
 const LAYOUTS: [&str; 7] = ["flat", "lvm", "blank", "bcache", "custom", "vmfs6", "vmfs7"];
 const EFI_SIZE: u64 = 512 * MIB;
@@ -20,13 +21,16 @@ pub fn set(call: &mut Call) -> Result<Node> {
 
 pub fn restore(call: &mut Call) -> Result<Node> {
     let mut machine = ready_machine(call, "restore the storage configuration")?;
-    apply_default(&mut call.world.ids, &mut machine);
+    if !machine.skip_storage {
+        apply_default(call.world, &mut machine);
+    }
     Ok(nodes::save(call.world, machine))
 }
 
-/// The flat layout, or blank disks where that does not fit.
-pub fn apply_default(ids: &mut Sequences, machine: &mut Node) {
-    if apply(ids, machine, "flat", &Params::default()).is_err() {
+/// The layout of the setting `default_storage_layout`, or blank disks where that does not fit.
+pub fn apply_default(world: &mut World, machine: &mut Node) {
+    let layout = world.settings.get(DEFAULT_LAYOUT).and_then(|it| it.as_str()).unwrap_or("flat");
+    if apply(&mut world.ids, machine, layout, &Params::default()).is_err() {
         machine.storage.clear();
     }
 }

@@ -1,5 +1,6 @@
-//! Disks, partitions, filesystems, RAID and LVM.
+//! Disks, partitions, filesystems, RAID, LVM and bcache.
 
+pub mod bcaches;
 pub mod disks;
 pub mod filesystems;
 pub mod groups;
@@ -20,6 +21,8 @@ pub enum Item {
     Group(Id),
     /// A new logical volume, of which MAAS shows only a few fields.
     NewLogicalVolume(Id),
+    /// A new bcache, likewise.
+    NewBcache(Id),
     /// In a list, the path of a logical volume lacks the name of its group.
     ListedDisk(Id),
     List(Vec<Item>),
@@ -33,7 +36,11 @@ fn store(world: &mut World, machine: Node, item: Item) -> ItemOf {
 fn ready_machine(call: &Call, action: &str) -> Result<Node> {
     let machine = access::machine(call, Permission::Admin)?;
     if machine.status != Status::Ready {
-        let noun = if action.ends_with("partition") { "node" } else { "machine" };
+        let noun = if action.ends_with("partition") || action == "create cache set" {
+            "node"
+        } else {
+            "machine"
+        };
         return Err(Error::wrong_state(format!(
             "Cannot {action} because the {noun} is not Ready."
         )));
@@ -74,7 +81,12 @@ fn noun(call: &Call) -> &'static str {
 /// What MAAS calls the kind of group that the volume is a member of, if it is one.
 fn membership(storage: &Storage, volume: Volume) -> Option<&'static str> {
     let group = storage.group(storage.filesystem(volume)?.group?)?;
-    Some(if group.kind == GroupKind::Lvm { "volume group" } else { "RAID" })
+    Some(match group.kind {
+        GroupKind::Lvm => "volume group",
+        GroupKind::Raid(_) => "RAID",
+        GroupKind::Bcache { .. } => "Bcache",
+        GroupKind::CacheSet => "cache set",
+    })
 }
 
 /// Adds a partition, by default of all the space that is left.

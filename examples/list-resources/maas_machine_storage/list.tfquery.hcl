@@ -1,0 +1,8 @@
+list "maas_machine_storage" "selected" {
+  provider = maas
+  limit    = 10000
+
+  config {
+    zone = "zone-a"
+  }
+}

@@ -1,0 +1,54 @@
+//! A machine's whole storage, as `maas_machine_storage` and `maas_instance.storage` take it.
+//!
+//! Every function that can refuse takes the [`Places`] of the four maps, to point inside them.
+
+mod convert;
+mod machine;
+mod model;
+mod places;
+
+pub use machine::{Compared, Preview, apply, compare, describe, not_ready, preview};
+pub use model::{Bcache, Devices, Disks, Raid, StorageLayout, VolumeGroup};
+pub use places::Places;
+
+use crate::prelude::*;
+use crate::shared::storage::refusals;
+use fleet::storage::Manager;
+use layout::storage::profile::Firmware;
+use plugin::ToValue as _;
+
+impl StorageLayout {
+    /// Refuses what contradicts itself.
+    pub fn validate<M>(&self, places: &Places<M>) -> Result<()> {
+        self.profile().check().map_err(|fault| places.diagnostic(fault))
+    }
+
+    /// Refuses what no machine could boot from. It is not part of [`validate`](Self::validate),
+    /// since an import may describe such a layout.
+    pub fn check_boots<M>(&self, places: &Places<M>) -> Result<()> {
+        self.profile().check_boots(Firmware::default()).map_err(|fault| places.diagnostic(fault))
+    }
+
+    /// The same for every spelling of this layout.
+    pub fn digest(&self) -> String {
+        let canonical = Self::of(self.profile()).to_value().to_string();
+        format!("{:016x}", siphasher::sip::SipHasher::new().hash(canonical.as_bytes()))
+    }
+
+    /// Those of `devices`, which the `earlier` layout picked, that this one keeps: the disks of each
+    /// key whose match is unchanged.
+    pub fn kept(&self, earlier: &Self, devices: &Devices) -> Devices {
+        let (new, old) = (self.profile().disks, earlier.profile().disks);
+        let mut kept = devices.clone();
+        kept.retain(|key, _| {
+            new.get(key).zip(old.get(key)).is_some_and(|(a, b)| a.matching == b.matching)
+        });
+        kept
+    }
+}
+
+/// For a plan. Refuses if another resource manages the machine's storage too. `layout` is `None`
+/// while it is not known.
+pub fn claim(cx: &Context, system_id: &SystemId, layout: Option<&StorageLayout>) -> Result<()> {
+    refusals::claim(cx, system_id, Manager::Whole(layout.map(StorageLayout::digest)))
+}
