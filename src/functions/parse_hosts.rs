@@ -25,6 +25,7 @@ use sheet::{Place, Table, Value};
 /// or MAC address, so the sheet may hold passwords; wrap the argument in `sensitive()` if it does.
 ///
 /// - A hostname that is missing, invalid or repeated, and a MAC address that is invalid or repeated.
+/// - A row of totals: one without a MAC address whose hostname is `Total`, `Sum` or the like.
 /// - Two columns with one name, and a filled cell in a column without a name.
 /// - A cell that the spreadsheet may have changed: `5.254E+11`, a number of more than 15 digits, a
 ///   number in another format than General or zeros, and a date in another format than `yyyy-mm-dd`.
@@ -42,6 +43,8 @@ pub struct ParseHosts {
 type Host = BTreeMap<String, String>;
 
 const KEY: &str = "hostname";
+/// Labels of a last row that are valid hostnames too.
+const TOTALS: [&str; 4] = ["total", "totals", "subtotal", "sum"];
 
 impl Function for ParseHosts {
     type Output = Vec<Host>;
@@ -66,7 +69,7 @@ fn hosts(table: Table) -> Result<Vec<Host>, String> {
     let mut seen: HashMap<String, Place> = HashMap::new();
     let mut hosts = Vec::with_capacity(table.rows.len());
     for row in table.rows {
-        let mut host = Host::new();
+        let (mut host, known) = (Host::new(), seen.len());
         for (column, value) in table.columns.iter().zip(row.values) {
             let (name, place) = (&column.name, || column.place(row.number));
             let is_mac = (name == "mac" || name.ends_with("_mac")) && !value.text.is_empty();
@@ -80,6 +83,13 @@ fn hosts(table: Table) -> Result<Vec<Host>, String> {
                 return Err(format!("{}: {text} is also the `{name}` of row {row}.", place()));
             }
             host.insert(name.clone(), text);
+        }
+        let has_mac = seen.len() > known + 1;
+        if !has_mac && host.get(KEY).is_some_and(|name| TOTALS.contains(&name.as_str())) {
+            return Err(format!(
+                "Row {} looks like a row of totals, not a host. Delete it.",
+                row.number
+            ));
         }
         hosts.push(host);
     }

@@ -61,6 +61,7 @@ fn an_error_names_the_row_and_the_column_and_quotes_no_other_cell() {
         (",,,canary", "Row 4, column A (`hostname`): it is empty"),
         ("canary!", "Row 4, column A (`hostname`): it is not a hostname"),
         ("Hostname", "the header is repeated"),
+        ("Total,,,canary", "Row 4 looks like a row of totals"),
         ("b,canary", "Row 4, column B (`mac`): it is not a MAC address"),
         ("b,1122334455,,canary", "by reading it as a number"),
         ("b,5.254E+11,,canary", "Row 4, column B (`mac`): a spreadsheet has shortened it"),
