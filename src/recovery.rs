@@ -55,6 +55,7 @@ async fn once(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     warnings.extend(lost.into_iter().map(|it| Diagnostic::from(it).into_warning()));
     fleet.allocations().tidy().await?;
     fleet.ranges().tidy().await?;
+    fleet.interfaces().tidy().await?;
     warnings
         .extend(fleet.dns().tidy_reservations().await?.into_iter().map(leftovers::suspect_address));
     fleet.recovery().tidy_creates().await?;

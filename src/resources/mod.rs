@@ -17,6 +17,7 @@ mod iprange;
 mod logical_volume;
 mod machine;
 mod machine_lock;
+mod machine_network;
 mod machine_storage;
 mod network_interface_tag;
 mod power;
@@ -51,6 +52,9 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.resource::<machine::Machine>().list::<machine::Machine>();
     registry.resource::<machine_lock::Lock>();
     registry.resource::<machine_storage::Storage>().list::<machine_storage::Storage>();
+    registry
+        .resource::<machine_network::MachineNetwork>()
+        .list::<machine_network::MachineNetwork>();
     registry.resource::<network_interface_tag::InterfaceTag>();
     registry.resource::<power::Power>();
     registry.resource::<raid::Raid>();

@@ -6,6 +6,7 @@ pub mod interfaces;
 pub mod leftovers;
 pub mod machines;
 pub mod names;
+pub mod network_layout;
 pub mod pins;
 pub mod plain;
 pub mod references;

@@ -31,6 +31,11 @@ pub fn machine(system_id: &SystemId) -> String {
     format!("machine {system_id}")
 }
 
+/// What a whole network has changed of the machine's interfaces.
+pub fn network(system_id: &SystemId) -> String {
+    format!("network of {system_id}")
+}
+
 pub fn static_link(system_id: &SystemId, address: &str) -> String {
     format!("link of {system_id} to {address}")
 }

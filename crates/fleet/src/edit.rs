@@ -7,8 +7,9 @@ use crate::window::{self, OpenWindow};
 use crate::{EditKind, Error, Fleet, MachineGuard, Node, Refusal, Result};
 use maas::{Machine, Status, SystemId};
 
-/// How long an edit may take once it has begun to write.
+/// How long an edit may take once it has begun to write, and how much longer for each further step.
 const EDIT_TIME: Duration = Duration::from_secs(120);
+const STEP_TIME: Duration = Duration::from_secs(20);
 
 /// One resource's turn at the interfaces of a machine or a device.
 pub(crate) struct InterfaceEdit {
@@ -124,6 +125,12 @@ impl InterfaceEdit {
         }
         self.guard.detach(EDIT_TIME);
         Ok(())
+    }
+
+    /// Starts the edit's time anew, with enough of it for this many steps.
+    pub fn allow_time_for(&mut self, steps: usize) {
+        let further = u32::try_from(steps.saturating_sub(1)).unwrap_or(u32::MAX);
+        self.guard.detach(EDIT_TIME + STEP_TIME * further);
     }
 
     /// Records in the open window, if there is one, that `object` is about to be created. If the run

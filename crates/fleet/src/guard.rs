@@ -150,7 +150,10 @@ impl MachineGuard {
 impl Access {
     pub fn writer(&self) -> Writing<'_> {
         let last_read = self.slot.state().machine.last().cloned().flatten();
-        last_read.inspect(|machine| self.fleet.tenancies().note(machine));
+        if let Some(machine) = &last_read {
+            self.fleet.tenancies().note(machine);
+            self.fleet.interfaces().note_before(machine);
+        }
         let writer = self.fleet.client.machine_writer(&self.fleet.shared.key, &self.slot.system_id);
         Writing { writer, slot: &self.slot, only_interfaces: false }
     }

@@ -143,6 +143,8 @@ pub(super) struct Edit {
     /// The reference whose unchanged name now leads to another object.
     pub moved_name: Option<&'static str>,
     pub is_importing: bool,
+    /// See [`Plan::is_successor`].
+    pub is_successor: bool,
     pub is_takeover: bool,
     pub is_resumed: bool,
     /// See [`Plan::expect_parts`].
@@ -211,6 +213,12 @@ impl<R> Plan<R> {
     /// Drops the warning that the argument is only recorded, since the type checks or sends it.
     pub fn account_for<T>(&mut self, key: Key<R, T>) {
         self.edit.recorded.remove(key.name());
+    }
+
+    /// Whether this is the create of a replacement, for which `plan` has just been called with the
+    /// prior state. A tainted object gets no such call.
+    pub fn is_successor(&self) -> bool {
+        self.edit.is_successor
     }
 
     /// Whether this very plan imports the object.

@@ -6,8 +6,9 @@ use crate::official_state::confirm_gone;
 use crate::prelude::*;
 use crate::shared::interfaces::references::{Interface, SpelledMode};
 use crate::shared::interfaces::{Host, Nic, displaced, listing, pins, refusal};
+use crate::shared::network_layout::manage;
 use change::LinkChange;
-use fleet::EditKind;
+use fleet::{EditKind, Manager};
 use linked::Linked;
 
 /// The link of an interface to a subnet: how it gets its address there.
@@ -135,6 +136,7 @@ impl Lifecycle<Maas> for Link {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        manage(cx, plan.planned.get(Self::MACHINE), Manager::Part).await?;
         if plan.prior.is_none() && plan.config.get(Self::MODE).is_none_or(|mode| *mode == *"AUTO") {
             // An AUTO link that is there already stays the default gateway, if it is that.
             plan.recompute(Self::DEFAULT_GATEWAY);

@@ -135,10 +135,15 @@ impl Host {
             Ok(request)
         };
         let outcome = cx.interfaces().reconcile(&self.node, &with_placeholders, watch).await;
+        self.warn_of_notices(cx);
+        outcome.map_err(explain)
+    }
+
+    /// Shows what closing an edit window could not put back.
+    pub fn warn_of_notices(&self, cx: &Context) {
         for notice in cx.windows().take_notices(&self.node.system_id) {
             cx.warn(Diagnostic::warning("The edit window changed MAAS's record", notice));
         }
-        outcome.map_err(explain)
     }
 
     /// The same node with the interfaces that an edit has left.

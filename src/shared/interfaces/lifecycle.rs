@@ -3,7 +3,8 @@
 use super::references::{Interface, Tag};
 use super::{Edit, Host, blame, displaced, refusal};
 use crate::prelude::*;
-use fleet::{EditKind, Observed, Request};
+use crate::shared::network_layout::manage;
+use fleet::{EditKind, Manager, Observed, Request};
 use layout::network::{Parts, Wanted};
 use plugin::model::{Key, Model};
 
@@ -19,6 +20,7 @@ pub async fn plan<R: Model>(
     edit: fn(&R) -> Edit,
     known_part: Option<Edit>,
 ) -> Result<()> {
+    manage(cx, plan.planned.get(machine), Manager::Part).await?;
     let Some(machine) = plan.planned.get(machine).filter(|_| plan.acts()) else { return Ok(()) };
     let Some(host) = Host::of_machine(cx, &machine).await? else { return Ok(()) };
     let is_new = plan.prior.is_none();

@@ -5,10 +5,13 @@
 
 mod claims;
 mod convert;
+mod managers;
 mod netplan;
 mod run;
 #[cfg(test)]
 mod tests;
+mod unfinished;
+mod whole;
 
 use std::collections::BTreeMap;
 
@@ -17,6 +20,10 @@ use maas::{Interface, InterfaceId, LinkId, Status};
 
 pub(crate) use claims::Claims;
 pub use convert::{add_subnet, add_vlan, fields_of};
+pub(crate) use managers::Managers;
+pub use managers::{Handover, Manager};
+pub use unfinished::Unfinished;
+pub use whole::{Clash, nics, survey};
 
 use crate::edit::InterfaceEdit;
 use crate::{Error, Fleet, MachineGuard, Node};
@@ -93,8 +100,30 @@ impl Interfaces<'_> {
         ask: Ask<'_, E>,
         watch: Watch<'_>,
     ) -> Result<Outcome, Failure<E>> {
+        let start = if node.is_device { Start::Device } else { Start::Interfaces };
+        self.edit(node, start, ask, watch).await
+    }
+
+    /// Like [`reconcile`](Self::reconcile), for a request that is made from a machine's default
+    /// gateways too.
+    pub async fn reconcile_with_gateways<E>(
+        self,
+        node: &Node,
+        ask: Ask<'_, E>,
+        watch: Watch<'_>,
+    ) -> Result<Outcome, Failure<E>> {
+        self.edit(node, Start::Machine, ask, watch).await
+    }
+
+    async fn edit<E>(
+        self,
+        node: &Node,
+        start: Start,
+        ask: Ask<'_, E>,
+        watch: Watch<'_>,
+    ) -> Result<Outcome, Failure<E>> {
         let mut edit = self.fleet.windows().begin_edit(node).await?;
-        let outcome = Box::pin(open_and_run(&mut edit, node, ask, watch)).await;
+        let outcome = Box::pin(open_and_run(&mut edit, start, ask, watch)).await;
         edit.finish(outcome.is_ok()).await?;
         outcome
     }
@@ -108,19 +137,33 @@ impl MachineGuard {
         ask: Ask<'_, E>,
         watch: Watch<'_>,
     ) -> Result<Outcome, Failure<E>> {
-        let planned = Box::pin(self.plan(false, &mut None, ask)).await?;
+        let planned = Box::pin(self.plan(Start::Interfaces, &mut None, ask)).await?;
+        Box::pin(run::run(self, planned, watch)).await
+    }
+
+    /// Like [`reconcile`](Self::reconcile), for a request that is made from the default gateways too.
+    pub async fn reconcile_with_gateways<E>(
+        &self,
+        ask: Ask<'_, E>,
+        watch: Watch<'_>,
+    ) -> Result<Outcome, Failure<E>> {
+        let planned = Box::pin(self.plan(Start::Machine, &mut None, ask)).await?;
         Box::pin(run::run(self, planned, watch)).await
     }
 
     /// Reads and plans. The gateways and the `subnets` are read only if the plan depends on them.
     async fn plan<E>(
         &self,
-        is_device: bool,
+        start: Start,
         subnets: &mut Option<Site>,
         ask: Ask<'_, E>,
     ) -> Result<Planned, Failure<E>> {
         let fleet = &self.access.fleet;
-        let mut now = Observed::from(self.interfaces().await?);
+        let is_device = start == Start::Device;
+        let mut now = match start {
+            Start::Machine => Observed::of_machine(&*self.recent_machine().await?),
+            _ => Observed::from(self.interfaces().await?),
+        };
         let last_read = self.access.slot.state().machine.last().cloned().flatten();
         let is_allocated = last_read.is_some_and(|machine| machine.status == Status::Allocated);
         loop {
@@ -139,6 +182,15 @@ impl MachineGuard {
     }
 }
 
+/// What a plan reads first.
+#[derive(Clone, Copy, PartialEq)]
+enum Start {
+    Device,
+    /// Of a machine. The rest is read only if the plan depends on it.
+    Interfaces,
+    Machine,
+}
+
 struct Planned {
     now: Observed,
     request: Request,
@@ -150,13 +202,13 @@ struct Planned {
 /// may have waited for another run's edit.
 async fn open_and_run<E>(
     edit: &mut InterfaceEdit,
-    node: &Node,
+    start: Start,
     ask: Ask<'_, E>,
     watch: Watch<'_>,
 ) -> Result<Outcome, Failure<E>> {
     let (mut subnets, mut opened_for) = (None, None);
     loop {
-        let planned = edit.guard().plan(node.is_device, &mut subnets, ask).await?;
+        let planned = edit.guard().plan(start, &mut subnets, ask).await?;
         match planned.plan.edit_kind() {
             Some(kind) if Some(kind) > opened_for => {
                 edit.open(kind).await?;
@@ -165,6 +217,9 @@ async fn open_and_run<E>(
             kind => {
                 if let Some(object) = planned.request.creates.as_ref().filter(|_| kind.is_some()) {
                     edit.record_creating(object).await?;
+                }
+                if kind.is_some() {
+                    edit.allow_time_for(planned.plan.steps.len());
                 }
                 return run::run(edit.guard(), planned, watch).await;
             }

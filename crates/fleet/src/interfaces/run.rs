@@ -14,8 +14,12 @@ pub async fn run<E>(
 ) -> Result<Outcome, Failure<E>> {
     let Planned { now, request, plan, is_device } = planned;
     watch(Progress::Planned(&now, &plan));
-    let mut runner =
-        Runner { guard, outcome: Outcome { interfaces: now.interfaces, ..Outcome::default() } };
+    let outcome = Outcome { interfaces: now.interfaces, ..Outcome::default() };
+    if plan.steps.is_empty() && now.layout.knows_gateways {
+        let gateways = now.layout.links().filter(|(_, link)| link.is_gateway);
+        return Ok(Outcome { gateways: gateways.filter_map(|(_, it)| it.id).collect(), ..outcome });
+    }
+    let mut runner = Runner { guard, outcome };
     for (index, step) in plan.steps.iter().enumerate() {
         if let Err(cause) = runner.send(step).await {
             let done = plan.steps.get(..index).unwrap_or_default();

@@ -7,8 +7,17 @@ use siphasher::sip::SipHasher13;
 
 pub(super) const PREFIX: &str = "terraform-recovery-";
 const LEASE: &str = "lease-";
-const KINDS: [&str; 8] =
-    ["address", "allocation", "bmc", "create", "disposal", "handover", "range", "window"];
+const KINDS: [&str; 9] = [
+    "address",
+    "allocation",
+    "bmc",
+    "create",
+    "disposal",
+    "handover",
+    "network",
+    "range",
+    "window",
+];
 
 /// What a record is about, as a digest that may be shown to anybody who can guess it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,6 +8,7 @@ mod instances;
 mod interfaces;
 mod inventory;
 mod kind;
+mod machine_network;
 mod machines;
 mod network;
 mod reader;
@@ -30,6 +31,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         devices::kinds,
         machines::kinds,
         interfaces::kinds,
+        machine_network::kinds,
         inventory::kinds,
         instances::kinds,
     ];

@@ -4,9 +4,11 @@
 //! [`Step`]s between the two. It runs each step through [`simulate`] as it goes, so it knows what
 //! MAAS takes along with that step, and refuses a loss that the scope does not allow.
 
+pub mod declared;
 mod observed;
 mod planner;
 mod refusal;
+mod rewiring;
 mod rules;
 mod simulate;
 mod steps;
@@ -18,6 +20,7 @@ mod wanted;
 pub use observed::{Handle, Interface, Layout, Link, Site, Subnet, Vlan, is_placeholder};
 pub use planner::plan;
 pub use refusal::{ParentFault, Refusal};
+pub use rewiring::{Rewiring, Snapshot};
 pub use rules::{MAX_NAME_BYTES, check_name_length};
 pub use simulate::simulate;
 pub use steps::{Cause, EditKind, Effect, Loss, Plan, Step, Write};

@@ -138,6 +138,13 @@ impl Interface {
     }
 }
 
+impl Link {
+    /// Its address, unless that is only a DHCP lease.
+    pub fn assigned(&self) -> Option<IpAddr> {
+        self.address.filter(|_| matches!(self.mode, LinkMode::Static | LinkMode::Auto))
+    }
+}
+
 impl Layout {
     pub fn get(&self, handle: impl Into<Handle>) -> Option<&Interface> {
         let handle = handle.into();

@@ -42,9 +42,12 @@ pub struct Fields {
 macro_rules! options {
     ($($name:ident: $type:ty,)*) => {
         /// The settings that affect no other interface. MAAS cannot unset them.
-        #[derive(Clone, Debug, Default, PartialEq)]
+        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
         pub struct Options {
-            $(pub $name: Option<$type>,)*
+            $(
+                #[serde(default, skip_serializing_if = "Option::is_none")]
+                pub $name: Option<$type>,
+            )*
         }
 
         impl Options {

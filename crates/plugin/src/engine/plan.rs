@@ -58,6 +58,8 @@ impl<B: Backend> Resource<'_, B> {
             None => self.propose_create(want),
         };
         proposal.planned.set(PENDING, Value::Null);
+        proposal.edit.is_successor = prior.is_none()
+            && (earlier.unchanged_settings.is_some() || !earlier.changed_settings.is_empty());
         if let Some(cx) = &cx {
             cx.notes().ledger = ledger;
             // During an apply it is too late to replace, and the update itself refuses.

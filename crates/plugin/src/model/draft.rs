@@ -35,6 +35,13 @@ impl<M> Draft<M> {
         place.into().raw(&self.0).is_known()
     }
 
+    /// The value as far as it is known: an unknown element or entry is left out, and an unknown field
+    /// is unset. `None` if that leaves a field without a value that it must have.
+    pub fn get_known<T: Attr>(&self, place: impl Into<Path<M, T>>) -> Option<T> {
+        let known = without_unknowns(&Value::Map(self.0.clone()));
+        decode_known(&place.into().normalized(known.object()?))
+    }
+
     /// The whole model, if every value is known.
     pub fn whole(&self) -> Option<M>
     where
@@ -82,6 +89,20 @@ impl<M> Draft<M> {
         let blocks = Path::from(key).normalized(&self.0);
         let objects = blocks.items().iter().filter_map(Value::object);
         objects.map(|object| Draft::new(object.clone())).collect()
+    }
+}
+
+fn without_unknowns(value: &Value) -> Value {
+    let is_there = |part: &Value| *part != Value::Unknown;
+    match value {
+        Value::List(items) => {
+            Value::List(items.iter().filter(|it| is_there(it)).map(without_unknowns).collect())
+        }
+        Value::Map(parts) => {
+            let known = parts.0.iter().filter(|(_, it)| is_there(it));
+            Value::Map(known.map(|(key, it)| (key, without_unknowns(it))).collect())
+        }
+        other => other.clone(),
     }
 }
 

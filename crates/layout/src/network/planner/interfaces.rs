@@ -12,7 +12,7 @@ use crate::network::rules::can_share_parent;
 use crate::network::{EditKind, Fields, Handle, Interface, Refusal, Write};
 
 /// How the name begins that an interface has while two swap theirs.
-const SWAP_PREFIX: &str = "tf-swap-";
+pub const SWAP_PREFIX: &str = "tf-swap-";
 
 /// Another interface that keeps one from being written.
 enum Obstacle {

@@ -10,6 +10,7 @@ use types::{LinkMode, VlanId};
 use super::observed::PLACEHOLDER_PREFIX;
 use super::{Cause, EditKind, Effect, Handle, Interface, Layout, Link, Loss, Parts, Plan};
 use super::{Refusal, Scope, Step, Wanted, Write, check_name_length};
+pub(super) use interfaces::SWAP_PREFIX;
 use target::Target;
 
 /// The steps from `observed` to `wanted`.

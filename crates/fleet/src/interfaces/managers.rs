@@ -1,0 +1,73 @@
+//! What one run knows of each machine's network as a whole: who manages it, and how it was.
+
+use std::collections::{BTreeSet, HashMap};
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex};
+
+use layout::network::declared::Pin;
+use maas::{Machine, SystemId};
+
+use super::Interfaces;
+use crate::locked;
+
+/// How a resource manages a machine's network.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Manager {
+    Whole,
+    /// One interface or link.
+    Part,
+}
+
+/// What a destroy leaves for a create that replaces it in the same run.
+#[derive(Clone, Default)]
+pub struct Handover {
+    pub pins: Vec<Pin>,
+    /// The addresses that the destroy put back, which no plan could show on the machine.
+    pub put_back: BTreeSet<IpAddr>,
+}
+
+#[derive(Default)]
+pub(crate) struct Managers(Mutex<HashMap<SystemId, Known>>);
+
+#[derive(Default)]
+struct Known {
+    manager: Option<Manager>,
+    before: Option<Arc<Machine>>,
+    handover: Handover,
+}
+
+impl Interfaces<'_> {
+    fn known<T>(self, system_id: &SystemId, with: impl FnOnce(&mut Known) -> T) -> T {
+        with(locked(&self.fleet.shared.network_managers.0).entry(system_id.clone()).or_default())
+    }
+
+    /// Says that a resource manages the machine's network. Gives the one that it cannot do so beside.
+    pub fn manage(self, system_id: &SystemId, manager: Manager) -> Option<Manager> {
+        let earlier = self.known(system_id, |known| {
+            let earlier = known.manager;
+            known.manager = earlier.or(Some(manager));
+            earlier
+        });
+        earlier.filter(|earlier| [*earlier, manager].contains(&Manager::Whole))
+    }
+
+    /// Keeps a machine that is about to be written to.
+    pub(crate) fn note_before(self, machine: &Arc<Machine>) {
+        self.known(&machine.system_id, |known| {
+            known.before.get_or_insert_with(|| machine.clone());
+        });
+    }
+
+    /// The machine as it was before this run wrote to it, and so as the run's plan saw it.
+    pub fn as_planned(self, now: &Arc<Machine>) -> Arc<Machine> {
+        self.known(&now.system_id, |known| known.before.clone()).unwrap_or_else(|| now.clone())
+    }
+
+    pub fn hand_over(self, system_id: &SystemId, handover: Handover) {
+        self.known(system_id, |known| known.handover = handover);
+    }
+
+    pub fn handover(self, system_id: &SystemId) -> Handover {
+        self.known(system_id, |known| known.handover.clone())
+    }
+}

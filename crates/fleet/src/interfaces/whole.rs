@@ -1,0 +1,155 @@
+//! Reads what a declared network needs, and puts back what one has replaced.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use layout::network::declared::{Declared, Nic, Survey};
+use layout::network::{Plan, Rewiring, Site, Write, is_placeholder};
+use maas::{Fabric, Interface, InterfaceId, InterfaceKind, IpRangeKind, Machine, Status, Subnet};
+
+use super::{Failure, Interfaces, Observed, Outcome, Request, add_subnet, add_vlan};
+use crate::{Fleet, Lists, MachineGuard, Result};
+
+/// The physical NICs among `interfaces`.
+pub fn nics(interfaces: &[Interface], boot: Option<InterfaceId>) -> Vec<Nic> {
+    let is_nic = |it: &&Interface| {
+        it.r#type == InterfaceKind::Physical && !is_placeholder(&it.name, &it.mac_address)
+    };
+    let nic = |it: &Interface| Nic {
+        id: it.id,
+        name: it.name.clone(),
+        mac: it.mac_address.clone(),
+        is_boot: Some(it.id) == boot,
+        vendor: it.vendor.clone(),
+        product: it.product.clone(),
+        speed: it.interface_speed,
+        tags: it.tags.clone(),
+    };
+    interfaces.iter().filter(is_nic).map(nic).collect()
+}
+
+/// Every VLAN and subnet.
+async fn site(lists: Lists<'_>) -> Result<Site> {
+    let (fabrics, subnets) = tokio::try_join!(lists.all::<Fabric>(), lists.all::<Subnet>())?;
+    let mut site = Site::default();
+    fabrics.iter().flat_map(|fabric| &fabric.vlans).for_each(|vlan| add_vlan(&mut site, vlan));
+    subnets.iter().for_each(|subnet| add_subnet(&mut site, subnet));
+    Ok(site)
+}
+
+/// The machine, with what `declared` refers to as `lists` have it.
+pub async fn survey(lists: Lists<'_>, machine: &Machine, declared: &Declared) -> Result<Survey> {
+    let mut survey = Survey {
+        layout: Observed::of_machine(machine).layout,
+        nics: nics(&machine.interface_set, machine.boot_interface.as_ref().map(|nic| nic.id)),
+        ..Survey::default()
+    };
+    survey.layout.is_allocated = machine.status == Status::Allocated;
+    survey.layout.site.extend(&site(lists).await?);
+    for entry in declared.0.values() {
+        for name in &entry.auto {
+            survey
+                .subnets
+                .extend(lists.named::<Subnet>(name).await?.map(|it| (name.clone(), it.id)));
+        }
+        if let Some(name) = &entry.fabric {
+            survey
+                .fabrics
+                .extend(lists.named::<Fabric>(name).await?.map(|it| (name.clone(), it.id)));
+        }
+    }
+    Ok(survey)
+}
+
+/// Something that a plan gives the machine, and that MAAS would refuse halfway through.
+pub enum Clash {
+    /// With the reason, as in `is in use by node-7`.
+    Address(IpAddr, String),
+    /// With the hostname of the machine that has it.
+    Mac(String, String),
+}
+
+impl Interfaces<'_> {
+    /// Looks beyond the machine for what stands in the way of the plan. It reads only about the
+    /// addresses and NICs that are new to the machine.
+    pub async fn clash(self, machine: &Machine, plan: &Plan) -> Result<Option<Clash>> {
+        let held = Observed::of_machine(machine).layout;
+        let own = BTreeSet::from_iter(held.links().filter_map(|(_, link)| link.address));
+        let is_nic = |mac: &str| {
+            plan.result
+                .interfaces
+                .iter()
+                .any(|it| it.kind == InterfaceKind::Physical && it.mac == mac)
+        };
+        let mut new = Vec::new();
+        for step in &plan.steps {
+            match &step.write {
+                Write::Link { link, .. } => {
+                    new.extend(link.subnet.zip(link.address.filter(|it| !own.contains(it))));
+                }
+                Write::Create { fields, .. } | Write::Update { fields, .. } => {
+                    if let Some(mac) = fields.mac.as_ref().filter(|mac| is_nic(mac))
+                        && held.interfaces.iter().all(|one| one.mac != *mac)
+                        && let Some(other) = self.fleet.lookup().machine_by_mac(mac).await?
+                    {
+                        return Ok(Some(Clash::Mac(mac.clone(), other.hostname.clone())));
+                    }
+                }
+                _ => {}
+            }
+        }
+        for subnet in BTreeSet::from_iter(new.iter().map(|(subnet, _)| *subnet)) {
+            let used = self.fleet.client.subnets().used_addresses(subnet).await?;
+            for (_, address) in new.iter().filter(|(other, _)| *other == subnet) {
+                if let Some(reason) = obstacle(self.fleet, *address, &used).await? {
+                    return Ok(Some(Clash::Address(*address, reason)));
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+async fn obstacle(
+    fleet: &Fleet,
+    address: IpAddr,
+    used: &[maas::UsedAddress],
+) -> Result<Option<String>> {
+    let parsed = |text: &str| text.parse::<IpAddr>().ok();
+    let used = used.iter().find(|it| parsed(&it.ip) == Some(address) && !it.is_only_observed());
+    match used.map(|it| &it.node_summary) {
+        Some(Some(node)) => return Ok(Some(format!("is in use by {}", node.hostname))),
+        // DNS names that have reserved an address hand it over.
+        Some(None) if !is_named(fleet, address).await? => {
+            return Ok(Some("is reserved".to_owned()));
+        }
+        _ => {}
+    }
+    let ranges = fleet.network().ranges().await?;
+    let range = ranges.iter().find(|it| {
+        it.r#type == IpRangeKind::Dynamic
+            && (parsed(&it.start_ip)..=parsed(&it.end_ip)).contains(&Some(address))
+    });
+    Ok(range.map(|it| format!("is in the dynamic range {} to {}", it.start_ip, it.end_ip)))
+}
+
+async fn is_named(fleet: &Fleet, address: IpAddr) -> Result<bool> {
+    let names = fleet.dns().names().await?;
+    Ok(names.iter().flat_map(|name| name.addresses()).any(|it| it.parse() == Ok(address)))
+}
+
+impl MachineGuard {
+    /// Puts back what a declared network has replaced. What others have changed since stays, and it is
+    /// refused if they would lose an address or an interface. It opens no window.
+    pub async fn undo_rewiring<E>(&self, rewiring: &Rewiring) -> Result<Outcome, Failure<E>> {
+        let site = site(self.access.fleet.lists().fresh()).await?;
+        let ask = |now: &Observed| {
+            let mut layout = now.layout.clone();
+            layout.site.extend(&site);
+            let (mut wanted, owned) = rewiring.undo(&layout);
+            wanted.site = layout.site;
+            Ok(Request::parts(wanted, owned))
+        };
+        self.reconcile_with_gateways(&ask, &mut |_| ()).await
+    }
+}

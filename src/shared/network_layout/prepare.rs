@@ -1,0 +1,117 @@
+//! Checks a network against one machine, gives the request that builds it, and puts the machine back.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use fleet::{Clash, Failure, MachineGuard, Observed, Outcome, Request, label};
+use layout::network::declared::{Declared, FaultKind, Picks, Pin, Survey};
+use layout::network::{self, Layout, Refusal, Rewiring};
+
+use super::Places;
+use super::places::holder;
+use crate::prelude::*;
+use crate::shared::interfaces::explain;
+
+/// A network that has passed every check for one machine. Nothing is written yet.
+pub struct Prepared {
+    pub declared: Declared,
+    pub survey: Survey,
+    pub picks: Picks,
+    /// The steps from the machine as it was given.
+    pub plan: network::Plan,
+}
+
+impl Prepared {
+    /// `earlier` are the NICs that keys have had, the latest first. It takes no lock.
+    pub async fn new<M>(
+        fleet: &Fleet,
+        places: &Places<M>,
+        declared: Declared,
+        machine: &api::Machine,
+        earlier: &[Pin],
+    ) -> Result<Self> {
+        let name_machine = |error: Diagnostic| {
+            error.note(format!("The network of {} was not changed.", label(machine)))
+        };
+        let mut survey = fleet::survey(fleet.lists(), machine, &declared).await?;
+        let picks = declared.pick(&survey.nics, earlier);
+        if declared.wanted(&survey, &picks).is_err_and(|it| it.kind == FaultKind::Misplaced) {
+            // Another tool may have made the subnet earlier in this run.
+            survey = fleet::survey(fleet.lists().fresh(), machine, &declared).await?;
+        }
+        let plan = declared
+            .wanted(&survey, &picks)
+            .map_err(|fault| places.fault(&declared, fault))
+            .and_then(|wanted| {
+                let plan = fleet.interfaces().plan(&survey.layout, &Request::whole(wanted));
+                plan.map_err(|why| places.refusal(&declared, why))
+            })
+            .map_err(name_machine)?;
+        let (place, summary, detail) = match fleet.interfaces().clash(machine, &plan).await? {
+            None => return Ok(Self { declared, survey, picks, plan }),
+            Some(Clash::Address(address, reason)) => (
+                (holder(&declared, address), "addresses"),
+                "The address is taken",
+                format!("{address} {reason}."),
+            ),
+            Some(Clash::Mac(mac, other)) => {
+                let key = picks.pins.iter().find(|pin| pin.mac == mac).map(|pin| pin.key.clone());
+                let detail = format!("{mac} is a NIC of {other}.");
+                ((key.unwrap_or_default(), "match"), "The MAC is taken", detail)
+            }
+        };
+        let error = Diagnostic::error(summary, detail);
+        Err(name_machine(places.blame(error, &declared, (&place.0, place.1))))
+    }
+
+    /// For `reconcile_with_gateways`, of the fleet or of a guard.
+    pub fn request<M>(&self, places: &Places<M>, now: &Observed) -> Result<Request> {
+        let mut survey = Survey { layout: now.layout.clone(), ..self.survey.clone() };
+        survey.layout.site.extend(&self.survey.layout.site);
+        let wanted = self.declared.wanted(&survey, &self.picks);
+        Ok(Request::whole(wanted.map_err(|fault| places.fault(&self.declared, fault))?))
+    }
+
+    /// Adds to `rewiring` what the plan is going to do.
+    pub fn enter(&self, rewiring: &mut Rewiring) {
+        self.enter_edit(rewiring, &self.survey.layout, &self.plan.result);
+    }
+
+    /// Like [`enter`](Self::enter), for the steps that were planned under the lock.
+    pub fn enter_edit(&self, rewiring: &mut Rewiring, old: &Layout, new: &Layout) {
+        rewiring.add(old, new, &Vec::from_iter(self.picks.pins.iter().map(|pin| pin.mac.as_str())));
+    }
+
+    /// The assigned addresses that `old` has and `new` lacks.
+    pub fn lost(old: &Layout, new: &Layout) -> BTreeSet<IpAddr> {
+        let all = |it: &Layout| BTreeSet::from_iter(it.links().filter_map(|it| it.1.assigned()));
+        &all(old) - &all(new)
+    }
+}
+
+/// Undoes a network on a machine whose status allows that. What others have changed since stays.
+pub async fn put_back(guard: &MachineGuard, rewiring: &Rewiring) -> Result<Outcome> {
+    let reason = match guard.undo_rewiring(rewiring).await {
+        Ok(outcome) => return Ok(outcome),
+        Err(Failure::Refused(why)) => match *why {
+            Refusal::InUse { name, children } => {
+                format!("{} has since been built on {name}", children.join(", "))
+            }
+            Refusal::AddressesLost(loss) if !loss.addresses.is_empty() => {
+                let addresses = Vec::from_iter(loss.addresses.iter().map(ToString::to_string));
+                format!("{} has since been given {}", loss.name, addresses.join(", "))
+            }
+            Refusal::LinksLost(loss) | Refusal::ClaimedLinksLost(loss) => {
+                format!("{} has since been linked: {}", loss.name, loss.links.join(", "))
+            }
+            other => return Err(explain(other.into())),
+        },
+        Err(failure) => return Err(explain(failure)),
+    };
+    let detail = format!(
+        "On {}, {reason}, which would be lost. Remove that first, or set `keep_on_destroy = true` to \
+         leave the network as it is. Nothing was changed.",
+        label(&*guard.recent_machine().await?)
+    );
+    Err(Diagnostic::error("The earlier network cannot be put back", detail))
+}
