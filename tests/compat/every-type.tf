@@ -271,3 +271,19 @@ resource "maas_instance" "web" {
     comment = "Done with it"
   }
 }
+
+resource "maas_machine_storage" "whole" {
+  machine = maas_machine.commissioned.id
+
+  disks = {
+    system = {
+      match = { tags = ["ssd"], pick = "smallest" }
+      count = 2
+      partitions = [
+        { size = "512MiB", fs_type = "fat32", mount_point = "/boot/efi" },
+        { name = "root" },
+      ]
+    }
+  }
+  raids = { md0 = { level = 1, members = ["system.root"], fs_type = "ext4", mount_point = "/" } }
+}

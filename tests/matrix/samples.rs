@@ -18,6 +18,9 @@ macro_rules! samples {
 /// MAAS does not forget a deployment.
 const DEPLOYED: &[&str] = &["[node-0001].netboot", "[node-0001].installation"];
 
+/// MAAS's default layout comes back with new partitions.
+const RELAID: &[&str] = &["[node-0002].blockdevice_set[sda].partitions["];
+
 samples! {
     fabric = Sample::new("maas_fabric", r#"name = "ours""#);
     untagged_vlan = Sample::new("maas_vlan", "fabric = local.fabric\nvid = 0\nmtu = 9000").found();
@@ -131,6 +134,17 @@ samples! {
         machine = "node-0001"
         block_device_id = local.disk
         tags = ["ours"]"#).found();
+    machine_storage = Sample::new("maas_machine_storage", r#"
+        machine = "node-0002"
+        disks = {
+          system = {
+            match = { name = "sdb" }
+            partitions = [
+              { size = "1GB", fs_type = "fat32", mount_point = "/boot/efi" },
+              { fs_type = "xfs", mount_point = "/" },
+            ]
+          }
+        }"#).found().ignoring(RELAID);
     raid = Sample::new("maas_raid", r#"
         machine = "node-0001"
         name = "md0"

@@ -52,6 +52,11 @@ impl Picture {
         for tag in items(&machine["tag_names"]) {
             self.add(&format!("{host} machine"), &json!({"tag": tag}), "tag");
         }
+        for disk in items(&machine["blockdevice_set"]) {
+            for volume in items(&disk["partitions"]).iter().chain([disk]) {
+                self.add(&format!("{host} storage"), volume, "path size used_for");
+            }
+        }
         for nic in items(&machine["interface_set"]) {
             self.add(&format!("{host} interface"), nic, NIC);
             for link in items(&nic["links"]).iter().filter(|link| link["mode"] != "link_up") {

@@ -7,6 +7,7 @@ mod ids;
 mod imports;
 mod layouts;
 mod migration;
+mod whole;
 
 use maas_harness::{Maas, Need, Setup, Value, items};
 

@@ -13,6 +13,7 @@ pub enum Scenario {
     Tenant,
     Handover,
     Destroy,
+    Storage,
 }
 
 const INSTANCE: &str = r#"
@@ -64,6 +65,39 @@ const RECORDS: &str = r#"
       depends_on = [maas_dns_record.a]
     }"#;
 
+/// The second disk is behind a bcache, or else in a RAID.
+fn storage(cached: bool) -> String {
+    let rest = match cached {
+        true => {
+            r#"bcaches = { fast = { backing = "data", cache = "system.spare", fs_type = "xfs" } }"#
+        }
+        false => r#"raids = { md0 = { level = 0, members = ["data", "system.spare"] } }"#,
+    };
+    let volume = if cached { "root" } else { "old" };
+    format!(
+        r#"
+        resource "maas_machine_storage" "a" {{
+          machine = local.machines[0]
+          disks = {{
+            data = {{ match = {{ name = "sdb" }} }}
+            system = {{
+              match = {{ name = "sda" }}
+              partitions = [
+                {{ size = "1GB", fs_type = "fat32", mount_point = "/boot/efi" }},
+                {{ name = "spare", size = "{}%" }},
+                {{ name = "lvm" }},
+              ]
+            }}
+          }}
+          volume_groups = {{
+            vg0 = {{ members = ["system.lvm"], volumes = {{ {volume} = {{ fs_type = "ext4", mount_point = "/" }} }} }}
+          }}
+          {rest}
+        }}"#,
+        if cached { 10 } else { 20 }
+    )
+}
+
 fn bond(mtu: u32) -> String {
     format!(
         r#"
@@ -109,8 +143,15 @@ fn small_inventory() -> String {
 }
 
 impl Scenario {
-    pub const ALL: [Self; 6] =
-        [Self::Lab, Self::Edit, Self::Deployment, Self::Handover, Self::Destroy, Self::Tenant];
+    pub const ALL: [Self; 7] = [
+        Self::Lab,
+        Self::Edit,
+        Self::Deployment,
+        Self::Handover,
+        Self::Destroy,
+        Self::Tenant,
+        Self::Storage,
+    ];
 
     /// A sandbox whose first machine, where the scenario edits one, is running.
     pub fn maas(self, version: &str) -> Maas {
@@ -137,6 +178,7 @@ impl Scenario {
             ),
             Self::Deployment => (String::new(), INSTANCE.to_owned()),
             Self::Tenant => (String::new(), TENANT.to_owned()),
+            Self::Storage => (storage(false), storage(true)),
             Self::Handover => (link("10.20.9.1") + RECORDS, link("10.20.9.2") + RECORDS),
             Self::Destroy => {
                 let all = [&bond(9000), &link("10.20.9.1"), RECORDS, INSTANCE, NETWORK];

@@ -9,6 +9,7 @@ mod interfaces;
 mod inventory;
 mod kind;
 mod machine_network;
+mod machine_storage;
 mod machines;
 mod network;
 mod reader;
@@ -28,6 +29,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     let subjects = [
         network::kinds,
         storage::kinds,
+        machine_storage::kinds,
         devices::kinds,
         machines::kinds,
         interfaces::kinds,

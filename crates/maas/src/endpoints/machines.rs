@@ -75,7 +75,7 @@ pub struct Machine {
     pub raids: Vec<Mention<RaidId>>,
     pub volume_groups: Vec<Mention<VolumeGroupId>>,
     /// Such as `uefi` or `pxe`. Empty until the machine has booted from the network.
-    #[serde(default, deserialize_with = "lenient")]
+    #[serde(deserialize_with = "nullable")]
     pub bios_boot_method: String,
     #[serde(deserialize_with = "nullable")]
     pub current_commissioning_result_id: Option<ResultSetId>,

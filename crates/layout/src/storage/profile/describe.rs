@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::picks::physical;
-use super::{Bcache, Disks, Group, Match, Partition, Pin, Pins, Profile, Raid, dotted, surviving};
+use super::picks::{physical, surviving};
+use super::{Bcache, Disks, Group, Match, Partition, Pin, Pins, Profile, Raid, dotted};
 use crate::storage::sizes::{self, BOOT_RESERVE};
 use crate::storage::{self, Device, Filesystem, Holder, Layout, SWAP, Size, Volume};
 

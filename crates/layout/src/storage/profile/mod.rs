@@ -18,7 +18,7 @@ use types::{CacheMode, RaidLevel};
 pub use arrange::Arrangement;
 pub use boot::Firmware;
 pub use fault::{Fault, Part, Place};
-pub use picks::{Match, Pick, Pin, Pins, surviving};
+pub use picks::{Match, Pick, Pin, Pins};
 
 use super::{Filesystem, Size};
 

@@ -86,7 +86,7 @@ impl Pin {
 }
 
 /// Those of `pins` that the machine still has, as they are now.
-pub fn surviving(layout: &Layout, pins: &Pins) -> Pins {
+pub(super) fn surviving(layout: &Layout, pins: &Pins) -> Pins {
     let found = |all: &[Pin]| all.iter().filter_map(|it| it.find(layout)).map(Pin::of).collect();
     pins.iter().map(|(key, all)| (key.clone(), found(all))).collect()
 }
@@ -94,9 +94,9 @@ pub fn surviving(layout: &Layout, pins: &Pins) -> Pins {
 impl Profile {
     /// Each key keeps the disks that it has in `pins`, and picks what it still lacks.
     pub(super) fn pick(&self, layout: &Layout, pins: &Pins) -> Result<Pins, Fault> {
-        let (mut pins, mut picked) = (surviving(layout, pins), Pins::new());
+        let mut picked = Pins::new();
         for (key, disks) in &self.disks {
-            let own = pick(layout, key, disks, pins.remove(key).unwrap_or_default())?;
+            let own = pick(layout, key, disks, pins.get(key).map_or(&[], Vec::as_slice))?;
             for (other, theirs) in &picked {
                 if let Some(disk) = own.iter().find(|it| theirs.contains(it)) {
                     let detail = format!(
@@ -113,8 +113,15 @@ impl Profile {
     }
 }
 
-fn pick(layout: &Layout, key: &str, disks: &Disks, mut own: Vec<Pin>) -> Result<Vec<Pin>, Fault> {
+fn pick(layout: &Layout, key: &str, disks: &Disks, pins: &[Pin]) -> Result<Vec<Pin>, Fault> {
     let Disks { matching, count, .. } = disks;
+    let mut own = Vec::new();
+    for pin in pins {
+        // An operator records a replacement by giving the old disk's record the new serial number.
+        let successor = || layout.device(pin.id).filter(|it| matching.holds(it));
+        let disk = pin.find(layout).or_else(successor).map(Pin::of);
+        own.extend(disk.filter(|it| !own.contains(it)));
+    }
     if own.len() < *count {
         let mut others: Vec<_> =
             physical(layout).filter(|it| matching.holds(it)).map(Pin::of).collect();

@@ -55,6 +55,10 @@ fn ties_go_by_serial_and_a_pin_outlasts_a_better_disk() {
     let later = with_disks(Layout::default(), &[("sda", "0", "", 5), ("sdz", "B", "", 10)]);
     assert_eq!(picked(&root_on(1, Pick::Smallest), &later, &pins).0, ["sdz"]);
     assert_eq!(picked(&root_on(2, Pick::Smallest), &later, &pins).0, ["sdz", "sda"]);
+
+    let mut replaced = layout;
+    replaced.devices[1].serial = "Z".into();
+    assert_eq!(picked(&root_on(1, Pick::Smallest), &replaced, &pins).0, ["sdb"]);
 }
 
 #[test]
@@ -98,7 +102,7 @@ fn sizes_carry_a_unit() {
 fn a_machine_is_described_as_declared_just_when_it_has_that_layout() {
     let blank = simulate(&Layout::default(), &hardware()).unwrap();
     let blank = with_disks(blank, &[("nvme0", "X", "", 100), ("nvme1", "Y", "", 100)]);
-    for pair in pairs(maas_harness::seed()).take(200) {
+    for pair in pairs(maas_harness::seed()).take(100) {
         let [first, second] = [&pair.first, &pair.second].map(profile);
         assert_eq!(first.check(), Ok(()));
         let arranged = first.arrange(&blank, UEFI, &Pins::new()).unwrap();

@@ -56,12 +56,14 @@ pub fn read_set(call: &mut Call) -> Result<ItemOf> {
 fn read_member(form: &mut Form, storage: &Storage, role: &str, own: Option<Id>) -> Option<Volume> {
     let is_free =
         |it: &Volume| storage.filesystem(*it).is_none_or(|it| own.is_some() && it.group == own);
-    let disk = form.reference(&format!("{role}_device"), |text| {
-        let disk = find_disk(storage, text).filter(|it| it.partitions.is_empty())?;
-        Some(Volume::Disk(disk.id)).filter(|it| is_free(it) && (own.is_none() || disk.group != own))
+    let disk = form.parse(&format!("{role}_device"), |text| {
+        let is_usable = |it: &&Disk| it.partitions.is_empty() && (own.is_none() || it.group != own);
+        let disk = find_disk(storage, text).filter(is_usable).map(|it| Volume::Disk(it.id));
+        disk.filter(is_free).ok_or_else(|| not_a_choice(text))
     });
-    let partition = form.reference(&format!("{role}_partition"), |text| {
-        Some(Volume::Partition(find_partition(storage, text)?.id)).filter(is_free)
+    let partition = form.parse(&format!("{role}_partition"), |text| {
+        let partition = find_partition(storage, text).map(|it| Volume::Partition(it.id));
+        partition.filter(is_free).ok_or_else(|| not_a_choice(text))
     });
     if own.is_none() && disk.is_some() == partition.is_some() {
         let complaint = match disk {
@@ -118,7 +120,9 @@ fn save(call: &mut Call, mut machine: Node, old: Option<Group>) -> Result<ItemOf
     }
     let mode = form.choice("cache_mode", &MODES);
     let mode = MODES.into_iter().find(|it| Some(*it) == mode).or(old_mode);
-    let set = form.reference("cache_set", |text| Some(find(storage, is_set, text)?.id)).or(old_set);
+    let set = form
+        .parse("cache_set", |text| find(storage, is_set, text).ok_or_else(|| not_a_choice(text)));
+    let set = set.map(|it| it.id).or(old_set);
     let backing = read_member(&mut form, storage, "backing", old.as_ref().map(|it| it.id));
     let (cache_set, mode) = form.check_with(set.zip(mode))?;
     let name = call.form.filled("name").or(old.as_ref().map(|it| &*it.name));
