@@ -195,6 +195,18 @@ resource "maas_interface_link" "found" {
   subnet            = "10.20.0.0/16"
 }
 
+resource "maas_machine_network" "whole" {
+  machine = "node-0002"
+
+  ethernets = {
+    pxe   = { match = { boot = true }, auto = ["10.20.0.0/16"] }
+    fast0 = { match = { name = "eth1" } }
+    fast1 = { match = { name = "eth2" } }
+  }
+  bonds   = { bond0 = { interfaces = ["fast0", "fast1"], mode = "802.3ad" } }
+  bridges = { br0 = { interfaces = ["bond0"], addresses = ["10.20.9.30"] } }
+}
+
 resource "maas_network_interface_tag" "uplink" {
   device       = maas_device.switch.hostname
   interface_id = one(maas_device.switch.network_interfaces).id

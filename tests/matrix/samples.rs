@@ -113,6 +113,12 @@ samples! {
         machine = "node-0001"
         network_interface = "eth1"
         subnet = "10.20.0.0/16""#).finding();
+    machine_network = Sample::new("maas_machine_network", r#"
+        machine = "node-0001"
+        ethernets = { fast0 = { match = { name = "eth1" } }, fast1 = { match = { name = "eth2" } } }
+        bonds = { bond0 = { interfaces = ["fast0", "fast1"], mtu = 9000, addresses = ["10.20.1.20"] } }
+        vlans = { "bond0.200" = { link = "bond0", id = 200 } }"#)
+        .found().exclusive().ignoring(&["links[link_up"]);
     interface_tag = Sample::new("maas_network_interface_tag", r#"
         machine = "node-0001"
         interface_id = local.nic

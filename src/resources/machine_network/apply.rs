@@ -20,7 +20,8 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     let (host, handover) = (Host::from(&*machine), cx.interfaces().handover(&system_id));
     let mut earlier = resumed.as_ref().map(|work| work.pins.clone()).unwrap_or_default();
     earlier.extend(change.prior.pins().into_iter().chain(handover.pins));
-    let prepared = Prepared::new(cx, &places, declared(change), &machine, &earlier).await?;
+    let prepared =
+        Prepared::new(cx, &places, declared(cx, change, &machine), &machine, &earlier).await?;
 
     let mut shown = handover.put_back;
     let removes = change.want.removes.known().into_iter().flatten();
@@ -77,10 +78,15 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
 
 /// An imported interface may have the gateway of only one of its address families, which the state
 /// shows as none. That stays unless the plan shows a change.
-fn declared(change: &Change<MachineNetwork>) -> Declared {
+fn declared(cx: &Context, change: &Change<MachineNetwork>, machine: &api::Machine) -> Declared {
     let mut declared = change.want.network().declared();
+    if cx.holds(&things::network(&machine.system_id)) {
+        return declared;
+    }
+    let now = Observed::of_machine(machine).layout;
     for (key, prior) in change.prior.network().declared().0 {
-        if let Some(entry) = declared.0.get_mut(&key) {
+        let has_one = now.named(&key).is_some_and(|it| it.links.iter().any(|link| link.is_gateway));
+        if let Some(entry) = declared.0.get_mut(&key).filter(|_| has_one) {
             entry.default_gateway.take_if(|is| !*is && prior.default_gateway == Some(false));
         }
     }
@@ -133,8 +139,18 @@ pub async fn leave(cx: &Context, prior: &MachineNetwork) -> Result<()> {
         && matches!(machine.status, api::Status::New | api::Status::Ready)
     {
         let now = Observed::of_machine(&machine).layout;
-        let outcome = put_back(&guard, &with_unfinished(rewiring, resumed.as_ref(), &now)).await?;
-        handover.put_back = Prepared::lost(&Observed::from(outcome.interfaces).layout, &now);
+        let rewiring = with_unfinished(rewiring, resumed.as_ref(), &now);
+        let restored = Observed::from(put_back(&guard, &rewiring).await?.interfaces).layout;
+        handover.put_back = Prepared::lost(&restored, &now);
+        let is_back = |address: &IpAddr| restored.links().any(|it| it.1.address == Some(*address));
+        for address in rewiring.removed_addresses().iter().filter(|it| !is_back(it)) {
+            let detail = format!(
+                "{} had {address} before this resource. That address or its subnet has since been \
+                 given to something else, or removed.",
+                label(&machine)
+            );
+            cx.warn(Diagnostic::warning("An address was not put back", detail));
+        }
     }
     cx.interfaces().hand_over(system_id, handover);
     match resumed {

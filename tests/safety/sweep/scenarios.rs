@@ -14,6 +14,8 @@ pub enum Scenario {
     Handover,
     Destroy,
     Storage,
+    /// A running host's whole network.
+    Network,
 }
 
 const INSTANCE: &str = r#"
@@ -110,6 +112,28 @@ fn bond(mtu: u32) -> String {
     )
 }
 
+/// Two NICs that swap names and are bonded, and an address that moves from one to a bridge on top.
+fn whole_network(is_bonded: bool) -> String {
+    let maps = match is_bonded {
+        false => r#"ethernets = { eth1 = { addresses = ["10.20.9.1"] }, eth2 = {} }"#,
+        true => {
+            r#"ethernets = {
+            eth1 = { match = { name = "eth2" } }
+            eth2 = { match = { name = "eth1" } }
+          }
+          bonds   = { bond0 = { interfaces = ["eth1", "eth2"], mtu = 9000 } }
+          bridges = { br0 = { interfaces = ["bond0"], addresses = ["10.20.9.1"] } }"#
+        }
+    };
+    format!(
+        r#"
+        resource "maas_machine_network" "a" {{
+          machine = local.machines[0]
+          {maps}
+        }}"#
+    )
+}
+
 fn link(address: &str) -> String {
     format!(
         r#"
@@ -143,7 +167,7 @@ fn small_inventory() -> String {
 }
 
 impl Scenario {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Lab,
         Self::Edit,
         Self::Deployment,
@@ -151,6 +175,7 @@ impl Scenario {
         Self::Destroy,
         Self::Tenant,
         Self::Storage,
+        Self::Network,
     ];
 
     /// A sandbox whose first machine, where the scenario edits one, is running.
@@ -158,7 +183,7 @@ impl Scenario {
         let setup = if self == Self::Lab { lab::setup() } else { Setup::new().machines(2) };
         let maas = setup.version(version).sandbox_arguments(&["--hardware-millis=50"]);
         let maas = maas.start_sandbox();
-        if matches!(self, Self::Edit | Self::Handover | Self::Destroy) {
+        if matches!(self, Self::Edit | Self::Handover | Self::Destroy | Self::Network) {
             deploy(&maas, &maas.machines[0]);
         }
         maas
@@ -180,6 +205,7 @@ impl Scenario {
             Self::Tenant => (String::new(), TENANT.to_owned()),
             Self::Storage => (storage(false), storage(true)),
             Self::Handover => (link("10.20.9.1") + RECORDS, link("10.20.9.2") + RECORDS),
+            Self::Network => (whole_network(false) + RECORDS, whole_network(true) + RECORDS),
             Self::Destroy => {
                 let all = [&bond(9000), &link("10.20.9.1"), RECORDS, INSTANCE, NETWORK];
                 (all.concat(), String::new())

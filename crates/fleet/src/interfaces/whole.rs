@@ -8,7 +8,7 @@ use layout::network::{Plan, Rewiring, Site, Write, is_placeholder};
 use maas::{Fabric, Interface, InterfaceId, InterfaceKind, IpRangeKind, Machine, Status, Subnet};
 
 use super::{Failure, Interfaces, Observed, Outcome, Request, add_subnet, add_vlan};
-use crate::{Fleet, Lists, MachineGuard, Result};
+use crate::{Error, Fleet, Lists, MachineGuard, Result};
 
 /// The physical NICs among `interfaces`.
 pub fn nics(interfaces: &[Interface], boot: Option<InterfaceId>) -> Vec<Nic> {
@@ -140,13 +140,28 @@ async fn is_named(fleet: &Fleet, address: IpAddr) -> Result<bool> {
 
 impl MachineGuard {
     /// Puts back what a declared network has replaced. What others have changed since stays, and it is
-    /// refused if they would lose an address or an interface. It opens no window.
+    /// refused if they would lose an address or an interface. An address that has since gone to
+    /// somebody else is left out. It opens no window.
     pub async fn undo_rewiring<E>(&self, rewiring: &Rewiring) -> Result<Outcome, Failure<E>> {
-        let site = site(self.access.fleet.lists().fresh()).await?;
+        let fleet = &self.access.fleet;
+        let site = site(fleet.lists().fresh()).await?;
+        let held = Observed::of_machine(&*self.recent_machine().await?).layout;
+        let mut taken = BTreeSet::new();
+        for address in rewiring.removed_addresses() {
+            if held.links().all(|(_, link)| link.address != Some(address))
+                && let Some((id, _)) = site.subnets.iter().find(|it| it.1.cidr.contains(&address))
+            {
+                let used = fleet.client.subnets().used_addresses(*id).await.map_err(Error::from)?;
+                taken.extend(obstacle(fleet, address, &used).await?.map(|_| address));
+            }
+        }
         let ask = |now: &Observed| {
             let mut layout = now.layout.clone();
             layout.site.extend(&site);
             let (mut wanted, owned) = rewiring.undo(&layout);
+            for one in &mut wanted.interfaces {
+                one.links.retain(|link| link.address.is_none_or(|it| !taken.contains(&it)));
+            }
             wanted.site = layout.site;
             Ok(Request::parts(wanted, owned))
         };

@@ -179,6 +179,14 @@ impl Rewiring {
         }
     }
 
+    /// The static addresses that were found, and taken from the machine.
+    pub fn removed_addresses(&self) -> BTreeSet<IpAddr> {
+        let all = |of: &Snapshot| {
+            BTreeSet::from_iter(of.values().flat_map(|it| &it.links).filter_map(|it| it.address))
+        };
+        &all(&self.before) - &all(&self.after)
+    }
+
     /// A NIC that has taken another's place stands for that one, since no put-back undoes a repair.
     fn replace_mac(&mut self, old: &str, new: &str) {
         for all in [&mut self.before, &mut self.after] {

@@ -106,10 +106,12 @@ impl Declared {
 
     /// Whether a value that is not known yet could still move the interface to another VLAN.
     pub(super) fn may_move(&self, key: &str) -> bool {
-        let is_settled = |(_, it): (_, &Entry)| !it.addresses.is_empty() || !it.auto.is_empty();
-        let is_partial =
-            |(other, it): (&String, &Entry)| it.is_partial && self.root(other) == self.root(key);
-        !self.segment(self.top(key)).any(is_settled) && self.0.iter().any(is_partial)
+        let settles = |(_, it): (_, &Entry)| !it.addresses.is_empty() || !it.auto.is_empty();
+        let is_partial = |(_, it): (_, &Entry)| it.is_partial;
+        let segment = || self.segment(self.top(key));
+        let tree = || self.0.iter().filter(|(other, _)| self.root(other) == self.root(key));
+        let may_change_fabric = tree().any(is_partial) && !tree().any(settles);
+        !segment().any(settles) && (segment().any(is_partial) || may_change_fabric)
     }
 
     /// `None` is disconnected. Where nothing settles the VLAN, the interface stays where it is.
