@@ -48,6 +48,7 @@ async fn once(fleet: &Fleet, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     fleet.bmcs().undo_trials(|lost| warnings.push(lost.into())).await?;
     fleet.allocations().tidy().await?;
     fleet.ranges().tidy().await?;
+    fleet.interfaces().tidy().await?;
     let suspects = fleet.dns().tidy_reservations().await?;
     warnings.extend(suspects.into_iter().map(leftovers::suspect_address));
     fleet.recovery().tidy_creates().await?;

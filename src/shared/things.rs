@@ -31,6 +31,11 @@ pub fn machine(system_id: &SystemId) -> String {
     format!("machine {system_id}")
 }
 
+/// What a whole network has changed of the machine's interfaces.
+pub fn network(system_id: &SystemId) -> String {
+    format!("network of {system_id}")
+}
+
 pub fn static_link(system_id: &SystemId, address: &str) -> String {
     format!("link of {system_id} to {address}")
 }
@@ -94,4 +99,23 @@ pub fn named_address(fqdn: &str, address: &str) -> String {
 /// The reservation that MAAS makes for an address that only DNS names have.
 pub fn reservation(address: &str) -> String {
     format!("reservation {address}")
+}
+
+/// A RAID's `id` has a prefix, except in a state that had the bare number.
+pub fn raid(id: impl Display) -> [String; 2] {
+    [format!("raid raid/{id}"), format!("raid {id}")]
+}
+
+/// Likewise with and without the prefix.
+pub fn volume_group(id: impl Display) -> [String; 2] {
+    [format!("volume_group volume-group/{id}"), format!("volume_group {id}")]
+}
+
+pub fn logical_volume(id: impl Display) -> String {
+    format!("logical_volume {id}")
+}
+
+/// A machine's whole layout, which is the own object of its `maas_machine_storage`.
+pub fn storage(system_id: &SystemId) -> String {
+    format!("machine_storage {system_id}")
 }

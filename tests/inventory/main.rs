@@ -2,5 +2,7 @@
 
 mod data_sources;
 mod groups;
+mod hardware_traits;
+mod parse_hosts;
 mod tag_removal;
 mod tags;

@@ -18,6 +18,9 @@ macro_rules! samples {
 /// MAAS does not forget a deployment.
 const DEPLOYED: &[&str] = &["[node-0001].netboot", "[node-0001].installation"];
 
+/// MAAS's default layout comes back with new partitions.
+const RELAID: &[&str] = &["[node-0002].blockdevice_set[sda].partitions["];
+
 samples! {
     fabric = Sample::new("maas_fabric", r#"name = "ours""#);
     untagged_vlan = Sample::new("maas_vlan", "fabric = local.fabric\nvid = 0\nmtu = 9000").found();
@@ -110,6 +113,12 @@ samples! {
         machine = "node-0001"
         network_interface = "eth1"
         subnet = "10.20.0.0/16""#).finding();
+    machine_network = Sample::new("maas_machine_network", r#"
+        machine = "node-0001"
+        ethernets = { fast0 = { match = { name = "eth1" } }, fast1 = { match = { name = "eth2" } } }
+        bonds = { bond0 = { interfaces = ["fast0", "fast1"], mtu = 9000, addresses = ["10.20.1.20"] } }
+        vlans = { "bond0.200" = { link = "bond0", id = 200 } }"#)
+        .found().exclusive().ignoring(&["links[link_up"]);
     interface_tag = Sample::new("maas_network_interface_tag", r#"
         machine = "node-0001"
         interface_id = local.nic
@@ -131,6 +140,17 @@ samples! {
         machine = "node-0001"
         block_device_id = local.disk
         tags = ["ours"]"#).found();
+    machine_storage = Sample::new("maas_machine_storage", r#"
+        machine = "node-0002"
+        disks = {
+          system = {
+            match = { name = "sdb" }
+            partitions = [
+              { size = "1GB", fs_type = "fat32", mount_point = "/boot/efi" },
+              { fs_type = "xfs", mount_point = "/" },
+            ]
+          }
+        }"#).found().ignoring(RELAID);
     raid = Sample::new("maas_raid", r#"
         machine = "node-0001"
         name = "md0"

@@ -13,6 +13,9 @@ pub enum Scenario {
     Tenant,
     Handover,
     Destroy,
+    Storage,
+    /// A running host's whole network.
+    Network,
 }
 
 const INSTANCE: &str = r#"
@@ -64,6 +67,39 @@ const RECORDS: &str = r#"
       depends_on = [maas_dns_record.a]
     }"#;
 
+/// The second disk is behind a bcache, or else in a RAID.
+fn storage(cached: bool) -> String {
+    let rest = match cached {
+        true => {
+            r#"bcaches = { fast = { backing = "data", cache = "system.spare", fs_type = "xfs" } }"#
+        }
+        false => r#"raids = { md0 = { level = 0, members = ["data", "system.spare"] } }"#,
+    };
+    let volume = if cached { "root" } else { "old" };
+    format!(
+        r#"
+        resource "maas_machine_storage" "a" {{
+          machine = local.machines[0]
+          disks = {{
+            data = {{ match = {{ name = "sdb" }} }}
+            system = {{
+              match = {{ name = "sda" }}
+              partitions = [
+                {{ size = "1GB", fs_type = "fat32", mount_point = "/boot/efi" }},
+                {{ name = "spare", size = "{}%" }},
+                {{ name = "lvm" }},
+              ]
+            }}
+          }}
+          volume_groups = {{
+            vg0 = {{ members = ["system.lvm"], volumes = {{ {volume} = {{ fs_type = "ext4", mount_point = "/" }} }} }}
+          }}
+          {rest}
+        }}"#,
+        if cached { 10 } else { 20 }
+    )
+}
+
 fn bond(mtu: u32) -> String {
     format!(
         r#"
@@ -72,6 +108,28 @@ fn bond(mtu: u32) -> String {
           name    = "bond0"
           parents = ["eth1", "eth2"]
           mtu     = {mtu}
+        }}"#
+    )
+}
+
+/// Two NICs that swap names and are bonded, and an address that moves from one to a bridge on top.
+fn whole_network(is_bonded: bool) -> String {
+    let maps = match is_bonded {
+        false => r#"ethernets = { eth1 = { addresses = ["10.20.9.1"] }, eth2 = {} }"#,
+        true => {
+            r#"ethernets = {
+            eth1 = { match = { name = "eth2" } }
+            eth2 = { match = { name = "eth1" } }
+          }
+          bonds   = { bond0 = { interfaces = ["eth1", "eth2"], mtu = 9000 } }
+          bridges = { br0 = { interfaces = ["bond0"], addresses = ["10.20.9.1"] } }"#
+        }
+    };
+    format!(
+        r#"
+        resource "maas_machine_network" "a" {{
+          machine = local.machines[0]
+          {maps}
         }}"#
     )
 }
@@ -109,15 +167,23 @@ fn small_inventory() -> String {
 }
 
 impl Scenario {
-    pub const ALL: [Self; 6] =
-        [Self::Lab, Self::Edit, Self::Deployment, Self::Handover, Self::Destroy, Self::Tenant];
+    pub const ALL: [Self; 8] = [
+        Self::Lab,
+        Self::Edit,
+        Self::Deployment,
+        Self::Handover,
+        Self::Destroy,
+        Self::Tenant,
+        Self::Storage,
+        Self::Network,
+    ];
 
     /// A sandbox whose first machine, where the scenario edits one, is running.
     pub fn maas(self, version: &str) -> Maas {
         let setup = if self == Self::Lab { lab::setup() } else { Setup::new().machines(2) };
         let maas = setup.version(version).sandbox_arguments(&["--hardware-millis=50"]);
         let maas = maas.start_sandbox();
-        if matches!(self, Self::Edit | Self::Handover | Self::Destroy) {
+        if matches!(self, Self::Edit | Self::Handover | Self::Destroy | Self::Network) {
             deploy(&maas, &maas.machines[0]);
         }
         maas
@@ -137,7 +203,9 @@ impl Scenario {
             ),
             Self::Deployment => (String::new(), INSTANCE.to_owned()),
             Self::Tenant => (String::new(), TENANT.to_owned()),
+            Self::Storage => (storage(false), storage(true)),
             Self::Handover => (link("10.20.9.1") + RECORDS, link("10.20.9.2") + RECORDS),
+            Self::Network => (whole_network(false) + RECORDS, whole_network(true) + RECORDS),
             Self::Destroy => {
                 let all = [&bond(9000), &link("10.20.9.1"), RECORDS, INSTANCE, NETWORK];
                 (all.concat(), String::new())

@@ -8,6 +8,8 @@ mod instances;
 mod interfaces;
 mod inventory;
 mod kind;
+mod machine_network;
+mod machine_storage;
 mod machines;
 mod network;
 mod reader;
@@ -27,9 +29,11 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     let subjects = [
         network::kinds,
         storage::kinds,
+        machine_storage::kinds,
         devices::kinds,
         machines::kinds,
         interfaces::kinds,
+        machine_network::kinds,
         inventory::kinds,
         instances::kinds,
     ];

@@ -22,9 +22,20 @@ pub struct Interface {
     /// Falls back to the VLAN's MTU, and includes the children's.
     #[serde(deserialize_with = "number")]
     pub effective_mtu: i64,
+    /// A deployment does not configure a NIC for which this is false.
+    #[serde(default, deserialize_with = "lenient")]
+    pub enabled: Option<bool>,
     pub link_connected: bool,
     #[serde(deserialize_with = "nullable")]
     pub link_speed: i64,
+    /// The port's top speed in Mbit/s, or 0 if MAAS does not know it.
+    #[serde(default, deserialize_with = "nullable")]
+    pub interface_speed: i64,
+    /// Empty unless commissioning found it.
+    #[serde(default, deserialize_with = "nullable")]
+    pub vendor: String,
+    #[serde(default, deserialize_with = "nullable")]
+    pub product: String,
     #[serde(default, deserialize_with = "lenient")]
     pub params: InterfaceSettings,
     /// Includes the `link_up` placeholder that MAAS adds by itself.
