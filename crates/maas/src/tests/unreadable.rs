@@ -75,7 +75,7 @@ fn no_field_of_a_node_reads_as_empty_unless_maas_may_leave_it_so() {
     );
     assert_strict::<Interface>(
         recorded("interfaces"),
-        ["mac_address vlan tags link_speed", "interface_speed vendor product", "params"],
+        ["mac_address vlan tags link_speed", "interface_speed vendor product", "enabled params"],
     );
     assert_strict::<Link>(json!({"id": 1, "mode": "auto"}), ["", "ip_address subnet", ""]);
     assert_strict::<Device>(recorded("devices"), nullable("owner"));
