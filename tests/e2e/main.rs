@@ -8,6 +8,7 @@
 mod add_secrets;
 mod kubernetes;
 mod load_balancer;
+mod netplan;
 mod programs;
 mod release;
 mod vsphere;

@@ -63,6 +63,8 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     let outcome = cx.interfaces().reconcile_with_gateways(&host.node, &ask, &mut keep_ledger).await;
     host.warn_of_notices(cx);
     let outcome = outcome.map_err(|failure| places.failure(&prepared.declared, failure))?;
+    let built = still_there(cx.machines().get(&system_id).await?)?;
+    let netplan = cx.interfaces().netplan(&built).await?;
     if let Some(record) = record {
         record.finish_with_state().await?;
     }
@@ -73,7 +75,7 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     }
     let (host, boot) = (host.after(&outcome), machine.boot_interface.as_ref().map(|nic| nic.id));
     let seen = Seen::of(outcome.interfaces, outcome.gateways, boot, &prepared.picks.pins);
-    Ok(Held::new(cx, host, seen))
+    Ok(Held::new(cx, host, seen, netplan))
 }
 
 /// An imported interface may have the gateway of only one of its address families, which the state

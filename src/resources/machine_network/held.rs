@@ -18,6 +18,7 @@ pub struct Held {
     pub host: Host,
     pub seen: Seen,
     pub network: Network,
+    pub netplan: Option<String>,
 }
 
 /// `None` only if MAAS says that the machine is gone.
@@ -47,19 +48,22 @@ impl MachineNetwork {
 }
 
 impl Held {
-    pub fn new(cx: &Context, host: Host, seen: Seen) -> Self {
+    pub fn new(cx: &Context, host: Host, seen: Seen, netplan: String) -> Self {
         let configured: Option<BTreeSet<String>> = cx.recall(GATEWAY_KEYS);
-        Self { host, network: seen.network(Detail::Full(configured.as_ref())), seen }
+        let network = seen.network(Detail::Full(configured.as_ref()));
+        Self { host, seen, network, netplan: Some(netplan) }
     }
 
     /// With empty maps, since `removes` and not a list of old values shows what a create takes.
     pub fn undeclared(machine: &api::Machine) -> Self {
-        Self { host: machine.into(), seen: Seen::new(machine, &[]), network: Network::default() }
+        let seen = Seen::new(machine, &[]);
+        Self { host: machine.into(), seen, network: Network::default(), netplan: None }
     }
 
-    pub fn imported(machine: &api::Machine) -> Self {
+    pub async fn imported(cx: &Context, machine: &api::Machine) -> Result<Self> {
+        let netplan = Some(cx.interfaces().netplan(machine).await?);
         let seen = Seen::with_every_nic(machine);
-        Self { host: machine.into(), network: seen.network(Detail::Brief), seen }
+        Ok(Self { host: machine.into(), network: seen.network(Detail::Brief), seen, netplan })
     }
 
     pub async fn refreshed(
@@ -75,6 +79,6 @@ impl Held {
             cx.set_pending("An earlier run did not finish its change of this network.");
         }
         host.note_pending(cx).await?;
-        Ok(Self::new(cx, host, seen))
+        Ok(Self::new(cx, host, seen, cx.interfaces().netplan(machine).await?))
     }
 }

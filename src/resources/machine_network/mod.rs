@@ -60,6 +60,18 @@ pub struct MachineNetwork {
     /// interface, then that of the boot interface. An `auto` link has one only once it is deployed.
     #[tf(from = it.seen.primary_address())]
     ip_address: Computed<String>,
+    /// The netplan YAML that MAAS would give Ubuntu at the next deployment, for applying to a running
+    /// host yourself. It is unknown in a plan that changes this network. Anything else, such as a
+    /// subnet's new gateway, a static route or the address that an `auto` link gets at deployment,
+    /// shows from the next refresh on.
+    ///
+    /// It is worked out from the API, which does not reveal every name server. The region
+    /// controller's address is missing where MAAS would fall back on it, and so are the rack
+    /// controllers' if the API key may not see those, as only an admin's may. Policy rules have
+    /// priority 1000, where older MAAS releases write 100, and an IPv6 table's default route is to
+    /// `::/0`, where MAAS writes `0.0.0.0/0`, which netplan refuses.
+    #[tf(from = it.netplan)]
+    netplan: Computed<String>,
 }
 
 impl MachineNetwork {
@@ -135,7 +147,7 @@ impl Lifecycle<Maas> for MachineNetwork {
 
     async fn import(cx: &Context, id: &str) -> Result<Held> {
         let machine = cx.lookup().machine(id).await?;
-        Ok(Held::imported(&*machine.ok_or_else(|| nothing_to_import("machine", id))?))
+        Held::imported(cx, &*machine.ok_or_else(|| nothing_to_import("machine", id))?).await
     }
 }
 
@@ -143,7 +155,10 @@ impl Listed<Maas> for MachineNetwork {
     type Filter = Selection;
 
     async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Held)>> {
-        let machines = selection.machines(cx).await?;
-        Ok(machines.iter().map(|it| (it.hostname.clone(), Held::imported(it))).collect())
+        let mut all = Vec::new();
+        for machine in selection.machines(cx).await? {
+            all.push((machine.hostname.clone(), Held::imported(cx, &machine).await?));
+        }
+        Ok(all)
     }
 }

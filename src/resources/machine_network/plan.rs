@@ -25,6 +25,7 @@ pub async fn adjust(cx: &Context, plan: &mut Planned) -> Result<()> {
     if !plan.acts() || plan.replaces() {
         return Ok(());
     }
+    plan.recompute(MachineNetwork::NETPLAN);
     pin(cx, plan, ("interfaces", MachineNetwork::MACHINE), nics).await?;
     let machine = match name {
         Some(name) => held::machine(cx, &name).await?,
@@ -67,6 +68,7 @@ pub fn without_machine(plan: &mut Planned) {
         plan.set(MachineNetwork::REMOVES, Vec::<String>::new());
     }
     if plan.acts() {
+        plan.recompute(MachineNetwork::NETPLAN);
         plan.recompute(MachineNetwork::INTERFACES);
         plan.recompute(MachineNetwork::IP_ADDRESS);
     }
