@@ -9,9 +9,11 @@ mod lifecycle;
 mod listed;
 mod new_server;
 mod ownership;
+mod preparing;
 mod saved_erases;
 mod unknown_imports;
 mod user_data;
+mod whole_network;
 
 use maas_harness::{Maas, Need, Request, Setup, Value, Workspace, items, json, text};
 

@@ -22,3 +22,30 @@ resource "maas_instance" "web" {
     quick_erase = true
   }
 }
+
+# This very machine, commissioned if it is New, with its own network and disk layout.
+resource "maas_instance" "db" {
+  commission = true
+
+  allocate_params {
+    hostname = "node-0002"
+  }
+
+  network = {
+    ethernets = { eth0 = {}, eth1 = {} }
+    bonds     = { bond0 = { interfaces = ["eth0", "eth1"], mode = "active-backup", addresses = ["10.20.1.11"] } }
+  }
+
+  storage = {
+    disks = {
+      system = {
+        match = { tags = ["ssd"], pick = "smallest" }
+        boot  = true
+        partitions = [
+          { name = "efi", size = "512MiB", fs_type = "fat32", mount_point = "/boot/efi" },
+          { name = "root", fs_type = "xfs", mount_point = "/" },
+        ]
+      }
+    }
+  }
+}

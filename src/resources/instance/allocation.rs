@@ -34,6 +34,12 @@ fn no_match(named: Option<&api::Machine>, params: Option<&AllocateParams>) -> St
         .collect();
     let constraints = constraints.join(", ");
     match named {
+        Some(machine) if fleet::commissioning::is_due(machine.status) => format!(
+            "Machine {} is {}, and only a Ready machine can be allocated. With `commission = true`, \
+             the instance commissions it first.",
+            label(machine),
+            machine.status,
+        ),
         Some(machine) if machine.status != api::Status::Ready => {
             let owner = machine.owner.as_ref().map(|owner| format!(" by {owner}"));
             format!(

@@ -67,6 +67,13 @@ impl AllocateParams {
         Ok(())
     }
 
+    /// Whether it asks for one very machine, or may once its values are known.
+    pub fn may_name_machine(block: &Draft<Self>) -> bool {
+        let is_filled =
+            |key| block.is_unknown(key) || block.get(key).is_some_and(|it: Text| !it.is_empty());
+        is_filled(Self::HOSTNAME) || is_filled(Self::SYSTEM_ID)
+    }
+
     pub fn request(&self) -> api::AllocateParams {
         let text = |it: &Option<Text>| it.as_ref().filter(|it| !it.is_empty()).map(Text::to_string);
         let set = |it: &Option<Set<String>>| it.as_ref().map(|it| it.to_vec());

@@ -2,7 +2,7 @@
 
 use fleet::allocations::{AllocatedMachine, Ownership};
 
-use super::Instance;
+use super::{Instance, network};
 use crate::official_state;
 use crate::prelude::*;
 use crate::shared::machines::{label, originals};
@@ -19,6 +19,7 @@ pub async fn read(cx: &Context, prior: &Instance, fresh: bool) -> Result<Option<
     allocated.tags_to_add = prior.tags_to_add.as_ref().map(|tags| tags.to_vec());
     allocated.start_event = cx.recall(START_EVENT);
     allocated.originals = originals::read(cx, &id)?;
+    allocated.originals.network_keys = network::recall_keys(cx);
     allocated.owner = official_state::assumed_owner(cx, &prior.status).await?;
     if let Some(status) = prior.status.known() {
         allocated.status = api::Status::from_name(status).unwrap_or_default();

@@ -12,6 +12,7 @@ pub fn has_records(plan: &Plan<Instance>) -> bool {
     plan.is_recorded(Instance::ALLOCATE_PARAMS)
         || plan.is_recorded(Instance::DEPLOY_PARAMS)
         || plan.is_recorded(Instance::NETWORK_INTERFACES)
+        || plan.is_recorded(Instance::STORAGE)
 }
 
 /// Plans a replacement for what the machine contradicts, and gives each difference.
@@ -65,7 +66,8 @@ fn overwritten(
     let is_hidden = |name: &String| {
         is_renamed || (is_moved && name.split('.').next() == Some(&machine.hostname))
     };
-    let is_rewired = !config.blocks(Instance::NETWORK_INTERFACES).is_empty();
+    let is_rewired =
+        config.is_set(Instance::NETWORK) || !config.blocks(Instance::NETWORK_INTERFACES).is_empty();
     api::AllocateParams {
         hostname: want.hostname.filter(is_hidden),
         not_tags: config.get(Instance::TAGS_TO_ADD).map(|tags| tags.to_vec()),
@@ -75,7 +77,7 @@ fn overwritten(
     }
 }
 
-fn replace_if_different<T>(
+pub fn replace_if_different<T>(
     plan: &mut Plan<Instance>,
     key: Key<Instance, T>,
     machine: &api::Machine,

@@ -6,13 +6,16 @@ mod erase;
 mod held;
 mod imported;
 mod links;
+mod network;
 mod params;
 mod plan;
+mod prepare;
 mod provision;
 mod record;
 mod release;
 mod steps;
 mod stop;
+mod storage;
 mod wiring;
 
 use constraints::AllocateParams;
@@ -21,6 +24,8 @@ use params::{DeployParams, NetworkInterface, ReleaseParams};
 use crate::prelude::*;
 use crate::shared::machines::label;
 use crate::shared::names::{HOSTNAME, is_hostname};
+use crate::shared::network_layout::Network;
+use crate::shared::storage_layout::StorageLayout;
 use crate::shared::tags;
 use fleet::allocations::{AllocatedMachine, Ownership};
 use plugin::model::{Single, Spelled, Spelling};
@@ -36,16 +41,19 @@ use plugin::model::{Single, Spelled, Spelling};
 /// such as user data. A difference that needs a reinstall is an error in the plan that imports, and
 /// a replacement in any later one. An imported machine that is Allocated is deployed.
 ///
-/// `hostname`, `domain`, `tags_to_add` and `network_interfaces` need an administrator's key, and are
-/// put back before the release. For its links, the machine is powered off and marked broken first,
-/// which takes its owner's key: with another, they are put back once it is Ready.
+/// `hostname`, `domain`, `tags_to_add`, `network` and `network_interfaces` need an administrator's
+/// key, and are put back before the release. For its network, the machine is powered off and marked
+/// broken first, which takes its owner's key: with another, that is put back once it is Ready.
+///
+/// `commission` and `storage` need such a key too, and a machine that `allocate_params` names. They
+/// take effect before the allocation, and never on a machine that is in use.
 ///
 /// A create that fails releases the machine again. One that runs out of time or loses MAAS keeps it,
 /// tainted: `terraform untaint` makes the next apply go on waiting. After Ctrl-C or a kill, it does
 /// that by itself.
 #[derive(Resource)]
 #[tf(name = "instance", subcategory = "Machines", reads = AllocatedMachine, waits, resumable)]
-#[tf(parts(hostname, domain, tags_to_add, deploy_params, network_interfaces))]
+#[tf(parts(hostname, domain, tags_to_add, deploy_params, network, network_interfaces))]
 pub struct Instance {
     /// The machine's system id.
     #[tf(identity, from = Id(&it.machine.system_id))]
@@ -71,6 +79,25 @@ pub struct Instance {
     /// `maas_interface_link`.
     #[tf(replace, block, unrevealed)]
     network_interfaces: Set<NetworkInterface>,
+    /// The machine's whole network: the `ethernets`, `bonds`, `vlans` and `bridges` of a
+    /// `maas_machine_network`, in place of that resource and of `network_interfaces`. It is built on
+    /// whichever machine is allocated, before the deployment.
+    ///
+    /// A later change, or drift, never reinstalls. It is written to MAAS's records in an edit window,
+    /// which needs `edit_deployed_machines`, and does not reach the running system. To reinstall with
+    /// it, apply with `-replace`.
+    #[tf(update, dynamic, from = network::observed(it))]
+    network: Option<Network>,
+    /// The machine's whole storage: the `disks`, `raids`, `volume_groups` and `bcaches` of a
+    /// `maas_machine_storage`, in place of that resource. A change replaces the instance only if the
+    /// machine does not have the new layout, or if that is not known at plan time. The layout stays
+    /// after the release.
+    #[tf(replace, dynamic, unrevealed)]
+    storage: Option<StorageLayout>,
+    /// Commissions the machine first if it is New or has failed commissioning, which power-cycles it.
+    /// MAAS keeps the BMC's credentials. The time counts against `timeouts.create`.
+    #[tf(local)]
+    commission: Option<bool>,
     /// How to release it. Apply a change before the destroy or replacement that is to use it.
     #[tf(local, block, on_destroy)]
     release_params: Single<ReleaseParams>,
@@ -99,8 +126,8 @@ pub struct Instance {
     #[tf(from = it.machine.ip_addresses)]
     ip_addresses: Computed<Set<String>>,
     /// Its primary address: IPv4 before IPv6, then that of the default gateway's link, then that of
-    /// the boot interface.
-    #[tf(from = wiring::primary_address(&it.machine))]
+    /// the boot interface. With `network`, the interfaces that it declares come first.
+    #[tf(from = network::primary_address(it))]
     ip_address: Computed<String>,
     /// Its status, such as `Deployed`.
     #[tf(from = it.status.to_string())]
@@ -145,16 +172,20 @@ impl Lifecycle<Maas> for Instance {
         let allocate = Self::ALLOCATE_PARAMS;
         config.blocks(allocate).iter().try_for_each(AllocateParams::validate).at(allocate)?;
         config.blocks(deploy).iter().try_for_each(DeployParams::validate).at(deploy)?;
-        config.blocks(nics).iter().try_for_each(NetworkInterface::validate).at(nics)
+        config.blocks(nics).iter().try_for_each(NetworkInterface::validate).at(nics)?;
+        network::validate(config)?;
+        storage::validate(config)?;
+        prepare::validate(config)
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         erase::plan_with_setting(cx);
-        plan::adjust(cx, plan).await
+        Box::pin(plan::adjust(cx, plan)).await
     }
 
     fn plan_offline(plan: &mut Plan<Self>) {
         plan::recompute_if_unfinished(plan);
+        network::adjust_offline(plan);
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -164,7 +195,7 @@ impl Lifecycle<Maas> for Instance {
 
     async fn create(cx: &Context, want: &Self) -> Result<AllocatedMachine> {
         erase::note_setting(cx);
-        provision::create(cx, want).await
+        Box::pin(provision::create(cx, want)).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<AllocatedMachine>> {
@@ -182,13 +213,14 @@ impl Lifecycle<Maas> for Instance {
                 cx.set_pending("The machine is allocated, but not deployed.");
             }
             api::Status::Deploying if is_ours => cx.set_pending("The machine is being deployed."),
+            _ if is_ours => network::note_unfinished(cx, &allocated).await?,
             _ => {}
         }
         Ok(Some(allocated).filter(|allocated| allocated.ownership != Ownership::Taken))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<AllocatedMachine> {
-        provision::update(cx, change).await
+        Box::pin(provision::update(cx, change)).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {

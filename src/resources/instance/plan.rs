@@ -2,7 +2,7 @@
 
 use super::constraints::AllocateParams;
 use super::params::{DeployParams, ReleaseParams};
-use super::{Instance, allocation, erase, imported, links, release};
+use super::{Instance, allocation, erase, imported, links, network, release, storage};
 use crate::prelude::*;
 use crate::shared::machines::{label, originals};
 
@@ -14,10 +14,41 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
         ReleaseParams::check_supported(cx, &block).await.at(Instance::RELEASE_PARAMS)?;
     }
     recompute_if_unfinished(plan);
-    let Some(prior) = plan.prior.take() else { return Ok(()) };
-    let adjusted = adjust_update(cx, plan, &prior).await;
+    let Some(prior) = plan.prior.take() else { return adjust_create(cx, plan).await };
+    let adjusted = async {
+        adjust_update(cx, plan, &prior).await?;
+        if plan.replaces() {
+            return Ok(());
+        }
+        claim(cx, plan, &prior.id.get()?).await?;
+        network::adjust(cx, plan, &prior).await
+    };
+    let adjusted = adjusted.await;
     plan.prior = Some(prior);
     adjusted
+}
+
+async fn adjust_create(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
+    storage::plan_create(plan)?;
+    let has_layout = plan.config.is_set(Instance::NETWORK) || plan.config.is_set(Instance::STORAGE);
+    let constraints = plan.config.get(Instance::ALLOCATE_PARAMS);
+    let want = constraints.as_ref().and_then(|block| block.as_ref()).map(AllocateParams::request);
+    // With `-replace`, its predecessor has just claimed the machine.
+    let Some(want) = want.filter(|_| has_layout && !plan.is_successor()) else { return Ok(()) };
+    let system_id = match (want.system_id, want.hostname) {
+        // The apply reports a name that leads nowhere.
+        (None, Some(name)) => cx.lookup().machine_id(&name).await.ok().flatten(),
+        (system_id, _) => system_id,
+    };
+    match system_id {
+        Some(system_id) => claim(cx, plan, &system_id).await,
+        None => Ok(()),
+    }
+}
+
+async fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
+    storage::claim(cx, plan, system_id)?;
+    network::claim(cx, plan, system_id).await
 }
 
 /// Makes the results of a deployment unknown, but only while it is unfinished, since an unknown
@@ -59,7 +90,23 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
     {
         plan.spare(Instance::NETWORK_INTERFACES);
     }
+    if plan.config.is_set(Instance::NETWORK)
+        && plan.config.get(Instance::NETWORK_INTERFACES).is_some_and(|blocks| blocks.is_empty())
+    {
+        // `network` takes the links over, in place.
+        plan.spare(Instance::NETWORK_INTERFACES);
+    }
     let mut differences = imported::check(cx, plan, &machine).await?;
+    if plan.has(Instance::STORAGE) || plan.is_recorded(Instance::STORAGE) {
+        let lacking = Vec::from_iter(storage::difference(cx, plan, &machine).await?);
+        plan.spare(Instance::STORAGE);
+        differences.extend(imported::replace_if_different(
+            plan,
+            Instance::STORAGE,
+            &machine,
+            lacking,
+        )?);
+    }
     if plan.has(Instance::ALLOCATE_PARAMS) {
         let unmet = unmet_constraints(cx, plan, prior, &machine).await?;
         if !unmet.is_empty() {

@@ -7,7 +7,7 @@ use fleet::deployments::evidence;
 
 use super::steps::{Provisioning, wanted_domain};
 use super::stop::Stop;
-use super::{Instance, allocation, erase, held, record, release, wiring};
+use super::{Instance, allocation, erase, held, network, prepare, record, release, wiring};
 use crate::prelude::*;
 use crate::shared::machines::{self, label};
 
@@ -17,12 +17,18 @@ const UNDO_TIME: Duration = Duration::from_secs(5 * 60);
 pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
     wiring::subnets(cx, &want.network_interfaces).await.at(Instance::NETWORK_INTERFACES)?;
     wanted_domain(cx, want).await?;
+    Box::pin(prepare::commission(cx, want)).await?;
     let params = want.allocate_params.as_ref();
     let explain = |error| allocation::explain(error, params);
     let mut pending = cx.allocations().begin(record::request(want)).await.map_err(explain)?;
     if let Some(mut left) = pending.half_released(cx).await? {
         let request = erase::request(cx, want.release_params.as_ref());
         release::give_back(cx, cx, &mut left, request).await?;
+    }
+    if let Err(error) = prepare::lay_out(cx, want).await {
+        // If MAAS cannot be told either, a later apply removes the record.
+        pending.withdraw().await.ok();
+        return Err(error);
     }
     let in_flight = cx.allocations().announce(&pending.agent_name);
     let constraints = params.map(|params| params.request()).unwrap_or_default();
@@ -98,6 +104,10 @@ pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Allocated
         require_as_configured(want, &work.allocated.machine)?;
     } else {
         work.rename_and_tag(&guard).await?;
+    }
+    drop(guard);
+    if change.has(Instance::NETWORK) || change.is_resumed() {
+        Box::pin(network::edit(cx, change, &mut work.allocated)).await.at(Instance::NETWORK)?;
     }
     Ok(work.allocated)
 }

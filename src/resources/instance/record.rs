@@ -27,7 +27,13 @@ pub fn request(want: &Instance) -> AllocationRequest {
         Some(Topic::of(text?).to_string())
     });
     arguments[3] = block.map_or(Value::Null, Value::Map);
-    let topic = Topic::of(Vec::from_iter(arguments.iter().map(Value::to_string)).join("\n"));
+    let mut lines = Vec::from_iter(arguments.iter().map(Value::to_string));
+    // Left out when unset, so that a create without them keeps the topic that it has always had.
+    let layouts = [("network", want.network.to_value()), ("storage", want.storage.to_value())];
+    let layouts = layouts.iter().filter(|(_, value)| !value.is_null());
+    lines.extend(layouts.map(|(name, value)| format!("{name} {value}")));
+    let topic = Topic::of(lines.join("\n"));
+    let released_topic = Some(released_topic).filter(|_| lines.len() == arguments.len());
     AllocationRequest { topic, released_topic, user_data }
 }
 

@@ -3,7 +3,7 @@
 use fleet::allocations::{AllocatedMachine, Ownership};
 use fleet::releases::{EraseObstacle, ReleaseError, ReleaseEvent, RestoreError};
 
-use super::{Instance, erase, held, wiring};
+use super::{Instance, erase, held, network, wiring};
 use crate::prelude::*;
 use crate::shared::tags::untagged;
 
@@ -19,7 +19,14 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
     }
     let (tags, id) =
         (allocated.originals.added_tags.clone(), [allocated.machine.system_id.clone()]);
+    let unfinished = match prior.network {
+        Some(_) => network::take_unfinished(cx, &mut allocated).await?,
+        None => None,
+    };
     give_back(cx, cx, &mut allocated, request).await?;
+    if let Some(record) = unfinished {
+        record.finish().await?;
+    }
     for tag in tags {
         untagged(cx, &tag, &id).await?;
     }

@@ -7,7 +7,7 @@ use fleet::allocations::{self, AllocatedMachine, PendingAllocation, Swap};
 use fleet::{MachineGuard, deployments};
 
 use super::stop::Stop;
-use super::{Instance, held, wiring};
+use super::{Instance, held, network, storage, wiring};
 use crate::prelude::*;
 use crate::shared::machines::{label, originals};
 use crate::shared::tags::untagged;
@@ -30,6 +30,12 @@ impl Provisioning<'_> {
         let had_agent = self.allocated.has_agent;
         self.rename_and_tag(guard).await?;
         if self.allocated.status == api::Status::Allocated {
+            let checked =
+                storage::require_in_place(self.cx, self.want, &self.allocated.machine).await;
+            checked.map_err(|error| Stop::by_cause(error).at(Instance::STORAGE))?;
+            Box::pin(network::wire(self, guard))
+                .await
+                .map_err(|stop| stop.at(Instance::NETWORK))?;
             self.wire(guard).await.map_err(|stop| stop.at(Instance::NETWORK_INTERFACES))?;
             self.cx.progress(format!("deploying {}", label(&self.allocated.machine)));
             let params =
@@ -122,17 +128,14 @@ impl Provisioning<'_> {
         let chooses_gateway = blocks.iter().any(|block| block.default_gateway);
         let changes = self.allocated.originals.record_wirings(&machine, wanted, chooses_gateway);
         self.save().await?;
-        allocations::apply_wirings(guard, &machine, &changes).await.map_err(|failure| {
-            match wiring::explain(failure) {
-                error if error.is_passing => Stop::Interrupted(error),
-                error => Stop::Failed(error),
-            }
-        })
+        let outcome = allocations::apply_wirings(guard, &machine, &changes).await;
+        outcome.map_err(|failure| Stop::by_cause(wiring::explain(failure)))
     }
 
     /// Records the originals, before the write that replaces them.
     pub async fn save(&mut self) -> Result<(), Stop> {
         originals::enter(self.cx, &self.allocated.originals, &self.allocated.machine.system_id)?;
+        network::remember_keys(self.cx, &self.allocated);
         Instance::checkpoint(self.cx, &self.allocated);
         let Some(pending) = &mut self.pending else { return Ok(()) };
         Ok(pending.save(self.cx, &self.allocated.originals).await?)

@@ -41,6 +41,10 @@ impl From<Stop> for Diagnostic {
 }
 
 impl Stop {
+    pub fn by_cause(error: Diagnostic) -> Self {
+        if error.is_passing { Self::Interrupted(error) } else { Self::Failed(error) }
+    }
+
     pub fn at<T>(self, key: Key<Instance, T>) -> Self {
         match self {
             Self::Failed(error) => Self::Failed(error.at(key)),

@@ -1,6 +1,7 @@
 //! Converts between an instance's [`Originals`] and the entries of its ledger.
 
 use fleet::allocations::{Originals, Swap, Wiring};
+use layout::network::Rewiring;
 use plugin::ownership::{Entries, field};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -36,7 +37,10 @@ pub fn read(cx: &Context, system_id: &SystemId) -> Result<Originals> {
     // An address that has passed to a `maas_interface_link` stays, with its interface's links.
     interfaces.retain(|(_, swap)| static_links(swap, system_id).iter().all(|it| cx.owns(it)));
     let gateways = by_id(swaps::<Option<InterfaceId>>(cx, &things::gateway(""))?);
+    let network = cx.borrowed(&things::network(system_id))?.pop();
     Ok(Originals {
+        network: network.map(|(_, before, after)| Rewiring { before, after }),
+        network_keys: None,
         hostname: swaps(cx, &field(&machine, "hostname"))?.pop().map(|(_, swap)| swap),
         domain: swaps(cx, &field(&machine, "domain"))?.pop().map(|(_, swap)| swap),
         added_tags: tags.collect(),
@@ -58,6 +62,9 @@ pub fn entries(originals: &Originals, system_id: &SystemId) -> Entries {
     for (id, swap) in &originals.interfaces {
         all.insert(things::wiring(id), relation(swap));
         made.extend(static_links(swap, system_id));
+    }
+    if let Some(Rewiring { before: found, after: given }) = &originals.network {
+        all.insert(things::network(system_id), relation(&Swap { found, given }));
     }
     for (link, interface) in &originals.gateways {
         all.insert(things::gateway(link), relation(&Swap { found: Some(interface), given: None }));

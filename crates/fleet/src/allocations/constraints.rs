@@ -52,7 +52,7 @@ impl Allocations<'_> {
     }
 
     /// The one machine that the constraints name, if they do.
-    pub(super) async fn named_machine(
+    pub async fn named_machine(
         self,
         want: &AllocateParams,
     ) -> Result<Option<Arc<Machine>>, AllocationError> {
@@ -126,6 +126,11 @@ pub(super) fn by_place(want: &AllocateParams) -> MachineFilter {
         tags: want.tags.clone().unwrap_or_default(),
         ..MachineFilter::default()
     }
+}
+
+/// Whether `machine` meets the constraints, as far as its reply shows.
+pub fn satisfies(want: &AllocateParams, machine: &Machine) -> bool {
+    failures(want, machine).is_empty()
 }
 
 /// Whether `machine` is not the one that `want` asks for by name.

@@ -60,8 +60,8 @@ enum Fit {
 pub struct AllocationRequest {
     /// The digest of its arguments, without the user data.
     pub topic: Topic,
-    /// What release 0.1.0 filed the same create under.
-    pub released_topic: Topic,
+    /// What release 0.1.0 filed the same create under. `None` if it had no such arguments.
+    pub released_topic: Option<Topic>,
     /// The digests of the user data that the state shows, and of the write-only one.
     pub user_data: [Option<String>; 2],
 }
@@ -94,7 +94,9 @@ impl AllocationRequest {
         &self,
         fleet: &Fleet,
     ) -> Result<Option<Record<AllocationIntent>>, AllocationError> {
-        if let Some(record) = fleet.recovery().resume(Some(&self.released_topic), |_| true).await? {
+        if let Some(topic) = &self.released_topic
+            && let Some(record) = fleet.recovery().resume(Some(topic), |_| true).await?
+        {
             return Ok(Some(record));
         }
         let topic = Some(&self.topic);

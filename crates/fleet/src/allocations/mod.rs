@@ -15,10 +15,10 @@ use std::sync::{Arc, Mutex};
 
 pub use allocate::Miss;
 pub use allocated::{AllocatedMachine, Sighting};
-pub use constraints::is_another;
+pub use constraints::{is_another, satisfies};
 pub use intent::{AllocationRequest, Stage};
 pub use leftovers::Leak;
-pub use originals::{Originals, Swap};
+pub use originals::{NetworkKeys, Originals, Swap};
 pub use ownership::Ownership;
 pub(crate) use ownership::RELEASING;
 pub use pending::PendingAllocation;

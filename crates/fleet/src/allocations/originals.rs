@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use layout::network::Rewiring;
+use layout::network::declared::Pin;
 use maas::{DomainId, Interface, InterfaceId, LinkId, Machine};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,19 @@ pub struct Originals {
     /// The interface of each link that was a default gateway.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub gateways: BTreeMap<LinkId, InterfaceId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<Rewiring>,
+    /// Not in the ledger, since a destroy does not need it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network_keys: Option<NetworkKeys>,
+}
+
+/// What the keys of an instance's network stand for, which the machine no longer shows once it is wired.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NetworkKeys {
+    pub pins: Vec<Pin>,
+    /// The keys that have `default_gateway`.
+    pub gateways: BTreeSet<String>,
 }
 
 /// A value that the instance has replaced. It is put back only while MAAS still holds `given`.

@@ -122,6 +122,11 @@ impl PendingAllocation {
         self.record.finish().await
     }
 
+    /// Ends a create that has not asked for a machine. A killed run's record stays, as it may lead to one.
+    pub async fn withdraw(self) -> Result<()> {
+        if self.is_resumed { Ok(()) } else { self.finish().await }
+    }
+
     /// The machine is about to go into the state, so no other create may take it any more. Fails if
     /// one has, and the machine must then stay out of the state.
     ///

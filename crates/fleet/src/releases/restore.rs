@@ -1,11 +1,12 @@
-//! Puts back the name, tags and links that an instance changed on its machine.
+//! Puts back the name, tags and network that an instance changed on its machine.
 
+use layout::network::Rewiring;
 use maas::{Interface, Machine, MachineParams, Status};
 
 use super::{OnEvent, ReleaseError, ReleaseEvent, RestoreError};
 use crate::allocations::wiring::{apply_wirings, choose_gateways};
 use crate::allocations::{AllocatedMachine, Originals, Ownership, Swap, Wiring};
-use crate::{Fleet, MachineGuard, label};
+use crate::{Fleet, MachineGuard, Observed, label};
 
 /// Makes a refusal a warning, since it would otherwise keep the instance in the state for ever.
 pub fn warn_if_refused(
@@ -51,26 +52,37 @@ fn changed<'a>(
     })
 }
 
-/// Whether links are to be put back.
-pub fn is_wired(originals: &Originals, machine: &Machine) -> bool {
+fn has_links(originals: &Originals, machine: &Machine) -> bool {
     changed(originals, machine).any(|(_, now, swap)| now.undone(swap) != now)
 }
 
-/// Puts the links back. It is an error only if an address of the instance's stays on the machine.
+/// Whether links, or a whole network, are to be put back.
+pub fn is_wired(originals: &Originals, machine: &Machine) -> bool {
+    originals.network.as_ref().is_some_and(|it| it.before != it.after)
+        || has_links(originals, machine)
+}
+
+/// Puts the network back. It is an error only if an address of the instance's stays on the machine.
 pub async fn unwire(
     guard: &MachineGuard,
-    allocated: &AllocatedMachine,
+    allocated: &mut AllocatedMachine,
     on_event: OnEvent<'_>,
 ) -> Result<(), ReleaseError> {
-    let AllocatedMachine { machine, originals, .. } = allocated;
-    if !is_wired(originals, machine) {
+    if !is_wired(&allocated.originals, &allocated.machine) {
         return Ok(());
     }
-    let Err(cause) = relink(guard, allocated).await else { return Ok(()) };
+    // Taken out, since the machine does not show that this has been done.
+    let network = allocated.originals.network.take();
+    let Err(cause) = Box::pin(rewire(guard, allocated, network.clone())).await else {
+        return Ok(());
+    };
     if !cause.is_interruption() {
         let now = guard.machine().await?;
-        let left = changed(originals, &now).flat_map(|(_, now, swap)| now.given_addresses(swap));
-        let addresses = Vec::from_iter(left);
+        let left = changed(&allocated.originals, &now)
+            .flat_map(|(_, now, swap)| now.given_addresses(swap));
+        let given = network.iter().flat_map(Rewiring::given_addresses).map(|it| it.to_string());
+        let addresses =
+            Vec::from_iter(left.chain(given.filter(|it| now.ip_addresses.contains(it))));
         if !addresses.is_empty() {
             return Err(ReleaseError::AddressesLeft {
                 machine: label(&now),
@@ -79,10 +91,15 @@ pub async fn unwire(
             });
         }
     }
-    warn_if_refused(&label(machine), Err(cause), on_event)
+    warn_if_refused(&label(&allocated.machine), Err(cause), on_event)
 }
 
-async fn relink(guard: &MachineGuard, allocated: &AllocatedMachine) -> Result<(), RestoreError> {
+/// The whole network goes first: an instance that has both got it after its links.
+async fn rewire(
+    guard: &MachineGuard,
+    allocated: &AllocatedMachine,
+    network: Option<Rewiring>,
+) -> Result<(), RestoreError> {
     let AllocatedMachine { machine, originals, ownership, .. } = allocated;
     let is_idle = match machine.status {
         Status::Ready | Status::New | Status::Broken => true,
@@ -92,6 +109,25 @@ async fn relink(guard: &MachineGuard, allocated: &AllocatedMachine) -> Result<()
     if !is_idle {
         return Err(RestoreError::InUse(machine.status));
     }
+    let Some(mut network) = network else { return relink(guard, originals, machine).await };
+    let now = Observed::of_machine(machine).layout;
+    network.follow_release(&now);
+    if machine.status == Status::Allocated && *ownership == Ownership::Ours {
+        // It was never deployed, so the wiring may have stopped halfway.
+        network.stopped_at(&now);
+    }
+    guard.undo_rewiring(&network).await.map_err(RestoreError::Wiring)?;
+    if originals.interfaces.is_empty() {
+        return Ok(());
+    }
+    relink(guard, originals, &*guard.machine().await?).await
+}
+
+async fn relink(
+    guard: &MachineGuard,
+    originals: &Originals,
+    machine: &Machine,
+) -> Result<(), RestoreError> {
     let (mut without_ours, mut earlier) = (Vec::new(), Vec::new());
     for (nic, now, swap) in changed(originals, machine) {
         let undone = now.undone(swap);

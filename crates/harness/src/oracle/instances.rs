@@ -27,7 +27,7 @@ fn instance() -> Kind {
         subset(&instance["tags_to_add"], &machine["tag_names"])
     })
     .unreadable(&["allocate_params", "deploy_params", "network_interfaces", "release_params"])
-    .unreadable(&["tags_to_add"])
+    .unreadable(&["tags_to_add", "network", "storage", "commission"])
     .drift("hostname", "hostname", |hostname| format!("x{}", text(hostname)))
     // A release behind Terraform's back plans a replacement, which has tests of its own.
     .settings_only()

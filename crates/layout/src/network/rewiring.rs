@@ -200,6 +200,30 @@ impl Rewiring {
         }
     }
 
+    /// The static addresses that the machine was given, and did not have before.
+    pub fn given_addresses(&self) -> BTreeSet<IpAddr> {
+        let addresses = |all: &Snapshot| {
+            BTreeSet::from_iter(all.values().flat_map(|it| &it.links).filter_map(|it| it.address))
+        };
+        &addresses(&self.after) - &addresses(&self.before)
+    }
+
+    /// A release deletes each bridge that was made on the Allocated machine, and moves its links to
+    /// its parent. They then count as given to that.
+    pub fn follow_release(&mut self, now: &Layout) {
+        let mut bridges = self.after.clone();
+        bridges.retain(|id, saved| {
+            saved.kind == InterfaceKind::Bridge
+                && !self.before.contains_key(id)
+                && now.named(&saved.name).is_none()
+        });
+        for bridge in bridges.into_values() {
+            if let Some(parent) = bridge.parents.first().and_then(|id| self.after.get_mut(id)) {
+                parent.links.extend(bridge.links);
+            }
+        }
+    }
+
     /// For an edit that stopped halfway: what it could have touched counts as left the way it is.
     pub fn stopped_at(&mut self, now: &Layout) {
         let earlier = std::mem::take(&mut self.after);

@@ -1,0 +1,122 @@
+//! Plans a change of `network` on a machine that the instance keeps.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use fleet::{EditKind, Manager, Request};
+use layout::network::declared::{Declared, FaultKind, Forecast, Pin};
+
+use super::super::Instance;
+use super::apply::refused;
+use super::{places, recall_keys};
+use crate::prelude::*;
+use crate::shared::interfaces::window_warning;
+use crate::shared::machines::label;
+use crate::shared::network_layout::manage;
+
+/// Refuses a plan in which another resource manages the machine's network too.
+pub async fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
+    if !plan.config.is_set(Instance::NETWORK) || plan.config.is_unknown(Instance::NETWORK) {
+        return Ok(());
+    }
+    let machine = Ref::named(system_id.as_str(), system_id, []);
+    manage(cx, Some(machine), Manager::Whole).await.at(Instance::NETWORK)
+}
+
+fn may_write(plan: &Plan<Instance>) -> bool {
+    plan.has(Instance::NETWORK) || (plan.is_resumed() && plan.config.is_set(Instance::NETWORK))
+}
+
+pub fn adjust_offline(plan: &mut Plan<Instance>) {
+    if may_write(plan) {
+        plan.recompute(Instance::IP_ADDRESS);
+        plan.recompute(Instance::IP_ADDRESSES);
+    }
+}
+
+pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance) -> Result<()> {
+    if !may_write(plan) {
+        return Ok(());
+    }
+    let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(()) };
+    let unfinished = cx.interfaces().unfinished(&machine.system_id).await?;
+    let mut earlier = unfinished.map(|work| work.pins).unwrap_or_default();
+    earlier.extend(recall_keys(cx).unwrap_or_default().pins);
+    let declared = places().declared(&plan.config);
+    if !plan.config.is_known(Instance::NETWORK) {
+        adjust_offline(plan);
+    } else {
+        // The apply plans again, and must give the same values after its own writes.
+        let as_planned = cx.interfaces().as_planned(&machine);
+        let survey = fleet::survey(cx.lists(), &as_planned, &declared).await?;
+        let forecast = declared.forecast(&survey, &declared.pick(&survey.nics, &earlier));
+        warn_of_loss(cx, prior, &machine, &forecast);
+        recompute_addresses(plan, prior, &forecast);
+    }
+    if matches!(machine.status, api::Status::Allocated | api::Status::Deploying) {
+        return Ok(());
+    }
+    preview(cx, plan, &machine, &declared, &earlier).await
+}
+
+/// Keeps each value that is sure to stay, since an unknown one would replace what depends on it.
+fn recompute_addresses(plan: &mut Plan<Instance>, prior: &Instance, forecast: &Forecast) {
+    let held = prior.ip_addresses.known().map_or(&[][..], |all| all);
+    let is_held = |all: &BTreeSet<IpAddr>| all.iter().all(|it| held.contains(&it.to_string()));
+    let all_stay = forecast.lost.is_empty()
+        && forecast.interfaces.values().all(|it| it.addresses.as_ref().is_some_and(is_held));
+    let primary_stays = match forecast.primary_address {
+        Some(Some(address)) => prior.ip_address.known() == Some(&address.to_string()),
+        Some(None) => all_stay,
+        None => false,
+    };
+    if !all_stay {
+        plan.recompute(Instance::IP_ADDRESSES);
+    }
+    if !primary_stays {
+        plan.recompute(Instance::IP_ADDRESS);
+    }
+}
+
+/// Names the addresses that go although the plan shows no entry of `addresses` going.
+fn warn_of_loss(cx: &Context, prior: &Instance, machine: &api::Machine, forecast: &Forecast) {
+    let entries = prior.network.iter().flat_map(|network| network.declared().0.into_values());
+    let shown = BTreeSet::from_iter(entries.flat_map(|it| it.addresses).map(|(it, _)| it));
+    let lost = Vec::from_iter((&forecast.lost - &shown).iter().map(ToString::to_string));
+    if !lost.is_empty() {
+        let detail = format!(
+            "This network takes {} from {}. Add to `addresses` what is to stay.",
+            lost.join(", "),
+            label(machine)
+        );
+        cx.warn(Diagnostic::warning("The machine loses addresses", detail).at(Instance::NETWORK));
+    }
+}
+
+/// Warns of the edit window, and of a refusal. An error would stop a plan with `-replace` too.
+async fn preview(
+    cx: &Context,
+    plan: &Plan<Instance>,
+    machine: &api::Machine,
+    declared: &Declared,
+    earlier: &[Pin],
+) -> Result<()> {
+    let survey = fleet::survey(cx.lists(), machine, declared).await?;
+    let verdict = match declared.wanted(&survey, &declared.pick(&survey.nics, earlier)) {
+        _ if !plan.config.is_known(Instance::NETWORK) => Ok(Some(EditKind::NeedsWindow)),
+        Ok(wanted) => match cx.interfaces().plan(&survey.layout, &Request::whole(wanted)) {
+            Ok(steps) => Ok(steps.edit_kind()),
+            Err(why) => Err(places().refusal(declared, why)),
+        },
+        Err(fault) if fault.kind == FaultKind::Unmatched => Err(places().fault(declared, fault)),
+        // Mostly a subnet or a VLAN that this very plan makes.
+        Err(_) => Ok(Some(EditKind::NeedsWindow)),
+    };
+    let verdict = verdict.map_err(|error| error.note(format!("This is on {}.", label(machine))));
+    let Some(kind) = warn_always_if_refused(cx, verdict).flatten() else { return Ok(()) };
+    let needs_window = cx.windows().is_needed(&machine.system_id, kind).await;
+    if warn_always_if_refused(cx, needs_window.map_err(refused)) == Some(true) {
+        cx.warn(window_warning(&machine.hostname));
+    }
+    Ok(())
+}

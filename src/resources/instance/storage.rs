@@ -1,0 +1,76 @@
+//! The argument `storage`: writes it, and holds it against a machine.
+
+use std::sync::Arc;
+
+use fleet::MachineGuard;
+use fleet::storage::Detail;
+
+use super::Instance;
+use crate::prelude::*;
+use crate::shared::machines::label;
+use crate::shared::storage_layout::{self, Devices, Places, StorageLayout};
+
+fn places() -> Places<Instance> {
+    Instance::STORAGE.into()
+}
+
+pub fn validate(config: &Draft<Instance>) -> Result<()> {
+    config.get(Instance::STORAGE).map_or(Ok(()), |layout| layout.validate(&places()))
+}
+
+/// Refuses a layout that no machine could boot from, which a replacement would find out too late.
+pub fn plan_create(plan: &Plan<Instance>) -> Result<()> {
+    plan.config.get(Instance::STORAGE).map_or(Ok(()), |layout| layout.check_boots(&places()))
+}
+
+/// Refuses a plan in which another resource manages the machine's storage too.
+pub fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
+    let Some(layout) = plan.config.get(Instance::STORAGE) else { return Ok(()) };
+    storage_layout::claim(cx, system_id, Some(&layout)).at(Instance::STORAGE)
+}
+
+/// What the configuration asks for that the machine lacks. It is an error if the successor would get
+/// the same machine, and its disks rule the layout out.
+pub async fn difference(
+    cx: &Context,
+    plan: &Plan<Instance>,
+    machine: &Arc<api::Machine>,
+) -> Result<Option<String>> {
+    let Some(layout) = plan.config.get(Instance::STORAGE) else {
+        return Ok(Some("a storage layout that is not known until apply".to_owned()));
+    };
+    let observed = cx.storage().of(machine.clone(), Detail::Arrays).await?;
+    let may_move = plan.has(Instance::ALLOCATE_PARAMS);
+    match storage_layout::preview(&observed, &layout, &Devices::new(), &places()) {
+        Ok(preview) if preview.steps.is_empty() => Ok(None),
+        Err(refusal) if !may_move => Err(refusal),
+        _ => Ok(Some("another storage layout than it has".to_owned())),
+    }
+}
+
+pub async fn write(cx: &Context, guard: &mut MachineGuard, layout: &StorageLayout) -> Result<()> {
+    let name = label(&*guard.machine().await?);
+    cx.progress(format!("laying out the disks of {name}"));
+    let outcome =
+        storage_layout::apply(guard, layout, &Devices::new(), &places(), |_, _| Ok(())).await;
+    outcome.map(drop).map_err(|error| error.note(format!("{name} was not allocated.")))
+}
+
+/// Until the allocation, anybody could change the machine, or release it just in time to be taken.
+pub async fn require_in_place(
+    cx: &Context,
+    want: &Instance,
+    machine: &Arc<api::Machine>,
+) -> Result<()> {
+    let Some(layout) = &want.storage else { return Ok(()) };
+    let observed = cx.storage().of(machine.clone(), Detail::Arrays).await?;
+    if storage_layout::preview(&observed, layout, &Devices::new(), &places())?.steps.is_empty() {
+        return Ok(());
+    }
+    let detail = format!(
+        "{} has another layout, and MAAS changes none once a machine is allocated. It was not \
+         deployed. Apply again.",
+        label(machine)
+    );
+    Err(Diagnostic::error("The storage is not as configured", detail))
+}
