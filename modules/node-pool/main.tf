@@ -15,6 +15,17 @@ locals {
     }
   }
 
+  # What has another shape goes on as it is, and the provider says what is wrong with it.
+  networks = {
+    for key, node in local.nodes : key => try({
+      for kind, interfaces in var.network : kind => try(merge(interfaces, {
+        for name, interface in interfaces :
+        name => merge(interface, { addresses = flatten([node.address, try(coalesce(interface.addresses), [])]) })
+        if name == var.network_interface
+      }), interfaces)
+    }, var.network)
+  }
+
   ssh_user = merge(
     { name = var.ssh_user, shell = "/bin/bash", sudo = "ALL=(ALL) NOPASSWD:ALL" },
     length(module.ssh_keys.keys) == 0 ? {} : { ssh_authorized_keys = module.ssh_keys.keys },
@@ -68,6 +79,7 @@ resource "maas_instance" "node" {
   hostname    = each.value.name
   domain      = var.domain
   tags_to_add = [maas_tag.this.name]
+  network     = local.networks[each.key]
 
   allocate_params {
     min_cpu_count = var.node_cores
@@ -83,10 +95,14 @@ resource "maas_instance" "node" {
     user_data_wo  = "#cloud-config\n${yamlencode(local.cloud_config)}"
   }
 
-  network_interfaces {
-    name        = var.network_interface
-    subnet_cidr = var.network_cidr
-    ip_address  = each.value.address
+  dynamic "network_interfaces" {
+    for_each = var.network == null ? [each.value.address] : []
+
+    content {
+      name        = var.network_interface
+      subnet_cidr = var.network_cidr
+      ip_address  = network_interfaces.value
+    }
   }
 
   depends_on = [data.maas_subnet.this, maas_iprange.this]

@@ -118,6 +118,17 @@ variable "network_offset" {
   }
 }
 
+variable "network" {
+  description = "Each node's whole network, as the `network` of `maas_instance`. The node's address is added to the entry that `network_interface` names."
+  type        = any
+  default     = null
+
+  validation {
+    condition     = var.network == null || anytrue(try([for interfaces in var.network : can(interfaces[var.network_interface])], []))
+    error_message = "With `network`, `network_interface` is the key of the ethernet, bond, VLAN or bridge in it that gets the node's address."
+  }
+}
+
 variable "network_interface" {
   description = "Name of the interface that gets the address. Without it, the boot NIC, or its bond or bridge."
   type        = string

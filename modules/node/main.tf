@@ -1,6 +1,7 @@
 resource "maas_instance" "this" {
   hostname = var.name
   domain   = var.domain
+  network  = var.network
 
   allocate_params {
     min_cpu_count = var.num_cpus

@@ -53,6 +53,17 @@ variable "interface" {
   default     = null
 }
 
+variable "network" {
+  description = "Its whole network, as the `network` of `maas_instance`, in place of `machine_cidr`, `ip_address` and `interface`."
+  type        = any
+  default     = null
+
+  validation {
+    condition     = var.network == null || (var.machine_cidr == null && var.interface == null)
+    error_message = "With `network`, the addresses go in it. Leave out `machine_cidr`, `ip_address` and `interface`."
+  }
+}
+
 variable "num_cpus" {
   description = "Fewest CPU cores that will do."
   type        = number
