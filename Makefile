@@ -18,7 +18,7 @@ WITH_LINTERS = PATH="$$PWD/.tools/linters/bin:$$PATH"
 # Only a target that says so may reach a real MAAS, whatever the environment holds.
 ON_SANDBOX = unset MAAS_TEST_URL &&
 
-.PHONY: help build release install dist docs snapshots tools demo demo-cluster lint fmt clean
+.PHONY: help build release install dist docs snapshots tools demo demo-cluster demo-rack lint fmt clean
 .PHONY: test test-lab soak testacc e2e bench
 
 help: ## List the targets
@@ -48,6 +48,9 @@ demo: $(CLI) build ## Apply examples/lab to the sandbox, and show the result
 
 demo-cluster: $(CLI) build ## Apply examples/cluster to the sandbox, and end its bootstrap
 	@"$${CARGO_TARGET_DIR:-target}/debug/maas-demo" cluster
+
+demo-rack: $(CLI) build ## Apply examples/rack to the sandbox, and show each host's wiring and disks
+	@"$${CARGO_TARGET_DIR:-target}/debug/maas-demo" rack
 
 tools: $(CLI) .tools/nextest/installed ## Install Terraform and cargo-nextest in .tools
 

@@ -50,6 +50,7 @@ mod needs;
 pub mod oracle;
 pub mod paths;
 mod process;
+pub mod rack;
 mod real;
 pub mod recording;
 mod run;

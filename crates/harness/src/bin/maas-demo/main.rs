@@ -3,6 +3,7 @@
 mod cluster;
 mod lab;
 mod output;
+mod rack;
 mod table;
 
 use std::process::ExitCode;
@@ -13,8 +14,9 @@ fn main() -> ExitCode {
     match std::env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
         [] => run(&maas_harness::lab::setup(), lab::demonstrate),
         [name] if name == "cluster" => run(&maas_harness::cluster::setup(), cluster::demonstrate),
+        [name] if name == "rack" => run(&maas_harness::rack::setup(), rack::demonstrate),
         _ => {
-            eprintln!("usage: maas-demo [cluster]");
+            eprintln!("usage: maas-demo [cluster|rack]");
             ExitCode::from(2)
         }
     }
