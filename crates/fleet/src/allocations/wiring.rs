@@ -1,7 +1,7 @@
 //! The VLAN and links of one interface, as an instance finds them, wants them and puts them back.
 
-use layout::network::{Parts, Refusal, Wanted, WantedLink};
-use maas::{Interface, Link, LinkId, LinkMode, Machine, SubnetId, VlanId};
+use layout::network::{self, Layout, Parts, Refusal, Wanted, WantedLink};
+use maas::{Interface, InterfaceKind, Link, LinkId, LinkMode, Machine, SubnetId, VlanId};
 use serde::{Deserialize, Serialize};
 
 use super::Swap;
@@ -87,6 +87,14 @@ impl Wiring {
     }
 }
 
+/// Whether a wiring without links leaves the interface's VLAN alone. A bond or a bridge decides that
+/// of its parents, and a VLAN interface, or a bridge on one, cannot be disconnected.
+fn keeps_vlan(now: &Layout, one: &network::Interface, wiring: &Wiring) -> bool {
+    let is_tagged = now.parents(one).chain([one]).any(|it| it.kind == InterfaceKind::Vlan);
+    wiring.links.is_empty()
+        && (now.master(one.handle).is_some() || is_tagged && wiring.vlan.is_none())
+}
+
 /// Gives each of the machine's interfaces its wiring. Links that are right already stay.
 pub async fn apply_wirings(
     guard: &MachineGuard,
@@ -98,7 +106,8 @@ pub async fn apply_wirings(
     }
     let ask = |now: &Observed| {
         let mut wanted = Wanted::default();
-        let mut owned = Parts { unlinks_first: true, ..Parts::default() };
+        let mut owned =
+            Parts { unlinks_first: true, links_under_bridges: true, ..Parts::default() };
         for (nic, wiring) in wirings {
             let held = wires(machine, nic);
             // Saying anything about a gateway costs a read, so it is said only where one is involved.
@@ -109,9 +118,9 @@ pub async fn apply_wirings(
                 address: wire.address.as_ref().and_then(|address| address.parse().ok()),
                 is_gateway: (wire.gateway || has_gateway).then_some(wire.gateway),
             });
-            wanted.entry(now.layout.get(nic.id).ok_or(Refusal::Gone)?, |it| {
-                (it.fields.vlan, it.links) = (Some(wiring.vlan), links.collect());
-            });
+            let one = now.layout.get(nic.id).ok_or(Refusal::Gone)?;
+            let vlan = (!keeps_vlan(&now.layout, one, wiring)).then_some(wiring.vlan);
+            wanted.entry(one, |it| (it.fields.vlan, it.links) = (vlan, links.collect()));
             owned.links.extend(held.iter().map(|(_, link)| link.id));
         }
         Ok(Request::parts(wanted, owned))

@@ -84,11 +84,10 @@ impl Layout {
         }
     }
 
-    /// Checks that the interface can get this link. MAAS would accept one on the parent of a bridge,
-    /// and drop it with the next change, so that is refused too.
+    /// Checks that the interface can get this link.
     pub(super) fn check_link(&self, on: &Interface, link: &WantedLink) -> Result<(), Refusal> {
         let name = on.name.clone();
-        if let Some(master) = self.master(on.handle) {
+        if let Some(master) = self.master(on.handle).filter(|it| it.kind == InterfaceKind::Bond) {
             return Err(Refusal::LinkOnMember { name, master: master.name.clone() });
         }
         if let Some(subnet) = self.site.subnet(link.subnet) {

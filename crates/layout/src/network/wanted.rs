@@ -114,6 +114,9 @@ pub struct Parts {
     /// Whether old links go before new ones come. Otherwise they go last where MAAS allows both, so
     /// that a failure loses nothing.
     pub unlinks_first: bool,
+    /// Whether the parent of a bridge may get a link. MAAS accepts one, and drops it with the next
+    /// change of either.
+    pub links_under_bridges: bool,
 }
 
 impl Wanted {

@@ -54,6 +54,13 @@ struct Planner<'a> {
 impl Planner<'_> {
     /// Adds a step, unless MAAS would refuse it or it takes along what is not the caller's.
     fn write(&mut self, write: Write) -> Result<(), Refusal> {
+        if let Write::Link { interface, .. } = write
+            && !self.owned.links_under_bridges
+            && let Some((on, master)) = self.now.get(interface).zip(self.now.master(interface))
+        {
+            let (name, master) = (on.name.clone(), master.name.clone());
+            return Err(Refusal::LinkOnMember { name, master });
+        }
         let mut after = self.now.clone();
         let deleted_fabrics = after.apply(&write)?;
         if !deleted_fabrics.is_empty() {
