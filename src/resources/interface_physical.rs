@@ -2,7 +2,9 @@ use std::collections::BTreeSet;
 
 use crate::prelude::*;
 use crate::shared::interfaces::references::{Interface, Tag};
-use crate::shared::interfaces::{Edit, Host, Nic, lifecycle, listing, master, name_length};
+use crate::shared::interfaces::{
+    Edit, Host, Nic, lifecycle, link_memo, listing, master, name_length,
+};
 use fleet::{Observed, Request};
 use layout::network::{Parts, Wanted};
 use plugin::model::Attr as _;
@@ -156,6 +158,10 @@ impl Lifecycle<Maas> for Physical {
             plan.expect_parts();
         }
         lifecycle::plan(cx, plan, (Self::MACHINE, Self::ID), Self::edit, None).await
+    }
+
+    fn plan_offline(plan: &mut Plan<Self>) {
+        link_memo::note_offline_edit(plan);
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {

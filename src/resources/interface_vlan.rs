@@ -2,6 +2,9 @@ use crate::prelude::*;
 use crate::shared::interfaces::references::{Interface, Tag, VlanNumber, pick};
 use crate::shared::interfaces::{Edit, Host, Nic, lifecycle, listing};
 
+/// Private state: the parent's fabric, if the last refresh found the interface on another.
+const PARENTS_FABRIC: &str = "parents_fabric";
+
 /// A tagged VLAN on an interface of a machine.
 ///
 /// The VLAN must be on the parent's fabric. Name it by `vlan` or by `vid`.
@@ -51,7 +54,32 @@ fn vlan_reference(nic: &Nic) -> Ref<VlanNumber> {
     Ref::to(number, [number])
 }
 
+/// MAAS leaves a VLAN interface behind when its parent moves to another fabric.
+fn note_parents_fabric(cx: &Context, nic: &Nic) {
+    let parent = nic.host.all.iter().find(|one| nic.interface.parents.contains(&one.name));
+    let under = parent.and_then(|parent| parent.vlan.as_ref());
+    let other = under.filter(|under| on(nic).is_some_and(|own| own.fabric_id != under.fabric_id));
+    cx.remember(PARENTS_FABRIC, other.map(|vlan| &vlan.fabric));
+}
+
 impl VlanInterface {
+    /// Replaces an interface that its parent has left behind, unless it is configured to be there.
+    fn follow_parent(cx: &Context, plan: &mut Plan<Self>) {
+        let Some(fabric) = cx.recall::<String>(PARENTS_FABRIC) else { return };
+        if plan.replaces() || plan.has(Self::PARENT) {
+            return;
+        }
+        let advice = if plan.config.is_set(Self::FABRIC) || plan.config.is_set(Self::VLAN) {
+            "Name a VLAN of that fabric, or move the parent back."
+        } else {
+            plan.recompute(Self::ID);
+            plan.replace(Self::ID);
+            "The interface is replaced by one with the same `vid` there."
+        };
+        let detail = format!("The parent is on {fabric}, and this VLAN is not. {advice}");
+        cx.warn(Diagnostic::warning("The parent is on another fabric", detail).at(Self::PARENT));
+    }
+
     /// The configured parents, if they are known, and whether they change.
     fn parents_in(plan: &Plan<Self>) -> (Option<Vec<Ref<Interface>>>, bool) {
         let parent = Vec::from_iter(plan.config.get(Self::PARENT));
@@ -124,7 +152,13 @@ impl Lifecycle<Maas> for VlanInterface {
         Err(Diagnostic::error("The VLAN is missing", "Set either `vlan` or `vid`.").at(Self::VLAN))
     }
 
-    lifecycle::virtual_interface!(InterfaceKind::Vlan, Self::default_name, Self::new_on);
+    lifecycle::virtual_interface!(
+        InterfaceKind::Vlan,
+        Self::default_name,
+        Self::new_on,
+        note_parents_fabric,
+        Self::follow_parent
+    );
 }
 
 impl Listed<Maas> for VlanInterface {

@@ -45,8 +45,8 @@ pub use error::{Error, Refusal, Result, label, only, require_unlocked};
 pub use guard::{Locks, MachineGuard};
 pub use handle::{Fleet, Settings};
 pub use interfaces::{
-    Ask, Clash, Failure, Handover, Interfaces, Manager, Observed, Outcome, Progress, Request,
-    Unfinished, Watch, add_subnet, add_vlan, fields_of, nics, survey,
+    Ask, Clash, Failure, Handover, Interfaces, LinkMemo, Manager, Observed, Outcome, PlannedLinks,
+    Progress, Request, Unfinished, Watch, add_subnet, add_vlan, fields_of, nics, survey,
 };
 pub use layout::network::EditKind;
 pub use network::{AbandonedRange, Dhcp, Growth, NetworkError, Ranges, Span, Subnets};

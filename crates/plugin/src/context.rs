@@ -198,6 +198,8 @@ pub(super) struct Notes {
     /// What the type adds to `planned_for`. `None` is not known yet.
     pub pins: BTreeMap<&'static str, Option<String>>,
     pub plans_destroy: bool,
+    /// The name of the object that the create being planned replaces.
+    pub replaced: Option<String>,
     /// The relation to the object that an update put in place of its own.
     pub successor: Option<Relation>,
     /// What the call is undoing, which other calls wait for until it ends.
@@ -270,6 +272,12 @@ impl<B: Backend> Context<B> {
     /// Whether this call plans a destroy.
     pub fn plans_destroy(&self) -> bool {
         self.notes().plans_destroy
+    }
+
+    /// If this call plans the new half of a replacement, the old object's name in ledgers. The call
+    /// before it has planned an update, since Terraform does not say that it will replace.
+    pub fn replaced_object(&self) -> Option<String> {
+        self.notes().replaced.clone()
     }
 
     /// Adds a fact about the target to `planned_for`, so that the apply stops if it has changed.

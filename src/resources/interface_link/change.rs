@@ -6,7 +6,7 @@ use super::linked::Linked;
 use super::supersedes::superseded;
 use crate::prelude::*;
 use crate::shared::interfaces::references::{Interface, pick};
-use crate::shared::interfaces::{Host, blame, displaced, refusal};
+use crate::shared::interfaces::{Host, blame, displaced, link_memo, refusal};
 use fleet::{Observed, Progress, Request};
 use layout::network::{self, Link, Parts, Wanted, WantedLink, Write};
 
@@ -22,10 +22,19 @@ pub struct LinkChange {
 }
 
 /// The link in the state of an update.
+pub struct Held {
+    pub id: LinkId,
+    pub was_gateway: bool,
+    /// Whether the update replaces a link that another edit of the same apply may displace first.
+    pub may_be_gone: bool,
+}
+
+/// A [`Held`] link, with what becomes of it.
 #[derive(Clone, Copy)]
 struct Prior {
     id: LinkId,
     was_gateway: bool,
+    may_be_gone: bool,
     fate: Fate,
 }
 
@@ -111,18 +120,17 @@ impl LinkChange {
         let Some(prior) = prior else {
             return Ok(Concerned { interface, removed: None, fitting: None });
         };
-        let old = still_there(interface.links.iter().find(|link| link.id == Some(prior.id)))?;
-        if self.wanted().fits(old) {
-            return Ok(Concerned { interface, removed: None, fitting: Some(old) });
+        let old = interface.links.iter().find(|link| link.id == Some(prior.id));
+        if !prior.may_be_gone {
+            still_there(old)?;
+        }
+        if old.is_some_and(|old| self.wanted().fits(old)) {
+            return Ok(Concerned { interface, removed: None, fitting: old });
         }
         // Without an address, a STATIC link that fits may be anybody's second one.
         let is_certain = self.address.is_some() || self.mode != LinkMode::Static;
         let fitting = interface.links.iter().find(|link| is_certain && self.wanted().fits(link));
-        Ok(Concerned {
-            interface,
-            removed: Some(old).filter(|_| prior.fate != Fate::Leave),
-            fitting,
-        })
+        Ok(Concerned { interface, removed: old.filter(|_| prior.fate != Fate::Leave), fitting })
     }
 
     /// A device does not tell its gateways, so only a new link of one can be made the default.
@@ -187,9 +195,16 @@ impl LinkChange {
         })
     }
 
-    /// Makes the link. `held` is the one that it replaces, and whether that was a default gateway.
-    pub async fn apply(&self, cx: &Context, held: Option<(LinkId, bool)>) -> Result<Linked> {
-        let mut prior = held.map(|(id, was_gateway)| Prior { id, was_gateway, fate: Fate::Remove });
+    /// Makes the link. `held` is the one that it replaces.
+    pub async fn apply(&self, cx: &Context, held: Option<Held>) -> Result<Linked> {
+        let mut prior = held.map(|Held { id, was_gateway, may_be_gone }| Prior {
+            id,
+            was_gateway,
+            may_be_gone,
+            fate: Fate::Remove,
+        });
+        let seen = self.host.observed();
+        link_memo::wait_for_destroys(cx, &seen, self.request(&seen, prior)).await;
         let mut is_orphan = false;
         if let Some(prior) = &mut prior {
             is_orphan = cx.windows().take_orphan(&self.host.node, &self.key()).await?;
@@ -201,7 +216,7 @@ impl LinkChange {
                 let Ok(concerned) = self.concerned(now, prior) else { return };
                 (id, replaces) =
                     (concerned.fitting.and_then(|it| it.id), concerned.removed.is_some());
-                id.inspect(|id| drop(cx.interfaces().claim_link(*id)));
+                id.inspect(|id| cx.interfaces().claim_link(*id));
                 prior.inspect(|prior| self.enter_parting(cx, &concerned, *prior, is_orphan));
             }
             Progress::Written(Write::Link { .. }, outcome) => {

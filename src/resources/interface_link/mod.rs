@@ -4,10 +4,11 @@ mod supersedes;
 
 use crate::official_state::confirm_gone;
 use crate::prelude::*;
+use crate::shared::interfaces::link_memo::{self, MachineMemo};
 use crate::shared::interfaces::references::{Interface, SpelledMode};
-use crate::shared::interfaces::{Host, Nic, displaced, listing, pins, refusal};
+use crate::shared::interfaces::{Host, Nic, displaced, listing, pins};
 use crate::shared::network_layout::manage;
-use change::LinkChange;
+use change::{Held, LinkChange};
 use fleet::{EditKind, Manager};
 use linked::Linked;
 
@@ -77,15 +78,27 @@ impl Link {
         host(cx, self.machine.clone(), self.device.clone()).await
     }
 
-    /// The link in the state, if the plan keeps that very link.
-    fn staying(plan: &Plan<Self>) -> Option<LinkId> {
+    /// Whether the plan keeps the very link that is in the state.
+    fn stays(plan: &Plan<Self>) -> bool {
         let changes = plan.replaces()
             || plan.has(Self::MACHINE)
             || plan.has(Self::NETWORK_INTERFACE)
             || plan.has(Self::SUBNET)
             || plan.has(Self::MODE)
             || plan.has(Self::IP_ADDRESS);
-        plan.prior.as_ref().filter(|_| !changes)?.id.known().map(|id| id.0)
+        !changes
+    }
+
+    /// Tells the edits of this plan's apply about the link in the state.
+    fn note_planned(&self, cx: &Context, stays: bool) {
+        let (Some(Id(id)), Some(Id(system_id))) = (self.id.known(), self.system_id.known()) else {
+            return;
+        };
+        let is_owned = cx.own_relation().is_owned();
+        cx.interfaces().note_planned(&MachineMemo(cx, system_id), |links| {
+            links.kept.extend(stays.then_some(*id));
+            links.owned.extend(is_owned.then_some(*id));
+        });
     }
 
     async fn change(&self, cx: &Context) -> Result<LinkChange> {
@@ -145,13 +158,18 @@ impl Lifecycle<Maas> for Link {
             let named = plan.config.get(Self::NETWORK_INTERFACE).map(|one| vec![one]);
             pins::interfaces(cx, plan, Self::MACHINE, named).await?;
         }
-        if let Some(id) = Self::staying(plan)
-            && let Some(conflict) = cx.interfaces().claim_link(id)
-        {
-            return Err(refusal(conflict));
+        if let Some(prior) = &plan.prior {
+            prior.note_planned(cx, Self::stays(plan));
         }
-        let machine = plan.planned.get(Self::MACHINE).filter(|_| plan.acts());
-        let Some(host) = host(cx, machine, None).await? else { return Ok(()) };
+        if let Some(replaced) = cx.replaced_object() {
+            link_memo::note_replaced(cx, &replaced);
+        }
+        if !plan.acts() || plan.config.get(Self::DEVICE).is_some() {
+            return Ok(());
+        }
+        let host = host(cx, plan.planned.get(Self::MACHINE), None).await?;
+        link_memo::note_edit(cx, host.as_ref());
+        let Some(host) = host else { return Ok(()) };
         let id = plan.prior.as_ref().and_then(|prior| prior.id.known());
         if plan.is_resumed() && id.is_some_and(|id| Linked::find(&host, id.0).is_none()) {
             plan.recompute(Self::ID);
@@ -160,7 +178,12 @@ impl Lifecycle<Maas> for Link {
         host.warn_of_window(cx, EditKind::NeedsWindow).await
     }
 
+    fn plan_offline(plan: &mut Plan<Self>) {
+        link_memo::note_offline_edit(plan);
+    }
+
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        prior.note_planned(cx, false);
         match host(cx, prior.machine.clone(), None).await? {
             Some(host) => host.warn_of_window(cx, EditKind::NeedsWindow).await,
             None => Ok(()),
@@ -191,11 +214,17 @@ impl Lifecycle<Maas> for Link {
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Linked> {
-        let held = (change.prior.id.get()?, change.prior.default_gateway);
+        let (id, was_gateway) = (change.prior.id.get()?, change.prior.default_gateway);
+        let may_be_gone = change.has(Self::MODE) && *change.prior.mode != *"STATIC";
+        if may_be_gone {
+            cx.interfaces().release_link(id);
+        }
+        let held = Held { id, was_gateway, may_be_gone };
         change.want.change(cx).await?.apply(cx, Some(held)).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        cx.interfaces().release_link(prior.id.get()?);
         let Some(host) = prior.host(cx).await? else { return Ok(()) };
         Linked::remove(cx, &host, prior.id.get()?).await?;
         displaced::put_back(cx, &host).await

@@ -7,6 +7,7 @@ use super::Host;
 use crate::prelude::*;
 use fleet::{Observed, Request};
 use layout::network::{Handle, Interface, Layout, Link, Parts, Site, Wanted, WantedLink};
+use plugin::ownership::field;
 
 /// A value in ledgers, and so a stored format.
 #[derive(Deserialize, Serialize)]
@@ -31,15 +32,18 @@ pub fn enter_edit(cx: &Context, before: &Layout, after: &Layout, own: Handle) {
         let master = |layout: &Layout| layout.master(old.handle).map(|master| master.handle);
         let (moves, joins) =
             (old.vlan != new.vlan, master(after) == Some(own) && master(before) != Some(own));
-        let has_links = old.real_links().next().is_some();
+        // A link that a resource owns would not have outlived that resource.
+        let is_found = |link: &&Link| link.id.is_none_or(|id| !cx.interfaces().is_link_owned(id));
+        let links = Vec::from_iter(old.real_links().filter(is_found));
+        let has_links = !links.is_empty();
         let has_lost = match old.handle == own {
             // The engine itself puts back the `vlan` of a resource's own interface.
-            true => !cx.own_relation().is_owned() && has_links,
+            true => !cx.own_relation().is_owned() && has_links && is_on_first_vlan(cx, old),
             false => moves || has_links,
         };
         let thing = things::displaced(id, edited.kind.into());
         if (moves || joins) && (has_lost || cx.holds(&thing)) {
-            cx.borrow(thing, Wiring::new(old.vlan, old.real_links()), Wiring::new(new.vlan, []));
+            cx.borrow(thing, Wiring::new(old.vlan, links), Wiring::new(new.vlan, []));
         }
         let is_under =
             edited.kind != InterfaceKind::Physical && old.kind == InterfaceKind::Physical;
@@ -47,6 +51,12 @@ pub fn enter_edit(cx: &Context, before: &Layout, after: &Layout, own: Handle) {
             cx.borrow(things::raised_mtu(id), old.mtu, new.mtu);
         }
     }
+}
+
+/// Whether the NIC is on the VLAN that a destroy returns it to. Links on another cannot come back.
+fn is_on_first_vlan(cx: &Context, nic: &Interface) -> bool {
+    let borrowed = cx.borrowed::<VlanOrNone>(&field(&things::nic(&nic.mac), "vlan"));
+    borrowed.iter().flatten().all(|(_, first, _)| first.0 == nic.vlan)
 }
 
 /// The name in ledgers of what a link to this subnet has replaced.

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 
 use super::messages::{blame, parents_attribute, refusal, side_effects};
 use super::references::{Interface, pick};
-use super::{Host, Nic, displaced};
+use super::{Host, Nic, displaced, link_memo};
 use crate::prelude::*;
 use fleet::{EditKind, Observed, Progress, Request};
 use layout::network::{
@@ -143,6 +143,8 @@ impl Edit {
             let vlan = to::Vlan::get(cx, None, &id.to_string()).await;
             fleet::add_vlan(&mut self.site, &vlan.map_err(|error| blame(error, "vlan"))?);
         }
+        let seen = host.observed();
+        link_memo::wait_for_destroys(cx, &seen, self.request(&seen, handle)).await;
         let mut warnings = Vec::new();
         let mut keep_ledger = |progress: Progress| {
             if let Progress::Planned(now, plan) = progress {
@@ -157,30 +159,25 @@ impl Edit {
     }
 
     /// Warns of what applying this would meet as things are, since other resources may change that
-    /// first. Only the loss of a link that the same plan keeps is certain, and so an error.
+    /// first.
     ///
     /// Gives how far the edit goes, or `None` if it writes nothing.
-    pub fn preview(
-        &self,
-        cx: &Context,
-        host: &Host,
-        id: Option<InterfaceId>,
-    ) -> Result<Option<EditKind>> {
+    pub fn preview(&self, cx: &Context, host: &Host, id: Option<InterfaceId>) -> Option<EditKind> {
         let now = host.observed();
         let request = self.request(&now, id.map_or(NEW, Handle::from));
-        match request.map(|request| cx.interfaces().announce(&now.layout, &request)) {
+        match request.map(|request| network::plan(&now.layout, &request.wanted, &request.scope)) {
             Ok(Ok(plan)) => {
                 side_effects(&now.layout, &plan.steps).into_iter().for_each(|it| cx.warn(it));
-                return Ok(plan.edit_kind());
+                return plan.edit_kind();
             }
-            Ok(Err(why @ Refusal::ClaimedLinksLost(_))) => return Err(refusal(why)),
+
             Ok(Err(why @ Refusal::AddressesLost(_))) => {
                 cx.warn(refusal(why).note("The apply fails unless this plan removes them first."));
             }
             // The other errors are mostly about parents that this very plan makes or frees.
             _ => {}
         }
-        Ok(Some(EditKind::NeedsWindow))
+        Some(EditKind::NeedsWindow)
     }
 }
 

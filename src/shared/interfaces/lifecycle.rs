@@ -1,7 +1,7 @@
 //! The hooks that physical, bond, VLAN and bridge interfaces have in common.
 
 use super::references::{Interface, Tag};
-use super::{Edit, Host, blame, displaced, refusal};
+use super::{Edit, Host, blame, displaced, link_memo, refusal};
 use crate::prelude::*;
 use crate::shared::network_layout::manage;
 use fleet::{EditKind, Manager, Observed, Request};
@@ -21,8 +21,15 @@ pub async fn plan<R: Model>(
     known_part: Option<Edit>,
 ) -> Result<()> {
     manage(cx, plan.planned.get(machine), Manager::Part).await?;
-    let Some(machine) = plan.planned.get(machine).filter(|_| plan.acts()) else { return Ok(()) };
-    let Some(host) = Host::of_machine(cx, &machine).await? else { return Ok(()) };
+    if !plan.acts() {
+        return Ok(());
+    }
+    let host = match plan.planned.get(machine) {
+        Some(machine) => Host::of_machine(cx, &machine).await?,
+        None => None,
+    };
+    link_memo::note_edit(cx, host.as_ref());
+    let Some(host) = host else { return Ok(()) };
     let is_new = plan.prior.is_none();
     let edit = plan.config.whole().as_ref().map(|config| edit(config).for_takeover(is_new));
     let known_id = plan.planned.get(id).filter(|_| !plan.replaces());
@@ -40,9 +47,11 @@ pub async fn plan<R: Model>(
         plan.replace(id);
     }
     let kind = match edit {
-        Some(edit) => edit.preview(cx, &host, current)?,
+        Some(edit) => edit.preview(cx, &host, current),
         None => {
-            known_part.map(|edit| edit.preview(cx, &host, current)).transpose()?;
+            if let Some(edit) = known_part {
+                edit.preview(cx, &host, current);
+            }
             Some(EditKind::NeedsWindow)
         }
     };
@@ -53,10 +62,9 @@ pub async fn plan<R: Model>(
 }
 
 pub async fn plan_delete(cx: &Context, machine: &Ref<to::Machine>) -> Result<()> {
-    match Host::of_machine(cx, machine).await? {
-        Some(host) => host.warn_of_window(cx, EditKind::NeedsWindow).await,
-        None => Ok(()),
-    }
+    let Some(host) = Host::of_machine(cx, machine).await? else { return Ok(()) };
+    link_memo::note_edit(cx, Some(&host));
+    host.warn_of_window(cx, EditKind::NeedsWindow).await
 }
 
 /// Deletes the interface if it is `ours`. In any case finishes what a killed run left, and puts back
@@ -71,6 +79,7 @@ pub async fn delete(
     let owned = Parts { interfaces: ours.then_some(id).into_iter().collect(), ..Parts::default() };
     let request = Request::parts(Wanted::default(), owned);
     if ours {
+        link_memo::note_edit(cx, Some(&host));
         let is_free = || async {
             let now = Observed::from(cx.machines().interfaces(&host.node).await?);
             cx.interfaces().plan(&now.layout, &request).map(drop).map_err(refusal)
@@ -108,12 +117,13 @@ pub fn validate_speed(speed: Option<i64>, connected: Option<bool>) -> Result<()>
 }
 
 /// The lifecycle of a bond, VLAN interface or bridge. The type supplies `edit`, and `parents_in` for
-/// a plan. A type whose name MAAS can make up also gives the function that predicts that name, and
-/// the one that completes the `Edit` of a create.
+/// a plan. The VLAN interface also gives the functions that predict the name that MAAS makes up,
+/// complete the `Edit` of a create, see what a refresh has read, and adjust a plan.
 macro_rules! virtual_interface {
-    ($kind:expr $(, $default_name:path, $new_on:path)?) => {
+    ($kind:expr $(, $default_name:path, $new_on:path, $on_read:path, $on_plan:path)?) => {
         async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
             use crate::shared::interfaces::{name_length, pins};
+            $($on_plan(cx, plan);)?
             let default = None$(.or($default_name(cx, plan).await?))?;
             name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), default).await?;
             let (parents, has_new_parents) = Self::parents_in(plan);
@@ -127,6 +137,10 @@ macro_rules! virtual_interface {
             });
             pins::interfaces(cx, plan, Self::MACHINE, parents).await?;
             lifecycle::plan(cx, plan, (Self::MACHINE, Self::ID), Self::edit, known_part).await
+        }
+
+        fn plan_offline(plan: &mut Plan<Self>) {
+            crate::shared::interfaces::link_memo::note_offline_edit(plan);
         }
 
         async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -146,7 +160,8 @@ macro_rules! virtual_interface {
         }
 
         async fn read(cx: &Context, prior: &Self) -> Result<Option<Nic>> {
-            Nic::read(cx, &prior.machine, prior.id.get()?).await
+            let nic = Nic::read(cx, &prior.machine, prior.id.get()?).await?;
+            Ok(nic$(.inspect(|nic| $on_read(cx, nic)))?)
         }
 
         async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {

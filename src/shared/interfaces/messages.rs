@@ -161,7 +161,9 @@ pub fn refusal(why: Refusal) -> Diagnostic {
             let detail = format!(
                 "{cause} would make MAAS delete links of {} that a maas_interface_link manages: {}. \
                  Take that resource out of the configuration, or give it another interface or \
-                 subnet. Nothing was changed.",
+                 subnet. If the link is to be made again, as when its subnet moves too, have it \
+                 depend on this resource and replace it in the same plan, with `-replace` or \
+                 `replace_triggered_by`. Nothing was changed.",
                 loss.name,
                 loss.links.join(", ")
             );

@@ -4,6 +4,7 @@ pub mod displaced;
 mod edit;
 mod host;
 pub mod lifecycle;
+pub mod link_memo;
 pub mod listing;
 mod messages;
 pub mod name_length;

@@ -19,6 +19,7 @@ use layout::network::{self, Handle, Layout, Plan, Refusal, Scope, Site, Wanted, 
 use maas::{Interface, InterfaceId, LinkId, Status};
 
 pub(crate) use claims::Claims;
+pub use claims::{LinkMemo, PlannedLinks};
 pub use convert::{add_subnet, add_vlan, fields_of};
 pub(crate) use managers::Managers;
 pub use managers::{Handover, Manager};

@@ -1,5 +1,5 @@
 //! Tells an apply what its plan saw, where Terraform passes nothing on: for an action, for a
-//! deposed object, and for a dynamic value with unknown parts.
+//! deposed object, for a dynamic value with unknown parts, and for an unchanged resource.
 //!
 //! A memo is a file in the user's cache directory, and counts for one working directory. The apply
 //! may run on another computer, so a reader that finds none must make the safe choice.

@@ -34,6 +34,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
 
+pub use memos::Memo;
 pub(super) use private::{PlanNotes, Private, StoredResource};
 pub(super) use upgrade::from_json;
 pub(super) use validate::refuse_write_only;

@@ -62,6 +62,8 @@ impl<B: Backend> Resource<'_, B> {
             && (earlier.unchanged_settings.is_some() || !earlier.changed_settings.is_empty());
         if let Some(cx) = &cx {
             cx.notes().ledger = ledger;
+            let replaced = earlier.unchanged_settings.as_ref().filter(|_| prior.is_none());
+            cx.notes().replaced = replaced.map(|(object, _)| object.clone());
             // During an apply it is too late to replace, and the update itself refuses.
             let moved_name = match prior.filter(|_| !cx.is_applying()) {
                 Some(prior) => self.moved_name(cx, &prior.state, config, Names::AsRead).await?,
