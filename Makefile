@@ -76,7 +76,7 @@ testacc: $(CLI) build ## Run the acceptance tests against the real MAAS in MAAS_
 		$(addprefix --test ,$(SUBJECTS))
 
 e2e: .tools/e2e/conda/installed .tools/e2e/debian/installed
-e2e: $(CLI) build ## Check the release archives, and the modules with BIND, HAProxy, cloud-init and Kubernetes
+e2e: $(CLI) build ## Check the release archives, and the modules with BIND, HAProxy, cloud-init, netplan and Kubernetes
 	@$(ON_SANDBOX) scripts/count-skips $(CARGO) test --locked --workspace --test e2e
 
 bench: $(CLI) release build ## Measure plans and applies; docs/guides/performance.md has the settings
