@@ -23,6 +23,8 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Storage>) -> Result<()> {
     };
     if let Some(observed) = &observed {
         storage_layout::claim(cx, &observed.machine.system_id, layout.as_ref())?;
+        // An unknown id would replace an instance that refers to it.
+        plan.set(Storage::ID, Id(&observed.machine.system_id));
     }
     plan.recompute(Storage::DEVICES);
     let Some(layout) = layout else {

@@ -26,12 +26,31 @@ pub struct Compared {
     pub devices: Devices,
 }
 
+/// A key's first disk gets the mount points. Where a key picks anew, and the machine has the layout
+/// already with another of those disks first, that counts. Otherwise a host would be reinstalled
+/// only to change the order.
 fn arrange(
     observed: &Observed,
     layout: &StorageLayout,
     kept: &Devices,
 ) -> Result<Arrangement, Fault> {
-    layout.profile().arrange(&observed.layout, observed.firmware(), &pins(kept))
+    let profile = layout.profile();
+    let with = |pins: &Pins| profile.arrange(&observed.layout, observed.firmware(), pins);
+    let arranged = with(&pins(kept))?;
+    if arranged.steps.is_empty() {
+        return Ok(arranged);
+    }
+    let picked_anew = arranged.pins.iter().filter(|(key, _)| !kept.contains_key(*key));
+    let mut other_orders = picked_anew.flat_map(|(key, disks)| {
+        (1..disks.len()).map(|first| {
+            let mut pins = arranged.pins.clone();
+            pins.entry(key.clone()).and_modify(|disks| disks.swap(0, first));
+            pins
+        })
+    });
+    let in_place = other_orders.find_map(|pins| with(&pins).ok().filter(|it| it.steps.is_empty()));
+    drop(other_orders);
+    Ok(in_place.unwrap_or(arranged))
 }
 
 fn refusal<M>(observed: &Observed, places: &Places<M>, fault: Fault) -> Diagnostic {

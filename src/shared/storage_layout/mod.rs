@@ -14,7 +14,7 @@ pub use places::Places;
 use crate::prelude::*;
 use crate::shared::storage::refusals;
 use fleet::storage::Manager;
-use layout::storage::profile::Firmware;
+use layout::storage::profile::{self, Firmware};
 use plugin::ToValue as _;
 
 impl StorageLayout {
@@ -36,13 +36,20 @@ impl StorageLayout {
     }
 
     /// Those of `devices`, which the `earlier` layout picked, that this one keeps: the disks of each
-    /// key whose match is unchanged.
+    /// key whose match is unchanged, also if the key has another name now.
     pub fn kept(&self, earlier: &Self, devices: &Devices) -> Devices {
         let (new, old) = (self.profile().disks, earlier.profile().disks);
-        let mut kept = devices.clone();
-        kept.retain(|key, _| {
-            new.get(key).zip(old.get(key)).is_some_and(|(a, b)| a.matching == b.matching)
-        });
+        let mut renamed = Vec::from_iter(old.iter().filter(|(key, _)| !new.contains_key(*key)));
+        let mut kept = Devices::new();
+        for (key, disks) in &new {
+            let has_same_match =
+                |(_, it): &(&String, &profile::Disks)| it.matching == disks.matching;
+            let earlier = match old.get_key_value(key) {
+                Some(same_key) => Some(same_key).filter(has_same_match),
+                None => renamed.iter().position(has_same_match).map(|at| renamed.remove(at)),
+            };
+            kept.extend(earlier.and_then(|(it, _)| Some((key.clone(), devices.get(it)?.clone()))));
+        }
         kept
     }
 }

@@ -91,6 +91,30 @@ fn a_running_host_changes_only_by_a_new_installation() {
 }
 
 #[test]
+fn a_host_is_not_reinstalled_for_the_disks_that_it_has() {
+    let maas = sandbox(1);
+    let (id, workspace) = (&maas.machines[0], Workspace::new(&maas));
+    let config = |maps: &str| workspace.config(&(storage("a", 0, maps) + INSTANCE));
+    let renamed = MIRROR.replace("system", "os");
+    workspace.config(&storage("a", 0, MIRROR)).apply().assert_ok();
+    // A new pick would take this disk, and put sda last.
+    add_disk(&maas, id, "sdz", "A", 60_000_000_000);
+    maas.api.post(&format!("nodes/{id}/blockdevices/sdz/?op=add_tag"), &[("tag", "ssd")]);
+    config(MIRROR).apply().assert_ok();
+    meddle(&maas, "sda", &[("serial", "zz")]);
+
+    maas.without_writes(|| {
+        config(&renamed).apply().assert_ok().assert_actions(&[(ADDRESS, Update)]);
+        let rematched = renamed.replace(r#"pick = "smallest""#, r#"min_size = "70GB""#);
+        config(&rematched).apply().assert_ok().assert_actions(&[(ADDRESS, Update)]);
+    });
+    let by_id = INSTANCE.replace("lifecycle", "# lifecycle");
+    workspace.config(&(storage("a", 0, &renamed) + &by_id));
+    let plan = workspace.run(&["plan", "-json", &format!("-replace={ADDRESS}")]);
+    plan.assert_ok().assert_actions(&[(ADDRESS, Replace)]);
+}
+
+#[test]
 fn generated_configuration_plans_no_change_and_its_destroy_writes_nothing() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).needs(Need::Query).machines(3).start()
     else {
