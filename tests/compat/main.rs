@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine as _};
 use maas_harness::recording::{self, read};
 use maas_harness::schema::Schema;
-use maas_harness::{Cli, Maas, Resource, State, Value, Workspace, json, oracle, paths, setting};
+use maas_harness::{
+    Cli, Maas, Resource, State, Value, Workspace, json, oracle, paths, setting, text,
+};
 
 /// Other names for types that `every-type.tf` has under their own.
 const ALIASES: [&str; 6] = [
@@ -113,7 +115,7 @@ fn the_state_of_each_release_opens_whole() {
     assert!(is_recorded, "every-type.tf has changed: run `make snapshots`");
 }
 
-/// Private state names the server, and when an address was reserved. No replay repeats those.
+/// The state names the server, and when an address was reserved. No replay repeats those.
 fn as_if_made_on(maas: &Maas, state: &State) -> State {
     let mut raw = state.raw.clone();
     for resource in state.managed() {
@@ -121,7 +123,15 @@ fn as_if_made_on(maas: &Maas, state: &State) -> State {
         private["origin"] = json!(maas.api.url);
         if resource.type_name == "maas_ip_address" {
             let reserved = maas.api.get(&format!("ipaddresses/?ip={}", resource.id()));
-            private["data"]["created"] = reserved[0]["created"].clone();
+            let created = &reserved[0]["created"];
+            // Release 0.1.0 kept the time in private state, and later ones keep it in the ledger.
+            match resource.attributes["ownership"]["proof"]
+                .as_str()
+                .and_then(|it| it.split_once(' '))
+            {
+                Some((_, recorded)) => raw = raw.replace(recorded, &text(created)),
+                None => private["data"]["created"] = created.clone(),
+            }
         }
         let encoded = BASE64_STANDARD.encode(private.to_string());
         raw = raw.replace(&json!(resource.private).to_string(), &json!(encoded).to_string());

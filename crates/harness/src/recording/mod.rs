@@ -35,10 +35,16 @@ pub fn record(workspace: &mut Workspace, folder: &Path) {
     run.assert_ok();
     let replies =
         requests.into_iter().filter(|it| it.is_write() || it.op.as_deref() == Some(POWER_QUERY));
-    let lines = replies.zip(forms.try_iter()).map(|(it, form)| format!("{} {form}\n", it.status));
+    // A run deletes its recovery records again, and their uploads are not forms that fit on a line.
+    let writes = replies.zip(forms.try_iter()).filter(|(_, form)| !is_of_files(form));
+    let lines = writes.map(|(it, form)| format!("{} {form}\n", it.status));
     fs::create_dir_all(folder).expect("create the recording's folder");
     fs::write(folder.join(WRITES), lines.collect::<String>()).expect("save the writes");
     save_state(workspace, folder);
+}
+
+fn is_of_files(write: &str) -> bool {
+    write.split(' ').nth(1).is_some_and(|path| path.starts_with("files/"))
 }
 
 pub fn save_state(workspace: &Workspace, folder: &Path) {

@@ -1,0 +1,301 @@
+# Every resource type, in the ways that leave something in private state: references by name,
+# objects that were found rather than made, write-only values, and what a release must put back.
+
+resource "maas_space" "main" {
+  name = "main"
+}
+
+resource "maas_fabric" "main" {
+  name            = "main"
+  description     = "MAAS never shows this again"
+  keep_on_destroy = true
+}
+
+resource "maas_vlan" "untagged" {
+  fabric = maas_fabric.main.id
+  vid    = 0
+  mtu    = 9000
+}
+
+resource "maas_vlan" "hosts" {
+  fabric = maas_fabric.main.name
+  vid    = 100
+  space  = maas_space.main.name
+}
+
+resource "maas_subnet" "hosts" {
+  cidr        = "10.1.0.0/24"
+  vlan        = maas_vlan.hosts.id
+  gateway_ip  = "10.1.0.1"
+  dns_servers = ["10.1.0.2"]
+
+  ip_ranges {
+    type     = "reserved"
+    start_ip = "10.1.0.2"
+    end_ip   = "10.1.0.9"
+  }
+}
+
+resource "maas_iprange" "dynamic" {
+  subnet   = maas_subnet.hosts.cidr
+  type     = "dynamic"
+  start_ip = "10.1.0.200"
+  end_ip   = "10.1.0.250"
+}
+
+resource "maas_iprange" "sized" {
+  subnet = "10.20.0.0/16"
+  size   = 3
+}
+
+resource "maas_vlan_dhcp" "hosts" {
+  fabric                  = maas_fabric.main.id
+  vlan                    = maas_vlan.hosts.vid
+  primary_rack_controller = "rack-1"
+  ip_ranges               = [maas_iprange.dynamic.id]
+}
+
+resource "maas_static_route" "seeded" {
+  source      = maas_subnet.hosts.cidr
+  destination = "10.20.0.0/16"
+  gateway_ip  = "10.1.0.1"
+}
+
+resource "maas_reserved_ip" "printer" {
+  subnet      = maas_subnet.hosts.id
+  ip          = "10.1.0.30"
+  mac_address = "52:54:00:dd:00:02"
+}
+
+resource "maas_ip_address" "vip" {
+  subnet     = maas_subnet.hosts.cidr
+  ip_address = "10.1.0.40"
+}
+
+resource "maas_dns_domain" "main" {
+  name = "main.example"
+  ttl  = 600
+}
+
+resource "maas_dns_record" "address" {
+  type   = "A"
+  name   = "api"
+  domain = maas_dns_domain.main.name
+  data   = maas_interface_link.static.ip_address
+}
+
+resource "maas_dns_record" "alias" {
+  type = "CNAME"
+  fqdn = "www.${maas_dns_domain.main.name}"
+  data = "api"
+}
+
+resource "maas_zone" "main" {
+  name = "main"
+}
+
+resource "maas_resource_pool" "main" {
+  name        = "main"
+  description = "Has a description"
+}
+
+resource "maas_tag" "members" {
+  name     = "members"
+  machines = ["node-0003", maas_machine.commissioned.id]
+}
+
+resource "maas_device" "switch" {
+  hostname = "switch"
+
+  network_interfaces {
+    mac_address = "52:54:00:dd:00:01"
+  }
+}
+
+resource "maas_machine" "commissioned" {
+  hostname                  = "commissioned"
+  zone                      = maas_zone.main.name
+  pool                      = maas_resource_pool.main.name
+  pxe_mac_address           = "52-54-00-AA-00-01"
+  mac_addresses             = ["52:54:00:aa:00:02", "52:54:00:aa:00:03"]
+  tags                      = ["own"]
+  power_type                = "ipmi"
+  power_parameters          = jsonencode({ power_address = "192.0.2.10", power_user = "operator" })
+  power_password_wo         = "made-up"
+  power_password_wo_version = 1
+
+  timeouts {
+    create = "5m"
+  }
+}
+
+resource "maas_machine" "running" {
+  hostname        = "running"
+  pxe_mac_address = "52:54:00:bb:00:01"
+  deployed        = true
+  keep_on_destroy = true
+}
+
+resource "maas_power" "running" {
+  machine             = maas_machine.running.hostname
+  power_type          = "ipmi"
+  address             = "192.0.2.11"
+  username            = "operator"
+  password_wo         = "made-up"
+  password_wo_version = 1
+}
+
+resource "maas_machine_lock" "running" {
+  machine = maas_power.running.machine
+}
+
+resource "maas_interface_physical" "found" {
+  machine     = maas_machine.commissioned.hostname
+  mac_address = "52:54:00:aa:00:02"
+  vlan        = maas_vlan.untagged.id
+}
+
+resource "maas_interface_physical" "made" {
+  machine     = maas_machine.commissioned.id
+  mac_address = "52:54:00:aa:00:04"
+  name        = "data0"
+  vlan        = maas_vlan.untagged.id
+}
+
+resource "maas_interface_bond" "main" {
+  machine   = maas_machine.commissioned.id
+  name      = "bond0"
+  parents   = [maas_interface_physical.found.mac_address, maas_interface_physical.made.name]
+  bond_mode = "802.3ad"
+}
+
+resource "maas_interface_vlan" "hosts" {
+  machine = maas_machine.commissioned.id
+  parent  = maas_interface_bond.main.name
+  vid     = maas_vlan.hosts.vid
+}
+
+resource "maas_interface_bridge" "hosts" {
+  machine = maas_machine.commissioned.id
+  name    = "br0"
+  parent  = maas_interface_vlan.hosts.id
+}
+
+resource "maas_interface_link" "static" {
+  machine           = maas_machine.commissioned.id
+  network_interface = maas_interface_bridge.hosts.name
+  subnet            = maas_subnet.hosts.cidr
+  mode              = "STATIC"
+  ip_address        = "10.1.0.20"
+}
+
+resource "maas_interface_link" "found" {
+  machine           = "node-0003"
+  network_interface = "eth0"
+  subnet            = "10.20.0.0/16"
+}
+
+resource "maas_machine_network" "whole" {
+  machine = "node-0002"
+
+  ethernets = {
+    pxe   = { match = { boot = true }, auto = ["10.20.0.0/16"] }
+    fast0 = { match = { name = "eth1" } }
+    fast1 = { match = { name = "eth2" } }
+  }
+  bonds   = { bond0 = { interfaces = ["fast0", "fast1"], mode = "802.3ad" } }
+  bridges = { br0 = { interfaces = ["bond0"], addresses = ["10.20.9.30"] } }
+}
+
+resource "maas_network_interface_tag" "uplink" {
+  device       = maas_device.switch.hostname
+  interface_id = one(maas_device.switch.network_interfaces).id
+  tags         = ["uplink"]
+}
+
+resource "maas_block_device" "boot" {
+  for_each = toset(["sda", "sdb"])
+
+  machine        = "node-0002"
+  name           = each.key
+  size_gigabytes = 100
+
+  partitions {
+    size_gigabytes = 1
+    bootable       = true
+    fs_type        = "fat32"
+    mount_point    = each.key == "sda" ? "/boot/efi" : null
+  }
+  partitions {
+    size_gigabytes = 90
+  }
+}
+
+resource "maas_block_device_tag" "first" {
+  machine         = "node-0002"
+  block_device_id = maas_block_device.boot["sda"].id
+  tags            = ["first"]
+}
+
+resource "maas_raid" "system" {
+  machine    = "node-0002"
+  name       = "md0"
+  level      = "1"
+  partitions = [for disk in maas_block_device.boot : disk.partitions[1].id]
+}
+
+resource "maas_volume_group" "system" {
+  machine       = "node-0002"
+  name          = "system"
+  block_devices = [maas_raid.system.block_device_id]
+}
+
+resource "maas_logical_volume" "root" {
+  machine        = "node-0002"
+  volume_group   = maas_volume_group.system.id
+  name           = "root"
+  size_gigabytes = 40
+  fs_type        = "ext4"
+  mount_point    = "/"
+}
+
+resource "maas_instance" "web" {
+  hostname    = "web"
+  domain      = maas_dns_domain.main.name
+  tags_to_add = ["web"]
+
+  allocate_params {
+    hostname = "node-0001"
+  }
+
+  deploy_params {
+    distro_series        = "noble"
+    user_data_wo         = "#cloud-config\n"
+    user_data_wo_version = 1
+  }
+
+  network_interfaces {
+    subnet_cidr = "10.20.0.0/16"
+    ip_address  = "10.20.1.10"
+  }
+
+  release_params {
+    comment = "Done with it"
+  }
+}
+
+resource "maas_machine_storage" "whole" {
+  machine = maas_machine.commissioned.id
+
+  disks = {
+    system = {
+      match = { tags = ["ssd"], pick = "smallest" }
+      count = 2
+      partitions = [
+        { size = "512MiB", fs_type = "fat32", mount_point = "/boot/efi" },
+        { name = "root" },
+      ]
+    }
+  }
+  raids = { md0 = { level = 1, members = ["system.root"], fs_type = "ext4", mount_point = "/" } }
+}
