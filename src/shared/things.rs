@@ -14,6 +14,11 @@ pub fn nic(mac: impl Display) -> String {
     format!("{NIC}{mac}")
 }
 
+/// The own object of a `maas_interface_bond`, `maas_interface_vlan` or `maas_interface_bridge`.
+pub fn virtual_interface(kind: &str, id: InterfaceId) -> String {
+    format!("interface_{kind} {id}")
+}
+
 pub fn range(id: impl Display) -> String {
     format!("{RANGE}{id}")
 }

@@ -10,7 +10,9 @@ fn an_address_that_the_plan_did_not_show_stays() {
     let workspace = workspace(&maas, &network(BARE));
     workspace.save_plan().assert_ok();
     link(&maas, "eth1", "10.20.0.0/16", "10.20.9.1");
-    maas.without_writes(|| workspace.apply_saved()).assert_errors(&[("", "removes")]);
+    maas.without_writes(|| workspace.apply_saved())
+        .assert_errors(&[("", "removes")])
+        .assert_warning("plan again");
 
     let late = "resource \"terraform_data\" \"name\" { input = \"node-0001\" }\n";
     let unknown = network(BARE).replace("\"node-0001\"", "terraform_data.name.output");
@@ -65,4 +67,27 @@ fn destroy_does_without_an_address_that_has_gone_to_somebody_else() {
     maas.api.post("ipaddresses/?op=reserve", &[("ip", "10.20.9.1")]);
     workspace.destroy().assert_ok().assert_warning("had 10.20.9.1");
     assert_eq!(addresses(&maas, "eth1"), ["10.20.9.2"]);
+}
+
+#[test]
+fn a_running_host_keeps_its_auto_address() {
+    let maas = one_machine();
+    deploy(&maas, &maas.machines[0]);
+    let address = addresses(&maas, "eth0").remove(0);
+    let workspace =
+        workspace(&maas, &network("ethernets = { eth0 = { auto = [\"10.20.0.0/16\"] } }"));
+    workspace.apply().assert_ok();
+    let bridged = |links: &str| {
+        network(&format!(
+            "ethernets = {{ eth0 = {{}} }}\nbridges = {{ br0 = {{ interfaces = [\"eth0\"], {links} }} }}"
+        ))
+    };
+    workspace.config(&bridged("auto = [\"10.20.0.0/16\"]"));
+    maas.without_writes(|| workspace.apply())
+        .assert_warning(&address)
+        .assert_errors(&[("", "list it in the `addresses` of br0")]);
+    workspace.config(&bridged("addresses = [\"10.20.0.0\"]"));
+    maas.without_writes(|| workspace.apply()).assert_errors(&[("", "network or broadcast")]);
+    workspace.config(&bridged(&format!("addresses = [{address:?}]"))).apply().assert_ok();
+    assert_eq!(addresses(&maas, "br0"), [address]);
 }

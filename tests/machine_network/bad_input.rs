@@ -26,6 +26,15 @@ fn a_misspelt_key_or_an_impossible_layout_does_not_validate() {
         ("bonds = { a = { interfaces = [], mod = 1 } }", "Did you mean `mode`"),
         ("vlans = { a = { link = \"b\", id = 1, dchp = true } }", "Did you mean `dhcp`"),
         ("bridges = { a = { interfaces = [], bridge_spt = 1 } }", "Did you mean `bridge_stp`"),
+        (
+            "bonds = { a = { interfaces = [], bond_mode = 1 } }",
+            "\"bond_mode\". Did you mean `mode`",
+        ),
+        ("ethernets = { a = { match = { vendor = \"\" } } }", "An empty `vendor`"),
+        (
+            "ethernets = { a = {} }; vlans = { b = { link = \"a\", id = 1, vid = 2 } }",
+            "cannot be on the VID 2",
+        ),
         ("vlans = { a = { id = 1 } }", "`link` is required"),
         ("ethernets = { a = { addresses = [\"10.0.0.1/33\"] } }", "is not an address"),
         ("ethernets = { \"a b\" = {} }", "is not an interface name"),

@@ -3,9 +3,11 @@
 mod addresses;
 mod bad_input;
 mod imports;
+mod instances;
 mod lifecycle;
 mod matches;
 mod pairs;
+mod singles;
 
 use maas_harness::{Maas, Request, Run, Setup, Value, Workspace, items, json, oracle, text};
 

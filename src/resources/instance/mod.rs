@@ -85,7 +85,8 @@ pub struct Instance {
     ///
     /// A later change, or drift, never reinstalls. It is written to MAAS's records in an edit window,
     /// which needs `edit_deployed_machines`, and does not reach the running system. To reinstall with
-    /// it, apply with `-replace`.
+    /// it, apply with `-replace`. The plan of a replacement that names its machine refuses a `match`
+    /// that no NIC fits, and warns of an address in no subnet.
     #[tf(update, dynamic, from = network::observed(it))]
     network: Option<Network>,
     /// The machine's whole storage: the `disks`, `raids`, `volume_groups` and `bcaches` of a
@@ -206,6 +207,10 @@ impl Lifecycle<Maas> for Instance {
         held::warn_unless_running(cx, &allocated);
         erase::note_setting(cx);
         let is_ours = allocated.ownership == Ownership::Ours;
+        if is_ours {
+            cx.interfaces()
+                .note_held(&allocated.machine.system_id, allocated.originals.network.clone());
+        }
         let is_failed = allocated.status == api::Status::FailedDeployment && is_ours;
         cx.remember(plan::NEEDS_REPLACING, is_failed || allocated.ownership == Ownership::Released);
         match allocated.status {

@@ -16,11 +16,17 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
     recompute_if_unfinished(plan);
     let Some(prior) = plan.prior.take() else { return adjust_create(cx, plan).await };
     let adjusted = async {
+        let id = prior.id.get()?;
+        cx.interfaces().note_held(&id, originals::read(cx, &id)?.network);
         adjust_update(cx, plan, &prior).await?;
         if plan.replaces() {
-            return Ok(());
+            // Terraform drops the warnings of the call that plans the create.
+            return match named_for_layout(cx, plan).await {
+                Some(named) => network::plan_create(cx, plan, &named).await,
+                None => Ok(()),
+            };
         }
-        claim(cx, plan, &prior.id.get()?).await?;
+        claim(cx, plan, &id).await?;
         network::adjust(cx, plan, &prior).await
     };
     let adjusted = adjusted.await;
@@ -30,19 +36,23 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
 
 async fn adjust_create(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
     storage::plan_create(plan)?;
-    let has_layout = plan.config.is_set(Instance::NETWORK) || plan.config.is_set(Instance::STORAGE);
-    let constraints = plan.config.get(Instance::ALLOCATE_PARAMS);
-    let want = constraints.as_ref().and_then(|block| block.as_ref()).map(AllocateParams::request);
+    let Some(system_id) = named_for_layout(cx, plan).await else { return Ok(()) };
     // With `-replace`, its predecessor has just claimed the machine.
-    let Some(want) = want.filter(|_| has_layout && !plan.is_successor()) else { return Ok(()) };
-    let system_id = match (want.system_id, want.hostname) {
+    if !plan.is_successor() {
+        claim(cx, plan, &system_id).await?;
+    }
+    network::plan_create(cx, plan, &system_id).await
+}
+
+/// The machine that the configuration names, if it has a network or a storage layout for that.
+async fn named_for_layout(cx: &Context, plan: &Plan<Instance>) -> Option<SystemId> {
+    let has_layout = plan.config.is_set(Instance::NETWORK) || plan.config.is_set(Instance::STORAGE);
+    let constraints = plan.config.get(Instance::ALLOCATE_PARAMS).filter(|_| has_layout)?;
+    let want = constraints.as_ref()?.request();
+    match (want.system_id, want.hostname) {
         // The apply reports a name that leads nowhere.
         (None, Some(name)) => cx.lookup().machine_id(&name).await.ok().flatten(),
         (system_id, _) => system_id,
-    };
-    match system_id {
-        Some(system_id) => claim(cx, plan, &system_id).await,
-        None => Ok(()),
     }
 }
 

@@ -9,7 +9,7 @@ use fleet::allocations::{self, AllocationError};
 use fleet::commissioning;
 
 use super::constraints::AllocateParams;
-use super::{Instance, allocation, storage};
+use super::{Instance, allocation, network, storage};
 use crate::prelude::*;
 use crate::shared::machines;
 
@@ -70,6 +70,10 @@ pub async fn lay_out(cx: &Context, want: &Instance) -> Result<()> {
         machine.status == api::Status::Ready && allocations::satisfies(&params.request(), machine)
     };
     let Some(machine) = named(cx, want).await?.filter(can_be_had) else { return Ok(()) };
+    if let Some(network) = &want.network {
+        // Nothing puts the old storage back if the network then fails.
+        Box::pin(network::check(cx, network, &machine)).await.at(Instance::NETWORK)?;
+    }
     let mut guard = machines::guard(cx, &machine.system_id).await?;
     Box::pin(storage::write(cx, &mut guard, layout)).await.at(Instance::STORAGE)
 }

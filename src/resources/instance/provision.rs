@@ -53,6 +53,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
         work.save().await?;
         // A destroy in this run may have taken a tag off since the allocation.
         let is_outdated = cx.need(want.things_on(&work.allocated.machine.system_id)).await?;
+        network::need(cx, want, &work.allocated).await.map_err(Stop::by_cause)?;
         let guard = machines::guard(cx, &work.allocated.machine.system_id).await?;
         // A release in this process may have put links back since the allocation.
         if is_outdated || !want.network_interfaces.is_empty() {

@@ -7,14 +7,19 @@ use fleet::{Handover, Observed, Progress, Record, Unfinished, label};
 use layout::network::declared::Declared;
 use layout::network::{Layout, Rewiring, Snapshot};
 
-use super::MachineNetwork;
 use super::held::{self, GATEWAY_KEYS, Held};
+use super::{MachineNetwork, shown};
 use crate::prelude::*;
 use crate::shared::interfaces::Host;
-use crate::shared::network_layout::{Prepared, Seen, put_back};
+use crate::shared::network_layout::{Prepared, Seen, need_parts, put_back};
 
 pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held> {
     let (places, system_id) = (MachineNetwork::places(), change.prior.id.get()?);
+    let mut known = change.prior.pins();
+    known.extend(cx.interfaces().handover(&system_id).pins);
+    let found = still_there(cx.machines().get(&system_id).await?)?;
+    need_parts(cx, &change.want.network().declared(), &found, &known).await?;
+
     let resumed = cx.interfaces().resume(&system_id).await?;
     let machine = still_there(cx.machines().get(&system_id).await?)?;
     let (host, handover) = (Host::from(&*machine), cx.interfaces().handover(&system_id));
@@ -23,7 +28,7 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     let prepared =
         Prepared::new(cx, &places, declared(cx, change, &machine), &machine, &earlier).await?;
 
-    let mut shown = handover.put_back;
+    let mut shown = &handover.put_back | &handover.held;
     let removes = change.want.removes.known().into_iter().flatten();
     shown.extend(removes.filter_map(|address| address.parse::<IpAddr>().ok()));
     if !change.is_takeover() {
@@ -68,6 +73,8 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     if let Some(record) = record {
         record.finish_with_state().await?;
     }
+
+    shown::memo(cx, &system_id).discard();
 
     let gateways = prepared.declared.0.iter().filter(|(_, it)| it.default_gateway == Some(true));
     if change.is_takeover() || cx.recall::<Vec<String>>(GATEWAY_KEYS).is_some() {
@@ -134,7 +141,8 @@ pub async fn leave(cx: &Context, prior: &MachineNetwork) -> Result<()> {
     let resumed = cx.interfaces().resume(system_id).await?;
     // Taking the lock also closes an edit window that a dead run left open.
     let guard = cx.locks().take(system_id).await?;
-    let mut handover = Handover { pins: prior.pins(), ..Handover::default() };
+    let mut handover =
+        Handover { pins: prior.pins(), held: prior.addresses(), ..Handover::default() };
     let rewiring = entered(cx, system_id)?.filter(|it| it.before != it.after || resumed.is_some());
     if let Some(rewiring) = rewiring
         && let Some(machine) = guard.find().await?

@@ -1,6 +1,7 @@
 mod apply;
 mod held;
 mod plan;
+mod shown;
 
 use std::collections::BTreeMap;
 
@@ -21,11 +22,13 @@ use held::Held;
 ///
 /// An interface is on the VLAN of its subnets, and a member on that of its bond or bridge. Any layout
 /// goes to any other in one apply, and addresses that stay keep their DNS names. The whole layout is
-/// checked before the first write. A running host gets one edit window, or none.
+/// checked before the first write. A running host gets one edit window, or none. Its `auto` address
+/// cannot move to another interface, so that is refused: list the address in `addresses`.
 ///
 /// Destroy puts back what the resource found, if the machine is New or Ready and was not imported.
 /// One machine cannot have two of these, or one beside `maas_interface_*` resources. Moving from
-/// those, with `removed` blocks, writes nothing.
+/// those, with `removed` blocks, writes nothing. Without such blocks the result is the same, but
+/// their destroy may come first, and what it removes is then built again.
 #[derive(Resource)]
 #[tf(name = "machine_network", subcategory = "Interfaces")]
 #[tf(reads = Held, waits, resumable, parts(ethernets, bonds, vlans, bridges))]

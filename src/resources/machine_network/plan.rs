@@ -9,6 +9,7 @@ use std::net::IpAddr;
 use fleet::{EditKind, Hardware, Manager, Request};
 use layout::network::declared::{Declared, FaultKind, Forecast, Pin};
 
+use super::shown::{Shown, memo};
 use super::{MachineNetwork, held};
 use crate::prelude::*;
 use crate::shared::interfaces::Host;
@@ -21,6 +22,9 @@ pub async fn adjust(cx: &Context, plan: &mut Planned) -> Result<()> {
     let name = plan.planned.get(MachineNetwork::MACHINE);
     if !plan.is_successor() {
         manage(cx, name.clone(), Manager::Whole).await?;
+    }
+    if let Some(prior) = plan.prior.as_ref().filter(|_| name.is_none()) {
+        memo(cx, &prior.id.get()?).write(&Shown::OnlyTheDestroy);
     }
     if !plan.acts() || plan.replaces() {
         return Ok(());
@@ -35,6 +39,10 @@ pub async fn adjust(cx: &Context, plan: &mut Planned) -> Result<()> {
         without_machine(plan);
         return Ok(());
     };
+    if plan.prior.is_none() {
+        // An unknown id would replace an instance that refers to it.
+        plan.set(MachineNetwork::ID, Id(machine.system_id.clone()));
+    }
     let unfinished = cx.interfaces().unfinished(&machine.system_id).await?;
     let mut earlier = unfinished.map(|work| work.pins).unwrap_or_default();
     earlier.extend(plan.prior.iter().flat_map(MachineNetwork::pins));
@@ -43,23 +51,49 @@ pub async fn adjust(cx: &Context, plan: &mut Planned) -> Result<()> {
     let survey =
         fleet::survey(cx.lists(), &cx.interfaces().as_planned(&machine), &declared).await?;
     let forecast = declared.forecast(&survey, &declared.pick(&survey.nics, &earlier));
-    let shown = plan.prior.as_ref().map(MachineNetwork::addresses).unwrap_or_default();
-    let removes = Vec::from_iter((&forecast.lost - &shown).iter().map(ToString::to_string));
-    if !removes.is_empty() && cx.interfaces().is_taken_over(&machine.system_id) {
-        let detail = format!(
-            "This apply has taken {} over, so its plan may not have shown that the machine loses {}. \
-             If Terraform stops at `removes`, plan again.",
-            machine.hostname,
-            removes.join(", ")
-        );
-        cx.warn(Diagnostic::warning("The machine has other addresses", detail));
-    }
+    let removes = removes(cx, plan, &machine, &forecast);
     // Values that are not known yet may leave nothing to update, and the state then stays as it is.
     if plan.prior.is_none() || !removes.is_empty() {
         plan.set(MachineNetwork::REMOVES, removes);
     }
     computed(plan, forecast);
     preview(cx, plan, &machine, &declared, &earlier).await
+}
+
+/// The addresses that go, and that the plan does not show otherwise.
+fn removes(
+    cx: &Context,
+    plan: &Planned,
+    machine: &api::Machine,
+    forecast: &Forecast,
+) -> Vec<String> {
+    let memo = memo(cx, &machine.system_id);
+    let last = memo.read::<Shown>();
+    let shown = match (&plan.prior, &last) {
+        (Some(prior), _) => prior.addresses(),
+        (None, Some(Shown::OnlyTheDestroy)) => cx.interfaces().handover(&machine.system_id).held,
+        (None, _) => BTreeSet::new(),
+    };
+    let lost = &forecast.lost - &shown;
+    let removes = Vec::from_iter(lost.iter().map(ToString::to_string));
+    let (name, list) = (&machine.hostname, removes.join(", "));
+    let cause = match last {
+        _ if lost.is_empty() => None,
+        _ if cx.interfaces().is_taken_over(&machine.system_id) => Some(format!(
+            "This apply has taken {name} over, so its plan may not have shown that the machine loses \
+             {list}."
+        )),
+        Some(Shown::Removes(earlier)) if !lost.is_subset(&earlier) => {
+            Some(format!("{name} loses {list}, which is more than the last plan showed."))
+        }
+        _ => None,
+    };
+    if let Some(cause) = cause {
+        let detail = format!("{cause} If Terraform stops at `removes`, plan again.");
+        cx.warn(Diagnostic::warning("The machine has other addresses", detail));
+    }
+    memo.write(&Shown::Removes(lost));
+    removes
 }
 
 /// For a plan that cannot see the machine.
@@ -131,18 +165,19 @@ async fn preview(
     let survey = fleet::survey(cx.lists(), machine, declared).await?;
     // Commissioning finds the NICs and their traits.
     let has_all_nics = !matches!(machine.status, api::Status::New | api::Status::Commissioning);
-    let wanted = declared.wanted(&survey, &declared.pick(&survey.nics, earlier));
+    let wanted = declared.wanted_in_place(&survey, &declared.pick(&survey.nics, earlier));
     let verdict = match wanted {
         _ if !places.is_known(&plan.config) => Ok(Some(EditKind::NeedsWindow)),
         Ok(wanted) => match cx.interfaces().plan(&survey.layout, &Request::whole(wanted)) {
             Ok(steps) => Ok(steps.edit_kind()),
             Err(why) => Err(places.refusal(declared, why)),
         },
-        Err(fault) if fault.kind == FaultKind::Unmatched && has_all_nics => {
-            Err(places.fault(declared, fault))
-        }
-        // Mostly a subnet or a VLAN that this very plan makes.
-        Err(_) => Ok(Some(EditKind::NeedsWindow)),
+        Err(fault) => match fault.kind {
+            // Mostly a subnet or a VLAN that this very plan makes.
+            FaultKind::Misplaced => Ok(Some(EditKind::NeedsWindow)),
+            FaultKind::Unmatched if !has_all_nics => Ok(Some(EditKind::NeedsWindow)),
+            _ => Err(places.fault(declared, fault)),
+        },
     };
     // The destroy before a successor's create changes what that meets.
     let verdict = verdict.or_else(|error| if plan.is_successor() { Ok(None) } else { Err(error) });

@@ -2,6 +2,7 @@ mod ranges;
 mod vlan;
 
 use crate::prelude::*;
+
 use ranges::NestedRange;
 
 /// An IPv4 or IPv6 subnet on a VLAN.
@@ -108,6 +109,7 @@ impl Lifecycle<Maas> for Subnet {
         let network = plan.config.get(Self::CIDR).and_then(|cidr| cidr.network());
         if let Some(network) = network.filter(|_| plan.prior.is_none()) {
             cx.subnets().check_replaceable(network).await?;
+            cx.interfaces().note_coming_subnet(network);
         }
         if let Some(prior) = plan.prior.as_ref().filter(|_| plan.has(Self::IP_RANGES)) {
             ranges::plan(cx, prior.id.get()?, plan.config.get(Self::IP_RANGES)).await?;

@@ -2,15 +2,18 @@
 //! MAAS, and the request that builds them. `layout::network::declared` has the rules.
 
 mod address;
+
 mod declare;
 mod managers;
 mod model;
 mod observe;
+mod parts;
 mod places;
 mod prepare;
 
 pub use managers::manage;
 pub use model::{Bond, Bridge, Ethernet, Network, VlanInterface};
 pub use observe::{Built, Detail, Seen};
+pub use parts::need_parts;
 pub use places::Places;
 pub use prepare::{Prepared, put_back};

@@ -153,6 +153,7 @@ impl<M> Places<M> {
     pub fn fault(&self, declared: &Declared, fault: Fault) -> Diagnostic {
         let summary = match fault.kind {
             FaultKind::Invalid => INVALID,
+            FaultKind::Unsafe => "The host would lose an address that it uses",
             FaultKind::Unmatched => "The match does not give one NIC",
             FaultKind::Misplaced => "The network does not fit MAAS's subnets and VLANs",
         };

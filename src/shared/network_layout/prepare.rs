@@ -40,7 +40,7 @@ impl Prepared {
             survey = fleet::survey(fleet.lists().fresh(), machine, &declared).await?;
         }
         let plan = declared
-            .wanted(&survey, &picks)
+            .wanted_in_place(&survey, &picks)
             .map_err(|fault| places.fault(&declared, fault))
             .and_then(|wanted| {
                 let plan = fleet.interfaces().plan(&survey.layout, &Request::whole(wanted));
@@ -52,7 +52,12 @@ impl Prepared {
             Some(Clash::Address(address, reason)) => (
                 (holder(&declared, address), "addresses"),
                 "The address is taken",
-                format!("{address} {reason}."),
+                match reason.starts_with(Clash::IN_USE) {
+                    true => format!(
+                        "{address} {reason}. To swap addresses, first apply with a spare one on one side."
+                    ),
+                    false => format!("{address} {reason}."),
+                },
             ),
             Some(Clash::Mac(mac, other)) => {
                 let key = picks.pins.iter().find(|pin| pin.mac == mac).map(|pin| pin.key.clone());

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 
+use ipnet::IpNet;
+use layout::network::Rewiring;
 use layout::network::declared::Pin;
 use maas::{Machine, SystemId};
 
@@ -24,21 +26,31 @@ pub struct Handover {
     pub pins: Vec<Pin>,
     /// The addresses that the destroy put back, which no plan could show on the machine.
     pub put_back: BTreeSet<IpAddr>,
+    /// The addresses in the destroyed resource's state, which the plan showed going with it.
+    pub held: BTreeSet<IpAddr>,
 }
 
 #[derive(Default)]
-pub(crate) struct Managers(Mutex<HashMap<SystemId, Known>>);
+pub(crate) struct Managers {
+    machines: Mutex<HashMap<SystemId, Known>>,
+    coming_subnets: Mutex<Vec<IpNet>>,
+}
 
 #[derive(Default)]
 struct Known {
     manager: Option<Manager>,
     before: Option<Arc<Machine>>,
     handover: Handover,
+    held: Option<Rewiring>,
 }
 
 impl Interfaces<'_> {
     fn known<T>(self, system_id: &SystemId, with: impl FnOnce(&mut Known) -> T) -> T {
-        with(locked(&self.fleet.shared.network_managers.0).entry(system_id.clone()).or_default())
+        with(
+            locked(&self.fleet.shared.network_managers.machines)
+                .entry(system_id.clone())
+                .or_default(),
+        )
     }
 
     /// Says that a resource manages the machine's network. Gives the one that it cannot do so beside.
@@ -61,6 +73,25 @@ impl Interfaces<'_> {
     /// The machine as it was before this run wrote to it, and so as the run's plan saw it.
     pub fn as_planned(self, now: &Arc<Machine>) -> Arc<Machine> {
         self.known(&now.system_id, |known| known.before.clone()).unwrap_or_else(|| now.clone())
+    }
+
+    /// Says that an instance of this state holds the machine, and what its release would put back.
+    /// Terraform does not tell the plan of a replacement's create what it replaces.
+    pub fn note_held(self, system_id: &SystemId, rewiring: Option<Rewiring>) {
+        self.known(system_id, |known| known.held = Some(rewiring.unwrap_or_default()));
+    }
+
+    pub fn held(self, system_id: &SystemId) -> Option<Rewiring> {
+        self.known(system_id, |known| known.held.clone())
+    }
+
+    pub fn note_coming_subnet(self, cidr: IpNet) {
+        locked(&self.fleet.shared.network_managers.coming_subnets).push(cidr);
+    }
+
+    /// The subnets that this run has planned to make so far, and so all that a resource depends on.
+    pub fn coming_subnets(self) -> Vec<IpNet> {
+        locked(&self.fleet.shared.network_managers.coming_subnets).clone()
     }
 
     pub fn hand_over(self, system_id: &SystemId, handover: Handover) {

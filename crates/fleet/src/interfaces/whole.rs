@@ -69,6 +69,11 @@ pub enum Clash {
     Mac(String, String),
 }
 
+impl Clash {
+    /// How the reason begins if another node has the address.
+    pub const IN_USE: &str = "is in use by";
+}
+
 impl Interfaces<'_> {
     /// Looks beyond the machine for what stands in the way of the plan. It reads only about the
     /// addresses and NICs that are new to the machine.
@@ -118,7 +123,7 @@ async fn obstacle(
     let parsed = |text: &str| text.parse::<IpAddr>().ok();
     let used = used.iter().find(|it| parsed(&it.ip) == Some(address) && !it.is_only_observed());
     match used.map(|it| &it.node_summary) {
-        Some(Some(node)) => return Ok(Some(format!("is in use by {}", node.hostname))),
+        Some(Some(node)) => return Ok(Some(format!("{} {}", Clash::IN_USE, node.hostname))),
         // DNS names that have reserved an address hand it over.
         Some(None) if !is_named(fleet, address).await? => {
             return Ok(Some("is reserved".to_owned()));

@@ -11,7 +11,7 @@ use super::{places, remember_keys};
 use crate::prelude::*;
 use crate::shared::interfaces::Host;
 use crate::shared::machines::{label, originals};
-use crate::shared::network_layout::{Network, Prepared};
+use crate::shared::network_layout::{Network, Prepared, need_parts};
 
 async fn prepare(
     cx: &Context,
@@ -20,6 +20,13 @@ async fn prepare(
 ) -> Result<Prepared> {
     let earlier = allocated.originals.network_keys.as_ref().map_or(&[][..], |keys| &keys.pins);
     Prepared::new(cx, &places(), network.declared(), &allocated.machine, earlier).await
+}
+
+/// Keeps this run's destroys off what the network takes over. Says whether one came first.
+pub async fn need(cx: &Context, want: &Instance, allocated: &AllocatedMachine) -> Result<bool> {
+    let Some(network) = &want.network else { return Ok(false) };
+    let earlier = allocated.originals.network_keys.as_ref().map_or(&[][..], |keys| &keys.pins);
+    need_parts(cx, &network.declared(), &allocated.machine, earlier).await
 }
 
 fn keys(prepared: &Prepared) -> NetworkKeys {
@@ -81,6 +88,9 @@ pub async fn edit(
     let (network, system_id) = (&change.want.network, allocated.machine.system_id.clone());
     if network.is_none() && allocated.originals.network_keys.is_none() {
         return Ok(());
+    }
+    if need(cx, &change.want, allocated).await? {
+        still_there(allocated.refresh(cx).await?.then_some(()))?;
     }
     let mut record = take_unfinished(cx, allocated).await?;
     if let Some(network) = network {

@@ -1,9 +1,11 @@
 //! The argument `network`: how the state shows it, and what the instance remembers of it.
 
 mod apply;
+mod create;
 mod plan;
 
-pub use apply::{edit, take_unfinished, wire};
+pub use apply::{edit, need, take_unfinished, wire};
+pub use create::{check, plan_create};
 pub use plan::{adjust, adjust_offline, claim};
 
 use fleet::allocations::{AllocatedMachine, NetworkKeys};

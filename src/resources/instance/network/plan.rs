@@ -8,6 +8,7 @@ use layout::network::declared::{Declared, FaultKind, Forecast, Pin};
 
 use super::super::Instance;
 use super::apply::refused;
+use super::create::has_subnets_coming;
 use super::{places, recall_keys};
 use crate::prelude::*;
 use crate::shared::interfaces::window_warning;
@@ -82,7 +83,11 @@ fn recompute_addresses(plan: &mut Plan<Instance>, prior: &Instance, forecast: &F
 fn warn_of_loss(cx: &Context, prior: &Instance, machine: &api::Machine, forecast: &Forecast) {
     let entries = prior.network.iter().flat_map(|network| network.declared().0.into_values());
     let shown = BTreeSet::from_iter(entries.flat_map(|it| it.addresses).map(|(it, _)| it));
-    let lost = Vec::from_iter((&forecast.lost - &shown).iter().map(ToString::to_string));
+    warn_of_lost(cx, machine, &(&forecast.lost - &shown));
+}
+
+pub(super) fn warn_of_lost(cx: &Context, machine: &api::Machine, lost: &BTreeSet<IpAddr>) {
+    let lost = Vec::from_iter(lost.iter().map(ToString::to_string));
     if !lost.is_empty() {
         let detail = format!(
             "This network takes {} from {}. Add to `addresses` what is to stay.",
@@ -102,13 +107,20 @@ async fn preview(
     earlier: &[Pin],
 ) -> Result<()> {
     let survey = fleet::survey(cx.lists(), machine, declared).await?;
-    let verdict = match declared.wanted(&survey, &declared.pick(&survey.nics, earlier)) {
+    let verdict = match declared.wanted_in_place(&survey, &declared.pick(&survey.nics, earlier)) {
         _ if !plan.config.is_known(Instance::NETWORK) => Ok(Some(EditKind::NeedsWindow)),
         Ok(wanted) => match cx.interfaces().plan(&survey.layout, &Request::whole(wanted)) {
             Ok(steps) => Ok(steps.edit_kind()),
             Err(why) => Err(places().refusal(declared, why)),
         },
-        Err(fault) if fault.kind == FaultKind::Unmatched => Err(places().fault(declared, fault)),
+        Err(fault) if fault.kind != FaultKind::Misplaced => Err(places().fault(declared, fault)),
+        // With `-replace`, this is the only call whose warnings Terraform shows.
+        Err(fault)
+            if fault.argument == "addresses"
+                && !has_subnets_coming(cx, &survey.layout.site, declared) =>
+        {
+            Err(places().fault(declared, fault))
+        }
         // Mostly a subnet or a VLAN that this very plan makes.
         Err(_) => Ok(Some(EditKind::NeedsWindow)),
     };

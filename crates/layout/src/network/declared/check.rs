@@ -104,6 +104,20 @@ impl Declared {
 
     fn check_settings(&self, key: &str, entry: &Entry) -> Result<(), Fault> {
         let fields = &entry.fields;
+        if let Some((id, vid)) = entry.id.zip(entry.vid).filter(|(id, vid)| id != vid) {
+            let reason = format!("{key} has the `id` {id}, so it cannot be on the VID {vid}.");
+            return Err(Invalid.at(key, "vid", reason));
+        }
+        for (name, part) in [("vendor", &entry.matches.vendor), ("product", &entry.matches.product)]
+        {
+            if part.as_ref().is_some_and(|part| part.trim().is_empty()) {
+                return Err(Invalid.at(
+                    key,
+                    "match",
+                    format!("An empty `{name}` matches every NIC."),
+                ));
+            }
+        }
         if fields.link_speed > Some(0) && fields.link_connected == Some(false) {
             let reason = "MAAS keeps a speed only while `link_connected` is true.";
             return Err(Invalid.at(key, "link_speed", reason));

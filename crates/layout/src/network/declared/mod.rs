@@ -78,6 +78,8 @@ pub enum FaultKind {
     Unmatched,
     /// MAAS lacks a subnet, a VLAN or a fabric, or has it elsewhere.
     Misplaced,
+    /// A running host would lose an address that the network does not mean to take.
+    Unsafe,
 }
 
 impl FaultKind {

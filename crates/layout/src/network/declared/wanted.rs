@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use types::{InterfaceKind, LinkMode};
 
-use super::FaultKind::Misplaced;
+use super::FaultKind::{Invalid, Misplaced, Unsafe};
 use super::vlans::subnet_of;
 use super::{Declared, Entry, Fault, Picks, Survey};
 use crate::network::{Fields, Handle, Interface, Layout, Wanted, WantedInterface, WantedLink};
@@ -43,6 +43,32 @@ impl Declared {
         Ok(wanted)
     }
 
+    /// Like [`wanted`](Self::wanted), for a machine that is not released first. It refuses to move an
+    /// AUTO link that has an address: MAAS would free that, and assigns none until a deployment.
+    pub fn wanted_in_place(&self, survey: &Survey, picks: &Picks) -> Result<Wanted, Fault> {
+        let (wanted, now) = (self.wanted(survey, picks)?, &survey.layout);
+        let lost = self.forecast(survey, picks).lost;
+        for (on, link) in now.links().filter(|it| it.1.mode == LinkMode::Auto && !now.is_allocated)
+        {
+            let Some(address) = link.address.filter(|it| lost.contains(it)) else { continue };
+            let gets_it = |(key, entry): &(&String, &Entry)| {
+                let mut held = self.held(key, picks, now).into_iter().flat_map(|it| &it.links);
+                entry.auto.iter().any(|it| survey.subnets.get(it).copied() == link.subnet)
+                    && !held.any(|it| it.mode == LinkMode::Auto && it.subnet == link.subnet)
+            };
+            if let Some((key, _)) = self.0.iter().find(gets_it) {
+                let reason = format!(
+                    "{} got {address} at its deployment. MAAS cannot move that to {key} as an `auto` \
+                     link, and would give it to the next machine. To keep it, list it in the \
+                     `addresses` of {key} in place of `auto`.",
+                    on.name
+                );
+                return Err(Unsafe.at(key, "auto", reason));
+            }
+        }
+        Ok(wanted)
+    }
+
     pub(super) fn has_address(&self, address: std::net::IpAddr) -> bool {
         self.0.values().flat_map(|entry| &entry.addresses).any(|(it, _)| *it == address)
     }
@@ -74,7 +100,17 @@ fn links(
     let link = |mode, subnet, address| WantedLink { mode, subnet, address, is_gateway };
     let mut all = Vec::new();
     for address in &entry.addresses {
-        all.push(link(LinkMode::Static, Some(subnet_of(site, key, *address)?), Some(address.0)));
+        let subnet = Some(subnet_of(site, key, *address)?);
+        let is_new = survey.layout.links().all(|(_, it)| it.address != Some(address.0));
+        if let Some(cidr) = site.subnet(subnet).map(|it| it.cidr).filter(|_| is_new)
+            && address.0.is_ipv4()
+            && cidr.prefix_len() < 31
+            && [cidr.network(), cidr.broadcast()].contains(&address.0)
+        {
+            let reason = format!("{} is the network or broadcast address of {cidr}.", address.0);
+            return Err(Invalid.at(key, "addresses", reason));
+        }
+        all.push(link(LinkMode::Static, subnet, Some(address.0)));
     }
     let auto = entry.auto.iter().map(|spelling| survey.auto_subnet(key, spelling));
     let auto = auto.collect::<Result<BTreeSet<_>, _>>()?;

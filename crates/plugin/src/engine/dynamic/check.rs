@@ -92,7 +92,11 @@ fn unknown_key(key: &str, fields: &[&Attribute]) -> String {
     let lowered = key.to_lowercase();
     let scored = fields.iter().map(|it| (strsim::jaro_winkler(&lowered, it.name), it.name));
     let nearest = scored.filter(|(score, _)| *score >= SIMILAR).max_by(|a, b| a.0.total_cmp(&b.0));
-    let guess = nearest.map(|(_, name)| format!(" Did you mean `{name}`?")).unwrap_or_default();
+    // A key such as `bond_mode` for `mode` looks more like its neighbours with that prefix.
+    let unprefixed = lowered.split_once('_').map(|(_, rest)| rest);
+    let exact = fields.iter().map(|it| it.name).find(|name| Some(*name) == unprefixed);
+    let nearest = exact.or(nearest.map(|(_, name)| name));
+    let guess = nearest.map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default();
     let names: Vec<String> = fields.iter().map(|field| format!("`{}`", field.name)).collect();
     format!("There is no key {key:?}.{guess} The keys here are {}.", names.join(", "))
 }
