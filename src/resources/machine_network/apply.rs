@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::time::Duration;
 
 use fleet::{Handover, Observed, Progress, Record, Unfinished, label};
 use layout::network::declared::Declared;
@@ -12,6 +13,8 @@ use super::{MachineNetwork, shown};
 use crate::prelude::*;
 use crate::shared::interfaces::Host;
 use crate::shared::network_layout::{Prepared, Seen, need_parts, put_back};
+
+const READ_BACK_TIME: Duration = Duration::from_secs(60);
 
 pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held> {
     let (places, system_id) = (MachineNetwork::places(), change.prior.id.get()?);
@@ -39,6 +42,7 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     // An imported resource has no entry, and never gets one.
     let so_far = entered(cx, &system_id)?.or(change.is_takeover().then(Rewiring::default));
     let so_far = so_far.map(|it| with_unfinished(it, resumed.as_ref(), &prepared.survey.layout));
+    let is_resumed = resumed.is_some();
     let record = match prepared.plan.edit_kind() {
         None => resumed,
         Some(kind) => {
@@ -58,7 +62,9 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
         }
         Ok(request)
     };
+    let mut has_begun = is_resumed;
     let mut keep_ledger = |progress: Progress| {
+        has_begun = true;
         if let (Progress::Planned(now, plan), Some(mut rewiring)) = (progress, so_far.clone()) {
             prepared.enter_edit(&mut rewiring, &now.layout, &plan.result);
             cx.forget(&things::network(&system_id));
@@ -67,9 +73,20 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     };
     let outcome = cx.interfaces().reconcile_with_gateways(&host.node, &ask, &mut keep_ledger).await;
     host.warn_of_notices(cx);
-    let outcome = outcome.map_err(|failure| places.failure(&prepared.declared, failure))?;
-    let built = still_there(cx.machines().get(&system_id).await?)?;
-    let netplan = cx.interfaces().netplan(&built).await?;
+    let outcome = match outcome {
+        Ok(outcome) => outcome,
+        Err(failure) => {
+            if let Some(record) = record.filter(|_| !has_begun) {
+                // There is nothing to finish or to put back. A record that stays does no harm.
+                record.finish().await.ok();
+            }
+            return Err(places.failure(&prepared.declared, failure));
+        }
+    };
+    // The network is built, and must reach the state even after Ctrl-C.
+    let fleet = cx.detached(READ_BACK_TIME);
+    let built = still_there(fleet.machines().get(&system_id).await?)?;
+    let netplan = fleet.interfaces().netplan(&built).await?;
     if let Some(record) = record {
         record.finish_with_state().await?;
     }
