@@ -103,7 +103,7 @@ fn put_back(cx: &Context, survey: &mut Survey, rewiring: &Rewiring) -> bool {
     survey.nics.retain_mut(|nic| {
         let Some(restored) = survey.layout.get(nic.id) else { return false };
         (nic.name, nic.mac) = (restored.name.clone(), restored.mac.clone());
-        nic.tags = restored.tags.iter().cloned().collect();
+        nic.tags = restored.tags.to_vec();
         true
     });
     true
