@@ -75,3 +75,16 @@ fn four_hosts_named_by_hostname_cost_the_same_in_any_fleet() {
     });
     assert_eq!(small, large);
 }
+
+#[test]
+fn a_plan_asks_three_times_for_a_missing_machine() {
+    let maas = Setup::new().start_sandbox();
+    let workspace = Workspace::new(&maas);
+    let nic = "resource \"maas_interface_physical\" \"a\" {
+        machine     = \"not-made-yet\"
+        mac_address = \"52:54:00:00:99:01\"
+    }";
+    let (run, requests) = maas.sandbox().record(|| workspace.config(nic).plan());
+    run.assert_ok();
+    assert_eq!(count(&requests, reads_machines), 3);
+}

@@ -149,7 +149,7 @@ impl Lifecycle<Maas> for Link {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        manage(cx, plan.planned.get(Self::MACHINE), Manager::Part).await?;
+        let is_found = manage(cx, plan.planned.get(Self::MACHINE), Manager::Part).await?;
         if plan.prior.is_none() && plan.config.get(Self::MODE).is_none_or(|mode| *mode == *"AUTO") {
             // An AUTO link that is there already stays the default gateway, if it is that.
             plan.recompute(Self::DEFAULT_GATEWAY);
@@ -167,7 +167,7 @@ impl Lifecycle<Maas> for Link {
         if !plan.acts() || plan.config.get(Self::DEVICE).is_some() {
             return Ok(());
         }
-        let host = host(cx, plan.planned.get(Self::MACHINE), None).await?;
+        let host = host(cx, plan.planned.get(Self::MACHINE).filter(|_| is_found), None).await?;
         link_memo::note_edit(cx, host.as_ref());
         let Some(host) = host else { return Ok(()) };
         let id = plan.prior.as_ref().and_then(|prior| prior.id.known());

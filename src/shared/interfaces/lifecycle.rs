@@ -20,11 +20,11 @@ pub async fn plan<R: Model>(
     edit: fn(&R) -> Edit,
     known_part: Option<Edit>,
 ) -> Result<()> {
-    manage(cx, plan.planned.get(machine), Manager::Part).await?;
+    let is_found = manage(cx, plan.planned.get(machine), Manager::Part).await?;
     if !plan.acts() {
         return Ok(());
     }
-    let host = match plan.planned.get(machine) {
+    let host = match plan.planned.get(machine).filter(|_| is_found) {
         Some(machine) => Host::of_machine(cx, &machine).await?,
         None => None,
     };

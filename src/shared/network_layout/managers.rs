@@ -8,15 +8,18 @@ use crate::prelude::*;
 use crate::shared::interfaces::blame;
 
 /// Call it once from each plan of a resource. A machine that is not known yet is checked in the apply.
-pub async fn manage(cx: &Context, machine: Option<Ref<to::Machine>>, how: Manager) -> Result<()> {
-    let Some(machine) = machine.filter(|machine| !machine.is_empty()) else { return Ok(()) };
+///
+/// Says whether the name led to a machine. A miss is not cached, so asking again would cost a request.
+pub async fn manage(cx: &Context, machine: Option<Ref<to::Machine>>, how: Manager) -> Result<bool> {
+    let Some(machine) = machine.filter(|machine| !machine.is_empty()) else { return Ok(false) };
     let name = machine.spelling();
     let system_id = match machine.id() {
         Some(id) => Some(SystemId::new(id)),
         None => cx.lookup().machine_id(&name).await.map_err(|error| blame(error, "machine"))?,
     };
-    let detail = match system_id.and_then(|id| cx.interfaces().manage(&id, how)) {
-        None => return Ok(()),
+    let Some(system_id) = system_id else { return Ok(false) };
+    let detail = match cx.interfaces().manage(&system_id, how) {
+        None => return Ok(true),
         Some(Manager::Whole) if how == Manager::Whole => format!(
             "Two resources manage the whole network of {name}, and each would undo the other. Keep \
              one."

@@ -21,7 +21,7 @@ pub async fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) ->
         return Ok(());
     }
     let machine = Ref::named(system_id.as_str(), system_id, []);
-    manage(cx, Some(machine), Manager::Whole).await.at(Instance::NETWORK)
+    manage(cx, Some(machine), Manager::Whole).await.map(drop).at(Instance::NETWORK)
 }
 
 fn may_write(plan: &Plan<Instance>) -> bool {
