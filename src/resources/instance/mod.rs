@@ -98,7 +98,13 @@ pub struct Instance {
     /// Commissions the machine first if it is New or has failed commissioning, which power-cycles it.
     /// MAAS keeps the BMC's credentials. The time counts against `timeouts.create`.
     #[tf(local)]
-    commission: Option<bool>,
+        commission: Option<bool>,
+    /// What becomes of the machine if its first deployment fails. `release`, which is the default,
+    /// gives it back. `keep` leaves it as it failed, for you to look at, and the instance tainted.
+    /// `mark_broken` powers it off and keeps everybody from it until an administrator marks it fixed.
+    #[tf(local, one_of = ["release", "keep", "mark_broken"])]
+    on_failure: Option<String>,
+
     /// How to release it. Apply a change before the destroy or replacement that is to use it.
     #[tf(local, block, on_destroy)]
     release_params: Single<ReleaseParams>,
