@@ -8,11 +8,15 @@ mod interruptions;
 mod lifecycle;
 mod listed;
 mod new_server;
+mod on_failure;
 mod ownership;
 mod preparing;
+mod renaming;
 mod saved_erases;
+mod succession;
 mod unknown_imports;
 mod user_data;
+mod waiting;
 mod whole_network;
 
 use maas_harness::{Maas, Need, Request, Setup, Value, Workspace, items, json, text};

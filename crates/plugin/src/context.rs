@@ -12,6 +12,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use super::engine::{Digests, Replacement};
 use super::ownership::{Ledger, Relation, Undoing};
 use super::schema::Schema;
 use super::{Diagnostic, Object, Result};
@@ -204,6 +205,12 @@ pub(super) struct Notes {
     pub successor: Option<Relation>,
     /// What the call is undoing, which other calls wait for until it ends.
     pub undoing: Vec<Undoing>,
+    /// What the plan of a create tells the destroy of the object that it may replace.
+    pub for_predecessor: Option<serde_json::Value>,
+    /// In a destroy, the create that follows it.
+    pub replacement: Option<Replacement>,
+    /// In a create, its arguments.
+    pub digests: Digests,
 }
 
 impl Notes {

@@ -35,7 +35,7 @@ mod wire;
 
 pub use context::{Backend, Context, Earlier, TargetState};
 pub use diagnostic::{At, Diagnostic, Result, import_block};
-pub use engine::Memo;
+pub use engine::{Bearer, Memo};
 pub use kinds::{Action, DataSource, Function, Listed, Provider};
 pub use maas_derive::{Model, Resource};
 pub use registry::Registry;

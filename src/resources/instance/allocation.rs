@@ -21,6 +21,10 @@ pub fn explain(error: AllocationError, params: Option<&AllocateParams>) -> Diagn
             "There is no machine {name:?}. A key that is not an administrator's does not see other \
              users' machines."
         ),
+        AllocationError::OthersKept => format!(
+            "{} The machines of the instances that this apply replaces are kept for their successors.",
+            no_match(None, params)
+        ),
         AllocationError::NoMatch { named } => no_match(named.as_deref(), params),
     };
     Diagnostic::error("No machine matches", detail).note("Nothing was allocated.")
@@ -39,6 +43,14 @@ fn no_match(named: Option<&api::Machine>, params: Option<&AllocateParams>) -> St
              the instance commissions it first.",
             label(machine),
             machine.status,
+        ),
+        Some(machine) if machine.status == api::Status::Allocated => format!(
+            "Machine {} is Allocated by {}, and only a Ready machine can be allocated. MAAS does not \
+             show what it is meant for. If you allocated it for this instance, import it, and the \
+             apply deploys it:\n\n{}",
+            label(machine),
+            machine.owner.as_deref().unwrap_or("nobody"),
+            import_block(machine),
         ),
         Some(machine) if machine.status != api::Status::Ready => {
             let owner = machine.owner.as_ref().map(|owner| format!(" by {owner}"));

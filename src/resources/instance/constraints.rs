@@ -5,7 +5,7 @@ use crate::prelude::*;
 /// What the machine must satisfy.
 #[derive(Model)]
 pub struct AllocateParams {
-    /// This very machine, by hostname or FQDN.
+    /// This very machine, by hostname or FQDN. It may follow a rename, which reinstalls nothing.
     #[tf(unread)]
     hostname: Option<Text>,
     /// This very machine, by system id.

@@ -3,6 +3,7 @@
 mod allocation;
 mod constraints;
 mod erase;
+mod failure;
 mod held;
 mod imported;
 mod links;
@@ -13,9 +14,11 @@ mod prepare;
 mod provision;
 mod record;
 mod release;
+mod renaming;
 mod steps;
 mod stop;
 mod storage;
+mod succession;
 mod wiring;
 
 use constraints::AllocateParams;
@@ -48,6 +51,9 @@ use plugin::model::{Single, Spelled, Spelling};
 /// `commission` and `storage` need such a key too, and a machine that `allocate_params` names. They
 /// take effect before the allocation, and never on a machine that is in use.
 ///
+/// The successor of a replaced instance takes the same machine if that still fits, except with
+/// `create_before_destroy`. A machine whose last deployment failed is taken only if no other fits.
+///
 /// A create that fails releases the machine again. One that runs out of time or loses MAAS keeps it,
 /// tainted: `terraform untaint` makes the next apply go on waiting. After Ctrl-C or a kill, it does
 /// that by itself.
@@ -69,7 +75,8 @@ pub struct Instance {
     #[tf(update, from = it.added_tags())]
     tags_to_add: Option<Set<String>>,
     /// Which machine to take. A change replaces the instance only if its machine does not satisfy
-    /// the new constraints, or if they are not known at plan time.
+    /// the new constraints, or if they are not known at plan time. A new `hostname` replaces it only
+    /// if that is another machine's.
     #[tf(update, block, unrevealed)]
     allocate_params: Single<AllocateParams>,
     /// How to install it.
@@ -98,10 +105,12 @@ pub struct Instance {
     /// Commissions the machine first if it is New or has failed commissioning, which power-cycles it.
     /// MAAS keeps the BMC's credentials. The time counts against `timeouts.create`.
     #[tf(local)]
-        commission: Option<bool>,
-    /// What becomes of the machine if its first deployment fails. `release`, which is the default,
+    commission: Option<bool>,
+    /// What becomes of the machine if MAAS fails its first deployment. `release`, which is the default,
     /// gives it back. `keep` leaves it as it failed, for you to look at, and the instance tainted.
     /// `mark_broken` powers it off and keeps everybody from it until an administrator marks it fixed.
+    /// That erases nothing. If the deployment fails after the create has ended, the instance's destroy
+    /// marks the machine broken, unless it is to erase the disks or run scripts.
     #[tf(local, one_of = ["release", "keep", "mark_broken"])]
     on_failure: Option<String>,
 
@@ -187,12 +196,15 @@ impl Lifecycle<Maas> for Instance {
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         erase::plan_with_setting(cx);
-        Box::pin(plan::adjust(cx, plan)).await
+        Box::pin(plan::adjust(cx, plan)).await?;
+        renaming::plan_own_name(cx, plan);
+        Ok(())
     }
 
     fn plan_offline(plan: &mut Plan<Self>) {
         plan::recompute_if_unfinished(plan);
         network::adjust_offline(plan);
+        renaming::plan_offline(plan);
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -231,6 +243,7 @@ impl Lifecycle<Maas> for Instance {
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<AllocatedMachine> {
+        renaming::require_named(cx, change).await?;
         Box::pin(provision::update(cx, change)).await
     }
 
@@ -253,6 +266,11 @@ impl Lifecycle<Maas> for Instance {
         let detail = match status {
             api::Status::Allocated if owner != cx.capabilities().username().await? => {
                 format!("It would be deployed, but {name} is allocated to {owner}. Use their key.")
+            }
+            api::Status::Allocated
+                if cx.allocations().is_being_deployed(&machine.system_id).await? =>
+            {
+                format!("Another run has allocated {name}, and is about to deploy it.")
             }
             api::Status::Allocated => return Ok(AllocatedMachine::new(machine, None)),
             api::Status::Deployed => {

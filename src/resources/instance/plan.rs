@@ -2,7 +2,7 @@
 
 use super::constraints::AllocateParams;
 use super::params::{DeployParams, ReleaseParams};
-use super::{Instance, allocation, erase, imported, links, network, release, storage};
+use super::{Instance, allocation, erase, imported, links, network, release, renaming, storage};
 use crate::prelude::*;
 use crate::shared::machines::{label, originals};
 
@@ -35,6 +35,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
 }
 
 async fn adjust_create(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
+    super::succession::plan_create(cx, plan);
     storage::plan_create(plan)?;
     let Some(system_id) = named_for_layout(cx, plan).await else { return Ok(()) };
     // With `-replace`, its predecessor has just claimed the machine.
@@ -138,7 +139,7 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
 
 async fn unmet_constraints(
     cx: &Context,
-    plan: &Plan<Instance>,
+    plan: &mut Plan<Instance>,
     prior: &Instance,
     machine: &api::Machine,
 ) -> Result<Vec<String>> {
@@ -148,10 +149,8 @@ async fn unmet_constraints(
     };
     let before = prior.allocate_params.as_ref().map(AllocateParams::request).unwrap_or_default();
     let originals = originals::read(cx, &machine.system_id)?;
-    cx.allocations()
-        .unmet(want.request(), before, machine, &originals)
-        .await
-        .at(Instance::ALLOCATE_PARAMS)
+    let want = renaming::excuse(cx, plan, prior, machine, want.request()).await?;
+    cx.allocations().unmet(want, before, machine, &originals).await.at(Instance::ALLOCATE_PARAMS)
 }
 
 async fn warn_of_replacement(
@@ -176,7 +175,10 @@ async fn warn_of_replacement(
     cx.warn(Diagnostic::warning("A deployed machine will be released", detail));
     let constraints = plan.config.get(Instance::ALLOCATE_PARAMS);
     if let Some(want) = constraints.as_ref().and_then(|block| block.as_ref())
-        && let Err(error) = cx.allocations().check_names(&want.request(), &machine.system_id).await
+        && let Err(error) = cx
+            .allocations()
+            .check_names(&renaming::checkable(cx, want).await, &machine.system_id)
+            .await
     {
         let risk = "Unless it exists by then, the old machine is released and no new one is found.";
         cx.warn(allocation::explain(error, Some(want)).note(risk).at(Instance::ALLOCATE_PARAMS));

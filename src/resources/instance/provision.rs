@@ -1,20 +1,19 @@
 //! Creates and updates an instance, and decides what becomes of the machine if a create fails.
 
-use std::time::Duration;
-
-use fleet::allocations::{self, AllocatedMachine, Miss, Ownership, PendingAllocation};
+use fleet::allocations::{self, AllocatedMachine, Miss, Ownership};
 use fleet::deployments::evidence;
 
 use super::steps::{Provisioning, wanted_domain};
 use super::stop::Stop;
-use super::{Instance, allocation, erase, held, network, prepare, record, release, wiring};
+use super::{
+    Instance, allocation, erase, failure, held, network, prepare, record, renaming, succession,
+    wiring,
+};
 use crate::prelude::*;
 use crate::shared::machines::{self, label};
 
-/// The least time that a failed create gets to give its machine back.
-const UNDO_TIME: Duration = Duration::from_secs(5 * 60);
-
 pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
+    let inherited = succession::inherit(cx);
     wiring::subnets(cx, &want.network_interfaces).await.at(Instance::NETWORK_INTERFACES)?;
     wanted_domain(cx, want).await?;
     Box::pin(prepare::commission(cx, want)).await?;
@@ -23,7 +22,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
     let mut pending = cx.allocations().begin(record::request(want)).await.map_err(explain)?;
     if let Some(mut left) = pending.half_released(cx).await? {
         let request = erase::request(cx, want.release_params.as_ref());
-        release::give_back(cx, cx, &mut left, request).await?;
+        Box::pin(failure::let_go(cx, cx, &mut left, request, pending.sets_aside())).await?;
     }
     if let Err(error) = prepare::lay_out(cx, want).await {
         // If MAAS cannot be told either, a later apply removes the record.
@@ -31,7 +30,12 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
         return Err(error);
     }
     let in_flight = cx.allocations().announce(&pending.agent_name);
-    let constraints = params.map(|params| params.request()).unwrap_or_default();
+    let mut constraints = params.map(|params| params.request()).unwrap_or_default();
+    if let Some(kept) = inherited.as_ref().filter(|_| renaming::names_itself(want)) {
+        // The release has taken from the machine the name that it is asked for by.
+        (constraints.hostname, constraints.system_id) = (None, Some(kept.system_id.clone()));
+    }
+    pending.inherited = inherited;
     let may_compose = params.is_some_and(|params| params.allow_compose);
     let acquired =
         pending.acquire(cx, constraints.clone(), may_compose, &|step| cx.progress(step)).await;
@@ -156,19 +160,13 @@ impl Provisioning<'_> {
             Err(Stop::Interrupted(error)) => {
                 (Err(error.note(format!("{name} is not Deployed yet.")).passing(true)), true)
             }
-            Err(Stop::Failed(error)) => match self.give_back(&mut pending).await {
-                Ok(()) => {
+            Err(Stop::Failed(error)) => {
+                let (note, holds_machine) = Box::pin(self.abandon(&mut pending)).await;
+                if !holds_machine {
                     cx.drop_checkpoint();
-                    (Err(error.note("The instance no longer holds the machine.")), false)
                 }
-                Err(why) => {
-                    let note = format!(
-                        "The machine could not be given back, so it is in the state, and the next \
-                         apply or destroy releases it. {why}"
-                    );
-                    (Err(error.note(note).passing(false)), true)
-                }
-            },
+                (Err(error.note(note).passing(false)), holds_machine)
+            }
         };
         let closed = if holds_machine {
             record::hand_to_state(cx, pending).await
@@ -184,16 +182,5 @@ impl Provisioning<'_> {
             });
         }
         outcome.map(|()| self.allocated)
-    }
-
-    async fn give_back(&mut self, pending: &mut PendingAllocation) -> Result<()> {
-        // Nothing has reached the disks unless the deployment began.
-        let request = match self.allocated.status {
-            api::Status::Allocated => api::ReleaseParams::default(),
-            _ => erase::request(self.cx, self.want.release_params.as_ref()),
-        };
-        let fleet = self.cx.at_least(UNDO_TIME);
-        pending.note_leaving(&fleet, &self.allocated.machine.system_id).await?;
-        release::give_back(self.cx, &fleet, &mut self.allocated, request).await
     }
 }

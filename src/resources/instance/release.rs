@@ -23,7 +23,7 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
         Some(_) => network::take_unfinished(cx, &mut allocated).await?,
         None => None,
     };
-    give_back(cx, cx, &mut allocated, request).await?;
+    Box::pin(super::succession::give_up(cx, prior, &mut allocated, request)).await?;
     if let Some(record) = unfinished {
         record.finish().await?;
     }
@@ -44,7 +44,7 @@ pub async fn give_back(
     Box::pin(fleet.releases().give_back(allocated, request, &on_event)).await.map_err(explain)
 }
 
-fn report(cx: &Context, event: ReleaseEvent) {
+pub fn report(cx: &Context, event: ReleaseEvent) {
     match event {
         ReleaseEvent::Releasing { machine } => cx.progress(format!("releasing {machine}")),
         ReleaseEvent::Unproven { machine, status } => {

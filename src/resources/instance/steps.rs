@@ -147,7 +147,8 @@ impl Provisioning<'_> {
         if self.allocated.agent_name.is_some() && !self.allocated.has_agent {
             detail += " Somebody released it, or marked it broken, during the deployment.";
         }
+        let sent = self.want.deploy_params.as_ref().map(|it| it.request()).unwrap_or_default();
         Diagnostic::error("The deployment failed", detail)
-            .note(self.cx.machines().last_events(machine).await)
+            .note(Box::pin(self.cx.deployments().post_mortem(machine, &sent)).await)
     }
 }

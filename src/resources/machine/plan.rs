@@ -3,7 +3,7 @@
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
 use crate::shared::interfaces::window_warning;
-use crate::shared::machines::{commissioning_warning, require_unlocked};
+use crate::shared::machines::{announce_names, commissioning_warning, require_unlocked};
 use fleet::EditKind;
 use fleet::commissioning;
 use plugin::Value;
@@ -51,6 +51,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         };
     }
     adjust_names(plan);
+    announce_new_names(cx, plan);
     let changes_nics = changes_nics(cx, plan);
     if changes_nics {
         plan.recompute(Machine::NETWORK_INTERFACES);
@@ -117,6 +118,14 @@ fn adjust_create(plan: &mut Plan<Machine>) {
     if config.is_known(Machine::POWER_TYPE) && config.is_known(Machine::DEPLOYED) {
         let is_running = config.get(Machine::DEPLOYED) == Some(true);
         plan.set(Machine::COMMISSION, config.is_set(Machine::POWER_TYPE) && !is_running);
+    }
+}
+
+fn announce_new_names(cx: &Context, plan: &Plan<Machine>) {
+    let id = plan.prior.as_ref().and_then(|prior| prior.id.known());
+    if let Some(id) = id.filter(|_| plan.has(Machine::HOSTNAME)) {
+        let name = plan.planned.get(Machine::HOSTNAME).map(|name| name.to_string());
+        announce_names(cx, &id.0, [name, plan.planned.get(Machine::FQDN)]);
     }
 }
 

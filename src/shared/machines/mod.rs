@@ -25,6 +25,13 @@ pub async fn planned_machine(
     named(cx, &machine?).await.ok().filter(|machine| !cx.windows().is_left_open(machine))
 }
 
+/// Says that this plan gives the machine these names, so that what refers to it by one stays on it.
+pub fn announce_names(cx: &Context, system_id: &SystemId, names: [Option<String>; 2]) {
+    for name in names.into_iter().flatten() {
+        cx.announce_name(plugin::model::Target::of::<to::Machine>(), &name, system_id);
+    }
+}
+
 /// Takes the machine's lock, which closes an edit window that a dead run left open.
 pub async fn guard(cx: &Context, system_id: &SystemId) -> fleet::Result<MachineGuard> {
     let guard = cx.locks().take(system_id).await;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use maas::{AllocateParams, Machine, MachineFilter, Status};
+use maas::{AllocateParams, Machine, MachineFilter, Status, SystemId};
 
+use super::candidates::size;
 use super::constraints::{by_place, failures};
 use super::{AllocationError, Allocations};
 use crate::{Error, Result};
@@ -19,24 +20,31 @@ pub enum Miss {
 }
 
 impl Allocations<'_> {
-    /// Takes a Ready machine. It fails at once if none matches.
+    /// Takes a Ready machine, `preferred` if that fits. It fails at once if none matches.
     pub(super) async fn allocate(
         self,
         mut want: AllocateParams,
         may_compose: bool,
+        preferred: Option<&SystemId>,
     ) -> Result<Arc<Machine>, Miss> {
         // With a system id MAAS composes nothing, and the request is safe to send twice.
         if want.hostname.is_some() {
             let named = self.named_machine(&want).await.map_err(Miss::Certain)?;
             want.system_id = named.map(|machine| machine.system_id.clone());
         }
-        let taken = if may_compose || want.system_id.is_some() {
+        let taken = if want.system_id.is_some() {
             self.attempt(&want).await
         } else {
-            self.allocate_existing(&want).await
+            Box::pin(self.allocate_any(&want, may_compose, preferred)).await
         };
         match taken {
             Ok(Some(machine)) => Ok(machine),
+            Ok(None)
+                if want.system_id.is_none()
+                    && self.kept_machines().iter().any(|id| Some(id) != preferred) =>
+            {
+                Err(Miss::Certain(AllocationError::OthersKept))
+            }
             Ok(None) => {
                 let named = self.named_machine(&want).await.map_err(Miss::Certain)?;
                 Err(Miss::Certain(AllocationError::NoMatch { named }))
@@ -48,8 +56,35 @@ impl Allocations<'_> {
         }
     }
 
+    async fn allocate_any(
+        self,
+        want: &AllocateParams,
+        may_compose: bool,
+        preferred: Option<&SystemId>,
+    ) -> Result<Option<Arc<Machine>>> {
+        if let Some(system_id) = preferred
+            && let Some(machine) = self.attempt_one(want, system_id).await?
+        {
+            return Ok(Some(machine));
+        }
+        let failed = self.failed_machines().await?;
+        match self.free_pick().await?.filter(|_| failed.is_empty()) {
+            Some(_picking) if may_compose => self.attempt(want).await,
+            Some(_picking) => self.allocate_existing(want).await,
+            None => self.allocate_choosily(want, may_compose, &failed).await,
+        }
+    }
+
+    pub(super) async fn attempt_one(
+        self,
+        want: &AllocateParams,
+        system_id: &SystemId,
+    ) -> Result<Option<Arc<Machine>>> {
+        self.attempt(&AllocateParams { system_id: Some(system_id.clone()), ..want.clone() }).await
+    }
+
     /// `None` if no machine matches.
-    async fn attempt(self, want: &AllocateParams) -> Result<Option<Arc<Machine>>> {
+    pub(super) async fn attempt(self, want: &AllocateParams) -> Result<Option<Arc<Machine>>> {
         let machine =
             match self.fleet.client.machines().allocate(&self.fleet.shared.key, want).await {
                 Err(error) if error.is_conflict() => return Ok(None),
@@ -71,10 +106,9 @@ impl Allocations<'_> {
         let listed = self.fleet.machines().list_each(&ready).await?;
         let mut vms: Vec<_> = listed.into_iter().filter_map(|vm| vm.whole.ok()).collect();
         vms.retain(|vm| failures(want, vm).is_empty());
-        vms.sort_by_key(|vm| vm.cpu_count.saturating_mul(1024).saturating_add(vm.memory));
+        vms.sort_by_key(|vm| size(vm));
         for vm in vms {
-            let this = AllocateParams { system_id: Some(vm.system_id.clone()), ..want.clone() };
-            if let Some(machine) = self.attempt(&this).await? {
+            if let Some(machine) = self.attempt_one(want, &vm.system_id).await? {
                 return Ok(Some(machine));
             }
         }

@@ -24,6 +24,9 @@ pub(super) struct AllocationIntent {
     pub originals: Originals,
     /// The machine that a failed create is giving back, which may lose its agent name on the way.
     pub leaving: Option<SystemId>,
+    /// Whether that machine is to stay Broken.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub sets_aside: bool,
     pub scope: Option<String>,
     /// [`AllocationRequest::user_data`], or `None` if there is no user data.
     pub user_data: Option<Sealed>,

@@ -69,6 +69,19 @@ impl Allocations<'_> {
         Ok(())
     }
 
+    /// Whether another live run has allocated the machine, and is still at work on it.
+    pub async fn is_being_deployed(self, system_id: &SystemId) -> Result<bool> {
+        for left in self.fleet.recovery().left::<AllocationIntent>(None).await? {
+            if left.life == Life::Alive
+                && left.work.stage == Stage::Working
+                && self.held(system_id, &left.work.agent_name).await?.is_some()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Drops the records of dead runs that hold no machine, and can no longer get one.
     pub async fn tidy(self) -> Result<()> {
         for left in self.fleet.recovery().left_by_the_dead::<AllocationIntent>().await? {

@@ -2,12 +2,15 @@
 
 mod allocate;
 mod allocated;
+mod candidates;
 mod constraints;
+mod failures;
 mod intent;
 mod leftovers;
 mod originals;
 mod ownership;
 mod pending;
+mod succession;
 pub(crate) mod wiring;
 
 use std::collections::{BTreeSet, HashMap};
@@ -22,6 +25,7 @@ pub use originals::{NetworkKeys, Originals, Swap};
 pub use ownership::Ownership;
 pub(crate) use ownership::RELEASING;
 pub use pending::PendingAllocation;
+pub use succession::KeptMachine;
 pub use wiring::{Wire, Wiring, WiringFailure, apply_wirings};
 
 use crate::reads::batch::Batcher;
@@ -40,6 +44,8 @@ pub enum AllocationError {
     NoMatch {
         named: Option<Arc<Machine>>,
     },
+    /// No Ready machine satisfies them, unless it is one that this run keeps for a successor.
+    OthersKept,
     /// A killed run allocated this machine for the same arguments, but perhaps for another instance.
     Doubtful {
         machine: Box<Machine>,
@@ -63,6 +69,9 @@ pub(crate) struct State {
     batch: Batcher<AllocationKey, Arc<Machine>>,
     /// The agent names of allocations that do not have their machine's lock yet.
     in_flight: Mutex<BTreeSet<String>>,
+    candidates: candidates::Candidates,
+    failures: failures::Failures,
+    successions: succession::Successions,
 }
 
 /// Until it is dropped, a release in this process knows that the allocation may be waiting for its

@@ -7,7 +7,8 @@ use maas::{AllocateParams, Machine, Status, SystemId};
 
 use super::intent::AllocationIntent;
 use super::{
-    AllocatedMachine, AllocationError, AllocationRequest, Allocations, Miss, Originals, Stage,
+    AllocatedMachine, AllocationError, AllocationRequest, Allocations, KeptMachine, Miss,
+    Originals, Stage,
 };
 use crate::{Error, Fleet, OnStep, Record, Result, label};
 
@@ -18,6 +19,8 @@ const CLOSING_TIME: Duration = Duration::from_secs(10);
 /// it for the next apply.
 pub struct PendingAllocation {
     pub agent_name: String,
+    /// The machine of the instance that this one replaces, which it takes if that still fits.
+    pub inherited: Option<KeptMachine>,
 
     /// Whether a killed run began it.
     is_resumed: bool,
@@ -42,6 +45,7 @@ impl Allocations<'_> {
             holder: format!("{:012x}", uuid::Uuid::new_v4().as_u128() >> 80),
             originals: Originals::default(),
             leaving: None,
+            sets_aside: false,
             scope: Some(fleet.settings().recovery_scope.to_string()),
             user_data,
         };
@@ -52,7 +56,13 @@ impl Allocations<'_> {
             }
             None => (fleet.recovery().begin(request.topic, own.clone()).await?, false),
         };
-        Ok(PendingAllocation { agent_name: record.agent_name.clone(), is_resumed, record, own })
+        Ok(PendingAllocation {
+            agent_name: record.agent_name.clone(),
+            inherited: None,
+            is_resumed,
+            record,
+            own,
+        })
     }
 }
 
@@ -65,7 +75,7 @@ impl PendingAllocation {
         may_compose: bool,
         on_step: OnStep<'_>,
     ) -> Result<(AllocatedMachine, bool), Miss> {
-        let agent_name = Some(self.agent_name.clone());
+        let (agent_name, inherited) = (Some(self.agent_name.clone()), self.inherited.take());
         if let Some(machine) =
             self.take_over_machine(fleet, on_step).await.map_err(Miss::Unclear)?
         {
@@ -74,7 +84,8 @@ impl PendingAllocation {
             return Ok((allocated, true));
         }
         let want = AllocateParams { agent_name: agent_name.clone(), ..want };
-        let machine = fleet.allocations().allocate(want, may_compose).await?;
+        let preferred = inherited.as_ref().map(|kept| &kept.system_id);
+        let machine = fleet.allocations().allocate(want, may_compose, preferred).await?;
         Ok((AllocatedMachine::new(machine, agent_name), false))
     }
 
@@ -107,9 +118,20 @@ impl PendingAllocation {
         self.record.update(fleet, |it| it.originals = originals.clone()).await
     }
 
-    /// Notes the machine that a failed create is about to give back.
-    pub async fn note_leaving(&mut self, fleet: &Fleet, system_id: &SystemId) -> Result<()> {
-        self.record.update(fleet, |it| it.leaving = Some(system_id.clone())).await
+    /// Notes the machine that a failed create is about to give back, and whether it is to stay Broken.
+    pub async fn note_leaving(
+        &mut self,
+        fleet: &Fleet,
+        system_id: &SystemId,
+        sets_aside: bool,
+    ) -> Result<()> {
+        let leaving = Some(system_id.clone());
+        self.record.update(fleet, |it| (it.leaving, it.sets_aside) = (leaving, sets_aside)).await
+    }
+
+    /// Whether the [`half_released`](Self::half_released) machine is to stay Broken.
+    pub fn sets_aside(&self) -> bool {
+        self.record.sets_aside
     }
 
     /// The machine that a killed run had not finished giving back, if any.

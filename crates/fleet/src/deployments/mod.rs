@@ -1,6 +1,7 @@
 //! Installs an allocated machine, and waits for the result.
 
 pub mod evidence;
+mod log;
 
 use std::sync::Arc;
 
@@ -44,6 +45,15 @@ impl Deployments<'_> {
             allocated.advance(ended);
         } else if !allocated.refresh(self.fleet).await? {
             allocated.ownership = Ownership::Taken;
+        }
+        let (allocations, system_id) = (self.fleet.allocations(), &allocated.machine.system_id);
+        match (allocated.ownership, allocated.status) {
+            (Ownership::Ours, Status::Deployed) => allocations.note_success(system_id).await,
+            // MAAS goes back to Allocated when it cannot switch the host on.
+            (Ownership::Ours, Status::FailedDeployment | Status::Allocated) => {
+                allocations.note_failure(system_id).await
+            }
+            _ => {}
         }
         Ok(())
     }

@@ -6,9 +6,10 @@ use std::time::Duration;
 use tokio::sync::{Notify, oneshot};
 use tokio::time::{Instant, sleep_until};
 
+use super::events::Logged;
 use super::machines::Listed;
 use crate::error::label;
-use crate::{Fleet, Result, locked};
+use crate::{Error, Fleet, Result, locked};
 use maas::{Machine, MachineFilter, Status, SystemId};
 
 /// The least time between two requests.
@@ -22,11 +23,14 @@ const MAX_IDS: usize = 100;
 const ROLL_CALL_EVERY: Duration = Duration::from_secs(15);
 const ROLL_CALL_SIZE: usize = 20;
 const REQUEST_TIME: Duration = Duration::from_secs(60);
+/// Events only explain a wait, so they must not hold it up for long.
+const EVENTS_TIME: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub(crate) struct Waiters {
     state: Mutex<State>,
     joined: Notify,
+    logged: Logged,
 }
 
 #[derive(Default)]
@@ -74,15 +78,25 @@ impl Poller<'_> {
             format!("machine {name} to leave {during}{error}")
         };
         loop {
-            let machine = match self.fleet.wait(what, self.add_waiter(system_id, during)).await? {
-                Ok(Some(machine)) => machine,
-                _ => self.fleet.machines().reread(&slot).await?,
+            let machine = match self.fleet.wait(what, self.add_waiter(system_id, during)).await {
+                Ok(Ok(Some(machine))) => machine,
+                Ok(_) => self.fleet.machines().reread(&slot).await?,
+                Err(Error::TimedOut { what }) => return Err(self.timed_out(system_id, what).await),
+                Err(error) => return Err(error),
             };
             if !during.contains(&machine.status) {
                 // Hardware that was busy may have changed the BMC's settings too.
                 slot.state().power.invalidate();
                 return Ok(machine);
             }
+        }
+    }
+
+    async fn timed_out(self, system_id: &SystemId, what: String) -> Error {
+        let fleet = self.fleet.at_least(EVENTS_TIME);
+        match Box::pin(fleet.machines().last_event(system_id)).await {
+            Some(event) => Error::TimedOut { what: format!("{what}. Its last event was {event}") },
+            None => Error::TimedOut { what },
         }
     }
 
@@ -117,6 +131,13 @@ impl Poller<'_> {
                 continue;
             };
             let reply = self.fleet.detached(REQUEST_TIME).poller().ask(&round).await;
+            // Before any waiter is woken, so that the log has the events that ended its wait.
+            if reply.is_ok() && tracing::enabled!(tracing::Level::INFO) {
+                let fleet = self.fleet.detached(EVENTS_TIME);
+                if let Err(error) = fleet.machines().log_events(&poller.logged, &round.ids).await {
+                    tracing::warn!("cannot read the events: {error}");
+                }
+            }
             locked(&poller.state).wake_waiters(&round, began, reply);
         }
     }
@@ -197,11 +218,7 @@ impl Waiter {
     fn has_left_status(&mut self, machine: &Machine) -> bool {
         self.seen = Instant::now();
         let (name, seconds) = (label(machine), self.since.elapsed().as_secs());
-        tracing::info!(
-            "{name} is {} after {seconds} s: {}",
-            machine.status,
-            machine.status_message
-        );
+        tracing::info!("{name} is {} after {seconds} s", machine.status);
         !self.during.contains(&machine.status)
     }
 }

@@ -6,6 +6,7 @@
 mod erase;
 mod error;
 mod restore;
+mod set_aside;
 mod steps;
 
 use maas::Status::{self, *};

@@ -6,7 +6,7 @@ use super::{Machine, MachineFilter};
 use crate::{Error, WriteKey};
 
 /// Constraints. Without `system_id`, MAAS may compose a VM when no machine matches.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, Deserialize)]
 pub struct AllocateParams {
     /// Required, and unique to this allocation: it finds the machine if the reply is lost.
     pub agent_name: Option<String>,

@@ -12,6 +12,13 @@ pub struct Event {
     pub r#type: String,
     #[serde(deserialize_with = "nullable")]
     pub description: String,
+    /// Such as `INFO`.
+    #[serde(default, deserialize_with = "lenient")]
+    pub level: String,
+    #[serde(default, deserialize_with = "lenient")]
+    pub node: Option<SystemId>,
+    #[serde(default, deserialize_with = "lenient")]
+    pub hostname: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -23,6 +30,17 @@ impl Endpoint<'_, Event> {
     /// The latest events of a node at level INFO and above, newest first. At most 1,000.
     pub async fn latest(self, system_id: &SystemId, limit: usize) -> Result<Vec<Event>> {
         self.query(Form::new().put("id", system_id).put("limit", limit.min(1000))).await
+    }
+
+    /// Like [`latest`](Self::latest), for up to 100 nodes. With `after`, the events next to that one.
+    pub async fn of_several(
+        self,
+        system_ids: &[SystemId],
+        after: Option<EventId>,
+        limit: usize,
+    ) -> Result<Vec<Event>> {
+        let query = Form::new().each("id", system_ids).set("after", &after);
+        self.query(query.put("limit", limit.min(1000))).await
     }
 
     /// What users last asked of a node, newest first. Each description ends with their comment.

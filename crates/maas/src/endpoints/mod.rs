@@ -12,6 +12,7 @@ mod domains;
 mod events;
 mod fabrics;
 mod files;
+mod installations;
 mod interfaces;
 mod ip_addresses;
 mod ip_ranges;

@@ -101,7 +101,8 @@ impl<B: Backend> Resource<'_, B> {
         let ledger = cx.notes().ledger.clone();
         let want = self.with_defaults_for(config, &prior.state, &ledger);
         let mut want = propose::wanted(attributes, &want, &planned);
-        if let Some((attribute, retargeted)) = self.follow(cx, &prior.state, &mut want).await?.pop()
+        if let Some((attribute, retargeted)) =
+            self.stray_reference(cx, &prior.state, &mut want).await?
         {
             return Err(match retargeted {
                 Retargeted::Nowhere(error) => error,

@@ -33,6 +33,7 @@ impl<B: Backend> Resource<'_, B> {
         let mut private = Private { origin: Some(cx.origin()), ..Private::default() };
         let holder = format!("{:012x}", fastrand::u64(..1 << 48));
         cx.notes().arguments = self.arguments(&want);
+        cx.notes().digests = super::replacements::digests(attributes, config);
         let mut outcome = match self.find_in_place(&cx, &want, &holder).await {
             Ok(None) => self.make(&cx, planned, &want).await,
             Ok(Some(existing)) => self.take_over(&cx, existing, planned, config).await,

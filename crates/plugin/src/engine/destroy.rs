@@ -89,6 +89,7 @@ impl<B: Backend> Resource<'_, B> {
         if self.is_deposed(&prior.plan) && self.created_settings().is_empty() {
             switches.clear();
         }
+        let replacement = prior.plan.replacement.take();
         let prior = self.on_this_server(prior, report).await?;
         let cx = self.context("delete", &prior.state, &prior.private)?;
         cx.notes().ledger = ledger;
@@ -97,6 +98,7 @@ impl<B: Backend> Resource<'_, B> {
         // A deposed object is planned anew during the apply, so only the last plan can be meant.
         cx.notes().plan = plan.filter(|_| planned_by != Some(cx.run_id()));
         cx.notes().switches = switches;
+        cx.notes().replacement = replacement;
         let undo = async {
             if planned_by.is_none() {
                 self.check_unseen_target(&cx, &prior.state).await?;

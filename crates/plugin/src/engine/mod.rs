@@ -16,12 +16,14 @@ mod ledgers;
 mod memos;
 mod merge;
 mod moved_names;
+mod new_names;
 mod plan;
 mod plan_builtins;
 mod private;
 mod propose;
 mod read;
 mod references;
+mod replacements;
 mod stateless;
 mod target;
 #[cfg(test)]
@@ -35,7 +37,9 @@ use std::sync::{Arc, Mutex};
 use tokio_util::sync::CancellationToken;
 
 pub use memos::Memo;
+pub use new_names::Bearer;
 pub(super) use private::{PlanNotes, Private, StoredResource};
+pub(super) use replacements::{Digests, Replacement};
 pub(super) use upgrade::from_json;
 pub(super) use validate::refuse_write_only;
 
@@ -62,6 +66,8 @@ pub(super) struct Engine<B: Backend> {
 struct RunMemory {
     /// Kind and name of each object that this run plans to create.
     announced: HashSet<(&'static str, String)>,
+    /// By kind and new name, the id of each object that this run plans to rename.
+    renamed: HashMap<(&'static str, String), String>,
     /// The name of each object that this run has refreshed, and that a resource therefore has.
     stored: HashSet<String>,
     /// By type, the distinct effects that destroying this run's new objects would have, each with the

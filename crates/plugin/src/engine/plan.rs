@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::builtin::PENDING;
 use super::erased::Proposal;
 use super::moved_names::Names;
+use super::new_names::Bearer;
 use super::{
     PlanNotes, Private, Report, Resource, StoredResource, collect, compare, propose, references,
     validate,
@@ -112,13 +113,22 @@ impl<B: Backend> Resource<'_, B> {
         // Proposed first, so that a spelling which only a lookup explains is planned as written.
         // It may be a name that this very apply gives, and the second plan must agree.
         let mut planned = propose::propose(attributes, Some(before), &want);
-        let mut dangling = Vec::new();
+        let (mut dangling, mut renamed) = (Vec::new(), Vec::new());
         if let Some(cx) = cx {
             for (attribute, retargeted) in self.follow(cx, before, &mut want).await? {
-                if let (Retargeted::Nowhere(error), false) =
-                    (retargeted, self.is_announced(attribute, &want))
-                {
-                    dangling.push((attribute.name, error));
+                let (Retargeted::Nowhere(error), Some(kind), Some(name)) =
+                    (retargeted, attribute.target, want.get(attribute.name).text())
+                else {
+                    continue;
+                };
+                match (cx.bearer(kind, &name).await, before.get(attribute.name)) {
+                    (None, _) => dangling.push((attribute.name, error)),
+                    (Some(Bearer::Renamed(id)), Value::ResolvedRef(old)) if id == old.id => {
+                        renamed.push(attribute.name)
+                    }
+                    (Some(Bearer::Renamed(_)), Value::ResolvedRef(_)) | (Some(Bearer::New), _) => {}
+                    // No refresh has resolved the stored reference yet, so it may be the same object.
+                    (Some(Bearer::Renamed(_)), _) => dangling.push((attribute.name, error)),
                 }
             }
         }
@@ -129,7 +139,7 @@ impl<B: Backend> Resource<'_, B> {
         edit.is_importing = prior.private.imported && prior.private.importing
             || self.engine.memory(|memory| memory.imported.contains(&key));
         let replace: BTreeSet<&str> = (attributes.iter())
-            .filter(|a| edit.changed.contains(a.name))
+            .filter(|a| edit.changed.contains(a.name) && !renamed.contains(&a.name))
             .filter(|a| dangling.iter().all(|(name, _)| *name != a.name))
             .filter(|a| compare::replaces(a, want.get(a.name), before.get(a.name)))
             .map(|attribute| attribute.name)
@@ -145,12 +155,6 @@ impl<B: Backend> Resource<'_, B> {
             |name: &str| edit.changed.contains(name) || (name == PENDING && edit.is_resumed);
         propose::mark_followers_unknown(attributes, &want, changes, &mut planned);
         Ok(Proposal { prior: Some(before.clone()), config: want, planned, edit, replace })
-    }
-
-    fn is_announced(&self, attribute: &Attribute, want: &Object) -> bool {
-        attribute.target.zip(want.get(attribute.name).text()).is_some_and(|(kind, name)| {
-            self.engine.memory(|memory| memory.announced.contains(&(kind.noun, (kind.fold)(&name))))
-        })
     }
 
     /// Looks up each reference whose change would replace the resource. One that still names the

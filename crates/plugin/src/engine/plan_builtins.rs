@@ -3,6 +3,7 @@
 use super::builtin::{OWNERSHIP, PLANNED_FOR};
 use super::destroy::is_kept;
 use super::erased::Proposal;
+use super::replacements::{Replacement, digests};
 use super::{PlanNotes, Report, Resource, StoredResource, destroy_settings};
 use crate::schema::{Attribute, Effect, Mode, Source};
 use crate::{Backend, Context, Diagnostic, Object, Result, ToValue, Value};
@@ -42,6 +43,10 @@ impl<B: Backend> Resource<'_, B> {
         let mut may_adopt = true;
         if let Some(cx) = cx {
             notes.planned_by = Some(cx.run_id());
+            notes.replacement = cx.notes().for_predecessor.take().map(|note| Replacement {
+                arguments: digests(&self.schema.attributes, config),
+                note,
+            });
             let mut is_new = None;
             if cx.adopts_existing() || self.schema.finds && !cx.is_applying() {
                 let is_sure = self.preview_takeover(config, want, report).await?;

@@ -69,6 +69,9 @@ pub struct PlanNotes {
     /// provider block had unknown values.
     #[serde(rename = "drafts")]
     pub planned_by: Option<RunId>,
+    /// What a create tells the destroy of the object that it replaces.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<super::Replacement>,
 }
 
 impl Private {

@@ -49,6 +49,7 @@ fn general(router: &mut Router, version: Version) {
     router.at("maas/").on("GET get_config", settings::get).on("POST set_config", settings::set);
     router.at("vm-hosts/").on("GET", release::vm_hosts);
     router.at("events/").on("GET query", events::query);
+    router.at("nodes/*/results/*/").on("GET", node::installation::read);
     crud!(router, "zones/", "zones/*/", zones);
     crud!(router, "resourcepools/", "resourcepool/*/", pools);
     crud!(router, "tags/", "tags/*/", tags);

@@ -57,6 +57,8 @@ pub struct Host {
     pub vm_host: bool,
     /// How it was last told to erase its disks.
     pub erase: Option<Erase>,
+    /// What its installer prints, in place of the usual lines.
+    pub installation_log: Option<String>,
     /// Fields that a test has set, which replace those of the same names in the machine's replies.
     pub extra: Map<String, Value>,
 }

@@ -141,6 +141,7 @@ struct HostChange {
     power: Option<Switch>,
     composed: Option<bool>,
     vm_host: Option<bool>,
+    installation_log: Option<String>,
     extra: Option<Map<String, Value>>,
 }
 
@@ -179,6 +180,7 @@ async fn change_host(sandbox: Shared, Path(system_id): Path<String>, body: Bytes
         host.busy_requests = change.busy_requests.unwrap_or(host.busy_requests);
         host.stopped = change.stopped.unwrap_or(host.stopped);
         host.on = change.power.map_or(host.on, |power| power == Switch::On);
+        host.installation_log = change.installation_log.or(host.installation_log.take());
         host.composed = change.composed.unwrap_or(host.composed);
         host.vm_host = change.vm_host.unwrap_or(host.vm_host);
         host.extra = change.extra.unwrap_or_else(|| host.extra.clone());

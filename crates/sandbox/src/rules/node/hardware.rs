@@ -46,6 +46,8 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
             let next = if stays { node.previous_status } else { Ready };
             pass_tests(&mut node, next);
         }
+        ("installing", Deploying) => node.log(Level::Info, "Installing OS", ""),
+        ("configuring", Deploying) => node.log(Level::Info, "Configuring OS", ""),
         ("deployed", Deploying) => {
             node.end_scripts(Outcome::Passed);
             (node.boots_from_disk, node.host.on) = (!node.ephemeral, true);

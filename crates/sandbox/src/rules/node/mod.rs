@@ -9,6 +9,7 @@ pub mod filters;
 pub mod gateways;
 pub mod hardware;
 mod identity;
+pub mod installation;
 pub mod interface_form;
 pub mod interfaces;
 pub mod links;

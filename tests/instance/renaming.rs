@@ -1,0 +1,131 @@
+//! A new name for a host reinstalls nothing, and the name of another machine replaces the instance.
+
+use maas_harness::{Action::*, Run};
+
+use crate::*;
+
+const MACHINE: &str = r#"
+    resource "maas_machine" "m" {
+      hostname        = "NAME"
+      pxe_mac_address = "52:54:00:77:00:01"
+      power_type      = "manual"
+    }
+"#;
+
+fn asking(name: &str, more: &str) -> String {
+    format!(
+        "resource \"maas_instance\" \"a\" {{\n{more}\nallocate_params {{ hostname = {name} }}\n}}\n"
+    )
+}
+
+/// Applies, and checks that nothing was replaced, warned of or switched.
+fn rename(workspace: &Workspace, config: &str) -> Run {
+    let sandbox = workspace.maas.sandbox();
+    sandbox.clear_logs();
+    let run = workspace.config(config).apply();
+    run.assert_ok().check(run.warnings().is_empty(), "it warns");
+    run.check(run.changes().iter().all(|it| it.action == Update), "it does more than update");
+    assert_eq!((sandbox.status_log().len(), sandbox.power_log().len()), (0, 0));
+    workspace.plan().assert_empty();
+    run
+}
+
+#[test]
+fn all_that_names_a_host_follows_the_rename_of_its_machine() {
+    let Some(maas) = sandbox(0).start() else { return };
+    let rest = r#"
+        resource "maas_machine_storage" "s" {
+          machine = maas_machine.m.fqdn
+          disks   = { root = { match = { name = "sda" }, boot = true, partitions = [{ name = "efi", size = "512MiB", fs_type = "fat32", mount_point = "/boot/efi" }, { name = "root", fs_type = "ext4", mount_point = "/" }] } }
+        }
+        resource "maas_interface_bridge" "b" {
+          machine = maas_machine.m.hostname
+          name    = "br0"
+          parent  = "eth0"
+        }
+        resource "maas_interface_link" "l" {
+          machine           = maas_machine.m.hostname
+          network_interface = maas_interface_bridge.b.id
+          subnet            = "10.20.0.0/16"
+          mode              = "STATIC"
+          ip_address        = "10.20.9.1"
+        }
+        resource "maas_tag" "t" {
+          name     = "t"
+          machines = [maas_machine.m.hostname]
+        }
+        output "fqdn" { value = maas_instance.a.fqdn }
+    "#;
+    let after = "depends_on = [maas_machine_storage.s, maas_interface_link.l]";
+    let config = |name: &str| {
+        MACHINE.replace("NAME", name) + rest + &asking("maas_machine.m.hostname", after)
+    };
+    let workspace = workspace(&maas, &config("old"));
+    workspace.apply();
+    workspace.plan().assert_empty();
+    rename(&workspace, &config("new"));
+    assert_eq!(workspace.state().output("fqdn"), "new.maas");
+}
+
+#[test]
+fn a_name_that_is_written_out_twice_is_followed_too() {
+    let Some(maas) = sandbox(0).start() else { return };
+    let config = |name: &str| {
+        let lock = format!("resource \"maas_machine_lock\" \"l\" {{ machine = \"{name}\" }}");
+        (MACHINE.replace("NAME", name), asking(&format!("\"{name}.maas\""), ""), lock)
+    };
+    let (machine, instance, _) = config("old");
+    let workspace = workspace(&maas, &machine);
+    workspace.apply().assert_ok();
+    workspace.config(&(machine + &instance)).apply().assert_ok();
+    let (machine, instance, lock) = config("new");
+    rename(&workspace, &(machine.clone() + &instance));
+
+    // The instance by system id now, and a type with a `machine`.
+    let by_id = instance.replace("hostname = \"new.maas\"", "system_id = maas_machine.m.id");
+    let power = lock
+        .replace("machine_lock", "machine_network")
+        .replace(" }", "\nethernets = { eth0 = { auto = [\"10.20.0.0/16\"] } }\n}")
+        .replace("{ machine", "{\nmachine");
+    workspace.config(&(machine.clone() + &by_id + &power)).apply().assert_ok();
+    rename(&workspace, &(machine + &by_id + &power).replace("\"new\"", "\"newer\""));
+}
+
+#[test]
+fn the_instance_renames_its_host_or_follows_maas_but_not_to_another_machine() {
+    let Some(maas) = sandbox(2).start() else { return };
+    let id = &maas.machines[0];
+    let workspace = workspace(&maas, &asking("\"node-0001\"", ""));
+    workspace.apply().assert_ok();
+    maas.api.put(&format!("machines/{id}/"), &[("hostname", "web")]);
+    workspace.plan().assert_empty();
+    rename(&workspace, &asking("\"web\"", ""));
+
+    let run = maas.without_writes(|| workspace.config(&asking("\"wbe\"", "")).apply());
+    run.assert_actions(&[("*", Update)]).assert_warning("replaces nothing");
+    run.assert_errors(&[("allocate_params", "\"wbe\"")]);
+    let run = workspace.config(&asking("\"node-0002\"", "")).plan();
+    run.assert_actions(&[("*", Replace)]).assert_warning("will be released");
+
+    let network = "resource \"maas_machine_network\" \"n\" {\nmachine = maas_instance.a.fqdn\n\
+                   ethernets = { eth0 = { auto = [\"10.20.0.0/16\"] } }\n}";
+    let own = |name: &str| asking(&format!("\"{name}\""), &format!("hostname = \"{name}\""));
+    workspace.config(&(own("web") + network)).apply().assert_ok();
+    rename(&workspace, &(own("db") + network));
+    workspace.config(&own("db")).apply().assert_ok();
+    workspace.run(&["apply", "-json", "-auto-approve", "-replace=maas_instance.a"]).assert_ok();
+    assert_eq!(maas.api.machine(id)["hostname"], "db");
+}
+
+#[test]
+fn the_new_name_of_another_machine_is_a_replacement() {
+    let Some(maas) = sandbox(1).start() else { return };
+    let workspace =
+        workspace(&maas, &(MACHINE.replace("NAME", "old") + &asking("\"node-0001\"", "")));
+    workspace.apply().assert_ok();
+    let config = MACHINE.replace("NAME", "new") + &asking("maas_machine.m.hostname", "");
+    let run = workspace.config(&config).apply();
+    run.assert_ok().assert_actions(&[("maas_machine.m", Update), ("maas_instance.a", Replace)]);
+    run.assert_warning("will be released").check(run.distinct_warnings().len() == 1, "it warns");
+    assert_eq!(maas.api.machine("new")["status_name"], "Deployed");
+}
