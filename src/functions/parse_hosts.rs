@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine as _};
 use crate::prelude::*;
 use crate::shared::names::{HOSTNAME, is_hostname};
 use plugin::Function;
-use sheet::{Place, Table, Value};
+use sheet::{Place, Row, Table, Value};
 
 /// Reads a spreadsheet of hosts, and gives a list with one map of strings for each row.
 ///
@@ -13,23 +13,30 @@ use sheet::{Place, Table, Value};
 /// between its cells. Of a workbook, the one visible sheet that has a header is read, hidden rows
 /// included.
 ///
+/// Text that is not Unicode does not say what it is. It is read as Windows-1252 unless its letters
+/// are more likely those of another encoding, as a lone `ø` or `£` can be. That is an error. To name
+/// the encoding, pass `base64encode(textdecodebase64(filebase64("hosts.csv"), "windows-1252"))`.
+///
 /// - The header is the first row that has a `hostname` cell. Rows above it and empty rows are skipped.
 /// - Column names are trimmed and put in lower case, with `_` for spaces and dashes: `PXE MAC`
 ///   becomes `pxe_mac`. Each map has every column, with `""` for an empty cell.
 /// - Cells are trimmed, and non-breaking spaces become plain ones. They stay text: `0041927` keeps
 ///   its zeros, also as a number with the format `0000000`. A formula gives its saved result.
-/// - Hostnames are put in lower case. Columns named `mac` or `*_mac` are spelled as by
-///   `normalize_mac`, and may be empty.
+/// - Hostnames are put in lower case. Columns named `mac`, `*_mac`, `mac_address` or
+///   `*_mac_address` are spelled as by `normalize_mac`, and may be empty.
 ///
 /// These are errors, which name the row and the column. They quote no cell but a repeated hostname
 /// or MAC address, so the sheet may hold passwords; wrap the argument in `sensitive()` if it does.
 ///
 /// - A hostname that is missing, invalid or repeated, and a MAC address that is invalid or repeated.
 /// - A row of totals: one without a MAC address whose hostname is `Total`, `Sum` or the like.
+/// - A section's heading: a row with nothing but a hostname, among rows that have more. In a sheet
+///   without a MAC column where most rows are like that, they are hosts.
 /// - Two columns with one name, and a filled cell in a column without a name.
 /// - A cell that the spreadsheet may have changed: `5.254E+11`, a number of more than 15 digits, a
 ///   number in another format than General or zeros, and a date in another format than `yyyy-mm-dd`.
-/// - A formula's error, a formula without a saved result, and a cell merged over several rows.
+/// - A formula's error in any language, such as `#N/A`, `#NV` or `Err:502`, and `########`.
+/// - A formula without a saved result, and a cell merged over several rows.
 ///
 /// The file may have 16 MiB, and a workbook 100 sheets and 48 MiB unpacked. The result may have
 /// 1,000,000 cells and 48 MiB of text.
@@ -68,11 +75,13 @@ fn hosts(table: Table) -> Result<Vec<Host>, String> {
     // A hostname has no colon, so it cannot be taken for a MAC address.
     let mut seen: HashMap<String, Place> = HashMap::new();
     let mut hosts = Vec::with_capacity(table.rows.len());
+    let may_have_headings = may_have_headings(&table);
     for row in table.rows {
+        let is_heading = may_have_headings && is_bare(&row);
         let (mut host, known) = (Host::new(), seen.len());
         for (column, value) in table.columns.iter().zip(row.values) {
             let (name, place) = (&column.name, || column.place(row.number));
-            let is_mac = (name == "mac" || name.ends_with("_mac")) && !value.text.is_empty();
+            let is_mac = holds_macs(name) && !value.text.is_empty();
             if name != KEY && !is_mac {
                 host.insert(name.clone(), value.text);
                 continue;
@@ -91,9 +100,32 @@ fn hosts(table: Table) -> Result<Vec<Host>, String> {
                 row.number
             ));
         }
+        if is_heading {
+            return Err(format!(
+                "Row {} has nothing but a hostname, so it looks like a section's heading, not a \
+                 host. Delete it, or fill in another of its cells.",
+                row.number
+            ));
+        }
         hosts.push(host);
     }
     Ok(hosts)
+}
+
+fn holds_macs(column: &str) -> bool {
+    let column = column.strip_suffix("_address").unwrap_or(column);
+    column == "mac" || column.ends_with("_mac")
+}
+
+fn is_bare(row: &Row) -> bool {
+    row.values.iter().filter(|value| !value.text.is_empty()).count() == 1
+}
+
+/// A list of names with a remark here and there has bare rows that are hosts.
+fn may_have_headings(table: &Table) -> bool {
+    let bare = table.rows.iter().filter(|row| is_bare(row)).count();
+    let others = table.rows.len() - bare;
+    others >= bare || others > 0 && table.columns.iter().any(|column| holds_macs(&column.name))
 }
 
 // A bad value is not quoted: in a row that has slipped by a column, it may be a password.

@@ -62,6 +62,7 @@ fn an_error_names_the_row_and_the_column_and_quotes_no_other_cell() {
         ("canary!", "Row 4, column A (`hostname`): it is not a hostname"),
         ("Hostname", "the header is repeated"),
         ("Total,,,canary", "Row 4 looks like a row of totals"),
+        ("Storage,,,", "Row 4 has nothing but a hostname"),
         ("b,canary", "Row 4, column B (`mac`): it is not a MAC address"),
         ("b,1122334455,,canary", "by reading it as a number"),
         ("b,5.254E+11,,canary", "Row 4, column B (`mac`): a spreadsheet has shortened it"),
@@ -72,6 +73,8 @@ fn an_error_names_the_row_and_the_column_and_quotes_no_other_cell() {
     // Its B2 is the number 525400120000, which is also what a sheet makes of 525400120E03.
     files.push(include_bytes!("sheets/numeric-mac.xlsx").into());
     errors.push(("", "Row 2, column B (`mac`): the spreadsheet may have changed"));
+    files.push(b"Hostname,MAC Address,BMC MAC Address\na,525400120001,52-54-00-12-00-01".into());
+    errors.push(("", "52:54:00:12:00:01 is also the `mac_address` of row 2"));
     files.push(vec![b'a'; (16 << 20) + 1]);
     errors.push(("", "larger than the limit of 16 MiB"));
     let maas = Maas::start();
@@ -92,4 +95,17 @@ fn ten_thousand_rows_come_back_past_the_usual_message_size() {
     workspace.config(r#"output "last" { value = provider::maas::parse_hosts(filebase64("hosts.csv"))[9999].mac }"#);
     workspace.apply().assert_ok();
     assert_eq!(workspace.state().output("last"), "52:54:00:00:27:0f");
+}
+
+#[test]
+fn an_encoding_that_the_bytes_leave_open_can_be_named() {
+    let maas = Maas::start();
+    let workspace = parsing(&maas, &[b"hostname;note\na;Troms\xf8\nb;Xk9\xa3\n".into()]);
+    let remedy = r#"base64encode(textdecodebase64(filebase64("hosts.csv"), "windows-1252"))"#;
+    workspace.plan().assert_errors(&[("", remedy)]);
+    let call = remedy.replace("hosts.csv", "0.sheet");
+    workspace
+        .config(&format!("output \"o\" {{ value = provider::maas::parse_hosts({call})[*].note }}"));
+    workspace.apply().assert_ok();
+    assert_eq!(*workspace.state().output("o"), json!(["Tromsø", "Xk9£"]));
 }

@@ -29,10 +29,13 @@ fn decode(file: &[u8], key: &str) -> Result<String, Error> {
     if is_malformed {
         return Err(Error::Malformed(encoding.name()));
     }
-    // A few letters are too little to tell other encodings apart, and a wrong guess is a wrong value.
-    let is_unicode = [UTF_8, UTF_16LE, UTF_16BE].contains(&encoding);
-    if !is_unicode && text != WINDOWS_1252.decode_without_bom_handling(file).0 {
-        return Err(Error::OtherEncoding(encoding.name()));
+    // The same byte is £ in Windows-1252 and Ł in Windows-1250, and a password gives no hint which.
+    if ![UTF_8, UTF_16LE, UTF_16BE].contains(&encoding) {
+        let western = WINDOWS_1252.decode_without_bom_handling(file).0;
+        if let Some(index) = text.lines().zip(western.lines()).position(|(one, other)| one != other)
+        {
+            return Err(Error::AmbiguousEncoding { line: index + 1, other: encoding.name() });
+        }
     }
     Ok(text.into_owned())
 }

@@ -26,10 +26,12 @@ pub enum Error {
     #[error("The file is not valid {0} text. Save it as CSV in UTF-8.")]
     Malformed(&'static str),
     #[error(
-        "The file's encoding is not certain: it looks like {0}, not UTF-8, UTF-16 or Windows-1252. \
-         Save it as CSV in UTF-8."
+        "The file is not UTF-8, and does not say what it is. Line {line} reads differently in \
+         windows-1252 and in {other}, so its encoding is not certain. Save it as xlsx or as CSV in \
+         UTF-8, or name its encoding: \
+         base64encode(textdecodebase64(filebase64(\"hosts.csv\"), \"windows-1252\"))."
     )]
-    OtherEncoding(&'static str),
+    AmbiguousEncoding { line: usize, other: &'static str },
     #[error(
         "No row has a cell that says `{0}`, so there is no header. The file must be xlsx, or text \
          in UTF-8, UTF-16 or Windows-1252 with commas, semicolons or tabs between its cells."

@@ -19,6 +19,7 @@ mod delimited;
 mod error;
 mod grid;
 mod numbers;
+mod stand_ins;
 mod table;
 mod workbook;
 

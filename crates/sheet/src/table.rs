@@ -3,11 +3,9 @@
 use std::collections::HashSet;
 
 use crate::grid::{Budget, Cell, Content, Grid};
-use crate::{Error, Place, numbers};
+use crate::{Error, Place, numbers, stand_ins};
 
 pub const FORMULA_ERROR: &str = "it holds a formula's error";
-const FORMULA_ERRORS: [&str; 8] =
-    ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"];
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Table {
@@ -99,7 +97,11 @@ fn row(columns: &[Column], line: &[Cell]) -> Result<Row, Error> {
 fn value(cell: &Cell) -> Result<Value, &'static str> {
     match &cell.content {
         Content::Unclear(why) => Err(why),
-        Content::Text(text) if FORMULA_ERRORS.contains(&text.as_str()) => Err(FORMULA_ERROR),
+        Content::Text(text) if stand_ins::is_error(text) => Err(FORMULA_ERROR),
+        Content::Text(text) if stand_ins::is_overflow(text) => Err(
+            "it holds only `#` signs, which a spreadsheet shows for a value that does not fit. \
+             Widen the column, or format it as text, and save again",
+        ),
         Content::Text(text) if numbers::is_abbreviated(text) => {
             Err("a spreadsheet has shortened it to scientific notation, and its digits are lost. \
              Format the column as text and enter it again")

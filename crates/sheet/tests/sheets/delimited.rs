@@ -70,7 +70,7 @@ fn accents_survive_each_encoding() {
         }
     }
     let russian = encoding_rs::WINDOWS_1251.encode("hostname;note\na;Серверная комната").0;
-    assert_refused(russian, "looks like windows-1251");
+    assert_refused(russian, "Line 2 reads differently in windows-1252 and in windows-1251");
     // This is £9 in Windows-1252, and Ł9 in Windows-1250.
     assert_refused(b"hostname;note\na;\xa39", "encoding is not certain");
 }
@@ -94,6 +94,15 @@ fn what_cannot_be_read_is_refused_at_its_cell() {
         ("a,se\0cret", "NUL"),
     ] {
         assert_refused(format!("hostname,serial\n{body}"), cause);
+    }
+    for error in
+        ["#NV", "#N/D", "#Н/Д", "#BEZUG!", "#¿NOMBRE?", "#¡DIV/0!", "Err:502", "Fehler:522"]
+    {
+        assert_refused(format!("hostname,serial\na,{error}"), "formula's error");
+    }
+    assert_refused("hostname,serial\na,########", "only `#` signs");
+    for text in ["#", "#12", "#A1", "#FFAA00", "#Secret!", "vlan:502", "#1/2"] {
+        assert_eq!(texts(&read(format!("hostname,note\na,{text}")).unwrap()), [["a", text]]);
     }
     assert_refused("hostname,PXE MAC,pxe-mac", "Row 1, column C (`pxe_mac`): an earlier column");
     assert_refused("host,password\na,secret", "no header");
