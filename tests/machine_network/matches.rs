@@ -78,3 +78,15 @@ fn a_swap_of_names_happens_once_whatever_stops_it() {
     maas.without_writes(|| workspace.run(&replace)).assert_ok();
     workspace.plan().assert_empty();
 }
+
+#[test]
+fn empty_text_in_a_match_is_refused() {
+    let maas = one_machine();
+    let arguments = ["mac_address", "name", "vendor", "product"];
+    let each = |argument| {
+        network(&format!("ethernets = {{ eth1 = {{ match = {{ {argument} = \"\" }} }} }}"))
+            .replace("\"n\"", &format!("{argument:?}"))
+    };
+    let workspace = workspace(&maas, &arguments.map(each).concat());
+    workspace.plan().assert_errors(&arguments.map(|argument| ("ethernets", argument)));
+}

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use types::InterfaceKind;
 
 use super::FaultKind::Invalid;
-use super::{Declared, Entry, Fault};
+use super::{Declared, Entry, Fault, Match};
 use crate::network::MAX_NAME_BYTES;
 use crate::network::rules::can_share_parent;
 
@@ -108,14 +108,13 @@ impl Declared {
             let reason = format!("{key} has the `id` {id}, so it cannot be on the VID {vid}.");
             return Err(Invalid.at(key, "vid", reason));
         }
-        for (name, part) in [("vendor", &entry.matches.vendor), ("product", &entry.matches.product)]
+        let Match { mac_address, name, vendor, product, .. } = &entry.matches;
+        for (argument, text) in
+            [("mac_address", mac_address), ("name", name), ("vendor", vendor), ("product", product)]
         {
-            if part.as_ref().is_some_and(|part| part.trim().is_empty()) {
-                return Err(Invalid.at(
-                    key,
-                    "match",
-                    format!("An empty `{name}` matches every NIC."),
-                ));
+            if text.as_ref().is_some_and(|text| text.trim().is_empty()) {
+                let reason = format!("An empty `{argument}` does not tell one NIC from another.");
+                return Err(Invalid.at(key, "match", reason));
             }
         }
         if fields.link_speed > Some(0) && fields.link_connected == Some(false) {

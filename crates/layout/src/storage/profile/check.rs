@@ -1,6 +1,7 @@
 //! What makes a profile wrong for any machine.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use types::RaidLevel;
 
@@ -36,6 +37,17 @@ impl Profile {
             let part = Part::Disks(key.clone());
             if *matching == Match::default() {
                 let detail = "It may not be empty. Give a trait, such as `tags` or `serial`.";
+                return Err(part.invalid("match", detail));
+            }
+            let Match { name, serial, id_path, model, tags, .. } = matching;
+            let texts =
+                [("name", name), ("serial", serial), ("id_path", id_path), ("model", model)];
+            let texts =
+                texts.into_iter().filter_map(|(argument, it)| Some((argument, it.as_ref()?)));
+            let mut texts = texts.chain(tags.iter().map(|tag| ("tags", tag)));
+            if let Some((argument, _)) = texts.find(|(_, text)| text.trim().is_empty()) {
+                let detail =
+                    format!("Empty text in `{argument}` does not tell one disk from another.");
                 return Err(part.invalid("match", detail));
             }
             if matching.min_size.zip(matching.max_size).is_some_and(|(least, most)| least > most) {
@@ -197,7 +209,8 @@ fn check_filesystems(entries: &[Entry]) -> Result {
             let detail = "Expected an absolute path, such as \"/srv\". Only swap takes \"none\".";
             return Err(part.invalid("mount_point", detail));
         }
-        if !mounted.insert(at) {
+        // As paths, `/srv`, `/srv/` and `//srv` are equal.
+        if !mounted.insert(Path::new(at)) {
             return Err(
                 part.invalid("mount_point", format!("Two filesystems are mounted at {at}."))
             );
