@@ -16,6 +16,8 @@ pub enum Scenario {
     Storage,
     /// A running host's whole network.
     Network,
+    /// A deployment with a whole network.
+    Wiring,
 }
 
 const INSTANCE: &str = r#"
@@ -25,6 +27,15 @@ const INSTANCE: &str = r#"
       network_interfaces {
         subnet_cidr = "10.20.0.0/16"
         ip_address  = "10.20.9.3"
+      }
+    }"#;
+
+const WIRED: &str = r#"
+    resource "maas_instance" "a" {
+      network = {
+        ethernets = { left = { match = { name = "eth0" } }, right = { match = { name = "eth1" } } }
+        bonds     = { bond0 = { interfaces = ["left", "right"], mtu = 9000 } }
+        bridges   = { br0 = { interfaces = ["bond0"], addresses = ["10.20.9.3"], default_gateway = true } }
       }
     }"#;
 
@@ -167,7 +178,7 @@ fn small_inventory() -> String {
 }
 
 impl Scenario {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Lab,
         Self::Edit,
         Self::Deployment,
@@ -176,6 +187,7 @@ impl Scenario {
         Self::Tenant,
         Self::Storage,
         Self::Network,
+        Self::Wiring,
     ];
 
     /// A sandbox whose first machine, where the scenario edits one, is running.
@@ -202,6 +214,7 @@ impl Scenario {
                 bond(4000) + &link("10.20.9.1") + &power("second", 2),
             ),
             Self::Deployment => (String::new(), INSTANCE.to_owned()),
+            Self::Wiring => (String::new(), WIRED.to_owned()),
             Self::Tenant => (String::new(), TENANT.to_owned()),
             Self::Storage => (storage(false), storage(true)),
             Self::Handover => (link("10.20.9.1") + RECORDS, link("10.20.9.2") + RECORDS),

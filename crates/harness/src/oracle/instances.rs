@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use super::kind::{equal, lowered, subset};
+use super::machine_network::has_network;
+use super::machine_storage::{has_storage, with_arrays};
 use super::{Kind, Reader};
 use crate::api::path;
 use crate::{Resource, items, text};
@@ -11,14 +13,19 @@ pub(super) fn kinds() -> Vec<Kind> {
     vec![instance(), dns_record(), ip_address()]
 }
 
+fn held_machine(maas: &Reader, instance: &Resource) -> Option<Value> {
+    let (id, agent_name) = (instance.id(), &instance["agent_name"]);
+    if agent_name.is_null() {
+        return maas.machine(&id).filter(|machine| machine["status_name"] == "Deployed");
+    }
+    let held = maas.find(&format!("machines/?id={id}&agent_name={}", text(agent_name)))?;
+    items(&held).first().cloned()
+}
+
 fn instance() -> Kind {
     Kind::new(&["maas_instance"], |maas, instance| {
-        let (id, agent_name) = (instance.id(), &instance["agent_name"]);
-        if agent_name.is_null() {
-            return maas.machine(&id).filter(|machine| machine["status_name"] == "Deployed");
-        }
-        let held = maas.find(&format!("machines/?id={id}&agent_name={}", text(agent_name)))?;
-        items(&held).first().cloned()
+        let machine = held_machine(maas, instance)?;
+        if instance["storage"].is_null() { Some(machine) } else { with_arrays(maas, machine) }
     })
     .same(&["hostname", "owner"])
     .field("status", &["/status_name"])
@@ -26,6 +33,8 @@ fn instance() -> Kind {
     .custom("tags_to_add", |instance, machine| {
         subset(&instance["tags_to_add"], &machine["tag_names"])
     })
+    .custom("network", |instance, machine| has_network(&instance["network"], machine))
+    .custom("storage", has_storage)
     .unreadable(&["allocate_params", "deploy_params", "network_interfaces", "release_params"])
     .unreadable(&["tags_to_add", "network", "storage", "commission"])
     .drift("hostname", "hostname", |hostname| format!("x{}", text(hostname)))

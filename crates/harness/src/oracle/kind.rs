@@ -207,6 +207,11 @@ impl Kind {
     }
 }
 
+/// The state holds a dynamic value beside its type.
+pub(super) fn unwrapped(value: &Value) -> &Value {
+    if value.get("type").is_some_and(Value::is_array) { &value["value"] } else { value }
+}
+
 /// Whether two values mean the same. Lists are compared as sets.
 pub(super) fn equal(ours: &Value, theirs: &Value) -> bool {
     if ours.is_array() || theirs.is_array() {

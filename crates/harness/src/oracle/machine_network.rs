@@ -2,15 +2,17 @@
 
 use serde_json::Value;
 
-use super::kind::{equal, subset};
+use super::kind::{equal, subset, unwrapped};
 use super::{Kind, OnDestroy};
 use crate::{items, text};
 
+/// Each map, with the type of its interfaces.
+const MAPS: [(&str, &str); 4] =
+    [("ethernets", "physical"), ("bonds", "bond"), ("vlans", "vlan"), ("bridges", "bridge")];
+
 pub(super) fn kinds() -> Vec<Kind> {
-    let maps =
-        [("ethernets", "physical"), ("bonds", "bond"), ("vlans", "vlan"), ("bridges", "bridge")];
     let network = Kind::new(&["maas_machine_network"], |maas, network| maas.machine_of(network));
-    let network = maps.into_iter().fold(network, |network, (map, kind)| {
+    let network = MAPS.into_iter().fold(network, |network, (map, kind)| {
         network.custom(map, move |resource, machine| has_all(&resource[map], kind, machine))
     });
     let network = network.custom("interfaces", |resource, machine| {
@@ -24,6 +26,11 @@ pub(super) fn kinds() -> Vec<Kind> {
     vec![network.settings_only().unreadable(&["removes"]).on_destroy(|_| OnDestroy::Stays)]
 }
 
+/// For the `network` of an instance.
+pub(super) fn has_network(network: &Value, machine: &Value) -> bool {
+    MAPS.iter().all(|(map, kind)| has_all(&unwrapped(network)[map], kind, machine))
+}
+
 fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
     map.as_object().into_iter().flatten().filter(|(_, entry)| !entry.is_null())
 }
@@ -34,8 +41,7 @@ fn named<'a>(machine: &'a Value, name: &str) -> &'a Value {
 
 /// Whether the machine has each entry of the map, and, NICs aside, no other interface of its type.
 fn has_all(map: &Value, kind: &str, machine: &Value) -> bool {
-    // The state holds a dynamic value beside its type.
-    let map = if map.get("type").is_some_and(Value::is_array) { &map["value"] } else { map };
+    let map = unwrapped(map);
     let held = items(&machine["interface_set"]).iter().filter(|one| one["type"] == kind);
     (kind == "physical" || held.count() == entries(map).count())
         && entries(map).all(|(key, entry)| {

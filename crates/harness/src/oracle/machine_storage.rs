@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::kind::{subset, unwrapped};
 use super::{Kind, OnDestroy, Reader};
 use crate::api::path;
 use crate::{Resource, items, text};
@@ -30,20 +31,55 @@ pub(super) fn kinds() -> Vec<Kind> {
     vec![kind]
 }
 
-/// The machine, with its arrays in full.
 fn read(reader: &Reader, storage: &Resource) -> Option<Value> {
-    let mut machine = reader.machine_of(storage)?;
+    with_arrays(reader, reader.machine_of(storage)?)
+}
+
+/// The machine, with its arrays in full.
+pub(super) fn with_arrays(reader: &Reader, mut machine: Value) -> Option<Value> {
     for field in ["raids", "volume_groups", "bcaches"] {
-        let list = format!("nodes/{}/{}/", storage.id(), field.replace('_', "-"));
+        let list = format!("nodes/{}/{}/", text(&machine["system_id"]), field.replace('_', "-"));
         machine[field] = reader.find(&list)?;
     }
     Some(machine)
 }
 
-/// The state wraps a dynamic value with its type.
+/// For the `storage` of an instance, whose state does not say which disks each key has picked.
+pub(super) fn has_storage(instance: &Resource, machine: &Value) -> bool {
+    let mut attributes = unwrapped(&instance["storage"]).clone();
+    let picks =
+        entries(&attributes["disks"]).map(|(key, ours)| (key.clone(), picked(ours, machine)));
+    attributes["devices"] = Value::Object(picks.collect());
+    let storage = Resource { attributes, ..instance.clone() };
+    [has_disks, has_raids, has_groups, has_bcaches].iter().all(|has| has(&storage, machine))
+}
+
+/// The disks that a key stands for, beginning with the one that is mounted or booted from.
+fn picked(ours: &Value, machine: &Value) -> Value {
+    let size = |disk: &Value| disk["size"].as_i64().unwrap_or_default();
+    let fits = |disk: &&Value| {
+        entries(&ours["match"]).all(|(name, wanted)| match name.as_str() {
+            "pick" => true,
+            "tags" => subset(wanted, &disk["tags"]),
+            "min_size" => size(disk) as f64 >= in_bytes(&text(wanted), 0.0),
+            "max_size" => size(disk) as f64 <= in_bytes(&text(wanted), 0.0),
+            _ => text(wanted) == text(&disk[name]),
+        })
+    };
+    let mut disks = Vec::from_iter(items(&machine["physicalblockdevice_set"]).iter().filter(fits));
+    let sign = if ours["match"]["pick"] == "largest" { -1 } else { 1 };
+    disks.sort_by_key(|disk| (sign * size(disk), text(&disk["serial"])));
+    disks.truncate(ours["count"].as_u64().unwrap_or(1) as usize);
+    let is_mounted = |it: &Value| !text(&it["filesystem"]["mount_point"]).is_empty();
+    disks.sort_by_key(|disk| {
+        let has_mount = is_mounted(disk) || items(&disk["partitions"]).iter().any(is_mounted);
+        (!has_mount, machine["boot_disk"]["id"] != disk["id"])
+    });
+    disks.iter().map(|disk| json!({"name": disk["name"]})).collect()
+}
+
 fn map<'a>(storage: &'a Resource, attribute: &str) -> &'a Value {
-    let wrapped = &storage[attribute];
-    wrapped.get("value").filter(|_| wrapped.get("type").is_some()).unwrap_or(wrapped)
+    unwrapped(&storage[attribute])
 }
 
 fn entries(map: &Value) -> impl Iterator<Item = (&String, &Value)> {
@@ -82,15 +118,20 @@ fn has_filesystem(ours: &Value, holder: &Value, is_mounted: bool) -> bool {
 fn has_size(ours: &Value, held: &Value, parent: &Value) -> bool {
     let bytes = |value: &Value| value.as_f64().unwrap_or_default();
     let Some(size) = ours["size"].as_str() else { return bytes(&parent["available_size"]) < SLACK };
+    (0.0..SLACK).contains(&(in_bytes(size, bytes(&parent["size"])) - bytes(&held["size"])))
+}
+
+/// A percentage is one of `whole`.
+fn in_bytes(size: &str, whole: f64) -> f64 {
     let number = size.trim_end_matches(|c: char| !c.is_ascii_digit());
     let scale = match &size[number.len()..] {
-        "%" => bytes(&parent["size"]) / 100.0,
+        "%" => whole / 100.0,
         unit => {
             let power = unit.get(..1).and_then(|it| "BKMGT".find(&it.to_uppercase())).unwrap_or(0);
             if unit.contains('i') { 1024f64 } else { 1000f64 }.powi(power as i32)
         }
     };
-    (0.0..SLACK).contains(&(number.parse::<f64>().unwrap_or(-1.0) * scale - bytes(&held["size"])))
+    number.parse::<f64>().unwrap_or(-1.0) * scale
 }
 
 fn has_disks(storage: &Resource, machine: &Value) -> bool {
