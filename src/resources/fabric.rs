@@ -40,6 +40,10 @@ impl Plain for Fabric {
         refuse_clearing(plan, Self::CLASS_TYPE)
     }
 
+    fn announce(cx: &Context) {
+        cx.interfaces().note_site_change(fleet::SiteChange::VlanOrFabric);
+    }
+
     fn is_built_in(&self) -> bool {
         self.id.known() == Some(&Id(DEFAULT_FABRIC))
     }

@@ -85,6 +85,13 @@ impl Lifecycle<Maas> for Vlan {
         Ok(())
     }
 
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        if plan.acts() {
+            cx.interfaces().note_site_change(fleet::SiteChange::VlanOrFabric);
+        }
+        Ok(())
+    }
+
     fn is_permanent(&self) -> bool {
         self.vid == 0
     }

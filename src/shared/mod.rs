@@ -5,6 +5,7 @@ pub mod errors;
 pub mod interfaces;
 pub mod leftovers;
 pub mod machines;
+pub mod managers;
 pub mod names;
 pub mod network_layout;
 pub mod pins;

@@ -29,6 +29,9 @@ pub trait Plain:
         Ok(())
     }
 
+    /// Tells the resources that are planned later of a create or an update.
+    fn announce(_cx: &Context) {}
+
     /// Completes a request, mostly with the ids that references stand for. For an update, `params`
     /// has only the arguments that changed.
     fn request(
@@ -78,6 +81,9 @@ macro_rules! default_lifecycle {
 
                 async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
                     plain::refuse_taken_name(cx, plan).await?;
+                    if plan.acts() {
+                        Self::announce(cx);
+                    }
                     Self::check_plan(plan)
                 }
 

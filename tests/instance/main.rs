@@ -1,5 +1,6 @@
 //! `maas_instance`, through a real CLI.
 
+mod doomed;
 mod erasing;
 mod failures;
 mod giving_back;

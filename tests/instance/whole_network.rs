@@ -1,6 +1,6 @@
 //! `network`: wired before the deployment, changed in place, and put back before the release.
 
-use maas_harness::{Action::*, Running, Signal};
+use maas_harness::{Action::*, Running, Signal, oracle};
 
 use crate::*;
 
@@ -134,6 +134,7 @@ fn a_change_or_drift_is_an_edit_and_never_a_reinstall() {
     run.assert_ok().assert_actions(&[("*", Update)]).assert_warning("not the running OS");
     assert_eq!(count(&requests, "mark_broken"), 1);
     assert_eq!(workspace.state()["maas_instance.a"]["ip_address"], "10.20.9.2");
+    oracle::assert_matches(&maas, &workspace.state());
 
     let nic = &maas.api.machine(id)["boot_interface"]["id"];
     maas.api.put(&format!("nodes/{id}/interfaces/{nic}/"), &[("name", "stray")]);
@@ -181,4 +182,35 @@ fn a_network_that_cannot_be_built_takes_no_machine_for_good() {
     workspace.config(&BONDED.replace("eth1", "eth9")).apply().assert_errors(&[("", "node-0001")]);
     assert_eq!(network(&maas), before);
     assert_no_notes(&workspace);
+}
+
+#[test]
+fn a_first_edit_that_was_killed_is_put_back_by_the_destroy() {
+    let Some(maas) = sandbox(1).start() else { return };
+    let before = network(&maas);
+    let workspace = workspace(&maas, "resource \"maas_instance\" \"a\" {}");
+    workspace.provider(EDITING).apply().assert_ok();
+    let beside_the_boot_nic = BONDED.replace("eth0", "eth2");
+    kill_after(&maas, "create_bond", || workspace.config(&beside_the_boot_nic).spawn_apply());
+    workspace.destroy().assert_ok();
+    assert_eq!(network(&maas), before);
+    assert_no_notes(&workspace);
+}
+
+#[test]
+fn a_failed_create_puts_back_the_bridge_that_it_removed() {
+    for version in ["3.4", "3.7"] {
+        let Some(maas) = sandbox(1).version(version).start() else { return };
+        let id = &maas.machines[0];
+        let parent = text(&maas.api.machine(id)["boot_interface"]["id"]);
+        let bridge = [("name", "theirs"), ("parent", &parent)];
+        maas.api.post(&format!("nodes/{id}/interfaces/?op=create_bridge"), &bridge);
+        let (before, workspace) = (network(&maas), workspace(&maas, BONDED));
+        for op in ["create_bond", "deploy"] {
+            maas.sandbox().inject(json!({"fault": "status", "status": 400, "op": op}));
+            workspace.apply().assert_errors(&[("", "no longer holds the machine")]);
+            assert_eq!(network(&maas), before, "{version} {op}");
+        }
+        assert_no_notes(&workspace);
+    }
 }

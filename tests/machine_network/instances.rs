@@ -37,14 +37,18 @@ fn the_network_of_a_new_instance_is_checked_before_anything_is_lost() {
     workspace.plan().assert_errors(&[("", "No NIC matches slow")]);
 
     workspace.config(&instance(FAST, "10.99.0.5", "ext4"));
+    workspace.plan().assert_ok().assert_warning("No subnet in MAAS has 10.99.0.5");
     workspace
         .run(&["plan", "-json", "-replace=maas_instance.i"])
-        .assert_ok()
+        .assert_errors(&[("network", "No subnet in MAAS has 10.99.0.5")])
         .assert_warning("No subnet in MAAS has 10.99.0.5");
 
     // The release gives the NIC its name back, so another key finds it.
     let moved = instance(&FAST.replace("fast", "slow"), "10.99.0.5", "xfs");
-    workspace.config(&moved).plan().assert_ok().assert_warning("No subnet in MAAS has 10.99.0.5");
+    workspace
+        .config(&moved)
+        .plan()
+        .assert_errors(&[("network", "No subnet in MAAS has 10.99.0.5")]);
     let subnet = "resource \"maas_subnet\" \"s\" { cidr = \"10.99.0.0/24\" }";
     let moved = moved.replace("network =", "depends_on = [maas_subnet.s]\nnetwork =");
     let run = workspace.config(&(moved + subnet)).plan();

@@ -6,8 +6,10 @@ mod imports;
 mod instances;
 mod lifecycle;
 mod matches;
+mod mtus;
 mod pairs;
 mod singles;
+mod swaps;
 
 use maas_harness::{Maas, Request, Run, Setup, Value, Workspace, items, json, oracle, text};
 

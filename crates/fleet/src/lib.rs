@@ -26,6 +26,7 @@ mod error;
 mod guard;
 mod handle;
 mod interfaces;
+mod managers;
 mod network;
 pub mod power;
 mod reads;
@@ -45,10 +46,12 @@ pub use error::{Error, Refusal, Result, label, only, require_unlocked};
 pub use guard::{Locks, MachineGuard};
 pub use handle::{Fleet, Settings};
 pub use interfaces::{
-    Ask, Clash, Failure, Handover, Interfaces, LinkMemo, Manager, Observed, Outcome, PlannedLinks,
-    Progress, Request, Unfinished, Watch, add_subnet, add_vlan, fields_of, nics, survey,
+    Ask, Clash, Failure, Handover, Interfaces, LinkMemo, Observed, Outcome, PlannedLinks, Progress,
+    Request, SiteChange, Unfinished, Watch, add_subnet, add_vlan, fields_of, nics, survey,
+    survey_site,
 };
 pub use layout::network::EditKind;
+pub use managers::{Aspect, Manager, Managers};
 pub use network::{AbandonedRange, Dhcp, Growth, NetworkError, Ranges, Span, Subnets};
 
 pub use reads::hardware::{Hardware, KnownDisk};

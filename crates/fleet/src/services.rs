@@ -10,8 +10,8 @@ use crate::power::Power;
 use crate::releases::Releases;
 use crate::storage::Storage;
 use crate::{
-    Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Network, Poller,
-    Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
+    Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Managers, Network,
+    Poller, Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
 };
 
 impl Fleet {
@@ -65,6 +65,10 @@ impl Fleet {
 
     pub fn machines(&self) -> Machines<'_> {
         Machines { fleet: self }
+    }
+
+    pub fn managers(&self) -> Managers<'_> {
+        Managers { fleet: self }
     }
 
     pub fn poller(&self) -> Poller<'_> {

@@ -92,8 +92,9 @@ pub struct Instance {
     ///
     /// A later change, or drift, never reinstalls. It is written to MAAS's records in an edit window,
     /// which needs `edit_deployed_machines`, and does not reach the running system. To reinstall with
-    /// it, apply with `-replace`. The plan of a replacement that names its machine refuses a `match`
-    /// that no NIC fits, and warns of an address in no subnet.
+    /// it, apply with `-replace`. The plan of a replacement refuses a network that does not fit MAAS's
+    /// subnets and VLANs, unless the instance depends on a change to those. If it names its machine,
+    /// it also refuses a `match` that no NIC fits, and an address that is taken.
     #[tf(update, dynamic, from = network::observed(it))]
     network: Option<Network>,
     /// The machine's whole storage: the `disks`, `raids`, `volume_groups` and `bcaches` of a

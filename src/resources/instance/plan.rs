@@ -20,13 +20,12 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
         cx.interfaces().note_held(&id, originals::read(cx, &id)?.network);
         adjust_update(cx, plan, &prior).await?;
         if plan.replaces() {
+            let Some(named) = named_for_layout(cx, plan).await else { return Ok(()) };
+            claim(cx, plan, &named)?;
             // Terraform drops the warnings of the call that plans the create.
-            return match named_for_layout(cx, plan).await {
-                Some(named) => network::plan_create(cx, plan, &named).await,
-                None => Ok(()),
-            };
+            return network::plan_create(cx, plan, &named).await;
         }
-        claim(cx, plan, &id).await?;
+        claim(cx, plan, &id)?;
         network::adjust(cx, plan, &prior).await
     };
     let adjusted = adjusted.await;
@@ -37,11 +36,14 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
 async fn adjust_create(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
     super::succession::plan_create(cx, plan);
     storage::plan_create(plan)?;
-    let Some(system_id) = named_for_layout(cx, plan).await else { return Ok(()) };
-    // With `-replace`, its predecessor has just claimed the machine.
+    let Some(system_id) = named_for_layout(cx, plan).await else {
+        return network::plan_unnamed(cx, plan).await;
+    };
+    // The call that planned its predecessor has just claimed the machine.
     if !plan.is_successor() {
-        claim(cx, plan, &system_id).await?;
+        claim(cx, plan, &system_id)?;
     }
+    storage::plan_replacement(cx, plan, &system_id).await?;
     network::plan_create(cx, plan, &system_id).await
 }
 
@@ -57,9 +59,9 @@ async fn named_for_layout(cx: &Context, plan: &Plan<Instance>) -> Option<SystemI
     }
 }
 
-async fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
+fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
     storage::claim(cx, plan, system_id)?;
-    network::claim(cx, plan, system_id).await
+    network::claim(cx, plan, system_id)
 }
 
 /// Makes the results of a deployment unknown, but only while it is unfinished, since an unknown

@@ -19,10 +19,7 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
     }
     let (tags, id) =
         (allocated.originals.added_tags.clone(), [allocated.machine.system_id.clone()]);
-    let unfinished = match prior.network {
-        Some(_) => network::take_unfinished(cx, &mut allocated).await?,
-        None => None,
-    };
+    let unfinished = network::take_unfinished(cx, &mut allocated, prior.network.is_some()).await?;
     Box::pin(super::succession::give_up(cx, prior, &mut allocated, request)).await?;
     if let Some(record) = unfinished {
         record.finish().await?;

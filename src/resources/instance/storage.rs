@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use fleet::MachineGuard;
 use fleet::storage::Detail;
+use fleet::{Aspect, MachineGuard, Manager};
 
 use super::Instance;
 use crate::prelude::*;
 use crate::shared::machines::label;
+use crate::shared::managers;
 use crate::shared::storage_layout::{self, Devices, Places, StorageLayout};
 
 fn places() -> Places<Instance> {
@@ -23,10 +24,30 @@ pub fn plan_create(plan: &Plan<Instance>) -> Result<()> {
     plan.config.get(Instance::STORAGE).map_or(Ok(()), |layout| layout.check_boots(&places()))
 }
 
+/// Refuses a layout that the named machine's disks rule out, if a release may come before the create.
+pub async fn plan_replacement(
+    cx: &Context,
+    plan: &Plan<Instance>,
+    system_id: &SystemId,
+) -> Result<()> {
+    let Some(layout) = plan.config.get(Instance::STORAGE) else { return Ok(()) };
+    // The apply reports a machine that cannot be had.
+    let Ok(Some(machine)) = cx.machines().get(system_id).await else { return Ok(()) };
+    // The create for a tainted instance looks like any other, but its machine has an owner.
+    let may_replace = plan.is_successor() || machine.owner.is_some();
+    if !may_replace || fleet::commissioning::is_unfinished(&machine) {
+        return Ok(());
+    }
+    let observed = cx.storage().of(machine, Detail::Arrays).await?;
+    storage_layout::preview(&observed, &layout, &Devices::new(), &places()).map(drop)
+}
+
 /// Refuses a plan in which another resource manages the machine's storage too.
 pub fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
-    let Some(layout) = plan.config.get(Instance::STORAGE) else { return Ok(()) };
-    storage_layout::claim(cx, system_id, Some(&layout)).at(Instance::STORAGE)
+    if !plan.config.is_set(Instance::STORAGE) || plan.config.is_unknown(Instance::STORAGE) {
+        return Ok(());
+    }
+    managers::claim(cx, system_id, Aspect::Storage, Manager::Whole).at(Instance::STORAGE)
 }
 
 /// What the configuration asks for that the machine lacks. It is an error if the successor would get

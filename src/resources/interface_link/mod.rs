@@ -7,9 +7,9 @@ use crate::prelude::*;
 use crate::shared::interfaces::link_memo::{self, MachineMemo};
 use crate::shared::interfaces::references::{Interface, SpelledMode};
 use crate::shared::interfaces::{Host, Nic, displaced, listing, pins};
-use crate::shared::network_layout::manage;
+use crate::shared::managers::manage;
 use change::{Held, LinkChange};
-use fleet::{EditKind, Manager};
+use fleet::{Aspect, EditKind, Manager};
 use linked::Linked;
 
 /// The link of an interface to a subnet: how it gets its address there.
@@ -149,7 +149,8 @@ impl Lifecycle<Maas> for Link {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        let is_found = manage(cx, plan.planned.get(Self::MACHINE), Manager::Part).await?;
+        let is_found =
+            manage(cx, plan.planned.get(Self::MACHINE), Aspect::Network, Manager::Part).await?;
         if plan.prior.is_none() && plan.config.get(Self::MODE).is_none_or(|mode| *mode == *"AUTO") {
             // An AUTO link that is there already stays the default gateway, if it is that.
             plan.recompute(Self::DEFAULT_GATEWAY);

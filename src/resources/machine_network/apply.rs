@@ -9,7 +9,7 @@ use layout::network::declared::Declared;
 use layout::network::{Layout, Rewiring, Snapshot};
 
 use super::held::{self, GATEWAY_KEYS, Held};
-use super::{MachineNetwork, shown};
+use super::{MachineNetwork, inherited, shown};
 use crate::prelude::*;
 use crate::shared::interfaces::Host;
 use crate::shared::network_layout::{Prepared, Seen, need_parts, put_back};
@@ -19,7 +19,9 @@ const READ_BACK_TIME: Duration = Duration::from_secs(60);
 pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held> {
     let (places, system_id) = (MachineNetwork::places(), change.prior.id.get()?);
     let mut known = change.prior.pins();
-    known.extend(cx.interfaces().handover(&system_id).pins);
+    if change.is_takeover() {
+        known.extend(inherited::pins(cx, &system_id));
+    }
     let found = still_there(cx.machines().get(&system_id).await?)?;
     need_parts(cx, &change.want.network().declared(), &found, &known).await?;
 
@@ -27,9 +29,10 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     let machine = still_there(cx.machines().get(&system_id).await?)?;
     let (host, handover) = (Host::from(&*machine), cx.interfaces().handover(&system_id));
     let mut earlier = resumed.as_ref().map(|work| work.pins.clone()).unwrap_or_default();
-    earlier.extend(change.prior.pins().into_iter().chain(handover.pins));
+    earlier.extend(known.into_iter().chain(handover.pins));
+    let declared = declared(cx, change, &machine);
     let prepared =
-        Prepared::new(cx, &places, declared(cx, change, &machine), &machine, &earlier).await?;
+        Prepared::new(cx, &places, declared, &machine, &earlier, entered(cx, &system_id)?).await?;
 
     let mut shown = &handover.put_back | &handover.held;
     let removes = change.want.removes.known().into_iter().flatten();
@@ -50,7 +53,7 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
             cx.windows().is_needed(&system_id, kind).await?;
             let mut rewiring = so_far.clone();
             rewiring.iter_mut().for_each(|it| prepared.enter(it));
-            let work = (prepared.picks.pins.clone(), rewiring);
+            let work = (prepared.picks.pins.clone(), rewiring, None);
             Some(cx.interfaces().record(&system_id, resumed, work).await?)
         }
     };
@@ -92,6 +95,7 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
     }
 
     shown::memo(cx, &system_id).discard();
+    inherited::memo(cx, &system_id).discard();
 
     let gateways = prepared.declared.0.iter().filter(|(_, it)| it.default_gateway == Some(true));
     if change.is_takeover() || cx.recall::<Vec<String>>(GATEWAY_KEYS).is_some() {
@@ -180,6 +184,7 @@ pub async fn leave(cx: &Context, prior: &MachineNetwork) -> Result<()> {
         }
     }
     cx.interfaces().hand_over(system_id, handover);
+    inherited::memo(cx, system_id).discard();
     match resumed {
         Some(record) => Ok(record.finish().await?),
         None => Ok(()),

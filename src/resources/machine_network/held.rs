@@ -73,6 +73,8 @@ impl Held {
     ) -> Result<Self> {
         let (host, pins) = (Host::from(machine), prior.pins());
         let seen = Seen::new(machine, &pins);
+        // A tainted resource gets no plan of its own.
+        cx.interfaces().note_pins(&machine.system_id, pins.clone());
         if let Some(drift) = seen.hidden_drift(&pins) {
             cx.set_pending(drift);
         } else if cx.interfaces().unfinished(&machine.system_id).await?.is_some() {

@@ -1,5 +1,6 @@
 mod apply;
 mod held;
+mod inherited;
 mod plan;
 mod shown;
 
@@ -19,6 +20,8 @@ use held::Held;
 /// It is authoritative, so an unset map is an empty one. A bond, VLAN interface or bridge that it does
 /// not declare is removed, and so is an undeclared link of an interface that it names. NICs that it
 /// does not name keep their links. It never removes an assigned address that the plan did not show.
+///
+/// When an `mtu` goes down, or its interface goes, the interfaces under it that it had raised follow.
 ///
 /// An interface is on the VLAN of its subnets, and a member on that of its bond or bridge. Any layout
 /// goes to any other in one apply, and addresses that stay keep their DNS names. The whole layout is

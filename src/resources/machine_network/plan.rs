@@ -6,14 +6,15 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use fleet::{EditKind, Hardware, Manager, Request};
+use fleet::{Aspect, EditKind, Hardware, Manager, Request};
 use layout::network::declared::{Declared, FaultKind, Forecast, Pin};
 
 use super::shown::{Shown, memo};
-use super::{MachineNetwork, held};
+use super::{MachineNetwork, held, inherited};
 use crate::prelude::*;
 use crate::shared::interfaces::Host;
-use crate::shared::network_layout::{Built, manage};
+use crate::shared::managers::manage;
+use crate::shared::network_layout::Built;
 use crate::shared::pins::{listed, pin};
 
 type Planned = Plan<MachineNetwork>;
@@ -21,7 +22,10 @@ type Planned = Plan<MachineNetwork>;
 pub async fn adjust(cx: &Context, plan: &mut Planned) -> Result<()> {
     let name = plan.planned.get(MachineNetwork::MACHINE);
     if !plan.is_successor() {
-        manage(cx, name.clone(), Manager::Whole).await?;
+        manage(cx, name.clone(), Aspect::Network, Manager::Whole).await?;
+    }
+    if let Some(prior) = &plan.prior {
+        cx.interfaces().note_pins(&prior.id.get()?, prior.pins());
     }
     if let Some(prior) = plan.prior.as_ref().filter(|_| name.is_none()) {
         memo(cx, &prior.id.get()?).write(&Shown::OnlyTheDestroy);
@@ -45,18 +49,26 @@ pub async fn adjust(cx: &Context, plan: &mut Planned) -> Result<()> {
     }
     let unfinished = cx.interfaces().unfinished(&machine.system_id).await?;
     let mut earlier = unfinished.map(|work| work.pins).unwrap_or_default();
-    earlier.extend(plan.prior.iter().flat_map(MachineNetwork::pins));
+    let pins = match &plan.prior {
+        Some(prior) => prior.pins(),
+        None => inherited::pins(cx, &machine.system_id),
+    };
+    earlier.extend(pins.clone());
 
     let declared = MachineNetwork::places().declared(&plan.config);
     let survey =
         fleet::survey(cx.lists(), &cx.interfaces().as_planned(&machine), &declared).await?;
-    let forecast = declared.forecast(&survey, &declared.pick(&survey.nics, &earlier));
+    let picks = declared.pick(&survey.nics, &earlier);
+    let forecast = declared.forecast(&survey, &picks);
     let removes = removes(cx, plan, &machine, &forecast);
     // Values that are not known yet may leave nothing to update, and the state then stays as it is.
     if plan.prior.is_none() || !removes.is_empty() {
         plan.set(MachineNetwork::REMOVES, removes);
     }
     computed(plan, forecast);
+    if plan.prior.is_none() && MachineNetwork::places().is_known(&plan.config) {
+        inherited::promise(plan, &declared, &picks, &pins);
+    }
     preview(cx, plan, &machine, &declared, &earlier).await
 }
 

@@ -1,4 +1,5 @@
 mod plan;
+mod shown;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -32,8 +33,8 @@ const IMPORTED: &str = "imported";
 /// when its layout changes, name `layout_id` in the `replace_triggered_by` of its `maas_instance`.
 ///
 /// Destroy gives a Ready machine MAAS's default layout. It writes nothing to any other, or after an
-/// import, or if the machine had this layout already. The same machine cannot also have `maas_block_device`, `maas_raid`, `maas_volume_group`
-/// or `maas_logical_volume` resources.
+/// import, or if the machine had this layout already. One machine cannot have two of these, or one
+/// beside `maas_block_device`, `maas_raid`, `maas_volume_group` or `maas_logical_volume` resources.
 #[derive(Resource)]
 #[tf(name = "machine_storage", subcategory = "Storage", reads = Held, waits)]
 #[tf(parts(disks, raids, volume_groups, bcaches))]
@@ -139,6 +140,7 @@ impl Storage {
         let (after, devices) =
             storage_layout::apply(&mut guard, &layout, &kept, &places, before_writes).await?;
         cx.remember(APPLIED, layout.digest());
+        shown::memo(cx, &after.machine.system_id).discard();
         let layout_id = want.layout_id.known().cloned().unwrap_or_else(|| layout.digest());
         Ok(Held { machine: after.machine, layout, devices, layout_id })
     }

@@ -1,28 +1,31 @@
 //! What a plan shows of the disks and of `layout_id`, and what it refuses.
 
-use super::{APPLIED, Storage};
+use super::{APPLIED, Storage, shown};
 use crate::prelude::*;
+use crate::shared::managers::manage;
 use crate::shared::storage::{access, lifecycle};
 use crate::shared::storage_layout::{self, Preview, StorageLayout};
 use fleet::storage::{Detail, Observed, is_editable};
+use fleet::{Aspect, Manager};
 use layout::storage::losses;
 use maas::Status;
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<Storage>) -> Result<()> {
-    let layout = Storage::drafted(&plan.config);
-    if let Some(prior) = plan.prior.as_ref().filter(|_| !plan.acts()) {
-        return storage_layout::claim(cx, &prior.id.get()?, layout.as_ref());
+    let (layout, mut machine) =
+        (Storage::drafted(&plan.config), plan.planned.get(Storage::MACHINE));
+    if !plan.is_successor() && !manage(cx, machine.clone(), Aspect::Storage, Manager::Whole).await?
+    {
+        machine = None;
     }
-    if plan.replaces() {
-        // Terraform goes on to plan the create.
+    // For a replacement, Terraform goes on to plan the create.
+    if !plan.acts() || plan.replaces() {
         return Ok(());
     }
-    let observed = match plan.planned.get(Storage::MACHINE) {
+    let observed = match machine {
         Some(machine) => access::observe(cx, &machine, Detail::Arrays).await?,
         None => None,
     };
     if let Some(observed) = &observed {
-        storage_layout::claim(cx, &observed.machine.system_id, layout.as_ref())?;
         // An unknown id would replace an instance that refers to it.
         plan.set(Storage::ID, Id(&observed.machine.system_id));
     }
@@ -45,7 +48,8 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Storage>) -> Result<()> {
     if prior.is_none() || !is_drift && !is_in_place {
         plan.set(Storage::LAYOUT_ID, digest);
     }
-    if let Some(preview) = preview {
+    if let Some((observed, preview)) = observed.zip(preview) {
+        shown::warn_of_other_disks(cx, &observed.machine, &layout, &preview.devices);
         plan.set(Storage::DEVICES, preview.devices);
     }
     Ok(())

@@ -109,7 +109,9 @@ impl Lifecycle<Maas> for Subnet {
         let network = plan.config.get(Self::CIDR).and_then(|cidr| cidr.network());
         if let Some(network) = network.filter(|_| plan.prior.is_none()) {
             cx.subnets().check_replaceable(network).await?;
-            cx.interfaces().note_coming_subnet(network);
+        }
+        if plan.acts() {
+            cx.interfaces().note_site_change(fleet::SiteChange::Subnet(network));
         }
         if let Some(prior) = plan.prior.as_ref().filter(|_| plan.has(Self::IP_RANGES)) {
             ranges::plan(cx, prior.id.get()?, plan.config.get(Self::IP_RANGES)).await?;

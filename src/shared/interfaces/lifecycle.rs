@@ -3,8 +3,8 @@
 use super::references::{Interface, Tag};
 use super::{Edit, Host, blame, displaced, link_memo, refusal};
 use crate::prelude::*;
-use crate::shared::network_layout::manage;
-use fleet::{EditKind, Manager, Observed, Request};
+use crate::shared::managers::manage;
+use fleet::{Aspect, EditKind, Manager, Observed, Request};
 use layout::network::{Parts, Wanted};
 use plugin::model::{Key, Model};
 
@@ -20,7 +20,7 @@ pub async fn plan<R: Model>(
     edit: fn(&R) -> Edit,
     known_part: Option<Edit>,
 ) -> Result<()> {
-    let is_found = manage(cx, plan.planned.get(machine), Manager::Part).await?;
+    let is_found = manage(cx, plan.planned.get(machine), Aspect::Network, Manager::Part).await?;
     if !plan.acts() {
         return Ok(());
     }

@@ -4,16 +4,15 @@
 mod address;
 
 mod declare;
-mod managers;
+
 mod model;
 mod observe;
 mod parts;
 mod places;
 mod prepare;
 
-pub use managers::manage;
 pub use model::{Bond, Bridge, Ethernet, Network, VlanInterface};
 pub use observe::{Built, Detail, Seen};
 pub use parts::need_parts;
 pub use places::Places;
-pub use prepare::{Prepared, put_back};
+pub use prepare::{Prepared, put_back, refuse_clash};

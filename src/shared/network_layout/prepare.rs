@@ -19,16 +19,19 @@ pub struct Prepared {
     pub picks: Picks,
     /// The steps from the machine as it was given.
     pub plan: network::Plan,
+    so_far: Rewiring,
 }
 
 impl Prepared {
-    /// `earlier` are the NICs that keys have had, the latest first. It takes no lock.
+    /// `earlier` are the NICs that keys have had, the latest first. `so_far` is what the resource has
+    /// made of the machine until now. It takes no lock.
     pub async fn new<M>(
         fleet: &Fleet,
         places: &Places<M>,
         declared: Declared,
         machine: &api::Machine,
         earlier: &[Pin],
+        so_far: Option<Rewiring>,
     ) -> Result<Self> {
         let name_machine = |error: Diagnostic| {
             error.note(format!("The network of {} was not changed.", label(machine)))
@@ -39,34 +42,20 @@ impl Prepared {
             // Another tool may have made the subnet earlier in this run.
             survey = fleet::survey(fleet.lists().fresh(), machine, &declared).await?;
         }
+        let so_far = so_far.unwrap_or_default();
         let plan = declared
             .wanted_in_place(&survey, &picks)
             .map_err(|fault| places.fault(&declared, fault))
-            .and_then(|wanted| {
+            .and_then(|mut wanted| {
+                so_far.lower_mtus(&survey.layout, &mut wanted);
                 let plan = fleet.interfaces().plan(&survey.layout, &Request::whole(wanted));
                 plan.map_err(|why| places.refusal(&declared, why))
             })
             .map_err(name_machine)?;
-        let (place, summary, detail) = match fleet.interfaces().clash(machine, &plan).await? {
-            None => return Ok(Self { declared, survey, picks, plan }),
-            Some(Clash::Address(address, reason)) => (
-                (holder(&declared, address), "addresses"),
-                "The address is taken",
-                match reason.starts_with(Clash::IN_USE) {
-                    true => format!(
-                        "{address} {reason}. To swap addresses, first apply with a spare one on one side."
-                    ),
-                    false => format!("{address} {reason}."),
-                },
-            ),
-            Some(Clash::Mac(mac, other)) => {
-                let key = picks.pins.iter().find(|pin| pin.mac == mac).map(|pin| pin.key.clone());
-                let detail = format!("{mac} is a NIC of {other}.");
-                ((key.unwrap_or_default(), "match"), "The MAC is taken", detail)
-            }
-        };
-        let error = Diagnostic::error(summary, detail);
-        Err(name_machine(places.blame(error, &declared, (&place.0, place.1))))
+        match fleet.interfaces().clash(machine, &plan).await? {
+            None => Ok(Self { declared, survey, picks, plan, so_far }),
+            Some(clash) => Err(name_machine(refuse_clash(places, &declared, &picks, clash))),
+        }
     }
 
     /// For `reconcile_with_gateways`, of the fleet or of a guard.
@@ -74,7 +63,9 @@ impl Prepared {
         let mut survey = Survey { layout: now.layout.clone(), ..self.survey.clone() };
         survey.layout.site.extend(&self.survey.layout.site);
         let wanted = self.declared.wanted(&survey, &self.picks);
-        Ok(Request::whole(wanted.map_err(|fault| places.fault(&self.declared, fault))?))
+        let mut wanted = wanted.map_err(|fault| places.fault(&self.declared, fault))?;
+        self.so_far.lower_mtus(&survey.layout, &mut wanted);
+        Ok(Request::whole(wanted))
     }
 
     /// Adds to `rewiring` what the plan is going to do.
@@ -92,6 +83,29 @@ impl Prepared {
         let all = |it: &Layout| BTreeSet::from_iter(it.links().filter_map(|it| it.1.assigned()));
         &all(old) - &all(new)
     }
+}
+
+pub fn refuse_clash<M>(
+    places: &Places<M>,
+    declared: &Declared,
+    picks: &Picks,
+    clash: Clash,
+) -> Diagnostic {
+    let (key, argument, summary, detail) = match clash {
+        Clash::Address(address, reason) => {
+            let mut detail = format!("{address} {reason}.");
+            if reason.starts_with(Clash::IN_USE) {
+                detail += " To swap addresses, first apply with a spare one on one side.";
+            }
+            (holder(declared, address), "addresses", "The address is taken", detail)
+        }
+        Clash::Mac(mac, other) => {
+            let key = picks.pins.iter().find(|pin| pin.mac == mac).map(|pin| pin.key.clone());
+            let detail = format!("{mac} is a NIC of {other}.");
+            (key.unwrap_or_default(), "match", "The MAC is taken", detail)
+        }
+    };
+    places.blame(Diagnostic::error(summary, detail), declared, (&key, argument))
 }
 
 /// Undoes a network on a machine whose status allows that. What others have changed since stays.

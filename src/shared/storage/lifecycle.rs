@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use super::access;
 use super::ids::Number;
-use super::refusals::{check_ready, claim, failed, on_machine};
+use super::refusals::{check_ready, failed, on_machine};
 use crate::official_state::confirm_gone;
 use crate::prelude::*;
-use fleet::storage::{Detail, Failure, Manager, Observed, Outcome, Request};
+use crate::shared::managers::claim;
+use fleet::storage::{Detail, Failure, Observed, Outcome, Request};
+use fleet::{Aspect, Manager};
 use layout::storage::{self, Layout, Refusal};
 use plugin::model::{Key, Observe};
 
@@ -133,7 +135,7 @@ pub async fn plan<R: Stored>(cx: &Context, plan: &Plan<R>) -> Result<Option<Obse
     let prior = plan.prior.as_ref();
     cx.storage().note_numbers(prior.map(R::numbers).unwrap_or_default());
     if let Some(system_id) = prior.filter(|_| !plan.acts()).and_then(|it| it.machine().id()) {
-        claim(cx, &SystemId::new(system_id), Manager::Part)?;
+        claim(cx, &SystemId::new(system_id), Aspect::Storage, Manager::Part)?;
     }
     let Some(machine) = plan.planned.get(R::MACHINE_KEY).filter(|_| plan.acts()) else {
         return Ok(None);
@@ -141,7 +143,7 @@ pub async fn plan<R: Stored>(cx: &Context, plan: &Plan<R>) -> Result<Option<Obse
     let Some(mut observed) = access::observe(cx, &machine, Detail::Arrays).await? else {
         return Ok(None);
     };
-    claim(cx, &observed.machine.system_id, Manager::Part)?;
+    claim(cx, &observed.machine.system_id, Aspect::Storage, Manager::Part)?;
     if prior.is_none() {
         cx.storage().discount_leaving(&mut observed.layout);
     }

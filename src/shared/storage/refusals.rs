@@ -2,7 +2,7 @@
 
 use super::lifecycle::Stored;
 use crate::prelude::*;
-use fleet::storage::{Failure, Manager, is_editable};
+use fleet::storage::{Failure, is_editable};
 use layout::storage::Refusal;
 
 pub fn refused(refusal: Refusal) -> Diagnostic {
@@ -28,25 +28,6 @@ pub(super) fn failed<R: Stored>(failure: Failure<Diagnostic>) -> Diagnostic {
 
 pub(super) fn check_ready(machine: &api::Machine) -> Result<()> {
     if is_editable(machine) { Ok(()) } else { Err(not_ready(machine)) }
-}
-
-/// Refuses a machine whose storage two resources of this run would each set their own way.
-pub fn claim(cx: &Context, system_id: &SystemId, manager: Manager) -> Result<()> {
-    let is_whole = manager != Manager::Part;
-    let detail = match cx.storage().claim(system_id, manager) {
-        None => return Ok(()),
-        Some(Manager::Whole(_)) if is_whole => {
-            "has two different layouts in this configuration, and each would undo the other. Keep one."
-        }
-        Some(_) => {
-            "has a whole layout in this configuration, which would undo its `maas_block_device`, \
-             `maas_raid`, `maas_volume_group` and `maas_logical_volume` resources. Keep one or the \
-             other. A `removed` block with `destroy = false` lets a resource go without a write."
-        }
-    };
-    let detail = format!("Machine {system_id} {detail}");
-    Err(Diagnostic::error("The machine's storage is managed twice", detail)
-        .at_first_of(["machine"]))
 }
 
 fn not_ready(machine: &api::Machine) -> Diagnostic {

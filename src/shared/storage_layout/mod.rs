@@ -12,8 +12,7 @@ pub use model::{Bcache, Devices, Disks, Raid, StorageLayout, VolumeGroup};
 pub use places::Places;
 
 use crate::prelude::*;
-use crate::shared::storage::refusals;
-use fleet::storage::Manager;
+
 use layout::storage::profile::{self, Firmware};
 use plugin::ToValue as _;
 
@@ -52,10 +51,4 @@ impl StorageLayout {
         }
         kept
     }
-}
-
-/// For a plan. Refuses if another resource manages the machine's storage too. `layout` is `None`
-/// while it is not known.
-pub fn claim(cx: &Context, system_id: &SystemId, layout: Option<&StorageLayout>) -> Result<()> {
-    refusals::claim(cx, system_id, Manager::Whole(layout.map(StorageLayout::digest)))
 }

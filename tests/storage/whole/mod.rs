@@ -1,5 +1,6 @@
 //! `maas_machine_storage`.
 
+mod disturbed;
 mod lifecycle;
 mod pairs;
 mod refusals;

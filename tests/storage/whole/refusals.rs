@@ -47,6 +47,9 @@ fn what_the_configuration_alone_rules_out_fails_the_plan() {
         ("level = 1", "level = 5", "needs 3 or more, not 2", r#"raids["md0"].members"#),
         (r#"["md0"]"#, r#"["system.root"]"#, "a member twice", r#"volume_groups["vg0"].members"#),
         ("/boot/efi", "/", "Two filesystems", r#"volumes["root"].mount_point"#),
+        (r#""/" }"#, r#""/boot/efi/" }"#, "Two filesystems", r#"volumes["root"].mount_point"#),
+        (r#"pick = "smallest""#, r#"serial = """#, "Empty text in `serial`", ".match"),
+        (r#"["ssd"]"#, r#"[" "]"#, "Empty text in `tags`", ".match"),
     ];
     let maas = sandbox(1);
     let resource = |(index, (old, new, ..)): (usize, &(&str, &str, &str, &str))| {
@@ -103,7 +106,8 @@ fn a_machine_is_managed_one_way_and_once() {
     let (workspace, whole) = (Workspace::new(&maas), storage("a", 0, MIRROR));
     workspace.config(&whole).apply().assert_ok();
     for (other, complaint) in [
-        (storage("b", 0, &mirror_with("40GiB", "41GiB")), "two different layouts"),
+        (storage("b", 0, &mirror_with("40GiB", "41GiB")), "Two resources manage"),
+        (storage("b", 0, MIRROR), "Two resources manage"),
         (crate::disk("sdb", "", &[]), "Keep one or the other"),
     ] {
         let run = maas.without_writes(|| workspace.config(&(other + &whole)).apply());

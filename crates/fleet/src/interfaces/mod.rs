@@ -5,8 +5,8 @@
 
 mod claims;
 mod convert;
-mod managers;
 mod netplan;
+mod notes;
 mod run;
 #[cfg(test)]
 mod tests;
@@ -21,10 +21,10 @@ use maas::{Interface, InterfaceId, LinkId, Status};
 pub(crate) use claims::Claims;
 pub use claims::{LinkMemo, PlannedLinks};
 pub use convert::{add_subnet, add_vlan, fields_of};
-pub(crate) use managers::Managers;
-pub use managers::{Handover, Manager};
+pub(crate) use notes::Notes;
+pub use notes::{Handover, SiteChange};
 pub use unfinished::Unfinished;
-pub use whole::{Clash, nics, survey};
+pub use whole::{Clash, nics, survey, survey_site};
 
 use crate::edit::InterfaceEdit;
 use crate::{Error, Fleet, MachineGuard, Node};

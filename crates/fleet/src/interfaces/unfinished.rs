@@ -20,6 +20,9 @@ pub struct Unfinished {
     pub pins: Vec<Pin>,
     /// `None` if nothing is ever to be put back, as after an import.
     pub rewiring: Option<Rewiring>,
+    /// The signature of the instance that makes the change, if one does.
+    #[serde(default)]
+    pub instance: Option<String>,
 }
 
 impl Work for Unfinished {
@@ -39,7 +42,15 @@ impl Interfaces<'_> {
 
     /// Makes that work this run's.
     pub async fn resume(self, system_id: &SystemId) -> Result<Option<Record<Unfinished>>> {
-        self.fleet.recovery().resume(Some(&topic(system_id)), |_| true).await
+        self.resume_if(system_id, |_| true).await
+    }
+
+    pub async fn resume_if(
+        self,
+        system_id: &SystemId,
+        is_wanted: impl Fn(&Unfinished) -> bool,
+    ) -> Result<Option<Record<Unfinished>>> {
+        self.fleet.recovery().resume(Some(&topic(system_id)), is_wanted).await
     }
 
     /// Returns once MAAS has the record, which is the `resumed` one if there is one.
@@ -47,9 +58,9 @@ impl Interfaces<'_> {
         self,
         system_id: &SystemId,
         resumed: Option<Record<Unfinished>>,
-        (pins, rewiring): (Vec<Pin>, Option<Rewiring>),
+        (pins, rewiring, instance): (Vec<Pin>, Option<Rewiring>, Option<String>),
     ) -> Result<Record<Unfinished>> {
-        let work = Unfinished { began: self.fleet.client.now(), pins, rewiring };
+        let work = Unfinished { began: self.fleet.client.now(), pins, rewiring, instance };
         let Some(mut record) = resumed else {
             return self.fleet.recovery().begin(topic(system_id), work).await;
         };

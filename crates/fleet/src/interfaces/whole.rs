@@ -39,13 +39,19 @@ async fn site(lists: Lists<'_>) -> Result<Site> {
 
 /// The machine, with what `declared` refers to as `lists` have it.
 pub async fn survey(lists: Lists<'_>, machine: &Machine, declared: &Declared) -> Result<Survey> {
-    let mut survey = Survey {
-        layout: Observed::of_machine(machine).layout,
-        nics: nics(&machine.interface_set, machine.boot_interface.as_ref().map(|nic| nic.id)),
-        ..Survey::default()
-    };
-    survey.layout.is_allocated = machine.status == Status::Allocated;
-    survey.layout.site.extend(&site(lists).await?);
+    let mut survey = survey_site(lists, declared).await?;
+    let mut layout = Observed::of_machine(machine).layout;
+    layout.is_allocated = machine.status == Status::Allocated;
+    layout.site.extend(&survey.layout.site);
+    survey.layout = layout;
+    survey.nics = nics(&machine.interface_set, machine.boot_interface.as_ref().map(|nic| nic.id));
+    Ok(survey)
+}
+
+/// Like [`survey`], without a machine.
+pub async fn survey_site(lists: Lists<'_>, declared: &Declared) -> Result<Survey> {
+    let mut survey = Survey::default();
+    survey.layout.site = site(lists).await?;
     for entry in declared.0.values() {
         for name in &entry.auto {
             survey

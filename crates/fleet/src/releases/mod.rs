@@ -49,6 +49,7 @@ impl Releases<'_> {
                 return Ok(());
             }
         }
+        restore::note_halfway(allocated);
         let releases = may_release(allocated);
         let marks_broken = releases && is_to_be_marked_broken(fleet, allocated).await?;
         if releases {
@@ -93,8 +94,14 @@ fn may_release(allocated: &AllocatedMachine) -> bool {
 /// Whether the machine has to be Broken for its links to be put back, and this key may mark it so.
 async fn is_to_be_marked_broken(fleet: &Fleet, allocated: &AllocatedMachine) -> Result<bool> {
     let AllocatedMachine { machine, originals, .. } = allocated;
-    Ok(restore::is_wired(originals, machine)
-        && !matches!(machine.status, Allocated | Broken)
+    let is_needed = match machine.status {
+        Broken => false,
+        // The release would delete a bridge that is made while the machine is Allocated.
+        Allocated => restore::lacks_bridge(originals, machine),
+        _ => true,
+    };
+    Ok(is_needed
+        && restore::is_wired(originals, machine)
         && machine.owner.as_deref() == Some(fleet.capabilities().username().await?))
 }
 

@@ -62,6 +62,24 @@ pub fn is_wired(originals: &Originals, machine: &Machine) -> bool {
         || has_links(originals, machine)
 }
 
+pub fn lacks_bridge(originals: &Originals, machine: &Machine) -> bool {
+    originals
+        .network
+        .as_ref()
+        .is_some_and(|it| it.lacks_bridge(&Observed::of_machine(machine).layout))
+}
+
+/// The wiring of a machine that was never deployed may have stopped halfway.
+pub fn note_halfway(allocated: &mut AllocatedMachine) {
+    let AllocatedMachine { machine, originals, ownership, .. } = allocated;
+    if machine.status == Status::Allocated
+        && *ownership == Ownership::Ours
+        && let Some(network) = originals.network.as_mut().filter(|it| it.before != it.after)
+    {
+        network.stopped_at(&Observed::of_machine(machine).layout);
+    }
+}
+
 /// Puts the network back. It is an error only if an address of the instance's stays on the machine.
 pub async fn unwire(
     guard: &MachineGuard,
@@ -110,12 +128,7 @@ async fn rewire(
         return Err(RestoreError::InUse(machine.status));
     }
     let Some(mut network) = network else { return relink(guard, originals, machine).await };
-    let now = Observed::of_machine(machine).layout;
-    network.follow_release(&now);
-    if machine.status == Status::Allocated && *ownership == Ownership::Ours {
-        // It was never deployed, so the wiring may have stopped halfway.
-        network.stopped_at(&now);
-    }
+    network.follow_release(&Observed::of_machine(machine).layout);
     guard.undo_rewiring(&network).await.map_err(RestoreError::Wiring)?;
     if originals.interfaces.is_empty() {
         return Ok(());

@@ -18,7 +18,7 @@ use layout::storage::profile::Firmware;
 use layout::storage::{self, Layout, Made, Object, Refusal, Scope, Step, Wanted};
 use maas::{Machine, Status, SystemId, VolumeGroupId};
 
-pub use notes::{Leaving, Manager, Number, Sort};
+pub use notes::{Leaving, Number, Sort};
 
 use self::convert::Arrays;
 use crate::{Error, Fleet, MachineGuard, Result, locked};
@@ -162,8 +162,8 @@ impl MachineGuard {
         read_back: Option<Detail>,
     ) -> Result<Option<Outcome>, Failure<E>> {
         let Some(machine) = self.find().await.map_err(Failure::Failed)? else { return Ok(None) };
-        let fleet = self.access.fleet.clone();
-        let before = fleet.storage().of(machine, Detail::Arrays).await.map_err(Failure::Failed)?;
+        let before = self.access.fleet.storage().of(machine, Detail::Arrays).await;
+        let before = before.map_err(Failure::Failed)?;
         let steps = before.plan(ask(&before))?;
         if steps.len() > 1 {
             before_steps.await.map_err(Failure::Request)?;
@@ -172,7 +172,8 @@ impl MachineGuard {
         let after = Box::pin(async {
             self.run_storage_steps(&before.layout, &steps, &mut made).await?;
             let Some(detail) = read_back else { return Ok(None) };
-            fleet.storage().of(self.machine().await?, detail).await.map(Some)
+            // The steps have detached the guard, so what they did reaches the state even after Ctrl-C.
+            self.access.fleet.storage().of(self.machine().await?, detail).await.map(Some)
         })
         .await;
         Ok(Some(Outcome { before, steps, made, after }))

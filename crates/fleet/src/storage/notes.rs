@@ -1,11 +1,9 @@
 //! What the storage resources of one run tell those that Terraform plans after them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::MutexGuard;
 
 use layout::storage::{Layout, Object};
-
-use maas::SystemId;
 
 use super::Storage;
 use crate::locked;
@@ -25,18 +23,8 @@ pub type Number = (Sort, u64);
 /// The disks and partitions that the destroy in a replacement takes away.
 pub struct Leaving(pub Vec<Object>);
 
-/// What manages a machine's storage.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Manager {
-    /// A resource for one disk, RAID, volume group or volume.
-    Part,
-    /// A whole layout, with its digest if that is known.
-    Whole(Option<String>),
-}
-
 #[derive(Default)]
 pub(super) struct Notes {
-    managers: HashMap<SystemId, Manager>,
     numbers: BTreeSet<Number>,
     leaving: Vec<Leaving>,
 }
@@ -58,19 +46,6 @@ impl<'a> Storage<'a> {
     /// Notes ids that a resource gives out, and that those which refer to it may therefore pass on.
     pub fn note_numbers(self, numbers: impl IntoIterator<Item = Number>) {
         self.notes().numbers.extend(numbers);
-    }
-
-    /// Notes that the configuration has `manager` for the machine. Gives an earlier one that it would
-    /// fight with. Equal layouts do not, and Terraform plans a replacement's layout twice.
-    pub fn claim(self, system_id: &SystemId, manager: Manager) -> Option<Manager> {
-        let mut notes = self.notes();
-        let earlier = notes.managers.entry(system_id.clone()).or_insert_with(|| manager.clone());
-        match (&*earlier, &manager) {
-            (Manager::Whole(None), Manager::Whole(_)) => *earlier = manager,
-            (Manager::Whole(_), Manager::Whole(None)) => {}
-            _ => return Some(earlier.clone()).filter(|it| *it != manager),
-        }
-        None
     }
 
     pub fn has_given_out(self, number: Number) -> bool {

@@ -5,6 +5,7 @@
 //! MAAS takes along with that step, and refuses a loss that the scope does not allow.
 
 pub mod declared;
+mod mtus;
 mod observed;
 mod planner;
 mod refusal;

@@ -179,6 +179,18 @@ impl Rewiring {
         }
     }
 
+    /// The MTU that the interface was found with, or 0 if it was made. `None` if it was never touched.
+    pub(super) fn found_mtu(&self, one: &Interface) -> Option<i64> {
+        let id = identity(one);
+        self.before.get(&id).map(|it| it.mtu).or(self.after.get(&id).map(|_| 0))
+    }
+
+    /// Whether a bridge was found that the machine no longer has.
+    pub fn lacks_bridge(&self, now: &Layout) -> bool {
+        let now = snapshot(now);
+        self.before.iter().any(|(id, it)| it.kind == InterfaceKind::Bridge && !now.contains_key(id))
+    }
+
     /// The static addresses that were found, and taken from the machine.
     pub fn removed_addresses(&self) -> BTreeSet<IpAddr> {
         let all = |of: &Snapshot| {

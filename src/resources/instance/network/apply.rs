@@ -19,7 +19,8 @@ async fn prepare(
     allocated: &AllocatedMachine,
 ) -> Result<Prepared> {
     let earlier = allocated.originals.network_keys.as_ref().map_or(&[][..], |keys| &keys.pins);
-    Prepared::new(cx, &places(), network.declared(), &allocated.machine, earlier).await
+    let so_far = allocated.originals.network.clone();
+    Prepared::new(cx, &places(), network.declared(), &allocated.machine, earlier, so_far).await
 }
 
 /// Keeps this run's destroys off what the network takes over. Says whether one came first.
@@ -61,12 +62,17 @@ pub async fn wire(work: &mut Provisioning<'_>, guard: &MachineGuard) -> Result<(
     outcome.map(drop).map_err(|failure| Stop::by_cause(explain(&prepared, machine, failure)))
 }
 
-/// Takes in the edit of the running host that a killed or failed run began, if there is one.
+/// Takes in the edit of the running host that a killed or failed run began, if there is one. Unless
+/// the instance `has_network`, that may be another resource's edit, which it leaves alone.
 pub async fn take_unfinished(
     cx: &Context,
     allocated: &mut AllocatedMachine,
+    has_network: bool,
 ) -> Result<Option<Record<Unfinished>>> {
-    let Some(record) = cx.interfaces().resume(&allocated.machine.system_id).await? else {
+    let own = Some(allocated.signature());
+    let is_wanted = |work: &Unfinished| has_network || work.instance == own;
+    let Some(record) = cx.interfaces().resume_if(&allocated.machine.system_id, is_wanted).await?
+    else {
         return Ok(None);
     };
     let originals = &mut allocated.originals;
@@ -92,7 +98,7 @@ pub async fn edit(
     if need(cx, &change.want, allocated).await? {
         still_there(allocated.refresh(cx).await?.then_some(()))?;
     }
-    let mut record = take_unfinished(cx, allocated).await?;
+    let mut record = take_unfinished(cx, allocated, true).await?;
     if let Some(network) = network {
         let prepared = prepare(cx, network, allocated).await?;
         if let Some(kind) = prepared.plan.edit_kind() {
@@ -101,7 +107,7 @@ pub async fn edit(
             cx.windows().is_needed(&system_id, kind).await.map_err(refused)?;
             let mut rewiring = allocated.originals.network.clone().unwrap_or_default();
             prepared.enter(&mut rewiring);
-            let work = (prepared.picks.pins.clone(), Some(rewiring));
+            let work = (prepared.picks.pins.clone(), Some(rewiring), Some(allocated.signature()));
             record = Some(cx.interfaces().record(&system_id, record, work).await?);
         }
         allocated.originals.network_keys = Some(keys(&prepared));
@@ -134,7 +140,7 @@ async fn write(cx: &Context, prepared: &Prepared, allocated: &mut AllocatedMachi
 }
 
 /// Why MAAS's records of the running host cannot be changed, and the other way to get the network.
-pub(super) fn refused(error: fleet::Error) -> Diagnostic {
+fn refused(error: fleet::Error) -> Diagnostic {
     let is_refusal = matches!(error, fleet::Error::Refused { .. });
     let error = Diagnostic::from(error).at(Instance::NETWORK);
     match is_refusal {

@@ -5,7 +5,7 @@ mod create;
 mod plan;
 
 pub use apply::{edit, need, take_unfinished, wire};
-pub use create::{check, plan_create};
+pub use create::{check, plan_create, plan_unnamed};
 pub use plan::{adjust, adjust_offline, claim};
 
 use fleet::allocations::{AllocatedMachine, NetworkKeys};
@@ -19,6 +19,10 @@ const KEYS: &str = "network_keys";
 
 fn places() -> Places<Instance> {
     Places::inside(Instance::NETWORK)
+}
+
+fn is_given(plan: &Plan<Instance>) -> bool {
+    plan.config.is_set(Instance::NETWORK) && !plan.config.is_unknown(Instance::NETWORK)
 }
 
 pub fn validate(config: &Draft<Instance>) -> Result<()> {

@@ -3,25 +3,23 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use fleet::{EditKind, Manager, Request};
+use fleet::{Aspect, EditKind, Manager, Request};
 use layout::network::declared::{Declared, FaultKind, Forecast, Pin};
 
 use super::super::Instance;
-use super::apply::refused;
-use super::create::has_subnets_coming;
-use super::{places, recall_keys};
+use super::create::{check_machine, check_site};
+use super::{is_given, places, recall_keys};
 use crate::prelude::*;
 use crate::shared::interfaces::window_warning;
 use crate::shared::machines::label;
-use crate::shared::network_layout::manage;
+use crate::shared::managers;
 
 /// Refuses a plan in which another resource manages the machine's network too.
-pub async fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
-    if !plan.config.is_set(Instance::NETWORK) || plan.config.is_unknown(Instance::NETWORK) {
+pub fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
+    if !is_given(plan) {
         return Ok(());
     }
-    let machine = Ref::named(system_id.as_str(), system_id, []);
-    manage(cx, Some(machine), Manager::Whole).await.map(drop).at(Instance::NETWORK)
+    managers::claim(cx, system_id, Aspect::Network, Manager::Whole).at(Instance::NETWORK)
 }
 
 fn may_write(plan: &Plan<Instance>) -> bool {
@@ -98,7 +96,8 @@ pub(super) fn warn_of_lost(cx: &Context, machine: &api::Machine, lost: &BTreeSet
     }
 }
 
-/// Warns of the edit window, and of a refusal. An error would stop a plan with `-replace` too.
+/// Warns of the edit window, and of what a reinstall could not build either. Terraform does not say
+/// whether it replaces the instance, so what only rules out an edit in place is left to the apply.
 async fn preview(
     cx: &Context,
     plan: &Plan<Instance>,
@@ -107,27 +106,24 @@ async fn preview(
     earlier: &[Pin],
 ) -> Result<()> {
     let survey = fleet::survey(cx.lists(), machine, declared).await?;
-    let verdict = match declared.wanted_in_place(&survey, &declared.pick(&survey.nics, earlier)) {
-        _ if !plan.config.is_known(Instance::NETWORK) => Ok(Some(EditKind::NeedsWindow)),
-        Ok(wanted) => match cx.interfaces().plan(&survey.layout, &Request::whole(wanted)) {
-            Ok(steps) => Ok(steps.edit_kind()),
-            Err(why) => Err(places().refusal(declared, why)),
-        },
-        Err(fault) if fault.kind != FaultKind::Misplaced => Err(places().fault(declared, fault)),
-        // With `-replace`, this is the only call whose warnings Terraform shows.
-        Err(fault)
-            if fault.argument == "addresses"
-                && !has_subnets_coming(cx, &survey.layout.site, declared) =>
-        {
-            Err(places().fault(declared, fault))
+    let wanted = declared.wanted_in_place(&survey, &declared.pick(&survey.nics, earlier));
+    let kind = match wanted.map(|it| cx.interfaces().plan(&survey.layout, &Request::whole(it))) {
+        _ if !plan.config.is_known(Instance::NETWORK) => Some(EditKind::NeedsWindow),
+        Ok(Ok(steps)) => steps.edit_kind(),
+        refused => {
+            let anew = async {
+                check_site(cx, declared).await?;
+                Box::pin(check_machine(cx, plan, machine, true)).await
+            };
+            let may_work = warn_always_if_refused(cx, anew.await).is_some();
+            // That is a subnet or a VLAN that this very plan makes.
+            let is_early = refused.is_err_and(|fault| fault.kind == FaultKind::Misplaced);
+            (may_work && is_early).then_some(EditKind::NeedsWindow)
         }
-        // Mostly a subnet or a VLAN that this very plan makes.
-        Err(_) => Ok(Some(EditKind::NeedsWindow)),
     };
-    let verdict = verdict.map_err(|error| error.note(format!("This is on {}.", label(machine))));
-    let Some(kind) = warn_always_if_refused(cx, verdict).flatten() else { return Ok(()) };
-    let needs_window = cx.windows().is_needed(&machine.system_id, kind).await;
-    if warn_always_if_refused(cx, needs_window.map_err(refused)) == Some(true) {
+    if let Some(kind) = kind
+        && cx.windows().is_needed(&machine.system_id, kind).await.is_ok_and(|is| is)
+    {
         cx.warn(window_warning(&machine.hostname));
     }
     Ok(())

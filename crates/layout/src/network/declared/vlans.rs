@@ -104,6 +104,12 @@ impl Declared {
         self.top(lowest.unwrap_or(key))
     }
 
+    /// Whether the interface's fabric follows from the entries, and not from where its NICs are.
+    pub(super) fn names_fabric(&self, key: &str) -> bool {
+        let mut tree = self.0.iter().filter(|(other, _)| self.root(other) == self.root(key));
+        tree.any(|(_, it)| !it.addresses.is_empty() || !it.auto.is_empty() || it.fabric.is_some())
+    }
+
     /// Whether a value that is not known yet could still move the interface to another VLAN.
     pub(super) fn may_move(&self, key: &str) -> bool {
         let settles = |(_, it): (_, &Entry)| !it.addresses.is_empty() || !it.auto.is_empty();

@@ -69,6 +69,18 @@ impl Declared {
         Ok(wanted)
     }
 
+    /// Refuses what MAAS's subnets and VLANs rule out on any machine, whatever unknown values become.
+    pub fn check_site(&self, survey: &Survey) -> Result<(), Fault> {
+        for (key, entry) in &self.0 {
+            let default_gateway = entry.default_gateway.filter(|_| !entry.is_partial);
+            links(key, &Entry { default_gateway, ..entry.clone() }, survey, None)?;
+            if self.names_fabric(key) {
+                self.vlan(key, survey, &Picks::default())?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn has_address(&self, address: std::net::IpAddr) -> bool {
         self.0.values().flat_map(|entry| &entry.addresses).any(|(it, _)| *it == address)
     }

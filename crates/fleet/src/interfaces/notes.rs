@@ -1,4 +1,4 @@
-//! What one run knows of each machine's network as a whole: who manages it, and how it was.
+//! What one run knows of each machine's network as a whole, and of its own changes to the site.
 
 use std::collections::{BTreeSet, HashMap};
 use std::net::IpAddr;
@@ -12,12 +12,12 @@ use maas::{Machine, SystemId};
 use super::Interfaces;
 use crate::locked;
 
-/// How a resource manages a machine's network.
+/// A create or an update that a run has planned.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Manager {
-    Whole,
-    /// One interface or link.
-    Part,
+pub enum SiteChange {
+    /// `None` while its CIDR is not known.
+    Subnet(Option<IpNet>),
+    VlanOrFabric,
 }
 
 /// What a destroy leaves for a create that replaces it in the same run.
@@ -31,14 +31,13 @@ pub struct Handover {
 }
 
 #[derive(Default)]
-pub(crate) struct Managers {
+pub(crate) struct Notes {
     machines: Mutex<HashMap<SystemId, Known>>,
-    coming_subnets: Mutex<Vec<IpNet>>,
+    site_changes: Mutex<Vec<SiteChange>>,
 }
 
 #[derive(Default)]
 struct Known {
-    manager: Option<Manager>,
     before: Option<Arc<Machine>>,
     handover: Handover,
     held: Option<Rewiring>,
@@ -47,20 +46,8 @@ struct Known {
 impl Interfaces<'_> {
     fn known<T>(self, system_id: &SystemId, with: impl FnOnce(&mut Known) -> T) -> T {
         with(
-            locked(&self.fleet.shared.network_managers.machines)
-                .entry(system_id.clone())
-                .or_default(),
+            locked(&self.fleet.shared.network_notes.machines).entry(system_id.clone()).or_default(),
         )
-    }
-
-    /// Says that a resource manages the machine's network. Gives the one that it cannot do so beside.
-    pub fn manage(self, system_id: &SystemId, manager: Manager) -> Option<Manager> {
-        let earlier = self.known(system_id, |known| {
-            let earlier = known.manager;
-            known.manager = earlier.or(Some(manager));
-            earlier
-        });
-        earlier.filter(|earlier| [*earlier, manager].contains(&Manager::Whole))
     }
 
     /// Keeps a machine that is about to be written to.
@@ -85,13 +72,23 @@ impl Interfaces<'_> {
         self.known(system_id, |known| known.held.clone())
     }
 
-    pub fn note_coming_subnet(self, cidr: IpNet) {
-        locked(&self.fleet.shared.network_managers.coming_subnets).push(cidr);
+    /// Whether the run has come across any instance in its state.
+    pub fn holds_any(self) -> bool {
+        locked(&self.fleet.shared.network_notes.machines).values().any(|it| it.held.is_some())
     }
 
-    /// The subnets that this run has planned to make so far, and so all that a resource depends on.
-    pub fn coming_subnets(self) -> Vec<IpNet> {
-        locked(&self.fleet.shared.network_managers.coming_subnets).clone()
+    pub fn note_site_change(self, change: SiteChange) {
+        locked(&self.fleet.shared.network_notes.site_changes).push(change);
+    }
+
+    /// What this run has planned so far, which includes all that a resource depends on.
+    pub fn site_changes(self) -> Vec<SiteChange> {
+        locked(&self.fleet.shared.network_notes.site_changes).clone()
+    }
+
+    /// Notes the NICs that a resource of this state has, for a create that replaces it.
+    pub fn note_pins(self, system_id: &SystemId, pins: Vec<Pin>) {
+        self.known(system_id, |known| known.handover.pins = pins);
     }
 
     pub fn hand_over(self, system_id: &SystemId, handover: Handover) {

@@ -1,0 +1,83 @@
+//! No host is released for a successor whose `network` or `storage` cannot be built.
+
+use maas_harness::{Action::*, oracle};
+
+use crate::*;
+
+const REPLACE: [&str; 4] = ["apply", "-json", "-auto-approve", "-replace=maas_instance.a"];
+const NAMED: &str = "allocate_params { hostname = \"node-0001\" }";
+
+fn instance(entry: &str, more: &str) -> String {
+    format!(
+        "resource \"maas_instance\" \"a\" {{\nnetwork = {{ ethernets = {{ eth1 = {{ {entry} }} }} }}\n{more}\n}}\n"
+    )
+}
+
+fn at(address: &str) -> String {
+    format!("addresses = [{address:?}]")
+}
+
+fn rooted(size: &str) -> String {
+    format!(
+        r#"{NAMED}
+        storage = {{ disks = {{ system = {{
+          match = {{ name = "sda" }}
+          partitions = [
+            {{ size = "512MiB", fs_type = "fat32", mount_point = "/boot/efi" }},
+            {{ size = "{size}", fs_type = "ext4", mount_point = "/" }},
+          ]
+        }} }} }}"#
+    )
+}
+
+#[test]
+fn a_named_machine_is_checked_on_every_way_to_a_replacement() {
+    let Some(maas) = sandbox(2).start() else { return };
+    let other = &maas.api.machine(&maas.machines[1])["boot_interface"]["id"];
+    let link = [("mode", "STATIC"), ("subnet", SUBNET), ("ip_address", "10.20.9.2")];
+    maas.api.post(&format!("nodes/{}/interfaces/{other}/?op=link_subnet", maas.machines[1]), &link);
+    let workspace = workspace(&maas, &instance(&at("10.20.9.1"), &rooted("20GiB")));
+    workspace.apply().assert_ok();
+    oracle::assert_matches(&maas, &workspace.state());
+    let altered = workspace.state().raw.replace("20GiB", "21GiB").replace("10.20.9.1", "10.20.9.7");
+    let differences = oracle::differences(&maas, &maas_harness::State::parse(altered)).join("\n");
+    assert!(differences.contains("a.network is") && differences.contains("a.storage is"));
+
+    let refused = |entry: &str, size: &str, error| {
+        workspace.config(&instance(entry, &rooted(size)));
+        maas.without_writes(|| workspace.apply()).assert_errors(&[error]);
+    };
+    workspace.run(&["taint", "maas_instance.a"]).assert_ok();
+    refused(&at("10.99.0.5"), "20GiB", ("network", "No subnet in MAAS has 10.99.0.5"));
+    refused(&at("10.20.9.2"), "20GiB", ("network", "in use by node-0002"));
+    refused(&at("10.20.9.1"), "5TiB", ("storage", "do not fit"));
+    workspace.config(&instance("vid = 77, fabric = \"fabric-0\"", NAMED));
+    let run = workspace.run(&["plan", "-json", "-refresh=false"]);
+    run.assert_errors(&[("network", "no such VLAN")]);
+
+    let vlan = "resource \"maas_vlan\" \"v\" {\nfabric = \"fabric-0\"\nvid = 77\n}";
+    let mended = instance("vid = maas_vlan.v.vid, fabric = \"fabric-0\"", NAMED) + vlan;
+    workspace
+        .config(&mended)
+        .apply()
+        .assert_ok()
+        .assert_actions(&[("maas_vlan.v", Create), ("*", Replace)]);
+}
+
+#[test]
+fn any_machine_needs_the_subnets_and_a_good_replacement_is_quiet() {
+    let Some(maas) = sandbox(1).start() else { return };
+    let workspace = workspace(&maas, &instance(&at("10.20.9.1"), ""));
+    workspace.apply().assert_ok();
+    // In place this would need `edit_deployed_machines`.
+    let run = workspace.config(&instance(&at("10.20.9.2"), "")).run(&REPLACE);
+    run.assert_ok().check(run.warnings().is_empty(), "a warning");
+
+    let missing = [("network", "No subnet in MAAS has 10.99.0.5")];
+    workspace.config(&instance(&at("10.99.0.5"), ""));
+    maas.without_writes(|| workspace.run(&REPLACE))
+        .assert_errors(&missing)
+        .assert_warning("10.99.0.5");
+    workspace.run(&["taint", "maas_instance.a"]).assert_ok();
+    maas.without_writes(|| workspace.apply()).assert_errors(&missing);
+}
