@@ -59,6 +59,11 @@ pub fn read(call: &Call, node: &Node, interface: Interface) -> Result<Interface>
 pub fn read_deployed(call: &Call, node: &Node, interface: Interface) -> Result<Interface> {
     let mut editor = Editor::new(call, node, interface);
     editor.read_basics();
+    // This form stores a MAC in the case in which it was sent.
+    let sent = call.form.filled("mac_address");
+    if let Some(mac) = sent.filter(|mac| mac.eq_ignore_ascii_case(&editor.new.mac)) {
+        editor.new.mac = mac.into();
+    }
     editor.finish()
 }
 
