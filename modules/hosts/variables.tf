@@ -13,10 +13,11 @@ variable "hosts" {
 variable "vlans" {
   description = "The VLANs that hosts can be on, each with its subnets' ids by CIDR: the `vlans` output of the `site` module."
   type = list(object({
-    fabric     = string
-    vid        = number
-    id         = string
-    subnet_ids = optional(map(string), {})
+    fabric       = string
+    vid          = number
+    original_vid = optional(number)
+    id           = string
+    subnet_ids   = optional(map(string), {})
   }))
   default  = []
   nullable = false

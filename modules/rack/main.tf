@@ -11,6 +11,8 @@ resource "maas_machine" "host" {
   pxe_mac_address = each.value[var.columns.pxe_mac]
   commission      = false
 
+  replaced_mac_addresses = { for old in compact([lookup(each.value, "old_pxe_mac", "")]) : old => each.value[var.columns.pxe_mac] }
+
   power_type        = var.power_type
   power_password_wo = var.bmc_password
   power_parameters = jsonencode(merge(var.power_parameters, {

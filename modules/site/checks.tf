@@ -20,6 +20,7 @@ locals {
     for key, vlan in local.vlans : [
       for problem in compact([
         length(local.vlans_by_key[key]) == 1 ? "" : "its `vid` is listed twice",
+        length(local.vlans_by_address[vlan.address]) == 1 ? "" : "its `original_vid`, or without one its `vid`, is that of another VLAN; give the newer VLAN an unused `original_vid`",
         can(regex("^[a-z0-9-]+$", coalesce(vlan.name, "unnamed"))) ? "" : "its `name` ${jsonencode(vlan.name)} may only have lower-case letters, digits and dashes",
         length(vlan.spaces) < 2 ? "" : "its subnets name different values of `space` (${join(", ", vlan.spaces)}), but MAAS keeps one for the VLAN",
         vlan.dhcp_on == true && !contains(flatten(vlan.subnets[*].ip_ranges[*].type), "dynamic") ? "`dhcp_on` needs a dynamic range in one of its subnets" : "",

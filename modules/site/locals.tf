@@ -6,8 +6,10 @@ locals {
       for fabric in var.maas_networking : [
         for vlan in fabric.vlans : merge(vlan, {
           fabric = fabric.fabric
-          spaces = distinct(compact(vlan.subnets[*].space))
-          rack   = try(coalesce(vlan.primary_rack_controller, var.maas_global_primary_rack_controller), null)
+          # The key of its resources, which a new VID must not change.
+          address = "${fabric.fabric}/${coalesce(vlan.original_vid, vlan.vid)}"
+          spaces  = distinct(compact(vlan.subnets[*].space))
+          rack    = try(coalesce(vlan.primary_rack_controller, var.maas_global_primary_rack_controller), null)
           # A bare VID is on the same fabric.
           relay = vlan.relay_vlan == null ? null : strcontains(vlan.relay_vlan, "/") ? vlan.relay_vlan : "${fabric.fabric}/${vlan.relay_vlan}"
         })
@@ -15,6 +17,9 @@ locals {
     ]) : "${vlan.fabric}/${vlan.vid}" => vlan...
   }
   vlans = { for key, entries in local.vlans_by_key : key => entries[0] }
+
+  vlans_by_address = { for vlan in values(local.vlans) : vlan.address => vlan... }
+  addressed_vlans  = { for address, entries in local.vlans_by_address : address => entries[0] }
 
   subnets_by_key = {
     for subnet in flatten([

@@ -32,7 +32,7 @@ resource "maas_fabric" "this" {
 }
 
 resource "maas_vlan" "this" {
-  for_each = local.vlans
+  for_each = local.addressed_vlans
 
   fabric          = maas_fabric.this[each.value.fabric].id
   vid             = each.value.vid
@@ -50,7 +50,7 @@ resource "maas_subnet" "this" {
   for_each = local.subnets
 
   cidr            = each.key
-  vlan            = maas_vlan.this[each.value.vlan].id
+  vlan            = maas_vlan.this[local.vlans[each.value.vlan].address].id
   gateway_ip      = each.value.gateway
   managed         = each.value.managed
   dns_servers     = try(coalescelist(each.value.dns_servers, var.maas_global_dns_servers), null)
@@ -85,13 +85,13 @@ resource "maas_iprange" "dynamic" {
 }
 
 resource "maas_vlan_dhcp" "this" {
-  for_each = { for key, vlan in local.vlans : key => vlan if vlan.dhcp_on == true || vlan.relay != null }
+  for_each = { for key, vlan in local.addressed_vlans : key => vlan if vlan.dhcp_on == true || vlan.relay != null }
 
   fabric                    = maas_fabric.this[each.value.fabric].id
   vlan                      = maas_vlan.this[each.key].vid
   primary_rack_controller   = each.value.relay == null ? each.value.rack : null
   secondary_rack_controller = each.value.relay == null ? each.value.secondary_rack_controller : null
-  relay_vlan                = each.value.relay == null ? null : maas_vlan.this[each.value.relay].id
+  relay_vlan                = each.value.relay == null ? null : maas_vlan.this[local.vlans[each.value.relay].address].id
   keep_on_destroy           = var.keep_on_destroy
 
   depends_on = [maas_iprange.dynamic]

@@ -5,7 +5,7 @@ output "fabric_ids" {
 
 output "vlan_ids" {
   description = "VLAN ids by `FABRIC/VID`."
-  value       = { for key, vlan in maas_vlan.this : key => vlan.id }
+  value       = { for key, vlan in local.vlans : key => maas_vlan.this[vlan.address].id }
 }
 
 output "subnet_ids" {
@@ -28,15 +28,16 @@ output "vlans" {
   value = concat(
     [
       for name in distinct(var.maas_networking[*].fabric) :
-      { fabric = name, vid = 0, id = maas_fabric.this[name].default_vlan_id, subnet_ids = {} }
+      { fabric = name, vid = 0, original_vid = 0, id = maas_fabric.this[name].default_vlan_id, subnet_ids = {} }
       if !can(local.vlans["${name}/0"])
     ],
     [
       for key, vlan in local.vlans : {
-        fabric     = vlan.fabric
-        vid        = vlan.vid
-        id         = maas_vlan.this[key].id
-        subnet_ids = { for cidr, subnet in local.subnets : cidr => maas_subnet.this[cidr].id if subnet.vlan == key }
+        fabric       = vlan.fabric
+        vid          = vlan.vid
+        original_vid = coalesce(vlan.original_vid, vlan.vid)
+        id           = maas_vlan.this[vlan.address].id
+        subnet_ids   = { for cidr, subnet in local.subnets : cidr => maas_subnet.this[cidr].id if subnet.vlan == key }
       }
     ],
   )

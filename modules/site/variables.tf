@@ -4,6 +4,7 @@ variable "maas_networking" {
     fabric = string
     vlans = optional(list(object({
       vid                       = number
+      original_vid              = optional(number)
       name                      = optional(string)
       description               = optional(string)
       mtu                       = optional(number)

@@ -1,7 +1,8 @@
 use crate::prelude::*;
+use crate::shared::interfaces::swap::{Swap, nic_with};
 use crate::shared::interfaces::{explain, new_nics};
 use fleet::{Node, Observed, Request, only};
-use layout::network::Parts;
+use layout::network::{Parts, Wanted};
 use plugin::{Object, ToValue, Value};
 
 /// A host that MAAS gives addresses and a DNS name but does not deploy, such as a switch or a BMC.
@@ -27,7 +28,8 @@ pub struct Device {
     #[tf(update, from = it.zone.name)]
     zone: Option<Text>,
     /// All its NICs, of which it needs at least one. Those that stay keep their ids and addresses,
-    /// and one that has an address cannot be removed. If none stays, it is another device, which
+    /// and so does one whose MAC alone changes. One that has an address cannot be removed. If no MAC
+    /// stays, it is another device, which
     /// replaces this one, unless `hostname` is set and stays.
     #[tf(update, block, from = nics(&it.interface_set).map(block).collect::<Vec<_>>())]
     network_interfaces: Set<Nic>,
@@ -98,8 +100,26 @@ impl Device {
         Ok(surplus)
     }
 
-    async fn set_nics(&self, cx: &Context, node: &Node) -> Result<()> {
+    /// The one NIC that takes the place of one that was declared in `prior`.
+    fn swap(&self, prior: &Self, all: &[api::Interface]) -> Option<Swap> {
+        let (macs, before) = (self.macs(), prior.macs());
+        let old = Vec::from_iter(nics(all).filter(|nic| !macs.contains(&nic.mac_address)));
+        let new = Vec::from_iter(macs.iter().filter(|mac| nic_with(all, mac).is_none()));
+        match (old.as_slice(), new.as_slice()) {
+            ([old], [new]) if before.contains(&old.mac_address) => {
+                Swap::of(all, &old.mac_address, new)
+            }
+            _ => None,
+        }
+    }
+
+    async fn set_nics(&self, cx: &Context, node: &Node, prior: Option<&Self>) -> Result<()> {
         let ask = |now: &Observed| {
+            if let Some(swap) = prior.and_then(|prior| self.swap(prior, &now.interfaces)) {
+                let mut wanted = Wanted::default();
+                swap.add_to(&mut wanted, &now.layout);
+                return Ok(Request::parts(wanted, Parts::default()));
+            }
             let wanted = new_nics(&now.layout, &self.macs(), None);
             Ok(Request::parts(wanted, self.surplus(node, &now.interfaces)?))
         };
@@ -181,6 +201,7 @@ impl Lifecycle<Maas> for Device {
                 .set_nics(
                     cx,
                     &Node { system_id: system_id.clone(), hostname, fqdn, is_device: true },
+                    Some(&change.prior).filter(|_| !change.is_takeover()),
                 )
                 .await?;
         }

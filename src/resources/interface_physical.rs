@@ -1,11 +1,13 @@
 use std::collections::BTreeSet;
 
+use crate::official_state::confirm_gone;
 use crate::prelude::*;
 use crate::shared::interfaces::references::{Interface, Tag};
+use crate::shared::interfaces::swap::{self, Swap};
 use crate::shared::interfaces::{
     Edit, Host, Nic, lifecycle, link_memo, listing, master, name_length,
 };
-use fleet::{Observed, Request};
+use fleet::{EditKind, Observed, Request};
 use layout::network::{Parts, Wanted};
 use plugin::model::Attr as _;
 use plugin::ownership::field;
@@ -13,11 +15,14 @@ use plugin::ownership::field;
 /// Private state: the configured VLAN and MTU.
 const CONFIGURED: &str = "configured";
 
-/// A physical NIC of a machine.
+/// A physical NIC of a machine or a device.
 ///
 /// It takes over the NIC that has this MAC, and creates one if there is none. Destroy deletes only
 /// a NIC that it created. Another gets its earlier values back, if the machine is New or Ready and
 /// no link or other interface would suffer.
+///
+/// A new `mac_address` is a swapped card. The NIC keeps its links, the interfaces on top of it and
+/// its place as the boot interface, and the host is not switched. A bond or a bridge keeps its own MAC.
 ///
 /// While the NIC is part of a bond or a bridge, that decides its VLAN and may raise its MTU, and
 /// neither shows as a change here.
@@ -28,10 +33,14 @@ pub struct Physical {
     /// Assigned by MAAS.
     #[tf(identity, from = Id(it.interface.id))]
     id: Computed<Id<InterfaceId>>,
-    /// The machine, by system id, hostname, FQDN or MAC.
+    /// The machine, by system id, hostname, FQDN or MAC. With `device`, it shows that one's system id.
     #[tf(replace, identity, key, pins, from = it.host.reference::<to::Machine>())]
-    machine: Ref<to::Machine>,
-    /// The MAC by which the NIC is found.
+    machine: Option<Ref<to::Machine>>,
+    /// A device in place of a machine, named in the same ways. A `maas_device` must list the MAC too.
+    #[tf(replace, from = it.host.reference_if::<to::Device>(true))]
+    device: Option<Ref<to::Device>>,
+    /// The MAC by which the NIC is found. A change replaces the resource only if another NIC of the
+    /// machine has the new one.
     #[tf(replace, key, from = it.interface.mac_address)]
     mac_address: Mac,
     /// Name of the NIC in the next deployment, such as `eth0`.
@@ -62,6 +71,51 @@ pub struct Physical {
 }
 
 impl Physical {
+    async fn find_host(&self, cx: &Context) -> Result<Option<Host>> {
+        Host::of_either(cx, self.machine.as_ref(), self.device.as_ref()).await
+    }
+
+    async fn host(&self, cx: &Context) -> Result<Host> {
+        self.find_host(cx).await?.ok_or_else(|| match (&self.machine, &self.device) {
+            (_, Some(device)) => device.missing().at(Self::DEVICE),
+            (Some(machine), _) => machine.missing().at(Self::MACHINE),
+            _ => one_node(),
+        })
+    }
+
+    /// Plans a new MAC in place, unless another NIC has it. Gives the host if this is the first
+    /// resource of the plan to swap the NIC.
+    async fn plan_swap(cx: &Context, plan: &mut Plan<Self>) -> Result<Option<Host>> {
+        let mac = plan.config.get(Self::MAC_ADDRESS);
+        let planned_id = mac.as_ref().and_then(|mac| cx.coming().swapped_to(mac));
+        let Some(prior) = &plan.prior else {
+            // An unknown id would replace the links of a NIC that its `maas_machine` swaps.
+            planned_id.into_iter().for_each(|id| plan.set(Self::ID, Id(id)));
+            return Ok(None);
+        };
+        if !plan.has(Self::MAC_ADDRESS) || plan.has(Self::MACHINE) || plan.has(Self::DEVICE) {
+            return Ok(None);
+        }
+        let (id, Some(host)) = (prior.id.get()?, prior.find_host(cx).await?) else {
+            return Ok(None);
+        };
+        let Some(own) = host.all.iter().find(|one| one.id == id) else { return Ok(None) };
+        let holder = mac.as_ref().and_then(|mac| swap::nic_with(&host.all, mac)).map(|it| it.id);
+        if holder.or(planned_id).is_some_and(|holder| holder != id) {
+            return Ok(None);
+        }
+        plan.spare(Self::MAC_ADDRESS);
+        match mac.filter(|_| holder.or(planned_id).is_none()) {
+            Some(new) => {
+                Swap { id, old: own.mac_address.clone(), new: new.plain() }
+                    .plan(cx, &host.node.system_id)
+                    .await?
+            }
+            None => return Ok(None),
+        }
+        Ok(Some(host))
+    }
+
     fn edit(&self) -> Edit {
         Edit {
             kind: InterfaceKind::Physical,
@@ -116,7 +170,7 @@ impl Physical {
         if added.is_empty() && removed.is_empty() {
             return Ok(());
         }
-        let Some(host) = Host::of_machine(cx, &self.machine).await? else { return Ok(()) };
+        let Some(host) = self.find_host(cx).await? else { return Ok(()) };
         let ask = |now: &Observed| {
             let mut wanted = Wanted::default();
             if let Some(nic) = now.layout.get(id) {
@@ -125,11 +179,15 @@ impl Physical {
             }
             Ok(Request::parts(wanted, Parts::default()))
         };
-        if host.is_idle(cx).await? {
+        if host.node.is_device || host.is_idle(cx).await? {
             host.reconcile(cx, &ask, &mut |_| ()).await?;
         }
         Ok(())
     }
+}
+
+fn one_node() -> Diagnostic {
+    Diagnostic::error("The NIC needs one owner", "Set either `machine` or `device`.")
 }
 
 /// Shows the configured VLAN and MTU in place of those that the interfaces on top impose.
@@ -149,13 +207,27 @@ fn as_configured(cx: &Context, mut nic: Nic) -> Nic {
 
 impl Lifecycle<Maas> for Physical {
     fn validate(config: &Draft<Self>) -> Result<()> {
+        // Generated configuration has a device's system id in both.
+        let both = config.get(Self::MACHINE).zip(config.get(Self::DEVICE));
+        if !config.is_set(Self::MACHINE) && !config.is_set(Self::DEVICE)
+            || both.is_some_and(|(machine, device)| machine.spelling() != device.spelling())
+        {
+            return Err(one_node().at(Self::MACHINE));
+        }
         lifecycle::validate_speed(config.get(Self::LINK_SPEED), config.get(Self::LINK_CONNECTED))
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        swap::plan_to_keep(cx, plan.config.get(Self::MAC_ADDRESS)).at(Self::MAC_ADDRESS)?;
+        if let Some(host) = Self::plan_swap(cx, plan).await.at(Self::MAC_ADDRESS)? {
+            host.warn_of_window(cx, EditKind::Direct).await?;
+        }
         name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), None).await?;
         if plan.has(Self::VLAN) && !cx.own_relation().is_owned() {
             plan.expect_parts();
+        }
+        if plan.planned.get(Self::DEVICE).is_some() || plan.config.is_set(Self::DEVICE) {
+            return Ok(());
         }
         lifecycle::plan(cx, plan, (Self::MACHINE, Self::ID), Self::edit, None).await
     }
@@ -165,14 +237,16 @@ impl Lifecycle<Maas> for Physical {
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        if !cx.own_relation().is_owned() {
-            return Ok(());
+        match prior.machine.as_ref().filter(|_| prior.device.is_none()) {
+            Some(machine) if cx.own_relation().is_owned() => {
+                lifecycle::plan_delete(cx, machine).await
+            }
+            _ => Ok(()),
         }
-        lifecycle::plan_delete(cx, &prior.machine).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<Nic>>> {
-        let found = want.edit().existing(cx, &Host::named(cx, &want.machine).await?).await?;
+        let found = want.edit().existing(cx, &want.host(cx).await?).await?;
         want.remember(cx);
         Ok(found.map(|existing| match existing {
             Existing::Conflict(nic) => Existing::UseAndKeep(nic),
@@ -181,15 +255,20 @@ impl Lifecycle<Maas> for Physical {
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Nic> {
-        want.edit().create(cx, &Host::named(cx, &want.machine).await?).await
+        want.edit().create(cx, &want.host(cx).await?).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Nic>> {
-        Ok(Nic::read(cx, &prior.machine, prior.id.get()?).await?.map(|nic| as_configured(cx, nic)))
+        let (id, Some(host)) = (prior.id.get()?, prior.find_host(cx).await?) else {
+            prior.machine.iter().try_for_each(confirm_gone)?;
+            return Ok(None);
+        };
+        host.note_pending(cx).await?;
+        Ok(host.nic(|one| one.id == id).map(|nic| as_configured(cx, nic)))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
-        let (host, id) = (Host::named(cx, &change.prior.machine).await?, change.prior.id.get()?);
+        let (host, id) = (change.prior.host(cx).await?, change.prior.id.get()?);
         let mut edit = change.want.edit().for_takeover(change.is_takeover());
         // An MTU that is sent again would lower the one that a bond on top has raised.
         edit.params.mtu.take_if(|_| !change.has(Self::MTU));
@@ -206,7 +285,8 @@ impl Lifecycle<Maas> for Physical {
         }
         if let Some(tags) = edit.params.tags.as_ref().filter(|_| change.has(Self::TAGS)) {
             let held = change.prior.tags.as_ref().map(Set::plain).unwrap_or_default();
-            change.want.enter_tags(cx, id, &held, tags)?;
+            // The ledger names the NIC by the MAC that it had when this call began.
+            change.prior.enter_tags(cx, id, &held, tags)?;
         }
         let nic = edit.update(cx, &host, id).await?;
         change.want.remember(cx);
@@ -214,17 +294,17 @@ impl Lifecycle<Maas> for Physical {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        lifecycle::delete(cx, &prior.machine, prior.id.get()?, true).await
+        lifecycle::delete(cx, prior.find_host(cx).await?, prior.id.get()?, true).await
     }
 
     /// The NIC stays, but an edit window that a dead run left open must still be closed.
     async fn leave(cx: &Context, prior: &Self) -> Result<()> {
-        lifecycle::delete(cx, &prior.machine, prior.id.get()?, false).await?;
+        lifecycle::delete(cx, prior.find_host(cx).await?, prior.id.get()?, false).await?;
         prior.put_tags_back(cx).await
     }
 
     async fn can_put_back(cx: &Context, now: &Self, attribute: &str) -> Result<bool> {
-        let (host, id) = (Host::named(cx, &now.machine).await?, now.id.get()?);
+        let (host, id) = (now.host(cx).await?, now.id.get()?);
         let Some(Nic { interface, .. }) = host.nic(|one| one.id == id) else { return Ok(false) };
         let is_linked = interface.links.iter().any(|link| link.mode != LinkMode::LinkUp);
         // MAAS passes both on to what is built on the NIC, and drops its links with its VLAN.
@@ -233,7 +313,7 @@ impl Lifecycle<Maas> for Physical {
             "mtu" => !interface.children.is_empty(),
             _ => false,
         };
-        Ok(!spreads && host.is_idle(cx).await?)
+        Ok(!spreads && (host.node.is_device || host.is_idle(cx).await?))
     }
 
     fn is_permanent(&self) -> bool {

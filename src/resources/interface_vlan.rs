@@ -1,6 +1,7 @@
 use crate::prelude::*;
 use crate::shared::interfaces::references::{Interface, Tag, VlanNumber, pick};
 use crate::shared::interfaces::{Edit, Host, Nic, lifecycle, listing};
+use crate::shared::vids;
 
 /// Private state: the parent's fabric, if the last refresh found the interface on another.
 const PARENTS_FABRIC: &str = "parents_fabric";
@@ -27,7 +28,8 @@ pub struct VlanInterface {
     /// Database id of the VLAN. Beside `fabric` it may be a VID, unless that fits two VLANs.
     #[tf(replace, conflicts(vid), from = vlan_reference(it))]
     vlan: Option<Ref<VlanNumber>>,
-    /// 802.1Q tag of the VLAN.
+    /// 802.1Q tag of the VLAN. The new VID of a renumbered VLAN replaces nothing, and the interface
+    /// keeps its name unless `name` changes too.
     #[tf(replace, key, unsent, range = 1..=4094, from = on(it).map(|vlan| vlan.vid))]
     vid: Option<i64>,
     /// MAAS names a new one `PARENT.VID` if unset. Either way it may have up to 15 characters.
@@ -63,6 +65,24 @@ fn note_parents_fabric(cx: &Context, nic: &Nic) {
 }
 
 impl VlanInterface {
+    fn vlan_id(&self) -> Option<VlanId> {
+        self.vlan.as_ref()?.id()?.parse().ok()
+    }
+
+    async fn adjust(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let own = plan.prior.as_ref().and_then(Self::vlan_id);
+        vids::follow(cx, plan, Self::VID, own).await?;
+        Self::follow_parent(cx, plan);
+        Ok(())
+    }
+
+    async fn check_vid(cx: &Context, change: &Change<Self>) -> Result<()> {
+        match change.prior.vlan_id().zip(change.want.vid).filter(|_| change.has(Self::VID)) {
+            Some((own, vid)) => vids::require_renumbered(cx, own, vid).await.at(Self::VID),
+            None => Ok(()),
+        }
+    }
+
     /// Replaces an interface that its parent has left behind, unless it is configured to be there.
     fn follow_parent(cx: &Context, plan: &mut Plan<Self>) {
         let Some(fabric) = cx.recall::<String>(PARENTS_FABRIC) else { return };
@@ -157,7 +177,8 @@ impl Lifecycle<Maas> for VlanInterface {
         Self::default_name,
         Self::new_on,
         note_parents_fabric,
-        Self::follow_parent
+        Self::adjust,
+        Self::check_vid
     );
 }
 

@@ -98,7 +98,10 @@ impl Lifecycle<Maas> for IpRange {
         if !config.is_set(Self::START_IP) && !config.is_set(Self::SIZE) {
             return Err(no_extent());
         }
-        ends(config.get(Self::START_IP).as_ref(), config.get(Self::END_IP).as_ref()).map(drop)
+        ends(config.get(Self::START_IP).as_ref(), config.get(Self::END_IP).as_ref())?;
+        [Self::START_IP, Self::END_IP].into_iter().try_for_each(|end| {
+            to::Subnet::require_inside(config.get(Self::SUBNET), config.get(end)).at(end)
+        })
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {

@@ -36,6 +36,18 @@ impl Plain for StaticRoute {
         self.id.get()
     }
 
+    fn check_config(config: &Draft<Self>) -> Result<()> {
+        let network = |key| api::parse_cidr(&config.get::<Ref<to::Subnet>>(key)?.spelling());
+        if let Some((from, to)) = network(Self::SOURCE).zip(network(Self::DESTINATION))
+            && (from == to || from.addr().is_ipv6() != to.addr().is_ipv6())
+        {
+            let reason = "A route leads to another subnet of the same IP version.";
+            return Err(Diagnostic::error("Invalid destination", reason).at(Self::DESTINATION));
+        }
+        to::Subnet::require_inside(config.get(Self::SOURCE), config.get(Self::GATEWAY_IP))
+            .at(Self::GATEWAY_IP)
+    }
+
     /// An update sends the whole route too.
     async fn request(
         &self,

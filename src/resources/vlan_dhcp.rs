@@ -1,4 +1,8 @@
 use crate::prelude::*;
+use crate::shared::vids;
+
+/// Private state: the VLAN's database id, which stays when its VID changes.
+const VLAN_ID: &str = "vlan_id";
 
 /// DHCP on a VLAN, served by rack controllers or relayed to another VLAN.
 ///
@@ -14,7 +18,8 @@ pub struct VlanDhcp {
     /// The fabric's id.
     #[tf(replace, key, from = NumericId(it.vlan.fabric_id))]
     fabric: NumericId<FabricId>,
-    /// The VLAN's VID, not its database id.
+    /// The VLAN's VID, not its database id. The new VID of a renumbered VLAN replaces nothing, and
+    /// DHCP stays on.
     #[tf(replace, key, range = 0..=4094, from = it.vlan.vid)]
     vlan: i64,
     /// Hostname or system id of the rack controller that serves DHCP. It needs an interface on a
@@ -43,6 +48,7 @@ pub struct View {
 
 /// MAAS keeps the racks when DHCP is turned off. They are hidden then, so that the plan shows drift.
 async fn view(cx: &Context, vlan: api::Vlan) -> Result<View> {
+    cx.remember(VLAN_ID, vlan.id);
     if !vlan.dhcp_on {
         return Ok(View { vlan, primary: None, secondary: None });
     }
@@ -60,7 +66,15 @@ fn ids<T: Copy>(set: &Option<Set<NumericId<T>>>) -> impl Iterator<Item = T> {
 }
 
 impl VlanDhcp {
-    /// The VLAN as MAAS holds it now.
+    /// The VLAN that the resource was last seen on, or else the one that has its VID.
+    fn own<'a>(&self, cx: &Context, fabrics: &'a [api::Fabric]) -> Option<&'a api::Vlan> {
+        let vlans = &fabrics.iter().find(|fabric| fabric.id == self.fabric.0)?.vlans;
+        let known = cx.recall::<VlanId>(VLAN_ID);
+        let by_vid = || vlans.iter().find(|vlan| vlan.vid == self.vlan);
+        vlans.iter().find(|vlan| Some(vlan.id) == known).or_else(by_vid)
+    }
+
+    /// The VLAN that has the VID now.
     async fn find_vlan(&self, cx: &Context) -> Result<Option<api::Vlan>> {
         let fabric = cx.maas().fabrics().find(self.fabric.0).await?;
         Ok(fabric.and_then(|fabric| fabric.vlans.into_iter().find(|vlan| vlan.vid == self.vlan)))
@@ -147,6 +161,12 @@ impl Lifecycle<Maas> for VlanDhcp {
             let reason = "Set either `primary_rack_controller` or `relay_vlan`.";
             return Err(Diagnostic::error("DHCP needs a rack or a relay", reason).at(primary));
         }
+        let spelled =
+            |key| config.get(key).map(|rack: Ref<to::Rack>| rack.spelling().to_lowercase());
+        if names(secondary) && spelled(secondary) == spelled(primary) {
+            let reason = "The primary and secondary rack must be different.";
+            return Err(Diagnostic::error("One rack is named twice", reason).at(secondary));
+        }
         if names(secondary) && !names(primary) {
             let reason = "`secondary_rack_controller` needs `primary_rack_controller` too.";
             return Err(Diagnostic::error("A relay has no racks", reason).at(secondary));
@@ -157,12 +177,18 @@ impl Lifecycle<Maas> for VlanDhcp {
     /// Tells the engine that this needs `dhcp_on`, so that the destroy of a `maas_vlan` does not put
     /// that back. `needs` cannot do it, since the state lacks the VLAN's id.
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        let Some(prior) = plan.prior.as_ref().filter(|_| !plan.replaces()) else { return Ok(()) };
-        let fabrics = cx.network().fabrics().await?;
-        let vlans = fabrics.iter().flat_map(|fabric| &fabric.vlans);
-        let own = vlans.filter(|it| it.fabric_id == prior.fabric.0 && it.vid == prior.vlan);
-        let switch = own.map(|vlan| things::dhcp_switch(vlan.id)).collect();
-        cx.plan_to_keep(switch, false).await
+        let Some(prior) = plan.prior.as_ref().filter(|_| !plan.has(Self::FABRIC)) else {
+            return Ok(());
+        };
+        let (fabric, fabrics) = (prior.fabric.0, cx.network().fabrics().await?);
+        let own = prior.own(cx, &fabrics).map(|vlan| vlan.id);
+        if let Some(vid) = vids::follow(cx, plan, Self::VLAN, own).await? {
+            plan.set(Self::ID, format!("{fabric}/{vid}"));
+        }
+        if plan.replaces() {
+            return Ok(());
+        }
+        cx.plan_to_keep(Vec::from_iter(own.map(things::dhcp_switch)), false).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
@@ -187,8 +213,7 @@ impl Lifecycle<Maas> for VlanDhcp {
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
         let fabrics = cx.network().fabrics().await?;
-        let mut vlans = fabrics.iter().flat_map(|fabric| &fabric.vlans);
-        let vlan = match vlans.find(|it| it.fabric_id == prior.fabric.0 && it.vid == prior.vlan) {
+        let vlan = match prior.own(cx, &fabrics) {
             Some(vlan) => Some(vlan.clone()),
             None => prior.find_vlan(cx).await?,
         };
@@ -197,6 +222,10 @@ impl Lifecycle<Maas> for VlanDhcp {
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {
+        if let Some(own) = cx.recall(VLAN_ID).filter(|_| change.has(Self::VLAN)) {
+            vids::require_renumbered(cx, own, change.want.vlan).await.at(Self::VLAN)?;
+            cx.move_to(cx.own_relation());
+        }
         let vlan = change.want.get_vlan(cx).await?;
         change.want.check_ranges(cx, &vlan).await?;
         let racks = [Self::PRIMARY_RACK_CONTROLLER, Self::SECONDARY_RACK_CONTROLLER];
@@ -208,8 +237,9 @@ impl Lifecycle<Maas> for VlanDhcp {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        let Some(vlan) = prior.find_vlan(cx).await? else { return Ok(()) };
-        Ok(cx.dhcp().turn_off(vlan).await?)
+        let fabric = cx.maas().fabrics().find(prior.fabric.0).await?;
+        let Some(vlan) = prior.own(cx, fabric.as_slice()) else { return Ok(()) };
+        Ok(cx.dhcp().turn_off(vlan.clone()).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {

@@ -16,6 +16,7 @@ pub mod storage;
 pub mod storage_layout;
 pub mod tags;
 pub mod things;
+pub mod vids;
 pub mod vlan_or_none;
 
 use plugin::Model;

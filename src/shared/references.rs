@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::errors::missing;
-use super::spellings::Network;
+use super::spellings::{AsAddress as _, Ip, Network};
 use fleet::Fleet;
 use maas::{self as api, InterfaceKind, Listable as _, Named, SystemId, VlanId, parse_mac};
 use plugin::model::{Ref, Referent, Spelling, Target};
@@ -98,6 +98,18 @@ impl Fabric {
 }
 
 impl Subnet {
+    /// Refuses an address outside a subnet that is named by its CIDR, which takes no lookup.
+    pub fn require_inside(subnet: Option<Ref<Self>>, address: Option<Ip>) -> Result<()> {
+        let network = subnet.and_then(|subnet| api::parse_cidr(&subnet.spelling()));
+        match address.and_then(|ip| ip.address()).zip(network) {
+            Some((address, network)) if !network.contains(&address) => Err(Diagnostic::error(
+                "The address is outside the subnet",
+                format!("{address} is not in {network}."),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     pub fn of(subnet: &api::Subnet) -> Ref<Self> {
         Ref::to(subnet.id, [&subnet.cidr, &subnet.name])
     }
@@ -137,11 +149,21 @@ impl Vlan {
         let found = match object.get("fabric").text() {
             None => fleet.network().vlan(VlanId(number)).await?,
             Some(name) => match fleet.lists().named(&name).await? {
-                Some(fabric) => fleet::Network::vlan_in(&fabric, number)?,
+                Some(fabric) => match fleet::Network::vlan_in(&fabric, number)? {
+                    None => return Ok(Self::coming(fleet, &fabric, number)),
+                    found => found,
+                },
                 None => None,
             },
         };
         Ok(found.map(|vlan| vlan.id.to_string()))
+    }
+
+    /// The id of the VLAN that this run gives the VID. One that it creates has a stand-in.
+    fn coming(fleet: &Fleet, fabric: &api::Fabric, vid: u64) -> Option<String> {
+        let vid = i64::try_from(vid).ok()?;
+        let renumbered = fleet.coming().renumbered_to(fabric.id, vid).map(|id| id.to_string());
+        renumbered.or_else(|| fleet.coming().adds_vlan(vid).then(|| format!("new VLAN {vid}")))
     }
 
     pub fn with_vid(fabric: &api::Fabric, vid: i64) -> Result<api::Vlan> {

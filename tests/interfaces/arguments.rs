@@ -156,7 +156,6 @@ fn bad_arguments_are_refused_at_the_attribute() {
                 "untagged",
                 "parent = maas_interface_physical.a.id; vlan = maas_fabric.a.default_vlan_id",
             ),
-            on_host("bridge", "orphan", r#"name = "br0""#),
         ]
         .concat(),
     );
@@ -170,7 +169,6 @@ fn bad_arguments_are_refused_at_the_attribute() {
         ("parents", "eth9"),
         ("parent", "on no VLAN"),
         ("vlan", "only tagged VLANs"),
-        ("", "needs a parent"),
     ]);
     assert_eq!(maas.api.machine(&host)["interface_set"].as_array().unwrap().len(), 4);
 }

@@ -67,6 +67,6 @@ fn new_nics_keep_the_record_and_a_new_server_does_not() {
     apply(2, 1, false).assert_ok();
     assert_eq!(id(), first);
     apply(2, 1, true).assert_ok();
-    apply(3, 3, true).assert_ok();
+    apply(3, 3, true).assert_ok().assert_warning("taken for another server");
     assert_ne!(id(), first);
 }

@@ -64,8 +64,6 @@ fn what_only_maas_can_tell_changes_nothing() {
     let before = maas.api.get("machines/?op=power_parameters");
     let config = machine("zone", 0, "zone = \"nowhere\"")
         + &machine("arch", 1, "architecture = \"sparc\"")
-        + &machine("dpu", 2, "is_dpu = true")
-        + "resource \"maas_machine\" \"bare\" { hostname = \"bare\" }\n"
         + &power("typo", "\"nobody\"", 1, "")
         + &power("key", "local.machines[0]", 2, "parameters = { bogus = 1 }")
         + "resource \"maas_machine_lock\" \"ready\" {\nmachine = local.machines[1]\n}\n";
@@ -74,8 +72,6 @@ fn what_only_maas_can_tell_changes_nothing() {
     run.assert_errors(&[
         ("zone", "Select a valid choice"),
         ("architecture", "not a valid architecture"),
-        ("is_dpu", "3.6 or later"),
-        ("", "needs `pxe_mac_address`"),
         ("machine", "no machine \"nobody\""),
         ("parameters", "Unknown parameter(s): bogus"),
         ("machine", "locks only a Deployed one"),

@@ -52,7 +52,7 @@ pub use interfaces::{
 };
 pub use layout::network::EditKind;
 pub use managers::{Aspect, Manager, Managers};
-pub use network::{AbandonedRange, Dhcp, Growth, NetworkError, Ranges, Span, Subnets};
+pub use network::{AbandonedRange, Coming, Dhcp, Growth, NetworkError, Ranges, Span, Subnets};
 
 pub use reads::hardware::{Hardware, KnownDisk};
 pub use reads::lists::Lists;

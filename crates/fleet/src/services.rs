@@ -10,8 +10,8 @@ use crate::power::Power;
 use crate::releases::Releases;
 use crate::storage::Storage;
 use crate::{
-    Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Managers, Network,
-    Poller, Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
+    Coming, Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Managers,
+    Network, Poller, Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
 };
 
 impl Fleet {
@@ -25,6 +25,10 @@ impl Fleet {
 
     pub fn capabilities(&self) -> Capabilities<'_> {
         self.client.capabilities()
+    }
+
+    pub fn coming(&self) -> Coming<'_> {
+        Coming { fleet: self }
     }
 
     pub fn commissioning(&self) -> Commissioner<'_> {

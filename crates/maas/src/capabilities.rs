@@ -24,7 +24,8 @@ impl Feature {
     pub const fn since(self) -> &'static str {
         match self {
             Self::ImposedEraseMode | Self::PowerOnWithoutOs | Self::ReleaseScripts => "3.5",
-            Self::Dpus | Self::ReservedIps => "3.6",
+            Self::ReservedIps => "3.6",
+            Self::Dpus => "3.7",
         }
     }
 

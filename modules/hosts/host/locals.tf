@@ -107,10 +107,13 @@ locals {
     }
   }
 
+  # A renumbered VLAN keeps its first VID in the keys of its interfaces and links, so that they stay.
+  key_vids = { for vlan in var.vlans : "${vlan.fabric}/${vlan.vid}" => coalesce(vlan.original_vid, vlan.vid) }
+
   tagged = merge([
     for key, port in local.ports : {
       for vid in distinct(port.tagged_vids) :
-      "${key}.${vid}" => { port = key, vlan_id = try(local.vlan_ids["${one(port.fabrics)}/${vid}"], null) }
+      "${key}.${try(local.key_vids["${one(port.fabrics)}/${vid}"], vid)}" => { port = key, vlan_id = try(local.vlan_ids["${one(port.fabrics)}/${vid}"], null) }
     }
   ]...)
 
@@ -121,7 +124,7 @@ locals {
         [
           for address in port.addresses : [
             for subnet in address.subnets : {
-              interface = contains(port.tagged_vids, subnet.vid) ? "${key}.${subnet.vid}" : key
+              interface = contains(port.tagged_vids, subnet.vid) ? "${key}.${local.key_vids["${subnet.fabric}/${subnet.vid}"]}" : key
               is_tagged = contains(port.tagged_vids, subnet.vid)
               mode      = "STATIC"
               ip        = address.ip

@@ -16,6 +16,8 @@ resource "maas_machine" "this" {
   known_mac_addresses = keys(local.physical)
   known_bmc_address   = local.bmc_address
 
+  replaced_mac_addresses = try(var.vars.replaced_mac_addresses, null)
+
   lifecycle {
     # After registration, the NICs are maas_interface_physical's.
     ignore_changes = [mac_addresses, deployed]

@@ -15,7 +15,7 @@ variable "problems" {
 
 variable "vlans" {
   description = "The VLANs that the host can be on."
-  type        = list(object({ fabric = string, vid = number, id = string, subnet_ids = map(string) }))
+  type        = list(object({ fabric = string, vid = number, original_vid = optional(number), id = string, subnet_ids = map(string) }))
 }
 
 variable "maas_interfaces" {

@@ -57,25 +57,9 @@ pub struct Link {
     supersedes: Option<Set<Ip>>,
 }
 
-async fn host(
-    cx: &Context,
-    machine: Option<Ref<to::Machine>>,
-    device: Option<Ref<to::Device>>,
-) -> Result<Option<Host>> {
-    let device = match (machine.filter(|machine| !machine.is_empty()), device) {
-        (Some(machine), _) => return Host::of_machine(cx, &machine).await,
-        (_, Some(device)) => match device.id() {
-            Some(system_id) => cx.maas().devices().find(&SystemId::new(system_id)).await?,
-            None => cx.lookup().device(&device.spelling()).await.at(Link::DEVICE)?,
-        },
-        _ => None,
-    };
-    Ok(device.map(Host::of_device))
-}
-
 impl Link {
     async fn host(&self, cx: &Context) -> Result<Option<Host>> {
-        host(cx, self.machine.clone(), self.device.clone()).await
+        Host::of_either(cx, self.machine.as_ref(), self.device.as_ref()).await
     }
 
     /// Whether the plan keeps the very link that is in the state.
@@ -132,6 +116,8 @@ impl Lifecycle<Maas> for Link {
         if !config.is_set(Self::MACHINE) && !config.is_set(Self::DEVICE) {
             return Err(no_node());
         }
+        to::Subnet::require_inside(config.get(Self::SUBNET), config.get(Self::IP_ADDRESS))
+            .at(Self::IP_ADDRESS)?;
         let Some(mode) = config.get(Self::MODE).filter(|mode| **mode != *"STATIC") else {
             return Ok(());
         };
@@ -168,7 +154,8 @@ impl Lifecycle<Maas> for Link {
         if !plan.acts() || plan.config.get(Self::DEVICE).is_some() {
             return Ok(());
         }
-        let host = host(cx, plan.planned.get(Self::MACHINE).filter(|_| is_found), None).await?;
+        let machine = plan.planned.get(Self::MACHINE).filter(|_| is_found);
+        let host = Host::of_either(cx, machine.as_ref(), None).await?;
         link_memo::note_edit(cx, host.as_ref());
         let Some(host) = host else { return Ok(()) };
         let id = plan.prior.as_ref().and_then(|prior| prior.id.known());
@@ -185,7 +172,7 @@ impl Lifecycle<Maas> for Link {
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
         prior.note_planned(cx, false);
-        match host(cx, prior.machine.clone(), None).await? {
+        match Host::of_either(cx, prior.machine.as_ref(), None).await? {
             Some(host) => host.warn_of_window(cx, EditKind::NeedsWindow).await,
             None => Ok(()),
         }

@@ -100,6 +100,8 @@ impl Lifecycle<Maas> for IpAddress {
         if let Some(hostname) = config.get(Self::HOSTNAME) {
             checks::check_name("A", &hostname).at(Self::HOSTNAME)?;
         }
+        to::Subnet::require_inside(config.get(Self::SUBNET), config.get(Self::IP_ADDRESS))
+            .at(Self::IP_ADDRESS)?;
         if config.is_set(Self::SUBNET) || config.is_set(Self::IP_ADDRESS) {
             return Ok(());
         }

@@ -55,6 +55,17 @@ impl Machine {
         }
     }
 
+    /// For a new record.
+    pub(super) fn require_nic(&self) -> Result<()> {
+        let power_type = self.power_type.as_deref();
+        let is_bare_host = power_type.is_none() && self.deployed == Some(true);
+        if self.macs().is_empty() && power_type != Some("ipmi") && !is_bare_host {
+            let advice = "A new machine needs `pxe_mac_address`, unless its power type is `ipmi`.";
+            return Err(Diagnostic::error("Missing MAC address", advice).at(Self::PXE_MAC_ADDRESS));
+        }
+        Ok(())
+    }
+
     pub(super) fn tag_names(&self) -> Vec<String> {
         self.tags.as_ref().map_or(Vec::new(), Set::plain)
     }

@@ -11,11 +11,12 @@ use plugin::model::{Attr as _, Key};
 const KEEP_ON_DESTROY: Key<Machine, bool> = Key::new("keep_on_destroy");
 
 /// The arguments that say which server is meant.
-const IDENTIFYING: [Key<Machine, ()>; 8] = [
+const IDENTIFYING: [Key<Machine, ()>; 9] = [
     Key::new(Machine::HOSTNAME.name()),
     Key::new(Machine::PXE_MAC_ADDRESS.name()),
     Key::new(Machine::MAC_ADDRESSES.name()),
     Key::new(Machine::KNOWN_MAC_ADDRESSES.name()),
+    Key::new(Machine::REPLACED_MAC_ADDRESSES.name()),
     Key::new(Machine::POWER_TYPE.name()),
     Key::new(Machine::POWER_PARAMETERS.name()),
     Key::new(Machine::POWER_PARAMETERS_WO.name()),
@@ -83,6 +84,7 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     }
     refuse_other_records(cx, prior, &want, &held, &likeness).await?;
     let name = prior.hostname.as_deref().unwrap_or_default();
+    let repair = repair_advice(prior, &want);
     if !likeness.is_another() {
         let is_unproven = likeness.nics == Some(false) && likeness.bmc.is_none();
         if !(is_unproven && plan.has(Machine::PXE_MAC_ADDRESS)) {
@@ -90,9 +92,9 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         }
         let detail = format!(
             "The configuration keeps none of the NICs of {name}, and does not show that its BMC \
-             stays. If only a NIC was swapped, set `known_bmc_address`, list a NIC that stays in \
-             `mac_addresses`, or first add the new NIC to the machine in MAAS. If it is another \
-             server, run `terraform taint` on this resource. Nothing was changed."
+             stays. If only a NIC was swapped, set `known_bmc_address`, or list a NIC that stays in \
+             `mac_addresses`. {repair} If it is another server, run `terraform taint` on this \
+             resource. Nothing was changed."
         );
         let error = Diagnostic::error("This may be another server", detail);
         return Err(error.at(Machine::PXE_MAC_ADDRESS));
@@ -100,12 +102,19 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     let obstacle = if plan.config.get(KEEP_ON_DESTROY) == Some(true) && likeness.name == Some(true)
     {
         "`keep_on_destroy` would leave the old record in MAAS under that name. Rename or delete it \
-         there, or first apply `keep_on_destroy = false`. If it is the same server, change its NICs \
-         and its BMC in separate applies."
+         there, or first apply `keep_on_destroy = false`."
     } else if !cx.machines().has_refreshed() {
         // An apply plans again without a refresh, and that plan cannot add a replacement.
         "The plan could not show that, since it lacked these values or did not refresh. Plan again."
     } else {
+        let is_running = prior.status.known().is_some_and(|status| status == "Deployed");
+        if is_running && likeness.name == Some(true) {
+            let detail = format!(
+                "{name} gets new NICs and a new BMC, so its record is replaced, and with it an \
+                 instance on it. {repair}"
+            );
+            cx.warn(Diagnostic::warning("A running host is taken for another server", detail));
+        }
         for key in IDENTIFYING {
             if plan.has(key) {
                 plan.replace(key);
@@ -115,9 +124,18 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     };
     let detail = format!(
         "The configuration of {name} now describes other hardware, which needs a new record. \
-         {obstacle} Nothing was changed."
+         {obstacle} {repair} Nothing was changed."
     );
     Err(Diagnostic::error("This is another server", detail))
+}
+
+fn repair_advice(prior: &Machine, want: &Machine) -> String {
+    let [old, new] = [(prior, "OLD"), (want, "NEW")]
+        .map(|(it, unset)| it.pxe_mac_address.as_deref().unwrap_or(unset).to_owned());
+    format!(
+        "If it is the same server, as after a new motherboard, set \
+         `replaced_mac_addresses = {{ {old:?} = {new:?} }}`."
+    )
 }
 
 /// For a configuration that keeps none of the record's NICs, or names none.
@@ -152,7 +170,8 @@ fn has_a_record(prior: &Machine, other: &str, mark: &str) -> Diagnostic {
     let detail = format!(
         "This resource has the record of {}, but its configuration now describes machine {other}, \
          which has {mark}. If hosts have shifted in a `count`, use `for_each`, or add `moved` blocks \
-         so that each resource keeps its machine. Nothing was changed.",
+         so that each resource keeps its machine. If that machine is this very server, which has \
+         enlisted itself after a repair, delete its record in MAAS. Nothing was changed.",
         prior.hostname.as_deref().unwrap_or_default(),
     );
     Diagnostic::error("This is another server", detail)

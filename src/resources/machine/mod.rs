@@ -8,6 +8,7 @@ mod observed;
 mod plan;
 mod secrets;
 mod spellings;
+mod swaps;
 mod write;
 
 use std::collections::BTreeMap;
@@ -36,7 +37,11 @@ use plugin::model::Spelled;
 /// A machine is its NICs and its BMC. While one NIC or the BMC stays, the rest changes in place. New
 /// NICs with a new BMC are another server, which replaces the record; so is either with a new
 /// hostname, if the other is not configured. New NICs with nothing to show that the BMC stays are
-/// refused, and so are the NICs, the BMC or the hostname of another record.
+/// refused, and so are the NICs, the BMC or the hostname of another record. After a new motherboard,
+/// `replaced_mac_addresses` says that it is the same server.
+///
+/// A swapped NIC keeps the old one's links, bonds and VLAN interfaces, and its place as the boot
+/// interface. On a running host that needs the provider's `edit_deployed_machines`.
 ///
 /// Set power here or in `maas_power`, and the hostname here or in `maas_instance`, not in both.
 ///
@@ -72,21 +77,28 @@ pub struct Machine {
     /// The oldest kernel that Ubuntu may be deployed with, such as `hwe-22.04`.
     #[tf(update)]
     min_hwe_kernel: Option<Text>,
-    /// Whether the machine is a data processing unit. Needs MAAS 3.6 or later.
+    /// Whether the machine is a data processing unit. Needs MAAS 3.7 or later.
     #[tf(replace)]
     is_dpu: Option<bool>,
     /// The MAC address of the NIC that boots from the network. A new machine needs one, unless its
-    /// power type is `ipmi`. If the machine has no such NIC, one is added.
+    /// power type is `ipmi`. If the machine has no such NIC, the one that was configured here gets
+    /// the new address. If that stays in `mac_addresses`, a NIC is added.
     #[tf(update, key, pins, names = to::Machine)]
     pxe_mac_address: Option<Mac>,
     /// The MAC addresses of further NICs. Others that the machine has are left alone. Taking an
     /// address out deletes its NIC only if this resource added it and nothing is configured on it.
+    /// One new address in place of one old one is a swapped NIC.
     #[tf(update)]
     mac_addresses: Option<Set<Mac>>,
     /// All the server's NICs, where other resources manage them. They tell a repair from another
     /// server, in place of `mac_addresses`, and are never sent.
     #[tf(write_only)]
     known_mac_addresses: Option<Vec<Mac>>,
+    /// The new MAC address for each old one, after a repair such as a new motherboard. The NIC that
+    /// has the old address gets the new one. While the record has such a NIC, this also says that it
+    /// is the same server, whatever else changes. Afterwards an entry does nothing, and may stay.
+    #[tf(write_only)]
+    replaced_mac_addresses: Option<BTreeMap<String, Mac>>,
     /// The address of the server's BMC, where a `maas_power` manages it. It tells a repair from
     /// another server, and is never sent.
     #[tf(write_only)]
@@ -259,6 +271,7 @@ impl Lifecycle<Maas> for Machine {
     async fn read(cx: &Context, prior: &Self) -> Result<Option<ObservedMachine>> {
         cx.machines().note_refresh();
         let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(None) };
+        swaps::remember_lost(cx, prior, &machine);
         ObservedMachine::refreshed(cx, prior, machine).await.map(Some)
     }
 

@@ -61,6 +61,6 @@ pub async fn converge(
     Ok(())
 }
 
-fn is_idle(layout: &Layout, nic: &Interface) -> bool {
+pub fn is_idle(layout: &Layout, nic: &Interface) -> bool {
     layout.children(nic.handle).next().is_none() && nic.real_links().next().is_none()
 }

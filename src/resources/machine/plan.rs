@@ -1,8 +1,9 @@
 //! What a machine's configuration must satisfy, and what its plan shows.
 
+use super::swaps::{self, Swaps};
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
-use crate::shared::interfaces::window_warning;
+use crate::shared::interfaces::{swap, window_warning};
 use crate::shared::machines::{announce_names, commissioning_warning, require_unlocked};
 use fleet::EditKind;
 use fleet::commissioning;
@@ -28,22 +29,28 @@ pub fn validate(config: &Draft<Machine>) -> Result<()> {
         let advice = format!("The hostname is in {rest:?}. Give a short name, or no `domain`.");
         return Err(Diagnostic::error("Two different domains", advice).at(Machine::DOMAIN));
     }
+    swaps::validate(config)?;
     secrets::validate(config)
 }
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     // Kept as it was, it would leave a password in the state for good.
     plan.set(Machine::POWER_PARAMETERS, Value::Null);
+    swap::plan_to_keep(cx, plan.config.get(Machine::PXE_MAC_ADDRESS))
+        .at(Machine::PXE_MAC_ADDRESS)?;
     if plan.prior.is_none() {
         adjust_create(plan);
-        return Ok(());
+        return check_create(cx, plan).await;
     }
     warn_of_unused(cx, plan);
     secrets::plan(cx, plan).await?;
-    if !plan.acts() {
+    let swaps = Swaps::in_plan(cx, plan).await?;
+    if !plan.acts() && swaps.all.is_empty() {
         return Ok(());
     }
-    identity::plan(cx, plan).await?;
+    if !swaps.is_same_server {
+        identity::plan(cx, plan).await?;
+    }
     if plan.replaces() {
         return match &plan.prior {
             Some(prior) => Machine::plan_delete(cx, prior).await,
@@ -52,7 +59,9 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     }
     adjust_names(plan);
     announce_new_names(cx, plan);
-    let changes_nics = changes_nics(cx, plan);
+    swaps.plan(cx, plan).await?;
+    let nic_edit = nic_edit(cx, plan, &swaps);
+    let changes_nics = nic_edit.is_some();
     if changes_nics {
         plan.recompute(Machine::NETWORK_INTERFACES);
         plan.recompute(Machine::PXE_MAC_ADDRESS);
@@ -73,8 +82,8 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     if owes_commissioning && goes_on && commissioning::is_due(machine.status) {
         cx.warn(commissioning_warning(&machine));
     }
-    if changes_nics {
-        warn_of_nic_edit(cx, &machine).await;
+    if let Some(kind) = nic_edit {
+        warn_of_nic_edit(cx, &machine, kind).await;
     } else if changes_record(plan) {
         warn_if_refused(cx, require_unlocked(&machine));
     }
@@ -86,6 +95,9 @@ pub fn adjust_offline(plan: &mut Plan<Machine>) {
     plan.set(Machine::POWER_PARAMETERS, Value::Null);
     if plan.prior.is_none() {
         return adjust_create(plan);
+    }
+    if swaps::may_name_a_nic(plan) {
+        swaps::ask_for(plan);
     }
     if secrets::are_set(&plan.config) {
         secrets::resend(plan);
@@ -109,6 +121,25 @@ fn recompute_hardware(plan: &mut Plan<Machine>) {
     plan.recompute(Machine::NETWORK_INTERFACES);
     plan.recompute(Machine::PXE_MAC_ADDRESS);
     plan.recompute(Machine::BLOCK_DEVICES);
+}
+
+/// Refuses what MAAS would answer obscurely, or ignore. It must come before a replacement's destroy.
+async fn check_create(cx: &Context, plan: &Plan<Machine>) -> Result<()> {
+    let config = &plan.config;
+    let is_known = config.is_known(Machine::PXE_MAC_ADDRESS)
+        && config.is_known(Machine::MAC_ADDRESSES)
+        && config.is_known(Machine::POWER_TYPE)
+        && config.is_known(Machine::DEPLOYED);
+    // A machine that is taken over by its hostname has its NICs already.
+    let may_take_over =
+        cx.settings().adopt_existing && config.is_set(Machine::HOSTNAME) && !plan.is_successor();
+    if let Some(want) = config.known_part().filter(|_| is_known && !may_take_over) {
+        want.require_nic()?;
+    }
+    if config.get(Machine::IS_DPU) == Some(true) && !cx.capabilities().has(Feature::Dpus).await? {
+        return Err(Feature::Dpus.unsupported()).at(Machine::IS_DPU);
+    }
+    Ok(())
 }
 
 fn adjust_create(plan: &mut Plan<Machine>) {
@@ -148,18 +179,25 @@ fn adjust_names(plan: &mut Plan<Machine>) {
     }
 }
 
-fn changes_nics(cx: &Context, plan: &Plan<Machine>) -> bool {
-    let Some(prior) = &plan.prior else { return false };
-    let planned = &plan.planned;
-    if !planned.is_known(Machine::PXE_MAC_ADDRESS) || !planned.is_known(Machine::MAC_ADDRESSES) {
-        return true;
+/// How far the update's edit of the NICs goes, if there is one.
+fn nic_edit(cx: &Context, plan: &Plan<Machine>, swaps: &Swaps) -> Option<EditKind> {
+    let (prior, planned) = (plan.prior.as_ref()?, &plan.planned);
+    if !plan.config.is_known(Machine::PXE_MAC_ADDRESS) || !planned.is_known(Machine::MAC_ADDRESSES)
+    {
+        return Some(EditKind::NeedsWindow);
     }
     let mut wanted = planned.get(Machine::MAC_ADDRESSES).map_or(Vec::new(), |macs| macs.plain());
-    wanted.extend(planned.get(Machine::PXE_MAC_ADDRESS).map(|mac| mac.plain()));
+    let boot = plan.config.get(Machine::PXE_MAC_ADDRESS).or(prior.pxe_mac_address.clone());
+    wanted.extend(boot.map(|mac| mac.plain()));
     let held = prior.network_interfaces.known().map_or(&[][..], |macs| macs);
-    (plan.has(Machine::PXE_MAC_ADDRESS) || plan.has(Machine::MAC_ADDRESSES))
-        && (wanted.iter().any(|mac| !held.contains(mac))
-            || !nics::dropped(cx, prior.macs(), &wanted).is_empty())
+    let mut changing = nics::dropped(cx, prior.macs(), &wanted);
+    changing.extend(wanted.into_iter().filter(|mac| !held.contains(mac)));
+    if (plan.has(Machine::PXE_MAC_ADDRESS) || plan.has(Machine::MAC_ADDRESSES))
+        && !swaps.cover(&changing)
+    {
+        return Some(EditKind::NeedsWindow);
+    }
+    (!swaps.all.is_empty()).then_some(EditKind::Direct)
 }
 
 /// Whether the update writes to the machine. Arguments that are only recorded after an import do
@@ -176,8 +214,8 @@ fn changes_record(plan: &Plan<Machine>) -> bool {
         || (plan.has(Machine::POWER_PARAMETERS) && had_parameters)
 }
 
-async fn warn_of_nic_edit(cx: &Context, machine: &api::Machine) {
-    let needs_window = cx.windows().is_needed(&machine.system_id, EditKind::NeedsWindow).await;
+async fn warn_of_nic_edit(cx: &Context, machine: &api::Machine, kind: EditKind) {
+    let needs_window = cx.windows().is_needed(&machine.system_id, kind).await;
     if warn_if_refused(cx, needs_window.map_err(Diagnostic::from)) == Some(true) {
         cx.warn(window_warning(&machine.hostname));
     }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::swaps::Swaps;
 use super::{COMMISSIONING_OWED, Machine, ObservedMachine, identity, nics, observed};
 use crate::prelude::*;
 use crate::shared::machines::bmc::{self, Bmc};
@@ -17,7 +18,7 @@ const USUAL_ARCHITECTURE: &str = "amd64/generic";
 
 pub async fn create(cx: &Context, want: &Machine) -> Result<ObservedMachine> {
     let (macs, bmc) = (want.macs(), want.bmc());
-    check_new(cx, want, &macs).await?;
+    want.require_nic()?;
     if let Some(bmc) = &bmc {
         let name = want.short_name().or(macs.first().map(String::as_str));
         let name = name.unwrap_or("a new machine");
@@ -58,20 +59,6 @@ pub async fn create(cx: &Context, want: &Machine) -> Result<ObservedMachine> {
         Bmc::cached(cx, &machine).await?.confirm(bmc).at(Machine::POWER_PARAMETERS)?;
     }
     finish(cx, want, machine, &[]).await
-}
-
-/// Refuses what MAAS would answer obscurely, or ignore.
-async fn check_new(cx: &Context, want: &Machine, macs: &[String]) -> Result<()> {
-    let power_type = want.power_type.as_deref();
-    let is_bare_host = power_type.is_none() && want.deployed == Some(true);
-    if macs.is_empty() && power_type != Some("ipmi") && !is_bare_host {
-        let advice = "A new machine needs `pxe_mac_address`, unless its power type is `ipmi`.";
-        return Err(Diagnostic::error("Missing MAC address", advice).at(Machine::PXE_MAC_ADDRESS));
-    }
-    if want.is_dpu == Some(true) && !cx.capabilities().has(Feature::Dpus).await? {
-        return Err(Feature::Dpus.unsupported()).at(Machine::IS_DPU);
-    }
-    Ok(())
 }
 
 pub async fn update(cx: &Context, change: &Change<Machine>) -> Result<ObservedMachine> {
@@ -123,6 +110,17 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<ObservedMa
         let held = Bmc::cached(cx, &*still_there(cx.machines().get(&id).await?)?).await?;
         cx.bmcs().claim(&id, &held, &wanted).await.at(Machine::POWER_PARAMETERS)?;
     }
+    let mut swaps = Swaps::default();
+    if change.has(Machine::REPLACED_MAC_ADDRESSES) {
+        let node = still_there(cx.machines().node(&id).await?)?;
+        swaps = Swaps::between(cx, prior, want, &cx.machines().interfaces(&node).await?);
+        swaps.apply(cx, &node).await.map_err(|error| {
+            match change.has(Machine::PXE_MAC_ADDRESS) {
+                true => error.at(Machine::PXE_MAC_ADDRESS),
+                false => error,
+            }
+        })?;
+    }
     if change.has(Machine::PXE_MAC_ADDRESS) || change.has(Machine::MAC_ADDRESSES) {
         // First, since most power types need a NIC, and a refusal must come before any write.
         let mut kept = want.macs();
@@ -137,12 +135,14 @@ async fn try_update(cx: &Context, change: &Change<Machine>) -> Result<ObservedMa
                 .flat_map(Set::plain),
         );
         let node = still_there(cx.machines().node(&id).await?)?;
-        nics::converge(cx, &node, &want.macs(), &nics::dropped(cx, prior.macs(), &kept))
-            .await
-            .map_err(|error| match change.has(Machine::MAC_ADDRESSES) {
+        // Under `ignore_changes`, `mac_addresses` still has the old ones.
+        let wanted = Vec::from_iter(want.macs().into_iter().filter(|mac| !swaps.retires(mac)));
+        nics::converge(cx, &node, &wanted, &nics::dropped(cx, prior.macs(), &kept)).await.map_err(
+            |error| match change.has(Machine::MAC_ADDRESSES) {
                 true => error.at(Machine::MAC_ADDRESSES),
                 false => error.at(Machine::PXE_MAC_ADDRESS),
-            })?;
+            },
+        )?;
     }
     let mut guard = guard(cx, &id).await?;
     bmc::undo_trials(cx, &guard).await?;

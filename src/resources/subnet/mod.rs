@@ -45,6 +45,9 @@ pub struct Subnet {
     /// Whether MAAS hands out any free address. If not, it uses only the reserved ranges.
     #[tf(update, from = it.subnet.managed)]
     managed: Option<bool>,
+    /// Whether MAAS scans it for hosts, as often as its setting `active_discovery_interval` says.
+    #[tf(update, from = it.subnet.active_discovery)]
+    active_discovery: Option<bool>,
     /// Whether machines may use MAAS's resolver.
     #[tf(update, default = true, from = it.subnet.allow_dns)]
     allow_dns: bool,
@@ -99,7 +102,8 @@ impl Lifecycle<Maas> for Subnet {
             }
         }
         let blocks = config.blocks(Self::IP_RANGES);
-        match blocks.iter().find_map(|block| NestedRange::fault(block, cidr.as_ref())) {
+        let fault = blocks.iter().find_map(|block| NestedRange::fault(block, cidr.as_ref()));
+        match fault.or_else(|| NestedRange::overlap(&blocks)) {
             Some(reason) => Err(Diagnostic::error("Invalid range", reason).at(Self::IP_RANGES)),
             None => Ok(()),
         }
@@ -116,6 +120,7 @@ impl Lifecycle<Maas> for Subnet {
         if let Some(prior) = plan.prior.as_ref().filter(|_| plan.has(Self::IP_RANGES)) {
             ranges::plan(cx, prior.id.get()?, plan.config.get(Self::IP_RANGES)).await?;
         }
+        Self::follow_renumbering(cx, plan).await?;
         Self::refuse_ambiguous_vlan(plan)
     }
 

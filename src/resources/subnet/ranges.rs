@@ -8,6 +8,9 @@ use plugin::model::Observe;
 #[derive(Model)]
 #[tf(reads = api::IpRange, writes = api::IpRangeParams)]
 pub struct NestedRange {
+    /// The range's id, as `maas_vlan_dhcp` takes it.
+    #[tf(from = NumericId(it.id))]
+    id: Computed<NumericId<IpRangeId>>,
     /// The kind of range.
     #[tf(one_of = RANGE_TYPES, from = Choice(&it.r#type))]
     r#type: Choice<IpRangeKind>,
@@ -38,6 +41,19 @@ impl NestedRange {
 
     pub fn blocks(ranges: &[api::IpRange]) -> Vec<plugin::Object> {
         ranges.iter().map(Self::observe).collect()
+    }
+
+    /// Two blocks of one kind that share an address. A dynamic range may lie in a reserved one.
+    pub fn overlap(blocks: &[Draft<Self>]) -> Option<String> {
+        let known = |block: &Draft<Self>| {
+            let span = Span::parse(&block.get(Self::START_IP)?, &block.get(Self::END_IP)?).ok()?;
+            Some((block.get(Self::TYPE)?.0.is_dynamic(), span))
+        };
+        let mut spans = Vec::from_iter(blocks.iter().filter_map(known));
+        spans.sort_by_key(|(is_dynamic, span)| (*is_dynamic, span.start));
+        let mut pairs = spans.iter().zip(spans.iter().skip(1));
+        let (one, next) = pairs.find(|(one, next)| one.0 == next.0 && next.1.start <= one.1.end)?;
+        Some(format!("{} overlaps {}.", one.1, next.1))
     }
 
     /// Why the block cannot be right, as far as its values are known.
@@ -142,7 +158,7 @@ pub async fn owned(cx: &Context, subnet: SubnetId) -> Result<Vec<api::IpRange>> 
     Ok(ranges)
 }
 
-/// Says which ranges a change of the blocks keeps and drops, since blocks have no ids to go by.
+/// Says which ranges a change of the blocks keeps and drops, since a changed block has no id to go by.
 pub async fn plan(cx: &Context, subnet: SubnetId, want: Option<Set<NestedRange>>) -> Result<()> {
     let want = want.map(|blocks| blocks.0).unwrap_or_default();
     let (kept, dropped): (Vec<_>, Vec<_>) = (listed(cx, subnet, &want).await?.into_iter())

@@ -2,6 +2,7 @@
 
 use super::Subnet;
 use crate::prelude::*;
+use crate::shared::vids::{self, Meant};
 
 impl Subnet {
     /// The id of the VLAN that `fabric`, `vlan` and `vid` name together.
@@ -29,6 +30,19 @@ impl Subnet {
             }
         };
         Ok(Some(vlan.id))
+    }
+
+    /// Keeps `vlan` known where only its VID changes, since an unknown would replace what depends on it.
+    pub(super) async fn follow_renumbering(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        let is_only_vid = plan.has(Self::VID) && !plan.has(Self::FABRIC);
+        let held = plan.prior.as_ref().and_then(|prior| prior.vlan.clone()).filter(|_| is_only_vid);
+        if let Some((held, vid)) = held.zip(plan.config.get(Self::VID))
+            && let Some(own) = held.id().and_then(|id| id.parse().ok())
+            && vids::meant(cx, own, vid).await? == Meant::Own
+        {
+            plan.set(Self::VLAN, held);
+        }
+        Ok(())
     }
 
     /// The engine takes a `vlan` that equals the present VLAN's VID as unchanged. Without `fabric`,

@@ -49,10 +49,7 @@ impl Edit {
         if self.kind != InterfaceKind::Bridge {
             return Ok(self.params.name.clone());
         }
-        let parent = self.parents_in(all)?.pop().ok_or_else(|| {
-            let detail = "Name the interface that the new bridge is to be made on.";
-            blame(Diagnostic::error("A bridge needs a parent", detail), "parent")
-        })?;
+        let parent = self.parents_in(all)?.pop().ok_or_else(no_parent)?;
         let default = || format!("br-{}", parent.name).chars().take(MAX_NAME_BYTES).collect();
         Ok(Some(self.params.name.clone().unwrap_or_else(default)))
     }
@@ -179,6 +176,11 @@ impl Edit {
         }
         Some(EditKind::NeedsWindow)
     }
+}
+
+pub(super) fn no_parent() -> Diagnostic {
+    let detail = "Name the interface that the new bridge is to be made on.";
+    blame(Diagnostic::error("A bridge needs a parent", detail), "parent")
 }
 
 /// Asks for a NIC for each MAC that no interface has, under the first free names from `eth0` on.

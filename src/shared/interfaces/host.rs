@@ -49,6 +49,26 @@ impl Host {
         Self::of_machine(cx, machine).await?.ok_or_else(|| blame(machine.missing(), "machine"))
     }
 
+    /// The device if one is named, and otherwise the machine. `None` if that is gone.
+    pub async fn of_either(
+        cx: &Context,
+        machine: Option<&Ref<to::Machine>>,
+        device: Option<&Ref<to::Device>>,
+    ) -> Result<Option<Self>> {
+        let device = match (machine.filter(|it| !it.is_empty()), device.filter(|it| !it.is_empty()))
+        {
+            (_, Some(device)) => match device.id() {
+                Some(system_id) => cx.maas().devices().find(&SystemId::new(system_id)).await?,
+                None => {
+                    cx.lookup().device(&device.spelling()).await.map_err(|e| blame(e, "device"))?
+                }
+            },
+            (Some(machine), None) => return Self::of_machine(cx, machine).await,
+            (None, None) => None,
+        };
+        Ok(device.map(Self::of_device))
+    }
+
     pub fn of_device(device: api::Device) -> Self {
         Self { all: device.interface_set.clone(), node: device.into() }
     }
@@ -185,12 +205,12 @@ impl Nic {
         let forms = "MACHINE/INTERFACE (each by id, name or MAC) or MACHINE:INTERFACE_ID";
         let (host, [name]) = Host::imported(cx, id, forms).await?;
         let of_kind: Vec<_> = host.all.iter().filter(|one| one.r#type == kind).cloned().collect();
-        match references::find(&of_kind, name)?.filter(|_| !host.node.is_device) {
+        match references::find(&of_kind, name)? {
             Some(interface) => Ok(Self { interface: interface.clone(), host }),
             None => {
                 let names: Vec<_> = of_kind.iter().map(|one| one.name.as_str()).collect();
                 let detail = format!(
-                    "There is no machine {} with a {kind} interface {name:?}. It has: [{}].",
+                    "There is no machine or device {} with a {kind} interface {name:?}. It has: [{}].",
                     host.node.hostname,
                     names.join(", ")
                 );

@@ -29,7 +29,8 @@ pub async fn plan<R: Model>(
         None => None,
     };
     link_memo::note_edit(cx, host.as_ref());
-    let Some(host) = host else { return Ok(()) };
+    let Some(mut host) = host else { return Ok(()) };
+    cx.coming().show_macs(&mut host.all);
     let is_new = plan.prior.is_none();
     let edit = plan.config.whole().as_ref().map(|config| edit(config).for_takeover(is_new));
     let known_id = plan.planned.get(id).filter(|_| !plan.replaces());
@@ -69,13 +70,8 @@ pub async fn plan_delete(cx: &Context, machine: &Ref<to::Machine>) -> Result<()>
 
 /// Deletes the interface if it is `ours`. In any case finishes what a killed run left, and puts back
 /// the VLANs, links and MTUs that the resource displaced.
-pub async fn delete(
-    cx: &Context,
-    machine: &Ref<to::Machine>,
-    id: InterfaceId,
-    ours: bool,
-) -> Result<()> {
-    let Some(host) = Host::of_machine(cx, machine).await? else { return Ok(()) };
+pub async fn delete(cx: &Context, host: Option<Host>, id: InterfaceId, ours: bool) -> Result<()> {
+    let Some(host) = host else { return Ok(()) };
     let owned = Parts { interfaces: ours.then_some(id).into_iter().collect(), ..Parts::default() };
     let request = Request::parts(Wanted::default(), owned);
     if ours {
@@ -89,6 +85,14 @@ pub async fn delete(
     }
     host.reconcile(cx, &|_| Ok(request.clone()), &mut |_| ()).await?;
     displaced::put_back(cx, &host).await
+}
+
+/// Only an imported bridge can do without a configured parent. `parents` is `None` while unknown.
+pub fn require_parent(kind: InterfaceKind, parents: Option<&[Ref<Interface>]>) -> Result<()> {
+    match parents {
+        Some([]) if kind == InterfaceKind::Bridge => Err(super::edit::no_parent()),
+        _ => Ok(()),
+    }
 }
 
 /// What an interface has borrowed from its parents, which passes to one that takes it over.
@@ -118,15 +122,18 @@ pub fn validate_speed(speed: Option<i64>, connected: Option<bool>) -> Result<()>
 
 /// The lifecycle of a bond, VLAN interface or bridge. The type supplies `edit`, and `parents_in` for
 /// a plan. The VLAN interface also gives the functions that predict the name that MAAS makes up,
-/// complete the `Edit` of a create, see what a refresh has read, and adjust a plan.
+/// complete the `Edit` of a create, see what a refresh has read, adjust a plan, and check an update.
 macro_rules! virtual_interface {
-    ($kind:expr $(, $default_name:path, $new_on:path, $on_read:path, $on_plan:path)?) => {
+    ($kind:expr $(, $default_name:path, $new_on:path, $on_read:path, $on_plan:path, $on_update:path)?) => {
         async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
             use crate::shared::interfaces::{name_length, pins};
-            $($on_plan(cx, plan);)?
+            $($on_plan(cx, plan).await?;)?
             let default = None$(.or($default_name(cx, plan).await?))?;
             name_length::plan(cx, plan, (Self::MACHINE, Self::NAME), default).await?;
             let (parents, has_new_parents) = Self::parents_in(plan);
+            if plan.prior.is_none() {
+                lifecycle::require_parent($kind, parents.as_deref())?;
+            }
             if has_new_parents || plan.has(Self::VLAN) || plan.has(Self::MTU) {
                 plan.expect_parts();
             }
@@ -165,13 +172,15 @@ macro_rules! virtual_interface {
         }
 
         async fn update(cx: &Context, change: &Change<Self>) -> Result<Nic> {
+            $($on_update(cx, change).await?;)?
             let host = crate::shared::interfaces::Host::named(cx, &change.prior.machine).await?;
             let edit = change.want.edit().for_takeover(change.is_takeover());
             edit.update(cx, &host, change.prior.id.get()?).await
         }
 
         async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-            lifecycle::delete(cx, &prior.machine, prior.id.get()?, true).await
+            let host = crate::shared::interfaces::Host::of_machine(cx, &prior.machine).await?;
+            lifecycle::delete(cx, host, prior.id.get()?, true).await
         }
 
         fn needs(&self) -> Vec<String> {

@@ -10,6 +10,7 @@ mod messages;
 pub mod name_length;
 pub mod pins;
 pub mod references;
+pub mod swap;
 
 pub use edit::{Edit, new_nics};
 pub use host::{Host, Nic, master};

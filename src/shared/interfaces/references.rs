@@ -23,7 +23,11 @@ impl Interface {
             (_, Some(device)) => fleet.lookup().device(&device).await?.map(|one| one.interface_set),
             _ => None,
         };
-        Ok(find(&all.unwrap_or_default(), spelling)?.map(|interface| interface.id.to_string()))
+        let mut all = all.unwrap_or_default();
+        if find(&all, spelling)?.is_none() {
+            fleet.coming().show_macs(&mut all);
+        }
+        Ok(find(&all, spelling)?.map(|interface| interface.id.to_string()))
     }
 }
 

@@ -52,6 +52,7 @@ pub async fn survey(lists: Lists<'_>, machine: &Machine, declared: &Declared) ->
 pub async fn survey_site(lists: Lists<'_>, declared: &Declared) -> Result<Survey> {
     let mut survey = Survey::default();
     survey.layout.site = site(lists).await?;
+    lists.fleet.coming().show_vids(&mut survey.layout.site);
     for entry in declared.0.values() {
         for name in &entry.auto {
             survey

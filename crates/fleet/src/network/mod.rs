@@ -1,5 +1,6 @@
 //! Writes to subnets, IP ranges and DHCP, with the checks that MAAS leaves out.
 
+mod coming;
 mod dhcp;
 mod error;
 mod growth;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex};
 
 use maas::{IpRange, Vlan, VlanId};
 
+pub use coming::Coming;
 pub use dhcp::Dhcp;
 pub use error::NetworkError;
 pub use growth::Growth;
@@ -32,5 +34,6 @@ pub(crate) struct State {
     ranges_before: tokio::sync::OnceCell<Arc<[IpRange]>>,
     /// The VLANs on which this run has turned DHCP off, as they were before.
     dhcp_before: Mutex<HashMap<VlanId, Vlan>>,
+    coming: Mutex<coming::Planned>,
     pub(crate) ignored_vlans: usage::IgnoredVlans,
 }

@@ -111,7 +111,10 @@ fn link() -> Kind {
 
 /// The interface, with its parents in full under `parent_set`.
 fn read_interface(maas: &Reader, interface: &Resource) -> Option<Value> {
-    let machine = maas.machine_of(interface)?;
+    let machine = match interface["device"].is_string() {
+        true => maas.find(&format!("devices/{}/", interface.text("machine")))?,
+        false => maas.machine_of(interface)?,
+    };
     let all = items(&machine["interface_set"]);
     let mut object = all.iter().find(|object| equal(&object["id"], &interface["id"]))?.clone();
     object["parent_set"] = all

@@ -90,6 +90,7 @@ fn subnet() -> Kind {
             "description",
             "gateway_ip",
             "managed",
+            "active_discovery",
             "allow_dns",
             "allow_proxy",
             "rdns_mode",
@@ -108,7 +109,7 @@ fn subnet() -> Kind {
         })
         .custom("ip_ranges", |subnet, object| {
             let same = |ours: &Value, theirs: &Value| {
-                ["type", "start_ip", "end_ip"]
+                ["id", "type", "start_ip", "end_ip"]
                     .iter()
                     .all(|field| equal(&ours[field], &theirs[field]))
             };
@@ -119,6 +120,7 @@ fn subnet() -> Kind {
         .unreadable(&["ip_ranges"])
         .defaults(&["allow_proxy"])
         .drift("allow_proxy", "allow_proxy", negated)
+        .drift("active_discovery", "active_discovery", negated)
 }
 
 fn read_subnet(maas: &Reader, subnet: &Resource) -> Option<Value> {
@@ -168,6 +170,7 @@ fn dns_domain() -> Kind {
             object["name"] == domain.text("name").trim_end_matches('.')
         })
         .custom("ttl", |domain, object| object["ttl"].as_u64().unwrap_or(0) == domain["ttl"])
+        .unreadable(&["forward_dns_servers"])
         .defaults(&["authoritative"])
         .drift("authoritative", "authoritative", negated)
 }

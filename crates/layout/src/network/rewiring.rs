@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 
 use serde::{Deserialize, Serialize};
-use types::{InterfaceKind, LinkMode, SubnetId, VlanId};
+use types::{InterfaceId, InterfaceKind, LinkMode, SubnetId, VlanId};
 
 use super::planner::SWAP_PREFIX;
 use super::{Fields, Handle, Interface, Layout, Link, Options, Parts};
@@ -30,6 +30,9 @@ pub struct Saved {
     #[serde(rename = "type")]
     kind: InterfaceKind,
     name: String,
+    /// Of a NIC, to find it again after another resource has given it a new MAC.
+    #[serde(skip_serializing_if = "is_default")]
+    id: Option<InterfaceId>,
     /// Of a bond or a bridge.
     #[serde(skip_serializing_if = "is_default")]
     mac: String,
@@ -94,6 +97,7 @@ impl Saved {
         Self {
             kind: one.kind,
             name: one.name.clone(),
+            id: one.handle.id().filter(|_| one.kind == InterfaceKind::Physical),
             mac: if one.is_master() { one.mac.clone() } else { String::new() },
             vlan: one.vlan,
             parents: parents.map(identity).collect(),
@@ -151,6 +155,7 @@ impl Saved {
 impl Rewiring {
     /// Takes in an edit from `old` to `new`. `named` are the MACs of the NICs that it names.
     pub fn add(&mut self, old: &Layout, new: &Layout, named: &[&str]) {
+        self.follow_swaps(old);
         let mut old = old.clone();
         for nic in old.interfaces.iter_mut().filter(|one| one.kind == InterfaceKind::Physical) {
             if let Some(swapped) = new.get(nic.handle).filter(|it| it.mac != nic.mac) {
@@ -212,6 +217,16 @@ impl Rewiring {
         }
     }
 
+    fn follow_swaps(&mut self, now: &Layout) {
+        for (old, saved) in self.after.clone() {
+            if let Some(nic) = saved.id.and_then(|id| now.get(id))
+                && !self.after.contains_key(&nic.mac)
+            {
+                self.replace_mac(&old, &nic.mac);
+            }
+        }
+    }
+
     /// The static addresses that the machine was given, and did not have before.
     pub fn given_addresses(&self) -> BTreeSet<IpAddr> {
         let addresses = |all: &Snapshot| {
@@ -238,6 +253,7 @@ impl Rewiring {
 
     /// For an edit that stopped halfway: what it could have touched counts as left the way it is.
     pub fn stopped_at(&mut self, now: &Layout) {
+        self.follow_swaps(now);
         let earlier = std::mem::take(&mut self.after);
         for (id, saved) in snapshot(now) {
             let known = earlier.get(&id).or(self.before.get(&id));
@@ -251,6 +267,12 @@ impl Rewiring {
     /// The request that puts back what was found. What others have changed since stays, and so does
     /// the lack of a subnet or a VLAN that the site of `now` no longer has.
     pub fn undo(&self, now: &Layout) -> (Wanted, Parts) {
+        let mut current = self.clone();
+        current.follow_swaps(now);
+        current.way_back(now)
+    }
+
+    fn way_back(&self, now: &Layout) -> (Wanted, Parts) {
         let mut handles =
             BTreeMap::from_iter(now.interfaces.iter().map(|it| (identity(it), it.handle)));
         let exists = |vlan: &Option<VlanId>| vlan.is_none_or(|id| now.site.vlans.contains_key(&id));

@@ -49,6 +49,12 @@ impl Collection for Domain {
 }
 
 impl Endpoint<'_, Domain> {
+    /// A request of its own, since MAAS 3.4 refuses forwarders beside any value of `authoritative`.
+    pub async fn add_forwarders(self, id: DomainId, servers: &[String]) -> Result<Domain> {
+        let form = Form::new().put("forward_dns_servers", servers.join(" "));
+        self.client.write_idempotent(Self::item(id).put(form)).await
+    }
+
     pub async fn set_default(self, id: DomainId) -> Result<Domain> {
         self.client.write_idempotent(Self::item(id).post(Form::new()).op("set_default")).await
     }

@@ -20,6 +20,8 @@ pub struct Subnet {
     pub allow_dns: bool,
     pub allow_proxy: bool,
     pub managed: bool,
+    #[serde(default)]
+    pub active_discovery: bool,
     #[serde(deserialize_with = "nullable")]
     pub disabled_boot_architectures: Vec<String>,
 }
@@ -75,6 +77,7 @@ pub struct SubnetParams {
     pub allow_dns: Option<bool>,
     pub allow_proxy: Option<bool>,
     pub managed: Option<bool>,
+    pub active_discovery: Option<bool>,
 }
 
 impl Collection for Subnet {
@@ -100,6 +103,7 @@ impl Collection for Subnet {
             .set("allow_dns", &params.allow_dns)
             .set("allow_proxy", &params.allow_proxy)
             .set("managed", &params.managed)
+            .set("active_discovery", &params.active_discovery)
     }
 
     fn creation(params: &SubnetParams) -> Creation {

@@ -19,6 +19,7 @@ async fn a_feature_is_there_from_its_version_on() {
     for (version, expected) in [
         ("3.4.9", [false, false]),
         ("3.5.0~rc1", [true, false]),
+        ("3.6.5", [true, false]),
         ("3.10.0", [true, true]),
         ("4.0.0", [true, true]),
     ] {

@@ -1,6 +1,9 @@
+mod forwarders;
+
 use crate::prelude::*;
 use crate::shared::plain;
 use fleet::Domains;
+use forwarders::Forwarder;
 
 /// A DNS domain.
 ///
@@ -22,6 +25,11 @@ pub struct DnsDomain {
     /// Whether MAAS's DNS server answers for the domain.
     #[tf(update, default = false)]
     authoritative: bool,
+    /// The servers that MAAS asks about a domain for which it is not authoritative, each an address
+    /// with or without a port. MAAS never shows them again, so drift is not seen. It cannot remove
+    /// one either, so taking one out replaces the domain.
+    #[tf(update, unrevealed, unsent)]
+    forward_dns_servers: Option<Set<Forwarder>>,
     /// Makes it the domain that new machines get. MAAS then also moves the devices, and the machines
     /// that are not in use, from the earlier default. To undo that, make another domain the default.
     #[tf(update, default = false, unsent)]
@@ -38,6 +46,15 @@ impl DnsDomain {
     /// MAAS has no way to unset the default, so `false` asks for nothing.
     fn view(&self, domain: api::Domain) -> api::Domain {
         api::Domain { is_default: self.is_default && domain.is_default, ..domain }
+    }
+
+    async fn forward(&self, cx: &Context, id: DomainId) -> Result<()> {
+        let servers = self.forwarders();
+        if !servers.is_empty() {
+            let added = cx.maas().domains().add_forwarders(id, &servers).await;
+            added.at(Self::FORWARD_DNS_SERVERS)?;
+        }
+        Ok(())
     }
 
     async fn become_default(&self, cx: &Context, mut domain: api::Domain) -> Result<api::Domain> {
@@ -57,12 +74,17 @@ fn earlier_default(cx: &Context) -> Result<Option<DomainId>> {
 }
 
 impl Lifecycle<Maas> for DnsDomain {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        forwarders::validate(config)
+    }
+
     fn is_permanent(&self) -> bool {
         self.id.known() == Some(&Id(Domains::FIRST))
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         plain::refuse_taken_name(cx, plan).await?;
+        forwarders::plan(cx, plan)?;
         if !plan.has(Self::IS_DEFAULT) || plan.config.get(Self::IS_DEFAULT) != Some(true) {
             return Ok(());
         }
@@ -83,8 +105,12 @@ impl Lifecycle<Maas> for DnsDomain {
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::Domain> {
+        if !want.forwarders().is_empty() {
+            cx.begin_steps().await?;
+        }
         let domain = plain::create(cx, want).await?;
         Self::checkpoint(cx, &domain);
+        want.forward(cx, domain.id).await?;
         want.become_default(cx, domain).await
     }
 
@@ -99,6 +125,9 @@ impl Lifecycle<Maas> for DnsDomain {
         } else {
             cx.maas().domains().update(id, &params).await?
         };
+        if change.has(Self::FORWARD_DNS_SERVERS) {
+            change.want.forward(cx, id).await?;
+        }
         change.want.become_default(cx, domain).await
     }
 

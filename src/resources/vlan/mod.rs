@@ -1,3 +1,5 @@
+mod plan;
+
 use crate::prelude::*;
 use maas::{DEFAULT_MTU, NO_SPACE};
 
@@ -7,7 +9,7 @@ use maas::{DEFAULT_MTU, NO_SPACE};
 /// values. Destroy is refused while subnets, interfaces or relays use the VLAN, since MAAS would
 /// silently move or delete them.
 #[derive(Resource)]
-#[tf(name = "vlan", subcategory = "Networking", finds)]
+#[tf(name = "vlan", subcategory = "Networking", finds, parts(vid))]
 #[tf(reads = View, writes = api::VlanParams)]
 pub struct Vlan {
     /// The VLAN's database id, which is not its VID.
@@ -16,7 +18,9 @@ pub struct Vlan {
     /// The fabric's id or name.
     #[tf(replace, key, from = to::Fabric::of(&it.vlan))]
     fabric: Ref<to::Fabric>,
-    /// The 802.1Q tag, unique within the fabric.
+    /// The 802.1Q tag, unique within the fabric. Only a change to or from 0 replaces the resource.
+    /// Any other renumbers the VLAN in place: its subnets, DHCP, interfaces and addresses stay, and
+    /// interfaces keep their names. A VID that another VLAN has fails the plan.
     #[tf(replace, key, range = 0..=4094, from = it.vlan.vid)]
     vid: i64,
     /// A label of letters, digits, spaces, `_` and `-`. The untagged VLAN is always called `untagged`.
@@ -89,7 +93,7 @@ impl Lifecycle<Maas> for Vlan {
         if plan.acts() {
             cx.interfaces().note_site_change(fleet::SiteChange::VlanOrFabric);
         }
-        Ok(())
+        plan::adjust(cx, plan).await
     }
 
     fn is_permanent(&self) -> bool {
@@ -131,6 +135,7 @@ impl Lifecycle<Maas> for Vlan {
         let space = change.want.space_id(cx).await?.filter(|_| change.has(Self::SPACE));
         let (id, mut params) =
             (change.prior.id.get()?, api::VlanParams { space, ..change.params() });
+        cx.coming().forget_renumbering(id);
         // If this run has destroyed a `maas_vlan_dhcp`, that cleared the racks, which DHCP needs.
         if params.dhcp_on == Some(true)
             && let Some(before) = cx.dhcp().before_turning_off(id)
@@ -145,6 +150,11 @@ impl Lifecycle<Maas> for Vlan {
             let advice = "Use a `maas_vlan_dhcp`, which names the rack, instead of `dhcp_on`.";
             if lacks_rack { error.note(advice).at(Self::DHCP_ON) } else { error }
         })?;
+        let dhcp = |vid| things::dhcp(vlan.fabric_id, vid);
+        if vlan.vid != change.prior.vid && cx.owns(&dhcp(change.prior.vid)) {
+            cx.forget(&dhcp(change.prior.vid));
+            cx.enter(dhcp(vlan.vid), Relation::Made);
+        }
         change.want.view(cx, vlan).await
     }
 
