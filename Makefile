@@ -69,7 +69,7 @@ soak: tools build ## Run every test with a new SEED, then disturb applies at eve
 		$(CARGO) test --locked --workspace --test safety -- --nocapture sweep $(if $(SWEEP),,sequences)
 
 # Not with nextest: a test that it killed for taking long would leave its objects in MAAS.
-testacc: SUBJECTS ?= network inventory dns machines interfaces storage instance lab cluster
+testacc: SUBJECTS ?= network inventory dns machines actions interfaces storage instance lab cluster
 testacc: $(CLI) build ## Run the acceptance tests against the real MAAS in MAAS_TEST_URL; SUBJECTS='dns network' selects
 	@scripts/confirm-testacc
 	@scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast \

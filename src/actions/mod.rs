@@ -1,8 +1,23 @@
 //! The actions.
 
+mod abort;
 mod commission;
+mod erase;
+mod mark_broken;
+mod mark_fixed;
+mod order;
 mod power_cycle;
+mod rescue;
+mod test;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
-    registry.action::<commission::Commission>().action::<power_cycle::PowerCycle>();
+    registry
+        .action::<abort::Abort>()
+        .action::<commission::Commission>()
+        .action::<erase::Erase>()
+        .action::<mark_broken::MarkBroken>()
+        .action::<mark_fixed::MarkFixed>()
+        .action::<power_cycle::PowerCycle>()
+        .action::<rescue::Rescue>()
+        .action::<test::Test>();
 }

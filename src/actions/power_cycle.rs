@@ -9,7 +9,8 @@ use plugin::model::{Span, Spelled};
 ///
 /// One that is off already is only powered on. MAAS forgets the machine's user data. The action
 /// refuses a machine that is locked, runs from memory, or whose power state is not known, and one
-/// that MAAS would not power on again.
+/// that MAAS would not power on again. With an administrator's key it cycles another user's host, of
+/// which the plan warns.
 ///
 /// The action stops if its machine has changed since the plan, by name, owner or deployment.
 /// Terraform passes nothing from an action's plan to its apply, so that is known only from the last
@@ -34,6 +35,11 @@ impl Action<Maas> for PowerCycle {
         if let Some(machine) = machines::planned_machine(cx, config.get(Self::MACHINE)).await {
             let stop_mode = config.get(Self::STOP_MODE).unwrap_or_default();
             warn_if_refused(cx, require_restartable(cx, &machine, &stop_mode).await);
+            let me = cx.capabilities().username().await?;
+            if let Some(owner) = machine.owner.as_deref().filter(|owner| *owner != me) {
+                let detail = format!("{} is {owner}'s, and this cuts its power.", label(&machine));
+                cx.warn(Diagnostic::warning("Another user's host will be power-cycled", detail));
+            }
         }
         Ok(())
     }

@@ -1,7 +1,7 @@
-//! Machines, their power and their locks, and the actions and functions that go with them.
+//! Machines, their power and their locks, and the functions that go with them.
 
-mod actions;
 mod bad_input;
+mod bmc_address;
 mod bmc_probe;
 mod commissioning;
 mod locked_instance;

@@ -1,8 +1,7 @@
-//! `state` and `maas_power_cycle` end in the state asked for, or are refused first.
+//! `state` ends in the state asked for, or is refused first.
 
 use maas_harness::{Action::*, Need, Setup, Workspace, json};
 
-use crate::actions::invoking;
 use crate::*;
 
 fn keeping(machine: &str, state: &str, more: &str) -> String {
@@ -126,23 +125,7 @@ fn a_soft_stop_is_refused_for_a_driver_that_would_cut_the_power() {
     let soft = "stop_mode = \"soft\"";
     let config = keeping("local.machines[0]", "off", soft).replace("ipmi", "redfish");
     assert_refused(&maas, &config, "stop_mode", "redfish driver would cut the power");
-    let cycle = invoking(&[("maas_power_cycle", id)]).replace("timeout = \"2m\"", soft);
-    assert_refused(&maas, &cycle, "", "redfish driver would cut the power");
 
     maas.api.post(&format!("machines/{id}/?op=power_off"), &[("stop_mode", "soft")]);
     assert!(!maas.sandbox().power_log().last().unwrap().soft, "MAAS itself would have cut it");
-}
-
-#[test]
-fn a_power_cycle_waits_for_a_busy_rack_controller() {
-    let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).version("3.4").machines(1);
-    let Some(maas) = setup.start() else { return };
-    let id = &maas.machines[0];
-    deploy(&maas, id);
-    rig(&maas, id, json!({"busy_requests": 1}));
-    maas.sandbox().clear_logs();
-    Workspace::new(&maas).config(&invoking(&[("maas_power_cycle", id)])).apply().assert_ok();
-    assert_eq!(power_actions(&maas), ["off", "on"]);
-    let requests = maas.sandbox().requests();
-    assert_eq!(requests.iter().filter(|it| it.op.as_deref() == Some("power_on")).count(), 2);
 }

@@ -133,7 +133,8 @@ fn a_saved_power_cycle_spares_a_later_deployment() {
     let Some(maas) = with_actions(1) else { return };
     deploy_as_user(&maas);
     let workspace = Workspace::new(&maas);
-    workspace.config(&invoking("maas_power_cycle", "\"node-0001\"")).save_plan().assert_ok();
+    workspace.config(&invoking("maas_power_cycle", "\"node-0001\""));
+    workspace.save_plan().assert_ok().assert_warning("Another user's host will be power-cycled");
     release(&maas);
     deploy_as_user(&maas);
     assert_stops(&workspace, "The machine changed after the plan");
@@ -143,7 +144,7 @@ fn a_saved_power_cycle_spares_a_later_deployment() {
     assert_stops(&workspace, "Another user has the machine");
 
     maas.sandbox().clear_logs();
-    workspace.apply().assert_ok();
+    workspace.apply().assert_ok().assert_warning("Another user's host will be power-cycled");
     let actions = maas.sandbox().power_log().into_iter().map(|entry| entry.action);
     assert_eq!(Vec::from_iter(actions), ["off", "on"]);
 }

@@ -136,7 +136,10 @@ impl Commissioner<'_> {
         if matches!(machine.status, Ready | Allocated | Deploying | Deployed) {
             return Ok(machine);
         }
-        let events = self.fleet.machines().last_events(&machine).await;
+        let events = match machine.status {
+            FailedTesting => self.fleet.machines().failed_tests_and_events(&machine).await,
+            _ => self.fleet.machines().last_events(&machine).await,
+        };
         Err(CommissioningError::Failed { machine: label(&machine), status: machine.status, events })
     }
 }

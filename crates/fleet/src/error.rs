@@ -24,7 +24,8 @@ pub enum Error {
     #[error("{reference:?} could mean {}. Use an id that fits only one", candidates.join(" or "))]
     Ambiguous { noun: &'static str, reference: String, candidates: Vec<String> },
     #[error(
-        "timed out waiting for {what}. Apply again, or allow more time in the `timeouts` block"
+        "timed out waiting for {what}. Apply again, or allow more time in the `timeouts` block \
+         or an action's `timeout`"
     )]
     TimedOut { what: String },
     #[error(

@@ -28,6 +28,7 @@ mod handle;
 mod interfaces;
 mod managers;
 mod network;
+pub mod operations;
 pub mod power;
 mod reads;
 mod recovery;

@@ -6,6 +6,7 @@ use crate::allocations::Allocations;
 use crate::bmc::Bmcs;
 use crate::commissioning::Commissioner;
 use crate::deployments::Deployments;
+use crate::operations::Operations;
 use crate::power::Power;
 use crate::releases::Releases;
 use crate::storage::Storage;
@@ -73,6 +74,10 @@ impl Fleet {
 
     pub fn managers(&self) -> Managers<'_> {
         Managers { fleet: self }
+    }
+
+    pub fn operations(&self) -> Operations<'_> {
+        Operations { fleet: self }
     }
 
     pub fn poller(&self) -> Poller<'_> {

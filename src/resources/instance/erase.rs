@@ -53,6 +53,10 @@ pub fn require_erasable(
 ) -> Result<()> {
     let was_deployed = prior.status.known().is_some_and(|status| status == "Deployed");
     let why = match allocated.ownership {
+        Ownership::Ours if request.erase.is_some() && allocated.is_to_stay_broken() => {
+            "An action took it out of service, and an erase would make it Ready. Run maas_erase or \
+             maas_mark_fixed first, or destroy the instance without an erase."
+        }
         _ if request.erase.is_none() || allocated.has_agent || allocated.is_leaving => {
             return Ok(());
         }

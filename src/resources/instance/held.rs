@@ -40,11 +40,31 @@ pub async fn remember_deployment(
     Ok(())
 }
 
+/// What a refresh keeps. An instance whose machine an action has given up stays even if its machine has a new
+/// user, since a create would take a second one. It must not show that user's addresses.
+pub fn unless_taken(mut allocated: AllocatedMachine) -> Option<AllocatedMachine> {
+    if allocated.ownership == Ownership::Taken {
+        allocated.intervention?;
+        let machine = std::sync::Arc::make_mut(&mut allocated.machine);
+        (machine.ip_addresses, machine.interface_set, machine.boot_interface) = Default::default();
+        machine.default_gateways = Default::default();
+    }
+    Some(allocated)
+}
+
 pub fn warn_unless_running(cx: &Context, allocated: &AllocatedMachine) {
     use api::Status::*;
     let (name, status) = (label(&allocated.machine), allocated.status);
     let owner = allocated.machine.owner.as_deref().unwrap_or("nobody");
     let (summary, detail) = match allocated.ownership {
+        Ownership::Released | Ownership::Taken if allocated.intervention.is_some() => {
+            let now = allocated.machine.status;
+            let detail = format!(
+                "An action has given up {name}, which is {now} now. The instance takes no other \
+                 machine by itself. To deploy it again, apply with `-replace`. Otherwise remove it."
+            );
+            return cx.warn(Diagnostic::warning("The instance has no machine", detail));
+        }
         Ownership::Ours if matches!(status, Deployed | Deploying | Allocated) => return,
         Ownership::Ours if status == FailedDeployment => {
             ("The deployment failed", "The instance is replaced.".to_owned())

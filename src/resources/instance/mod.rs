@@ -40,6 +40,9 @@ use plugin::model::{Single, Spelled, Spelling};
 /// released elsewhere is replaced. One that is Broken or in rescue mode is kept, with a warning.
 /// One that somebody else has taken, even with the same key, is forgotten.
 ///
+/// After an action such as `maas_mark_broken` or `maas_erase`, the instance stays and takes no other
+/// machine until you replace it. A machine that the action marked broken stays so when it goes.
+///
 /// An import holds the configuration against the machine, and records only what MAAS cannot reveal,
 /// such as user data. A difference that needs a reinstall is an error in the plan that imports, and
 /// a replacement in any later one. An imported machine that is Allocated is deployed.
@@ -231,7 +234,9 @@ impl Lifecycle<Maas> for Instance {
                 .note_held(&allocated.machine.system_id, allocated.originals.network.clone());
         }
         let is_failed = allocated.status == api::Status::FailedDeployment && is_ours;
-        cx.remember(plan::NEEDS_REPLACING, is_failed || allocated.ownership == Ownership::Released);
+        let is_lost =
+            allocated.ownership == Ownership::Released && allocated.intervention.is_none();
+        cx.remember(plan::NEEDS_REPLACING, is_failed || is_lost);
         match allocated.status {
             api::Status::Allocated if is_ours => {
                 cx.set_pending("The machine is allocated, but not deployed.");
@@ -240,7 +245,7 @@ impl Lifecycle<Maas> for Instance {
             _ if is_ours => network::note_unfinished(cx, &allocated).await?,
             _ => {}
         }
-        Ok(Some(allocated).filter(|allocated| allocated.ownership != Ownership::Taken))
+        Ok(held::unless_taken(allocated))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<AllocatedMachine> {

@@ -1,7 +1,7 @@
 //! Destroys an instance, and words what a release reports.
 
 use fleet::allocations::{AllocatedMachine, Ownership};
-use fleet::releases::{EraseObstacle, ReleaseError, ReleaseEvent, RestoreError};
+use fleet::releases::{ReleaseError, ReleaseEvent, RestoreError};
 
 use super::{Instance, erase, held, network, wiring};
 use crate::prelude::*;
@@ -66,7 +66,7 @@ pub fn explain(error: ReleaseError) -> Diagnostic {
         ReleaseError::WrongStatus { machine, status } => {
             let detail = format!(
                 "The status of {machine} is {status}. Nothing was changed. Bring it back to \
-                 Deployed in MAAS, and apply again."
+                 Deployed, with maas_rescue, maas_mark_fixed or maas_abort, and apply again."
             );
             Diagnostic::error("The machine cannot be released now", detail)
         }
@@ -78,7 +78,7 @@ pub fn explain(error: ReleaseError) -> Diagnostic {
             Diagnostic::error("The machine is a VM host", detail).at(Instance::RELEASE_PARAMS)
         }
         ReleaseError::WouldNotErase { machine, reason } => {
-            let detail = format!("{machine} is not released. {}", not_erased(reason));
+            let detail = format!("{machine} is not released. {reason}");
             Diagnostic::error("MAAS would not erase the disks as asked", detail)
                 .at(Instance::RELEASE_PARAMS)
         }
@@ -111,21 +111,4 @@ fn not_restored(error: RestoreError) -> Diagnostic {
             format!("Its status is {status} by now."),
         ),
     }
-}
-
-fn not_erased(reason: EraseObstacle) -> String {
-    let (setting, remedy) = match reason {
-        EraseObstacle::Dpu => return "It is a DPU, whose disks MAAS does not erase.".to_owned(),
-        EraseObstacle::SiteIsNotSecure => {
-            ("`disk_erase_with_secure_erase` is off", "drop `secure_erase`")
-        }
-        EraseObstacle::SiteIsQuick => (
-            "`disk_erase_with_quick_erase` is on",
-            "accept a quick erase with `quick_erase = true`",
-        ),
-    };
-    format!(
-        "With `enable_disk_erasing_on_release`, MAAS erases in its own way whatever a release asks \
-         for, and its setting {setting}. Change either setting in MAAS, or {remedy}."
-    )
 }

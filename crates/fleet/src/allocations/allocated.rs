@@ -6,6 +6,7 @@ use maas::{EventId, Machine, ResultSetId, Status, SystemId};
 
 use super::ownership::{Evidence, ownership_of};
 use super::{Allocations, Originals, Ownership};
+use crate::operations::history::Intervention;
 use crate::{Error, Fleet, Result, window_tag};
 
 #[derive(Clone)]
@@ -20,6 +21,8 @@ pub struct AllocatedMachine {
     pub has_agent: bool,
     /// Whether the instance has begun a release that cleared the agent name and did not finish.
     pub is_leaving: bool,
+    /// Set if an action has ended or suspended the deployment, which is then not replaced unasked.
+    pub intervention: Option<Intervention>,
     pub deployment: Option<ResultSetId>,
     /// The event that began an imported ephemeral deployment, which has no other id.
     pub start_event: Option<EventId>,
@@ -37,6 +40,7 @@ impl AllocatedMachine {
             has_agent: agent_name.is_some(),
             agent_name,
             is_leaving: false,
+            intervention: None,
             deployment: machine.current_installation_result_id,
             start_event: None,
             tags_to_add: None,
@@ -95,6 +99,7 @@ impl AllocatedMachine {
                 && (self.agent_name.is_some() || machine.owner.is_none());
         self.is_leaving =
             !has_agent && (is_down || is_cleared) && self.is_last_request_ours(fleet).await?;
+        self.intervention = None;
         if self.is_leaving {
             self.ownership = if is_down { Ownership::Released } else { Ownership::Ours };
             (self.status, self.has_agent, self.machine) = (machine.status, false, machine);
@@ -122,12 +127,13 @@ impl AllocatedMachine {
         if is_edited {
             (now.status, now.owner) = (Deployed, now.owner.or(known.owner));
         }
-        (self.ownership, self.status, self.has_agent) =
-            (ownership_of(known, now), now.status, has_agent);
-        if self.ownership == Ownership::Ours {
-            self.deployment = now.deployment;
-        }
+        let (ownership, was, deployment) = (ownership_of(known, now), self.status, now.deployment);
+        (self.ownership, self.status, self.has_agent) = (ownership, now.status, has_agent);
         self.machine = machine;
+        self.follow_actions(fleet, was).await?;
+        if self.ownership == Ownership::Ours && self.intervention.is_none() {
+            self.deployment = deployment;
+        }
         Ok(())
     }
 

@@ -6,6 +6,7 @@ mod candidates;
 mod constraints;
 mod failures;
 mod intent;
+mod intervention;
 mod leftovers;
 mod originals;
 mod ownership;

@@ -35,6 +35,19 @@ fn is_work(status: Status) -> bool {
 }
 
 impl Machines<'_> {
+    /// [`last_events`](Self::last_events), after the names of the tests that did not pass.
+    pub async fn failed_tests_and_events(self, machine: &Machine) -> String {
+        let tests = match self.fleet.maas().test_results().latest(&machine.system_id).await {
+            Ok(results) => {
+                let failed = results.iter().filter(|it| !it.has_passed());
+                let lines = failed.map(|it| format!("\n  {}: {}", it.name, it.status_name));
+                format!("These tests did not pass:{}", lines.collect::<String>())
+            }
+            Err(cause) => format!("The test results could not be read: {cause}."),
+        };
+        format!("{tests}\n\n{}", self.last_events(machine).await)
+    }
+
     /// A paragraph for the error about a failed commissioning, deployment or release.
     pub async fn last_events(self, machine: &Machine) -> String {
         let secrets = self.bmc_secrets(&machine.system_id).await;

@@ -43,12 +43,33 @@ pub enum ReleaseError {
 }
 
 /// Why MAAS would not erase the disks as asked.
+#[derive(Debug)]
 pub enum EraseObstacle {
     Dpu,
     /// The site erases in its own way, which is not the secure erase that was asked for.
     SiteIsNotSecure,
     /// The site erases in its own way, which is a quick erase.
     SiteIsQuick,
+}
+
+impl std::fmt::Display for EraseObstacle {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (setting, remedy) = match self {
+            Self::Dpu => return out.write_str("It is a DPU, whose disks MAAS does not erase."),
+            Self::SiteIsNotSecure => {
+                ("`disk_erase_with_secure_erase` is off", "drop `secure_erase`")
+            }
+            Self::SiteIsQuick => (
+                "`disk_erase_with_quick_erase` is on",
+                "accept a quick erase with `quick_erase = true`",
+            ),
+        };
+        write!(
+            out,
+            "With `enable_disk_erasing_on_release`, MAAS erases in its own way whatever a release \
+             asks for, and its setting {setting}. Change either setting in MAAS, or {remedy}."
+        )
+    }
 }
 
 /// Why a name, a tag or a link was not put back.

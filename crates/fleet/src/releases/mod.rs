@@ -7,7 +7,7 @@ mod erase;
 mod error;
 mod restore;
 mod set_aside;
-mod steps;
+pub(crate) mod steps;
 
 use maas::Status::{self, *};
 use maas::{Machine, ReleaseParams};
@@ -82,10 +82,12 @@ impl Releases<'_> {
 
 fn may_release(allocated: &AllocatedMachine) -> bool {
     match allocated.ownership {
-        Ownership::Ours => true,
+        // Releasing would put a machine back in service that an operator has taken out.
+        Ownership::Ours => !allocated.is_to_stay_broken(),
         Ownership::Released => {
             allocated.is_leaving
-                || (allocated.has_agent && FAILED.contains(&allocated.machine.status))
+                || ((allocated.has_agent || allocated.intervention.is_some_and(|it| it.is_proven))
+                    && FAILED.contains(&allocated.machine.status))
         }
         Ownership::Unproven | Ownership::Taken => false,
     }

@@ -109,7 +109,7 @@ impl Steps<'_> {
 
 /// Runs `work`, during which MAAS frees the machine's AUTO addresses. A DNS name follows an AUTO
 /// link, and would lead to the machine's next user.
-pub(super) async fn freeing_addresses<T>(
+pub(crate) async fn freeing_addresses<T>(
     fleet: &Fleet,
     machine: &Machine,
     work: impl Future<Output = Result<T>>,
@@ -127,7 +127,7 @@ pub(super) async fn freeing_addresses<T>(
 
 /// MAAS 3.4 answers before the host is off. Until then the host uses its addresses, and its BMC
 /// refuses the boot that an erase needs.
-pub(super) async fn wait_until_off(fleet: &Fleet, system_id: &SystemId) -> Result<()> {
+pub(crate) async fn wait_until_off(fleet: &Fleet, system_id: &SystemId) -> Result<()> {
     let end = Instant::now() + POWER_OFF_TIME;
     let is_on = |it: Arc<Machine>| {
         it.status == Broken && it.power_state == PowerState::On && it.power_type != MANUAL
@@ -138,7 +138,7 @@ pub(super) async fn wait_until_off(fleet: &Fleet, system_id: &SystemId) -> Resul
     Ok(())
 }
 
-pub(super) fn unless_gone<T>(read: Result<T>) -> Result<Option<T>> {
+pub(crate) fn unless_gone<T>(read: Result<T>) -> Result<Option<T>> {
     match read {
         Err(error) if error.is_gone() || error.maas().is_some_and(maas::Error::is_forbidden) => {
             Ok(None)

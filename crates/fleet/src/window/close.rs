@@ -69,9 +69,9 @@ async fn restore(access: &Access, lease: &WindowLease, before: &Before) -> Resul
         let reply = match step {
             Step::Done => return Ok(machine),
             Step::Stop(doubt) => return Err(stuck(&machine, &before, doubt)),
-            Step::MarkFixed => access.writer().mark_fixed().await,
-            Step::Test => access.writer().test().await,
-            Step::OverrideFailedTesting => access.writer().override_failed_testing().await,
+            Step::MarkFixed => access.writer().mark_fixed(None).await,
+            Step::Test => access.writer().test(&Default::default()).await,
+            Step::OverrideFailedTesting => access.writer().override_failed_testing(None).await,
             Step::Abort => {
                 machine = abort(access, &machine).await?;
                 continue;
@@ -107,7 +107,7 @@ pub(super) fn keep_status_reply(
 
 /// MAAS changes the status just after its reply, so one read mostly spares the wait.
 async fn abort(access: &Access, machine: &Machine) -> Result<Arc<Machine>> {
-    let reply = access.writer().abort().await;
+    let reply = access.writer().abort(None).await;
     keep_status_reply(access, machine, reply)?;
     let machine = access.reread().await?;
     match machine.status {

@@ -98,7 +98,7 @@ async fn enter(
         now = lease.update(access, &now, None, Power::Detach).await?;
         expect(&now, Status::Deployed)?;
     }
-    let reply = access.writer().test().await;
+    let reply = access.writer().test(&Default::default()).await;
     expect(&*close::keep_status_reply(access, &now, reply)?, Status::Testing)?;
     let reply = access.writer().mark_broken(REASON).await;
     let broken = close::keep_status_reply(access, &now, reply)?;

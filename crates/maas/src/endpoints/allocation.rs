@@ -5,6 +5,10 @@ use super::prelude::*;
 use super::{Machine, MachineFilter};
 use crate::{Error, WriteKey};
 
+/// Comes before the agent name in an allocation's comment. The event log so keeps that name, which
+/// the machine loses when it is marked broken.
+pub const ALLOCATED_AS: &str = "Allocated as ";
+
 /// Constraints. Without `system_id`, MAAS may compose a VM when no machine matches.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, Deserialize)]
 pub struct AllocateParams {
@@ -35,6 +39,7 @@ impl AllocateParams {
         let text = |value: &Option<String>| value.clone().filter(|text| !text.is_empty());
         Form::new()
             .set("agent_name", &self.agent_name)
+            .set("comment", &self.agent_name.as_ref().map(|name| format!("{ALLOCATED_AS}{name}")))
             .set("system_id", &self.system_id.as_ref().filter(|id| !id.is_empty()))
             .set("name", &text(&self.hostname))
             .set("arch", &text(&self.architecture))

@@ -51,6 +51,26 @@ impl fmt::Debug for CommissionParams {
     }
 }
 
+#[derive(Clone, Default, PartialEq)]
+pub struct TestParams {
+    /// Names or tags. Empty runs MAAS's default tests.
+    pub scripts: Vec<String>,
+    pub parameters: BTreeMap<String, String>,
+    pub enable_ssh: bool,
+}
+
+impl TestParams {
+    fn form(&self) -> Form {
+        let as_in_commissioning = CommissionParams {
+            enable_ssh: self.enable_ssh.then_some(true),
+            testing_scripts: Some(self.scripts.clone()),
+            script_parameters: Some(self.parameters.clone()),
+            ..CommissionParams::default()
+        };
+        as_in_commissioning.form()
+    }
+}
+
 fn non_empty(scripts: &Option<Vec<String>>) -> Option<Vec<String>> {
     scripts.clone().filter(|scripts| !scripts.is_empty())
 }
@@ -192,10 +212,23 @@ impl MachineWriter {
     }
 
     /// With a BMC in place this power-cycles the host. Never sent twice.
-    pub async fn test(&self) -> Result<Machine> {
-        let request = self.operation("test", Form::new());
-        let started = |now: &Machine| matches!(now.status, Testing | FailedTesting);
-        self.transition(request, Resend::Never, "Testing", started).await
+    pub async fn test(&self, params: &TestParams) -> Result<Machine> {
+        let request = self.operation("test", params.form());
+        self.transition(request, Resend::Never, "Testing", |now| now.status == Testing).await
+    }
+
+    /// Power-cycles the host, and makes the caller its owner.
+    pub async fn enter_rescue(&self) -> Result<Machine> {
+        let request = self.operation("rescue_mode", Form::new()).kind(Kind::Bmc);
+        let started = |now: &Machine| matches!(now.status, EnteringRescueMode | RescueMode);
+        self.transition(request, Resend::AfterWatching, "entering rescue mode", started).await
+    }
+
+    /// Power-cycles a host that was Deployed, and powers any other off. `from` is its status now.
+    pub async fn exit_rescue(&self, from: Status) -> Result<Machine> {
+        let request = self.operation("exit_rescue_mode", Form::new()).kind(Kind::Bmc);
+        let left = |now: &Machine| now.status != from && now.status != RescueMode;
+        self.transition(request, Resend::AfterWatching, "leaving rescue mode", left).await
     }
 
     /// MAAS releases a Deployed machine that is marked broken. Never sent twice: a second one leads to Ready.
@@ -204,22 +237,23 @@ impl MachineWriter {
         self.transition(request, Resend::Never, "Broken", |now| now.status == Broken).await
     }
 
-    pub async fn mark_fixed(&self) -> Result<Machine> {
-        let request = self.operation("mark_fixed", Form::new());
+    pub async fn mark_fixed(&self, comment: Option<&str>) -> Result<Machine> {
+        let request = self.operation("mark_fixed", Form::new().set("comment", &comment));
         self.transition(request, Resend::AfterWatching, "fixed", |now| now.status != Broken).await
     }
 
     /// With a BMC in place this powers the host off. The reply may show the old status.
-    pub async fn abort(&self) -> Result<Machine> {
-        let request = self.operation("abort", Form::new()).kind(Kind::Bmc);
+    pub async fn abort(&self, comment: Option<&str>) -> Result<Machine> {
+        let request = self.operation("abort", Form::new().set("comment", &comment)).kind(Kind::Bmc);
         let ended = |now: &Machine| {
             !matches!(now.status, Commissioning | Testing | Deploying | DiskErasing)
         };
         self.transition(request, Resend::AfterWatching, "aborting", ended).await
     }
 
-    pub async fn override_failed_testing(&self) -> Result<Machine> {
-        let request = self.operation("override_failed_testing", Form::new());
+    pub async fn override_failed_testing(&self, comment: Option<&str>) -> Result<Machine> {
+        let request =
+            self.operation("override_failed_testing", Form::new().set("comment", &comment));
         let left = |now: &Machine| now.status != FailedTesting;
         self.transition(request, Resend::Safe, "out of Failed testing", left).await
     }

@@ -33,6 +33,7 @@ mod static_routes;
 mod storage;
 mod subnets;
 mod tags;
+mod test_results;
 mod users;
 mod vlans;
 mod vm_hosts;
@@ -66,6 +67,7 @@ pub use static_routes::*;
 pub use storage::*;
 pub use subnets::*;
 pub use tags::*;
+pub use test_results::*;
 pub use users::*;
 pub use vlans::*;
 pub use vm_hosts::*;
@@ -115,6 +117,7 @@ endpoints! {
     static_routes: StaticRoute,
     subnets: Subnet,
     tags: Tag,
+    test_results: TestResult,
     vlans: Vlan,
     vm_hosts: VmHost,
     zones: Zone,

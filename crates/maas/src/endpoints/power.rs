@@ -194,6 +194,11 @@ impl MachineWriter {
         self.switch("power_off", Form::new().set("stop_mode", &stop_mode), PowerState::Off).await
     }
 
+    /// A hard stop, with a comment for the event log.
+    pub async fn power_off_saying(&self, comment: &str) -> Result<()> {
+        self.switch("power_off", Form::new().put("comment", comment), PowerState::Off).await
+    }
+
     async fn switch(&self, op: &'static str, form: Form, state: PowerState) -> Result<()> {
         let request = self.operation(op, form).kind(Kind::Bmc);
         let write = self.write_leading_to(request, Resend::Never, &format!("powering {state}"));

@@ -275,11 +275,11 @@ fn the_life_of_a_machine() {
         assert!(matches!(error, Error::NotAdmin { .. }), "{error}");
 
         s.write(writer.update(&params!(MachineParams { power_type: "manual" })));
-        s.write(writer.test());
+        s.write(writer.test(&Default::default()));
         s.write(writer.mark_broken("edit"));
-        assert_eq!(s.write(writer.mark_fixed()).status, Status::Deployed);
-        s.write(writer.test());
-        s.write(writer.abort());
+        assert_eq!(s.write(writer.mark_fixed(None)).status, Status::Deployed);
+        s.write(writer.test(&Default::default()));
+        s.write(writer.abort(None));
         s.maas.api.wait_for_status(id, "Deployed");
         s.write(writer.release(&params!(ReleaseParams { agent_name: "run-1" })));
         s.maas.api.wait_for_status(id, "Ready");

@@ -116,7 +116,7 @@ async fn writes_that_a_second_copy_would_spoil_are_sent_once() {
         };
         let any = AllocateParams { agent_name: Some("run-1".into()), ..Default::default() };
         let errors = [
-            writer.test().await.err(),
+            writer.test(&Default::default()).await.err(),
             writer.mark_broken("edit").await.err(),
             writer.power_on().await.err(),
             writer.power_off(None).await.err(),
@@ -153,7 +153,7 @@ async fn mark_fixed_is_resent_only_after_watching() {
         }
     })
     .await;
-    assert_eq!(mock.writer().mark_fixed().await.unwrap().status, Status::Deployed);
+    assert_eq!(mock.writer().mark_fixed(None).await.unwrap().status, Status::Deployed);
     assert!(mock.seen().len() >= 4, "{:?}", mock.lines());
 }
 

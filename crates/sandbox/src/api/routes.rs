@@ -49,6 +49,7 @@ fn general(router: &mut Router, version: Version) {
     router.at("maas/").on("GET get_config", settings::get).on("POST set_config", settings::set);
     router.at("vm-hosts/").on("GET", release::vm_hosts);
     router.at("events/").on("GET query", events::query);
+    router.at("nodes/*/results/current-testing/").on("GET", scripts::test_results);
     router.at("nodes/*/results/*/").on("GET", node::installation::read);
     crud!(router, "zones/", "zones/*/", zones);
     crud!(router, "resourcepools/", "resourcepool/*/", pools);
@@ -131,6 +132,7 @@ fn nodes(router: &mut Router) {
         .on("GET is_registered", machines::is_registered)
         .anonymous();
     router.at("machines/*/").on("PUT", machines::update).on("DELETE", machines::delete);
+
     router.at("devices/").on("POST", devices::create);
     router.at("devices/*/").on("PUT", devices::update).on("DELETE", devices::delete);
 }

@@ -52,6 +52,8 @@ pub struct Host {
     pub stopped: bool,
     /// When the host began commissioning, deploying or whatever else its status says.
     pub busy_since: Option<Instant>,
+    /// A host that was on before its tests boots again after them.
+    pub reboots_after_tests: bool,
     pub composed: bool,
     /// Whether it is registered as a VM host.
     pub vm_host: bool,
@@ -94,6 +96,8 @@ pub struct Node {
     pub hardware_sync: bool,
     pub commissioning: Option<ScriptSet>,
     pub testing: Option<ScriptSet>,
+    /// The names of the scripts in `testing`.
+    pub tests: Vec<&'static str>,
     pub installation: Option<ScriptSet>,
     pub skip_networking: bool,
     pub skip_storage: bool,

@@ -111,6 +111,7 @@ fn add_machine(world: &mut World, number: u32, zone: Id, subnet: &Subnet) {
     let passed = |id| Some(ScriptSet { id, outcome: Outcome::Passed });
     machine.commissioning = passed(world.ids.script_sets.next());
     machine.testing = passed(world.ids.script_sets.next());
+    machine.tests = vec!["smartctl-validate"];
 
     // A BMC whose address ends in `.66` does not answer, so the last number starts at 70.
     let address = format!("10.254.{}.{}", number / 180, 70 + number % 180);

@@ -183,7 +183,8 @@ fn rescue_mode_returns_to_the_status_before_it() {
     act(&sandbox, &id, &["rescue_mode"]);
     sandbox.control(&format!("POST hardware/{id}/rescued"));
     sandbox.refused(&format!("POST machines/{id}/?op=release"), 409, "Rescue mode");
-    assert_eq!(act(&sandbox, &id, &["exit_rescue_mode"])["status_name"], "Deployed");
+    act(&sandbox, &id, &["exit_rescue_mode"]);
+    assert_eq!(sandbox.ok(&format!("GET machines/{id}/"))["status_name"], "Deployed");
 }
 
 #[test]

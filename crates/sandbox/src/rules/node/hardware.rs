@@ -42,9 +42,13 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
             pass_tests(&mut node, Ready);
         }
         ("tested", Testing) => {
-            let stays = matches!(node.previous_status, Deployed | Allocated | FailedCommissioning);
-            let next = if stays { node.previous_status } else { Ready };
+            let next = match node.previous_status {
+                status @ (Deployed | Allocated) => status,
+                FailedCommissioning => New,
+                _ => Ready,
+            };
             pass_tests(&mut node, next);
+            node.host.on = node.host.reboots_after_tests;
         }
         ("installing", Deploying) => node.log(Level::Info, "Installing OS", ""),
         ("configuring", Deploying) => node.log(Level::Info, "Configuring OS", ""),
@@ -71,12 +75,17 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
             if node.status == Commissioning {
                 commissioned(world, &mut node);
             }
-            fail(&mut node, FailedTesting, "Testing failed: smartctl-validate did not pass.");
+            let test = node.tests.first().unwrap_or(&"smartctl-validate");
+            let reason = format!("Testing failed: {test} did not pass.");
+            fail(&mut node, FailedTesting, &reason);
         }
         ("failed-deployment", Deploying) => {
             let reason =
                 "Installation failed (refer to the installation log for more information).";
             fail(&mut node, FailedDeployment, reason);
+        }
+        ("failed-rescue", EnteringRescueMode) => {
+            fail(&mut node, FailedEnteringRescueMode, "Failed to enter rescue mode.");
         }
         ("failed-erasing", DiskErasing) => {
             fail(&mut node, FailedDiskErasing, "Failed to erase disks.")

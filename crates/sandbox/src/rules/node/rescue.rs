@@ -3,6 +3,7 @@
 use super::power::{boot_into, commit_and_send, require_power_type};
 use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
+use crate::rules::store::nodes::save;
 
 fn invalid_transition(from: Status, to: Status) -> Error {
     Error::wrong_state(format!("Invalid transition: {} -> {}.", from.name(), to.name()))
@@ -12,14 +13,17 @@ pub fn enter(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Admin)?;
     require_power_type(&node)?;
     let old = node.status;
-    if old.is_in_progress() || matches!(old, Status::Releasing | Status::RescueMode) {
+    let is_busy = old.is_in_progress() && old != Status::EnteringRescueMode;
+    if is_busy || matches!(old, Status::Releasing | Status::FailedReleasing | Status::RescueMode) {
         return Err(invalid_transition(old, Status::EnteringRescueMode));
     }
     node.log_request("User starting rescue mode", call.user, None);
+    node.log(Level::Info, "Entering rescue mode", "");
     node.owner = Some(call.user);
     boot_into(call.world, node, Status::EnteringRescueMode, old)
 }
 
+/// The reply shows Exiting rescue mode, which ends when MAAS next learns the power state.
 pub fn exit(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Admin)?;
     let (old, next) = (node.status, node.previous_status);
@@ -27,8 +31,22 @@ pub fn exit(call: &mut Call) -> Result<Node> {
         return Err(invalid_transition(old, Status::ExitingRescueMode));
     }
     node.log_request("User stopping rescue mode", call.user, None);
-    node.set_status(next);
-    node.owner = node.owner.filter(|_| next == Status::Deployed);
-    let action = if next == Status::Deployed { PowerAction::Cycle } else { PowerAction::Off };
-    commit_and_send(call.world, node, action, old)
+    node.set_status(Status::ExitingRescueMode);
+    let reply = match next {
+        Status::Deployed => commit_and_send(call.world, node, PowerAction::Cycle, old)?,
+        Status::Ready | Status::Broken => commit_and_send(call.world, node, PowerAction::Off, old)?,
+        // MAAS sends nothing, and yet expects the host to be off.
+        _ => save(call.world, node),
+    };
+    let mut node = found(call.world.nodes.get(reply.id))?;
+    if node.power.has_bmc() && node.host.on != (next == Status::Deployed) {
+        node.set_status(Status::FailedExitingRescueMode);
+        node.log(Level::Info, "Failed exiting rescue mode", "");
+    } else {
+        node.set_status(next);
+        node.owner = node.owner.filter(|_| next == Status::Deployed);
+        node.log(Level::Info, "Exited rescue mode", "");
+    }
+    save(call.world, node);
+    Ok(reply)
 }

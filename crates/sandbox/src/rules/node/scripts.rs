@@ -1,30 +1,67 @@
 //! Commissioning and testing, which boot a machine to run scripts, and aborting what one is doing.
 
+use serde_json::{Value, json};
+
 use super::power::{boot_into, commit_and_send, require_power_type};
-use crate::rules::access::{Permission, machine};
+use crate::rules::access::{self, Permission, machine};
 use crate::rules::prelude::*;
 use crate::rules::store::nodes::save;
 
 const COMMISSIONING_SCRIPTS: &[&str] = &["none", "node", "deploy-info", "bmc-config"];
-const TESTING_SCRIPTS: &[&str] = &[
-    "none",
-    "commissioning",
-    "cpu",
-    "memory",
-    "storage",
-    "7z",
-    "badblocks",
-    "fio",
-    "memtester",
-    "ntp",
-    "smartctl-long",
-    "smartctl-short",
-    "smartctl-validate",
-    "stress-ng-cpu-long",
-    "stress-ng-cpu-short",
-    "stress-ng-memory-long",
-    "stress-ng-memory-short",
+/// MAAS's own tests, each with its tags.
+const TESTS: &[(&str, &[&str])] = &[
+    ("smartctl-validate", &["commissioning", "storage"]),
+    ("smartctl-short", &["storage"]),
+    ("smartctl-long", &["storage"]),
+    ("badblocks", &["storage"]),
+    ("badblocks-destructive", &["destructive", "storage"]),
+    ("fio", &["destructive", "storage"]),
+    ("memtester", &["memory"]),
+    ("stress-ng-memory-long", &["memory"]),
+    ("stress-ng-memory-short", &["memory"]),
+    ("stress-ng-cpu-long", &["cpu"]),
+    ("stress-ng-cpu-short", &["cpu"]),
+    ("7z", &["cpu"]),
+    ("ntp", &[]),
 ];
+
+fn check_tests(form: &mut Form) {
+    let known = TESTS.iter().flat_map(|(name, tags)| tags.iter().chain([name])).copied();
+    check_scripts(form, "testing_scripts", &Vec::from_iter(known.chain(["none"])));
+}
+
+/// The tests that a request names, by their names or their tags.
+fn chosen_tests(
+    params: &Params,
+) -> impl Iterator<Item = &'static (&'static str, &'static [&'static str])> {
+    let mut words = params.words("testing_scripts");
+    if words.is_empty() {
+        words.push("commissioning");
+    }
+    TESTS.iter().filter(move |(name, tags)| {
+        words.iter().any(|it| it == name || tags.iter().any(|tag| tag == it))
+    })
+}
+
+/// The machine's last test run. Where that failed, its first test did.
+pub fn test_results(call: &mut Call) -> Result<Value> {
+    let node = access::find(call, None, Permission::View)?;
+    let missing = || Error::bad_request("No current testing script set exists for this node.");
+    let set = node.testing.ok_or_else(missing)?;
+    let result = |(index, name): (usize, &&str)| {
+        let (status, status_name) = match set.outcome {
+            Outcome::Pending => (0, "Pending"),
+            Outcome::Failed if index == 0 => (3, "Failed"),
+            Outcome::Passed | Outcome::Failed => (2, "Passed"),
+            Outcome::Aborted => (5, "Aborted"),
+        };
+        json!({"name": name, "status": status, "status_name": status_name})
+    };
+    let results = Vec::from_iter(node.tests.iter().enumerate().map(result));
+    Ok(
+        json!({"id": set.id, "system_id": node.system_id, "type_name": "Testing", "results": results}),
+    )
+}
 
 pub fn check_scripts(form: &mut Form, key: &str, known: &[&str]) {
     if let Some(unknown) = form.params.words(key).into_iter().find(|name| !known.contains(name)) {
@@ -46,7 +83,7 @@ pub fn check_commission(call: &Call, node: &Node) -> Result<()> {
     use Status::*;
     let mut form = Form::new(call.form);
     check_scripts(&mut form, "commissioning_scripts", COMMISSIONING_SCRIPTS);
-    check_scripts(&mut form, "testing_scripts", TESTING_SCRIPTS);
+    check_tests(&mut form);
     let allowed = matches!(node.status, New | Ready | Broken | FailedCommissioning);
     check_available(&mut form, "Commission", node, allowed)
 }
@@ -64,6 +101,7 @@ pub fn start_commissioning(call: &mut Call, mut node: Node) -> Result<Node> {
     node.commissioning = ScriptSet::pending(call.world.ids.script_sets.next());
     if call.form.filled("testing_scripts") != Some("none") {
         node.testing = ScriptSet::pending(call.world.ids.script_sets.next());
+        node.tests = chosen_tests(call.form).map(|(name, _)| *name).collect();
     }
     node.skip_networking = call.form.is_checked("skip_networking");
     node.skip_storage = call.form.is_checked("skip_storage");
@@ -83,7 +121,7 @@ pub fn test(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Admin)?;
     let old = node.status;
     let mut form = Form::new(call.form);
-    check_scripts(&mut form, "testing_scripts", TESTING_SCRIPTS);
+    check_tests(&mut form);
     check_available(&mut form, "Test", &node, !old.is_in_progress() && old != Status::Releasing)?;
     require_power_type(&node)?;
     if old == Status::New && node.commissioning.is_none() {
@@ -95,6 +133,17 @@ pub fn test(call: &mut Call) -> Result<Node> {
     if call.form.filled("testing_scripts") == Some("none") {
         return Err(Error::field("testing_scripts", not_a_choice("none")));
     }
+    if chosen_tests(call.form).any(|(_, tags)| tags.contains(&"destructive")) {
+        if old == Status::Deployed {
+            let message = "Destructive tests may only be run on undeployed machines.";
+            return Err(Error::field("testing_scripts", message));
+        }
+        if node.previous_status == Status::Deployed {
+            return Err(Error::bad_request("Unable to run destructive test while deployed!"));
+        }
+    }
+    node.tests = chosen_tests(call.form).map(|(name, _)| *name).collect();
+    node.host.reboots_after_tests = node.power.state == PowerState::On;
     node.testing = ScriptSet::pending(call.world.ids.script_sets.next());
     node.log_request("User starting node testing", call.user, None);
     node.log(Level::Info, "Testing", "");
@@ -144,6 +193,8 @@ pub fn override_failed_testing(call: &mut Call) -> Result<Node> {
         let message = "Unable to override node status. Node is not in 'Failed testing' status.";
         return Err(Error::wrong_state(message));
     }
+    let comment = call.form.filled("comment");
+    node.log_request("User overrode 'Failed testing' status", call.user, comment);
     node.set_status(if node.os.osystem.is_empty() { Status::Ready } else { Status::Deployed });
     node.error_description.clear();
     Ok(save(call.world, node))

@@ -1,11 +1,9 @@
-//! The actions and the functions.
-
-use maas_harness::{Need, Setup, Workspace, json};
+//! `maas_power_cycle` and `maas_commission`.
 
 use crate::*;
 
 /// Invokes each `(action, machine)` in one apply.
-pub fn invoking(actions: &[(&str, &str)]) -> String {
+fn invoking(actions: &[(&str, &str)]) -> String {
     let block = |(number, (action, machine)): (usize, &(&str, &str))| {
         format!(
             r#"action "{action}" "a{number}" {{
@@ -61,12 +59,15 @@ fn actions_refuse_what_is_unsafe() {
         &format!("machines/{}", ids[1]),
         json!({"bmc_reachable": false}),
     );
-    let bmc = [
+    let (address, mac) = (maas.bmc(1), maas.mac(0));
+    let form = [
+        ("mac_addresses", mac.as_str()),
+        ("architecture", "amd64/generic"),
         ("power_type", "ipmi"),
-        ("power_parameters_power_address", &maas.bmc(1)),
+        ("power_parameters_power_address", &address),
         ("deployed", "true"),
     ];
-    let registered = register(&maas, "registered", 0, &bmc);
+    let registered = text(&maas.api.post("machines/", &form)["system_id"]);
     let workspace = Workspace::new(&maas);
     workspace.config(&invoking(&[
         ("maas_power_cycle", &ids[0]),
@@ -85,29 +86,32 @@ fn actions_refuse_what_is_unsafe() {
 }
 
 #[test]
-fn a_bmc_address_goes_into_maas_and_comes_back() {
-    let Some(maas) = Setup::new().needs(Need::Seed).machines(1).start() else { return };
-    let url = format!("idrac-virtualmedia://{}/redfish/v1/Systems/7", maas.bmc(1));
-    let workspace = Workspace::new(&maas);
-    workspace.config(&format!(
-        r#"locals {{ parsed = provider::maas::parse_bmc_address("{url}") }}
-        resource "maas_power" "a" {{
-          machine    = local.machines[0]
-          power_type = local.parsed.power_type
-          parameters = local.parsed.parameters
-          username   = "root"
-          password   = "calvin"
-        }}
-        output "url" {{
-          value = provider::maas::bmc_address(local.parsed.scheme, {{
-            power_address = maas_power.a.address
-            node_id       = 7
-          }})
-        }}"#
-    ));
-    workspace.apply().assert_ok();
-    assert_eq!(workspace.state().output("url"), &json!(url));
-    assert_eq!(parameters(&maas, &maas.machines[0])["node_id"], "7");
-    workspace.config(r#"output "a" { value = provider::maas::parse_bmc_address("ilo://a") }"#);
-    workspace.plan().assert_errors(&[("", "must be one of ipmi, redfish")]);
+fn a_power_cycle_waits_for_a_busy_rack_controller() {
+    let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).version("3.4").machines(1);
+    let Some(maas) = setup.start() else { return };
+    let id = &maas.machines[0];
+    deploy(&maas, id);
+    change_host(&maas, id, json!({"busy_requests": 1}));
+    maas.sandbox().clear_logs();
+    Workspace::new(&maas).config(&invoking(&[("maas_power_cycle", id)])).apply().assert_ok();
+    assert_eq!(power_actions(&maas), ["off", "on"]);
+    let requests = maas.sandbox().requests();
+    assert_eq!(requests.iter().filter(|it| it.op.as_deref() == Some("power_on")).count(), 2);
+}
+
+#[test]
+fn a_power_cycle_refuses_a_soft_stop_that_would_cut_the_power() {
+    let Some(maas) = sandbox(1).start() else { return };
+    let id = &maas.machines[0];
+    deploy(&maas, id);
+    let redfish = [
+        ("power_type", "redfish"),
+        ("power_parameters_power_user", "u"),
+        ("power_parameters_power_pass", "p"),
+    ];
+    maas.api.put(&format!("machines/{id}/"), &redfish);
+    assert_refused(
+        &maas,
+        &[("power_cycle", id, "stop_mode = \"soft\"", "redfish driver would cut the power")],
+    );
 }
