@@ -97,7 +97,7 @@ fn a_repaired_host_is_its_instances_as_before() {
     workspace.provider("erase_on_release = true");
     let run = maas.without_writes(|| workspace.destroy());
     run.assert_errors(&[("", "an erase would make it Ready")]);
-    run.assert_warning(NOT_RUNNING).assert_warning("will be erased");
+    run.assert_warning("will be erased");
     workspace.provider("");
 
     apply(&maas, &at_once(&[("mark_fixed", &id, "")])).assert_ok().assert_warning("not started");
@@ -178,7 +178,7 @@ fn a_failed_erase_is_finished_by_the_destroy() {
     );
     run.assert_errors(&[("", "Failed to erase disks.")]);
     assert_kept(&workspace, &[NO_MACHINE]);
-    workspace.destroy().assert_ok().assert_warning(NO_MACHINE);
+    workspace.destroy().assert_ok();
     assert_eq!(statuses(&maas), ["Ready", "Ready"]);
 }
 

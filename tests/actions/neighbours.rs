@@ -14,6 +14,7 @@ const HOSTS: &str = r#"
       power_type = "ipmi"
       address    = local.bmc[count.index]
       state      = var.state
+      commission = true
     }
     resource "maas_machine_network" "a" {
       count     = 3
@@ -38,7 +39,7 @@ const HOSTS: &str = r#"
 
 #[test]
 fn a_machine_in_rescue_broken_or_testing_plans_nothing() {
-    let Some(maas) = sandbox(0).start() else { return };
+    let Some(maas) = sandbox(1).start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(HOSTS).apply().assert_ok();
     let ids = ["host-0", "host-1", "host-2"].map(|it| text(&maas.api.machine(it)["system_id"]));
