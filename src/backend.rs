@@ -70,6 +70,10 @@ impl Backend for Maas {
         self.0.recovery().end().await;
     }
 
+    fn name_for(noun: &str, target: &plugin::ResolvedRef) -> Option<String> {
+        to::name_for(noun, target)
+    }
+
     async fn resolve(&self, noun: &str, spelling: &str, object: &Object) -> Result<Option<String>> {
         to::resolve(self, noun, spelling, object).await
     }

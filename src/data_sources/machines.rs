@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::shared::machines::listing::status_named;
 
 /// Lists the machines that the key's user can see and that pass every filter.
 ///
@@ -58,11 +59,7 @@ struct Entry {
 }
 
 fn status(name: &str) -> Result<api::Status> {
-    api::Status::from_name(name).ok_or_else(|| {
-        let known = Vec::from_iter(api::Status::known().map(|status| status.to_string()));
-        let detail = format!("{name:?} is not one of: {}.", known.join(", "));
-        Diagnostic::error("Invalid status", detail).at(Machines::STATUS)
-    })
+    status_named(name).at(Machines::STATUS)
 }
 
 impl DataSource<Maas> for Machines {

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 use crate::shared::storage::ids::{self, Number, Role};
 use crate::shared::storage::lifecycle::{self, ObservedStorage, Stored, shared_calls};
+use crate::shared::storage::listing;
 use fleet::storage::{Detail, Observed, Request};
 use layout::storage::{Layout, Refusal, Wanted, WantedDisk};
 use plugin::model::{Attr as _, Key};
@@ -106,4 +107,24 @@ impl Lifecycle<Maas> for BlockDeviceTag {
     }
 
     shared_calls!();
+}
+
+impl Listed<Maas> for BlockDeviceTag {
+    type Filter = listing::Selection;
+
+    /// Only disks with a tag that commissioning did not give them.
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Self::Remote)>> {
+        let pick = |layout: &Layout| {
+            let devices = layout.devices.iter();
+            let tagged = devices.filter(|it| !it.contents.tags.iter().all(|tag| is_measured(tag)));
+            tagged.map(|it| (it.id, it.name.clone())).collect()
+        };
+        listing::objects::<Self>(cx, selection, |_| true, pick).await
+    }
+}
+
+/// Whether commissioning gives disks this tag, such as `ssd` or `7200rpm`.
+fn is_measured(tag: &str) -> bool {
+    ["ssd", "rotary", "removable", "sata", "multipath"].contains(&tag)
+        || tag.strip_suffix("rpm").is_some_and(|speed| speed.parse::<u32>().is_ok())
 }

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 use crate::shared::interfaces::swap::{Swap, nic_with};
 use crate::shared::interfaces::{explain, new_nics};
+use crate::shared::machines::listing::DeviceSelection;
 use fleet::{Node, Observed, Request, only};
 use layout::network::{Parts, Wanted};
 use plugin::{Object, ToValue, Value};
@@ -220,5 +221,13 @@ impl Lifecycle<Maas> for Device {
 
     async fn import(cx: &Context, id: &str) -> Result<api::Device> {
         to::Device::get(cx, id).await
+    }
+}
+
+impl Listed<Maas> for Device {
+    type Filter = DeviceSelection;
+
+    async fn list(cx: &Context, selection: &DeviceSelection) -> Result<Vec<(String, api::Device)>> {
+        Ok(selection.devices(cx).await?.into_iter().map(|it| (it.hostname.clone(), it)).collect())
     }
 }

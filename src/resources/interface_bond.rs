@@ -108,10 +108,4 @@ impl Lifecycle<Maas> for Bond {
     lifecycle::virtual_interface!(InterfaceKind::Bond);
 }
 
-impl Listed<Maas> for Bond {
-    type Filter = listing::Selection;
-
-    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Nic)>> {
-        listing::nics(cx, selection, |one| one.r#type == InterfaceKind::Bond).await
-    }
-}
+listing::list_kind!(Bond, InterfaceKind::Bond);

@@ -72,10 +72,4 @@ impl Lifecycle<Maas> for Bridge {
     lifecycle::virtual_interface!(InterfaceKind::Bridge);
 }
 
-impl Listed<Maas> for Bridge {
-    type Filter = listing::Selection;
-
-    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Nic)>> {
-        listing::nics(cx, selection, |one| one.r#type == InterfaceKind::Bridge).await
-    }
-}
+listing::list_kind!(Bridge, InterfaceKind::Bridge);

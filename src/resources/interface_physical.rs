@@ -207,7 +207,7 @@ fn as_configured(cx: &Context, mut nic: Nic) -> Nic {
 
 impl Lifecycle<Maas> for Physical {
     fn validate(config: &Draft<Self>) -> Result<()> {
-        // Generated configuration has a device's system id in both.
+        // Where the CLI generates configuration from the state, a device's system id is in both.
         let both = config.get(Self::MACHINE).zip(config.get(Self::DEVICE));
         if !config.is_set(Self::MACHINE) && !config.is_set(Self::DEVICE)
             || both.is_some_and(|(machine, device)| machine.spelling() != device.spelling())
@@ -337,10 +337,4 @@ impl Lifecycle<Maas> for Physical {
     }
 }
 
-impl Listed<Maas> for Physical {
-    type Filter = listing::Selection;
-
-    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Nic)>> {
-        listing::nics(cx, selection, |one| one.r#type == InterfaceKind::Physical).await
-    }
-}
+listing::list_kind!(Physical, InterfaceKind::Physical);

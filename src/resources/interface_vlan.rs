@@ -182,10 +182,4 @@ impl Lifecycle<Maas> for VlanInterface {
     );
 }
 
-impl Listed<Maas> for VlanInterface {
-    type Filter = listing::Selection;
-
-    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Nic)>> {
-        listing::nics(cx, selection, |one| one.r#type == InterfaceKind::Vlan).await
-    }
-}
+listing::list_kind!(VlanInterface, InterfaceKind::Vlan);

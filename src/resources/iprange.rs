@@ -1,5 +1,6 @@
 use crate::prelude::*;
 use crate::shared::RANGE_TYPES;
+use crate::shared::listing::InSubnet;
 use fleet::{Growth, Span};
 
 /// A reserved or dynamic range of addresses in a subnet.
@@ -245,10 +246,11 @@ impl Lifecycle<Maas> for IpRange {
 }
 
 impl Listed<Maas> for IpRange {
-    type Filter = Everything;
+    type Filter = InSubnet;
 
-    async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {
-        let item = |it: &api::IpRange| (it.label(), View { range: it.clone(), size: None });
-        Ok(cx.network().ranges().await?.iter().map(item).collect())
+    async fn list(cx: &Context, filter: &InSubnet) -> Result<Vec<(String, View)>> {
+        let (subnet, ranges) = (filter.id(cx).await?, cx.network().ranges().await?);
+        let wanted = ranges.iter().filter(|it| subnet.is_none_or(|id| id == it.subnet.id));
+        Ok(wanted.map(|it| (it.label(), View { range: it.clone(), size: None })).collect())
     }
 }

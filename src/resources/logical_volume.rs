@@ -2,6 +2,7 @@ use crate::prelude::*;
 use crate::shared::storage::filesystem;
 use crate::shared::storage::ids::{self, Number, Role, Sort};
 use crate::shared::storage::lifecycle::{self, ObservedStorage, Stored, shared_calls};
+use crate::shared::storage::listing;
 use crate::shared::storage::refusals::refused;
 use fleet::storage::{Observed, Request};
 use layout::storage::{
@@ -130,4 +131,16 @@ impl Lifecycle<Maas> for LogicalVolume {
     }
 
     shared_calls!(exclusive);
+}
+
+impl Listed<Maas> for LogicalVolume {
+    type Filter = listing::Selection;
+
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Self::Remote)>> {
+        let pick = |layout: &Layout| {
+            let volumes = layout.devices.iter().filter(|it| layout.group_with(it.id).is_some());
+            volumes.map(|it| (it.id, it.name.clone())).collect()
+        };
+        listing::objects::<Self>(cx, selection, |it| !it.volume_groups.is_empty(), pick).await
+    }
 }

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use crate::prelude::*;
+use crate::shared::machines::listing::Selection;
 use crate::shared::machines::{guard, label, named, planned_machine};
 use maas::Status;
 
@@ -102,4 +103,13 @@ fn require_deployed(machine: &api::Machine) -> Result<()> {
         machine.status
     );
     Err(Diagnostic::error("The machine cannot be locked", advice).at(Lock::MACHINE))
+}
+
+impl Listed<Maas> for Lock {
+    type Filter = Selection;
+
+    async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Self::Remote)>> {
+        let locked = selection.machines(cx).await?.into_iter().filter(|machine| machine.locked);
+        Ok(locked.map(|machine| (machine.hostname.clone(), machine)).collect())
+    }
 }

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use crate::prelude::*;
-use crate::shared::interfaces::{Host, Nic, explain, references};
+use crate::shared::interfaces::{Host, Nic, explain, listing, references};
 use crate::shared::machines;
 use fleet::{Observed, Progress, Request};
 use layout::network::{Parts, Wanted, Write};
@@ -187,5 +187,21 @@ impl Lifecycle<Maas> for InterfaceTag {
         let found = references::find(&host.all, name)?.cloned();
         let found = found.ok_or_else(|| missing::<to::Interface>(name))?;
         Ok(View { host, interface_id: found.id, tags: found.tags })
+    }
+}
+
+impl Listed<Maas> for InterfaceTag {
+    type Filter = listing::Selection;
+
+    /// Only interfaces with a tag that commissioning did not give them.
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, View)>> {
+        let mut nics = listing::of_all_nodes(cx, selection).await?;
+        nics.retain(|(_, nic)| nic.interface.tags.iter().any(|tag| tag != "sriov"));
+        let view = |Nic { host, interface }| View {
+            host,
+            interface_id: interface.id,
+            tags: interface.tags,
+        };
+        Ok(nics.into_iter().map(|(label, nic)| (label, view(nic))).collect())
     }
 }

@@ -2,6 +2,7 @@ use crate::prelude::*;
 use crate::shared::storage::filesystem;
 use crate::shared::storage::ids::{self, Number, Sort};
 use crate::shared::storage::lifecycle::{self, ObservedStorage, Stored, shared_calls};
+use crate::shared::storage::listing;
 use crate::shared::storage::members::{self, Members};
 use fleet::storage::{Observed, Request};
 use layout::storage::{
@@ -176,4 +177,14 @@ impl Lifecycle<Maas> for Raid {
     }
 
     shared_calls!(exclusive);
+}
+
+impl Listed<Maas> for Raid {
+    type Filter = listing::Selection;
+
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Self::Remote)>> {
+        let pick =
+            |layout: &Layout| layout.raids.iter().map(|it| (it.id, it.name.clone())).collect();
+        listing::objects::<Self>(cx, selection, |it| !it.raids.is_empty(), pick).await
+    }
 }

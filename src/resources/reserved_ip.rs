@@ -36,6 +36,10 @@ impl Plain for ReservedIp {
         params.ip.as_ref().is_some_and(|ip| is_same_ip(ip, &reserved.ip))
     }
 
+    fn trim(config: &mut Generated<Self>) {
+        config.omit(Self::SUBNET);
+    }
+
     async fn look_up(cx: &Context, id: &str) -> Result<api::ReservedIp> {
         let reserved_ips = cx.maas().reserved_ips();
         let found = match (id.parse(), id.parse::<std::net::IpAddr>()) {

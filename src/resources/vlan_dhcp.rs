@@ -1,4 +1,5 @@
 use crate::prelude::*;
+use crate::shared::listing::OnFabric;
 use crate::shared::vids;
 
 /// Private state: the VLAN's database id, which stays when its VID changes.
@@ -246,5 +247,17 @@ impl Lifecycle<Maas> for VlanDhcp {
         let parts = id.rsplit_once(['/', ':']).and_then(|(f, vid)| Some((f, vid.parse().ok()?)));
         let (fabric, vid) = parts.ok_or_else(|| bad_import_id(id, "FABRIC/VID"))?;
         view(cx, to::Vlan::with_vid(&to::Fabric::get(cx, fabric).await?, vid)?).await
+    }
+}
+
+impl Listed<Maas> for VlanDhcp {
+    type Filter = OnFabric;
+
+    async fn list(cx: &Context, filter: &OnFabric) -> Result<Vec<(String, View)>> {
+        let mut listed = Vec::new();
+        for vlan in filter.vlans(cx).await?.into_iter().filter(api::Vlan::has_dhcp) {
+            listed.push((format!("{}/{}", vlan.fabric, vlan.vid), view(cx, vlan).await?));
+        }
+        Ok(listed)
     }
 }

@@ -1,6 +1,7 @@
 use crate::prelude::*;
 use crate::shared::storage::ids::{self, Number, Sort};
 use crate::shared::storage::lifecycle::{self, ObservedStorage, Stored, shared_calls};
+use crate::shared::storage::listing;
 use crate::shared::storage::members::{self, Members};
 use fleet::storage::{Observed, Request};
 use layout::storage::{Layout, Object, Refusal, Wanted, WantedGroup, sizes};
@@ -125,4 +126,14 @@ impl Lifecycle<Maas> for VolumeGroup {
     }
 
     shared_calls!(exclusive);
+}
+
+impl Listed<Maas> for VolumeGroup {
+    type Filter = listing::Selection;
+
+    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Self::Remote)>> {
+        let pick =
+            |layout: &Layout| layout.groups.iter().map(|it| (it.id, it.name.clone())).collect();
+        listing::objects::<Self>(cx, selection, |it| !it.volume_groups.is_empty(), pick).await
+    }
 }

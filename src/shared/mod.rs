@@ -4,6 +4,7 @@ pub mod dns;
 pub mod errors;
 pub mod interfaces;
 pub mod leftovers;
+pub mod listing;
 pub mod machines;
 pub mod managers;
 pub mod names;
@@ -19,11 +20,5 @@ pub mod things;
 pub mod vids;
 pub mod vlan_or_none;
 
-use plugin::Model;
-
 /// The values that the `type` of an IP range takes.
 pub const RANGE_TYPES: [&str; 2] = ["dynamic", "reserved"];
-
-/// Lists every object of the type.
-#[derive(Model)]
-pub struct Everything {}

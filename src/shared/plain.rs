@@ -60,6 +60,9 @@ pub trait Plain:
         async { Ok(Users::default()) }
     }
 
+    /// Takes out of generated configuration what follows from the rest.
+    fn trim(_config: &mut Generated<Self>) {}
+
     /// The object that an import id means: by default, the one with that id or name.
     fn look_up(cx: &Context, id: &str) -> impl Future<Output = Result<Self::Remote>> + Send {
         to::get(cx, id)
@@ -121,6 +124,15 @@ macro_rules! default_lifecycle {
 
                 async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, Remote)>> {
                     plain::list(cx).await
+                }
+
+                async fn generate(
+                    _: &Context,
+                    _: &Remote,
+                    config: &mut Generated<Self>,
+                ) -> Result<()> {
+                    Self::trim(config);
+                    Ok(())
                 }
             }
         };

@@ -7,7 +7,7 @@ use super::spellings::{AsAddress as _, Ip, Network};
 use fleet::Fleet;
 use maas::{self as api, InterfaceKind, Listable as _, Named, SystemId, VlanId, parse_mac};
 use plugin::model::{Ref, Referent, Spelling, Target};
-use plugin::{Diagnostic, Object, Result};
+use plugin::{Diagnostic, Object, ResolvedRef, Result};
 
 macro_rules! referent {
     ($kind:ident, $noun:expr $(, |$name:ident| $fold:expr)?) => {
@@ -243,4 +243,17 @@ pub async fn resolve(
         Vlan::NOUN => Vlan::resolve(fleet, spelling, object).await?,
         _ => resolve_listed(fleet, noun, spelling).await?,
     })
+}
+
+/// The name that generated configuration has for a `noun`, unless it has none that is unambiguous.
+pub fn name_for(noun: &str, target: &ResolvedRef) -> Option<String> {
+    let fits = |name: &&String| match noun {
+        // A hostname that could be another node's system id gives way to the FQDN.
+        Machine::NOUN | Device::NOUN => !fleet::looks_like_id(name),
+        // A name that is all digits could be another object's id.
+        _ => !name.bytes().all(|byte| byte.is_ascii_digit()),
+    };
+    // A subnet's first alias is its CIDR. Its label need not be unique.
+    let spelled = Some(&target.spelling).filter(|it| **it != target.id && noun != Subnet::NOUN);
+    spelled.into_iter().chain(&target.aliases).find(fits).cloned()
 }

@@ -2,3 +2,4 @@
 
 mod canonical;
 mod hand_built;
+mod query;

@@ -57,7 +57,7 @@ pub use network::{AbandonedRange, Coming, Dhcp, Growth, NetworkError, Ranges, Sp
 
 pub use reads::hardware::{Hardware, KnownDisk};
 pub use reads::lists::Lists;
-pub use reads::lookup::{Lookup, may_be_id};
+pub use reads::lookup::{Lookup, looks_like_id, may_be_id};
 pub use reads::machines::Machines;
 pub use reads::network::Network;
 pub use reads::nodes::Node;

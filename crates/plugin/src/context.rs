@@ -65,6 +65,11 @@ pub trait Backend: Sized + Send + Sync + 'static {
     /// Called once, when every call of the run has ended.
     fn end(&self) -> impl Future<Output = ()> + Send;
 
+    /// What generated configuration calls this `noun`, if not as the reference spells it.
+    fn name_for(_noun: &str, _target: &crate::ResolvedRef) -> Option<String> {
+        None
+    }
+
     /// The id of the `noun` that `spelling` names, if any. `object` holds the reference, and may
     /// narrow the search.
     fn resolve(

@@ -1,7 +1,9 @@
 //! What the provider block, data sources, lists, actions and functions implement.
 
-use super::model::{Attr, Draft, Model, Observe};
-use super::{Backend, Context, Lifecycle, Result};
+use std::marker::PhantomData;
+
+use super::model::{Attr, Draft, Key, Model, Observe};
+use super::{Backend, Context, Lifecycle, Object, Result, ToValue, Value};
 
 /// The provider block.
 pub trait Provider: Model {
@@ -30,6 +32,36 @@ pub trait Listed<B: Backend>: Lifecycle<B> {
         cx: &Context<B>,
         filter: &Self::Filter,
     ) -> impl Future<Output = Result<Vec<(String, Self::Remote)>>> + Send;
+
+    /// Adjusts the configuration that is generated for a listed or imported object. Leave out what
+    /// the remote system measures, and what another type manages.
+    fn generate(
+        _cx: &Context<B>,
+        _remote: &Self::Remote,
+        _config: &mut Generated<Self>,
+    ) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+}
+
+/// The configuration for an object, which starts as all that is read of it. Afterwards the engine
+/// drops secrets and computed or empty values, and spells references by name.
+pub struct Generated<R>(pub(crate) Object, pub(crate) PhantomData<fn() -> R>);
+
+impl<R> Generated<R> {
+    pub fn set<T>(&mut self, key: Key<R, T>, value: impl ToValue) {
+        self.0.set(key.name(), value.to_value());
+    }
+
+    pub fn omit<T>(&mut self, key: Key<R, T>) {
+        self.omit_if(key, true);
+    }
+
+    pub fn omit_if<T>(&mut self, key: Key<R, T>, condition: bool) {
+        if condition {
+            self.set(key, Value::Null);
+        }
+    }
 }
 
 /// An action. It reports its steps through [`Context::progress`].

@@ -70,11 +70,11 @@ impl<B: Backend> Registry<B> {
         self
     }
 
-    /// Lets `terraform query` list a resource.
-    pub fn list<R: Listed<B>>(&mut self) -> &mut Self {
+    /// A resource that `terraform query` can list too.
+    pub fn listed<R: Listed<B>>(&mut self) -> &mut Self {
         let (schema, code) = (inputs_only(R::Filter::schema()), Box::new(Typed::<R>(PhantomData)));
         self.lists.insert(self.full_name(R::schema().name), Arc::new(Entry { schema, code }));
-        self
+        self.resource::<R>()
     }
 
     pub fn data_source<D: DataSource<B>>(&mut self) -> &mut Self {

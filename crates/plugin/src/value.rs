@@ -68,6 +68,10 @@ pub struct ResolvedRef {
     pub id: String,
     /// Every other way to name the target.
     pub aliases: Vec<String>,
+    /// The target's name at the time of an import. An import spells the reference by id, whatever the
+    /// configuration says, so only this ties a configured name to a target that is renamed later.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported_as: Option<String>,
 }
 
 impl Value {

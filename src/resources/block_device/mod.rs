@@ -1,4 +1,5 @@
 mod ledger;
+mod listing;
 mod plan;
 mod size;
 mod view;

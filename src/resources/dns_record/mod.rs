@@ -1,4 +1,5 @@
 mod data;
+mod listing;
 mod plan;
 mod rdata;
 mod stored;

@@ -7,6 +7,7 @@ mod failure;
 mod held;
 mod imported;
 mod links;
+mod listing;
 mod network;
 mod params;
 mod plan;

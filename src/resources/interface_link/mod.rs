@@ -1,12 +1,13 @@
 mod change;
 mod linked;
+mod listing;
 mod supersedes;
 
 use crate::official_state::confirm_gone;
 use crate::prelude::*;
 use crate::shared::interfaces::link_memo::{self, MachineMemo};
 use crate::shared::interfaces::references::{Interface, SpelledMode};
-use crate::shared::interfaces::{Host, Nic, displaced, listing, pins};
+use crate::shared::interfaces::{Host, displaced, pins};
 use crate::shared::managers::manage;
 use change::{Held, LinkChange};
 use fleet::{Aspect, EditKind, Manager};
@@ -247,27 +248,5 @@ impl Lifecycle<Maas> for Link {
 
     async fn import(cx: &Context, id: &str) -> Result<Linked> {
         Linked::import(cx, id).await?.with_gateway(cx, false).await
-    }
-}
-
-impl Listed<Maas> for Link {
-    type Filter = listing::Selection;
-
-    async fn list(cx: &Context, selection: &Self::Filter) -> Result<Vec<(String, Linked)>> {
-        let mut listed = Vec::new();
-        for (label, Nic { host, interface }) in listing::nics(cx, selection, |_| true).await? {
-            for link in &interface.links {
-                // MAAS gives an idle interface a link without a subnet, which nobody can declare.
-                let (Some(subnet), Some(mut linked)) = (&link.subnet, Linked::find(&host, link.id))
-                else {
-                    continue;
-                };
-                // Any other address is MAAS's choice, and has no place in a configuration.
-                linked.link.ip_address.take_if(|_| link.mode != LinkMode::Static);
-                let label = format!("{label}/{}", subnet.cidr);
-                listed.push((label, linked.with_gateway(cx, false).await?));
-            }
-        }
-        Ok(listed)
     }
 }

@@ -1,4 +1,5 @@
 mod hostname;
+mod listing;
 
 use crate::prelude::*;
 use crate::shared::dns::name::{Name, Place};

@@ -3,6 +3,7 @@
 mod arguments;
 mod existing;
 mod identity;
+mod listing;
 mod nics;
 mod observed;
 mod plan;
@@ -12,14 +13,13 @@ mod swaps;
 mod write;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use self::observed::Disk;
 pub use self::observed::ObservedMachine;
 use self::spellings::{Architecture, Hostname, JsonObject, TagName};
 use crate::prelude::*;
 use crate::shared::machines::bmc::POWER_TYPES;
-use crate::shared::machines::listing::Selection;
+
 use crate::shared::machines::{guard, label, plan_closing, require_unlocked};
 use crate::shared::tags::untagged;
 use fleet::commissioning;
@@ -315,17 +315,5 @@ impl Lifecycle<Maas> for Machine {
         let machine = to::Machine::get(cx, id).await?;
         let is_open = cx.windows().is_left_open(&machine);
         Ok(ObservedMachine::bare(machine, is_open))
-    }
-}
-
-impl Listed<Maas> for Machine {
-    type Filter = Selection;
-
-    async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, ObservedMachine)>> {
-        let listed = |machine: Arc<api::Machine>| {
-            let is_open = cx.windows().is_left_open(&machine);
-            (machine.hostname.clone(), ObservedMachine::bare(machine, is_open))
-        };
-        Ok(selection.machines(cx).await?.into_iter().map(listed).collect())
     }
 }

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use crate::official_state::confirm_gone;
 use crate::prelude::*;
 use crate::shared::errors::nothing_to_import;
-use crate::shared::machines::listing::Selection;
+use crate::shared::interfaces::listing::{self, Selection};
 use crate::shared::network_layout::{
     Bond, Bridge, Built, Ethernet, Network, Places, VlanInterface,
 };
@@ -165,6 +165,7 @@ impl Listed<Maas> for MachineNetwork {
         for machine in selection.machines(cx).await? {
             all.push((machine.hostname.clone(), Held::imported(cx, &machine).await?));
         }
+        listing::claim(cx, all.iter().map(|(_, it)| &it.host.node), fleet::Manager::Whole);
         Ok(all)
     }
 }

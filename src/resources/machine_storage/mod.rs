@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::prelude::*;
-use crate::shared::machines::listing::Selection;
 use crate::shared::machines::{self, named};
 use crate::shared::storage::access;
+use crate::shared::storage::listing::{self, Selection};
 use crate::shared::storage_layout::{
     self, Bcache, Compared, Devices, Disks, Places, Preview, Raid, StorageLayout, VolumeGroup,
 };
@@ -233,13 +233,14 @@ impl Listed<Maas> for Storage {
 
     async fn list(cx: &Context, selection: &Selection) -> Result<Vec<(String, Held)>> {
         let mut all = Vec::new();
-        for machine in selection.machines(cx).await?.into_iter().filter(|it| it.boot_disk.is_some())
-        {
-            match Held::imported(cx.storage().of(machine, Detail::Arrays).await?) {
+        let has_disks = |machine: &api::Machine| machine.boot_disk.is_some();
+        for observed in listing::observe(cx, selection, Detail::Arrays, has_disks).await? {
+            match Held::imported(observed) {
                 Ok(held) => all.push((held.machine.hostname.clone(), held)),
                 Err(error) => cx.warn(error.note("It is left out.")),
             }
         }
+        listing::claim(cx, all.iter().map(|(_, it)| &it.machine), fleet::Manager::Whole);
         Ok(all)
     }
 }

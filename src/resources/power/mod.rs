@@ -1,5 +1,6 @@
 //! Declares `maas_power`.
 
+mod listing;
 mod observed;
 mod plan;
 mod settings;

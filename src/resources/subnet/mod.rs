@@ -1,3 +1,4 @@
+mod listing;
 mod ranges;
 mod vlan;
 
@@ -207,14 +208,5 @@ impl Lifecycle<Maas> for Subnet {
 
     async fn import(cx: &Context, id: &str) -> Result<View> {
         Ok(to::Subnet::get(cx, id).await?.into())
-    }
-}
-
-impl Listed<Maas> for Subnet {
-    type Filter = Everything;
-
-    async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {
-        let item = |it: &api::Subnet| (it.cidr.clone(), it.clone().into());
-        Ok(cx.network().subnets().await?.iter().map(item).collect())
     }
 }

@@ -1,3 +1,4 @@
+mod listing;
 mod members;
 
 use crate::prelude::*;

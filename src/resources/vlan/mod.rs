@@ -1,6 +1,7 @@
 mod plan;
 
 use crate::prelude::*;
+use crate::shared::listing::OnFabric;
 use maas::{DEFAULT_MTU, NO_SPACE};
 
 /// A VLAN on a fabric.
@@ -190,13 +191,21 @@ impl Lifecycle<Maas> for Vlan {
 }
 
 impl Listed<Maas> for Vlan {
-    type Filter = Everything;
+    type Filter = OnFabric;
 
-    async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {
+    async fn list(cx: &Context, filter: &OnFabric) -> Result<Vec<(String, View)>> {
         let mut listed = Vec::new();
-        for vlan in cx.network().fabrics().await?.iter().flat_map(|fabric| &fabric.vlans) {
-            listed.push((format!("{}:{}", vlan.fabric, vlan.vid), view(cx, vlan.clone()).await?));
+        for vlan in filter.vlans(cx).await? {
+            listed.push((format!("{}:{}", vlan.fabric, vlan.vid), view(cx, vlan).await?));
         }
         Ok(listed)
+    }
+
+    async fn generate(_: &Context, view: &View, config: &mut Generated<Self>) -> Result<()> {
+        // That is for `maas_vlan_dhcp`.
+        config.omit(Self::DHCP_ON);
+        config.omit_if(Self::NAME, view.vlan.vid == 0);
+        config.omit_if(Self::SPACE, view.vlan.space == NO_SPACE);
+        Ok(())
     }
 }

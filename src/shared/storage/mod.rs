@@ -4,5 +4,6 @@ pub mod access;
 pub mod filesystem;
 pub mod ids;
 pub mod lifecycle;
+pub mod listing;
 pub mod members;
 pub mod refusals;

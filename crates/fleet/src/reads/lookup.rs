@@ -92,6 +92,11 @@ pub fn may_be_id(text: &str) -> bool {
     plain && (text.len() == ID_LENGTH || (text.starts_with("node-") && text.len() > 36))
 }
 
+/// Whether MAAS could have made the text as a system id.
+pub fn looks_like_id(text: &str) -> bool {
+    may_be_id(text) && text.chars().all(|c| ID_ALPHABET.contains(c))
+}
+
 /// Finds a machine or a device by any of its names.
 #[derive(Clone, Copy)]
 pub struct Lookup<'a> {

@@ -49,6 +49,10 @@ fn item(name: &str) -> Path {
 }
 
 impl Endpoint<'_, Tag> {
+    pub async fn list(self) -> Result<Vec<Tag>> {
+        self.client.read_list(Path::new(TAGS).get()).await
+    }
+
     pub async fn find(self, name: &str) -> Result<Option<Tag>> {
         self.client.read_optional(item(name).get()).await
     }

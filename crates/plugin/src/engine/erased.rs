@@ -10,8 +10,8 @@ use futures_util::future::BoxFuture;
 use crate::model::{Draft, Model, Observe};
 use crate::resource::Edit;
 use crate::{
-    Action, Backend, Change, Context, DataSource, Diagnostic, Existing, Lifecycle, Listed, Object,
-    Plan, Provider, Result,
+    Action, Backend, Change, Context, DataSource, Diagnostic, Existing, Generated, Lifecycle,
+    Listed, Object, Plan, Provider, Result,
 };
 
 type Call<'a, T> = BoxFuture<'a, Result<T>>;
@@ -198,16 +198,39 @@ impl<B: Backend, D: DataSource<B>> AnyDataSource<B> for Typed<D> {
     }
 }
 
+/// An object that a list has found.
+pub struct Found {
+    pub label: String,
+    pub state: Object,
+    pub config: Object,
+}
+
 pub trait AnyList<B>: Send + Sync {
-    fn list<'a>(&self, cx: &'a Context<B>, filter: &'a Object) -> Call<'a, Vec<(String, Object)>>;
+    fn list<'a>(&self, cx: &'a Context<B>, filter: &'a Object) -> Call<'a, Vec<Found>>;
+    /// The configuration for the object with this import id.
+    fn generate<'a>(&self, cx: &'a Context<B>, id: &'a str) -> Call<'a, Object>;
 }
 
 impl<B: Backend, R: Listed<B>> AnyList<B> for Typed<R> {
-    fn list<'a>(&self, cx: &'a Context<B>, filter: &'a Object) -> Call<'a, Vec<(String, Object)>> {
+    fn list<'a>(&self, cx: &'a Context<B>, filter: &'a Object) -> Call<'a, Vec<Found>> {
         call(async move {
-            let found = R::list(cx, &R::Filter::decode(filter)?).await?;
-            let observed = |(label, remote)| (label, <R as Observe>::observe(&remote));
-            Ok(found.into_iter().map(observed).collect())
+            let mut found = Vec::new();
+            for (label, remote) in R::list(cx, &R::Filter::decode(filter)?).await? {
+                let state = <R as Observe>::observe(&remote);
+                let mut config = Generated(state.clone(), PhantomData);
+                R::generate(cx, &remote, &mut config).await?;
+                found.push(Found { label, state, config: config.0 });
+            }
+            Ok(found)
+        })
+    }
+
+    fn generate<'a>(&self, cx: &'a Context<B>, id: &'a str) -> Call<'a, Object> {
+        call(async move {
+            let remote = R::import(cx, id).await?;
+            let mut config = Generated(<R as Observe>::observe(&remote), PhantomData);
+            R::generate(cx, &remote, &mut config).await?;
+            Ok(config.0)
         })
     }
 }

@@ -12,7 +12,9 @@ mod destroy;
 mod destroy_settings;
 mod dynamic;
 pub(super) mod erased;
+mod generate;
 mod ledgers;
+mod lists;
 mod memos;
 mod merge;
 mod moved_names;
@@ -77,6 +79,8 @@ struct RunMemory {
     action_targets: HashMap<String, actions::Targets>,
     /// Type and import id of each object that this run imports.
     imported: HashSet<(&'static str, String)>,
+    /// The configuration for each object that this run has listed, by type and import id.
+    generated: HashMap<(&'static str, String), Object>,
 }
 
 /// One resource type, for the length of one call.

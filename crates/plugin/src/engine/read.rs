@@ -3,7 +3,8 @@
 use super::builtin::{OWNERSHIP, PENDING};
 use super::compare::{self, Scope};
 use super::{
-    Private, Report, Resource, StoredResource, collect, destroy_settings, merge, references,
+    Private, Report, Resource, StoredResource, collect, destroy_settings, generate, merge,
+    references,
 };
 use crate::ownership::Ledger;
 use crate::{Backend, Diagnostic, Object, Result, ToValue};
@@ -85,7 +86,8 @@ impl<B: Backend> Resource<'_, B> {
         let data = collect(&cx, report);
         let private =
             Private { origin: Some(cx.origin()), imported: true, data, ..Private::default() };
-        let mut stored = StoredResource::seal(self.schema, &self.observed(found?)?, private);
+        let state = generate::note_names::<B>(&self.schema.attributes, &self.observed(found?)?);
+        let mut stored = StoredResource::seal(self.schema, &state, private);
         let ledger = Ledger { proof: cx.proof(), ..self.ledger_on_import(&stored.state) };
         stored.state.set(OWNERSHIP, ledger.to_value());
         let key = (self.schema.name, self.import_id(&stored.state));

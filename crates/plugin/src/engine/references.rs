@@ -61,8 +61,12 @@ pub fn attach(attributes: &[Attribute], object: &Object, table: &Table) -> Objec
 
 /// The reference `resolved`, spelled as `spelling`.
 pub fn spelled(resolved: &ResolvedRef, spelling: &Value) -> Value {
+    let imported_as = match spelling {
+        Value::ResolvedRef(earlier) => earlier.imported_as.clone(),
+        _ => None,
+    };
     let spelling = spelling.text().unwrap_or_else(|| resolved.spelling.clone());
-    Value::ResolvedRef(Arc::new(ResolvedRef { spelling, ..resolved.clone() }))
+    Value::ResolvedRef(Arc::new(ResolvedRef { spelling, imported_as, ..resolved.clone() }))
 }
 
 /// The references in `own`, each resolved to its target in `observed` if that has it.

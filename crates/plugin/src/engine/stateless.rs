@@ -1,4 +1,4 @@
-//! The calls that keep no resource state: the provider block, data sources, lists and functions.
+//! The calls that keep no resource state: the provider block, data sources and functions.
 
 use tokio_util::sync::CancellationToken;
 
@@ -86,31 +86,6 @@ impl<B: Backend> Engine<B> {
         let found = conform(&source.schema, found?).map_err(Diagnostic::bug)?;
         let state = merge::fill_unknowns(attributes, &propose(attributes, None, &want), &found);
         Ok(merge::complete(attributes, &state))
-    }
-
-    /// The label and state of each object.
-    pub async fn list(
-        &self,
-        name: &str,
-        filter: &Object,
-        report: &mut Report,
-    ) -> Result<Vec<(String, Object)>> {
-        let (list, resource) = (lookup(&self.registry.lists, name)?, self.resource(name)?);
-        let cx = self.context(&list.schema, filter)?;
-        let found = list.code.list(&cx, &with_defaults(&list.schema.attributes, filter)).await;
-        collect(&cx, report);
-        let state = |(label, object)| {
-            let attributes = &resource.schema.attributes;
-            let mut state = merge::complete(attributes, &resource.observed(object)?);
-            // The CLI turns this into configuration, which may say each thing in only one way.
-            for attribute in attributes {
-                if attribute.conflicts.iter().any(|other| !state.get(other).is_null()) {
-                    state.set(attribute.name, Value::Null);
-                }
-            }
-            Ok((label, state))
-        };
-        found?.into_iter().map(state).collect()
     }
 
     pub fn call_function(&self, name: &str, arguments: &Object) -> Result<Value> {

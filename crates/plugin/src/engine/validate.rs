@@ -55,7 +55,7 @@ fn inside(
     report
 }
 
-fn check(attribute: &Attribute, value: &Value) -> Result<(), String> {
+pub fn check(attribute: &Attribute, value: &Value) -> Result<(), String> {
     let is_checked_inside = attribute.block.is_some() || attribute.dynamic;
     let is_cleared = attribute.clearable && value.is_empty();
     if is_checked_inside || value.is_null() || *value == Value::Unknown || is_cleared {

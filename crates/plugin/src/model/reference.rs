@@ -38,11 +38,12 @@ impl Target {
         match (left, right) {
             (Value::ResolvedRef(left), Value::ResolvedRef(right)) => left.id == right.id,
             (Value::ResolvedRef(resolved), other) | (other, Value::ResolvedRef(resolved)) => {
-                let (mut names, other) = (
-                    [&resolved.spelling, &resolved.id].into_iter().chain(&resolved.aliases),
-                    folded(other),
-                );
-                names.any(|name| Some((self.fold)(name)) == other)
+                let (names, other) =
+                    ([&resolved.spelling, &resolved.id].into_iter(), folded(other));
+                names
+                    .chain(&resolved.aliases)
+                    .chain(&resolved.imported_as)
+                    .any(|name| Some((self.fold)(name)) == other)
             }
             _ => folded(left) == folded(right),
         }
@@ -56,14 +57,24 @@ impl<K: Referent> Ref<K> {
     /// What the remote system says the reference points at, with the target's other names.
     pub fn to(id: impl ToString, aliases: impl IntoIterator<Item = impl ToString>) -> Self {
         let aliases = aliases.into_iter().map(|alias| alias.to_string()).collect();
-        let resolved = ResolvedRef { spelling: id.to_string(), id: id.to_string(), aliases };
+        let resolved = ResolvedRef {
+            spelling: id.to_string(),
+            id: id.to_string(),
+            aliases,
+            imported_as: None,
+        };
         Self(Value::ResolvedRef(Arc::new(resolved)), PhantomData)
     }
 
     /// Like [`to`](Self::to), but shown by `name` unless the configuration spells it otherwise.
     pub fn named(name: &str, id: impl ToString, aliases: impl IntoIterator<Item = String>) -> Self {
         let aliases = aliases.into_iter().chain([name.to_owned()]).collect();
-        let resolved = ResolvedRef { spelling: name.to_owned(), id: id.to_string(), aliases };
+        let resolved = ResolvedRef {
+            spelling: name.to_owned(),
+            id: id.to_string(),
+            aliases,
+            imported_as: None,
+        };
         Self(Value::ResolvedRef(Arc::new(resolved)), PhantomData)
     }
 

@@ -10,8 +10,12 @@ use crate::{Backend, Registry, Type};
 const MARKDOWN: i32 = 1;
 
 pub fn all<B: Backend>(registry: &Registry<B>) -> proto::Schemas {
-    let abilities =
-        proto::Abilities { plans_destroy: true, schema_call_optional: true, moves_state: true };
+    let abilities = proto::Abilities {
+        plans_destroy: true,
+        schema_call_optional: true,
+        moves_state: true,
+        generates_config: true,
+    };
     proto::Schemas {
         provider: Some(stateless(&registry.provider.schema)),
         resources: each(&registry.resources, stateful),

@@ -13,7 +13,8 @@ use tonic::{Request, Response, Status};
 
 use super::proto::action_event::Event;
 use super::stateless::{
-    call_function, check, failure, list, plan_action, read_data_source, validate_data_source,
+    call_function, check, failure, generate_config, list, plan_action, read_data_source,
+    validate_data_source,
 };
 use super::{convert, proto, resources, schemas};
 use crate::engine::erased::panicked;
@@ -153,6 +154,13 @@ impl<B: Backend> proto::provider_server::Provider for Service<B> {
         request: Request<proto::ImportCall>,
     ) -> Reply<proto::ImportReply> {
         answer!(self, request, resources, resources::import)
+    }
+
+    async fn generate_resource_config(
+        &self,
+        request: Request<proto::GenerateCall>,
+    ) -> Reply<proto::StateReply> {
+        answer!(self, request, resources, generate_config)
     }
 
     async fn read_resource(&self, request: Request<proto::ReadCall>) -> Reply<proto::ReadReply> {

@@ -1,4 +1,4 @@
-//! Translates the calls about data sources, lists, actions and functions.
+//! Translates the calls about data sources, lists, generated configuration, actions and functions.
 
 use super::originals::Originals;
 use super::{convert, proto};
@@ -66,6 +66,20 @@ pub async fn list<B: Backend>(
         Ok(proto::ListItem { identity, label, state, problems: Vec::new() })
     };
     found.into_iter().take(limit).map(item).collect()
+}
+
+pub async fn generate_config<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::GenerateCall,
+    _: &mut Report,
+) -> Result<proto::StateReply> {
+    let resource = engine.resource(&call.r#type)?;
+    let config = match convert::object(call.state.as_ref(), &resource.schema.ty())? {
+        Some(state) => Some(resource.generate_config(&state).await?),
+        None => None,
+    };
+    let state = convert::state(config, resource.schema, &Originals::default())?;
+    Ok(proto::StateReply { state, ..Default::default() })
 }
 
 pub async fn plan_action<B: Backend>(

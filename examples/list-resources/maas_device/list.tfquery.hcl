@@ -1,0 +1,4 @@
+list "maas_device" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_machine_lock" "all" {
+  provider = maas
+  limit    = 10000
+}

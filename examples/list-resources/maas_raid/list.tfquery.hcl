@@ -1,0 +1,8 @@
+list "maas_raid" "zone_a" {
+  provider = maas
+  limit    = 10000
+
+  config {
+    zone = "zone-a"
+  }
+}

@@ -1,0 +1,4 @@
+list "maas_tag" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_vlan_dhcp" "all" {
+  provider = maas
+  limit    = 1000
+}
