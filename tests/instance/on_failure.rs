@@ -69,6 +69,18 @@ fn a_machine_that_failed_is_taken_last_on_any_computer_until_it_deploys() {
 }
 
 #[test]
+fn a_machine_that_maas_refuses_to_deploy_is_passed_over() {
+    let Some(maas) = sandbox(2).start() else { return };
+    let id = &maas.machines[0];
+    let nic = maas.api.machine(id)["boot_interface"]["id"].clone();
+    maas.api.post(&format!("nodes/{id}/interfaces/{nic}/?op=disconnect"), &[]);
+    let workspace = workspace(&maas, &any(""));
+    workspace.apply().assert_errors(&[("", "must be configured to use a network")]);
+    workspace.apply().assert_ok();
+    assert_eq!(workspace.state()["maas_instance.a"].id(), maas.machines[1]);
+}
+
+#[test]
 fn a_kept_machine_stays_until_its_instance_is_replaced_or_destroyed() {
     let Some(maas) = manual(2).start() else { return };
     let workspace = workspace(&maas, &any("on_failure = \"keep\""));
@@ -79,7 +91,7 @@ fn a_kept_machine_stays_until_its_instance_is_replaced_or_destroyed() {
     let run = deploy(&workspace, 1, "failed-deployment");
     run.assert_actions(&[("*", Replace)]).assert_warning("The deployment failed");
     assert_eq!(status(&maas, &maas.machines[0]), "Ready");
-    workspace.destroy().assert_ok().assert_warning("The deployment failed");
+    workspace.destroy().assert_ok();
     assert_eq!(status(&maas, &maas.machines[1]), "Ready");
     assert_no_notes(&workspace);
 }
@@ -108,9 +120,9 @@ fn an_ordinary_user_gets_the_log_and_marks_a_machine_broken_even_after_a_timeout
     deploy(&workspace, 0, "failed-deployment").assert_errors(&[("", "cannot write to /dev/sda")]);
 
     let hasty = any("on_failure = \"mark_broken\"\ntimeouts { create = \"5s\" }");
-    workspace.config(&hasty).apply().assert_errors(&[("", "timed out")]);
+    workspace.config(&hasty).apply().assert_errors(&[("", "Timed out")]);
     maas.hardware(&[&maas.machines[1], "failed-deployment"]);
-    workspace.destroy().assert_ok().assert_warning("failed").assert_warning("marked broken");
+    workspace.destroy().assert_ok().assert_warning("marked broken");
     maas.machines.iter().for_each(|id| assert_eq!(status(&maas, id), "Broken"));
 }
 

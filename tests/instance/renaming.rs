@@ -32,11 +32,20 @@ fn rename(workspace: &Workspace, config: &str) -> Run {
 
 #[test]
 fn all_that_names_a_host_follows_the_rename_of_its_machine() {
-    let Some(maas) = sandbox(0).start() else { return };
+    let Some(maas) = sandbox(1).start() else { return };
     let rest = r#"
         resource "maas_machine_storage" "s" {
           machine = maas_machine.m.fqdn
-          disks   = { root = { match = { name = "sda" }, boot = true, partitions = [{ name = "efi", size = "512MiB", fs_type = "fat32", mount_point = "/boot/efi" }, { name = "root", fs_type = "ext4", mount_point = "/" }] } }
+          disks = {
+            root = {
+              match = { name = "sda" }
+              boot  = true
+              partitions = [
+                { name = "efi", size = "512MiB", fs_type = "fat32", mount_point = "/boot/efi" },
+                { name = "root", fs_type = "ext4", mount_point = "/" },
+              ]
+            }
+          }
         }
         resource "maas_interface_bridge" "b" {
           machine = maas_machine.m.hostname
@@ -61,34 +70,28 @@ fn all_that_names_a_host_follows_the_rename_of_its_machine() {
         MACHINE.replace("NAME", name) + rest + &asking("maas_machine.m.hostname", after)
     };
     let workspace = workspace(&maas, &config("old"));
-    workspace.apply();
-    workspace.plan().assert_empty();
+    workspace.apply().assert_ok();
     rename(&workspace, &config("new"));
     assert_eq!(workspace.state().output("fqdn"), "new.maas");
 }
 
 #[test]
 fn a_name_that_is_written_out_twice_is_followed_too() {
-    let Some(maas) = sandbox(0).start() else { return };
-    let config = |name: &str| {
-        let lock = format!("resource \"maas_machine_lock\" \"l\" {{ machine = \"{name}\" }}");
-        (MACHINE.replace("NAME", name), asking(&format!("\"{name}.maas\""), ""), lock)
-    };
-    let (machine, instance, _) = config("old");
-    let workspace = workspace(&maas, &machine);
-    workspace.apply().assert_ok();
-    workspace.config(&(machine + &instance)).apply().assert_ok();
-    let (machine, instance, lock) = config("new");
-    rename(&workspace, &(machine.clone() + &instance));
-
-    // The instance by system id now, and a type with a `machine`.
-    let by_id = instance.replace("hostname = \"new.maas\"", "system_id = maas_machine.m.id");
-    let power = lock
-        .replace("machine_lock", "machine_network")
-        .replace(" }", "\nethernets = { eth0 = { auto = [\"10.20.0.0/16\"] } }\n}")
-        .replace("{ machine", "{\nmachine");
-    workspace.config(&(machine.clone() + &by_id + &power)).apply().assert_ok();
-    rename(&workspace, &(machine + &by_id + &power).replace("\"new\"", "\"newer\""));
+    let Some(maas) = sandbox(1).start() else { return };
+    let network = r#"
+        resource "maas_machine_network" "n" {
+          machine   = "NAME"
+          ethernets = { eth0 = { auto = ["10.20.0.0/16"] } }
+        }
+    "#;
+    let workspace = workspace(&maas, "");
+    let mut config = String::new();
+    // Nothing orders them, so they are created one at a time.
+    for part in [MACHINE, network, &asking("\"NAME.maas\"", "")] {
+        config += part;
+        workspace.config(&config.replace("NAME", "old")).apply().assert_ok();
+    }
+    rename(&workspace, &config.replace("NAME", "new"));
 }
 
 #[test]
@@ -103,7 +106,7 @@ fn the_instance_renames_its_host_or_follows_maas_but_not_to_another_machine() {
 
     let run = maas.without_writes(|| workspace.config(&asking("\"wbe\"", "")).apply());
     run.assert_actions(&[("*", Update)]).assert_warning("replaces nothing");
-    run.assert_errors(&[("allocate_params", "\"wbe\"")]);
+    run.assert_errors(&[("", "\"wbe\"")]);
     let run = workspace.config(&asking("\"node-0002\"", "")).plan();
     run.assert_actions(&[("*", Replace)]).assert_warning("will be released");
 

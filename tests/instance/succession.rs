@@ -130,7 +130,7 @@ fn an_allocated_machine_is_taken_over_only_by_import_and_not_from_a_live_run() {
     };
     maas.api.post("machines/?op=allocate", &[("system_id", &maas.machines[0])]);
     let own = workspace(&maas, &named(0));
-    own.apply().assert_errors(&[("allocate_params", "import it, and the apply deploys it")]);
+    own.apply().assert_errors(&[("", "import it, and the apply deploys it")]);
     own.config(&import(0)).apply().assert_ok().assert_warning("will be deployed");
     assert_eq!(status(&maas, &maas.machines[0]), "Deployed");
 

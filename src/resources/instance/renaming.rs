@@ -82,7 +82,7 @@ pub async fn excuse(
             match cx.bearer(Target::of::<to::Machine>(), &name).await {
                 Some(Bearer::Renamed(id)) if id == machine.system_id.as_str() => {}
                 Some(_) => return Ok(want),
-                
+
                 None => cx.warn(unknown(machine, &name).note(
                     "That replaces nothing, but the apply fails unless the machine has the name by then.",
                 )),

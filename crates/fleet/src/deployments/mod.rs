@@ -24,7 +24,15 @@ impl Deployments<'_> {
         allocated: &mut AllocatedMachine,
         params: &DeployParams,
     ) -> maas::Result<()> {
-        allocated.advance(Arc::new(guard.writer().deploy(params).await?));
+        let started = guard.writer().deploy(params).await;
+        // These refusals are about the machine, and any other is about the request.
+        if started
+            .as_ref()
+            .is_err_and(|error| matches!(error.fields()[..], ["network" | "storage"]))
+        {
+            self.fleet.allocations().note_failure(guard.system_id()).await;
+        }
+        allocated.advance(Arc::new(started?));
         Ok(())
     }
 
