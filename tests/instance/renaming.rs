@@ -1,6 +1,6 @@
 //! A new name for a host reinstalls nothing, and the name of another machine replaces the instance.
 
-use maas_harness::{Action::*, Run};
+use maas_harness::{Action::*, Run, rack, recording};
 
 use crate::*;
 
@@ -31,48 +31,52 @@ fn rename(workspace: &Workspace, config: &str) -> Run {
 }
 
 #[test]
-fn all_that_names_a_host_follows_the_rename_of_its_machine() {
+fn an_instance_follows_the_rename_of_its_machine() {
     let Some(maas) = sandbox(1).start() else { return };
-    let rest = r#"
-        resource "maas_machine_storage" "s" {
-          machine = maas_machine.m.fqdn
-          disks = {
-            root = {
-              match = { name = "sda" }
-              boot  = true
-              partitions = [
-                { name = "efi", size = "512MiB", fs_type = "fat32", mount_point = "/boot/efi" },
-                { name = "root", fs_type = "ext4", mount_point = "/" },
-              ]
-            }
-          }
-        }
-        resource "maas_interface_bridge" "b" {
-          machine = maas_machine.m.hostname
-          name    = "br0"
-          parent  = "eth0"
-        }
-        resource "maas_interface_link" "l" {
-          machine           = maas_machine.m.hostname
-          network_interface = maas_interface_bridge.b.id
-          subnet            = "10.20.0.0/16"
-          mode              = "STATIC"
-          ip_address        = "10.20.9.1"
-        }
-        resource "maas_tag" "t" {
-          name     = "t"
-          machines = [maas_machine.m.hostname]
-        }
-        output "fqdn" { value = maas_instance.a.fqdn }
-    "#;
-    let after = "depends_on = [maas_machine_storage.s, maas_interface_link.l]";
     let config = |name: &str| {
-        MACHINE.replace("NAME", name) + rest + &asking("maas_machine.m.hostname", after)
+        MACHINE.replace("NAME", name)
+            + &asking("maas_machine.m.hostname", "")
+            + "output \"fqdn\" { value = maas_instance.a.fqdn }"
     };
     let workspace = workspace(&maas, &config("old"));
     workspace.apply().assert_ok();
     rename(&workspace, &config("new"));
     assert_eq!(workspace.state().output("fqdn"), "new.maas");
+}
+
+#[test]
+fn every_type_that_names_a_machine_follows_its_rename() {
+    let maas = recording::setup().start_sandbox();
+    let second =
+        |name: &str| format!("resource \"maas_machine\" \"second\" {{ hostname = \"{name}\" }}\n");
+    let all = include_str!("../compat/every-type.tf")
+        .replace("maas_machine.commissioned.id", "maas_machine.commissioned.hostname")
+        .replace("\"node-0002\"", "maas_machine.second.fqdn");
+    let import = "import {\nto = maas_machine.second\nid = \"node-0002\"\n}";
+    let workspace = workspace(&maas, &(all.clone() + &second("node-0002") + import));
+    workspace.apply().assert_ok().assert_warning("replaces part of the storage layout");
+    let renamed = all.replace("= \"commissioned\"", "= \"first\"");
+    let run = rename(&workspace, &(renamed + &second("second")));
+    for address in ["maas_interface_bond.main", "maas_raid.system", "maas_machine_network.whole"] {
+        assert_eq!(run.action(address), Update);
+    }
+}
+
+#[test]
+fn a_row_of_a_rack_is_renamed_with_moved_blocks() {
+    let Some(maas) = rack::setup().start() else { return };
+    let workspace = rack::workspace(&maas);
+    workspace.apply().assert_ok();
+    let moved = ["maas_machine", "maas_instance"].map(|kind| {
+        let at = |name: &str| format!("module.rack.{kind}.host[\"{name}\"]");
+        format!("moved {{\nfrom = {}\nto = {}\n}}\n", at("r12-osd02"), at("r12-osd22"))
+    });
+    workspace.write("moved.tf", moved.concat());
+    workspace.write("rack.csv", rack::SHEET.replace("r12-osd02", "r12-osd22"));
+    maas.sandbox().clear_logs();
+    workspace.apply().assert_ok();
+    assert!(maas.sandbox().status_log().is_empty());
+    assert!(rack::is_deployed(&maas, ("r12-osd22", "192.0.2.102")));
 }
 
 #[test]
