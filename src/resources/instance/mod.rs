@@ -277,7 +277,9 @@ impl Lifecycle<Maas> for Instance {
             api::Status::Allocated
                 if cx.allocations().is_being_deployed(&machine.system_id).await? =>
             {
-                format!("Another run has allocated {name}, and is about to deploy it.")
+                format!(
+                    "Another run has allocated {name}. If it was killed, try again in a minute."
+                )
             }
             api::Status::Allocated => return Ok(AllocatedMachine::new(machine, None)),
             api::Status::Deployed => {

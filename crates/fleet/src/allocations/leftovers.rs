@@ -69,10 +69,10 @@ impl Allocations<'_> {
         Ok(())
     }
 
-    /// Whether another live run has allocated the machine, and is still at work on it.
+    /// Whether another run, which is not known to be dead, is at work on the machine.
     pub async fn is_being_deployed(self, system_id: &SystemId) -> Result<bool> {
         for left in self.fleet.recovery().left::<AllocationIntent>(None).await? {
-            if left.life == Life::Alive
+            if left.life != Life::Dead
                 && left.work.stage == Stage::Working
                 && self.held(system_id, &left.work.agent_name).await?.is_some()
             {
