@@ -23,11 +23,9 @@ impl Interface {
             (_, Some(device)) => fleet.lookup().device(&device).await?.map(|one| one.interface_set),
             _ => None,
         };
-        let mut all = all.unwrap_or_default();
-        if find(&all, spelling)?.is_none() {
-            fleet.coming().show_macs(&mut all);
-        }
-        Ok(find(&all, spelling)?.map(|interface| interface.id.to_string()))
+        let held = find(&all.unwrap_or_default(), spelling)?.map(|interface| interface.id);
+        let coming = || fleet.coming().swapped_to(&parse_mac(spelling)?);
+        Ok(held.or_else(coming).map(|id| id.to_string()))
     }
 }
 
