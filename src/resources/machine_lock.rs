@@ -23,7 +23,9 @@ pub struct Lock {
 impl Lifecycle<Maas> for Lock {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         plan.follow_name(Self::MACHINE, Self::ID);
+        // An instance that is planned before the lock is deployed before it.
         if plan.prior.is_none()
+            && !cx.plans_new("instance")
             && let Some(machine) = planned_machine(cx, plan.config.get(Self::MACHINE)).await
         {
             warn_if_refused(cx, require_deployed(&machine));

@@ -33,9 +33,11 @@ pub fn warn_if_refused<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
 
 /// Like [`warn_if_refused`], for a refusal that no other resource can lift.
 pub fn warn_always_if_refused<T>(cx: &Context, verdict: Result<T>) -> Option<T> {
-    verdict
-        .map_err(|refusal| cx.warn(refusal.note("The apply fails unless that changes first.")))
-        .ok()
+    // During the apply, the error itself is next.
+    if let (Err(refusal), false) = (&verdict, cx.is_applying()) {
+        cx.warn(refusal.clone().note("The apply fails unless that changes first.").once());
+    }
+    verdict.ok()
 }
 
 pub fn nothing_to_import(noun: &str, id: &str) -> Diagnostic {

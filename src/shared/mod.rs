@@ -2,6 +2,7 @@
 
 pub mod dns;
 pub mod errors;
+pub mod foresight;
 pub mod interfaces;
 pub mod leftovers;
 pub mod listing;

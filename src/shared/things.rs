@@ -36,6 +36,10 @@ pub fn machine(system_id: &SystemId) -> String {
     format!("machine {system_id}")
 }
 
+pub fn instance(system_id: &SystemId) -> String {
+    format!("instance {system_id}")
+}
+
 /// What a whole network has changed of the machine's interfaces.
 pub fn network(system_id: &SystemId) -> String {
     format!("network of {system_id}")

@@ -203,6 +203,7 @@ pub(super) struct Notes {
     pub plan: Option<RunId>,
     /// What the type adds to `planned_for`. `None` is not known yet.
     pub pins: BTreeMap<&'static str, Option<String>>,
+    pub plans_create: bool,
     pub plans_destroy: bool,
     /// The name of the object that the create being planned replaces.
     pub replaced: Option<String>,
@@ -268,7 +269,8 @@ impl<B: Backend> Context<B> {
         self.run.id
     }
 
-    pub(super) fn is_applying(&self) -> bool {
+    /// Whether the run has begun to apply. Terraform then plans each change again, for itself.
+    pub fn is_applying(&self) -> bool {
         self.run.is_applying.load(Ordering::Relaxed)
     }
 
@@ -279,6 +281,11 @@ impl<B: Backend> Context<B> {
     /// Whether this call is part of a plan, and so must change nothing.
     pub fn is_planning(&self) -> bool {
         self.is_planning
+    }
+
+    /// Whether this call plans a create.
+    pub fn plans_create(&self) -> bool {
+        self.notes().plans_create
     }
 
     /// Whether this call plans a destroy.

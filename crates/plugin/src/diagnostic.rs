@@ -35,6 +35,8 @@ pub struct Diagnostic {
     pub(super) suspects: Vec<String>,
     /// Whether the cause is an outage, a timeout or an interruption, and not a refusal.
     pub is_passing: bool,
+    pub(super) is_once: bool,
+    pub(super) is_moot_if_destroyed: bool,
 }
 
 impl Diagnostic {
@@ -47,6 +49,8 @@ impl Diagnostic {
             path: Vec::new(),
             suspects: Vec::new(),
             is_passing: false,
+            is_once: false,
+            is_moot_if_destroyed: false,
         }
     }
 
@@ -92,6 +96,18 @@ impl Diagnostic {
     #[must_use]
     pub fn into_warning(self) -> Self {
         Self { is_error: false, ..self }
+    }
+
+    /// For a warning that names its subject, and that many resources may have. A plan shows it once.
+    #[must_use]
+    pub fn once(self) -> Self {
+        Self { is_once: true, ..self }
+    }
+
+    /// For a refresh's warning that is moot if the plan destroys the resource.
+    #[must_use]
+    pub fn unless_destroyed(self) -> Self {
+        Self { is_moot_if_destroyed: true, ..self }
     }
 
     /// Says whether trying again later may well succeed.

@@ -1,2 +1,2 @@
 # MACHINE/INTERFACE, each by id, name or MAC, or MACHINE:INTERFACE_ID.
-terraform import maas_interface_physical.storage node-0001/storage0
+terraform import maas_interface_physical.storage storage-01/storage0

@@ -2,9 +2,14 @@ resource "maas_fabric" "storage" {
   name = "storage"
 }
 
+resource "maas_machine" "storage" {
+  hostname        = "storage-01"
+  pxe_mac_address = "52:54:00:a0:01:01"
+}
+
 resource "maas_interface_physical" "storage" {
-  machine     = "node-0001"
-  mac_address = "52:54:01:00:01:01"
+  machine     = maas_machine.storage.id
+  mac_address = "52:54:00:a0:01:02"
   name        = "storage0"
   vlan        = maas_fabric.storage.default_vlan_id
   mtu         = 9000

@@ -258,8 +258,12 @@ impl Lifecycle<Maas> for BlockDevice {
             Self::plan_partitions(plan);
             Self::pin_disk(cx, plan).await?;
         }
-        let is_seen = lifecycle::plan(cx, plan).await?.is_some();
-        if !is_seen || plan.config.whole().is_none() {
+        let may_lose = match lifecycle::plan(cx, plan).await? {
+            Some(seen) => plan.config.whole().is_none() && !lifecycle::is_nobodys(&seen.layout),
+            // A machine that this plan registers has no layout but that of its commissioning.
+            None => !cx.plans_new("machine") || cx.settings().adopt_existing,
+        };
+        if may_lose {
             Self::warn_of_unseen_loss(cx, plan);
         }
         Ok(())

@@ -98,5 +98,10 @@ pub fn warn_unless_running(cx: &Context, allocated: &AllocatedMachine) {
             ),
         ),
     };
-    cx.warn(Diagnostic::warning(summary, format!("The status of {name} is {status}. {detail}")));
+    let warning =
+        Diagnostic::warning(summary, format!("The status of {name} is {status}. {detail}"));
+    cx.warn(match allocated.ownership {
+        Ownership::Ours | Ownership::Released => warning.unless_destroyed(),
+        Ownership::Unproven | Ownership::Taken => warning,
+    });
 }

@@ -3,7 +3,7 @@
 use super::swaps::{self, Swaps};
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
-use crate::shared::interfaces::{swap, window_warning};
+use crate::shared::interfaces::{Host, swap};
 use crate::shared::machines::{announce_names, commissioning_warning, require_unlocked};
 use fleet::EditKind;
 use fleet::commissioning;
@@ -83,7 +83,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         cx.warn(commissioning_warning(&machine));
     }
     if let Some(kind) = nic_edit {
-        warn_of_nic_edit(cx, &machine, kind).await;
+        Host::from(&*machine).warn_of_window(cx, kind).await?;
     } else if changes_record(plan) {
         warn_if_refused(cx, require_unlocked(&machine));
     }
@@ -212,13 +212,6 @@ fn changes_record(plan: &Plan<Machine>) -> bool {
         || plan.has(Machine::ARCHITECTURE)
         || plan.has(Machine::POWER_TYPE)
         || (plan.has(Machine::POWER_PARAMETERS) && had_parameters)
-}
-
-async fn warn_of_nic_edit(cx: &Context, machine: &api::Machine, kind: EditKind) {
-    let needs_window = cx.windows().is_needed(&machine.system_id, kind).await;
-    if warn_if_refused(cx, needs_window.map_err(Diagnostic::from)) == Some(true) {
-        cx.warn(window_warning(&machine.hostname));
-    }
 }
 
 /// Says so when an argument changes that only a create acts on.

@@ -2,6 +2,7 @@
 
 use super::{APPLIED, Storage, shown};
 use crate::prelude::*;
+use crate::shared::foresight;
 use crate::shared::managers::manage;
 use crate::shared::storage::{access, lifecycle};
 use crate::shared::storage_layout::{self, Preview, StorageLayout};
@@ -100,7 +101,7 @@ async fn preview(
         let may_be_released = prior.is_some()
             && !is_drift
             && machine.owner.as_deref() == Some(cx.capabilities().username().await?);
-        if !may_be_released {
+        if !may_be_released && !foresight::is_going(cx, &machine.system_id) {
             warn_if_refused::<()>(cx, Err(storage_layout::not_ready(machine).at(Storage::MACHINE)));
         }
     } else if prior.is_none() && !observed.layout.is_as_commissioned() {

@@ -144,7 +144,8 @@ async fn warn(cx: &Context, plan: &Plan<Power>) {
     if plan.prior.is_none() {
         warn_of_takeover(cx, plan, &machine).await;
     }
-    if commissions && commissioning::is_due(machine.status) {
+    // During the apply it would come too late, and mostly be about a machine that was just registered.
+    if commissions && commissioning::is_due(machine.status) && !cx.is_applying() {
         cx.warn(commissioning_warning(&machine).at(Power::COMMISSION));
     }
     let wanted = plan.config.get(Power::STATE).map(|it| it.0).filter(|_| plan.has(Power::STATE));

@@ -146,7 +146,7 @@ impl Edit {
         let mut keep_ledger = |progress: Progress| {
             if let Progress::Planned(now, plan) = progress {
                 displaced::enter_edit(cx, &now.layout, &plan.result, handle);
-                warnings = side_effects(&now.layout, &plan.steps);
+                warnings = side_effects(&host.node.hostname, &now.layout, &plan.steps);
             }
         };
         let outcome =
@@ -164,11 +164,12 @@ impl Edit {
         let request = self.request(&now, id.map_or(NEW, Handle::from));
         match request.map(|request| network::plan(&now.layout, &request.wanted, &request.scope)) {
             Ok(Ok(plan)) => {
-                side_effects(&now.layout, &plan.steps).into_iter().for_each(|it| cx.warn(it));
+                let warnings = side_effects(&host.node.hostname, &now.layout, &plan.steps);
+                warnings.into_iter().for_each(|it| cx.warn(it));
                 return plan.edit_kind();
             }
 
-            Ok(Err(why @ Refusal::AddressesLost(_))) => {
+            Ok(Err(why @ Refusal::AddressesLost(_))) if !cx.is_applying() => {
                 cx.warn(refusal(why).note("The apply fails unless this plan removes them first."));
             }
             // The other errors are mostly about parents that this very plan makes or frees.

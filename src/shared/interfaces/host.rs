@@ -4,6 +4,7 @@ use super::messages::{blame, explain, window_warning};
 use super::references::{self, Interface};
 use crate::official_state::confirm_gone;
 use crate::prelude::*;
+use crate::shared::foresight;
 use fleet::{Ask, EditKind, Error, Node, Observed, Outcome, Watch};
 use layout::network::{Scope, is_placeholder};
 use plugin::model::Referent;
@@ -173,15 +174,31 @@ impl Host {
 
     /// Warns at plan time of the window, or of the refusal, that an edit would meet as things are.
     pub async fn warn_of_window(&self, cx: &Context, kind: EditKind) -> Result<()> {
-        if self.node.is_device {
+        let system_id = &self.node.system_id;
+        let is_going = || foresight::is_going(cx, system_id);
+        if self.node.is_device || is_going() {
             return Ok(());
         }
-        let needs_window = match cx.windows().is_needed(&self.node.system_id, kind).await {
-            Err(refusal @ Error::Refused { .. }) => Err(refusal.into()),
-            answer => Ok(answer?),
-        };
-        if warn_if_refused(cx, needs_window) == Some(true) {
-            cx.warn(window_warning(&self.node.hostname));
+        match cx.windows().is_needed(system_id, kind).await {
+            Ok(false) => {}
+            Ok(true) if cx.plans_destroy() => {
+                // One resource speaks for the host. Were all to wait, Terraform could plan no other.
+                if cx.is_first_about(format!("window on {system_id}"))
+                    && !cx.turns_out(is_going).await
+                {
+                    cx.warn(window_warning(&self.node.hostname));
+                }
+            }
+            Ok(true) => cx.warn(window_warning(&self.node.hostname)),
+            Err(Error::Refused { .. }) if cx.plans_destroy() => {}
+            Err(refusal @ Error::Refused { .. }) => {
+                if let Some(machine) = cx.machines().get(system_id).await?
+                    && !foresight::may_be_released(cx, &machine).await?
+                {
+                    warn_if_refused::<()>(cx, Err(refusal.into()));
+                }
+            }
+            Err(error) => return Err(error.into()),
         }
         Ok(())
     }

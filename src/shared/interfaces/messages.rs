@@ -208,7 +208,7 @@ fn cause_of(loss: &Loss) -> (&'static str, String) {
 }
 
 /// The warnings for what the steps of an interface's own resource take from the layout `before`.
-pub fn side_effects(before: &Layout, steps: &[Step]) -> Vec<Diagnostic> {
+pub fn side_effects(hostname: &str, before: &Layout, steps: &[Step]) -> Vec<Diagnostic> {
     let name = |handle| before.get(handle).map_or("the new interface", |one| one.name.as_str());
     let mut warnings = Vec::new();
     for Step { write, effects } in steps {
@@ -243,7 +243,7 @@ pub fn side_effects(before: &Layout, steps: &[Step]) -> Vec<Diagnostic> {
             warnings.push(blame(Diagnostic::warning("Other MTUs change too", detail), "mtu"));
         }
     }
-    warnings
+    warnings.into_iter().map(|it| it.note(format!("This is on {hostname}."))).collect()
 }
 
 pub fn window_warning(hostname: &str) -> Diagnostic {
@@ -253,5 +253,5 @@ pub fn window_warning(hostname: &str) -> Diagnostic {
          stored user data and the test status. A host that PXE-boots during those seconds runs \
          tests or is powered off."
     );
-    Diagnostic::warning("This change opens an edit window on a running host", detail)
+    Diagnostic::warning("This change opens an edit window on a running host", detail).once()
 }

@@ -7,10 +7,11 @@ use super::ids::Number;
 use super::refusals::{check_ready, failed, on_machine};
 use crate::official_state::confirm_gone;
 use crate::prelude::*;
+use crate::shared::foresight;
 use crate::shared::managers::claim;
 use fleet::storage::{Detail, Failure, Observed, Outcome, Request};
 use fleet::{Aspect, Manager};
-use layout::storage::{self, Layout, Refusal};
+use layout::storage::{self, Layout, Refusal, Step, Volume};
 use plugin::model::{Key, Observe};
 
 /// An object in a machine's storage.
@@ -147,21 +148,67 @@ pub async fn plan<R: Stored>(cx: &Context, plan: &Plan<R>) -> Result<Option<Obse
     if prior.is_none() {
         cx.storage().discount_leaving(&mut observed.layout);
     }
+    if check_ready(&observed.machine).is_err()
+        && foresight::may_be_released(cx, &observed.machine).await?
+    {
+        return Ok(Some(observed));
+    }
+    let follows_another = !cx.is_first_about(format!("storage of {}", observed.machine.system_id));
     let Some(want) = plan.config.whole().filter(|_| !plan.replaces()) else {
-        warn_if_refused(cx, check_ready(&observed.machine));
+        // A takeover mostly has nothing to write.
+        if prior.is_some() || !cx.settings().adopt_existing {
+            warn_if_refused(cx, check_ready(&observed.machine));
+        }
         return Ok(Some(observed));
     };
     let steps = match observed.plan(request(cx, &observed, &want, prior)) {
         // The name or the room that is lacking is mostly held by a resource that this plan changes too.
         Err(Failure::Refused(_, refusal)) if matches!(*refusal, Refusal::Rejected(_)) => None,
+        Err(failure) if follows_another && another_may_lift(&failure) => None,
         steps => warn_if_refused(cx, steps.map_err(failed::<R>)),
     };
-    let losses = storage::losses(&observed.layout, &steps.unwrap_or_default(), prior.is_none());
+    let mut steps = steps.unwrap_or_default();
+    steps.retain(|step| !undoes_commissioning(&observed.layout, step));
+    let losses = storage::losses(&observed.layout, &steps, prior.is_none());
     if !losses.is_empty() {
         let (hostname, losses) = (&observed.machine.hostname, losses.join("\n  - "));
         warn_of_loss(cx, format!("On {hostname}, the apply:\n  - {losses}"));
     }
     Ok(Some(observed))
+}
+
+/// Whether it is about what other resources make, name, grow or mount, and not about hardware.
+fn another_may_lift(failure: &Failure<Diagnostic>) -> bool {
+    use Refusal::*;
+    match failure {
+        Failure::Request(_) => true,
+        Failure::Refused(_, refusal) => matches!(
+            **refusal,
+            UnknownMember { .. }
+                | UnknownGroup { .. }
+                | GroupNameTaken { .. }
+                | VolumeDoesNotFit { .. }
+                | BootDiskAsMember { .. }
+                | MountPointTaken { .. }
+        ),
+        Failure::Failed(_) | Failure::NotReady(_) => false,
+    }
+}
+
+/// A partition that commissioning has made is nobody's work, and so no loss.
+fn undoes_commissioning(layout: &Layout, step: &Step) -> bool {
+    let volume = match step {
+        Step::DeletePartition(id) => Volume::Partition(*id),
+        Step::Unmount(volume @ Volume::Partition(_)) => *volume,
+        _ => return false,
+    };
+    layout.holder(volume).is_some_and(|it| it.is_default_mount())
+}
+
+/// Whether the layout holds only the partitions that commissioning makes.
+pub fn is_nobodys(layout: &Layout) -> bool {
+    let mut partitions = layout.devices.iter().flat_map(|device| &device.partitions);
+    layout.is_as_commissioned() && partitions.all(|it| it.contents.filesystem.is_some())
 }
 
 pub fn warn_of_loss(cx: &Context, what: String) {

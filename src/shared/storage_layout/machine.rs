@@ -145,7 +145,7 @@ pub fn compare(
             gone.join(" or "),
             machine.status
         );
-        cx.warn(Diagnostic::warning("A disk was swapped or removed", detail));
+        cx.warn(Diagnostic::warning("A disk was swapped or removed", detail).unless_destroyed());
         return Compared { layout: declared.clone(), devices: kept.clone() };
     }
     if let Ok(arranged) = arrange(observed, declared, kept)

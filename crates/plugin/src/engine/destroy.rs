@@ -10,7 +10,7 @@ use crate::destroys::Destroys;
 use crate::ownership::{Relation, field};
 use crate::resource::Edit;
 use crate::schema::{Attribute, Mode};
-use crate::{Backend, Context, Object, Result, Type, Value};
+use crate::{Backend, Context, Fate, Object, Result, Type, Value};
 
 impl<B: Backend> Resource<'_, B> {
     pub async fn plan_delete(
@@ -36,6 +36,9 @@ impl<B: Backend> Resource<'_, B> {
         let planned = async {
             let targets = self.plan_giving_up(&cx, &prior.state).await?;
             let ledger = cx.notes().ledger.clone();
+            if ledger.own().is_owned() {
+                cx.note_fate(Fate::Deleted);
+            }
             if ledger.own().is_owned() || ledger.entries.values().any(Relation::is_owned) {
                 self.code.plan_delete(&cx, &prior.state).await?;
             }

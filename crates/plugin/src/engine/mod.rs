@@ -32,8 +32,10 @@ mod target;
 mod tests;
 mod upgrade;
 mod validate;
+mod warnings;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
@@ -44,8 +46,10 @@ pub(super) use private::{PlanNotes, Private, StoredResource};
 pub(super) use replacements::{Digests, Replacement};
 pub(super) use upgrade::from_json;
 pub(super) use validate::refuse_write_only;
+pub(super) use warnings::Occasion;
 
 use super::context::{Run, lock};
+use super::foresight::Underway;
 use super::registry::lookup;
 use super::schema::Schema;
 use super::{Backend, Context, Diagnostic, Object, Registry, Result};
@@ -81,6 +85,7 @@ struct RunMemory {
     imported: HashSet<(&'static str, String)>,
     /// The configuration for each object that this run has listed, by type and import id.
     generated: HashMap<(&'static str, String), Object>,
+    shown: warnings::Shown,
 }
 
 /// One resource type, for the length of one call.
@@ -117,6 +122,15 @@ impl<B: Backend> Engine<B> {
 
     fn run_id(&self) -> Option<super::context::RunId> {
         self.run().ok().map(|run| run.id)
+    }
+
+    fn is_applying(&self) -> bool {
+        self.run().is_ok_and(|run| run.is_applying.load(Ordering::Relaxed))
+    }
+
+    /// Counts the caller among the refreshes and plans that are under way.
+    pub fn underway(&self) -> Underway {
+        Underway::new(self.run().map(|run| run.shared()).unwrap_or_default())
     }
 
     fn memory<T>(&self, visit: impl FnOnce(&mut RunMemory) -> T) -> T {

@@ -11,7 +11,7 @@ use super::{
     validate,
 };
 use crate::schema::{Attribute, Effect};
-use crate::{Backend, Context, Diagnostic, Object, Result, Value};
+use crate::{Backend, Context, Diagnostic, Fate, Object, Result, Value};
 
 /// The answer to a plan call.
 pub struct Planned {
@@ -62,7 +62,13 @@ impl<B: Backend> Resource<'_, B> {
         proposal.edit.is_successor = prior.is_none()
             && (earlier.unchanged_settings.is_some() || !earlier.changed_settings.is_empty());
         if let Some(cx) = &cx {
+            let if_kept = self.engine.memory(|memory| memory.shown.if_kept.remove(&ledger.object));
+            report.extend(if_kept.unwrap_or_default());
             cx.notes().ledger = ledger;
+            match prior {
+                Some(_) => cx.note_fate(Fate::Kept),
+                None => cx.note_create(),
+            }
             let replaced = earlier.unchanged_settings.as_ref().filter(|_| prior.is_none());
             cx.notes().replaced = replaced.map(|(object, _)| object.clone());
             // During an apply it is too late to replace, and the update itself refuses.

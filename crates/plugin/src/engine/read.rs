@@ -28,6 +28,9 @@ impl<B: Backend> Resource<'_, B> {
         cx.notes().ledger = ledger;
         let found = self.code.read(&cx, &prior.state).await;
         let data = collect(&cx, report);
+        let if_kept = Vec::from_iter(report.extract_if(.., |it| it.is_moot_if_destroyed));
+        let object = cx.notes().ledger.object.clone();
+        self.engine.memory(|memory| memory.shown.if_kept.insert(object, if_kept));
         let found = found?.map(|found| self.observed(found)).transpose()?;
         let origin = cx.origin();
         if let Some(home) = prior.private.origin.as_ref().filter(|home| **home != origin)

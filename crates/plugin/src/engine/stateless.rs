@@ -38,7 +38,7 @@ impl<B: Backend> Engine<B> {
         let Ok(cx) = self.context(&Schema::default(), &Object::default()) else {
             return Vec::new();
         };
-        cx.leftovers().await.unwrap_or_else(|error| vec![error.into_warning()])
+        self.begin_showing(cx.leftovers().await.unwrap_or_else(|error| vec![error.into_warning()]))
     }
 
     /// See [`Backend::recover`].

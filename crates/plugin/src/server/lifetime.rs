@@ -16,6 +16,11 @@ pub fn cli_is_gone() -> bool {
     CLI.get().is_some_and(platform::Cli::is_gone)
 }
 
+/// False under `--debug`.
+pub fn has_one_cli() -> bool {
+    CLI.get().is_some()
+}
+
 /// Takes the signals over at once. The future, which must wait until the handshake is printed, ends
 /// when the launching CLI is gone, or in debug mode on a signal.
 ///

@@ -16,6 +16,7 @@ use super::engine::Engine;
 use super::wire::{Controller, GrpcControllerServer, ProviderServer, Service};
 use super::{Backend, Registry};
 pub use lifetime::cli_is_gone;
+pub(crate) use lifetime::has_one_cli;
 use socket::Socket;
 
 /// No secret: it only tells a launch by a CLI from one by hand.

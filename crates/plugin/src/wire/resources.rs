@@ -6,7 +6,8 @@ use super::originals::Originals;
 use super::{convert, proto};
 use crate::diagnostic::Step;
 use crate::engine::{
-    Engine, PlanNotes, Private, Report, Resource, StoredResource, from_json, refuse_write_only,
+    Engine, Occasion, PlanNotes, Private, Report, Resource, StoredResource, from_json,
+    refuse_write_only,
 };
 use crate::schema::{Attribute, Schema};
 use crate::{Backend, Diagnostic, Result};
@@ -44,6 +45,7 @@ pub async fn validate<B: Backend>(
     report: &mut Report,
 ) -> Result<proto::Verdict> {
     let resource = engine.resource(&call.r#type)?;
+
     let config = convert::config(call.config.as_ref(), resource.schema)?;
     report.extend(resource.validate(&config));
     if !call.cli.is_some_and(|cli| cli.write_only) {
@@ -110,6 +112,7 @@ pub async fn read<B: Backend>(
     report: &mut Report,
 ) -> Result<proto::ReadReply> {
     let resource = engine.resource(&call.r#type)?;
+    let _underway = engine.underway();
     let found = match open(&resource, call.state.as_ref(), &call.private)? {
         Some(prior) => resource.read(prior, report).await?,
         None => None,
@@ -126,6 +129,7 @@ pub async fn plan<B: Backend>(
 ) -> Result<proto::PlanReply> {
     let resource = engine.resource(&call.r#type)?;
     let prior = open(&resource, call.prior.as_ref(), &call.private)?;
+    let _underway = engine.underway();
     let mut stored = Private::parse(&call.private);
     let earlier = stored.plan.take().unwrap_or_default();
     let (planned, replace, notes, as_configured) =
@@ -139,6 +143,12 @@ pub async fn plan<B: Backend>(
             }
             (None, None) => Default::default(),
         };
+    let occasion = match (&planned, &call.config) {
+        (Some(_), _) if prior.is_none() && !call.private.is_empty() => Occasion::PlanSuccessor,
+        (Some(_), Some(config)) => Occasion::Plan(&config.msgpack),
+        _ => Occasion::PlanDestroy,
+    };
+    engine.drop_repeats(occasion, report);
     let originals = originals_for_plan(resource.schema, &call, &as_configured);
     let private = match notes == PlanNotes::default() {
         true => call.private,
@@ -188,6 +198,7 @@ pub async fn apply<B: Backend>(
         }
         (Some(prior), None) => resource.delete(prior, report).await,
     };
+    engine.drop_repeats(Occasion::Apply, report);
     let stored = outcome.unwrap_or_else(|error| {
         report.push(error);
         prior

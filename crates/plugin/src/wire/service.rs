@@ -125,6 +125,7 @@ impl<B: Backend> proto::provider_server::Provider for Service<B> {
         &self,
         request: Request<proto::ResourceCheck>,
     ) -> Reply<proto::Verdict> {
+        self.engine.note_validation();
         answer!(self, request, resources, resources::validate)
     }
 
@@ -185,6 +186,7 @@ impl<B: Backend> proto::provider_server::Provider for Service<B> {
         &self,
         request: Request<proto::Configured>,
     ) -> Reply<proto::Verdict> {
+        self.engine.note_validation();
         answer!(self, request, data_sources, validate_data_source)
     }
 
@@ -200,6 +202,7 @@ impl<B: Backend> proto::provider_server::Provider for Service<B> {
         request: Request<proto::Configured>,
     ) -> Reply<proto::Verdict> {
         let call = request.get_ref();
+        self.engine.note_validation();
         let schema = lookup(&self.engine.registry.lists, &call.r#type).map(|list| &list.schema);
         Ok(Response::new(proto::Verdict { problems: check::<B>(schema, call.config.as_ref()) }))
     }
@@ -228,6 +231,7 @@ impl<B: Backend> proto::provider_server::Provider for Service<B> {
         request: Request<proto::Configured>,
     ) -> Reply<proto::Verdict> {
         let call = request.get_ref();
+        self.engine.note_validation();
         let schema = lookup(&self.engine.registry.actions, &call.r#type).map(|a| &a.schema);
         Ok(Response::new(proto::Verdict { problems: check::<B>(schema, call.config.as_ref()) }))
     }
