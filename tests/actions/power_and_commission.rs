@@ -1,5 +1,7 @@
 //! `maas_power_cycle` and `maas_commission`.
 
+use maas_harness::allow_warnings;
+
 use crate::*;
 
 /// Invokes each `(action, machine)` in one apply.
@@ -48,6 +50,7 @@ fn actions_wait_and_report_their_progress() {
 
 #[test]
 fn actions_refuse_what_is_unsafe() {
+    allow_warnings(&["Warnings when planning action"]);
     let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).version("3.4").machines(3);
     let Some(maas) = setup.start() else { return };
     let ids = &maas.machines;
@@ -101,6 +104,7 @@ fn a_power_cycle_waits_for_a_busy_rack_controller() {
 
 #[test]
 fn a_power_cycle_refuses_a_soft_stop_that_would_cut_the_power() {
+    allow_warnings(&["redfish driver would cut the power"]);
     let Some(maas) = sandbox(1).start() else { return };
     let id = &maas.machines[0];
     deploy(&maas, id);

@@ -1,13 +1,14 @@
 //! Cases from public bug reports about other MAAS clients that no subject's own tests reach.
 
 use maas_harness::Action::Create;
-use maas_harness::{Setup, Workspace, cost, items, json};
+use maas_harness::{Setup, Workspace, allow_warnings, cost, items, json};
 
 /// <https://github.com/canonical/terraform-provider-maas/issues/165>,
 /// <https://github.com/canonical/terraform-provider-maas/issues/343> and
 /// <https://github.com/canonical/gomaasclient/issues/126>.
 #[test]
 fn renamed_nics_and_a_fractional_size_refresh_cheaply_in_a_fleet_of_a_thousand() {
+    allow_warnings(&["This takes over maas_interface_physical"]);
     let maas = Setup::new().machines(1000).start_sandbox();
     let mut disks = maas.api.machine("node-0001")["blockdevice_set"].clone();
     disks[0]["size"] = json!(250_000_000_000.0);

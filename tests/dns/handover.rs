@@ -1,6 +1,8 @@
 //! A link and DNS records share an address, whichever comes or goes first.
 
-use maas_harness::{Action::*, Lifecycle, Need, Setup, Signal, Step, Workspace, json};
+use maas_harness::{
+    Action::*, Lifecycle, Need, Setup, Signal, Step, Workspace, allow_warnings, json,
+};
 
 use crate::*;
 
@@ -124,6 +126,7 @@ fn ctrl_c_loses_no_record() {
 
 #[test]
 fn a_kill_loses_no_record() {
+    allow_warnings(&["A DNS name may lack an address"]);
     at_each_write(|maas, workspace, skip| {
         signal_at(maas, workspace, skip, Signal::KILL);
         workspace.apply().assert_ok().assert_warning("web.maas (10.20.9.1)");

@@ -1,6 +1,6 @@
 //! A wildcard's address gets a PTR record, for which BIND rejects the subnet's reverse zone.
 
-use maas_harness::{Need, Setup, Workspace};
+use maas_harness::{Need, Setup, Workspace, allow_warnings};
 
 use crate::*;
 
@@ -44,6 +44,7 @@ fn a_wildcard_gets_no_address_in_a_subnet_with_reverse_dns() {
 
 #[test]
 fn one_without_reverse_dns_works_and_is_reported_once_it_does_harm() {
+    allow_warnings(&["A wildcard with addresses breaks reverse DNS"]);
     let Some(maas) = Setup::new().needs(Need::Disposable).start() else { return };
     let subnet = maas.api.post("subnets/", &[("cidr", "192.0.2.0/24"), ("rdns_mode", "0")]);
     let workspace = Workspace::new(&maas);

@@ -1,4 +1,4 @@
-//! Applies every snippet that the reference pages embed.
+//! Applies and destroys every snippet that the reference pages embed. None may cause a warning.
 
 use std::fs;
 
@@ -29,6 +29,7 @@ fn each_example(kind: &str, needs: &[Need], check: impl Fn(&Workspace)) {
 fn converges(workspace: &Workspace) {
     workspace.apply().assert_ok();
     workspace.plan().assert_empty();
+    workspace.destroy().assert_ok();
 }
 
 #[test]
@@ -45,6 +46,7 @@ fn data_sources() {
 fn functions() {
     each_example("functions", &[], |workspace| {
         workspace.apply().assert_ok();
+        workspace.destroy().assert_ok();
     });
 }
 
@@ -55,6 +57,7 @@ fn actions() {
         let invoke = example.split_whitespace().find(|word| word.starts_with("-invoke=")).unwrap();
         workspace.apply().assert_ok();
         let run = workspace.run(&["apply", "-json", "-auto-approve", invoke]);
+        run.allow_warning("Commissioning resets the storage layout");
         run.assert_ok().check(run.events_of("action_complete").count() == 1, "no action ran");
     });
 }

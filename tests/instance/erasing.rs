@@ -1,6 +1,6 @@
 //! A release erases the disks as was asked, or does not happen.
 
-use maas_harness::json;
+use maas_harness::{allow_warnings, json};
 
 use crate::*;
 
@@ -78,6 +78,7 @@ fn the_provider_argument_erases_all_that_the_run_releases() {
 
 #[test]
 fn the_variable_counts_for_one_run_and_a_saved_plan_needs_it_again() {
+    allow_warnings(&["A machine's disks will be erased"]);
     let Some(maas) = sandbox(2).version("3.7").start() else { return };
     let mut workspace = workspace(&maas, &(instance("a", 0, "") + &instance("b", 1, "")));
     workspace.env(VARIABLE, "ture").plan().assert_errors(&[("", "Set it to true")]);
@@ -108,6 +109,7 @@ fn a_failed_create_erases_only_if_the_deployment_began() {
 
 #[test]
 fn an_erase_that_somebody_forestalls_is_an_error() {
+    allow_warnings(&["The machine was released"]);
     let Some(maas) = sandbox(1).start() else { return };
     let workspace = workspace(&maas, &instance("a", 0, "release_params { erase = true }"));
     workspace.apply().assert_ok();

@@ -1,6 +1,6 @@
 //! A machine has its links back before anybody else can take it, and a destroy ends with a release.
 
-use maas_harness::{Action::*, Run, Running, Signal, json};
+use maas_harness::{Action::*, Run, Running, Signal, allow_warnings, json};
 
 use crate::*;
 
@@ -33,6 +33,7 @@ fn fail_deployment(maas: &Maas, applying: Running) -> Running {
 }
 
 fn every_release_comes_after_the_links(version: &str) {
+    allow_warnings(&["A deployed machine will be released"]);
     let Some(maas) = sandbox(1).version(version).manual_hardware().start() else { return };
     let before = looks(&maas, &maas.machines[0]);
     let config = dressed("a", 0);
@@ -96,6 +97,7 @@ fn a_machine_that_keeps_our_address_is_not_released() {
 
 #[test]
 fn a_half_released_machine_that_somebody_took_since_is_left() {
+    allow_warnings(&["The machine was not released"]);
     let Some(maas) = sandbox(1).usually("3.4").start() else { return };
     let id = &maas.machines[0];
     let workspace = workspace(&maas, &dressed("a", 0));

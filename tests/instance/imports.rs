@@ -1,6 +1,6 @@
 //! An import records only what MAAS cannot reveal.
 
-use maas_harness::{Action::*, json};
+use maas_harness::{Action::*, allow_warnings, json};
 
 use crate::*;
 
@@ -68,6 +68,7 @@ fn a_matching_configuration_is_quiet_and_never_reinstalls() {
 
 #[test]
 fn after_the_import_command_a_contradiction_is_a_replacement() {
+    allow_warnings(&["A deployed machine will be released"]);
     let Some(maas) = sandbox(1).start() else { return };
     deploy_jammy(&maas);
     let hidden = instance("deploy_params {\n distro_series = \"jammy\"\n user_data = \"#!\"\n}");
@@ -120,6 +121,7 @@ fn an_allocated_machine_is_deployed_on_3_4() {
 
 #[test]
 fn an_ephemeral_deployment_is_told_from_a_later_one() {
+    allow_warnings(&["An imported machine will be deployed"]);
     let Some(maas) = sandbox(1).start() else { return };
     let id = &maas.machines[0];
     let deploy = || {
@@ -142,6 +144,7 @@ fn an_ephemeral_deployment_is_told_from_a_later_one() {
 
 #[test]
 fn another_users_allocation_is_never_deployed() {
+    allow_warnings(&["An imported machine will be deployed"]);
     let Some(maas) = sandbox(1).start() else { return };
     let id = &maas.machines[0];
     allocate(&maas);
@@ -155,6 +158,7 @@ fn another_users_allocation_is_never_deployed() {
 
 #[test]
 fn a_resumed_deployment_that_somebody_else_started_is_held_against_the_configuration() {
+    allow_warnings(&["Left unfinished"]);
     let Some(maas) = sandbox(1).version("3.7").start() else { return };
     let workspace = workspace(&maas, &instance(r#"deploy_params { distro_series = "jammy" }"#));
     maas.sandbox().inject(json!({"fault": "hold", "when": "after", "op": "allocate"}));

@@ -1,6 +1,6 @@
 //! Ctrl-C, time limits and kills neither taint, leak nor duplicate a deployment.
 
-use maas_harness::{Action::*, Signal, json, oracle};
+use maas_harness::{Action::*, Signal, allow_warnings, json, oracle};
 
 use crate::*;
 
@@ -24,6 +24,7 @@ fn any_machine() -> String {
 
 #[test]
 fn a_wait_that_is_interrupted_or_times_out_is_resumed() {
+    allow_warnings(&["Left unfinished"]);
     let Some(maas) = sandbox(1).manual_hardware().start() else { return };
     let (id, before) = (&maas.machines[0], all_looks(&maas));
     maas.sandbox().clear_logs();

@@ -1,7 +1,7 @@
 //! Deploying, changing and releasing when nothing goes wrong.
 
 use base64::prelude::*;
-use maas_harness::{Action::*, Lifecycle, Step, Value, json, text};
+use maas_harness::{Action::*, Lifecycle, Step, Value, allow_warnings, json, text};
 
 use crate::*;
 
@@ -12,6 +12,7 @@ fn user_data(maas: &Maas, system_id: &str) -> String {
 
 #[test]
 fn deploys_changes_and_puts_everything_back() {
+    allow_warnings(&["A deployed machine will be released"]);
     let Some(maas) = sandbox(4).start() else { return };
     let before = all_looks(&maas);
     let (default_series, scripts) =

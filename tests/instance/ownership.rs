@@ -1,6 +1,6 @@
 //! A machine is released only while it is provably the instance's.
 
-use maas_harness::{Action::*, json, oracle};
+use maas_harness::{Action::*, EDIT_WINDOW, allow_warnings, json, oracle};
 
 use crate::*;
 
@@ -15,6 +15,12 @@ fn deploy(maas: &Maas, system_id: &str) {
 }
 
 fn released_broken_rescued_and_taken(version: &str) {
+    allow_warnings(&[
+        "The machine was taken by somebody else",
+        "The machine may no longer be this instance's",
+        "The machine was released",
+        "The machine is not running",
+    ]);
     let Some(maas) = sandbox(5).version(version).start() else { return };
     let before = all_looks(&maas);
     let names = ["released", "broken", "rescued", "taken", "late"];
@@ -42,7 +48,8 @@ fn released_broken_rescued_and_taken(version: &str) {
     release(&maas, late);
     deploy(&maas, late);
     let theirs = [taken, late].map(|id| looks(&maas, id));
-    workspace.apply_saved().assert_ok().assert_warning("taken by");
+    // MAAS 3.4 no longer shows whose the broken machine is.
+    workspace.apply_saved().assert_ok().assert_warning("taken by").allow_warning("is Broken");
     assert_eq!([taken, late].map(|id| looks(&maas, id)), theirs);
     assert_eq!(
         [released, rescued].map(|id| looks(&maas, id)),
@@ -96,6 +103,7 @@ const RUNNING: &str = r##"
 
 #[test]
 fn an_import_never_plans_a_release() {
+    allow_warnings(&["Recorded without a write"]);
     let Some(maas) = seeded(1).start() else { return };
     let id = &maas.machines[0];
     let workspace = workspace(&maas, &RUNNING.replace("zone-c", "zone-a").replace("512", "2"));
@@ -153,6 +161,7 @@ fn the_official_providers_state_plans_no_release() {
 
 #[test]
 fn another_runs_edit_window_is_not_drift() {
+    allow_warnings(&[EDIT_WINDOW]);
     let Some(maas) = sandbox(1).usually("3.4").start() else { return };
     let workspace = workspace(&maas, &dressed("a", 0));
     workspace.apply().assert_ok();

@@ -1,6 +1,8 @@
 //! A saved plan does not keep the environment, and releases nothing unless its apply agrees with it
 //! on the erase.
 
+use maas_harness::allow_warnings;
+
 use crate::*;
 
 const VARIABLE: &str = "MAAS_ERASE_ON_RELEASE";
@@ -8,6 +10,7 @@ const NEW_FIRST: &str = "lifecycle { create_before_destroy = true }";
 
 #[test]
 fn the_plan_and_the_apply_must_agree_on_the_erase() {
+    allow_warnings(&["A machine's disks will be erased"]);
     for (body, is_tainted, argument) in [
         ("", false, "-destroy"),
         ("", false, "-replace=maas_instance.a"),

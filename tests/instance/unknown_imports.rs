@@ -1,9 +1,12 @@
 //! An import whose arguments are known only during the apply.
 
+use maas_harness::allow_warnings;
+
 use crate::*;
 
 #[test]
 fn a_contradiction_is_the_same_error_as_in_a_plan() {
+    allow_warnings(&["Recorded without a write"]);
     for (series, is_installed) in [("noble", false), ("jammy", true)] {
         let Some(maas) = sandbox(1).start() else { return };
         let id = &maas.machines[0];

@@ -1,6 +1,6 @@
 //! `network`: wired before the deployment, changed in place, and put back before the release.
 
-use maas_harness::{Action::*, Running, Signal, oracle};
+use maas_harness::{Action::*, Running, Signal, allow_warnings, oracle};
 
 use crate::*;
 
@@ -120,6 +120,7 @@ fn a_kill_while_it_is_wired_or_put_back_loses_nothing() {
 
 #[test]
 fn a_change_or_drift_is_an_edit_and_never_a_reinstall() {
+    allow_warnings(&["Interfaces cannot be changed"]);
     let Some(maas) = sandbox(1).start() else { return };
     let (id, before) = (&maas.machines[0], network(&maas));
     let workspace = workspace(&maas, BONDED);

@@ -1,6 +1,6 @@
 //! Every argument is set, changed and cleared, and bad ones are refused.
 
-use maas_harness::{Action::*, Lifecycle, Maas, Step, Workspace, json};
+use maas_harness::{Action::*, Lifecycle, Maas, Step, Workspace, allow_warnings, json};
 
 use crate::{NETWORK, block, new_host, nic, on_host};
 
@@ -38,6 +38,7 @@ fn stack([physical, bond, vlan, bridge, v4, v6, under_vlan, under_bridge]: [&str
 
 #[test]
 fn a_whole_stack_is_made_changed_and_cleared_in_place() {
+    allow_warnings(&["This takes over maas_interface_physical", "Other MTUs change too"]);
     let maas = Maas::start();
     let host = new_host(&maas);
     let set = stack([
@@ -92,6 +93,7 @@ fn a_whole_stack_is_made_changed_and_cleared_in_place() {
 
 #[test]
 fn bad_arguments_are_refused_at_the_attribute() {
+    allow_warnings(&["This takes over maas_interface_physical"]);
     let maas = Maas::start();
     let host = new_host(&maas);
     let workspace = Workspace::new(&maas);

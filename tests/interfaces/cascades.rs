@@ -1,11 +1,12 @@
 //! What MAAS would take along with an edit is kept.
 
-use maas_harness::{Action::*, Maas, Workspace, items, json, text};
+use maas_harness::{Action::*, Maas, Workspace, allow_warnings, items, json, text};
 
 use crate::{NETWORK, new_host, nic, nic_path, on_host};
 
 #[test]
 fn addresses_and_children_of_others_are_never_lost() {
+    allow_warnings(&["This takes over maas_interface_physical"]);
     let maas = Maas::start();
     let host = new_host(&maas);
     let workspace = Workspace::new(&maas);
@@ -52,6 +53,7 @@ fn addresses_and_children_of_others_are_never_lost() {
 
 #[test]
 fn a_fabric_outlives_its_last_nic_and_members_never_disagree_with_their_bond() {
+    allow_warnings(&["This takes over maas_interface_physical", "A member's VLAN has no effect"]);
     let maas = Maas::start();
     let host = new_host(&maas);
     let spare = ["x", "y"].map(|name| maas.api.post("fabrics/", &[("name", &maas.name(name))]));

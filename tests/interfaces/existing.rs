@@ -1,6 +1,6 @@
 //! Objects that are there already, and other spellings of the same ones.
 
-use maas_harness::{Action::*, Lifecycle, Maas, Step, Workspace, items, text};
+use maas_harness::{Action::*, Lifecycle, Maas, Step, Workspace, allow_warnings, items, text};
 
 use crate::{block, new_host, nic, nic_path, on_host};
 
@@ -33,6 +33,7 @@ fn wire_by_hand(maas: &Maas, host: &str) {
 
 #[test]
 fn existing_objects_are_adopted_only_when_asked_and_spelling_changes_nothing() {
+    allow_warnings(&["This takes over maas_interface_bond"]);
     let maas = Maas::start();
     let host = new_host(&maas);
     wire_by_hand(&maas, &host);

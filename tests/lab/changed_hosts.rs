@@ -1,6 +1,6 @@
 //! One inventory key over time: a move to another VLAN, a repair, and a new server.
 
-use maas_harness::{Workspace, json, lab};
+use maas_harness::{EDIT_WINDOW, Workspace, allow_warnings, json, lab};
 
 const CONFIG: &str = r#"
     variable "host" { type = any }
@@ -30,6 +30,7 @@ const CONFIG: &str = r#"
 
 #[test]
 fn a_nic_and_a_bond_move_to_another_vlan() {
+    allow_warnings(&[EDIT_WINDOW, "An address is unlinked"]);
     let Some(maas) = lab::setup().start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.provider("edit_deployed_machines = true\nadopt_existing = true").config(CONFIG);
@@ -49,6 +50,7 @@ fn a_nic_and_a_bond_move_to_another_vlan() {
 
 #[test]
 fn new_nics_keep_the_record_and_a_new_server_does_not() {
+    allow_warnings(&[EDIT_WINDOW]);
     let Some(maas) = lab::setup().start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.provider("edit_deployed_machines = true\nadopt_existing = true").config(CONFIG);

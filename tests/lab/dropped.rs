@@ -1,6 +1,6 @@
 //! What the inventory drops is forgotten or deleted, and what it never named is left alone.
 
-use maas_harness::{Maas, Value, Workspace, items, json, lab, text};
+use maas_harness::{EDIT_WINDOW, Maas, Value, Workspace, allow_warnings, items, json, lab, text};
 
 const CONFIG: &str = r#"
     variable "host" { type = any }
@@ -49,6 +49,7 @@ fn built(maas: &Maas) -> Vec<String> {
 
 #[test]
 fn a_dropped_interface_stays_and_deleting_takes_only_what_the_inventory_had() {
+    allow_warnings(&[EDIT_WINDOW]);
     let Some(maas) = lab::setup().start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.provider("edit_deployed_machines = true").config(CONFIG);

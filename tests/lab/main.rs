@@ -77,7 +77,11 @@ fn change_the_bonds_mtu(workspace: &Workspace) {
 fn a_new_state_takes_over(workspace: &Workspace) {
     let (maas, second) = (workspace.maas, workspace.fork());
     let before = maas.try_sandbox().map(|sandbox| sandbox.status_log());
-    second.apply().assert_ok();
+    second
+        .apply()
+        .assert_ok()
+        .allow_warning("This takes over maas_subnet")
+        .allow_warning("Recorded without a write");
     let ids = |workspace: &Workspace| -> Vec<_> {
         workspace
             .state()

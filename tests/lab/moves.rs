@@ -1,6 +1,6 @@
 //! A host that moves to another subnet leaves its old address, although the module keeps links.
 
-use maas_harness::{Maas, Value, Workspace, items, json, lab, text};
+use maas_harness::{EDIT_WINDOW, Maas, Value, Workspace, allow_warnings, items, json, lab, text};
 
 const CONFIG: &str = r#"
     variable "addresses" { type = list(string) }
@@ -33,6 +33,7 @@ fn addresses(maas: &Maas) -> Value {
 
 #[test]
 fn a_moved_host_has_only_its_new_address() {
+    allow_warnings(&[EDIT_WINDOW, "This takes over maas_subnet"]);
     let Some(maas) = lab::setup().start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.provider("edit_deployed_machines = true\nadopt_existing = true").config(CONFIG);
@@ -56,6 +57,7 @@ fn a_moved_host_has_only_its_new_address() {
 
 #[test]
 fn a_move_to_a_taken_address_keeps_the_old_one_until_it_works() {
+    allow_warnings(&[EDIT_WINDOW]);
     let Some(maas) = lab::setup().start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.provider("edit_deployed_machines = true").config(CONFIG);

@@ -1,7 +1,9 @@
 //! What the `site` and `hosts` modules can do beyond the lab's inventory.
 
 use maas_harness::Action::{Create, Delete, Update};
-use maas_harness::{Maas, Value, Workspace, items, json, lab, oracle, text};
+use maas_harness::{
+    EDIT_WINDOW, Maas, Value, Workspace, allow_warnings, items, json, lab, oracle, text,
+};
 
 use crate::host;
 
@@ -39,6 +41,7 @@ const CONFIG: &str = r#"
 
 #[test]
 fn credentials_modes_ranges_and_deletion() {
+    allow_warnings(&[EDIT_WINDOW, "Ranges will be deleted"]);
     let Some(maas) = lab::setup().start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.provider("edit_deployed_machines = true").config(CONFIG);

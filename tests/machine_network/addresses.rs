@@ -1,5 +1,7 @@
 //! No address goes unless the plan shows it, and one that stays keeps its names.
 
+use maas_harness::{EDIT_WINDOW, allow_warnings};
+
 use crate::*;
 
 const BARE: &str = "ethernets = { eth1 = {} }";
@@ -71,6 +73,11 @@ fn destroy_does_without_an_address_that_has_gone_to_somebody_else() {
 
 #[test]
 fn a_running_host_keeps_its_auto_address() {
+    allow_warnings(&[
+        "The host would lose an address that it uses",
+        "Invalid network",
+        EDIT_WINDOW,
+    ]);
     let maas = one_machine();
     deploy(&maas, &maas.machines[0]);
     let address = addresses(&maas, "eth0").remove(0);

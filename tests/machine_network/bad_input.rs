@@ -1,5 +1,7 @@
 //! What is refused, and that nothing is written first.
 
+use maas_harness::allow_warnings;
+
 use crate::*;
 
 /// One resource for each case, on the machines in turn.
@@ -75,6 +77,7 @@ fn a_misspelt_key_or_an_impossible_layout_does_not_validate() {
 
 #[test]
 fn the_whole_layout_is_checked_before_the_first_write() {
+    allow_warnings(&["The match does not give one NIC", "The name is taken"]);
     let on_bond = |rest: &str| {
         format!(
             "ethernets = {{ a = {{ match = {{ name = \"eth1\" }} }} }}; bonds = {{ b = {{ interfaces = [\"a\"], {rest} }} }}"

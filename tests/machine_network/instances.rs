@@ -1,5 +1,7 @@
 //! A network on a machine that an instance names: no mistake in it costs a reinstall.
 
+use maas_harness::{EDIT_WINDOW, allow_warnings};
+
 use crate::*;
 
 fn instance(nic: &str, address: &str, fs_type: &str) -> String {
@@ -21,6 +23,7 @@ fn instance(nic: &str, address: &str, fs_type: &str) -> String {
 
 #[test]
 fn the_network_of_a_new_instance_is_checked_before_anything_is_lost() {
+    allow_warnings(&["The machine loses addresses", "A deployed machine will be released"]);
     const FAST: &str = "fast = { match = { name = \"eth1\" }";
     let maas = one_machine();
     link(&maas, "eth1", "10.20.0.0/16", "10.20.9.9");
@@ -71,6 +74,7 @@ fn replacing_the_network_spares_an_instance_that_refers_to_it() {
 
 #[test]
 fn an_address_changes_while_the_instance_under_the_network_is_replaced() {
+    allow_warnings(&[EDIT_WINDOW]);
     let maas = one_machine();
     let config = |address: &str| {
         network(&format!("ethernets = {{ eth1 = {{ addresses = [{address:?}] }} }}"))

@@ -1,6 +1,6 @@
 //! Which NIC a key stands for, and that it stays so.
 
-use maas_harness::Signal;
+use maas_harness::{EDIT_WINDOW, Signal, allow_warnings};
 
 use crate::*;
 
@@ -46,6 +46,7 @@ fn nics_are_found_by_their_traits_and_by_a_new_mac() {
 
 #[test]
 fn a_swap_of_names_happens_once_whatever_stops_it() {
+    allow_warnings(&[EDIT_WINDOW]);
     let maas = one_machine();
     let (found, [one, two]) = (wiring(&maas, "node-0001"), macs(&maas, ["eth1", "eth2"]));
     let swapped = [two, one];

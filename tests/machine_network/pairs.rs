@@ -1,5 +1,7 @@
 //! Any layout goes to any other in one apply.
 
+use maas_harness::{EDIT_WINDOW, allow_warnings};
+
 use std::collections::BTreeMap;
 
 use fleet::{Observed, add_subnet, add_vlan};
@@ -116,6 +118,7 @@ fn entry(one: &WantedInterface, wanted: &Wanted, now: &Layout) -> (&'static str,
 
 #[test]
 fn random_layouts_follow_each_other_on_ready_machines_and_running_hosts() {
+    allow_warnings(&[EDIT_WINDOW]);
     let maas = Setup::new().machines(MACHINES).start_sandbox();
     let mut hosts = Vec::from_iter((0..MACHINES).map(|index| Host::new(&maas, index)));
     let (ready, running) = maas.machines.split_at(MACHINES / 2);

@@ -1,5 +1,7 @@
 //! Moving from one resource for each interface, without `removed` blocks.
 
+use maas_harness::allow_warnings;
+
 use crate::*;
 
 const SINGLES: &str = r#"
@@ -35,6 +37,7 @@ resource "maas_machine_network" "n" {
 
 #[test]
 fn their_destroy_leaves_what_the_whole_network_has() {
+    allow_warnings(&["Links are removed"]);
     let maas = site(Setup::new().machines(4));
     let workspace = workspace(&maas, SINGLES);
     workspace.apply().assert_ok();

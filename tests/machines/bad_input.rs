@@ -1,6 +1,6 @@
 //! Each mistake gives one error, at its attribute.
 
-use maas_harness::{Need, Setup, Workspace};
+use maas_harness::{Need, Setup, Workspace, allow_warnings};
 
 use crate::*;
 
@@ -58,6 +58,7 @@ fn what_the_configuration_alone_shows_fails_before_any_request() {
 
 #[test]
 fn what_only_maas_can_tell_changes_nothing() {
+    allow_warnings(&["The machine cannot be locked", "This takes over the power"]);
     let Some(maas) = Setup::new().needs(Need::Seed).version("3.4").machines(2).start() else {
         return;
     };

@@ -25,7 +25,7 @@ fn a_bmc_address_goes_into_maas_and_comes_back() {
           }})
         }}"#
     ));
-    workspace.apply().assert_ok();
+    workspace.apply().assert_ok().assert_warning("This takes over the power");
     assert_eq!(workspace.state().output("url"), &json!(url));
     assert_eq!(parameters(&maas, &maas.machines[0])["node_id"], "7");
     workspace.config(r#"output "a" { value = provider::maas::parse_bmc_address("ilo://a") }"#);

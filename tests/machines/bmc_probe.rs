@@ -1,6 +1,6 @@
 //! Trying a BMC: what counts as no answer, and what the error says otherwise.
 
-use maas_harness::{Need, Setup, Workspace, json};
+use maas_harness::{Need, Setup, Workspace, allow_warnings, json};
 
 use crate::*;
 
@@ -64,6 +64,7 @@ fn an_earlier_refusal_does_not_hide_that_the_bmc_is_silent_now() {
 
 #[test]
 fn nothing_falls_back_that_needs_the_bmc() {
+    allow_warnings(&["The machine will be commissioned"]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
     let [a, b] =
         [("a", 0), ("b", 1)].map(|(name, mac)| format!("{:?}", register(&maas, name, mac, &[])));

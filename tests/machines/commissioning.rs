@@ -1,6 +1,6 @@
 //! Commissioning that fails or is interrupted.
 
-use maas_harness::{Action::*, Maas, Need, Setup, Signal, Workspace, items, json};
+use maas_harness::{Action::*, Maas, Need, Setup, Signal, Workspace, allow_warnings, items, json};
 
 use crate::*;
 
@@ -42,6 +42,11 @@ fn a_corrected_bmc_address_leaves_exactly_one_machine() {
 
 #[test]
 fn an_interrupted_wait_is_resumed_without_a_second_power_cycle() {
+    allow_warnings(&[
+        "This takes over maas_machine",
+        "Left unfinished",
+        "The machine will be commissioned",
+    ]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).manual_hardware().start() else { return };
     let workspace = Workspace::new(&maas);
     let mut running = workspace.config(&three_ways(&maas)).spawn_apply();
@@ -71,6 +76,7 @@ fn an_interrupted_wait_is_resumed_without_a_second_power_cycle() {
 
 #[test]
 fn a_failure_quotes_the_last_events_and_the_next_apply_tries_again() {
+    allow_warnings(&["This takes over maas_machine", "The machine will be commissioned"]);
     let Some(maas) = Setup::new().needs(Need::Disposable).manual_hardware().start() else { return };
     let workspace = Workspace::new(&maas);
     let running = workspace.config(&three_ways(&maas)).spawn_apply();

@@ -1,9 +1,10 @@
 //! A lock that goes with its instance is no cause for a warning.
 
-use maas_harness::{Action::*, Setup, Workspace};
+use maas_harness::{Action::*, Setup, Workspace, allow_warnings};
 
 #[test]
 fn replacing_an_instance_with_its_lock_does_not_warn_of_the_lock() {
+    allow_warnings(&["A deployed machine will be released"]);
     let maas = Setup::new().machines(1).start_sandbox();
     let config = |series: &str| {
         format!(

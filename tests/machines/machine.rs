@@ -1,6 +1,8 @@
 //! `maas_machine` from create to destroy.
 
-use maas_harness::{Action::*, Lifecycle, Need, Setup, Step, Workspace, cost, json, text};
+use maas_harness::{
+    Action::*, Lifecycle, Need, Setup, Step, Workspace, allow_warnings, cost, json, text,
+};
 
 use crate::*;
 
@@ -116,6 +118,7 @@ fn every_argument_is_set_changed_and_cleared_and_other_peoples_tags_stay() {
 
 #[test]
 fn destroy_refuses_a_machine_in_use_and_a_locked_one_explains_itself() {
+    allow_warnings(&["The machine is locked"]);
     let Some(maas) = Setup::new().needs(Need::Hardware).start() else { return };
     let workspace = Workspace::new(&maas);
     let config = |description: &str| {

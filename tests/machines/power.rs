@@ -1,6 +1,8 @@
 //! `maas_power`: settings and the fallback.
 
-use maas_harness::{Action::*, Lifecycle, Need, Setup, Signal, Step, Workspace, json};
+use maas_harness::{
+    Action::*, Lifecycle, Need, Setup, Signal, Step, Workspace, allow_warnings, json,
+};
 
 use crate::*;
 
@@ -41,7 +43,9 @@ fn settings_are_tried_rotated_and_put_back(version: &str) {
             assert_eq!(held("new")["power_pass"], PASSWORD);
             // An empty state takes all of it over, the fallback included, without a write.
             let fork = at.workspace.fork();
-            maas.without_writes(|| fork.provider("adopt_existing = true").apply()).assert_ok();
+            maas.without_writes(|| fork.provider("adopt_existing = true").apply())
+                .assert_ok()
+                .assert_warning("has manual power instead of its BMC");
             let path = format!("machines/{}/", at.state["maas_power.a"].id());
             maas.api.put(&path, &[("power_parameters_power_pass", "c4nary of another")]);
             let run = fork.run(&["apply", "-refresh-only", "-auto-approve"]);
@@ -91,6 +95,7 @@ fn settings_are_tried_rotated_and_put_back_on_3_4() {
 
 #[test]
 fn an_interruption_while_trying_new_settings_puts_the_earlier_ones_back() {
+    allow_warnings(&["This takes over the power"]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let before = parameters(&maas, &maas.machines[0]);
     maas.sandbox().inject(json!({"fault": "hold", "op": "query_power_state"}));

@@ -1,6 +1,6 @@
 //! Write-only power settings are planned when they change, and no secret is shown.
 
-use maas_harness::{Action::*, Need, Setup, Workspace, json};
+use maas_harness::{Action::*, Need, Setup, Workspace, allow_warnings, json};
 
 use crate::*;
 
@@ -38,6 +38,7 @@ const UPDATES: [(&str, maas_harness::Action); 2] =
 
 #[test]
 fn a_change_here_or_in_maas_is_planned_and_sent() {
+    allow_warnings(&["This takes over the power"]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(&both("\"first\"", "\"first\"")).apply().assert_ok();
@@ -60,6 +61,7 @@ fn a_change_here_or_in_maas_is_planned_and_sent() {
 
 #[test]
 fn a_password_that_is_known_only_at_apply_is_sent_if_it_differs() {
+    allow_warnings(&["This takes over the power"]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let workspace = Workspace::new(&maas);
     let config = |password: &str, round: u8| {
@@ -75,6 +77,7 @@ fn a_password_that_is_known_only_at_apply_is_sent_if_it_differs() {
 
 #[test]
 fn the_account_that_commissioning_made_keeps_its_password() {
+    allow_warnings(&["This takes over the power"]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(&both("\"first\"", "\"k\"")).apply().assert_ok();
@@ -104,6 +107,7 @@ fn a_password_that_is_configured_for_maas_own_account_is_sent() {
 
 #[test]
 fn a_secret_inside_a_url_is_not_shown() {
+    allow_warnings(&["This takes over the power"]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(2).start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(

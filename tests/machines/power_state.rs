@@ -1,6 +1,6 @@
 //! `state` ends in the state asked for, or is refused first.
 
-use maas_harness::{Action::*, Need, Setup, Workspace, json};
+use maas_harness::{Action::*, Need, Setup, Workspace, allow_warnings, json};
 
 use crate::*;
 
@@ -49,6 +49,7 @@ fn a_deployed_machine_is_kept_on_and_stopped_softly() {
 
 #[test]
 fn a_state_that_cannot_be_reached_is_refused_before_any_write() {
+    allow_warnings(&["This takes over the power"]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(3).start() else { return };
     let ids = &maas.machines;
     deploy(&maas, &ids[0]);
@@ -77,6 +78,7 @@ fn a_machine_that_the_same_apply_deploys_is_kept_on_without_a_warning() {
 
 #[test]
 fn a_host_that_runs_from_memory_is_never_switched() {
+    allow_warnings(&["The machine cannot be powered off", "The machine cannot be powered on"]);
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let id = &maas.machines[0];
     let form = [("ephemeral_deploy", "true"), ("user_data", "I2Nsb3VkLWNvbmZpZw==")];
@@ -91,6 +93,7 @@ fn a_host_that_runs_from_memory_is_never_switched() {
 
 #[test]
 fn a_registered_host_is_powered_off_only_if_it_can_be_powered_on_again() {
+    allow_warnings(&["The machine cannot be powered off", "A running machine is powered off"]);
     for version in ["3.4", "3.7"] {
         let Some(maas) = Setup::new().needs(Need::Sandbox).version(version).start() else {
             continue;
@@ -112,6 +115,7 @@ fn a_registered_host_is_powered_off_only_if_it_can_be_powered_on_again() {
 
 #[test]
 fn a_soft_stop_is_refused_for_a_driver_that_would_cut_the_power() {
+    allow_warnings(&["Warnings when planning action"]);
     let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).machines(1);
     let Some(maas) = setup.start() else { return };
     let id = &maas.machines[0];

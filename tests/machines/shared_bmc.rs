@@ -1,6 +1,6 @@
 //! Machines of one chassis share a BMC record in MAAS, and must not move with each other.
 
-use maas_harness::{Need, Setup, Workspace, json};
+use maas_harness::{Need, Setup, Workspace, allow_warnings, json};
 
 use crate::*;
 
@@ -74,6 +74,7 @@ fn maas_machine_moves_one_machine() {
 
 #[test]
 fn a_move_that_is_taken_back_takes_no_other_machine_along() {
+    allow_warnings(&["This takes over the power"]);
     let Some(maas) = chassis() else { return };
     let before = (parameters(&maas, &maas.machines[0]), others(&maas));
     rig(&maas, &maas.machines[0], json!({"bmc_reachable": false}));
@@ -85,6 +86,7 @@ fn a_move_that_is_taken_back_takes_no_other_machine_along() {
 
 #[test]
 fn a_composed_vm_stays_on_its_vm_host() {
+    allow_warnings(&["This takes over the power"]);
     let Some(maas) = chassis() else { return };
     rig(&maas, &maas.machines[0], json!({"composed": true}));
     let workspace = Workspace::new(&maas);

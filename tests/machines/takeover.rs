@@ -1,11 +1,12 @@
 //! Machines that MAAS has already, and state that another provider wrote.
 
-use maas_harness::{Action::*, Need, Setup, Workspace, items, json};
+use maas_harness::{Action::*, Need, Setup, Workspace, allow_warnings, items, json};
 
 use crate::*;
 
 #[test]
 fn a_discovered_machine_is_adopted_and_commissioned_but_a_running_one_is_not_taken() {
+    allow_warnings(&["This takes over maas_machine"]);
     let Some(maas) = Setup::new().needs(Need::Hardware).start() else { return };
     let discovered = register(&maas, "wise-moth", 0, &[]);
     let running = register(&maas, "running", 1, &[("deployed", "true")]);

@@ -1,6 +1,6 @@
 //! Machines during and after an edit window.
 
-use maas_harness::{Action::*, Need, Setup, Signal, Workspace, json};
+use maas_harness::{Action::*, EDIT_WINDOW, Need, Setup, Signal, Workspace, allow_warnings, json};
 
 use crate::*;
 
@@ -66,6 +66,7 @@ fn an_open_window_is_no_drift_and_the_next_apply_closes_it_on_3_4() {
 
 #[test]
 fn bmc_settings_that_maas_never_checked_survive_a_window() {
+    allow_warnings(&[EDIT_WINDOW]);
     let Some(maas) = Setup::new().needs(Need::Hardware).start() else { return };
     let bmc = maas.bmc(1);
     let id = register(&maas, "a", 0, &[("deployed", "true")]);

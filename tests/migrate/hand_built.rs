@@ -2,12 +2,13 @@
 
 use maas_harness::Action::Create;
 use maas_harness::recording::read;
-use maas_harness::{Cli, State, Workspace, lab};
+use maas_harness::{Cli, State, Workspace, allow_warnings, lab};
 
 use crate::query::{import_all, single_types};
 
 #[test]
 fn the_lab_is_taken_over_by_adoption_and_by_a_query() {
+    allow_warnings(&["This takes over maas_subnet", "Recorded without a write"]);
     let Some(maas) = lab::setup().start() else { return };
     let built = lab::workspace(&maas);
     built.apply().assert_ok();

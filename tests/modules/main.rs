@@ -7,7 +7,7 @@ mod public_keys;
 use std::fs;
 use std::thread;
 
-use maas_harness::{Need, Setup, Workspace, paths};
+use maas_harness::{EDIT_WINDOW, Need, Setup, Workspace, paths};
 
 /// Enough for the modules that deploy.
 const READY_MACHINES: usize = 6;
@@ -46,6 +46,10 @@ fn test(module: &str) {
     let setup = Setup::new().needs(Need::Sandbox).needs(Need::Rack).machines(READY_MACHINES);
     let Some(maas) = setup.start() else { return };
     let run = Workspace::copy_of(&maas, &format!("modules/{module}")).run(&["test", "-json"]);
+    if module == "hosts" {
+        // Its hosts are running, and one has a dead BMC.
+        run.assert_warning(EDIT_WINDOW).assert_warning("has manual power instead of its BMC");
+    }
     let passed = run
         .events_of("test_summary")
         .any(|event| event["test_summary"]["passed"].as_u64() > Some(0));

@@ -1,6 +1,6 @@
 //! A destroy never takes with it what it does not own.
 
-use maas_harness::{Action, Maas, Need, Setup, Workspace, text};
+use maas_harness::{Action, Maas, Need, Setup, Workspace, allow_warnings, text};
 
 #[test]
 fn objects_in_use_warn_at_plan_and_are_refused_at_apply() {
@@ -97,6 +97,7 @@ fn a_successor_that_adopted_the_object_keeps_it() {
 
 #[test]
 fn maas_keeps_its_own_defaults() {
+    allow_warnings(&["The default domain changes"]);
     let Some(maas) = Setup::new().needs(Need::Disposable).start() else { return };
     let workspace = Workspace::new(&maas);
     workspace.provider("adopt_existing = true").config(

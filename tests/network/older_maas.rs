@@ -1,6 +1,6 @@
 //! What MAAS 3.4 accepts although it breaks hosts, and built-in objects under other names.
 
-use maas_harness::{Maas, Setup, Workspace, items};
+use maas_harness::{Maas, Setup, Workspace, allow_warnings, items};
 
 /// An error cannot point at a `name` that is not set.
 const TOO_LONG: &[(&str, &str)] = &[("", "name is too long")];
@@ -33,6 +33,7 @@ fn a_long_interface_name_is_refused_at_plan() {
 
 #[test]
 fn a_long_default_name_that_only_the_apply_learns_is_refused_there() {
+    allow_warnings(&["Links are removed"]);
     let maas = old_maas();
     let workspace = Workspace::new(&maas);
     maas.api.post("fabrics/0/vlans/", &[("vid", "100")]);
@@ -44,6 +45,7 @@ fn a_long_default_name_that_only_the_apply_learns_is_refused_there() {
 
 #[test]
 fn what_is_there_already_can_be_managed_and_destroyed_but_not_replaced() {
+    allow_warnings(&["This takes over maas_subnet"]);
     let maas = old_maas();
     let nic = maas.api.machine("node-0001")["interface_set"][1]["id"].to_string();
     let create = format!("nodes/{}/interfaces/?op=create_bridge", maas.machines[0]);

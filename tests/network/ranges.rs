@@ -1,7 +1,7 @@
 //! Sized, nested and overlapping ranges.
 
 use maas_harness::Action::*;
-use maas_harness::{Lifecycle, Maas, Step, Workspace, items, json, text};
+use maas_harness::{Lifecycle, Maas, Step, Workspace, allow_warnings, items, json, text};
 
 const FABRIC: &str = "resource \"maas_fabric\" \"a\" { name = \"${local.prefix}-a\" }\n";
 
@@ -73,6 +73,7 @@ fn sized_ranges_take_free_blocks_and_nested_ones_own_only_themselves() {
 
 #[test]
 fn replace_overlapping_deletes_only_what_the_plan_showed() {
+    allow_warnings(&["Ranges will be deleted"]);
     let maas = Maas::start();
     maas.api.post("subnets/", &[("cidr", &maas.cidr(0))]);
     let (old, _bystander) = (reserve(&maas, 10, 40), reserve(&maas, 60, 61));

@@ -1,7 +1,7 @@
 //! How a reference is spelled never costs a write, and a wrong one never costs the object.
 
 use maas_harness::Action::*;
-use maas_harness::{Maas, Need, Setup, Workspace, text};
+use maas_harness::{Maas, Need, Setup, Workspace, allow_warnings, text};
 
 fn vlan(fabric: &str) -> String {
     format!("resource \"maas_vlan\" \"a\" {{\n fabric = {fabric}\n vid = local.vid[0]\n}}\n")
@@ -9,6 +9,7 @@ fn vlan(fabric: &str) -> String {
 
 #[test]
 fn a_reference_replaces_only_when_it_means_another_object() {
+    allow_warnings(&["Unknown fabric"]);
     let maas = Maas::start();
     let fabric = maas.api.post("fabrics/", &[("name", &maas.name("a"))]);
     let workspace = Workspace::new(&maas);

@@ -1,6 +1,6 @@
 //! The default domain and DHCP pass from a resource that goes to one that comes.
 
-use maas_harness::{Maas, Setup, Workspace, items, json, text};
+use maas_harness::{Maas, Setup, Workspace, allow_warnings, items, json, text};
 
 fn default_domain(maas: &Maas) -> String {
     let domains = maas.api.get("domains/");
@@ -9,6 +9,7 @@ fn default_domain(maas: &Maas) -> String {
 
 #[test]
 fn a_new_default_domain_outlasts_the_destroy_of_the_old() {
+    allow_warnings(&["The default domain changes"]);
     let maas = Setup::new().machines(2).start_sandbox();
     let workspace = Workspace::new(&maas);
     for name in ["a", "b", "c", "d", "e", "f"] {
@@ -43,6 +44,7 @@ fn assert_served_until_destroy(workspace: &Workspace) {
 
 #[test]
 fn dhcp_moves_from_the_vlan_to_its_own_resource() {
+    allow_warnings(&["This takes over maas_vlan"]);
     let import = "import {\nto = maas_vlan_dhcp.a\nid = \"0/0\"\n}";
     for (provider, block) in [("", import), ("adopt_existing = true", "")] {
         let maas = with_dynamic_range();

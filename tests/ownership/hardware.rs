@@ -1,6 +1,6 @@
 //! A plan is for the disks and NICs that it saw, and a record stays with its hardware.
 
-use maas_harness::{Action::*, Maas, Workspace, items};
+use maas_harness::{Action::*, Maas, Workspace, allow_warnings, items};
 
 use crate::{applied, apply_with, on_node, path_of, seeded};
 
@@ -27,6 +27,10 @@ fn assert_stops(workspace: &Workspace) {
 
 #[test]
 fn a_saved_plan_stops_when_a_name_is_other_hardware() {
+    allow_warnings(&[
+        "This replaces part of the storage layout",
+        "The boot disk cannot be a member",
+    ]);
     let link = "network_interface = 'eth1'; subnet = '10.20.0.0/16'";
     let (disks, nics) = (("blockdevices", ["sda", "sdb"]), ("interfaces", ["eth1", "eth2"]));
     for (config, (sort, names)) in [
@@ -46,6 +50,7 @@ fn a_saved_plan_stops_when_a_name_is_other_hardware() {
 
 #[test]
 fn a_saved_plan_stops_at_a_partition_that_it_did_not_show() {
+    allow_warnings(&["This replaces part of the storage layout"]);
     for before in [String::new(), on_node("block_device", "d", "name = 'sdb'")] {
         let maas = seeded(1);
         let workspace = applied(&maas, &before);
@@ -59,6 +64,7 @@ fn a_saved_plan_stops_at_a_partition_that_it_did_not_show() {
 
 #[test]
 fn the_runs_own_storage_changes_stop_nothing_and_warn_of_no_use() {
+    allow_warnings(&["This replaces part of the storage layout"]);
     let group = "name = 'vg'; partitions = [maas_block_device.d.partitions[0].id]";
     let volume = "volume_group = maas_volume_group.g.id; name = 'lv'; size_gigabytes = 10";
     let stack = |size| {

@@ -1,6 +1,6 @@
 //! Settings for a destroy that a plan does not know, or that it cannot tell whose they are.
 
-use maas_harness::{Maas, Workspace};
+use maas_harness::{Maas, Workspace, allow_warnings};
 
 use crate::{applied, seeded};
 
@@ -33,6 +33,7 @@ fn taint(workspace: &Workspace) {
 
 #[test]
 fn an_unknown_setting_stops_a_replacement_before_the_release() {
+    allow_warnings(&["A deployed machine will be released"]);
     for (setting, expected) in UNKNOWN.into_iter().zip([&[true][..], &[]]) {
         let (maas, refusal) = (seeded(2), [("", "must be known before a replacement")]);
         let workspace = applied(&maas, &instance("a", "jammy", &[]));
@@ -48,6 +49,7 @@ fn an_unknown_setting_stops_a_replacement_before_the_release() {
 
 #[test]
 fn a_neighbour_does_not_vouch_for_a_tainted_instance() {
+    allow_warnings(&["A deployed machine will be released"]);
     let maas = seeded(3);
     let workspace = applied(&maas, &instance("a", "jammy", &[NEW_FIRST]));
     // A plan that is never applied must not vouch for it either.
@@ -61,6 +63,7 @@ fn a_neighbour_does_not_vouch_for_a_tainted_instance() {
 
 #[test]
 fn instances_with_different_settings_are_replaced_side_by_side() {
+    allow_warnings(&["A deployed machine will be released"]);
     let maas = seeded(4);
     let both = |series| {
         instance("a", series, &[NEW_FIRST, ERASE])
@@ -74,6 +77,7 @@ fn instances_with_different_settings_are_replaced_side_by_side() {
 
 #[test]
 fn a_comment_stops_no_replacement() {
+    allow_warnings(&["A deployed machine will be released"]);
     let comment = "release_params { comment = \"at ${timestamp()}\" }\n";
     let maas = seeded(2);
     let workspace = applied(&maas, &instance("a", "jammy", &[NEW_FIRST]));

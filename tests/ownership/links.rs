@@ -1,6 +1,6 @@
 //! An update of a link ends as configured, and takes no link that is not its own.
 
-use maas_harness::{Action::Replace, Maas, Value, Workspace, json, text};
+use maas_harness::{Action::Replace, Maas, Value, Workspace, allow_warnings, json, text};
 
 use crate::{applied, apply_with, links_of, on_node, path_of, seeded};
 
@@ -64,6 +64,7 @@ fn a_link_that_an_update_finds_is_left() {
 
 #[test]
 fn the_link_from_commissioning_outlives_every_change_of_mode() {
+    allow_warnings(&["The interface has another link to this subnet"]);
     let fixed = "mode = 'STATIC'; ip_address = '10.20.9.1'";
     for modes in [[fixed, "mode = 'AUTO'"], ["mode = 'AUTO'", fixed]] {
         let maas = seeded(1);
@@ -80,6 +81,7 @@ fn the_link_from_commissioning_outlives_every_change_of_mode() {
 
 #[test]
 fn a_link_that_a_resource_keeps_is_not_displaced() {
+    allow_warnings(&["Links are removed", "This takes over maas_interface_physical"]);
     let maas = seeded(1);
     let other = maas.api.post("fabrics/", &[("name", "other")])["vlans"][0]["id"].clone();
     let mac = maas.api.get(&path_of(&maas, "interfaces", "eth1"))["mac_address"].clone();
@@ -146,6 +148,7 @@ fn a_new_link_displaces_one_that_changes_but_none_that_stays() {
 
 #[test]
 fn a_link_that_an_earlier_plan_kept_stops_no_later_one() {
+    allow_warnings(&["Links are removed"]);
     let maas = seeded(1);
     let bond =
         |name| on_node("interface_bond", name, &format!("name = 'b{name}'; parents = ['{name}']"));
@@ -168,6 +171,7 @@ fn a_link_that_an_earlier_plan_kept_stops_no_later_one() {
 
 #[test]
 fn a_link_that_is_replaced_after_its_nic_has_moved_is_not_kept_and_not_put_back() {
+    allow_warnings(&["Links are removed"]);
     let maas = seeded(1);
     let (vlans, before) = ([new_vlan(&maas), new_vlan(&maas)], nic(&maas, "eth1")["vlan"].clone());
     let subnet = |vlan: &Value| {
@@ -197,6 +201,7 @@ fn a_link_that_is_replaced_after_its_nic_has_moved_is_not_kept_and_not_put_back(
 
 #[test]
 fn a_vlan_interface_follows_its_parent_to_another_fabric() {
+    allow_warnings(&["The parent is on another fabric"]);
     let maas = seeded(1);
     let config = |vlan: Value| {
         on_node("interface_bond", "b", &format!("name = 'b'; parents = ['eth1']; vlan = {vlan}"))
@@ -211,6 +216,7 @@ fn a_vlan_interface_follows_its_parent_to_another_fabric() {
 
 #[test]
 fn an_instance_may_name_the_interfaces_under_bonds_and_bridges() {
+    allow_warnings(&["Links are removed"]);
     let maas = seeded(1);
     maas.api.post("fabrics/0/vlans/", &[("vid", "100")]);
     let built = on_node("interface_bond", "b", "name = 'b'; parents = ['eth1']")

@@ -1,6 +1,6 @@
 //! A resource never goes on writing to a machine whose name has passed to another.
 
-use maas_harness::{Action::*, Maas};
+use maas_harness::{Action::*, Maas, allow_warnings};
 
 use crate::{applied, seeded};
 
@@ -22,6 +22,7 @@ fn deploy(maas: &Maas, id: &str) {
 
 #[test]
 fn power_stays_with_a_renamed_machine_until_another_has_the_name() {
+    allow_warnings(&["A running machine is powered off"]);
     let maas = seeded(2);
     maas.machines.iter().for_each(|id| deploy(&maas, id));
     let workspace = applied(&maas, &power(""));
@@ -39,6 +40,7 @@ fn power_stays_with_a_renamed_machine_until_another_has_the_name() {
 
 #[test]
 fn a_name_that_passes_after_the_plan_stops_the_apply() {
+    allow_warnings(&["A running machine is powered off"]);
     let maas = seeded(2);
     deploy(&maas, &maas.machines[0]);
     let workspace = applied(&maas, &power(""));

@@ -1,6 +1,6 @@
 //! Destroy puts back what a resource displaced on a machine, and removes what passed to it.
 
-use maas_harness::{Workspace, items, json};
+use maas_harness::{Workspace, allow_warnings, items, json};
 
 use crate::{applied, links_of, on_node, path_of, seeded};
 
@@ -21,6 +21,7 @@ fn the_earlier_boot_disk_comes_back() {
 
 #[test]
 fn a_nic_gets_its_vlan_its_mtu_and_its_link_back() {
+    allow_warnings(&["Links are removed"]);
     let maas = seeded(1);
     let other = maas.api.post("fabrics/", &[("name", "other")])["vlans"][0]["id"].clone();
     let eth0 = || maas.api.get(&path_of(&maas, "interfaces", "eth0"));
@@ -79,6 +80,7 @@ fn a_found_tag_that_the_list_dropped_comes_back() {
 
 #[test]
 fn a_nic_that_moved_between_types_goes_when_it_is_dropped() {
+    allow_warnings(&["This takes over maas_interface_physical"]);
     let machine = |macs: &str| {
         format!(
             "resource \"maas_machine\" \"m\" {{\nhostname = \"n\"\npower_type = \"manual\"\n\

@@ -1,6 +1,6 @@
 //! A saved plan stops at a machine that has changed hands, but not for its own run's changes.
 
-use maas_harness::{Maas, Workspace};
+use maas_harness::{Maas, Workspace, allow_warnings};
 
 use crate::{applied, apply_with, seeded};
 
@@ -22,6 +22,7 @@ fn assert_stops(workspace: &Workspace, text: &str) {
 
 #[test]
 fn an_update_stops_at_a_machine_that_was_deployed_since() {
+    allow_warnings(&["A running machine is powered off"]);
     let maas = seeded(1);
     let workspace = applied(&maas, &power(""));
     workspace.config(&power("state = \"off\"")).save_plan().assert_ok();
@@ -32,6 +33,7 @@ fn an_update_stops_at_a_machine_that_was_deployed_since() {
 
 #[test]
 fn a_create_stops_at_another_deployment_by_the_same_user() {
+    allow_warnings(&["A running machine is powered off"]);
     let maas = seeded(1);
     deploy_as_user(&maas);
     let workspace = Workspace::new(&maas);
@@ -44,6 +46,7 @@ fn a_create_stops_at_another_deployment_by_the_same_user() {
 
 #[test]
 fn a_create_stops_when_the_name_is_another_machines() {
+    allow_warnings(&["This takes over the power"]);
     let maas = seeded(2);
     let workspace = Workspace::new(&maas);
     workspace.config(&power("address = \"192.0.2.7\"")).save_plan().assert_ok();
@@ -67,6 +70,7 @@ fn a_destroy_stops_at_a_machine_that_was_deployed_since() {
 
 #[test]
 fn the_runs_own_deployments_stop_nothing_through_any_alias() {
+    allow_warnings(&["The machine cannot be locked"]);
     for provider in ["maas", "maas.other"] {
         let maas = seeded(1);
         let config = format!(

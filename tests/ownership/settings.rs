@@ -1,6 +1,6 @@
 //! Settings for a destroy that arrive with a replacement are honoured, or refused before it.
 
-use maas_harness::{Action::*, Maas, Workspace};
+use maas_harness::{Action::*, Maas, Workspace, allow_warnings};
 
 use crate::{applied, apply_with, seeded};
 
@@ -27,6 +27,7 @@ fn taint(workspace: &Workspace) {
 
 #[test]
 fn a_planned_replacement_is_refused_until_the_setting_is_applied() {
+    allow_warnings(&["A deployed machine will be released"]);
     let maas = seeded(2);
     let workspace = applied(&maas, &instance("jammy", ""));
     for (setting, name) in [(ERASE, "release_params"), (KEEP, "keep_on_destroy")] {
@@ -68,6 +69,7 @@ fn a_deposed_instance_is_not_released_without_them() {
 
 #[test]
 fn an_unknown_provider_block_replaces_nothing() {
+    allow_warnings(&["This may need a replacement", "A deployed machine will be released"]);
     let maas = seeded(2);
     let config = |series: &str, generation: u8| {
         let source = format!(

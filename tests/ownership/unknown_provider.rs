@@ -1,6 +1,6 @@
 //! A plan whose provider block has unknown values is applied like any other.
 
-use maas_harness::{Maas, Workspace};
+use maas_harness::{Maas, Workspace, allow_warnings};
 
 use crate::seeded;
 
@@ -25,6 +25,7 @@ fn password(maas: &Maas, hostname: &str) -> String {
 
 #[test]
 fn power_settings_change() {
+    allow_warnings(&["This takes over the power"]);
     let power = |(username, password, more): (&str, &str, &str)| {
         format!(
             r#"resource "maas_power" "p" {{

@@ -1,7 +1,7 @@
 //! Saved plans of which Terraform keeps too little: those of actions, and those that could not see
 //! their machine, or saw it under one name only.
 
-use maas_harness::{Maas, Need, Setup, Workspace};
+use maas_harness::{Maas, Need, Setup, Workspace, allow_warnings};
 
 use crate::{applied, apply_with, seeded};
 
@@ -30,6 +30,7 @@ fn power(machine: &str, more: &str) -> String {
 
 #[test]
 fn a_plan_that_could_not_see_its_machine_stops_at_another_users_deployment() {
+    allow_warnings(&["A running machine is powered off"]);
     let (off, named) = ("state = \"off\"", "\"node-0001\"");
     let unknown_provider = "max_concurrent_requests = length(terraform_data.name.output)";
     let unknown_state = "state = terraform_data.name.output == \"\" ? \"on\" : \"off\"";
@@ -65,6 +66,7 @@ fn a_destroy_that_could_not_see_its_machine_stops_there_too() {
 
 #[test]
 fn a_takeover_by_hostname_stops_at_a_machine_that_was_deployed_since() {
+    allow_warnings(&["This takes over maas_machine"]);
     let maas = seeded(1);
     let id = &maas.machines[0];
     let address = &maas.api.get(&format!("machines/{id}/?op=power_parameters"))["power_address"];
@@ -85,6 +87,7 @@ fn a_takeover_by_hostname_stops_at_a_machine_that_was_deployed_since() {
 
 #[test]
 fn an_alias_with_another_key_and_another_spelling_of_the_url_stops_nothing() {
+    allow_warnings(&["The machine cannot be locked"]);
     for machine in ["\"node-0001\"", "maas_instance.a.id"] {
         let maas = seeded(1);
         let (url, key) = (maas.api.url.replace("127.0.0.1", "localhost"), maas.user().key);
@@ -151,6 +154,7 @@ fn a_saved_power_cycle_spares_a_later_deployment() {
 
 #[test]
 fn a_saved_commissioning_stops_when_the_name_is_another_machines() {
+    allow_warnings(&["Warnings when planning action"]);
     let Some(maas) = with_actions(2) else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(&invoking("maas_commission", "\"node-0001\"")).save_plan().assert_ok();

@@ -1,6 +1,6 @@
 //! Deployments that run out of time, and those of killed runs.
 
-use maas_harness::{Action, Setup, Workspace, json};
+use maas_harness::{Action, Setup, Workspace, allow_warnings, json};
 
 use crate::{INSTANCE, assert_no_files, at_deploy, in_use, kill_at, runner, seeded};
 
@@ -16,6 +16,7 @@ fn web(series: &str, time: &str) -> String {
 
 #[test]
 fn a_timeout_fails_and_keeps_the_machine_that_it_was_to_replace() {
+    allow_warnings(&["A deployed machine will be released"]);
     let maas = seeded(2);
     let workspace = runner(&maas, &web("jammy", "5m"));
     workspace.apply().assert_ok();
@@ -129,6 +130,7 @@ fn a_machine_that_reached_the_state_is_not_taken_over_again() {
 
 #[test]
 fn a_machine_whose_create_lost_maas_is_owned_by_whoever_comes_first() {
+    allow_warnings(&["A killed run left a machine allocated"]);
     for is_own_stack_first in [true, false] {
         let maas = Setup::new().machines(2).manual_hardware().start_sandbox();
         let (own, other) = (runner(&maas, &web("noble", "3s")), runner(&maas, &web("noble", "5m")));

@@ -1,11 +1,12 @@
 //! Records that cannot be read, and what is left of them in the end.
 
-use maas_harness::json;
+use maas_harness::{allow_warnings, json};
 
 use crate::{INSTANCE, assert_no_files, at_deploy, in_use, kill_at, runner, seeded};
 
 #[test]
 fn a_damaged_or_newer_record_is_named_and_never_acted_on() {
+    allow_warnings(&["Unreadable recovery record"]);
     let maas = seeded(2);
     let workspace = runner(&maas, INSTANCE);
     kill_at(&workspace, at_deploy());

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use maas_harness::{Maas, Workspace, items, json};
+use maas_harness::{Maas, Workspace, allow_warnings, items, json};
 
 use crate::{BRIDGE, assert_no_files, bmc, in_use, seeded, with_a_running_host};
 
@@ -26,6 +26,7 @@ fn assert_nothing_left(workspace: &Workspace) {
 
 #[test]
 fn its_open_window_is_closed() {
+    allow_warnings(&["A killed run left an edit window open"]);
     let maas = with_a_running_host();
     let (id, before) = (&maas.machines[0], bmc(&maas));
     let (path, tag, machine) =
@@ -55,6 +56,7 @@ fn its_open_window_is_closed() {
 
 #[test]
 fn its_loan_is_repaid_by_the_last_whole_line() {
+    allow_warnings(&["A DNS name may lack an address"]);
     let maas = seeded(1);
     let name =
         maas.api.post("dnsresources/", &[("fqdn", "web.maas"), ("ip_addresses", "10.20.9.2")]);
@@ -69,6 +71,7 @@ fn its_loan_is_repaid_by_the_last_whole_line() {
 
 #[test]
 fn its_allocation_goes_to_the_same_instance() {
+    allow_warnings(&["A killed run left a machine allocated"]);
     let maas = seeded(2);
     maas.api.post("machines/?op=allocate", &[("agent_name", "tf-1")]);
     let (left, workspace) = (in_use(&maas), workspace(&maas, crate::INSTANCE));

@@ -1,6 +1,6 @@
 //! Several runs that want one piece of work, and runs that only seemed dead.
 
-use maas_harness::{Signal, json};
+use maas_harness::{EDIT_WINDOW, Signal, allow_warnings, json};
 
 use crate::{BRIDGE, INSTANCE, apply_until, assert_no_files, at_deploy, bmc, in_use, kill_at};
 use crate::{runner, seeded, with_a_running_host};
@@ -61,6 +61,7 @@ fn a_paused_run_does_not_keep_the_machine_that_was_taken_from_it() {
 
 #[test]
 fn a_paused_run_sends_no_test_to_a_host_that_has_its_bmc_back() {
+    allow_warnings(&[EDIT_WINDOW]);
     let maas = with_a_running_host();
     let (before, paused) = (bmc(&maas), runner(&maas, BRIDGE));
     let mut running = apply_until(&paused, json!({"method": "PUT", "path": "machines/"}));

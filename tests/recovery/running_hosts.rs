@@ -1,6 +1,6 @@
 //! Windows, BMC changes and hand-overs that another computer finishes.
 
-use maas_harness::{Action, Maas, items, json};
+use maas_harness::{Action, EDIT_WINDOW, Maas, allow_warnings, items, json};
 
 use crate::{BRIDGE, PASSWORD, assert_no_files, bmc, kill_at, runner, seeded, with_a_running_host};
 
@@ -37,6 +37,7 @@ fn a_window_is_closed_with_its_bmc_which_no_file_gave_away() {
 
 #[test]
 fn another_key_puts_back_all_but_the_secrets_and_says_so() {
+    allow_warnings(&[EDIT_WINDOW]);
     let maas = with_a_running_host();
     let before = bmc(&maas);
     let next = kill_at(&runner(&maas, BRIDGE), json!({"op": "test"}));
@@ -50,6 +51,7 @@ fn another_key_puts_back_all_but_the_secrets_and_says_so() {
 
 #[test]
 fn settings_that_were_never_tried_are_taken_back() {
+    allow_warnings(&["This takes over the power"]);
     let maas = seeded(1);
     let workspace = runner(&maas, &power("192.0.2.10", "canary-works"));
     workspace.apply().assert_ok();
@@ -65,6 +67,7 @@ fn settings_that_were_never_tried_are_taken_back() {
 
 #[test]
 fn untried_settings_that_work_end_up_in_place() {
+    allow_warnings(&["This takes over the power"]);
     let maas = seeded(1);
     let workspace = runner(&maas, &power("192.0.2.10", "first"));
     workspace.apply().assert_ok();
@@ -89,6 +92,7 @@ fn settings_that_somebody_has_made_since_are_left() {
 
 #[test]
 fn a_name_made_by_hand_gets_its_address_back() {
+    allow_warnings(&["The interface has another link to this subnet"]);
     let maas = seeded(1);
     maas.api.post("dnsresources/", &[("fqdn", "web.maas"), ("ip_addresses", "10.20.9.1")]);
     let link = r#"

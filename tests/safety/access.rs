@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use maas_harness::{Setup, Value, Workspace, json, paths};
+use maas_harness::{Setup, Value, Workspace, allow_warnings, json, paths};
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
 
 use crate::{MAY_EDIT, deploy};
@@ -54,6 +54,11 @@ fn https_works_with_the_private_ca_and_with_no_other() {
 
 #[test]
 fn a_redirect_a_skewed_clock_a_users_key_and_a_lock_each_explain_themselves() {
+    allow_warnings(&[
+        "Interfaces cannot be changed",
+        "This takes over the power",
+        "The machine is locked",
+    ]);
     let maas = Setup::new().machines(1).start_sandbox();
     let (sandbox, id) = (maas.sandbox(), &maas.machines[0]);
     let workspace = Workspace::new(&maas);

@@ -1,6 +1,6 @@
 //! Each provider alias is a process with caches of its own. None may outlive another's write.
 
-use maas_harness::{Setup, Workspace, json};
+use maas_harness::{Setup, Workspace, allow_warnings, json};
 
 /// Reads the machine and the subnet, changes them through `writer`, and reads them again.
 fn read_change_read(writer: &str) {
@@ -65,6 +65,7 @@ fn a_machine_shows_the_new_name_of_its_zone() {
 
 #[test]
 fn a_bond_is_made_of_nics_that_another_alias_renamed() {
+    allow_warnings(&["This takes over maas_interface_physical"]);
     let maas = Setup::new().machines(1).start_sandbox();
     let workspace = Workspace::new(&maas);
     workspace.config(

@@ -1,7 +1,7 @@
 //! Canaries go in as secrets, and must come out in MAAS alone.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use maas_harness::{Run, Setup, Value, Workspace, json};
+use maas_harness::{EDIT_WINDOW, Run, Setup, Value, Workspace, allow_warnings, json};
 
 use crate::{MAY_EDIT, deploy};
 
@@ -50,6 +50,7 @@ fn config(version: u32) -> String {
 
 #[test]
 fn no_log_error_or_state_holds_a_secret() {
+    allow_warnings(&[EDIT_WINDOW, "This takes over the power"]);
     let maas = Setup::new().machines(2).start_sandbox();
     deploy(&maas, &maas.machines[0]);
     let mut workspace = Workspace::new(&maas);

@@ -1,7 +1,7 @@
 //! Seeded random sequences of configurations. Each must apply, and leave nothing to plan.
 
 use fastrand::Rng;
-use maas_harness::{Setup, Workspace, oracle};
+use maas_harness::{EDIT_WINDOW, Setup, Workspace, allow_warnings, oracle};
 
 use crate::{MAY_EDIT, VERSIONS, deploy, recovery_files};
 
@@ -127,6 +127,12 @@ fn converges(seed: u64) {
 /// `MAAS_SEQUENCES` says how many.
 #[test]
 fn random_changes_converge() {
+    allow_warnings(&[
+        EDIT_WINDOW,
+        "This takes over the power",
+        "The interface has another link to this subnet",
+        "A deployed machine will be released",
+    ]);
     let count = std::env::var("MAAS_SEQUENCES").map_or(1, |count| count.parse().unwrap());
     let fails = |seed: &u64| std::panic::catch_unwind(|| converges(*seed)).is_err();
     let kept = crate::kept::cases("sequence").into_iter().map(|seed| seed.parse().unwrap());

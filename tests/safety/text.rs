@@ -1,6 +1,6 @@
 //! Awkward text arrives in MAAS unchanged, or is refused.
 
-use maas_harness::{Setup, Workspace, items, json, text};
+use maas_harness::{EDIT_WINDOW, Setup, Workspace, allow_warnings, items, json, text};
 
 use crate::picture::Picture;
 use crate::{MAY_EDIT, deploy};
@@ -43,6 +43,7 @@ fn resource(kind: &str, rest: &str, field: &str) -> String {
 
 #[test]
 fn comments_and_passwords_arrive_unchanged() {
+    allow_warnings(&["This takes over the power", EDIT_WINDOW]);
     let maas = Setup::new().machines(TEXTS.len()).start_sandbox();
     deploy(&maas, &maas.machines[0]);
     let mut config = VARIABLE.to_owned();

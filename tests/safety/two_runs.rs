@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use maas_harness::{Maas, Setup, Value, Workspace, items, json, oracle, text};
+use maas_harness::{
+    EDIT_WINDOW, Maas, Setup, Value, Workspace, allow_warnings, items, json, oracle, text,
+};
 
 use crate::picture::Picture;
 use crate::{MAY_EDIT, deploy, recovery_files};
@@ -33,6 +35,7 @@ fn pair(maas: &Maas, config: impl Fn(usize) -> String) -> [Workspace<'_>; 2] {
 
 #[test]
 fn on_one_running_host() {
+    allow_warnings(&[EDIT_WINDOW]);
     for version in crate::VERSIONS {
         let maas = Setup::new().version(version).machines(1).start_sandbox();
         deploy(&maas, &maas.machines[0]);
@@ -90,6 +93,7 @@ fn on_one_subnet() {
 
 #[test]
 fn each_gets_a_machine_of_its_own_and_never_releases_the_others() {
+    allow_warnings(&["The machine was taken by somebody else"]);
     let maas = Setup::new().machines(2).start_sandbox();
     let workspaces = pair(&maas, |_| r#"resource "maas_instance" "a" {}"#.into());
     apply_together(&maas, &workspaces, json!({"op": "allocate"}));

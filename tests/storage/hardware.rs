@@ -1,7 +1,7 @@
 //! A disk is its serial number, and what MAAS measured is never overwritten.
 
 use maas_harness::Action::{Delete, Replace, Update};
-use maas_harness::{Maas, Workspace, items, text};
+use maas_harness::{Maas, Workspace, allow_warnings, items, text};
 
 use super::{commissioned, disk, held, meddle, partition, plug_in, resource, uses};
 
@@ -35,6 +35,7 @@ fn counted(list: &str, arguments: &str) -> String {
 
 #[test]
 fn what_maas_measured_selects_or_checks() {
+    allow_warnings(&["This replaces part of the storage layout", "The apply fails unless"]);
     let Some(maas) = commissioned(&["flat"]) else { return };
     plug_in(&maas, &["sdc", "sdd", "sde", "sdf", "sdg", "sdh"]);
     meddle(&maas, "sdh", &[("serial", "sdg")]);
@@ -95,6 +96,7 @@ fn only_an_added_disk_gets_a_size_and_a_block_size() {
 
 #[test]
 fn a_size_that_is_right_in_gibibytes_is_still_drift() {
+    allow_warnings(&["The disk is not as described", "This replaces part of the storage layout"]);
     let Some(maas) = commissioned(&["flat"]) else { return };
     let workspace = Workspace::new(&maas);
     let config = disk("sda", "", &[]) + &disk("sdb", "", &["10", "50"]);
@@ -157,6 +159,7 @@ fn an_added_disk_with_another_serial_or_path_is_another_disk() {
 
 #[test]
 fn a_saved_plan_stops_at_a_record_that_has_become_another_disk() {
+    allow_warnings(&["This replaces part of the storage layout", "The disk has changed"]);
     let Some(maas) = commissioned(&["flat"]) else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(&disk("sdb", "", &["10"])).apply().assert_ok();

@@ -1,6 +1,6 @@
 //! MAAS numbers each sort of storage object apart. An id of one sort never picks another.
 
-use maas_harness::{Maas, Value, Workspace, items, json, text};
+use maas_harness::{Maas, Value, Workspace, allow_warnings, items, json, text};
 
 use super::{commissioned, disk, held, plug_in, resource};
 
@@ -32,6 +32,7 @@ fn built() -> String {
 
 #[test]
 fn the_id_of_a_raid_or_a_volume_group_picks_no_disk() {
+    allow_warnings(&["This replaces part of the storage layout", "The apply fails unless"]);
     let Some(maas) = overlapping() else { return };
     let workspace = Workspace::new(&maas);
     workspace.config(&built()).apply().assert_ok();
@@ -67,6 +68,7 @@ fn the_id_of_a_raid_or_a_volume_group_picks_no_disk() {
 
 #[test]
 fn a_bare_number_in_the_state_stays_and_picks_no_disk() {
+    allow_warnings(&["This replaces part of the storage layout"]);
     let Some(maas) = overlapping() else { return };
     let workspace = Workspace::new(&maas);
     let volume = "volume_group = maas_volume_group.vg.id; size_gigabytes = 1";
@@ -92,6 +94,7 @@ fn a_bare_number_in_the_state_stays_and_picks_no_disk() {
 
 #[test]
 fn disks_and_partitions_are_not_taken_for_each_other() {
+    allow_warnings(&["Unknown volume group"]);
     let Some(maas) = overlapping() else { return };
     let workspace = Workspace::new(&maas);
     let base = disk("sdb", "", &["10", "10", "10"]) + &disk("sdg", "", &[]);

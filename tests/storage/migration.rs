@@ -1,12 +1,13 @@
 //! Storage that another provider made is recognised, and not written again.
 
-use maas_harness::{Action, Workspace, items, json, oracle};
+use maas_harness::{Action, Workspace, allow_warnings, items, json, oracle};
 
 use super::{commissioned, disk, meddle, resource};
 
 /// canonical/maas 2.4.0 counts in GiB, gives partitions no id, and stores undeclared ones too.
 #[test]
 fn sizes_in_gibibytes_and_undeclared_partitions_cause_no_write() {
+    allow_warnings(&["The disk is not as described"]);
     let Some(maas) = commissioned(&["flat"]) else { return };
     let (system_id, workspace) = (&maas.machines[0], Workspace::new(&maas));
     let path = format!("nodes/{system_id}/blockdevices/");

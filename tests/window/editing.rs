@@ -1,6 +1,6 @@
 //! Windows that open and close as planned, and those that are refused.
 
-use maas_harness::{json, text};
+use maas_harness::{EDIT_WINDOW, allow_warnings, json, text};
 
 use crate::site::{Site, bond};
 
@@ -51,6 +51,7 @@ fn every_type(mtu: u32, address: u8) -> String {
 
 /// One host is on, one is off, and one was registered as running, without an OS or a power type.
 fn running_hosts_are_edited_again_and_again_unharmed(version: &str) {
+    allow_warnings(&[EDIT_WINDOW, "The interface has another link to this subnet"]);
     let mut site = Site::start(version, 2);
     site.act(1, "power_off");
     let form = [
@@ -109,6 +110,7 @@ fn nics(arguments: &str) -> String {
 
 #[test]
 fn siblings_share_a_window_and_some_changes_need_none() {
+    allow_warnings(&["This takes over maas_interface_physical", EDIT_WINDOW]);
     let site = Site::start("3.7", 1);
     let workspace =
         site.workspace(&nics("name = \"lan${count.index}\"\ntags = [\"a\"]\nlink_speed = 100"));
@@ -158,6 +160,7 @@ fn machines_that_a_window_could_harm_are_refused_without_a_write() {
     ]);
     site.act(0, "unlock");
     workspace.provider("").config(&bond(0, 9000));
-    site.maas.without_writes(|| workspace.apply()).assert_errors(&[("", "edit_deployed_machines")]);
+    let run = site.maas.without_writes(|| workspace.apply());
+    run.assert_warning("edit_deployed_machines").assert_errors(&[("", "edit_deployed_machines")]);
     site.assert_unharmed(&workspace);
 }

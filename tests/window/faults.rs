@@ -1,12 +1,13 @@
 //! A window closes whatever happens to the run, short of a kill.
 
-use maas_harness::{Signal, json};
+use maas_harness::{EDIT_WINDOW, Signal, allow_warnings, json};
 
 use crate::site::{Site, bond};
 
 crate::on_both_versions!(lost_replies_are_ridden_out);
 
 fn lost_replies_are_ridden_out(version: &str) {
+    allow_warnings(&[EDIT_WINDOW]);
     let site = Site::start(version, 1);
     let lose = |mut rule: maas_harness::Value| {
         (rule["fault"], rule["when"]) = ("drop".into(), "after".into());
@@ -28,6 +29,7 @@ fn lost_replies_are_ridden_out(version: &str) {
 
 #[test]
 fn a_window_closes_after_an_error_a_timeout_and_ctrl_c() {
+    allow_warnings(&[EDIT_WINDOW]);
     let site = Site::start("3.7", 1);
     let (sandbox, workspace) = (site.maas.sandbox(), site.workspace(&bond(0, 9000)));
     for op in ["mark_broken", "create_bond"] {
@@ -55,6 +57,7 @@ fn a_window_closes_after_an_error_a_timeout_and_ctrl_c() {
 
 #[test]
 fn success_is_not_reported_while_the_window_is_open() {
+    allow_warnings(&[EDIT_WINDOW, "A killed run left an edit window open"]);
     let site = Site::start("3.7", 1);
     let workspace = site.workspace(&bond(0, 9000));
     site.maas.sandbox().inject(json!({"fault": "status", "status": 400, "op": "mark_fixed"}));
@@ -67,6 +70,7 @@ fn success_is_not_reported_while_the_window_is_open() {
 
 #[test]
 fn a_second_run_waits_for_the_first() {
+    allow_warnings(&[EDIT_WINDOW]);
     let site = Site::start("3.7", 1);
     let first = site.workspace(&bond(0, 9000));
     let second = site.workspace(
@@ -99,6 +103,7 @@ fn a_second_run_waits_for_the_first() {
 
 #[test]
 fn the_bmc_stays_detached_while_a_lost_request_may_yet_arrive() {
+    allow_warnings(&[EDIT_WINDOW, "A killed run left an edit window open"]);
     let site = Site::start("3.7", 1);
     let workspace = site.workspace(&bond(0, 9000));
     site.maas.sandbox().inject(json!({"fault": "drop", "op": "test"}));
@@ -110,6 +115,7 @@ fn the_bmc_stays_detached_while_a_lost_request_may_yet_arrive() {
 
 #[test]
 fn few_windows_are_open_at_once() {
+    allow_warnings(&[EDIT_WINDOW]);
     let site = Site::start("3.7", 6);
     let workspace = site.workspace(&(0..6).map(|index| bond(index, 9000)).collect::<String>());
     let slow = json!({"fault": "delay", "millis": 700, "op": "create_bond", "count": 0});

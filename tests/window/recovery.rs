@@ -1,6 +1,6 @@
 //! Windows that a killed run has left open.
 
-use maas_harness::{Action, json, text};
+use maas_harness::{Action, EDIT_WINDOW, allow_warnings, json, text};
 
 use crate::site::{Site, bond, recovery_files};
 
@@ -39,6 +39,7 @@ fn the_next_apply_finishes_after_a_kill(version: &str) {
 
 #[test]
 fn a_deleted_object_that_is_wanted_again_is_made_again() {
+    allow_warnings(&[EDIT_WINDOW]);
     let site = Site::start("3.7", 1);
     let workspace = site.workspace(&bond(0, 9000));
     workspace.apply().assert_ok();
@@ -84,6 +85,7 @@ fn an_expired_window_of_another_user_is_closed_and_its_bmc_is_asked_for() {
 
 #[test]
 fn a_machine_that_somebody_else_broke_meanwhile_is_left_alone() {
+    allow_warnings(&["Edit window needs attention"]);
     let site = Site::start("3.7", 1);
     let workspace = site.workspace(&bond(0, 9000));
     site.kill_after(&workspace, json!({"op": "mark_broken"}));

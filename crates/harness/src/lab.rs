@@ -1,6 +1,6 @@
 //! `examples/lab`, as the demo and the tests run it.
 
-use crate::{Maas, Need, Setup, Workspace, items, text};
+use crate::{EDIT_WINDOW, Maas, Need, Setup, Workspace, allow_warnings, items, text};
 
 /// The inventory as it is shipped.
 pub const INVENTORY: &str = include_str!("../../../examples/lab/lab.yaml");
@@ -14,7 +14,10 @@ pub fn setup() -> Setup {
 }
 
 /// A copy of the example with its variables set. Write `lab.yaml` to change the inventory.
+///
+/// From here on, the test allows the warnings that the running hosts and the dead BMC cause.
 pub fn workspace(maas: &Maas) -> Workspace<'_> {
+    allow_warnings(&[EDIT_WINDOW, "has manual power instead of its BMC"]);
     let mut workspace = Workspace::copy_of(maas, "examples/lab");
     workspace.env("TF_VAR_bmc_username", BMC_USERNAME).env("TF_VAR_bmc_password", BMC_PASSWORD);
     workspace

@@ -20,6 +20,10 @@
 //! [`Sample`] runs taint, replacement, takeover and saved plans, and every type must have one.
 //! [`Workspace`], [`Api`] and [`Sandbox`] are the parts it is made of, for tests of anything else.
 //!
+//! A run that gives a warning fails the test, unless [`Run::assert_warning`], [`Run::allow_warning`],
+//! [`Step::allow_warning`] or [`allow_warnings`] expects it. A test that kills a run has expected
+//! "A killed run left…".
+//!
 //! | Setting | Meaning |
 //! |---|---|
 //! | `MAAS_TEST_CLI` | Terraform or OpenTofu to run; otherwise the one that `make tools` installs |
@@ -70,7 +74,7 @@ pub use matrix::Sample;
 pub use names::Names;
 pub use needs::Need;
 pub use process::{Running, Signal};
-pub use run::{Action, Change, Diagnostic, Run};
+pub use run::{Action, Change, Diagnostic, EDIT_WINDOW, Run, allow_warnings};
 pub use sandbox::{PowerAction, Request, Sandbox, StatusChange};
 pub use serde_json::{Value, json};
 pub use settings::{seed, seeded, setting};

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::needs::RACK_VID;
 use crate::real::RealMaas;
+use crate::run::Allowed;
 use crate::{Api, Names, Sandbox, items, text};
 
 enum Server {
@@ -27,6 +28,7 @@ pub struct Maas {
     pub machines: Vec<String>,
     /// Hostnames of the rack controllers.
     pub racks: Vec<String>,
+    pub(crate) allowed_warnings: Allowed,
 }
 
 impl Maas {
@@ -36,7 +38,8 @@ impl Maas {
         let racks = sorted(&api, "rackcontrollers/", "hostname");
         sandbox.clear_logs();
         let server = Server::Sandbox(Box::new(sandbox));
-        Maas { server, names: Names::new(0), api, version, machines, racks }
+        let allowed_warnings = Allowed::of_this_test();
+        Maas { server, names: Names::new(0), api, version, machines, racks, allowed_warnings }
     }
 
     pub(crate) fn real(real: RealMaas) -> Maas {
@@ -47,6 +50,7 @@ impl Maas {
             machines: real.machines.clone(),
             racks: sorted(&real.api, "rackcontrollers/", "hostname"),
             server: Server::Real(Box::new(real)),
+            allowed_warnings: Allowed::of_this_test(),
         }
     }
 

@@ -10,6 +10,7 @@ use rustix::process::{Pid, kill_process, kill_process_group};
 use tempfile::NamedTempFile;
 
 use crate::Run;
+use crate::run::Allowed;
 
 /// A CLI that has been started. Dropping it unfinished kills the CLI.
 pub struct Running {
@@ -21,10 +22,16 @@ pub struct Running {
     stderr: NamedTempFile,
     context: String,
     limit: Duration,
+    allowed: Allowed,
 }
 
 impl Running {
-    pub(crate) fn start(mut command: Command, context: String, limit: Duration) -> Running {
+    pub(crate) fn start(
+        mut command: Command,
+        context: String,
+        limit: Duration,
+        allowed: Allowed,
+    ) -> Running {
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().expect("create a file"));
         let reopen = |file: &NamedTempFile| file.reopen().expect("open a file");
         command.stdin(Stdio::null()).stdout(reopen(&stdout)).stderr(reopen(&stderr));
@@ -32,7 +39,7 @@ impl Running {
         let pid = Pid::from_child(&child);
         let (exited, exit) = mpsc::channel();
         std::thread::spawn(move || exited.send(child.wait().expect("wait for the CLI")));
-        Running { pid, exit, status: None, stdout, stderr, context, limit }
+        Running { pid, exit, status: None, stdout, stderr, context, limit, allowed }
     }
 
     pub fn pid(&self) -> i32 {
@@ -47,6 +54,7 @@ impl Running {
     /// Signals the CLI and its plugins, as a terminal does. `Signal::INT` is Ctrl-C.
     pub fn signal(&mut self, signal: Signal) {
         if !self.has_ended() {
+            self.allow_aftermath(signal);
             let _ = kill_process_group(self.pid, signal);
         }
     }
@@ -54,8 +62,14 @@ impl Running {
     /// Signals the CLI alone.
     pub fn signal_cli(&mut self, signal: Signal) {
         if !self.has_ended() {
+            self.allow_aftermath(signal);
             let _ = kill_process(self.pid, signal);
         }
+    }
+
+    /// What a signal leaves behind depends on its moment, and is what the test is about.
+    fn allow_aftermath(&self, signal: Signal) {
+        self.allowed.add(if signal == Signal::KILL { "A killed run" } else { "Left unfinished" });
     }
 
     /// What it has printed so far.
@@ -75,7 +89,7 @@ impl Running {
             self.status.is_some(),
             format!("the CLI was still running after {:?}", self.limit),
         );
-        run
+        run.watched(self.allowed.clone())
     }
 }
 

@@ -232,7 +232,8 @@ impl<'a> Workspace<'a> {
                 .map_or(String::new(), |text| format!("\n{text}"));
         }
         let minutes = if self.maas.try_sandbox().is_some() { 10 } else { 90 };
-        Running::start(command, context, Duration::from_secs(minutes * 60))
+        let limit = Duration::from_secs(minutes * 60);
+        Running::start(command, context, limit, self.maas.allowed_warnings.clone())
     }
 
     pub fn state(&self) -> State {

@@ -177,6 +177,18 @@ impl Report {
     }
 }
 
+/// What the scenarios warn of, and what a later run finds after a fault.
+const WARNINGS: [&str; 8] = [
+    maas_harness::EDIT_WINDOW,
+    "The interface has another link to this subnet",
+    "A killed run",
+    "A DNS name may lack an address",
+    "Left unfinished",
+    "The release did not finish",
+    "The machine was released",
+    "The machine will be commissioned",
+];
+
 #[test]
 fn no_fault_at_any_write_does_harm() {
     let setting = std::env::var("MAAS_SWEEP").ok().filter(|setting| !setting.trim().is_empty());
@@ -187,7 +199,10 @@ fn no_fault_at_any_write_does_harm() {
     let workers = std::env::var("RUST_TEST_THREADS").map_or(workers, |n| n.parse().unwrap());
     std::thread::scope(|scope| {
         for _ in 0..workers {
-            scope.spawn(|| std::iter::from_fn(next).for_each(|job| job.run(&report)));
+            scope.spawn(|| {
+                maas_harness::allow_warnings(&WARNINGS);
+                std::iter::from_fn(next).for_each(|job| job.run(&report));
+            });
         }
     });
     let report: Report = report.into_inner().unwrap();

@@ -1,7 +1,7 @@
 //! Drift, running hosts, import and destroy.
 
 use maas_harness::Action::{Import, Replace, Update};
-use maas_harness::{Need, Setup, Workspace, oracle, text};
+use maas_harness::{Need, Setup, Workspace, allow_warnings, oracle, text};
 
 use super::{MIRROR, add_disk, mirror_with, sandbox, storage};
 use crate::{held, meddle, partition, set_layout, uses};
@@ -57,6 +57,7 @@ fn drift_is_repaired_under_the_same_layout_id_and_destroy_brings_the_default_bac
 
 #[test]
 fn a_running_host_changes_only_by_a_new_installation() {
+    allow_warnings(&["A disk was swapped or removed"]);
     let maas = sandbox(1);
     let (id, workspace) = (&maas.machines[0], Workspace::new(&maas));
     let config = |maps: &str| workspace.config(&(storage("a", 0, maps) + INSTANCE));
@@ -92,6 +93,7 @@ fn a_running_host_changes_only_by_a_new_installation() {
 
 #[test]
 fn a_host_is_not_reinstalled_for_the_disks_that_it_has() {
+    allow_warnings(&["A disk was swapped or removed"]);
     let maas = sandbox(1);
     let (id, workspace) = (&maas.machines[0], Workspace::new(&maas));
     let config = |maps: &str| workspace.config(&(storage("a", 0, maps) + INSTANCE));
@@ -173,6 +175,7 @@ fn values_that_are_unknown_at_the_plan_are_checked_and_applied() {
 
 #[test]
 fn the_single_disk_types_leave_what_a_whole_layout_takes_over() {
+    allow_warnings(&["This replaces part of the storage layout"]);
     let maas = sandbox(1);
     let workspace = Workspace::new(&maas);
     workspace.config(&crate::mirrored(90, crate::ROOT)).apply().assert_ok();

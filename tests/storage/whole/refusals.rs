@@ -1,6 +1,6 @@
 //! What is refused before the first write, and where the error points.
 
-use maas_harness::{Run, Workspace};
+use maas_harness::{Run, Workspace, allow_warnings};
 
 use super::{MIRROR, add_disk, mirror_with, sandbox, storage};
 
@@ -75,6 +75,7 @@ fn what_the_configuration_alone_rules_out_fails_the_plan() {
 
 #[test]
 fn what_the_disks_rule_out_is_refused_before_the_first_write() {
+    allow_warnings(&["The apply fails unless"]);
     let second = r#"disks = {
         zed = { match = { name = "sdb" } }"#;
     let named_as_a_disk = r#"volumes = { sdc = {}, root"#;
@@ -102,6 +103,7 @@ fn what_the_disks_rule_out_is_refused_before_the_first_write() {
 
 #[test]
 fn a_machine_is_managed_one_way_and_once() {
+    allow_warnings(&["This replaces part of the storage layout"]);
     let maas = sandbox(1);
     let (workspace, whole) = (Workspace::new(&maas), storage("a", 0, MIRROR));
     workspace.config(&whole).apply().assert_ok();

@@ -53,7 +53,7 @@ impl<'a> Closing<'a> {
         let fork = self.workspace.fork();
         fork.write("imports.tf", state.managed().map(block).collect::<String>());
         let run = self.workspace.maas.without_writes(|| fork.apply());
-        run.assert_ok();
+        run.assert_ok().allow_warning("Recorded without a write");
         let imported = fork.state();
         for resource in state.managed() {
             let (address, action) = (&resource.address, run.action(&resource.address));
@@ -193,7 +193,7 @@ impl<'a> Closing<'a> {
 
 #[track_caller]
 fn assert_recreates(run: &Run, gone: &[&Resource]) {
-    run.assert_ok();
+    run.assert_ok().allow_warning("The machine was released");
     for resource in gone {
         let action = run.action(&resource.address);
         let is_right =

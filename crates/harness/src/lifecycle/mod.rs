@@ -58,6 +58,7 @@ impl<'a> Lifecycle<'a> {
             println!("step {}", index + 1);
             self.step(step);
         }
+        self.last_run = None;
         if !self.settled {
             println!("applying the last good configuration again");
             self.apply(self.applied.clone().expect("a lifecycle needs a step that applies"), None);

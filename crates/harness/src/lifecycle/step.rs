@@ -48,6 +48,13 @@ impl<'a> Step<'a> {
         Step::Fail { config: config.into(), errors }
     }
 
+    /// Lets the apply of the step before give the warnings that say `text`.
+    pub fn allow_warning(text: &'a str) -> Step<'a> {
+        Step::check(move |at| {
+            at.run().allow_warning(text);
+        })
+    }
+
     pub fn provider(arguments: impl Into<String>) -> Step<'a> {
         Step::Provider(arguments.into())
     }

@@ -7,7 +7,7 @@ mod trial;
 use trial::Trial;
 
 use crate::oracle::{Reader, World, kind};
-use crate::{Value, text};
+use crate::{EDIT_WINDOW, Value, allow_warnings, text};
 
 const ADDRESS: &str = "it";
 
@@ -94,6 +94,8 @@ impl Sample {
 
     /// Runs every row of the matrix.
     pub fn run(&self) {
+        // Several rows let two states hold one instance.
+        allow_warnings(&["The machine was released", "The machine was taken by somebody else"]);
         let (maas, locals) = site::start();
         let trial = Trial::new(&maas, &locals, self.ignored);
         let run = trial.apply(&self.config(""), &[]);
@@ -304,5 +306,6 @@ impl Rows<'_> {
         maas.api.wait_for_status(&id, "Deployed");
         let run = maas.without_writes(|| workspace.apply_saved());
         run.assert_errors(&[("", "deployed by admin")]);
+        run.allow_warning(EDIT_WINDOW).allow_warning("The apply fails unless");
     }
 }

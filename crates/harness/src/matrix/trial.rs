@@ -1,7 +1,7 @@
 //! One sandbox and one workspace, with the checks that hold after every step of the matrix.
 
 use crate::oracle::World;
-use crate::{Maas, Run, Workspace, items};
+use crate::{Maas, Run, Workspace, allow_warnings, items};
 
 pub(super) struct Trial<'a> {
     pub workspace: Workspace<'a>,
@@ -12,6 +12,12 @@ pub(super) struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     pub fn new(maas: &'a Maas, locals: &str, ignored: &'a [&'a str]) -> Trial<'a> {
+        // The samples change what the site has.
+        allow_warnings(&[
+            "This takes over",
+            "removes the tag \"theirs\"",
+            "The default domain changes",
+        ]);
         let workspace = Workspace::new(maas);
         workspace.write("site.tf", locals);
         Trial { workspace, start: World::of(&maas.api).without(ignored), ignored }

@@ -69,9 +69,10 @@ impl Run {
         self.check(unexpected.is_empty(), format!("unexpected errors: {unexpected:#?}"))
     }
 
+    /// Demands a warning that says `text`, and expects all that do.
     #[track_caller]
     pub fn assert_warning(&self, text: &str) -> &Run {
-        self.check(
+        self.allow_warning(text).check(
             self.warnings().iter().any(|warning| warning.says(text)),
             format!("no warning says {text:?}"),
         )

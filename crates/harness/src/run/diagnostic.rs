@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::text;
 
@@ -29,6 +29,22 @@ impl Diagnostic {
             address: text(&json["address"]),
             code: text(&json["snippet"]["code"]),
         })
+    }
+
+    /// The warnings in output that is meant for people.
+    pub(super) fn printed(output: &str) -> Vec<Diagnostic> {
+        let mut parts = output.split('\x1b');
+        let start = parts.next().unwrap_or_default();
+        let after_colours = parts.map(|part| part.split_once('m').map_or(part, |(_, rest)| rest));
+        let plain: String = [start].into_iter().chain(after_colours).collect();
+        let lines = Vec::from_iter(plain.lines().map(|line| line.trim_start_matches('│').trim()));
+        let ends = |line: &str| ["Warning: ", "Error: ", "╵"].iter().any(|it| line.starts_with(it));
+        let warning = |block: &[&str]| {
+            let summary = block[0].strip_prefix("Warning: ")?;
+            let words = Vec::from_iter(block[1..].iter().flat_map(|line| line.split_whitespace()));
+            Diagnostic::parse(&json!({"summary": summary, "detail": words.join(" ")}))
+        };
+        lines.chunk_by(|_, next| !ends(next)).filter_map(warning).collect()
     }
 
     /// Whether the summary or the detail contains this text.

@@ -2,14 +2,18 @@
 
 mod assertions;
 mod diagnostic;
+mod warnings;
 
 use std::collections::HashSet;
 use std::fmt;
+use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::text;
+use crate::{items, text};
 pub use diagnostic::Diagnostic;
+pub(crate) use warnings::Allowed;
+pub use warnings::{EDIT_WINDOW, allow_warnings};
 
 /// What a plan does to a resource.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,6 +40,8 @@ pub struct Change {
 }
 
 /// A finished CLI run. Its `Display` is the configuration and all that the CLI printed.
+///
+/// Dropping it fails the test if it has a warning that the test did not expect.
 #[derive(Debug, Clone)]
 pub struct Run {
     /// `None` if a signal ended it.
@@ -46,6 +52,7 @@ pub struct Run {
     pub events: Vec<Value>,
     /// The command line and the configuration.
     pub(crate) context: String,
+    unexpected: Option<Arc<warnings::Unexpected>>,
 }
 
 impl Run {
@@ -56,7 +63,7 @@ impl Run {
         context: String,
     ) -> Run {
         let events = stdout.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
-        Run { exit_code, stdout, stderr, events, context }
+        Run { exit_code, stdout, stderr, events, context, unexpected: None }
     }
 
     pub fn succeeded(&self) -> bool {
@@ -99,7 +106,12 @@ impl Run {
     }
 
     pub fn warnings(&self) -> Vec<Diagnostic> {
-        self.diagnostics().filter(|diagnostic| !diagnostic.is_error).collect()
+        // `validate -json` prints one document, and a run without `-json` prints for people.
+        let document: Value = serde_json::from_str(&self.stdout).unwrap_or_default();
+        let listed = items(&document["diagnostics"]).iter().filter_map(Diagnostic::parse);
+        let printed = [&self.stdout, &self.stderr].map(|output| Diagnostic::printed(output));
+        let all = self.diagnostics().chain(listed).chain(printed.into_iter().flatten());
+        all.filter(|diagnostic| !diagnostic.is_error).collect()
     }
 
     /// The first warning with each summary. Many come once for each resource.

@@ -11,6 +11,8 @@ use std::process::ExitCode;
 use maas_harness::{Cli, Maas, Setup};
 
 fn main() -> ExitCode {
+    // A demo prints its warnings, and leaves it to the tests to judge them.
+    maas_harness::allow_warnings(&[""]);
     match std::env::args_os().skip(1).collect::<Vec<_>>().as_slice() {
         [] => run(&maas_harness::lab::setup(), lab::demonstrate),
         [name] if name == "cluster" => run(&maas_harness::cluster::setup(), cluster::demonstrate),
