@@ -16,6 +16,8 @@ use plugin::model::{Key, Referent};
 /// another sort of object is refused. If one gives way to a partition that the same apply
 /// makes, as when partitions are resized, the RAID is replaced. Destroy is refused while the RAID
 /// has partitions or is in a volume group. Every change needs the machine to be Ready.
+/// To reinstall a host with a resized RAID, name the RAID in the `replace_triggered_by` of its
+/// `maas_instance`.
 #[derive(Resource)]
 #[tf(name = "raid", subcategory = "Storage", reads = ObservedStorage<View>, waits)]
 pub struct Raid {
@@ -168,7 +170,14 @@ impl Lifecycle<Maas> for Raid {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         let keys =
             [Self::BLOCK_DEVICES, Self::PARTITIONS, Self::SPARE_DEVICES, Self::SPARE_PARTITIONS];
-        members::plan(cx, plan, keys, Self::lists).await
+        members::plan(cx, plan, keys, Self::lists).await?;
+        if let Some(prior) = plan.prior.as_ref().filter(|_| plan.replaces())
+            && let Some(system_id) = prior.machine.id()
+        {
+            cx.storage()
+                .note_remade(&SystemId::new(system_id), ids::of_device(&prior.block_device_id));
+        }
+        Ok(())
     }
 
     /// By its number, since `id` has two spellings.

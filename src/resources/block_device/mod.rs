@@ -256,6 +256,7 @@ impl Lifecycle<Maas> for BlockDevice {
         if plan.acts() {
             Self::plan_replacement(cx, plan).await?;
             Self::plan_partitions(plan);
+            Self::note_resized(cx, plan);
             Self::pin_disk(cx, plan).await?;
         }
         let may_lose = match lifecycle::plan(cx, plan).await? {

@@ -3,6 +3,7 @@
 use super::{BlockDevice, Partition, ledger, plain};
 use crate::prelude::*;
 use crate::shared::pins::{listed, pin};
+use crate::shared::storage::ids::Sort;
 use crate::shared::storage::refusals::{on_machine, refused};
 use crate::shared::storage::{access, lifecycle};
 use fleet::storage::{Detail, Leaving};
@@ -80,6 +81,20 @@ impl BlockDevice {
                         such as the layout that commissioning leaves.";
             lifecycle::warn_of_loss(cx, what.to_owned());
         }
+    }
+
+    /// Tells the RAIDs and volume groups which partitions go: one of another size, and all after it.
+    pub(super) fn note_resized(cx: &Context, plan: &Plan<Self>) {
+        let Some(prior) = &plan.prior else { return };
+        let Some(system_id) = prior.machine.id().map(SystemId::new) else { return };
+        let is_resized = |(old, new): (&Partition, &Draft<Partition>)| {
+            new.get(Partition::SIZE_GIGABYTES).is_some_and(|size| size != old.size_gigabytes)
+        };
+        let config = plan.config.blocks(Self::PARTITIONS);
+        let Some(first) = prior.partitions.iter().zip(&config).position(is_resized) else { return };
+        let ids = prior.partitions.iter().skip(first).filter_map(|it| it.id.get().ok());
+        cx.storage()
+            .note_remade(&system_id, ids.map(|id: PartitionId| (Sort::Partition, id.into())));
     }
 
     /// Plans the ids of the partitions that stay, so that the RAIDs on them are left alone, and

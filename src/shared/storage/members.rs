@@ -80,7 +80,14 @@ pub async fn plan<R: Stored, const N: usize>(
         // deletes no partition while it is a member, so the RAID or the group must go first.
         let leaves =
             |it: &Ref<Member>| !known.contains(&it.spelling()) && !known.contains(&it.key());
-        if is_editable(&observed.machine) && !plan.config.is_known(key) && held().any(leaves) {
+        // On a running host a replacement may set off a reinstall, so there it takes more than a guess.
+        let remade = cx.storage().remade(&observed.machine.system_id);
+        let is_remade = |it: &Ref<Member>| {
+            remade.iter().any(|(of, id)| *of == sort && id.to_string() == it.key())
+        };
+        let must_go =
+            |it: &Ref<Member>| leaves(it) && (is_editable(&observed.machine) || is_remade(it));
+        if !plan.config.is_known(key) && held().any(must_go) {
             plan.replace(key);
         }
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::MutexGuard;
 
 use layout::storage::{Layout, Object};
+use maas::SystemId;
 
 use super::Storage;
 use crate::locked;
@@ -27,6 +28,7 @@ pub struct Leaving(pub Vec<Object>);
 pub(super) struct Notes {
     numbers: BTreeSet<Number>,
     leaving: Vec<Leaving>,
+    remade: BTreeSet<(SystemId, Number)>,
 }
 
 impl Leaving {
@@ -56,6 +58,16 @@ impl<'a> Storage<'a> {
     /// this note, that plan would warn of what is in its way.
     pub fn note_leaving(self, leaving: Leaving) {
         self.notes().leaving.push(leaving);
+    }
+
+    /// Notes partitions or devices that this plan is sure to delete and make anew.
+    pub fn note_remade(self, system_id: &SystemId, numbers: impl IntoIterator<Item = Number>) {
+        self.notes().remade.extend(numbers.into_iter().map(|it| (system_id.clone(), it)));
+    }
+
+    /// What was noted so for this machine.
+    pub fn remade(self, system_id: &SystemId) -> Vec<Number> {
+        self.notes().remade.iter().filter(|(on, _)| on == system_id).map(|(_, it)| *it).collect()
     }
 
     /// Takes out of `layout` what the replacements that were noted will have destroyed.
