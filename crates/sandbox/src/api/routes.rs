@@ -47,6 +47,7 @@ fn general(router: &mut Router, version: Version) {
         .anonymous();
     router.at("users/").on("GET whoami", |call| Ok(call.user));
     router.at("maas/").on("GET get_config", settings::get).on("POST set_config", settings::set);
+    router.at("boot-resources/").on("GET", deployment::images);
     router.at("vm-hosts/").on("GET", release::vm_hosts);
     router.at("events/").on("GET query", events::query);
     router.at("nodes/*/results/current-testing/").on("GET", scripts::test_results);

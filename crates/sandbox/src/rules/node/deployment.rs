@@ -14,6 +14,24 @@ fn find_release(name: &str) -> Option<(&'static str, &'static str)> {
     RELEASES.into_iter().find(|(series, version)| name == *series || name == *version)
 }
 
+/// Lists the images as `boot-resources/` does, with one entry for each architecture and kernel.
+pub fn images(_: &mut Call) -> Result<serde_json::Value> {
+    let mut all = Vec::new();
+    for (series, version) in RELEASES {
+        for family in ["amd64", "arm64"] {
+            for kernel in [format!("ga-{version}"), "generic".into(), format!("hwe-{version}")] {
+                all.push(serde_json::json!({
+                    "id": all.len() + 1,
+                    "type": "Synced",
+                    "name": format!("ubuntu/{series}"),
+                    "architecture": format!("{family}/{kernel}"),
+                }));
+            }
+        }
+    }
+    Ok(all.into())
+}
+
 /// Whether an image has this kernel, for the given Ubuntu version or for any.
 pub fn is_kernel(kernel: &str, version: Option<&str>) -> bool {
     let base = kernel.trim_end_matches("-edge").trim_end_matches("-lowlatency");
