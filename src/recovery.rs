@@ -46,6 +46,7 @@ pub async fn recover(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
 async fn once(fleet: &Fleet, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     warnings.extend(fleet.windows().close_abandoned().await.err().map(Diagnostic::from));
     fleet.bmcs().undo_trials(|lost| warnings.push(lost.into())).await?;
+    fleet.reinstalls().tidy().await?;
     fleet.allocations().tidy().await?;
     fleet.ranges().tidy().await?;
     fleet.interfaces().tidy().await?;

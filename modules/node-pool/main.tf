@@ -80,6 +80,7 @@ resource "maas_instance" "node" {
   domain      = var.domain
   tags_to_add = [maas_tag.this.name]
   network     = local.networks[each.key]
+  on_failure  = var.on_failure
 
   allocate_params {
     min_cpu_count = var.node_cores
@@ -91,8 +92,23 @@ resource "maas_instance" "node" {
   }
 
   deploy_params {
-    distro_series = var.node_image
-    user_data_wo  = "#cloud-config\n${yamlencode(local.cloud_config)}"
+    # Without `reinstall`, a new image counts only when a node is added or replaced.
+    distro_series    = var.reinstall == null ? null : var.node_image
+    distro_series_wo = var.reinstall == null ? var.node_image : null
+    user_data_wo     = "#cloud-config\n${yamlencode(local.cloud_config)}"
+  }
+
+  dynamic "reinstall" {
+    for_each = var.reinstall[*]
+
+    content {
+      group           = coalesce(reinstall.value.group, local.name)
+      max_unavailable = reinstall.value.max_unavailable
+      pause           = reinstall.value.pause
+      trigger         = reinstall.value.trigger
+      ready_port      = reinstall.value.ready_port
+      ready_host      = reinstall.value.ready_host
+    }
   }
 
   dynamic "network_interfaces" {
@@ -108,7 +124,7 @@ resource "maas_instance" "node" {
   depends_on = [data.maas_subnet.this, maas_iprange.this]
 
   lifecycle {
-    # These count when a node is added or replaced.
-    ignore_changes = [allocate_params[0].zone, deploy_params[0].distro_series]
+    # This counts when a node is added or replaced.
+    ignore_changes = [allocate_params[0].zone]
   }
 }

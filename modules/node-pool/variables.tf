@@ -60,7 +60,7 @@ variable "node_disk_size" {
 }
 
 variable "node_image" {
-  description = "Image for nodes that are installed from now on, such as `noble`. Without it, MAAS's default."
+  description = "Image of the nodes, such as `noble`. It reaches running ones only with `reinstall`. Without it, MAAS's default."
   type        = string
   default     = null
 }
@@ -190,4 +190,23 @@ variable "runcmd" {
   nullable    = false
   sensitive   = true
   ephemeral   = true
+}
+
+variable "reinstall" {
+  description = "The arguments of `maas_instance`'s `reinstall` block. The group is `<tenant_cluster_name>-<pool_name>` by default. With it, a new `node_image` rolls through the running nodes."
+  type = object({
+    group           = optional(string)
+    max_unavailable = optional(number)
+    pause           = optional(string)
+    trigger         = optional(string)
+    ready_port      = optional(number)
+    ready_host      = optional(string)
+  })
+  default = null
+}
+
+variable "on_failure" {
+  description = "What becomes of a machine whose first deployment fails: `release`, `keep` or `mark_broken`. Without it, `release`."
+  type        = string
+  default     = null
 }

@@ -1,7 +1,8 @@
 resource "maas_instance" "this" {
-  hostname = var.name
-  domain   = var.domain
-  network  = var.network
+  hostname   = var.name
+  domain     = var.domain
+  network    = var.network
+  on_failure = var.on_failure
 
   allocate_params {
     min_cpu_count = var.num_cpus
@@ -14,6 +15,19 @@ resource "maas_instance" "this" {
   deploy_params {
     distro_series = var.image
     user_data_wo  = var.user_data
+  }
+
+  dynamic "reinstall" {
+    for_each = var.reinstall[*]
+
+    content {
+      group           = reinstall.value.group
+      max_unavailable = reinstall.value.max_unavailable
+      pause           = reinstall.value.pause
+      trigger         = reinstall.value.trigger
+      ready_port      = reinstall.value.ready_port
+      ready_host      = reinstall.value.ready_host
+    }
   }
 
   dynamic "network_interfaces" {

@@ -119,3 +119,22 @@ variable "user_data" {
   sensitive   = true
   ephemeral   = true
 }
+
+variable "reinstall" {
+  description = "The arguments of `maas_instance`'s `reinstall` block. Without it, a reinstall is a replacement."
+  type = object({
+    group           = optional(string)
+    max_unavailable = optional(number)
+    pause           = optional(string)
+    trigger         = optional(string)
+    ready_port      = optional(number)
+    ready_host      = optional(string)
+  })
+  default = null
+}
+
+variable "on_failure" {
+  description = "What becomes of a machine whose first deployment fails: `release`, `keep` or `mark_broken`. Without it, `release`."
+  type        = string
+  default     = null
+}

@@ -32,6 +32,7 @@ resource "maas_instance" "host" {
   for_each = local.rows
 
   commission = true
+  on_failure = var.on_failure
   network    = local.networks[each.key]
   storage    = local.profiles[each.key].storage
 
@@ -44,7 +45,21 @@ resource "maas_instance" "host" {
     user_data_wo  = lookup(var.user_data, local.profile_names[each.key], null)
   }
 
+  dynamic "reinstall" {
+    for_each = var.reinstall[*]
+
+    content {
+      group           = reinstall.value.group
+      max_unavailable = reinstall.value.max_unavailable
+      pause           = reinstall.value.pause
+      trigger         = reinstall.value.trigger
+      ready_port      = reinstall.value.ready_port
+      ready_host      = reinstall.value.ready_host
+    }
+  }
+
   timeouts {
     create = var.timeout
+    update = var.timeout
   }
 }

@@ -107,8 +107,27 @@ variable "user_data" {
 }
 
 variable "timeout" {
-  description = "How long one host may take to be commissioned and deployed."
+  description = "How long one host may take to be commissioned and deployed, or to be reinstalled."
   type        = string
   default     = "90m"
   nullable    = false
+}
+
+variable "reinstall" {
+  description = "The arguments of `maas_instance`'s `reinstall` block. By default the hosts take turns in the group `rack`. With `null`, a changed profile replaces its hosts all at once."
+  type = object({
+    group           = optional(string, "rack")
+    max_unavailable = optional(number)
+    pause           = optional(string)
+    trigger         = optional(string)
+    ready_port      = optional(number)
+    ready_host      = optional(string)
+  })
+  default = {}
+}
+
+variable "on_failure" {
+  description = "What becomes of a machine whose first deployment fails: `release`, `keep` or `mark_broken`. Without it, `release`."
+  type        = string
+  default     = null
 }

@@ -69,6 +69,7 @@ pub(crate) struct Shared {
     pub(crate) dns: dns::State,
     pub(crate) allocations: allocations::State,
     pub(crate) storage: crate::storage::State,
+    pub(crate) reinstalls: crate::reinstalls::State,
     pub(crate) tenancies: tenancy::Noted,
     pub(crate) writes: Arc<outdated::Writes>,
 }
@@ -98,6 +99,7 @@ impl Fleet {
             dns: dns::State::default(),
             allocations: allocations::State::default(),
             storage: Default::default(),
+            reinstalls: Default::default(),
             tenancies: tenancy::Noted::default(),
             writes: outdated::Writes::watch(&client),
         });
@@ -150,6 +152,10 @@ impl Fleet {
         self.within(self.deadline.min(Instant::now() + time), self.cancel.clone())
     }
 
+    pub(crate) fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
     pub(crate) fn with_priority(&self) -> Self {
         Self { client: self.client.urgent(), ..self.clone() }
     }
@@ -171,8 +177,7 @@ impl Fleet {
     /// The client for a batched read. It gets half of the time, so that after a failure each member
     /// can still ask by itself and get its own error.
     pub(crate) fn batch_client(&self) -> Client {
-        let left = self.deadline.saturating_duration_since(Instant::now());
-        self.at_most(BATCH_TIME.min(left / 2)).client
+        self.at_most(BATCH_TIME.min(self.time_left() / 2)).client
     }
 
     /// Takes a lock that another call may hold while it waits for MAAS, within the deadline.

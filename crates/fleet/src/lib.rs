@@ -32,6 +32,7 @@ pub mod operations;
 pub mod power;
 mod reads;
 mod recovery;
+pub mod reinstalls;
 pub mod releases;
 mod services;
 pub mod storage;

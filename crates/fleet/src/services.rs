@@ -8,6 +8,7 @@ use crate::commissioning::Commissioner;
 use crate::deployments::Deployments;
 use crate::operations::Operations;
 use crate::power::Power;
+use crate::reinstalls::Reinstalls;
 use crate::releases::Releases;
 use crate::storage::Storage;
 use crate::{
@@ -98,6 +99,10 @@ impl Fleet {
 
     pub fn recovery(&self) -> Recovery<'_> {
         Recovery { fleet: self }
+    }
+
+    pub fn reinstalls(&self) -> Reinstalls<'_> {
+        Reinstalls { fleet: self }
     }
 
     pub fn releases(&self) -> Releases<'_> {

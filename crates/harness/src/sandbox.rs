@@ -116,6 +116,19 @@ impl Sandbox {
         self.read("status-log")
     }
 
+    /// The most machines that were out of Deployed at once, of those in the status log.
+    pub fn most_down(&self) -> usize {
+        let mut down = std::collections::BTreeSet::new();
+        let counts = self.status_log().into_iter().map(|change| {
+            match change.status.as_str() {
+                "Deployed" => down.remove(&change.system_id),
+                _ => down.insert(change.system_id),
+            };
+            down.len()
+        });
+        counts.max().unwrap_or_default()
+    }
+
     pub fn clear_logs(&self) {
         for log in ["requests", "power-log", "status-log"] {
             self.control("DELETE", log, Value::Null);

@@ -15,6 +15,8 @@ pub enum Feature {
     ImposedEraseMode,
     /// A machine without disks can be powered on with no OS or link on record.
     PowerOnWithoutOs,
+    /// An Ubuntu release can be deployed by its number, such as `24.04`.
+    ReleaseNumbers,
     ReleaseScripts,
     ReservedIps,
 }
@@ -24,7 +26,7 @@ impl Feature {
     pub const fn since(self) -> &'static str {
         match self {
             Self::ImposedEraseMode | Self::PowerOnWithoutOs | Self::ReleaseScripts => "3.5",
-            Self::ReservedIps => "3.6",
+            Self::ReleaseNumbers | Self::ReservedIps => "3.6",
             Self::Dpus => "3.7",
         }
     }

@@ -235,7 +235,7 @@ pub struct Context<B> {
     backend: B,
     deadline: Instant,
     run: Arc<Run<B>>,
-    notes: Mutex<Notes>,
+    notes: Arc<Mutex<Notes>>,
     pub(super) progress: Option<UnboundedSender<String>>,
     /// The name of the resource's type.
     pub(super) kind: &'static str,
@@ -250,10 +250,23 @@ impl<B: Backend> Context<B> {
             backend,
             deadline,
             run,
-            notes: Mutex::default(),
+            notes: Arc::default(),
             progress: None,
             kind: "",
             is_planning: false,
+        }
+    }
+
+    /// The same call with a later deadline, for a wait that does not count against its time limit.
+    pub fn extended(&self, by: Duration) -> Self {
+        let deadline = self.deadline + by;
+        Self {
+            backend: self.backend.within(deadline, self.run.cancel.clone()),
+            deadline,
+            run: self.run.clone(),
+            notes: self.notes.clone(),
+            progress: self.progress.clone(),
+            ..*self
         }
     }
 

@@ -226,7 +226,7 @@ impl<R> Plan<R> {
         self.edit.is_importing
     }
 
-    /// Counts a write-only argument as changed, here and in [`Change::has`]. Terraform plans the
+    /// Counts a write-only argument, or a block that is not read, as changed, here and in [`Change::has`]. Terraform plans the
     /// update only if it sees a difference, so [`recompute`](Self::recompute) something too.
     pub fn resend<T>(&mut self, key: Key<R, T>) {
         self.edit.changed.insert(key.name());
@@ -245,6 +245,10 @@ impl<R> Plan<R> {
 
     pub fn replaces(&self) -> bool {
         !self.replace.is_empty()
+    }
+
+    pub fn is_replaced_by<T>(&self, key: Key<R, T>) -> bool {
+        self.replace.contains(key.name())
     }
 
     /// Makes the change of this attribute replace the resource.

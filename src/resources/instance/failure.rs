@@ -5,7 +5,7 @@ use std::time::Duration;
 use fleet::allocations::{AllocatedMachine, Ownership, PendingAllocation};
 
 use super::steps::Provisioning;
-use super::{Instance, erase, release};
+use super::{Instance, erase, reinstall, release};
 use crate::prelude::*;
 use crate::shared::machines::label;
 
@@ -82,14 +82,15 @@ pub async fn let_go(
     sets_aside: bool,
 ) -> Result<bool> {
     let on_event = |event| release::report(cx, event);
-    if sets_aside
+    let is_set_aside = sets_aside
         && Box::pin(fleet.releases().set_aside(allocated, &on_event))
             .await
-            .map_err(release::explain)?
-    {
-        return Ok(true);
+            .map_err(release::explain)?;
+    if !is_set_aside {
+        release::give_back(cx, fleet, allocated, request).await?;
     }
-    release::give_back(cx, fleet, allocated, request).await.map(|()| false)
+    reinstall::leave_group(cx, fleet, allocated).await?;
+    Ok(is_set_aside)
 }
 
 /// For a destroy, which meets a deployment that failed after its create had ended. Only a release

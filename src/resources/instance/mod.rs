@@ -14,6 +14,7 @@ mod plan;
 mod prepare;
 mod provision;
 mod record;
+mod reinstall;
 mod release;
 mod renaming;
 mod steps;
@@ -24,6 +25,7 @@ mod wiring;
 
 use constraints::AllocateParams;
 use params::{DeployParams, NetworkInterface, ReleaseParams};
+use reinstall::ReinstallParams;
 
 use crate::prelude::*;
 use crate::shared::machines::label;
@@ -96,7 +98,7 @@ pub struct Instance {
     ///
     /// A later change, or drift, never reinstalls. It is written to MAAS's records in an edit window,
     /// which needs `edit_deployed_machines`, and does not reach the running system. To reinstall with
-    /// it, apply with `-replace`. The plan of a replacement refuses a network that does not fit MAAS's
+    /// it, change the `trigger` of `reinstall` too, or apply with `-replace`. The plan of a replacement refuses a network that does not fit MAAS's
     /// subnets and VLANs, unless the instance depends on a change to those. If it names its machine,
     /// it also refuses a `match` that no NIC fits, and an address that is taken.
     #[tf(update, dynamic, from = network::observed(it))]
@@ -119,6 +121,15 @@ pub struct Instance {
     #[tf(local, one_of = ["release", "keep", "mark_broken"])]
     on_failure: Option<String>,
 
+    /// Makes a change that needs a new installation an update: the same machine is released, allocated
+    /// and deployed again, with its name and addresses. **Every disk is wiped,** even one that the
+    /// layout leaves blank. Adding, changing or removing the block reinstalls nothing, apart from its
+    /// `trigger`. `-replace`, a taint, and constraints that the machine fails still replace the instance.
+    ///
+    /// A reinstall that fails keeps the machine, and the next apply goes on with it. It counts against
+    /// `timeouts.update`, and uses `release_params`. See [Reinstalling](../guides/reinstalling.md).
+    #[tf(update, block, unread)]
+    reinstall: Single<ReinstallParams>,
     /// How to release it. Apply a change before the destroy or replacement that is to use it.
     #[tf(local, block, on_destroy)]
     release_params: Single<ReleaseParams>,
@@ -194,6 +205,7 @@ impl Lifecycle<Maas> for Instance {
         config.blocks(allocate).iter().try_for_each(AllocateParams::validate).at(allocate)?;
         config.blocks(deploy).iter().try_for_each(DeployParams::validate).at(deploy)?;
         config.blocks(nics).iter().try_for_each(NetworkInterface::validate).at(nics)?;
+        reinstall::validate(config)?;
         network::validate(config)?;
         storage::validate(config)?;
         prepare::validate(config)
@@ -226,7 +238,14 @@ impl Lifecycle<Maas> for Instance {
         if !record::secure(cx, prior).await? {
             return Ok(None);
         }
-        let Some(allocated) = held::read(cx, prior, false).await? else { return Ok(None) };
+        let Some(mut allocated) = held::read(cx, prior, false).await? else {
+            return reinstall::forget(cx, prior).await.map(|()| None);
+        };
+        if Box::pin(reinstall::refresh(cx, prior, &mut allocated)).await? {
+            erase::note_setting(cx);
+            cx.remember(plan::NEEDS_REPLACING, false);
+            return Ok(Some(allocated));
+        }
         held::warn_unless_running(cx, &allocated);
         erase::note_setting(cx);
         let is_ours = allocated.ownership == Ownership::Ours;
@@ -251,12 +270,19 @@ impl Lifecycle<Maas> for Instance {
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<AllocatedMachine> {
         renaming::require_named(cx, change).await?;
-        Box::pin(provision::update(cx, change)).await
+        match cx.reinstalls().planned(&change.prior.id.get()?) {
+            Some(planned) => Box::pin(reinstall::update(cx, change, planned)).await,
+            None => {
+                let allocated = Box::pin(provision::update(cx, change)).await?;
+                reinstall::join_group(cx, &change.want, &allocated).await.map(|()| allocated)
+            }
+        }
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         if record::secure(cx, prior).await? {
-            release::delete(cx, prior).await?;
+            Box::pin(release::delete(cx, prior)).await?;
+            reinstall::forget(cx, prior).await?;
             record::remove(cx, prior).await?;
         }
         Ok(())

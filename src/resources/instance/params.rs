@@ -12,6 +12,10 @@ pub struct DeployParams {
     /// Image to install, such as `noble` or `custom/rhel9`. Unset, MAAS's default.
     #[tf(unread)]
     distro_series: Option<Text>,
+    /// Like `distro_series`, but never stored, so changing it reinstalls nothing. It counts at the
+    /// next installation.
+    #[tf(write_only, conflicts(distro_series))]
+    distro_series_wo: Option<Text>,
     /// Ubuntu kernel, such as `hwe-24.04`.
     #[tf(unread)]
     hwe_kernel: Option<Text>,
@@ -73,11 +77,27 @@ impl DeployParams {
         }
     }
 
+    /// A request with the image and the kernel of the next installation, once they are known.
+    pub fn next_image(block: &Draft<Self>) -> Option<api::DeployParams> {
+        let keys = [Self::DISTRO_SERIES, Self::DISTRO_SERIES_WO, Self::HWE_KERNEL];
+        let mut request = Self::known(block);
+        request.distro_series =
+            request.distro_series.or(filled(block.get(Self::DISTRO_SERIES_WO).as_ref()));
+        keys.into_iter().all(|key| block.is_known(key)).then_some(request)
+    }
+
     pub fn knows_user_data(block: &Draft<Self>) -> bool {
         block.is_known(Self::USER_DATA) && block.is_known(Self::USER_DATA_WO)
     }
 
     pub fn request(&self) -> api::DeployParams {
+        let mut request = self.demanded();
+        request.distro_series = request.distro_series.or(filled(self.distro_series_wo.as_ref()));
+        request
+    }
+
+    /// The request without the image that counts only for a new installation.
+    pub fn demanded(&self) -> api::DeployParams {
         api::DeployParams {
             distro_series: filled(self.distro_series.as_ref()),
             hwe_kernel: filled(self.hwe_kernel.as_ref()),

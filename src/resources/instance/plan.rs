@@ -2,7 +2,9 @@
 
 use super::constraints::AllocateParams;
 use super::params::{DeployParams, ReleaseParams};
-use super::{Instance, allocation, erase, imported, links, network, release, renaming, storage};
+use super::{
+    Instance, allocation, erase, imported, links, network, reinstall, release, renaming, storage,
+};
 use crate::prelude::*;
 use crate::shared::machines::{label, originals};
 
@@ -13,7 +15,9 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
     for block in plan.config.blocks(Instance::RELEASE_PARAMS) {
         ReleaseParams::check_supported(cx, &block).await.at(Instance::RELEASE_PARAMS)?;
     }
-    recompute_if_unfinished(plan);
+    if !reinstall::is_unfinished(cx) {
+        recompute_if_unfinished(plan);
+    }
     let Some(prior) = plan.prior.take() else { return adjust_create(cx, plan).await };
     let adjusted = async {
         let id = prior.id.get()?;
@@ -78,6 +82,8 @@ pub fn recompute_if_unfinished(plan: &mut Plan<Instance>) {
 }
 
 async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance) -> Result<()> {
+    cx.reinstalls().note_planned(&prior.id.get()?, None);
+    reinstall::plan_group(plan, prior);
     if cx.recall(NEEDS_REPLACING) == Some(true) {
         plan.recompute(Instance::STATUS);
         plan.replace(Instance::STATUS);
@@ -88,7 +94,12 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
         && prior.status.known().is_some_and(|status| status == "Allocated");
     let may_replace =
         plan.replaces() || plan.has(Instance::ALLOCATE_PARAMS) || imported::has_records(plan);
-    if !may_replace && !deploys_import {
+    let unfinished = Box::pin(reinstall::find_unfinished(cx, plan, prior)).await?;
+    if !may_replace
+        && !deploys_import
+        && unfinished.is_none()
+        && !reinstall::is_triggered(plan, prior)
+    {
         return Ok(());
     }
     let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(()) };
@@ -126,6 +137,9 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
             plan.replace(Instance::ALLOCATE_PARAMS);
         }
         differences.extend(unmet);
+    }
+    if Box::pin(reinstall::plan(cx, plan, prior, unfinished, &differences)).await? {
+        return Ok(());
     }
     if plan.replaces() {
         return warn_of_replacement(cx, plan, prior, &machine, &differences).await;

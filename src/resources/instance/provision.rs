@@ -3,7 +3,7 @@
 use fleet::allocations::{self, AllocatedMachine, Miss, Ownership};
 use fleet::deployments::evidence;
 
-use super::steps::{Provisioning, wanted_domain};
+use super::steps::{Provisioning, give_up_tags, wanted_domain};
 use super::stop::Stop;
 use super::{
     Instance, allocation, erase, failure, held, network, prepare, record, renaming, succession,
@@ -52,7 +52,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
 
     allocated.tags_to_add = want.tags_to_add.as_ref().map(|tags| tags.to_vec());
     Instance::checkpoint(cx, &allocated);
-    let mut work = Provisioning { cx, want, allocated, pending: Some(pending) };
+    let mut work = Provisioning { cx, want, allocated, pending: Some(pending), job: None };
     let outcome = async {
         work.save().await?;
         // A destroy in this run may have taken a tag off since the allocation.
@@ -77,12 +77,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
 pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<AllocatedMachine> {
     let (prior, want) = (&change.prior, &change.want);
     let id = prior.id.get()?;
-    if let Some(wanted) = &want.tags_to_add {
-        // A tag that another resource wants leaves the ledger here, and so stays on the machine.
-        let held = prior.tags_to_add.iter().flat_map(|tags| tags.iter());
-        let dropped = held.filter(|tag| !wanted.contains(tag));
-        cx.give_up(Vec::from_iter(dropped.map(|tag| things::machine_tag(tag, &id)))).await?;
-    }
+    give_up_tags(cx, change).await?;
     let guard = machines::guard(cx, &id).await?;
     let allocated = held::read(cx, prior, true).await?;
     let is_held = |it: &AllocatedMachine| match it.ownership {
@@ -100,7 +95,7 @@ pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Allocated
         let detail = "It was released or has changed hands. Nothing was changed. Plan again.";
         return Err(Diagnostic::error("The machine is no longer this instance's", detail));
     };
-    let mut work = Provisioning { cx, want, allocated, pending: None };
+    let mut work = Provisioning { cx, want, allocated, pending: None, job: None };
     if let Some(tags) = &want.tags_to_add {
         work.allocated.tags_to_add = Some(tags.to_vec());
     }
@@ -119,7 +114,7 @@ pub async fn update(cx: &Context, change: &Change<Instance>) -> Result<Allocated
 
 /// Between two runs anybody with the key can deploy an Allocated machine, even by powering it on.
 fn require_as_configured(want: &Instance, machine: &api::Machine) -> Result<()> {
-    let request = want.deploy_params.as_ref().map(|params| params.request()).unwrap_or_default();
+    let request = want.deploy_params.as_ref().map(|params| params.demanded()).unwrap_or_default();
     let differences = evidence::differences(&request, machine).join("; ");
     if differences.is_empty() {
         return Ok(());

@@ -10,12 +10,23 @@ use crate::prelude::*;
 /// In the ledger if the create could not close its record. A second entry adds the record's holder.
 const OPEN_RECORD: &str = "open record";
 
+/// Either way to name the image gives a create the topic that it has always had.
+fn with_one_image(blocks: &Value) -> Value {
+    let merged = blocks.items().iter().filter_map(Value::object).cloned().map(|mut block| {
+        if let Some(image) = block.0.remove("distro_series_wo").filter(|it| !it.is_null()) {
+            block.set("distro_series", image);
+        }
+        Value::Map(block)
+    });
+    Value::List(merged.collect())
+}
+
 pub fn request(want: &Instance) -> AllocationRequest {
     let mut arguments = [
         want.hostname.to_value(),
         want.domain.to_value(),
         want.allocate_params.to_value(),
-        want.deploy_params.to_value(),
+        with_one_image(&want.deploy_params.to_value()),
         want.network_interfaces.to_value(),
     ];
     let released_topic = released_allocation_topic(arguments.each_ref().map(Value::to_string));

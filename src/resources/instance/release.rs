@@ -3,7 +3,7 @@
 use fleet::allocations::{AllocatedMachine, Ownership};
 use fleet::releases::{ReleaseError, ReleaseEvent, RestoreError};
 
-use super::{Instance, erase, held, network, wiring};
+use super::{Instance, erase, held, network, reinstall, wiring};
 use crate::prelude::*;
 use crate::shared::tags::untagged;
 
@@ -12,6 +12,7 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
     let request = erase::request(cx, prior.release_params.as_ref());
     // Taking the lock may close an edit window, which is not for a machine that is somebody else's.
     let Some(mut allocated) = held::read(cx, prior, false).await? else { return Ok(()) };
+    let reinstall = Box::pin(reinstall::call_off(cx, prior, &mut allocated)).await?;
     erase::require_erasable(&request, prior, &allocated)?;
     if allocated.ownership == Ownership::Taken {
         held::warn_unless_running(cx, &allocated);
@@ -23,6 +24,9 @@ pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
     Box::pin(super::succession::give_up(cx, prior, &mut allocated, request)).await?;
     if let Some(record) = unfinished {
         record.finish().await?;
+    }
+    if let Some(job) = reinstall {
+        job.withdraw(cx).await?;
     }
     for tag in tags {
         untagged(cx, &tag, &id).await?;

@@ -4,10 +4,11 @@
 use std::sync::Arc;
 
 use fleet::allocations::{self, AllocatedMachine, PendingAllocation, Swap};
+use fleet::reinstalls::Job;
 use fleet::{MachineGuard, deployments};
 
 use super::stop::Stop;
-use super::{Instance, held, network, storage, wiring};
+use super::{Instance, held, network, reinstall, storage, wiring};
 use crate::prelude::*;
 use crate::shared::machines::{label, originals};
 use crate::shared::tags::untagged;
@@ -18,11 +19,25 @@ pub struct Provisioning<'a> {
     pub allocated: AllocatedMachine,
     /// `None` in an update.
     pub pending: Option<PendingAllocation>,
+    /// The reinstall that an update is part of.
+    pub job: Option<&'a mut Job>,
 }
 
 pub async fn wanted_domain(cx: &Context, want: &Instance) -> Result<Option<DomainId>> {
     let Some(domain) = &want.domain else { return Ok(None) };
     Ok(Some(to::Domain::get(cx, &domain.key()).await.at(Instance::DOMAIN)?.id))
+}
+
+/// A tag that another resource wants leaves the ledger here, and so stays on the machine.
+pub async fn give_up_tags(
+    cx: &Context,
+    Change { prior, want, .. }: &Change<Instance>,
+) -> Result<()> {
+    let (Some(wanted), id) = (&want.tags_to_add, prior.id.get()?) else { return Ok(()) };
+    let held = prior.tags_to_add.iter().flat_map(|tags| tags.iter());
+    let dropped = held.filter(|tag| !wanted.contains(tag));
+    cx.give_up(Vec::from_iter(dropped.map(|tag| things::machine_tag(tag, &id)))).await?;
+    Ok(())
 }
 
 impl Provisioning<'_> {
@@ -37,17 +52,30 @@ impl Provisioning<'_> {
                 .await
                 .map_err(|stop| stop.at(Instance::NETWORK))?;
             self.wire(guard).await.map_err(|stop| stop.at(Instance::NETWORK_INTERFACES))?;
-            self.cx.progress(format!("deploying {}", label(&self.allocated.machine)));
-            let params =
-                self.want.deploy_params.as_ref().map(|params| params.request()).unwrap_or_default();
-            let started = self.cx.deployments().start(guard, &mut self.allocated, &params).await;
-            started.map_err(|error| match error.fields()[..] {
-                [] | ["network" | "storage"] => Stop::from(error),
-                _ => Stop::from(error).at(Instance::DEPLOY_PARAMS),
-            })?;
-            Instance::checkpoint(self.cx, &self.allocated);
-            held::remember_deployment(self.cx, &mut self.allocated).await?;
         }
+        reinstall::join_group(self.cx, self.want, &self.allocated).await.map_err(Stop::by_cause)?;
+        if self.allocated.status == api::Status::Allocated {
+            self.start(guard).await?;
+        }
+        self.wait(had_agent).await
+    }
+
+    /// Starts the deployment of a machine that is Allocated and wired.
+    pub async fn start(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
+        self.cx.progress(format!("deploying {}", label(&self.allocated.machine)));
+        let params =
+            self.want.deploy_params.as_ref().map(|params| params.request()).unwrap_or_default();
+        let started = self.cx.deployments().start(guard, &mut self.allocated, &params).await;
+        started.map_err(|error| match error.fields()[..] {
+            [] | ["network" | "storage"] => Stop::from(error),
+            _ => Stop::from(error).at(Instance::DEPLOY_PARAMS),
+        })?;
+        Instance::checkpoint(self.cx, &self.allocated);
+        Ok(held::remember_deployment(self.cx, &mut self.allocated).await?)
+    }
+
+    /// Waits for the deployment. `had_agent` says that the machine was held under its agent name.
+    pub async fn wait(&mut self, had_agent: bool) -> Result<(), Stop> {
         self.cx.deployments().wait(&mut self.allocated).await?;
         Instance::checkpoint(self.cx, &self.allocated);
         if !deployments::has_succeeded(&self.allocated, had_agent) {
@@ -121,7 +149,7 @@ impl Provisioning<'_> {
         self.save().await
     }
 
-    async fn wire(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
+    pub async fn wire(&mut self, guard: &MachineGuard) -> Result<(), Stop> {
         let machine = self.allocated.machine.clone();
         let blocks = &self.want.network_interfaces;
         let wanted = wiring::wanted(self.cx, blocks, &machine).await?;
@@ -137,6 +165,9 @@ impl Provisioning<'_> {
         originals::enter(self.cx, &self.allocated.originals, &self.allocated.machine.system_id)?;
         network::remember_keys(self.cx, &self.allocated);
         Instance::checkpoint(self.cx, &self.allocated);
+        if let Some(job) = &mut self.job {
+            job.save(self.cx, &self.allocated.originals).await?;
+        }
         let Some(pending) = &mut self.pending else { return Ok(()) };
         Ok(pending.save(self.cx, &self.allocated.originals).await?)
     }

@@ -74,7 +74,17 @@ pub async fn write(cx: &Context, guard: &mut MachineGuard, layout: &StorageLayou
     cx.progress(format!("laying out the disks of {name}"));
     let outcome =
         storage_layout::apply(guard, layout, &Devices::new(), &places(), |_, _| Ok(())).await;
-    outcome.map(drop).map_err(|error| error.note(format!("{name} was not allocated.")))
+    outcome.map(drop).map_err(|error| error.note(format!("{name} was not deployed.")))
+}
+
+/// Whether the machine has the layout. It is an error if its disks rule that out.
+pub async fn is_in_place(
+    cx: &Context,
+    layout: &StorageLayout,
+    machine: &Arc<api::Machine>,
+) -> Result<bool> {
+    let observed = cx.storage().of(machine.clone(), Detail::Arrays).await?;
+    Ok(storage_layout::preview(&observed, layout, &Devices::new(), &places())?.steps.is_empty())
 }
 
 /// Until the allocation, anybody could change the machine, or release it just in time to be taken.
@@ -84,8 +94,7 @@ pub async fn require_in_place(
     machine: &Arc<api::Machine>,
 ) -> Result<()> {
     let Some(layout) = &want.storage else { return Ok(()) };
-    let observed = cx.storage().of(machine.clone(), Detail::Arrays).await?;
-    if storage_layout::preview(&observed, layout, &Devices::new(), &places())?.steps.is_empty() {
+    if is_in_place(cx, layout, machine).await? {
         return Ok(());
     }
     let detail = format!(

@@ -178,8 +178,9 @@ impl Report {
 }
 
 /// What the scenarios warn of, and what a later run finds after a fault.
-const WARNINGS: [&str; 8] = [
+const WARNINGS: [&str; 9] = [
     maas_harness::EDIT_WINDOW,
+    "A machine will be reinstalled",
     "The interface has another link to this subnet",
     "A killed run",
     "A DNS name may lack an address",

@@ -42,6 +42,7 @@ struct Moment {
 }
 
 pub struct Rig<'a> {
+    scenario: Scenario,
     workspace: Workspace<'a>,
     /// The computer that is thrown away.
     runner: Workspace<'a>,
@@ -73,7 +74,7 @@ impl<'a> Rig<'a> {
         let (end, writes) = (moment(), writes(maas).len());
         let mut runner = workspace.fork();
         runner.env("MAAS_RECOVERY_LEASE", "2s");
-        Self { start, end, writes, history: history(maas), workspace, runner }
+        Self { start, end, writes, history: history(scenario, maas), scenario, workspace, runner }
     }
 
     /// Disturbs the apply at its `number`th write, or by the seed `number`, and applies again.
@@ -112,9 +113,7 @@ impl<'a> Rig<'a> {
         let tore_state = fault == Fault::Kill && self.mend_state();
 
         if fault == Fault::Interrupt {
-            let losses = Picture::of(maas).losses(&self.start.picture, &self.end.picture);
-            let open = markers(maas).into_iter().chain(self.leftovers());
-            breaches.extend(open.chain(losses).map(|breach| format!("after Ctrl-C: {breach}")));
+            breaches.extend(self.harm_of_ctrl_c().iter().map(|it| format!("after Ctrl-C: {it}")));
             // All that was created must be in the state, so nothing is left to adopt.
             workspace.write(ADOPTION, "provider \"maas\" { adopt_existing = false }");
         }
@@ -140,6 +139,18 @@ impl<'a> Rig<'a> {
                 .extend(disturbed.iter().map(|error| format!("the disturbed apply said: {error}")));
         }
         Verdict { hit, breaches, tore_state }
+    }
+
+    fn harm_of_ctrl_c(&self) -> Vec<String> {
+        let maas = self.workspace.maas;
+        if self.scenario == Scenario::Group {
+            // A released host cannot be put back, so its record stays. Nobody else may get it.
+            let free = maas.api.get("machines/?status=ready");
+            let free = items(&free).iter().map(|it| text(&it["hostname"]) + " is Ready");
+            return free.chain(self.taints()).collect();
+        }
+        let losses = Picture::of(maas).losses(&self.start.picture, &self.end.picture);
+        [markers(maas), self.leftovers(), losses].concat()
     }
 
     /// What a killed run had finished is in no record, and its state is lost.
@@ -201,7 +212,10 @@ impl<'a> Rig<'a> {
             breaches.push(format!("the apply failed: {}", run.stderr));
         }
 
-        let history = history(maas);
+        if self.scenario == Scenario::Group && maas.sandbox().most_down() > 1 {
+            breaches.push("two of the group were down at once".into());
+        }
+        let history = history(self.scenario, maas);
         if history != self.history {
             breaches.push(format!("machines went through {history:?}, not {:?}", self.history));
         }
@@ -303,8 +317,13 @@ fn markers(maas: &Maas) -> Vec<String> {
 }
 
 /// Every power action, and every status but those of an edit window.
-fn history(maas: &Maas) -> Vec<String> {
-    let (power, mut statuses) = (maas.sandbox().power_log(), maas.sandbox().status_log());
+fn history(scenario: Scenario, maas: &Maas) -> Vec<String> {
+    let (mut power, mut statuses) = (maas.sandbox().power_log(), maas.sandbox().status_log());
+    if scenario == Scenario::Group {
+        // Its members take their turns in any order.
+        power.sort_by_key(|it| it.system_id.clone());
+        statuses.sort_by_key(|it| it.system_id.clone());
+    }
     statuses.retain(|change| !["Deployed", "Testing", "Broken"].contains(&change.status.as_str()));
     let power = power.into_iter().map(|it| format!("{} power {}", it.system_id, it.action));
     power.chain(statuses.into_iter().map(|it| format!("{} {}", it.system_id, it.status))).collect()

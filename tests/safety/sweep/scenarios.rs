@@ -18,6 +18,8 @@ pub enum Scenario {
     Network,
     /// A deployment with a whole network.
     Wiring,
+    /// A new image for a group, one host at a time.
+    Group,
 }
 
 const INSTANCE: &str = r#"
@@ -171,6 +173,17 @@ fn power(password: &str, version: u32) -> String {
     )
 }
 
+fn group(image: &str) -> String {
+    format!(
+        r#"
+        resource "maas_instance" "member" {{
+          count = 2
+          deploy_params {{ distro_series = "{image}" }}
+          reinstall {{ group = "members" }}
+        }}"#
+    )
+}
+
 /// The lab with one host of each kind: with a bond, and with one NIC and a BMC that is dead.
 fn small_inventory() -> String {
     let at = |text| lab::INVENTORY.find(text).expect("a host of the lab");
@@ -178,7 +191,7 @@ fn small_inventory() -> String {
 }
 
 impl Scenario {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Lab,
         Self::Edit,
         Self::Deployment,
@@ -188,6 +201,7 @@ impl Scenario {
         Self::Storage,
         Self::Network,
         Self::Wiring,
+        Self::Group,
     ];
 
     /// A sandbox whose first machine, where the scenario edits one, is running.
@@ -215,6 +229,7 @@ impl Scenario {
             ),
             Self::Deployment => (String::new(), INSTANCE.to_owned()),
             Self::Wiring => (String::new(), WIRED.to_owned()),
+            Self::Group => (group("jammy"), group("noble")),
             Self::Tenant => (String::new(), TENANT.to_owned()),
             Self::Storage => (storage(false), storage(true)),
             Self::Handover => (link("10.20.9.1") + RECORDS, link("10.20.9.2") + RECORDS),

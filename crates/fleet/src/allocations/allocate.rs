@@ -27,6 +27,10 @@ impl Allocations<'_> {
         may_compose: bool,
         preferred: Option<&SystemId>,
     ) -> Result<Arc<Machine>, Miss> {
+        if want.hostname.is_none() && want.system_id.is_none() {
+            let waited = self.fleet.reinstalls().wait_until_none_is_free().await;
+            waited.map_err(|error| Miss::Certain(error.into()))?;
+        }
         // With a system id MAAS composes nothing, and the request is safe to send twice.
         if want.hostname.is_some() {
             let named = self.named_machine(&want).await.map_err(Miss::Certain)?;

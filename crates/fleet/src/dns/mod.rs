@@ -200,6 +200,14 @@ impl Dns<'_> {
         entries.finish().await
     }
 
+    /// Gives a DNS name the address, unless it has that or has been deleted.
+    pub(crate) async fn add_address(self, id: DnsResourceId, address: &String) -> Result<()> {
+        let with = |held: &mut Vec<String>| {
+            held.extend(Some(address.clone()).filter(|_| !held.contains(address)));
+        };
+        self.edit_name(id, with).await
+    }
+
     /// Changes the addresses of a DNS name, unless somebody has deleted it.
     async fn edit_name(self, id: DnsResourceId, edit: impl FnOnce(&mut Vec<String>)) -> Result<()> {
         let _claim = self.claim(vec![Subject::List(id)], Use::Sole).await?;

@@ -41,13 +41,18 @@ struct LeaseReading {
 }
 
 impl Lives {
+    /// A run that held no record has let its lease run out, and renews it for its next one.
+    pub fn forget_the_dead(&self) {
+        locked(&self.reading).retain(|_, reading| reading.life != Life::Dead);
+    }
+
     pub fn was_alive(&self, run: &str) -> bool {
         locked(&self.reading).get(run).is_some_and(|reading| reading.life == Life::Alive)
     }
 }
 
 impl Recovery<'_> {
-    pub(super) async fn life_of(self, run: &str) -> Result<Life> {
+    pub(crate) async fn life_of(self, run: &str) -> Result<Life> {
         self.read_life(run, false).await
     }
 

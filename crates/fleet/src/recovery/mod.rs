@@ -29,6 +29,7 @@ pub use lives::Life;
 pub use names::{Topic, workspace};
 pub use power::SavedPower;
 pub use record::Record;
+pub(crate) use record::{decode, encode};
 pub use released::allocation_topic as released_allocation_topic;
 pub use takeover::Left;
 
@@ -98,6 +99,11 @@ pub struct Recovery<'a> {
 impl<'a> Recovery<'a> {
     fn store(self) -> &'a Store {
         &self.fleet.shared.store
+    }
+
+    /// This run's name, as other runs know it.
+    pub(crate) fn run(self) -> String {
+        self.store().lease.run.clone()
     }
 
     /// Lists the records, unless a listing has begun after `since`. With `None`, any will do.

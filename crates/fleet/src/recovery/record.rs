@@ -22,11 +22,11 @@ struct Envelope<T> {
     content: T,
 }
 
-pub(super) fn encode(content: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(content: &impl Serialize) -> Vec<u8> {
     serde_json::to_vec(&Envelope { version: VERSION, content }).unwrap_or_default()
 }
 
-pub(super) fn decode<T: DeserializeOwned>(file: &impl ToString, bytes: &[u8]) -> Result<T> {
+pub(crate) fn decode<T: DeserializeOwned>(file: &impl ToString, bytes: &[u8]) -> Result<T> {
     let envelope = serde_json::from_slice::<Envelope<T>>(bytes).ok();
     let content = envelope.filter(|it| it.version == VERSION).map(|it| it.content);
     content.ok_or_else(|| unreadable(file.to_string()))

@@ -47,6 +47,14 @@ impl Recovery<'_> {
         }
     }
 
+    /// Like [`left`](Self::left), from reads that begin after this call.
+    pub(crate) async fn left_now<T: Work>(self, topic: Option<&Topic>) -> Result<Vec<Left<T>>> {
+        self.list_records(Some(Instant::now())).await?;
+        self.store().lives.forget_the_dead();
+        self.fleet.turn(&self.store().contents).await?.retain(|name, _| name.kind != T::KIND);
+        self.left(topic).await
+    }
+
     /// The records of the runs that are known to be dead already.
     pub async fn left_by_the_dead<T: Work>(self) -> Result<Vec<Left<T>>> {
         let mut left = self.left(None).await?;

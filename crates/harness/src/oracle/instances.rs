@@ -36,7 +36,7 @@ fn instance() -> Kind {
     .custom("network", |instance, machine| has_network(&instance["network"], machine))
     .custom("storage", has_storage)
     .unreadable(&["allocate_params", "deploy_params", "network_interfaces", "release_params"])
-    .unreadable(&["tags_to_add", "network", "storage", "commission"])
+    .unreadable(&["tags_to_add", "network", "storage", "commission", "reinstall"])
     .drift("hostname", "hostname", |hostname| format!("x{}", text(hostname)))
     // A release behind Terraform's back plans a replacement, which has tests of its own.
     .settings_only()

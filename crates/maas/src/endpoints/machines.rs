@@ -79,6 +79,9 @@ pub struct Machine {
     pub bios_boot_method: String,
     #[serde(deserialize_with = "nullable")]
     pub current_commissioning_result_id: Option<ResultSetId>,
+    /// How its commissioning scripts ended, by MAAS's number.
+    #[serde(default, deserialize_with = "lenient")]
+    pub commissioning_status: Option<i64>,
     #[serde(deserialize_with = "nullable")]
     pub current_installation_result_id: Option<ResultSetId>,
 }

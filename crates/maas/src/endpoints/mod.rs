@@ -4,6 +4,7 @@
 //! `mod` and `pub use` lines here.
 
 mod allocation;
+mod boot_resources;
 mod collection;
 mod devices;
 mod dns_records;
@@ -40,6 +41,7 @@ mod vm_hosts;
 mod zones;
 
 pub use allocation::*;
+pub use boot_resources::*;
 pub use collection::{Collection, Endpoint};
 pub use devices::*;
 pub use dns_records::*;
@@ -100,6 +102,7 @@ macro_rules! endpoints {
 }
 
 endpoints! {
+    boot_resources: BootResource,
     devices: Device,
     dns_records: DnsRecord,
     dns_resources: DnsResource,

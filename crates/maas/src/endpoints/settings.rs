@@ -34,6 +34,11 @@ impl Client {
         self.read(setting("default_storage_layout")).await
     }
 
+    /// The image that a deployment gets unless it names one.
+    pub async fn default_distro_series(&self) -> Result<String> {
+        self.read(setting("default_distro_series")).await
+    }
+
     async fn is_on(&self, name: &str) -> Result<bool> {
         self.read(setting(name)).await
     }

@@ -76,7 +76,9 @@ impl<B: Backend> Resource<'_, B> {
     ) -> Result<PlanNotes> {
         let (attributes, edit) = (&self.schema.attributes, &proposal.edit);
         let acts = edit.is_resumed || !edit.changed.is_empty();
-        let hidden = attributes.iter().filter(|a| a.source == Source::WriteOnly);
+        let is_unread_block = |a: &Attribute| a.block.is_some() && a.source == Source::Unread;
+        let hidden =
+            attributes.iter().filter(|a| a.source == Source::WriteOnly || is_unread_block(a));
         let resent = hidden.filter(|a| edit.changed.contains(a.name)).map(|a| a.name.to_owned());
         let mut notes = PlanNotes { resent: resent.collect(), ..PlanNotes::default() };
         // An object that is replaced whatever its configuration says cannot be updated first.

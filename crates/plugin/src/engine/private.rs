@@ -50,7 +50,7 @@ pub struct Private {
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PlanNotes {
-    /// The write-only arguments that an update is to send.
+    /// The write-only arguments and the unread blocks that an update is to count as changed.
     pub resent: Vec<String>,
     /// The settings for a destroy that the configuration changes.
     pub changed_settings: Vec<String>,

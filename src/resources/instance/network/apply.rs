@@ -23,6 +23,16 @@ async fn prepare(
     Prepared::new(cx, &places(), network.declared(), &allocated.machine, earlier, so_far).await
 }
 
+/// Refuses a network that the instance's machine cannot get. It writes nothing, and says whether the
+/// machine has it already.
+pub async fn check_held(
+    cx: &Context,
+    network: &Network,
+    allocated: &AllocatedMachine,
+) -> Result<bool> {
+    Ok(prepare(cx, network, allocated).await?.plan.steps.is_empty())
+}
+
 /// Keeps this run's destroys off what the network takes over. Says whether one came first.
 pub async fn need(cx: &Context, want: &Instance, allocated: &AllocatedMachine) -> Result<bool> {
     let Some(network) = &want.network else { return Ok(false) };
@@ -144,7 +154,7 @@ fn refused(error: fleet::Error) -> Diagnostic {
     let is_refusal = matches!(error, fleet::Error::Refused { .. });
     let error = Diagnostic::from(error).at(Instance::NETWORK);
     match is_refusal {
-        true => error.note("To reinstall the machine with this network, apply with `-replace`."),
+        true => error.note("To reinstall the machine with this network, apply with `-replace`, or change the `trigger` of `reinstall`."),
         false => error,
     }
 }

@@ -4,7 +4,7 @@ mod apply;
 mod create;
 mod plan;
 
-pub use apply::{edit, need, take_unfinished, wire};
+pub use apply::{check_held, edit, need, take_unfinished, wire};
 pub use create::{check, plan_create, plan_unnamed};
 pub use plan::{adjust, adjust_offline, claim};
 

@@ -52,7 +52,10 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance) -
         warn_of_loss(cx, prior, &machine, &forecast);
         recompute_addresses(plan, prior, &forecast);
     }
-    if matches!(machine.status, api::Status::Allocated | api::Status::Deploying) {
+    // A deployment that is to come needs no edit window.
+    if matches!(machine.status, api::Status::Allocated | api::Status::Deploying)
+        || cx.reinstalls().planned(&machine.system_id).is_some_and(|it| it.wipes)
+    {
         return Ok(());
     }
     preview(cx, plan, &machine, &declared, &earlier).await
