@@ -59,7 +59,8 @@ pub async fn require_feasible(
         // A release deletes each bridge that was made while the machine was Allocated.
         needs.rewires |=
             !is_built || machine.interface_set.iter().any(|it| it.r#type == InterfaceKind::Bridge);
-    } else {
+    } else if relinks || !is_begun {
+        // An earlier attempt may have stopped just as it made an AUTO link a STATIC one.
         require_links(cx, want, &machine, relinks).await.at(Instance::NETWORK_INTERFACES)?;
     }
     let needs_admin = needs.lays_out || needs.rewires && !want.network_interfaces.is_empty();
