@@ -31,7 +31,7 @@ pub async fn objects<R: Stored>(
     cx: &Context,
     selection: &Selection,
     has: fn(&api::Machine) -> bool,
-    pick: fn(&Layout) -> Vec<(R::Id, String)>,
+    pick: impl Fn(&Layout) -> Vec<(R::Id, String)>,
 ) -> Result<Vec<(String, R::Remote)>> {
     let mut listed = Vec::new();
     for Observed { machine, layout } in observe(cx, selection, R::DETAIL, has).await? {
