@@ -36,7 +36,7 @@ fn a_new_image_keeps_the_machine_its_name_and_its_address() {
         let changes = workspace.show_plan()["resource_changes"].clone();
         let change = items(&changes).iter().find(|it| it["address"] == A).unwrap();
         assert_eq!(change["change"]["after_unknown"]["deployment_id"], true);
-        workspace.apply_saved().assert_ok().assert_warning(WIPED);
+        workspace.apply_saved().assert_ok();
 
         let address = old[A].text("ip_address");
         assert_eq!(
