@@ -13,7 +13,7 @@ use super::pins::Pin;
 use super::{Readiness, Reinstalls};
 use crate::allocations::{AllocatedMachine, Originals, Ownership};
 use crate::recovery::{decode, encode};
-use crate::{Fleet, Result, Topic, Work};
+use crate::{Fleet, Result, Topic, Work, locked};
 
 /// How the names of receipts and of groups' members begin.
 pub(super) const PREFIX: &str = "terraform-reinstall-";
@@ -221,8 +221,15 @@ impl Reinstall {
 impl Reinstalls<'_> {
     /// The record of a reinstall that another call has begun, as of the last listing.
     pub async fn unfinished(self, system_id: &SystemId) -> Result<Option<Reinstall>> {
-        let left = self.fleet.recovery().left::<Reinstall>(Some(&topic(system_id))).await?;
-        Ok(left.into_iter().next().map(|it| it.work))
+        loop {
+            let turned = self.state().turned.notified();
+            let left = self.fleet.recovery().left::<Reinstall>(Some(&topic(system_id))).await?;
+            // While another member finishes it, this process holds the record and does not list it.
+            if !locked(&self.state().turns).contains_key(system_id) {
+                return Ok(left.into_iter().next().map(|it| it.work));
+            }
+            self.fleet.wait(|| format!("the reinstall of machine {system_id}"), turned).await?;
+        }
     }
 
     /// The last reinstall of the machine that has finished.
