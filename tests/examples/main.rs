@@ -1,5 +1,7 @@
 //! Applies and destroys every snippet that the reference pages embed. None may cause a warning.
 
+mod day_2;
+
 use std::fs;
 
 use maas_harness::{Need, Setup, Workspace, paths};
