@@ -36,7 +36,8 @@ use sheet::{Place, Row, Table, Value};
 /// - A cell that the spreadsheet may have changed: `5.254E+11`, a number of more than 15 digits, a
 ///   number in another format than General or zeros, and a date in another format than `yyyy-mm-dd`.
 /// - A formula's error in any language, such as `#N/A`, `#NV` or `Err:502`, and `########`.
-/// - A formula without a saved result, and a cell merged over several rows.
+/// - A formula without a saved result, and a cell merged over several rows. In a workbook that asks to
+///   be calculated when it is opened, a result of 0 counts as none.
 ///
 /// The file may have 16 MiB, and a workbook 100 sheets and 48 MiB unpacked. The result may have
 /// 1,000,000 cells and 48 MiB of text.

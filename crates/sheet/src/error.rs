@@ -37,6 +37,8 @@ pub enum Error {
          in UTF-8, UTF-16 or Windows-1252 with commas, semicolons or tabs between its cells."
     )]
     NoHeader(&'static str),
+    #[error("Only the hidden sheet {name:?} has a `{key}` header. Unhide it, and save again.")]
+    HiddenSheet { name: String, key: &'static str },
     #[error("The sheets {first:?} and {second:?} both have a `{key}` header. Hide or delete one.")]
     TwoSheets { first: String, second: String, key: &'static str },
     #[error("{0}: {1}.")]

@@ -23,7 +23,9 @@ pub fn read(file: &[u8], key: &'static str) -> Result<Grid, Error> {
     if sheets.len() > MAX_SHEETS {
         return Err(Error::TooManySheets);
     }
-    sheets.retain(|it| it.typ == SheetType::WorkSheet && it.visible == SheetVisible::Visible);
+    sheets.retain(|it| it.typ == SheetType::WorkSheet);
+    let (sheets, hidden): (Vec<_>, Vec<_>) =
+        sheets.into_iter().partition(|it| it.visible == SheetVisible::Visible);
     let (mut found, mut budget) = (None, Budget::default());
     for sheet in sheets {
         let grid = cells(&mut workbook, &sheet.name, &mut budget)?;
@@ -34,8 +36,15 @@ pub fn read(file: &[u8], key: &'static str) -> Result<Grid, Error> {
             return Err(Error::TwoSheets { first, second: sheet.name, key });
         }
     }
-    let (name, header, grid) = found.ok_or(Error::NoHeader(key))?;
-    check_formulas(&mut workbook, &name, header)?;
+    let Some((name, header, grid)) = found else {
+        for sheet in hidden {
+            if cells(&mut workbook, &sheet.name, &mut budget)?.iter().any(|it| it.is_called(key)) {
+                return Err(Error::HiddenSheet { name: sheet.name, key });
+            }
+        }
+        return Err(Error::NoHeader(key));
+    };
+    check_formulas(&mut workbook, &name, header, asks_for_calculation(file)?)?;
     check_merges(&mut workbook, &name, header, &grid)?;
     Ok(grid)
 }
@@ -89,7 +98,10 @@ fn content(value: &DataRef, format: &str) -> Option<Content> {
         DataRef::Int(number) => numbers::shown(*number as f64, format),
         DataRef::Float(number) => numbers::shown(*number, format),
         DataRef::Bool(value) => Content::Text(value.to_string().to_uppercase()),
-        DataRef::DateTime(date) if format.replace('\\', "").eq_ignore_ascii_case("yyyy-mm-dd") => {
+        DataRef::DateTimeIso(text) if is_iso_date(format) && day(text).is_some() => {
+            Content::Text(day(text)?.to_owned())
+        }
+        DataRef::DateTime(date) if is_iso_date(format) => {
             let (year, month, day, ..) = date.to_ymd_hms_milli();
             Content::Text(format!("{year:04}-{month:02}-{day:02}"))
         }
@@ -104,12 +116,49 @@ fn content(value: &DataRef, format: &str) -> Option<Content> {
     })
 }
 
-/// A program that writes formulas without calculating them leaves cells that would read as empty.
-fn check_formulas(workbook: &mut Workbook, sheet: &str, header: usize) -> Result<(), Error> {
+/// Excel may put a locale before the format, quote its dashes, and add a section for text.
+fn is_iso_date(format: &str) -> bool {
+    let localized = format.strip_prefix("[$-").and_then(|rest| rest.split_once(']'));
+    let format = localized.map_or(format, |(_, rest)| rest);
+    format.trim_end_matches(";@").replace(['\\', '"'], "").eq_ignore_ascii_case("yyyy-mm-dd")
+}
+
+/// The date of an ISO 8601 value, which may have a time too, or only that.
+fn day(text: &str) -> Option<&str> {
+    let is_date = |it: &&str| {
+        it.split('-').map(str::len).eq([4, 2, 2])
+            && it.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit())
+    };
+    text.split('T').next().filter(is_date)
+}
+
+/// Whether the workbook's writer has left its formulas for the next spreadsheet to calculate.
+fn asks_for_calculation(file: &[u8]) -> Result<bool, Error> {
+    let mut archive = zip::ZipArchive::new(Cursor::new(file)).map_err(|_| Error::NotXlsx)?;
+    let Ok(part) = archive.by_name("xl/workbook.xml") else { return Ok(false) };
+    let xml = io::read_to_string(part).map_err(|_| Error::NotXlsx)?;
+    Ok(["fullCalcOnLoad=\"1\"", "fullCalcOnLoad=\"true\""].iter().any(|it| xml.contains(it)))
+}
+
+/// A program that writes formulas without calculating them leaves their cells empty, or puts in a
+/// zero and marks the workbook as one that `is_uncalculated`.
+fn check_formulas(
+    workbook: &mut Workbook,
+    sheet: &str,
+    header: usize,
+    is_uncalculated: bool,
+) -> Result<(), Error> {
     let mut reader = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
     while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(damaged)? {
         let (row, column) = position(cell.pos);
-        if row >= header && cell.formula.is_some() && cell.value == DataRef::Empty {
+        let lacks_result = match &cell.value {
+            DataRef::Empty => true,
+            DataRef::Int(number) => is_uncalculated && *number == 0,
+            DataRef::Float(number) => is_uncalculated && *number == 0.0,
+            DataRef::DateTime(date) => is_uncalculated && date.as_f64() == 0.0,
+            _ => false,
+        };
+        if row >= header && cell.formula.is_some() && lacks_result {
             let why =
                 "its formula was never calculated. Open the file in a spreadsheet and save it";
             return Err(Error::Cell(Place::unnamed(row, column), why));

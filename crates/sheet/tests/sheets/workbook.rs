@@ -7,8 +7,17 @@ use zip::write::SimpleFileOptions;
 use crate::{assert_refused, read, rows, texts};
 
 /// A cell's `s` attribute is a position in this.
-const FORMATS: [&str; 7] =
-    ["General", "0000000", "0.00", "0.00E+00", "#,##0", "d-mmm", "yyyy\\-mm\\-dd"];
+const FORMATS: [&str; 9] = [
+    "General",
+    "0000000",
+    "0.00",
+    "0.00E+00",
+    "#,##0",
+    "d-mmm",
+    "yyyy\\-mm\\-dd",
+    "yyyy\\-mm\\-dd;@",
+    "[$-409]yyyy-mm-dd;@",
+];
 
 fn archive(parts: &[(String, String)]) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
@@ -19,8 +28,12 @@ fn archive(parts: &[(String, String)]) -> Vec<u8> {
     zip.finish().unwrap().into_inner()
 }
 
-/// Each sheet is its state and its XML. The one shared string is 100,000 letters long.
 fn workbook(sheets: &[(&str, String)]) -> Vec<u8> {
+    workbook_with(sheets, "")
+}
+
+/// Each sheet is its state and its XML. The one shared string is 100,000 letters long.
+fn workbook_with(sheets: &[(&str, String)], settings: &str) -> Vec<u8> {
     const TYPES: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
     let (mut parts, [mut list, mut links, mut codes, mut styles]) =
         (Vec::new(), [const { String::new() }; 4]);
@@ -41,7 +54,7 @@ fn workbook(sheets: &[(&str, String)]) -> Vec<u8> {
         ("_rels/.rels", format!("<Relationships>{root}</Relationships>")),
         (
             "xl/workbook.xml",
-            format!(r#"<workbook xmlns:r="{TYPES}"><sheets>{list}</sheets></workbook>"#),
+            format!(r#"<workbook xmlns:r="{TYPES}"><sheets>{list}</sheets>{settings}</workbook>"#),
         ),
         ("xl/_rels/workbook.xml.rels", format!("<Relationships>{links}</Relationships>")),
         (
@@ -101,6 +114,10 @@ fn a_cell_gives_what_the_sheet_shows_or_an_error() {
         ("<c><v>0.30000000000000004</v></c>", "0.3"),
         (r#"<c s="2"><v>22.1</v></c>"#, "22.10"),
         (r#"<c s="6"><v>45292</v></c>"#, "2024-01-01"),
+        (r#"<c s="7"><v>45292</v></c>"#, "2024-01-01"),
+        (r#"<c s="8"><v>45292</v></c>"#, "2024-01-01"),
+        (r#"<c s="6" t="d"><v>2024-01-01T00:00:00</v></c>"#, "2024-01-01"),
+        ("<c><f>1-1</f><v>0</v></c>", "0"),
         (r#"<c t="b"><v>1</v></c>"#, "TRUE"),
         (r#"<c t="str"><f>A2</f><v>a</v></c>"#, "a"),
         (r#"<c t="str"><f>""</f><v></v></c>"#, ""),
@@ -113,6 +130,8 @@ fn a_cell_gives_what_the_sheet_shows_or_an_error() {
         (r#"<c s="4"><v>192168100101</v></c>"#, "whose format"),
         ("<c><v>1234567890123450000</v></c>", "more than 15 digits"),
         (r#"<c s="5"><v>45292</v></c>"#, "a date"),
+        (r#"<c s="5" t="d"><v>2024-01-01</v></c>"#, "a date"),
+        (r#"<c s="6" t="d"><v>05:06:00</v></c>"#, "a date"),
         (r#"<c t="e"><v>#N/A</v></c>"#, "formula's error"),
         ("<c><f>A2</f><v/></c>", "Row 2, column B: its formula was never calculated"),
         (r#"<c t="secret"><v>1</v></c>"#, "damaged"),
@@ -132,6 +151,7 @@ fn the_one_visible_sheet_with_a_header_is_read() {
     assert_eq!(texts(&read(file).unwrap()), [["new", "", ""]]);
     assert_refused(workbook(&[hosts("visible", "a"), hosts("visible", "b")]), r#""S0" and "S1""#);
     assert_refused(workbook(&vec![cover.clone(); 101]), "100 sheets");
+    assert_refused(workbook(&[cover.clone(), hosts("hidden", "a")]), r#"hidden sheet "S1""#);
     assert_refused(workbook(&[cover]), "no header");
     assert_refused(archive(&[("content.xml".into(), String::new())]), "such as ods");
 }
@@ -152,4 +172,17 @@ fn a_small_file_cannot_grow_past_the_limits() {
     bomb[entry + 24..entry + 28].copy_from_slice(&1u32.to_le_bytes());
     let error = read(bomb).unwrap_err();
     assert!(error.contains("unpacks to more") || error.contains("damaged"), "{error}");
+}
+
+#[test]
+fn a_zero_in_place_of_a_result_is_refused() {
+    let file = |cell: &str| {
+        let xml = sheet(&row(&["a"]).replace("</row>", &format!("{cell}</row>")));
+        workbook_with(&[("visible", xml)], r#"<calcPr calcId="124519" fullCalcOnLoad="1"/>"#)
+    };
+    assert_refused(file("<c><f>A2</f><v>0</v></c>"), "never calculated");
+    assert_refused(file(r#"<c s="6"><f>A2</f><v>0</v></c>"#), "never calculated");
+    for (cell, shown) in [("<c><v>0</v></c>", "0"), ("<c><f>3+4</f><v>7</v></c>", "7")] {
+        assert_eq!(texts(&read(file(cell)).unwrap()), [["a", shown, ""]]);
+    }
 }
