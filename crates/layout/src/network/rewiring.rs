@@ -52,6 +52,9 @@ pub struct Saved {
     options: Options,
     #[serde(skip_serializing_if = "is_default")]
     links: BTreeSet<SavedLink>,
+    /// The link that brings up an interface without an address.
+    #[serde(skip_serializing_if = "is_default")]
+    link_up: Option<SavedLink>,
     /// Only a NIC that says so is ever deleted.
     #[serde(skip_serializing_if = "is_default")]
     is_added: bool,
@@ -107,6 +110,7 @@ impl Saved {
             link_speed: one.link_speed,
             options: one.options.clone(),
             links: one.real_links().map(SavedLink::of).collect(),
+            link_up: one.links.iter().find(|it| it.mode == LinkMode::LinkUp).map(SavedLink::of),
             is_added: false,
         }
     }
@@ -325,7 +329,19 @@ impl Rewiring {
             let was_removed_by_others =
                 |link: &SavedLink| link.is_in(&after.links) && !link.is_in(&present.links);
             let links = before.links.iter().filter(can_be).filter(|it| !was_removed_by_others(it));
-            let links = links.map(|link| {
+            // MAAS adds a LINK_UP link after an unlink, but not after a bond or a move has cleared it.
+            let ends_bare = held.is_some_and(|held| {
+                let is_going = |master: &Interface| {
+                    let id = identity(master);
+                    self.after.contains_key(&id) && !self.before.contains_key(&id)
+                };
+                (held.links.is_empty() || vlan != held.vlan)
+                    && vlan.is_some()
+                    && held.real_links().all(|link| is_ours(&link))
+                    && now.master(handle).is_none_or(is_going)
+            });
+            let link_up = before.link_up.iter().filter(|_| ends_bare && before.links.is_empty());
+            let links = links.chain(link_up.filter(can_be)).map(|link| {
                 let SavedLink { mode, subnet, address, is_gateway } = *link;
                 let has_gateway = now.site.subnet(subnet).is_some_and(|it| it.has_gateway);
                 let is_gateway = (!after.links.contains(link)).then_some(is_gateway && has_gateway);
