@@ -96,3 +96,30 @@ fn a_fault_in_the_sheet_fails_the_plan_and_names_the_host() {
         ("", "Host r12-osd03: the sheet has no column `back_ip`"),
     ]);
 }
+
+#[test]
+fn a_dead_server_is_retired_as_the_error_says() {
+    let Some(maas) = rack::setup().start() else { return };
+    let workspace = rack::workspace(&maas);
+    let header = SHEET.lines().take_while(|line| !line.starts_with("r12-"));
+    let header = Vec::from_iter(header).join("\n") + "\n";
+    let dead = SHEET.lines().find(|line| line.starts_with("r12-osd02")).unwrap();
+    workspace.write("rack.csv", format!("{header}{dead}\n")).apply().assert_ok();
+    let id = text(&maas.api.machine("r12-osd02")["system_id"]);
+    maas.sandbox().control("POST", &format!("machines/{id}"), json!({"bmc_reachable": false}));
+
+    // Its successor takes over its address.
+    workspace.write("rack.csv", header + &NEW_ROW.replace("192.0.2.112", "192.0.2.102"));
+    for _ in 0..2 {
+        workspace.apply().assert_errors(&[("", &format!("machine delete {id}"))]);
+        assert!(
+            workspace.state().managed().any(|it| it.address.contains("instance.host[\"r12-osd02"))
+        );
+    }
+    maas.api.delete(&format!("machines/{id}/"));
+    workspace.apply().assert_ok();
+    assert_eq!(maas.api.machine("r12-cpu00")["status_name"], "Deployed");
+    assert_eq!(workspace.state().output("addresses")["r12-cpu00"], "192.0.2.102");
+    workspace.plan().assert_empty();
+    assert_eq!(maas.api.records(), [""; 0]);
+}

@@ -5,6 +5,7 @@ use fleet::releases::{ReleaseError, ReleaseEvent, RestoreError};
 
 use super::{Instance, erase, held, network, reinstall, wiring};
 use crate::prelude::*;
+use crate::shared::machines::label;
 use crate::shared::tags::untagged;
 
 pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
@@ -42,7 +43,33 @@ pub async fn give_back(
     request: api::ReleaseParams,
 ) -> Result<()> {
     let on_event = |event| report(cx, event);
-    Box::pin(fleet.releases().give_back(allocated, request, &on_event)).await.map_err(explain)
+    let outcome = Box::pin(fleet.releases().give_back(allocated, request, &on_event)).await;
+    outcome.map_err(|error| match may_be_dead(&error) {
+        true => explain(error).note(way_out(&allocated.machine)),
+        false => explain(error),
+    })
+}
+
+/// MAAS refuses at once if it knows that it cannot reach the BMC, and else fails the release later.
+fn may_be_dead(error: &ReleaseError) -> bool {
+    match error {
+        ReleaseError::Fleet(error) => {
+            matches!(error.maas(), Some(api::Error::BmcUnreachable { .. }))
+        }
+        ReleaseError::Failed { .. } => true,
+        _ => false,
+    }
+}
+
+/// MAAS deletes a machine in any status, and without its BMC.
+fn way_out(machine: &api::Machine) -> String {
+    format!(
+        "{} is not released, and may still be running. If its BMC can be mended, do that and apply \
+         again. If the server is dead for good, unplug it, delete it in MAAS (`maas PROFILE machine \
+         delete {}`), and apply again. That frees its addresses, and does not erase its disks.",
+        label(machine),
+        machine.system_id
+    )
 }
 
 pub fn report(cx: &Context, event: ReleaseEvent) {
