@@ -40,8 +40,12 @@ impl Plain for Fabric {
         refuse_clearing(plan, Self::CLASS_TYPE)
     }
 
-    fn announce(cx: &Context) {
-        cx.interfaces().note_site_change(fleet::SiteChange::VlanOrFabric);
+    fn announce(cx: &Context, plan: &Plan<Self>) {
+        let name = plan.config.get(Self::NAME).map(|it| it.to_string());
+        cx.coming().change_site(|site| match &plan.prior {
+            None => site.fabrics.push(name),
+            Some(prior) => site.fabric_names.extend(prior.id.get().ok().zip(name)),
+        });
     }
 
     fn is_built_in(&self) -> bool {

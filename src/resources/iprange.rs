@@ -72,6 +72,23 @@ impl IpRange {
         ends(self.start_ip.as_ref(), self.end_ip.as_ref())
     }
 
+    /// Tells the instances that are planned later where the range ends up, if that is known.
+    fn announce(cx: &Context, plan: &Plan<Self>) -> Result<()> {
+        let (config, prior) = (&plan.config, plan.prior.as_ref().filter(|_| plan.acts()));
+        let start = prior.and_then(|it| it.start_ip.as_ref()?.address());
+        let sized = start.zip(config.get(Self::SIZE)).and_then(|(at, size)| Span::sized(at, size));
+        let span = ends(config.get(Self::START_IP).as_ref(), config.get(Self::END_IP).as_ref())?;
+        if let Some((span, kind)) =
+            span.or(sized).zip(config.get(Self::TYPE)).filter(|_| plan.acts())
+        {
+            cx.coming().change_site(|site| {
+                site.changed_ranges.extend(prior.and_then(|it| it.id.get().ok()));
+                site.dynamic_ranges.extend(kind.0.is_dynamic().then_some(span));
+            });
+        }
+        Ok(())
+    }
+
     fn view(&self, range: api::IpRange) -> View {
         View { size: self.size.and(Span::of(&range)).map(Span::size), range }
     }
@@ -107,6 +124,7 @@ impl Lifecycle<Maas> for IpRange {
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         refuse_clearing(plan, Self::COMMENT)?;
+        Self::announce(cx, plan)?;
         if plan.prior.is_some() && !plan.has(Self::START_IP) && !plan.has(Self::END_IP) {
             return Ok(());
         }

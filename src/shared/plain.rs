@@ -30,7 +30,7 @@ pub trait Plain:
     }
 
     /// Tells the resources that are planned later of a create or an update.
-    fn announce(_cx: &Context) {}
+    fn announce(_cx: &Context, _plan: &Plan<Self>) {}
 
     /// Completes a request, mostly with the ids that references stand for. For an update, `params`
     /// has only the arguments that changed.
@@ -85,7 +85,7 @@ macro_rules! default_lifecycle {
                 async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
                     plain::refuse_taken_name(cx, plan).await?;
                     if plan.acts() {
-                        Self::announce(cx);
+                        Self::announce(cx, plan);
                     }
                     Self::check_plan(plan)
                 }

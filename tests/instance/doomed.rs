@@ -81,3 +81,32 @@ fn any_machine_needs_the_subnets_and_a_good_replacement_is_quiet() {
     workspace.run(&["taint", "maas_instance.a"]).assert_ok();
     maas.without_writes(|| workspace.apply()).assert_errors(&missing);
 }
+
+#[test]
+fn an_ordinary_key_fails_the_plan_of_what_needs_an_administrator() {
+    maas_harness::allow_warnings(&["A deployed machine will be released", "will be reinstalled"]);
+    let Some(maas) = sandbox(1).start() else { return };
+    let with = |more: &str| format!("resource \"maas_instance\" \"a\" {{\n{more}\n}}");
+    // The machine has all of this already.
+    let idle = format!("{NAMED}\ncommission = true\nhostname = \"node-0001\"\ndomain = \"maas\"");
+    let mut workspace = workspace(&maas, &with(&idle));
+    workspace.env("MAAS_API_KEY", &maas.user().key);
+    workspace.apply().assert_ok();
+
+    let links = format!(
+        "{NAMED}\nnetwork_interfaces {{\nsubnet_cidr = {SUBNET:?}\nip_address = \"10.20.9.1\"\n}}"
+    );
+    for (argument, config) in [
+        ("storage", with(&rooted("20GiB"))),
+        ("storage", with(&(rooted("20GiB") + "\nreinstall {}"))),
+        ("network", instance(&at("10.20.9.1"), NAMED)),
+        ("network_interfaces", with(&links)),
+        ("hostname", with("hostname = \"web\"")),
+        ("tags_to_add", with("tags_to_add = [\"web\"]")),
+    ] {
+        let said = format!("only an administrator make the changes that `{argument}`");
+        workspace.config(&config).plan().assert_errors(&[("", &said)]);
+    }
+    workspace.run(&["taint", "maas_instance.a"]).assert_ok();
+    maas.without_writes(|| workspace.apply()).assert_errors(&[("tags_to_add", "administrator")]);
+}

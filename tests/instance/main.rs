@@ -1,5 +1,6 @@
 //! `maas_instance`, through a real CLI.
 
+mod changing_site;
 mod doomed;
 mod erasing;
 mod failures;

@@ -102,3 +102,19 @@ fn a_failed_commissioning_is_tried_again() {
     workspace.apply().assert_ok().assert_actions(&[("*", Create)]);
     assert_eq!((status(&maas, &id), partitioned(&maas)), ("Deployed".into(), vec!["sdb".into()]));
 }
+
+#[test]
+fn an_interruption_says_how_the_machine_is_left() {
+    let Some(maas) = sandbox(1).start() else { return };
+    let workspace = workspace(&maas, &rooted("sdb"));
+    maas.sandbox().inject(json!({"fault": "hold", "when": "after", "op": "format"}));
+    let mut applying = workspace.spawn_apply();
+    maas.sandbox().wait_until_held();
+    applying.signal(maas_harness::Signal::INT);
+    maas.sandbox().clear_faults();
+    let run = applying.wait();
+    let said = format!("{:?}", run.errors());
+    assert!(said.contains("is Ready") && said.contains("The next apply goes on"), "{said}");
+    workspace.apply().assert_ok();
+    assert_eq!(partitioned(&maas), ["sdb"]);
+}

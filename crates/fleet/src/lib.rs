@@ -49,12 +49,14 @@ pub use guard::{Locks, MachineGuard};
 pub use handle::{Fleet, Settings};
 pub use interfaces::{
     Ask, Clash, Failure, Handover, Interfaces, LinkMemo, Observed, Outcome, PlannedLinks, Progress,
-    Request, SiteChange, Unfinished, Watch, add_subnet, add_vlan, fields_of, nics, survey,
-    survey_site,
+    Request, Unfinished, Watch, add_subnet, add_vlan, fields_of, nics, survey, survey_site,
 };
 pub use layout::network::EditKind;
 pub use managers::{Aspect, Manager, Managers};
-pub use network::{AbandonedRange, Coming, Dhcp, Growth, NetworkError, Ranges, Span, Subnets};
+pub use network::{
+    AbandonedRange, Coming, ComingSite, ComingSubnet, Dhcp, Growth, NetworkError, Ranges, Span,
+    Subnets,
+};
 
 pub use reads::hardware::{Hardware, KnownDisk};
 pub use reads::lists::Lists;

@@ -1,5 +1,6 @@
 //! `maas_instance`: the one resource that can wipe a server.
 
+mod access;
 mod allocation;
 mod constraints;
 mod erase;
@@ -55,7 +56,8 @@ use plugin::model::{Single, Spelled, Spelling};
 /// broken first, which takes its owner's key: with another, that is put back once it is Ready.
 ///
 /// `commission` and `storage` need such a key too, and a machine that `allocate_params` names. They
-/// take effect before the allocation, and never on a machine that is in use.
+/// take effect before the allocation, and never on a machine that is in use. With another key, the
+/// plan fails if any of these would change the machine.
 ///
 /// The successor of a replaced instance takes the same machine if that still fits, except with
 /// `create_before_destroy`. A machine whose last deployment failed is taken only if no other fits.
@@ -99,7 +101,7 @@ pub struct Instance {
     /// A later change, or drift, never reinstalls. It is written to MAAS's records in an edit window,
     /// which needs `edit_deployed_machines`, and does not reach the running system. To reinstall with
     /// it, change the `trigger` of `reinstall` too, or apply with `-replace`. The plan of a replacement refuses a network that does not fit MAAS's
-    /// subnets and VLANs, unless the instance depends on a change to those. If it names its machine,
+    /// subnets and VLANs as that plan leaves them. If it names its machine,
     /// it also refuses a `match` that no NIC fits, and an address that is taken.
     #[tf(update, dynamic, from = network::observed(it))]
     network: Option<Network>,

@@ -3,7 +3,8 @@
 use super::constraints::AllocateParams;
 use super::params::{DeployParams, ReleaseParams};
 use super::{
-    Instance, allocation, erase, imported, links, network, reinstall, release, renaming, storage,
+    Instance, access, allocation, erase, imported, links, network, reinstall, release, renaming,
+    storage,
 };
 use crate::prelude::*;
 use crate::shared::machines::{label, originals};
@@ -23,6 +24,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
         let id = prior.id.get()?;
         cx.interfaces().note_held(&id, originals::read(cx, &id)?.network);
         adjust_update(cx, plan, &prior).await?;
+        Box::pin(access::check(cx, plan, Some(&prior))).await?;
         if plan.replaces() {
             let Some(named) = named_for_layout(cx, plan).await else { return Ok(()) };
             claim(cx, plan, &named)?;
@@ -40,6 +42,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
 async fn adjust_create(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
     super::succession::plan_create(cx, plan);
     storage::plan_create(plan)?;
+    Box::pin(access::check(cx, plan, None)).await?;
     let Some(system_id) = named_for_layout(cx, plan).await else {
         return network::plan_unnamed(cx, plan).await;
     };
@@ -54,7 +57,11 @@ async fn adjust_create(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
 /// The machine that the configuration names, if it has a network or a storage layout for that.
 async fn named_for_layout(cx: &Context, plan: &Plan<Instance>) -> Option<SystemId> {
     let has_layout = plan.config.is_set(Instance::NETWORK) || plan.config.is_set(Instance::STORAGE);
-    let constraints = plan.config.get(Instance::ALLOCATE_PARAMS).filter(|_| has_layout)?;
+    if has_layout { named_machine(cx, plan).await } else { None }
+}
+
+pub async fn named_machine(cx: &Context, plan: &Plan<Instance>) -> Option<SystemId> {
+    let constraints = plan.config.get(Instance::ALLOCATE_PARAMS)?;
     let want = constraints.as_ref()?.request();
     match (want.system_id, want.hostname) {
         // The apply reports a name that leads nowhere.

@@ -48,7 +48,12 @@ async fn named(cx: &Context, want: &Instance) -> Result<Option<Arc<api::Machine>
     }
 }
 
-pub async fn commission(cx: &Context, want: &Instance) -> Result<()> {
+/// It keeps `standing` true to how an interruption would leave the machine, as [`lay_out`] does.
+pub async fn commission(
+    cx: &Context,
+    want: &Instance,
+    standing: &mut Option<String>,
+) -> Result<()> {
     if want.commission != Some(true) {
         return Ok(());
     }
@@ -58,11 +63,16 @@ pub async fn commission(cx: &Context, want: &Instance) -> Result<()> {
     // An account of MAAS's own on the BMC would be drift in the resource that holds the power settings.
     let params = api::CommissionParams { skip_bmc_config: Some(true), ..Default::default() };
     let guard = machines::guard(cx, &machine.system_id).await?;
+    let name = machines::label(&machine);
+    *standing =
+        Some(format!("{name} is not allocated. If it is Commissioning, MAAS goes on with that."));
     let outcome = cx.commissioning().complete(&guard, params, &|step| cx.progress(step)).await;
-    outcome.map(drop).at(Instance::COMMISSION)
+    outcome.map(drop).at(Instance::COMMISSION)?;
+    *standing = Some(format!("{name} is commissioned, and not allocated."));
+    Ok(())
 }
 
-pub async fn lay_out(cx: &Context, want: &Instance) -> Result<()> {
+pub async fn lay_out(cx: &Context, want: &Instance, standing: &mut Option<String>) -> Result<()> {
     let (Some(layout), Some(params)) = (&want.storage, want.allocate_params.as_ref()) else {
         return Ok(());
     };
@@ -75,5 +85,10 @@ pub async fn lay_out(cx: &Context, want: &Instance) -> Result<()> {
         Box::pin(network::check(cx, network, &machine)).await.at(Instance::NETWORK)?;
     }
     let mut guard = machines::guard(cx, &machine.system_id).await?;
-    Box::pin(storage::write(cx, &mut guard, layout)).await.at(Instance::STORAGE)
+    let name = machines::label(&machine);
+    *standing =
+        Some(format!("{name} is Ready, and MAAS may have only part of its new disk layout."));
+    Box::pin(storage::write(cx, &mut guard, layout)).await.at(Instance::STORAGE)?;
+    *standing = Some(format!("{name} is Ready with its new disk layout, and not allocated."));
+    Ok(())
 }

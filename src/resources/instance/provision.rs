@@ -13,10 +13,27 @@ use crate::prelude::*;
 use crate::shared::machines::{self, label};
 
 pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
+    let mut standing = Some("No machine was allocated.".to_owned());
+    let outcome = Box::pin(build(cx, want, &mut standing)).await;
+    outcome.map_err(|error| match standing.filter(|_| cx.is_cancelled()) {
+        Some(standing) => error.note(format!("{standing} The next apply goes on from there.")),
+        None => error,
+    })
+}
+
+/// Until the allocation, `standing` says how an interruption would leave the machine.
+async fn build(
+    cx: &Context,
+    want: &Instance,
+    standing: &mut Option<String>,
+) -> Result<AllocatedMachine> {
     let inherited = succession::inherit(cx);
+    if inherited.is_some() {
+        Box::pin(network::await_site(cx, want)).await?;
+    }
     wiring::subnets(cx, &want.network_interfaces).await.at(Instance::NETWORK_INTERFACES)?;
     wanted_domain(cx, want).await?;
-    Box::pin(prepare::commission(cx, want)).await?;
+    Box::pin(prepare::commission(cx, want, standing)).await?;
     let params = want.allocate_params.as_ref();
     let explain = |error| allocation::explain(error, params);
     let mut pending = cx.allocations().begin(record::request(want)).await.map_err(explain)?;
@@ -24,7 +41,7 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
         let request = erase::request(cx, want.release_params.as_ref());
         Box::pin(failure::let_go(cx, cx, &mut left, request, pending.sets_aside())).await?;
     }
-    if let Err(error) = prepare::lay_out(cx, want).await {
+    if let Err(error) = prepare::lay_out(cx, want, standing).await {
         // If MAAS cannot be told either, a later apply removes the record.
         pending.withdraw().await.ok();
         return Err(error);
@@ -39,6 +56,9 @@ pub async fn create(cx: &Context, want: &Instance) -> Result<AllocatedMachine> {
     let may_compose = params.is_some_and(|params| params.allow_compose);
     let acquired =
         pending.acquire(cx, constraints.clone(), may_compose, &|step| cx.progress(step)).await;
+    if !matches!(acquired, Err(Miss::Certain(_))) {
+        *standing = None;
+    }
     let (mut allocated, is_taken_over) = match acquired {
         Ok(acquired) => acquired,
         Err(Miss::Certain(error)) => {

@@ -85,6 +85,32 @@ impl Subnet {
         View { subnet, ranges }
     }
 
+    /// Tells the instances that are planned later what the subnet becomes.
+    fn announce(cx: &Context, plan: &Plan<Self>, cidr: Option<ipnet::IpNet>) {
+        let (config, is_new) = (&plan.config, plan.prior.is_none());
+        let names_vlan = config.is_set(Self::VLAN) || config.is_set(Self::VID);
+        let is_placed = names_vlan || config.is_set(Self::FABRIC);
+        let fabric = config.get(Self::FABRIC).map(|it| it.spelling());
+        let gateway = config.get(Self::GATEWAY_IP);
+        let subnet = fleet::ComingSubnet {
+            id: plan.prior.as_ref().and_then(|prior| prior.id.get().ok()),
+            cidr,
+            name: config.get(Self::NAME).map(|it| it.to_string()),
+            has_gateway: (config.is_set(Self::GATEWAY_IP))
+                .then(|| gateway.is_none_or(|it| it.address().is_some())),
+            moves: is_new || plan.has(Self::FABRIC) || plan.has(Self::VLAN) || plan.has(Self::VID),
+            // MAAS's default fabric has the id 0.
+            fabric: if is_placed { fabric } else { Some("0".to_owned()) },
+            vlan: config.get(Self::VLAN).map(|it| it.spelling()),
+            vid: if names_vlan { config.get(Self::VID) } else { Some(0) },
+        };
+        let blocks = config.blocks(Self::IP_RANGES);
+        cx.coming().change_site(|site| {
+            site.subnets.push(subnet);
+            site.dynamic_ranges.extend(blocks.iter().filter_map(NestedRange::dynamic_span));
+        });
+    }
+
     fn network(&self) -> Result<ipnet::IpNet> {
         self.cidr.network().ok_or_else(|| Diagnostic::bug("a validated CIDR cannot be read"))
     }
@@ -112,11 +138,11 @@ impl Lifecycle<Maas> for Subnet {
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         let network = plan.config.get(Self::CIDR).and_then(|cidr| cidr.network());
+        if plan.acts() {
+            Self::announce(cx, plan, network);
+        }
         if let Some(network) = network.filter(|_| plan.prior.is_none()) {
             cx.subnets().check_replaceable(network).await?;
-        }
-        if plan.acts() {
-            cx.interfaces().note_site_change(fleet::SiteChange::Subnet(network));
         }
         if let Some(prior) = plan.prior.as_ref().filter(|_| plan.has(Self::IP_RANGES)) {
             ranges::plan(cx, prior.id.get()?, plan.config.get(Self::IP_RANGES)).await?;

@@ -43,6 +43,11 @@ impl NestedRange {
         ranges.iter().map(Self::observe).collect()
     }
 
+    pub fn dynamic_span(block: &Draft<Self>) -> Option<Span> {
+        let span = Span::parse(&block.get(Self::START_IP)?, &block.get(Self::END_IP)?).ok()?;
+        block.get(Self::TYPE)?.0.is_dynamic().then_some(span)
+    }
+
     /// Two blocks of one kind that share an address. A dynamic range may lie in a reserved one.
     pub fn overlap(blocks: &[Draft<Self>]) -> Option<String> {
         let known = |block: &Draft<Self>| {
@@ -163,6 +168,7 @@ pub async fn plan(cx: &Context, subnet: SubnetId, want: Option<Set<NestedRange>>
     let want = want.map(|blocks| blocks.0).unwrap_or_default();
     let (kept, dropped): (Vec<_>, Vec<_>) = (listed(cx, subnet, &want).await?.into_iter())
         .partition(|range| want.iter().any(|block| block.declares(range)));
+    cx.coming().change_site(|site| site.changed_ranges.extend(dropped.iter().map(|it| it.id)));
     let names = |all: Vec<api::IpRange>| all.iter().map(|it| things::range(it.id)).collect();
     cx.plan_to_keep(names(kept), false).await?;
     cx.plan_to_drop(names(dropped)).await

@@ -91,9 +91,6 @@ impl Lifecycle<Maas> for Vlan {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        if plan.acts() {
-            cx.interfaces().note_site_change(fleet::SiteChange::VlanOrFabric);
-        }
         plan::adjust(cx, plan).await
     }
 

@@ -16,8 +16,10 @@ async fn create(cx: &Context, plan: &Plan<Vlan>) -> Result<()> {
     if let Some(id) = replaced.and_then(|it| it.strip_prefix("vlan ")?.parse().ok()) {
         cx.coming().forget_renumbering(id);
     }
-    let Some(vid) = plan.config.get(Vlan::VID).filter(|vid| *vid != 0) else { return Ok(()) };
-    cx.coming().add_vlan(vid);
+    let vid = plan.config.get(Vlan::VID);
+    let fabric = plan.config.get(Vlan::FABRIC).map(|it| it.spelling());
+    cx.coming().change_site(|site| site.vlans.push((fabric, vid)));
+    let Some(vid) = vid.filter(|vid| *vid != 0) else { return Ok(()) };
     if plan.config.get(Vlan::DHCP_ON) != Some(true) {
         return Ok(());
     }

@@ -150,7 +150,15 @@ impl<M> Places<M> {
         }
     }
 
-    pub fn fault(&self, declared: &Declared, fault: Fault) -> Diagnostic {
+    pub fn fault(&self, declared: &Declared, mut fault: Fault) -> Diagnostic {
+        if fault.kind == FaultKind::Misplaced {
+            fault.reason += " If this configuration mends that, add that resource to `depends_on`.";
+        }
+        self.bare_fault(declared, fault)
+    }
+
+    /// Like [`fault`](Self::fault), for a caller that has another remedy.
+    pub fn bare_fault(&self, declared: &Declared, fault: Fault) -> Diagnostic {
         let summary = match fault.kind {
             FaultKind::Invalid => INVALID,
             FaultKind::Unsafe => "The host would lose an address that it uses",

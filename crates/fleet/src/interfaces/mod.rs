@@ -21,8 +21,8 @@ use maas::{Interface, InterfaceId, LinkId, Status};
 pub(crate) use claims::Claims;
 pub use claims::{LinkMemo, PlannedLinks};
 pub use convert::{add_subnet, add_vlan, fields_of};
+pub use notes::Handover;
 pub(crate) use notes::Notes;
-pub use notes::{Handover, SiteChange};
 pub use unfinished::Unfinished;
 pub use whole::{Clash, nics, survey, survey_site};
 

@@ -1,24 +1,15 @@
-//! What one run knows of each machine's network as a whole, and of its own changes to the site.
+//! What one run knows of each machine's network as a whole.
 
 use std::collections::{BTreeSet, HashMap};
 use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 
-use ipnet::IpNet;
 use layout::network::Rewiring;
 use layout::network::declared::Pin;
 use maas::{Machine, SystemId};
 
 use super::Interfaces;
 use crate::locked;
-
-/// A create or an update that a run has planned.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum SiteChange {
-    /// `None` while its CIDR is not known.
-    Subnet(Option<IpNet>),
-    VlanOrFabric,
-}
 
 /// What a destroy leaves for a create that replaces it in the same run.
 #[derive(Clone, Default)]
@@ -33,7 +24,6 @@ pub struct Handover {
 #[derive(Default)]
 pub(crate) struct Notes {
     machines: Mutex<HashMap<SystemId, Known>>,
-    site_changes: Mutex<Vec<SiteChange>>,
 }
 
 #[derive(Default)]
@@ -72,18 +62,10 @@ impl Interfaces<'_> {
         self.known(system_id, |known| known.held.clone())
     }
 
-    /// Whether the run has come across any instance in its state.
-    pub fn holds_any(self) -> bool {
-        locked(&self.fleet.shared.network_notes.machines).values().any(|it| it.held.is_some())
-    }
-
-    pub fn note_site_change(self, change: SiteChange) {
-        locked(&self.fleet.shared.network_notes.site_changes).push(change);
-    }
-
-    /// What this run has planned so far, which includes all that a resource depends on.
-    pub fn site_changes(self) -> Vec<SiteChange> {
-        locked(&self.fleet.shared.network_notes.site_changes).clone()
+    /// The machines of the instances that the run has come across in its state.
+    pub fn all_held(self) -> Vec<SystemId> {
+        let machines = locked(&self.fleet.shared.network_notes.machines);
+        machines.iter().filter(|(_, it)| it.held.is_some()).map(|(id, _)| id.clone()).collect()
     }
 
     /// Notes the NICs that a resource of this state has, for a create that replaces it.

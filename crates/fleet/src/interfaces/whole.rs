@@ -5,10 +5,10 @@ use std::net::IpAddr;
 
 use layout::network::declared::{Declared, Nic, Survey};
 use layout::network::{Plan, Rewiring, Site, Write, is_placeholder};
-use maas::{Fabric, Interface, InterfaceId, InterfaceKind, IpRangeKind, Machine, Status, Subnet};
+use maas::{Fabric, Interface, InterfaceId, InterfaceKind, IpRange, Machine, Status, Subnet};
 
 use super::{Failure, Interfaces, Observed, Outcome, Request, add_subnet, add_vlan};
-use crate::{Error, Fleet, Lists, MachineGuard, Result};
+use crate::{ComingSite, Error, Fleet, Lists, MachineGuard, Result, Span};
 
 /// The physical NICs among `interfaces`.
 pub fn nics(interfaces: &[Interface], boot: Option<InterfaceId>) -> Vec<Nic> {
@@ -68,6 +68,13 @@ pub async fn survey_site(lists: Lists<'_>, declared: &Declared) -> Result<Survey
     Ok(survey)
 }
 
+/// Gives the dynamic ranges that count, from all that MAAS has.
+type Dynamic<'a> = &'a (dyn Fn(&[IpRange]) -> Vec<Span> + Sync);
+
+fn dynamic_now(ranges: &[IpRange]) -> Vec<Span> {
+    ComingSite::default().dynamic(ranges)
+}
+
 /// Something that a plan gives the machine, and that MAAS would refuse halfway through.
 pub enum Clash {
     /// With the reason, as in `is in use by node-7`.
@@ -85,6 +92,16 @@ impl Interfaces<'_> {
     /// Looks beyond the machine for what stands in the way of the plan. It reads only about the
     /// addresses and NICs that are new to the machine.
     pub async fn clash(self, machine: &Machine, plan: &Plan) -> Result<Option<Clash>> {
+        self.clash_with(machine, plan, &dynamic_now).await
+    }
+
+    /// Like [`clash`](Self::clash), for a site that is going to change.
+    pub async fn clash_with(
+        self,
+        machine: &Machine,
+        plan: &Plan,
+        dynamic: Dynamic<'_>,
+    ) -> Result<Option<Clash>> {
         let held = Observed::of_machine(machine).layout;
         let own = BTreeSet::from_iter(held.links().filter_map(|(_, link)| link.address));
         let is_nic = |mac: &str| {
@@ -111,9 +128,12 @@ impl Interfaces<'_> {
             }
         }
         for subnet in BTreeSet::from_iter(new.iter().map(|(subnet, _)| *subnet)) {
-            let used = self.fleet.client.subnets().used_addresses(subnet).await?;
+            let used = match ComingSite::is_new(subnet) {
+                true => Vec::new(),
+                false => self.fleet.client.subnets().used_addresses(subnet).await?,
+            };
             for (_, address) in new.iter().filter(|(other, _)| *other == subnet) {
-                if let Some(reason) = obstacle(self.fleet, *address, &used).await? {
+                if let Some(reason) = obstacle(self.fleet, *address, &used, dynamic).await? {
                     return Ok(Some(Clash::Address(*address, reason)));
                 }
             }
@@ -126,6 +146,7 @@ async fn obstacle(
     fleet: &Fleet,
     address: IpAddr,
     used: &[maas::UsedAddress],
+    dynamic: Dynamic<'_>,
 ) -> Result<Option<String>> {
     let parsed = |text: &str| text.parse::<IpAddr>().ok();
     let used = used.iter().find(|it| parsed(&it.ip) == Some(address) && !it.is_only_observed());
@@ -138,11 +159,8 @@ async fn obstacle(
         _ => {}
     }
     let ranges = fleet.network().ranges().await?;
-    let range = ranges.iter().find(|it| {
-        it.r#type == IpRangeKind::Dynamic
-            && (parsed(&it.start_ip)..=parsed(&it.end_ip)).contains(&Some(address))
-    });
-    Ok(range.map(|it| format!("is in the dynamic range {} to {}", it.start_ip, it.end_ip)))
+    let range = dynamic(&ranges).into_iter().find(|it| it.contains(address));
+    Ok(range.map(|it| format!("is in the dynamic range {} to {}", it.start, it.end)))
 }
 
 async fn is_named(fleet: &Fleet, address: IpAddr) -> Result<bool> {
@@ -164,7 +182,7 @@ impl MachineGuard {
                 && let Some((id, _)) = site.subnets.iter().find(|it| it.1.cidr.contains(&address))
             {
                 let used = fleet.client.subnets().used_addresses(*id).await.map_err(Error::from)?;
-                taken.extend(obstacle(fleet, address, &used).await?.map(|_| address));
+                taken.extend(obstacle(fleet, address, &used, &dynamic_now).await?.map(|_| address));
             }
         }
         let ask = |now: &Observed| {

@@ -1,4 +1,4 @@
-//! The VIDs and MACs that this run has planned to change.
+//! The site and the MACs that this run has planned to change.
 //!
 //! Terraform plans a resource after all that it depends on, so its plan finds their changes here.
 
@@ -8,12 +8,13 @@ use std::sync::MutexGuard;
 use layout::network::Site;
 use maas::{FabricId, Interface, InterfaceId, Vlan, VlanId};
 
+use super::ComingSite;
 use crate::{Fleet, locked};
 
 #[derive(Default)]
 pub(crate) struct Planned {
     vids: HashMap<VlanId, (FabricId, i64)>,
-    new_vids: HashSet<i64>,
+    site: ComingSite,
     macs: HashMap<InterfaceId, String>,
     kept_macs: HashSet<String>,
     retired_macs: HashSet<String>,
@@ -43,13 +44,18 @@ impl<'a> Coming<'a> {
         self.planned().vids.iter().find(|(_, to)| **to == (fabric, vid)).map(|(id, _)| *id)
     }
 
-    /// The fabric is left out, since it may not exist yet either.
-    pub fn add_vlan(self, vid: i64) {
-        self.planned().new_vids.insert(vid);
+    /// Enters a change of fabrics, VLANs, subnets or ranges, other than a renumbering.
+    pub fn change_site(self, change: impl FnOnce(&mut ComingSite)) {
+        change(&mut self.planned().site);
     }
 
+    pub fn site(self) -> ComingSite {
+        self.planned().site.clone()
+    }
+
+    /// On any fabric, since that may not exist yet either.
     pub fn adds_vlan(self, vid: i64) -> bool {
-        self.planned().new_vids.contains(&vid)
+        vid != 0 && self.planned().site.vlans.iter().any(|(_, new)| *new == Some(vid))
     }
 
     /// Gives the VLANs their coming VIDs.

@@ -1,6 +1,7 @@
 //! Writes to subnets, IP ranges and DHCP, with the checks that MAAS leaves out.
 
 mod coming;
+mod coming_site;
 mod dhcp;
 mod error;
 mod growth;
@@ -15,6 +16,7 @@ use std::sync::{Arc, Mutex};
 use maas::{IpRange, Vlan, VlanId};
 
 pub use coming::Coming;
+pub use coming_site::{ComingSite, ComingSubnet};
 pub use dhcp::Dhcp;
 pub use error::NetworkError;
 pub use growth::Growth;

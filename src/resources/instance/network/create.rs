@@ -6,19 +6,20 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use fleet::{Request, SiteChange};
-use layout::network::declared::{Declared, Fault, FaultKind, Match, Survey};
-use layout::network::{Layout, Rewiring, Site};
+use fleet::Request;
+use layout::network::declared::{Declared, Fault, Match, Survey};
+use layout::network::{Layout, Rewiring};
 
 use super::super::Instance;
 use super::plan::warn_of_lost;
-use super::{is_given, places};
+use super::{is_given, places, site};
 use crate::prelude::*;
 use crate::shared::machines::label;
 use crate::shared::network_layout::{Network, Prepared, refuse_clash};
 
-const SPARED: &str = "A replacement would find that out only after its release. If this plan mends \
-                      it, apply that part first, with `-target`.";
+const SPARED: &str = "A replacement would find that out only after its release. If this configuration \
+                      mends it, as with another provider alias or by freeing an address, apply that \
+                      part first, with `-target`.";
 
 /// Refuses what would fail a replacement. Any other create finds out before it has cost anything.
 pub async fn plan_create(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
@@ -30,54 +31,69 @@ pub async fn plan_create(cx: &Context, plan: &Plan<Instance>, system_id: &System
     let is_replacement =
         cx.interfaces().held(system_id).is_some() || plan.replaces() || plan.is_successor();
     // Without a refresh, only its machine's owner gives a tainted instance away.
-    if is_replacement || machine.owner.is_some() {
-        check_site(cx, &places().declared(&plan.config)).await.map_err(|it| it.note(SPARED))?;
+    let may_replace = is_replacement || machine.owner.is_some();
+    let declared = places().declared(&plan.config);
+    if may_replace {
+        site::let_plan(cx, &declared).await?;
     }
-    let lost = check_machine(cx, plan, &machine, is_replacement).await?;
+    let verdict = || async {
+        if may_replace {
+            check_site(cx, &declared).await.map_err(|it| it.note(SPARED))?;
+        }
+        Box::pin(check_machine(cx, plan, &machine, is_replacement)).await
+    };
+    let lost = match verdict().await {
+        Ok(lost) => lost,
+        Err(_) => {
+            let_rest_be_planned(cx).await;
+            verdict().await?
+        }
+    };
     warn_of_lost(cx, &machine, &lost);
     Ok(())
 }
 
-/// Like [`plan_create`], while the machine is not known.
-pub async fn plan_unnamed(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
-    // The create for a tainted instance looks like any other, but comes after its refresh.
-    let may_be_tainted =
-        plan.config.is_known(Instance::ALLOCATE_PARAMS) && cx.interfaces().holds_any();
-    if !is_given(plan) || !(plan.is_successor() || may_be_tainted) {
-        return Ok(());
-    }
-    check_site(cx, &places().declared(&plan.config)).await.map_err(|it| it.note(SPARED))
+/// Without `depends_on`, what mends a fault may be planned before the instance or after it.
+async fn let_rest_be_planned(cx: &Context) {
+    cx.turns_out(|| false).await;
 }
 
-/// Refuses what no machine could be given, unless this plan changes the site so that one might.
+/// Like [`plan_create`], while the machine is not known.
+pub async fn plan_unnamed(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
+    // The create for a tainted instance looks like any other. But it comes after a refresh, and is
+    // the only plan that follows that.
+    let may_replace = || {
+        let is_unplanned = |id: &SystemId| cx.fate(&things::instance(id)).is_none();
+        plan.is_successor()
+            || plan.config.is_known(Instance::ALLOCATE_PARAMS)
+                && cx.interfaces().all_held().iter().any(is_unplanned)
+    };
+    if !is_given(plan) || !may_replace() {
+        return Ok(());
+    }
+    let declared = places().declared(&plan.config);
+    site::let_plan(cx, &declared).await?;
+    if check_site(cx, &declared).await.is_ok() {
+        return Ok(());
+    }
+    let_rest_be_planned(cx).await;
+    if !may_replace() {
+        return Ok(());
+    }
+    check_site(cx, &declared).await.map_err(|it| it.note(SPARED))
+}
+
+/// Refuses what no machine could be given, on the site as this plan leaves it.
 pub(super) async fn check_site(cx: &Context, declared: &Declared) -> Result<()> {
-    let verdict = |survey: Survey| match declared.check_site(&survey) {
-        Err(fault) if !may_be_mended(cx, &survey.layout.site, declared, &fault) => {
-            Err(places().fault(declared, fault))
-        }
-        _ => Ok(()),
+    let verdict = |mut survey: Survey| {
+        site::foresee(cx, &mut survey, declared);
+        declared.check_site(&survey).map_err(|fault| places().bare_fault(declared, fault))
     };
     if verdict(fleet::survey_site(cx.lists(), declared).await?).is_ok() {
         return Ok(());
     }
     // Another tool may have made the subnet earlier in this run.
     verdict(fleet::survey_site(cx.lists().fresh(), declared).await?)
-}
-
-/// Whether this plan changes the site, and every address then has a subnet.
-fn may_be_mended(cx: &Context, site: &Site, declared: &Declared, fault: &Fault) -> bool {
-    let changes = cx.interfaces().site_changes();
-    let has_subnet = |address: &IpAddr| {
-        site.subnets.values().any(|subnet| subnet.cidr.contains(address))
-            || changes.iter().any(|change| match change {
-                SiteChange::Subnet(cidr) => cidr.is_none_or(|it| it.contains(address)),
-                SiteChange::VlanOrFabric => false,
-            })
-    };
-    let mut addresses = declared.0.values().flat_map(|entry| &entry.addresses);
-    fault.kind == FaultKind::Misplaced
-        && !changes.is_empty()
-        && addresses.all(|(address, _)| has_subnet(address))
 }
 
 /// Holds the network against the machine as a release leaves it. Gives the addresses that it takes.
@@ -98,6 +114,7 @@ pub(super) async fn check_machine(
         Some(rewiring) => put_back(cx, &mut survey, &rewiring),
         None => machine.status == api::Status::Ready,
     };
+    site::foresee(cx, &mut survey, &declared);
     let picks = declared.pick(&survey.nics, &[]);
     let on_machine = |error: Diagnostic| error.note(format!("This is on {}.", label(machine)));
     if let Some(fault) = picks.faults.iter().find(|it| is_certain(&declared, it, is_foreseen)) {
@@ -119,12 +136,13 @@ pub(super) async fn check_machine(
         Ok(wanted) => {
             let steps = cx.interfaces().plan(&survey.layout, &Request::whole(wanted));
             let steps = steps.map_err(|why| refuse(places().refusal(&declared, why)))?;
-            if let Some(clash) = cx.interfaces().clash(machine, &steps).await? {
+            let dynamic = |now: &[api::IpRange]| site::dynamic_ranges(cx, now);
+            if let Some(clash) = cx.interfaces().clash_with(machine, &steps, &dynamic).await? {
                 return Err(refuse(refuse_clash(&places(), &declared, &picks, clash)));
             }
         }
-        Err(fault) if may_be_mended(cx, &survey.layout.site, &declared, &fault) => {}
-        Err(fault) => return Err(refuse(places().fault(&declared, fault))),
+
+        Err(fault) => return Err(refuse(places().bare_fault(&declared, fault))),
     }
     Ok(lost)
 }
@@ -162,4 +180,12 @@ fn put_back(cx: &Context, survey: &mut Survey, rewiring: &Rewiring) -> bool {
 /// For a machine that is Ready. It writes nothing.
 pub async fn check(cx: &Context, network: &Network, machine: &api::Machine) -> Result<()> {
     Prepared::new(cx, &places(), network.declared(), machine, &[], None).await.map(drop)
+}
+
+/// Whether the machine has the network, and not from an instance whose release takes it back.
+pub async fn is_built(cx: &Context, network: &Network, machine: &api::Machine) -> bool {
+    cx.interfaces().held(&machine.system_id).is_none_or(|it| it.before == it.after)
+        && Prepared::new(cx, &places(), network.declared(), machine, &[], None)
+            .await
+            .is_ok_and(|it| it.plan.steps.is_empty())
 }

@@ -3,10 +3,12 @@
 mod apply;
 mod create;
 mod plan;
+mod site;
 
 pub use apply::{check_held, edit, need, take_unfinished, wire};
-pub use create::{check, plan_create, plan_unnamed};
+pub use create::{check, is_built, plan_create, plan_unnamed};
 pub use plan::{adjust, adjust_offline, claim};
+pub use site::await_site;
 
 use fleet::allocations::{AllocatedMachine, NetworkKeys};
 

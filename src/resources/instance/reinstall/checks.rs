@@ -63,7 +63,8 @@ pub async fn require_feasible(
         // An earlier attempt may have stopped just as it made an AUTO link a STATIC one.
         require_links(cx, want, &machine, relinks).await.at(Instance::NETWORK_INTERFACES)?;
     }
-    let needs_admin = needs.lays_out || needs.rewires && !want.network_interfaces.is_empty();
+    let needs_admin = needs.lays_out
+        || needs.rewires && (want.network.is_some() || !want.network_interfaces.is_empty());
     if needs_admin && !cx.capabilities().is_admin().await? {
         let detail =
             format!("Only an administrator can change the disks and links of {}.", label(&machine));

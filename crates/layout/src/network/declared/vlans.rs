@@ -35,10 +35,7 @@ pub(super) fn subnet_of(
             Some((_, subnet)) => {
                 format!("{address} is in {}, which has another prefix length.", subnet.cidr)
             }
-            None => format!(
-                "No subnet in MAAS has {address}. If this configuration creates it, add that \
-                 resource to `depends_on`."
-            ),
+            None => format!("No subnet in MAAS has {address}."),
         };
         Misplaced.at(key, "addresses", reason)
     })
