@@ -45,6 +45,29 @@ fn an_instance_follows_the_rename_of_its_machine() {
 }
 
 #[test]
+fn a_move_to_another_domain_replaces_nothing_that_has_the_fqdn() {
+    let Some(maas) = sandbox(1).start() else { return };
+    let config = |domain: &str| {
+        let domain = format!("domain = {domain}");
+        MACHINE.replace("\"NAME\"", &format!("\"metal\"\n{domain}"))
+            + &asking("maas_machine.m.fqdn", "")
+            + &asking("\"node-0001\"", &domain).replace("\"a\"", "\"b\"")
+            + r#"
+                resource "maas_dns_domain" "lab" { name = "lab.example" }
+                resource "maas_interface_physical" "b" {
+                  machine     = maas_instance.b.fqdn
+                  mac_address = "52:54:01:00:01:02"
+                }
+            "#
+    };
+    let workspace = workspace(&maas, &config("\"maas\""));
+    workspace.apply().assert_ok();
+    rename(&workspace, &config("maas_dns_domain.lab.name"));
+    let fqdns = ["metal", "node-0001"].map(|host| text(&maas.api.machine(host)["fqdn"]));
+    assert_eq!(fqdns, ["metal.lab.example", "node-0001.lab.example"]);
+}
+
+#[test]
 fn every_type_that_names_a_machine_follows_its_rename() {
     let maas = recording::setup().start_sandbox();
     let second =

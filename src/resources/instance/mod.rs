@@ -216,8 +216,7 @@ impl Lifecycle<Maas> for Instance {
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         erase::plan_with_setting(cx);
         Box::pin(plan::adjust(cx, plan)).await?;
-        renaming::plan_own_name(cx, plan);
-        Ok(())
+        renaming::plan_own_name(cx, plan).await
     }
 
     fn plan_offline(plan: &mut Plan<Self>) {

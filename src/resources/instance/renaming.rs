@@ -39,21 +39,27 @@ pub fn names_itself(want: &Instance) -> bool {
     own.zip(asked).is_some_and(|(own, asked)| own.eq_ignore_ascii_case(short(&asked)))
 }
 
-/// Plans a new `hostname`. The FQDN is known too, since an unknown one would replace whatever names
-/// its machine by it.
-pub fn plan_own_name(cx: &Context, plan: &mut Plan<Instance>) {
-    let Some(prior) = plan.prior.as_ref().filter(|_| !plan.replaces()) else { return };
-    let (Some(id), Some(name)) = (prior.id.known(), plan.config.get(Instance::HOSTNAME)) else {
-        return;
+/// Plans a new `hostname` or `domain`. The FQDN is known too, since an unknown one would replace
+/// whatever names its machine by it.
+pub async fn plan_own_name(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
+    let is_renamed = plan.has(Instance::HOSTNAME) || plan.has(Instance::DOMAIN);
+    let Some(prior) = plan.prior.as_ref().filter(|_| is_renamed && !plan.replaces()) else {
+        return Ok(());
     };
-    let (id, fqdn) = (id.0.clone(), with_domain(prior, &name));
-    if plan.has(Instance::HOSTNAME) {
-        let fqdn = fqdn.filter(|_| !plan.has(Instance::DOMAIN) && !plan.is_resumed());
-        machines::announce_names(cx, &id, [Some(name.to_string()), fqdn.clone()]);
-        if let Some(fqdn) = fqdn {
-            plan.set(Instance::FQDN, fqdn);
-        }
+    let (Some(id), Some(name)) = (prior.id.known(), plan.planned.get(Instance::HOSTNAME)) else {
+        return Ok(());
+    };
+    let fqdn = match plan.config.get(Instance::DOMAIN) {
+        _ if plan.is_resumed() => None,
+        _ if !plan.has(Instance::DOMAIN) => with_domain(prior, &name),
+        Some(domain) => machines::fqdn_in(cx, &name, &domain.spelling()).await?,
+        None => None,
+    };
+    machines::announce_names(cx, &id.0, [Some(name.to_string()), fqdn.clone()]);
+    if let Some(fqdn) = fqdn {
+        plan.set(Instance::FQDN, fqdn);
     }
+    Ok(())
 }
 
 fn with_domain(prior: &Instance, name: &str) -> Option<String> {

@@ -4,7 +4,7 @@ use super::swaps::{self, Swaps};
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
 use crate::shared::interfaces::{Host, swap};
-use crate::shared::machines::{announce_names, commissioning_warning, require_unlocked};
+use crate::shared::machines::{announce_names, commissioning_warning, fqdn_in, require_unlocked};
 use fleet::EditKind;
 use fleet::commissioning;
 use plugin::Value;
@@ -58,6 +58,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         };
     }
     adjust_names(plan);
+    plan_new_domain(cx, plan).await?;
     announce_new_names(cx, plan);
     swaps.plan(cx, plan).await?;
     let nic_edit = nic_edit(cx, plan, &swaps);
@@ -154,7 +155,7 @@ fn adjust_create(plan: &mut Plan<Machine>) {
 
 fn announce_new_names(cx: &Context, plan: &Plan<Machine>) {
     let id = plan.prior.as_ref().and_then(|prior| prior.id.known());
-    if let Some(id) = id.filter(|_| plan.has(Machine::HOSTNAME)) {
+    if let Some(id) = id.filter(|_| plan.has(Machine::HOSTNAME) || plan.has(Machine::DOMAIN)) {
         let name = plan.planned.get(Machine::HOSTNAME).map(|name| name.to_string());
         announce_names(cx, &id.0, [name, plan.planned.get(Machine::FQDN)]);
     }
@@ -177,6 +178,22 @@ fn adjust_names(plan: &mut Plan<Machine>) {
             plan.recompute(Machine::DOMAIN);
         }
     }
+}
+
+/// Plans the FQDN that [`adjust_names`] left unknown, if the configuration names the new domain.
+async fn plan_new_domain(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
+    let name =
+        plan.planned.get(Machine::HOSTNAME).filter(|_| plan.planned.is_unknown(Machine::FQDN));
+    let Some(name) = name.map(|it| it.to_string()) else { return Ok(()) };
+    let (host, domain) = match (name.split_once('.'), plan.config.get(Machine::DOMAIN)) {
+        (Some((host, domain)), _) => (host, domain.to_owned()),
+        (None, Some(domain)) => (name.as_str(), domain.spelling()),
+        (None, None) => return Ok(()),
+    };
+    if let Some(fqdn) = fqdn_in(cx, host, &domain).await? {
+        plan.set(Machine::FQDN, fqdn);
+    }
+    Ok(())
 }
 
 /// How far the update's edit of the NICs goes, if there is one.

@@ -32,6 +32,16 @@ pub fn announce_names(cx: &Context, system_id: &SystemId, names: [Option<String>
     }
 }
 
+/// The FQDN of `host` in the domain that is spelled so. An id does not tell, since the same plan
+/// may rename its domain.
+pub async fn fqdn_in(cx: &Context, host: &str, domain: &str) -> Result<Option<String>> {
+    if domain.parse::<DomainId>().is_ok() {
+        return Ok(None);
+    }
+    let known = cx.lists().named::<api::Domain>(domain).await?;
+    Ok(Some(format!("{host}.{}", known.as_ref().map_or(domain, |it| &it.name))))
+}
+
 /// Takes the machine's lock, which closes an edit window that a dead run left open.
 pub async fn guard(cx: &Context, system_id: &SystemId) -> fleet::Result<MachineGuard> {
     let guard = cx.locks().take(system_id).await;

@@ -263,6 +263,7 @@ resource "maas_instance" "web" {
   hostname    = "web"
   domain      = maas_dns_domain.main.name
   tags_to_add = ["web"]
+  on_failure  = "keep"
 
   allocate_params {
     hostname = "node-0001"
@@ -277,6 +278,11 @@ resource "maas_instance" "web" {
   network_interfaces {
     subnet_cidr = "10.20.0.0/16"
     ip_address  = "10.20.1.10"
+  }
+
+  reinstall {
+    group   = "web"
+    trigger = "1"
   }
 
   release_params {
