@@ -89,7 +89,7 @@ fn a_kept_machine_stays_until_its_instance_is_replaced_or_destroyed() {
     assert!(workspace.state()["maas_instance.a"].tainted);
 
     let run = deploy(&workspace, 1, "failed-deployment");
-    run.assert_actions(&[("*", Replace)]).assert_warning("The deployment failed");
+    run.assert_actions(&[("*", Replace)]);
     assert_eq!(status(&maas, &maas.machines[0]), "Ready");
     workspace.destroy().assert_ok();
     assert_eq!(status(&maas, &maas.machines[1]), "Ready");

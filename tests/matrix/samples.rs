@@ -150,7 +150,7 @@ samples! {
               { fs_type = "xfs", mount_point = "/" },
             ]
           }
-        }"#).found().ignoring(RELAID);
+        }"#).found().exclusive().ignoring(RELAID);
     raid = Sample::new("maas_raid", r#"
         machine = "node-0001"
         name = "md0"

@@ -81,10 +81,12 @@ pub async fn excuse(
     let Some(name) = new_name(prior, &want) else { return Ok(want) };
     let own = plan.config.get(Instance::HOSTNAME);
     if !has_name(cx, machine, &name)? {
-        if cx.lookup().machine_id(&name).await.at(Instance::ALLOCATE_PARAMS)?.is_some() {
+        // It is this machine if the apply has renamed that since it was read.
+        let bearer = cx.lookup().machine_id(&name).await.at(Instance::ALLOCATE_PARAMS)?;
+        if bearer.as_ref().is_some_and(|id| *id != machine.system_id) {
             return Ok(want);
         }
-        if !own.is_some_and(|own| own.eq_ignore_ascii_case(short(&name))) {
+        if bearer.is_none() && !own.is_some_and(|own| own.eq_ignore_ascii_case(short(&name))) {
             match cx.bearer(Target::of::<to::Machine>(), &name).await {
                 Some(Bearer::Renamed(id)) if id == machine.system_id.as_str() => {}
                 Some(_) => return Ok(want),

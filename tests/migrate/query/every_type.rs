@@ -13,7 +13,11 @@ const JSON: &str = "{\"rack\": \"A1\", \"bay\": 2}";
 fn site() -> Option<Maas> {
     let maas = recording::setup().needs(Need::Query).start()?;
     let every_type = read(&paths::repository().join("tests/compat/every-type.tf"));
-    Workspace::new(&maas).config(&every_type).apply().assert_ok();
+    Workspace::new(&maas)
+        .config(&every_type)
+        .apply()
+        .assert_ok()
+        .assert_warning("removes the tag \"ssd\"");
 
     let api = &maas.api;
     let enlisted = [("mac_addresses", &*maas.mac(0)), ("architecture", "amd64/generic")];

@@ -178,11 +178,13 @@ impl Report {
 }
 
 /// What the scenarios warn of, and what a later run finds after a fault.
-const WARNINGS: [&str; 9] = [
+const WARNINGS: [&str; 11] = [
     maas_harness::EDIT_WINDOW,
     "A machine will be reinstalled",
     "The interface has another link to this subnet",
     "A killed run",
+    "This takes over",
+    "Recorded without a write",
     "A DNS name may lack an address",
     "Left unfinished",
     "The release did not finish",

@@ -20,7 +20,6 @@ pub struct Subnet {
     pub allow_dns: bool,
     pub allow_proxy: bool,
     pub managed: bool,
-    #[serde(default)]
     pub active_discovery: bool,
     #[serde(deserialize_with = "nullable")]
     pub disabled_boot_architectures: Vec<String>,

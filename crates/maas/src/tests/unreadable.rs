@@ -66,7 +66,7 @@ fn no_field_of_a_node_reads_as_empty_unless_maas_may_leave_it_so() {
             "architecture owner power_type hwe_kernel min_hwe_kernel pod boot_interface boot_disk \
          current_commissioning_result_id current_installation_result_id bios_boot_method",
             "error_description enable_hw_sync is_dpu",
-            "status_message cpu_count memory",
+            "status_message cpu_count memory commissioning_status",
         ],
     );
     assert_strict::<Gateway>(
