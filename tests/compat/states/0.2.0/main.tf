@@ -281,7 +281,6 @@ resource "maas_instance" "web" {
   }
 
   reinstall {
-    group   = "web"
     trigger = "1"
   }
 
