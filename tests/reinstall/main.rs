@@ -1,9 +1,13 @@
 //! The block `reinstall` of `maas_instance`, through a real CLI.
 
+mod actions;
 mod failures;
 mod groups;
 mod in_place;
+mod membership;
 mod modules;
+mod neighbours;
+mod plans;
 mod refusals;
 mod storage;
 
@@ -92,4 +96,15 @@ fn runner<'a>(workspace: &Workspace<'a>) -> Workspace<'a> {
 fn assert_nothing_left(maas: &Maas) {
     assert_eq!(Vec::from_iter(maas.api.files().into_keys()), [""; 0]);
     assert_eq!(maas.api.find("reservedips/").unwrap_or(json!([])), json!([]));
+}
+
+/// Applies, and has MAAS fail the deployment of this machine.
+fn fail_deployment(workspace: &Workspace, id: &str) {
+    let maas = workspace.maas;
+    maas.sandbox().control("POST", "settings", json!({"hardware": "manual"}));
+    let applying = workspace.spawn_apply();
+    maas.api.wait_for_status(id, "Deploying");
+    maas.hardware(&[id, "failed-deployment"]);
+    applying.wait().assert_errors(&[("", "keeps the machine")]).assert_warning(WIPED);
+    maas.automatic_hardware();
 }

@@ -25,6 +25,19 @@ pub fn explain(error: AllocationError, params: Option<&AllocateParams>) -> Diagn
             "{} The machines of the instances that this apply replaces are kept for their successors.",
             no_match(None, params)
         ),
+        AllocationError::OthersReinstalling => format!(
+            "{} A machine whose reinstall is unfinished is kept for its instance.",
+            no_match(None, params)
+        ),
+        AllocationError::Reinstalling { system_id, file } => {
+            let removal = file.map(|file| {
+                format!(" If no state has that any more, run `maas PROFILE file delete {file}`.")
+            });
+            let removal = removal.unwrap_or_default();
+            format!(
+                "Machine {system_id} is kept for an instance whose reinstall is unfinished.{removal}"
+            )
+        }
         AllocationError::NoMatch { named } => no_match(named.as_deref(), params),
     };
     Diagnostic::error("No machine matches", detail).note("Nothing was allocated.")

@@ -83,8 +83,8 @@ pub struct Instance {
     #[tf(update, from = it.added_tags())]
     tags_to_add: Option<Set<String>>,
     /// Which machine to take. A change replaces the instance only if its machine does not satisfy
-    /// the new constraints, or if they are not known at plan time. A new `hostname` replaces it only
-    /// if that is another machine's.
+    /// the new constraints, or if they are not known at plan time and it has no `reinstall` block. A
+    /// new `hostname` replaces it only if that is another machine's.
     #[tf(update, block, unrevealed)]
     allocate_params: Single<AllocateParams>,
     /// How to install it.
@@ -282,9 +282,13 @@ impl Lifecycle<Maas> for Instance {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         if record::secure(cx, prior).await? {
+            let departure = reinstall::depart(cx, prior)?;
             Box::pin(release::delete(cx, prior)).await?;
             reinstall::forget(cx, prior).await?;
             record::remove(cx, prior).await?;
+            if let Some(departure) = departure.filter(|_| succession::has_successor(cx)) {
+                departure.await_successor();
+            }
         }
         Ok(())
     }

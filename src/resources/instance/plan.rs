@@ -91,6 +91,7 @@ pub fn recompute_if_unfinished(plan: &mut Plan<Instance>) {
 async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance) -> Result<()> {
     cx.reinstalls().note_planned(&prior.id.get()?, None);
     reinstall::plan_group(plan, prior);
+    reinstall::plan_joining(cx, plan, prior)?;
     if cx.recall(NEEDS_REPLACING) == Some(true) {
         plan.recompute(Instance::STATUS);
         plan.replace(Instance::STATUS);
@@ -138,9 +139,10 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
             lacking,
         )?);
     }
-    if plan.has(Instance::ALLOCATE_PARAMS) {
+    if plan.has(Instance::ALLOCATE_PARAMS) && !reinstall::defer_constraints(cx, plan, prior)? {
         let unmet = unmet_constraints(cx, plan, prior, &machine).await?;
         if !unmet.is_empty() {
+            reinstall::refuse_if_deferred(cx, &machine, &unmet)?;
             plan.replace(Instance::ALLOCATE_PARAMS);
         }
         differences.extend(unmet);

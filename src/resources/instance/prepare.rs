@@ -77,7 +77,9 @@ pub async fn lay_out(cx: &Context, want: &Instance, standing: &mut Option<String
         return Ok(());
     };
     let can_be_had = |machine: &Arc<api::Machine>| {
-        machine.status == api::Status::Ready && allocations::satisfies(&params.request(), machine)
+        machine.status == api::Status::Ready
+            && !cx.reinstalls().keeps(&machine.system_id)
+            && allocations::satisfies(&params.request(), machine)
     };
     let Some(machine) = named(cx, want).await?.filter(can_be_had) else { return Ok(()) };
     if let Some(network) = &want.network {

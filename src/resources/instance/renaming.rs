@@ -100,7 +100,7 @@ pub async fn excuse(
     // What depends on the instance's names gets the new ones in this apply.
     let is_renamed = !plan.config.is_set(Instance::HOSTNAME)
         && !plan.has(Instance::DOMAIN)
-        && !plan.is_resumed()
+        && (!plan.is_resumed() || plan.planned.is_known(Instance::FQDN))
         && originals::read(cx, &machine.system_id)?.hostname.is_none()
         && prior.hostname.as_ref().is_some_and(|old| !old.eq_ignore_ascii_case(short(&name)));
     if let Some(fqdn) = with_domain(prior, &name).filter(|_| is_renamed) {

@@ -12,6 +12,11 @@ pub fn plan_create(cx: &Context, plan: &Plan<Instance>) {
     cx.tell_predecessor(want.unwrap_or_default());
 }
 
+/// Whether a create follows this destroy.
+pub fn has_successor(cx: &Context) -> bool {
+    cx.successor::<api::AllocateParams>().is_some()
+}
+
 /// The machine of the instance that this create replaces.
 pub fn inherit(cx: &Context) -> Option<KeptMachine> {
     cx.allocations().inherit(&cx.digests())

@@ -36,6 +36,9 @@ impl Allocations<'_> {
             let named = self.named_machine(&want).await.map_err(Miss::Certain)?;
             want.system_id = named.map(|machine| machine.system_id.clone());
         }
+        if let Some(system_id) = &want.system_id {
+            self.require_not_reinstalling(system_id).await.map_err(Miss::Certain)?;
+        }
         let taken = if want.system_id.is_some() {
             self.attempt(&want).await
         } else {
@@ -49,6 +52,9 @@ impl Allocations<'_> {
             {
                 Err(Miss::Certain(AllocationError::OthersKept))
             }
+            Ok(None) if want.system_id.is_none() && self.fleet.reinstalls().keeps_any() => {
+                Err(Miss::Certain(AllocationError::OthersReinstalling))
+            }
             Ok(None) => {
                 let named = self.named_machine(&want).await.map_err(Miss::Certain)?;
                 Err(Miss::Certain(AllocationError::NoMatch { named }))
@@ -58,6 +64,19 @@ impl Allocations<'_> {
             }
             Err(error) => Err(Miss::Certain(error.into())),
         }
+    }
+
+    async fn require_not_reinstalling(self, system_id: &SystemId) -> Result<(), AllocationError> {
+        let reinstalls = self.fleet.reinstalls();
+        if reinstalls.keeps(system_id) {
+            // It may have ended since this run listed the records.
+            self.fleet.recovery().list_records(Some(tokio::time::Instant::now())).await?;
+        }
+        if !reinstalls.keeps(system_id) {
+            return Ok(());
+        }
+        let file = reinstalls.record_file(system_id);
+        Err(AllocationError::Reinstalling { system_id: system_id.clone(), file })
     }
 
     async fn allocate_any(
@@ -72,7 +91,8 @@ impl Allocations<'_> {
             return Ok(Some(machine));
         }
         let failed = self.failed_machines().await?;
-        match self.free_pick().await?.filter(|_| failed.is_empty()) {
+        let any_will_do = failed.is_empty() && !self.fleet.reinstalls().keeps_any();
+        match self.free_pick().await?.filter(|_| any_will_do) {
             Some(_picking) if may_compose => self.attempt(want).await,
             Some(_picking) => self.allocate_existing(want).await,
             None => self.allocate_choosily(want, may_compose, &failed).await,

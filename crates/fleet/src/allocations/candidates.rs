@@ -29,7 +29,7 @@ pub(super) fn size(machine: &Machine) -> i64 {
 }
 
 impl Allocations<'_> {
-    /// Takes no machine that is kept for a successor, and one that has `failed` only as the last.
+    /// Takes no machine that is kept for a successor or a reinstall, and one that has `failed` only as the last.
     pub(super) async fn allocate_choosily(
         self,
         want: &AllocateParams,
@@ -41,6 +41,7 @@ impl Allocations<'_> {
             let is_free = |it: &Machine| {
                 (takes_failed || !failed.contains(&it.system_id))
                     && !self.kept_machines().contains(&it.system_id)
+                    && !self.fleet.reinstalls().keeps(&it.system_id)
             };
             while let Some(next) = self.next_candidate(want, since, &is_free).await? {
                 if let Some(machine) = self.attempt_one(want, &next).await? {

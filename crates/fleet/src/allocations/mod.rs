@@ -47,6 +47,13 @@ pub enum AllocationError {
     },
     /// No Ready machine satisfies them, unless it is one that this run keeps for a successor.
     OthersKept,
+    /// No Ready machine satisfies them, unless it is one that a reinstall has released.
+    OthersReinstalling,
+    /// The constraints name a machine that a reinstall keeps. `file` is its record, unless this run has that.
+    Reinstalling {
+        system_id: SystemId,
+        file: Option<String>,
+    },
     /// A killed run allocated this machine for the same arguments, but perhaps for another instance.
     Doubtful {
         machine: Box<Machine>,

@@ -62,6 +62,8 @@ pub struct Intervention {
     pub is_latest: bool,
     /// Whether the machine was given up, by an erase or a commissioning.
     pub has_ended: bool,
+    /// Whether an erase was ordered, which also ends an unfinished reinstall.
+    pub is_erased: bool,
 }
 
 /// A machine's requests, newest first.
@@ -140,28 +142,56 @@ impl History {
         agent_name: Option<&str>,
         installation: Option<ResultSetId>,
     ) -> Option<Intervention> {
-        let shows_it = |requests: &[Event]| {
-            let is_named = agent_name.is_some() && allocated_as(requests) == agent_name;
+        let all = Vec::from_iter(self.allocations());
+        let signature = agent_name.map(|name| format!("[{name}]"));
+        let is_signed = |requests: &[Event]| {
+            let last = last_interference(requests).zip(signature.as_ref());
+            last.is_some_and(|(event, signature)| event.description.ends_with(signature))
+        };
+        // Each reinstall allocates the machine again under the same name, so the newest counts.
+        let named = all.iter().position(|requests| {
+            agent_name.is_some() && allocated_as(requests) == agent_name || is_signed(requests)
+        });
+        // An order allocates a machine that a reinstall has left Ready under a name of its own.
+        let in_the_gap = named
+            .filter(|index| all.get(*index).is_some_and(|it| is_signed(it)))
+            .and_then(|index| index.checked_sub(1))
+            .filter(|index| all.get(*index).is_some_and(|it| is_for_an_order(it)));
+        let has_installation = |requests: &&[Event]| {
             let has_installed = requests.last().is_some_and(|first| first.r#type != ALLOCATION)
                 || requests.iter().any(|event| event.r#type == DEPLOYMENT);
             let mut marks = requests.iter().filter_map(Mark::of);
-            is_named
-                || (has_installed
-                    && installation.is_some()
-                    && marks.any(|mark| mark.installation == installation))
+            has_installed
+                && installation.is_some()
+                && marks.any(|mark| mark.installation == installation)
         };
-        let proven = self.allocations().enumerate().filter(|(_, it)| shows_it(it)).last();
+        let proven = in_the_gap.or(named).or_else(|| all.iter().rposition(has_installation));
+        let proven = proven.and_then(|index| Some((index, *all.get(index)?)));
         let (index, requests) = proven.or_else(|| {
             let latest = self.allocations().next()?;
             let is_anothers = (agent_name.is_some() && allocated_as(latest).is_some())
                 || latest.iter().filter_map(Mark::of).any(|mark| mark.installation.is_some());
             (!is_anothers).then_some((0, latest))
         })?;
-        let is_release = |event: &Event| ENDINGS.iter().take(2).any(|it| event.r#type == *it);
-        Mark::of(requests.iter().find(|it| Mark::of(it).is_some() || is_release(it))?)?;
-        let (is_proven, is_latest) = (proven.is_some(), index == 0);
-        Some(Intervention { is_proven, is_latest, has_ended: has_ended(requests) })
+        Mark::of(last_interference(requests)?)?;
+        Some(Intervention {
+            is_proven: proven.is_some(),
+            is_latest: index == 0,
+            has_ended: in_the_gap.is_some() || has_ended(requests),
+            is_erased: requests.iter().filter_map(Mark::of).any(|it| it.what.starts_with("erase")),
+        })
     }
+}
+
+/// The latest order or release.
+fn last_interference(requests: &[Event]) -> Option<&Event> {
+    let is_release = |event: &Event| ENDINGS.iter().take(2).any(|it| event.r#type == *it);
+    requests.iter().find(|it| Mark::of(it).is_some() || is_release(it))
+}
+
+/// Whether an order made this allocation, as it does for a machine that is Ready.
+fn is_for_an_order(requests: &[Event]) -> bool {
+    requests.iter().rev().find_map(Mark::of).is_some_and(|mark| mark.was == Ready)
 }
 
 fn has_ended(requests: &[Event]) -> bool {
@@ -193,6 +223,21 @@ mod tests {
         let history = History(oldest_first.iter().rev().map(event).collect());
         let found = history.intervention(Some("tf-a"), Some(ResultSetId(installation)));
         found.map(|it| (it.is_proven, it.is_latest))
+    }
+
+    #[test]
+    fn a_mark_counts_after_a_reinstall_and_in_its_gap() {
+        let released = ("User releasing node", "(me) - Reinstalling [tf-a]");
+        let orders = (ALLOCATION, "(me) - Allocated as tf-c");
+        let in_the_gap = (MARKING_BROKEN, "(me) - [tf-action broken ready]");
+        assert_eq!(
+            judge(&[OURS, DEPLOYED, released, OURS, DEPLOYED, BROKEN], 7),
+            Some((true, true))
+        );
+        assert_eq!(judge(&[OURS, DEPLOYED, BROKEN, released, OURS, DEPLOYED], 7), None);
+        assert_eq!(judge(&[OURS, DEPLOYED, released, orders, in_the_gap], 7), Some((true, true)));
+        assert_eq!(judge(&[OURS, DEPLOYED, released, orders, DEPLOYED, BROKEN], 6), None);
+        assert_eq!(judge(&[OURS, DEPLOYED, RELEASED, orders, in_the_gap], 7), None);
     }
 
     #[test]

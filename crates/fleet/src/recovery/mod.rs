@@ -140,6 +140,11 @@ impl<'a> Recovery<'a> {
         names.iter().any(|name| !self.store().lives.was_alive(&name.run))
     }
 
+    /// The file of a record in the last listing, whether or not its run is alive.
+    pub(crate) fn file_of<T: Work>(self, topic: Option<&Topic>) -> Option<String> {
+        self.names::<T>(topic).first().map(Name::to_string)
+    }
+
     fn names<T: Work>(self, topic: Option<&Topic>) -> Vec<Name> {
         let is_it = |name: &&Name| name.kind == T::KIND && topic.is_none_or(|it| *it == name.topic);
         let index = locked(&self.store().index);

@@ -56,11 +56,24 @@ impl Reinstalls<'_> {
     }
 }
 
+/// What an action has done to the machine that a reinstall would undo. One that `is_begun` goes on
+/// once the machine is marked fixed, although that makes it Ready.
+pub fn action_obstacle(held: &AllocatedMachine, is_begun: bool) -> Option<Obstacle> {
+    let is_erased = held.intervention?.is_erased;
+    match held.ownership {
+        Ownership::Taken => Some(Obstacle::GivenUp),
+        Ownership::Released if is_erased || !is_begun => Some(Obstacle::GivenUp),
+        _ => held.is_to_stay_broken().then_some(Obstacle::MarkedBroken),
+    }
+}
+
 pub(super) fn status_obstacle(held: &AllocatedMachine, is_begun: bool) -> Option<Obstacle> {
+    if let Some(obstacle) = action_obstacle(held, is_begun) {
+        return Some(obstacle);
+    }
     match (held.ownership, held.status) {
         (Ownership::Unproven | Ownership::Taken, _) => Some(Obstacle::Unproven),
-        // A release would put it back in service.
-        _ if held.is_to_stay_broken() => Some(Obstacle::Status(Broken)),
+
         (Ownership::Ours, Allocated | Deploying | Deployed | FailedDeployment | Broken) => None,
         (_, Ready | Releasing | DiskErasing | FailedReleasing | FailedDiskErasing | Broken)
             if is_begun =>

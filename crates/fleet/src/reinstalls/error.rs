@@ -61,6 +61,10 @@ pub enum Obstacle {
     Unproven,
     #[error("its status is {0}. Bring it back to Deployed in MAAS, and plan again")]
     Status(Status),
+    #[error("an action has marked it broken. Run maas_mark_fixed, or apply with `-replace`")]
+    MarkedBroken,
+    #[error("an action has given it up. To deploy the instance again, apply with `-replace`")]
+    GivenUp,
     #[error("it has no power type, so MAAS could not start it")]
     NoPower,
     #[error("MAAS has no image {image} for {architecture}. It has {others}")]

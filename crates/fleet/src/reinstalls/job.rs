@@ -80,8 +80,10 @@ impl Job {
         readiness: Readiness,
     ) -> Result<()> {
         let group = group.map(str::to_owned);
-        let change =
-            |it: &mut Reinstall| (it.group, it.readiness, it.failed_in) = (group, readiness, None);
+        let change = |it: &mut Reinstall| {
+            (it.group, it.readiness) = (group, readiness);
+            (it.failed_in, it.is_called_off) = (None, false);
+        };
         self.record.update(fleet, change).await
     }
 
@@ -105,6 +107,7 @@ impl Job {
         work.request = Reinstall::seal_request(fleet, order.params).filter(|_| is_for_anybody);
         (work.arguments, work.readiness) = (order.arguments.clone(), order.readiness);
         (work.group, work.failed_in) = (order.group.map(str::to_owned), None);
+        work.is_called_off = false;
         self.record.update(fleet, |it| *it = work).await?;
         if order.rewires {
             // MAAS refuses a static link beside a reservation for the same MAC.
@@ -253,6 +256,20 @@ impl Job {
         Ok(self.record.update(fleet, |it| it.stage = Stage::Deploying).await?)
     }
 
+    /// Links the addresses that no reservation holds, for a machine that has to wait for a later call.
+    pub(super) async fn hold_addresses(&mut self, fleet: &Fleet, held: &mut AllocatedMachine) {
+        if held.status != Allocated || !held.has_agent || !self.has_loose_addresses() {
+            return;
+        }
+        let Ok(guard) = fleet.locks().take(&self.system_id).await else { return };
+        for pin in self.pins.clone().into_iter().filter(|pin| pin.is_static) {
+            // The step before the deployment tries again, and reports what fails.
+            Box::pin(self.link(fleet, &guard, held, &pin)).await.ok();
+            let Ok(machine) = guard.machine().await else { return };
+            held.machine = machine;
+        }
+    }
+
     async fn link(
         &mut self,
         fleet: &Fleet,
@@ -308,7 +325,8 @@ impl Job {
 
     /// Keeps other runs from going on with it, since the instance is being destroyed.
     pub async fn call_off(&mut self, fleet: &Fleet) -> Result<()> {
-        self.record.update(fleet, |it| it.failed_in = Some(fleet.recovery().run())).await
+        let run = Some(fleet.recovery().run());
+        self.record.update(fleet, |it| (it.failed_in, it.is_called_off) = (run, true)).await
     }
 
     /// Ends an attempt that has failed or was interrupted, and leaves no machine free for others to
@@ -329,7 +347,11 @@ impl Job {
         if now.status == Releasing {
             self.wait_for_release(&fleet.at_most(CLOSING_TIME / 2), &mut now).await.ok();
         }
-        self.take_back(fleet, &mut now).await.ok();
+        // An action that has made it Ready has the last word, until a plan shows otherwise.
+        if now.intervention.is_none() {
+            self.take_back(fleet, &mut now).await.ok();
+            self.hold_addresses(fleet, &mut now).await;
+        }
         let note = |it: &mut Reinstall| {
             it.failed_in = has_failed.then(|| fleet.recovery().run());
             if now.has_agent {

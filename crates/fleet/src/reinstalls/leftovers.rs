@@ -13,17 +13,20 @@ use crate::{Left, Life, Result, deployments, label};
 const LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 
 impl Reinstalls<'_> {
-    /// Allocates each machine that a dead run had released, before a create of this run can get it.
+    /// Takes back each machine that a dead run had released, and its addresses, before anybody else can.
     /// Removes the records that lead to nothing.
     pub async fn tidy(self) -> Result<()> {
         let fleet = self.fleet;
+        self.wait_for_the_silent().await?;
         for left in fleet.recovery().left_by_the_dead::<Reinstall>().await? {
             let work = &left.work;
             let is_old = fleet.maas().now().duration_since(work.began).is_ok_and(|age| age > LIFE);
             match work.standing(fleet).await? {
-                Standing::Changed(now) if now.status == Deployed || !is_old => {
-                    if now.status == Ready && self.is_as_left(work, &now).await? {
-                        self.allocate(work).await?;
+                Standing::Changed(mut now) if now.status == Deployed || !is_old => {
+                    if matches!(now.status, Ready | Allocated)
+                        && self.is_as_left(work, &now).await?
+                    {
+                        Box::pin(self.secure(&left, &mut now)).await?;
                     }
                 }
                 _ => {
@@ -36,9 +39,42 @@ impl Reinstalls<'_> {
         Ok(())
     }
 
-    /// Whether a machine without an installation is so by a reinstall that has not failed.
+    /// A run that was killed a moment ago is not known to be dead yet. A create could take the
+    /// addresses that it has freed meanwhile.
+    async fn wait_for_the_silent(self) -> Result<()> {
+        let fleet = self.fleet;
+        for left in fleet.recovery().left::<Reinstall>(None).await? {
+            if left.life == Life::Unknown && left.work.has_loose_addresses() {
+                let machine = fleet.machines().fresh(&left.work.system_id).await?;
+                if machine.is_some_and(|it| matches!(it.status, Ready | Allocated)) {
+                    fleet.recovery().abandoned::<Reinstall>(Some(&left.topic)).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn secure(self, left: &Left<Reinstall>, now: &mut AllocatedMachine) -> Result<()> {
+        let (fleet, work) = (self.fleet, &left.work);
+        if now.status == Ready {
+            let Some(machine) = self.allocate(work).await? else { return Ok(()) };
+            now.has_agent = true;
+            now.advance(machine);
+        }
+        // The turn makes the instance's plan wait, which cannot see a record that this run holds.
+        if work.has_loose_addresses()
+            && let Some(_turn) = self.try_turn(&work.system_id, None)
+            && let Some(record) = fleet.recovery().take_over(left).await?
+        {
+            let mut job = Job::resumed(record);
+            job.hold_addresses(fleet, now).await;
+        }
+        Ok(())
+    }
+
+    /// Whether a machine without an installation is so by a reinstall that is still wanted.
     async fn is_as_left(self, work: &Reinstall, now: &AllocatedMachine) -> Result<bool> {
-        Ok(work.failed_in.is_none()
+        Ok(!work.is_called_off
             && match now.status {
                 Allocated => now.has_agent,
                 Ready | Releasing | DiskErasing => {

@@ -74,6 +74,7 @@ impl<'a> Reinstalls<'a> {
             self.fleet.maas().files().put(name, encode(&group)).await?;
             self.files().await?.insert(name.clone());
         }
+        self.note_joined(system_id);
         for name in held.iter().filter(|name| Some(*name) != wanted.as_ref()) {
             self.delete_file(name).await?;
         }

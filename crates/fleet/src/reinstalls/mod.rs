@@ -4,6 +4,7 @@
 //! name, and deploys it. Its record is written first. It says that the machine is still the
 //! instance's while it is Ready, and it holds the machine's place among those that may be down.
 
+mod changes;
 mod checks;
 mod error;
 mod images;
@@ -24,6 +25,8 @@ use std::time::Duration;
 use maas::SystemId;
 use tokio::sync::{Notify, watch};
 
+pub use changes::{Departure, Newcomer};
+pub use checks::action_obstacle;
 pub use error::{Obstacle, ReinstallError};
 pub use job::{Job, Order};
 pub use readiness::Readiness;
@@ -41,6 +44,7 @@ pub(crate) struct State {
     turns: Mutex<BTreeMap<SystemId, turn::Step>>,
     /// Fires when a turn ends or takes a step.
     turned: Notify,
+    changes: changes::Changes,
     groups: Mutex<BTreeMap<String, Arc<queue::Group>>>,
     /// How many machines this process has released and not yet allocated again.
     free: watch::Sender<usize>,
@@ -53,7 +57,8 @@ pub(crate) struct State {
 /// What a plan has decided for a machine. Terraform plans each change again just before it applies it.
 #[derive(Clone, Copy)]
 pub struct Planned {
-    /// False if all that is left is to finish a reinstall whose deployment has begun.
+    /// False if all that is left is to finish a reinstall whose deployment has begun, or if an action
+    /// stands in the way.
     pub wipes: bool,
     /// Whether the instance asks for other links than before.
     pub relinks: bool,

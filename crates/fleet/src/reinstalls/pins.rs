@@ -9,7 +9,8 @@ use maas::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::Reinstalls;
+use super::record::Stage;
+use super::{Reinstall, Reinstalls};
 use crate::Result;
 use crate::allocations::{Wire, Wiring};
 
@@ -79,6 +80,13 @@ impl Pin {
         wiring.links.push(Wire { mode: LinkMode::Static, subnet, address, gateway });
         wiring.links.sort();
         Some((nic, wiring))
+    }
+}
+
+impl Reinstall {
+    /// Whether it may have freed an address that it is to keep, and that no reservation holds.
+    pub(super) fn has_loose_addresses(&self) -> bool {
+        self.stage != Stage::Deploying && !self.relinks && self.pins.iter().any(|pin| pin.is_static)
     }
 }
 

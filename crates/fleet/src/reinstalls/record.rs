@@ -67,6 +67,9 @@ pub struct Reinstall {
     pub(super) readiness: Readiness,
     /// The run in which it failed.
     pub(super) failed_in: Option<String>,
+    /// Whether the instance's destroy has begun.
+    #[serde(default)]
+    pub(super) is_called_off: bool,
 }
 
 impl Work for Reinstall {
@@ -78,6 +81,7 @@ pub enum Standing {
     /// It is as it was before.
     Untouched,
     Changed(Box<AllocatedMachine>),
+    /// It is gone, somebody else has it, or an action has erased it.
     Lost,
 }
 
@@ -124,6 +128,7 @@ impl Reinstall {
             relinks: false,
             readiness: Readiness::default(),
             failed_in: None,
+            is_called_off: false,
         }
     }
 
@@ -149,7 +154,7 @@ impl Reinstall {
     }
 
     /// Whether its deployment runs or has succeeded.
-    pub(super) fn is_installing(&self, now: &AllocatedMachine) -> bool {
+    pub fn is_installing(&self, now: &AllocatedMachine) -> bool {
         self.stage == Stage::Deploying
             && now.ownership == Ownership::Ours
             && !now.is_leaving
@@ -158,11 +163,15 @@ impl Reinstall {
 
     /// Whether the machine has, or is getting, the installation that `want` asks for.
     pub fn provides(&self, fleet: &Fleet, now: &AllocatedMachine, want: &Arguments) -> bool {
+        (self.is_done() || self.is_installing(now)) && self.is_for(fleet, want)
+    }
+
+    /// Whether it was ordered with the arguments that `want` has.
+    pub fn is_for(&self, fleet: &Fleet, want: &Arguments) -> bool {
         let own = &self.arguments;
         let open =
             |it: &Arguments| it.user_data.as_ref().map(|it| fleet.maas().unseal::<String>(it));
-        (self.is_done() || self.is_installing(now))
-            && (&own.image, &own.rest) == (&want.image, &want.rest)
+        (&own.image, &own.rest) == (&want.image, &want.rest)
             && (want.trigger.is_none() || want.trigger == own.trigger)
             && open(own) == open(want)
     }
@@ -186,6 +195,9 @@ impl Reinstall {
         }
         Ok(match now.ownership {
             Ownership::Taken => Standing::Lost,
+            Ownership::Released if now.intervention.is_some_and(|it| it.is_erased) => {
+                Standing::Lost
+            }
             _ => Standing::Changed(Box::new(now)),
         })
     }
@@ -230,6 +242,22 @@ impl Reinstalls<'_> {
             }
             self.fleet.wait(|| format!("the reinstall of machine {system_id}"), turned).await?;
         }
+    }
+
+    /// Whether any reinstall is under way or unfinished. Like the next two, it sends no request.
+    pub(crate) fn keeps_any(self) -> bool {
+        !locked(&self.state().turns).is_empty()
+            || self.fleet.recovery().file_of::<Reinstall>(None).is_some()
+    }
+
+    /// Whether the machine is an instance's even while it is Ready.
+    pub fn keeps(self, system_id: &SystemId) -> bool {
+        let has_turn = locked(&self.state().turns).contains_key(system_id);
+        has_turn || self.record_file(system_id).is_some()
+    }
+
+    pub(crate) fn record_file(self, system_id: &SystemId) -> Option<String> {
+        self.fleet.recovery().file_of::<Reinstall>(Some(&topic(system_id)))
     }
 
     /// The last reinstall of the machine that has finished.

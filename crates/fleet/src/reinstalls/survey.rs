@@ -7,6 +7,7 @@ use maas::{MANUAL, Machine, MachineFilter, PowerState, Status, SystemId};
 use super::record::Stage;
 use super::turn::Step;
 use super::{Reinstall, Reinstalls};
+use crate::allocations::RELEASING;
 use crate::{Left, Life, Result, label};
 
 /// A member that is down, with no live run working on it.
@@ -49,18 +50,26 @@ impl Reinstalls<'_> {
         own: &SystemId,
         mut records: Vec<Left<Reinstall>>,
     ) -> Result<Survey> {
+        let (newcomers, departing) = (self.newcomers(group), self.departing(group));
         let members = self.members(group).await?;
         let mut ids = BTreeSet::from_iter(members.keys().cloned());
         ids.extend(records.iter().map(|it| it.work.system_id.clone()));
+        let listed = ids.clone();
+        ids.extend(newcomers.keys().cloned());
         ids.remove(own);
         let filter = MachineFilter { id: ids.iter().cloned().collect(), ..Default::default() };
         let machines =
             if ids.is_empty() { Vec::new() } else { self.fleet.machines().list(&filter).await? };
-        let placed = self.at_step(&Step::Placed(group.to_owned()));
+        let mut placed = self.at_step(&Step::Placed(group.to_owned()));
+        placed.extend(departing.into_iter().chain(self.departing(group)));
         let arriving = self.at_step(&Step::Arriving);
         let mut survey = Survey { down: placed.clone(), stuck: Vec::new() };
         for id in ids.difference(&placed) {
             let machine = machines.iter().find(|it| it.system_id == *id);
+            let newcomer = newcomers.get(id).zip(machine);
+            if !listed.contains(id) && !newcomer.is_some_and(|(it, machine)| it.has(machine)) {
+                continue;
+            }
             let at = records.iter().position(|it| it.work.system_id == *id);
             let record = at.map(|at| records.swap_remove(at));
             let holds_place =
@@ -71,8 +80,10 @@ impl Reinstalls<'_> {
             survey.down.insert(id.clone());
             let is_coming = match &record {
                 Some(record) => is_live(record),
-                // It is being created.
-                None => machine.is_some_and(|it| it.status == Status::Deploying),
+                // It is being created or destroyed.
+                None => machine.is_some_and(|it| {
+                    it.status == Status::Deploying || RELEASING.contains(&it.status)
+                }),
             };
             if !is_coming && !arriving.contains(id) {
                 let description = describe(id, machine.map(|it| &**it), &record, members.get(id));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use fleet::MachineGuard;
 use fleet::allocations::{self, AllocatedMachine, Ownership, Wiring};
-use fleet::reinstalls::{Job, Order, Planned, Turn};
+use fleet::reinstalls::{Job, Order, Planned, ReinstallError, Turn, action_obstacle};
 use tokio::time::Instant;
 
 use super::super::steps::{Provisioning, give_up_tags};
@@ -12,7 +12,9 @@ use super::super::stop::Stop;
 use super::super::{Instance, erase, held, network, record, storage, wiring};
 use super::checks::{Needs, explain, require_feasible};
 use super::group::join_group;
+use super::newcomers;
 use super::params::{arguments, deploy_request, group, max_unavailable, readiness};
+use super::shown::{Spared, unplanned_wipe};
 use super::unfinished::{agent_name, catch_up, note_finished, note_unfinished};
 use crate::prelude::*;
 use crate::shared::machines::{self, label, originals};
@@ -27,7 +29,7 @@ struct Attempt<'a> {
     turn: &'a Turn,
     /// The reinstall that has a record, if there is one.
     job: Option<Job>,
-    /// Whether it was turned away for the sake of other members, which is no failure of its own.
+    /// Whether it was turned away for the sake of other members or of an action, which is no failure.
     is_turned_away: bool,
 }
 
@@ -68,6 +70,7 @@ pub async fn update(
 impl Attempt<'_> {
     async fn run(&mut self, planned: Planned) -> Result<AllocatedMachine> {
         let (change, want) = (self.change, &self.change.want);
+        let spared = Spared::take(&self.cx);
         let mut held = self.read().await?;
         let work =
             catch_up(&self.cx, &change.prior, &mut held, self.job.as_deref().cloned()).await?;
@@ -75,16 +78,39 @@ impl Attempt<'_> {
         {
             stale.withdraw(&self.cx).await?;
         }
+        if let Some(obstacle) = action_obstacle(&held, self.job.is_some()) {
+            self.is_turned_away = true;
+            // It has not tried, so its record stays as it is.
+            self.job = None;
+            if held.ownership != Ownership::Taken {
+                // It is down, which the others must count.
+                self.join(&held).await?;
+            }
+            return Err(explain(ReinstallError::Refused {
+                machine: label(&held.machine),
+                obstacle,
+            }));
+        }
         if work.is_none() && matches!(held.ownership, Ownership::Released | Ownership::Taken) {
             return Err(no_longer_held());
+        }
+        let arguments = arguments(&self.cx, want);
+        let is_spared = spared.is_some_and(|it| it.covers(&self.cx, work.as_ref(), &arguments));
+        let provided = work.filter(|it| it.provides(&self.cx, &held, &arguments));
+        if provided.is_none() && (is_spared || !planned.wipes) {
+            return Err(unplanned_wipe(&held));
         }
         give_up_tags(&self.cx, change).await?;
         if let Some(tags) = &want.tags_to_add {
             held.tags_to_add = Some(tags.to_vec());
         }
-        join_group(&self.cx, want, &held).await?;
-        let arguments = arguments(&self.cx, want);
-        let provided = work.filter(|it| it.provides(&self.cx, &held, &arguments));
+        let knows_members = self.join(&held).await?;
+        if !knows_members && provided.is_none() && self.job.is_none() {
+            self.is_turned_away = true;
+            return Err(newcomers::unknown_members());
+        }
+        // Marking a machine broken and fixed has cleared the agent name of one that is not wiped.
+        let had_agent = provided.is_none() || held.has_agent;
         let needs = match provided {
             Some(_) => None,
             None => Some(Box::pin(self.begin(&mut held, planned)).await?),
@@ -120,7 +146,7 @@ impl Attempt<'_> {
             Box::pin(steps.install_anew(&mut guard, needs)).await?;
         }
         if steps.job.is_some() {
-            steps.wait(true).await?;
+            steps.wait(had_agent).await?;
         }
         drop(guard);
         let mut held = steps.allocated;
@@ -130,6 +156,16 @@ impl Attempt<'_> {
         require_addresses(want, &held.machine)?;
         note_finished(&self.cx, &id.unwrap_or_default());
         Ok(held)
+    }
+
+    /// Joins the group, and says whether all who join it in this apply are known.
+    async fn join(&self, held: &AllocatedMachine) -> Result<bool> {
+        let (cx, want, id) = (&self.cx, &self.change.want, &held.machine.system_id);
+        let is_known = group(want).is_none()
+            || newcomers::expect(cx, id)
+            || group(&self.change.prior) == group(want)
+            || cx.reinstalls().is_in(id, held.agent_name.as_ref(), group(want)).await?;
+        join_group(cx, want, held).await.map(|()| is_known)
     }
 
     async fn read(&self) -> Result<AllocatedMachine> {

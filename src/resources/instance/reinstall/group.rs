@@ -1,8 +1,10 @@
 //! Keeps MAAS's list of a group's members as the instances have it.
 
 use fleet::allocations::AllocatedMachine;
+use fleet::reinstalls::Departure;
 
 use super::super::Instance;
+use super::newcomers;
 use super::params::{ReinstallParams, group};
 use crate::prelude::*;
 
@@ -41,7 +43,15 @@ pub async fn join_group(cx: &Context, want: &Instance, allocated: &AllocatedMach
     }
     note_files(cx);
     let (id, agent_name) = (&allocated.machine.system_id, allocated.agent_name.as_ref());
-    cx.reinstalls().put_in(id, agent_name, group(want)).await.at(Instance::REINSTALL)
+    cx.reinstalls().put_in(id, agent_name, group(want)).await.at(Instance::REINSTALL)?;
+    newcomers::forget(cx, id);
+    Ok(())
+}
+
+/// For a destroy, which the rest of the group then waits for.
+pub fn depart(cx: &Context, prior: &Instance) -> Result<Option<Departure>> {
+    let id = prior.id.get()?;
+    Ok(group(prior).map(|group| cx.reinstalls().depart(&id, group)))
 }
 
 /// For a machine that has been given back. `fleet` gives the time limit.
@@ -58,6 +68,7 @@ pub async fn leave_group(
 
 /// For an instance that is leaving the state.
 pub async fn forget(cx: &Context, prior: &Instance) -> Result<()> {
+    newcomers::forget(cx, &prior.id.get()?);
     if may_have_files(cx, prior) {
         cx.reinstalls().forget(&prior.id.get()?, prior.agent_name.known()).await?;
     }

@@ -1,7 +1,7 @@
 //! Turns a replacement into an update, and says what that does to the machine.
 
 use fleet::allocations::AllocatedMachine;
-use fleet::reinstalls::{Planned, Reinstall};
+use fleet::reinstalls::{Planned, Reinstall, action_obstacle};
 
 use super::super::params::DeployParams;
 use super::super::{Instance, erase, held, release};
@@ -13,7 +13,7 @@ use crate::shared::machines::label;
 pub type Unfinished = (Reinstall, AllocatedMachine);
 
 /// Whether it has the block, or may turn out to keep the one that it has.
-fn has_block(plan: &Plan<Instance>, prior: &Instance) -> bool {
+pub(super) fn has_block(plan: &Plan<Instance>, prior: &Instance) -> bool {
     !plan.config.blocks(Instance::REINSTALL).is_empty()
         || plan.config.is_unknown(Instance::REINSTALL) && prior.reinstall.is_some()
 }
@@ -34,16 +34,15 @@ pub async fn find_unfinished(
     plan: &Plan<Instance>,
     prior: &Instance,
 ) -> Result<Option<Unfinished>> {
-    if !plan.acts() {
-        return Ok(None);
-    }
     let record = cx.reinstalls().unfinished(&prior.id.get()?).await?;
     let may_be_due = has_block(plan, prior) && (plan.replaces() || is_triggered(plan, prior));
     if record.is_none() && !is_unfinished(cx) && !may_be_due {
         return Ok(None);
     }
     let Some(mut now) = held::read(cx, prior, false).await? else { return Ok(None) };
-    Ok(catch_up(cx, prior, &mut now, record).await?.map(|work| (work, now)))
+    let work = catch_up(cx, prior, &mut now, record).await?;
+    // It waits while an action has the machine Broken. Only a change that needs it is refused.
+    Ok(work.filter(|_| may_be_due || !now.is_to_stay_broken()).map(|work| (work, now)))
 }
 
 /// Plans a reinstall if one is due and the machine stays, and says whether it has.
@@ -74,7 +73,9 @@ pub async fn plan(
     // The links of a machine that was never deployed may not have been set yet.
     let relinks = plan.is_replaced_by(Instance::NETWORK_INTERFACES)
         || work.is_none() && now.status == api::Status::Allocated;
-    cx.reinstalls().note_planned(&prior.id.get()?, Some(Planned { wipes: !is_provided, relinks }));
+    let is_begun = work.as_ref().is_some_and(|it| !it.is_done());
+    let wipes = !is_provided && action_obstacle(&now, is_begun).is_none();
+    cx.reinstalls().note_planned(&prior.id.get()?, Some(Planned { wipes, relinks }));
     plan.spare(Instance::DEPLOY_PARAMS);
     plan.spare(Instance::NETWORK_INTERFACES);
     plan.spare(Instance::STORAGE);
@@ -104,9 +105,11 @@ pub async fn plan(
     if prior.agent_name.known().is_none() {
         plan.recompute(Instance::AGENT_NAME);
     }
-    if !is_provided {
+    if wipes {
         warn_of_wipe(cx, plan, &now, differences, keeps_addresses || relinks);
-        warn_of_refusal(cx, plan, &now, work.is_some_and(|it| !it.is_done())).await;
+    }
+    if !is_provided {
+        warn_of_refusal(cx, plan, &now, is_begun).await;
     }
     Ok(true)
 }

@@ -4,9 +4,10 @@ use fleet::allocations::{AllocatedMachine, Ownership};
 use fleet::reinstalls::{Job, Reinstall, Standing, agent_name_for};
 
 use super::super::{Instance, network};
-use super::group;
+use super::shown::Spared;
+use super::{group, late_constraints};
 use crate::prelude::*;
-use crate::shared::machines::originals;
+use crate::shared::machines::{label, originals};
 
 /// In private state: the last call found or left such a reinstall.
 const UNFINISHED: &str = "reinstalling";
@@ -77,12 +78,19 @@ pub async fn catch_up(
 /// Says whether a reinstall is unfinished. The instance then keeps its machine in any status.
 pub async fn refresh(cx: &Context, prior: &Instance, held: &mut AllocatedMachine) -> Result<bool> {
     let record = cx.reinstalls().unfinished(&held.machine.system_id).await?;
-    if let Some(work) = catch_up(cx, prior, held, record).await? {
+    let work = catch_up(cx, prior, held, record).await?;
+    Spared::note(cx, held, work.as_ref());
+    late_constraints::forget(cx, &held.machine.system_id);
+    if let Some(work) = work {
         cx.interfaces().note_held(&work.system_id, held.originals.network.clone());
-        cx.set_pending(match work.is_done() {
-            true => "The machine was reinstalled by a run whose result is not in the state.",
-            false => "The reinstall of the machine is not finished.",
-        });
+        if held.is_to_stay_broken() {
+            cx.warn(on_hold(held).unless_destroyed());
+        } else {
+            cx.set_pending(match work.is_done() {
+                true => "The machine was reinstalled by a run whose result is not in the state.",
+                false => "The reinstall of the machine is not finished.",
+            });
+        }
         *held = work.with_addresses(held);
         return Ok(true);
     }
@@ -93,6 +101,14 @@ pub async fn refresh(cx: &Context, prior: &Instance, held: &mut AllocatedMachine
         Ownership::Released | Ownership::Unproven => {}
     }
     Ok(false)
+}
+
+fn on_hold(held: &AllocatedMachine) -> Diagnostic {
+    let detail = format!(
+        "An action has marked {} broken during its reinstall, which goes on after maas_mark_fixed.",
+        label(&held.machine)
+    );
+    Diagnostic::warning("The machine is not running", detail)
 }
 
 /// For a destroy. Takes over an unfinished reinstall, whose record must go after the release.
