@@ -70,7 +70,7 @@ impl Lifecycle<Maas> for Lock {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Self::Remote> {
-        let machine = to::Machine::get(cx, id).await?;
+        let machine = to::Machine::imported(cx, id).await?;
         if machine.locked {
             return Ok(machine);
         }

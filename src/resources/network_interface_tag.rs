@@ -184,7 +184,7 @@ impl Lifecycle<Maas> for InterfaceTag {
     async fn import(cx: &Context, id: &str) -> Result<View> {
         let (host, [name]) =
             Host::imported(cx, id, "MACHINE/INTERFACE or DEVICE/INTERFACE").await?;
-        let found = references::find(&host.all, name)?.cloned();
+        let found = references::to_import(cx, &host.all, name)?.cloned();
         let found = found.ok_or_else(|| missing::<to::Interface>(name))?;
         Ok(View { host, interface_id: found.id, tags: found.tags })
     }

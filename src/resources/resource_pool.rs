@@ -38,6 +38,9 @@ impl Plain for ResourcePool {
     }
 
     async fn look_up(cx: &Context, id: &str) -> Result<api::Pool> {
-        to::get_among_few(cx, id).await
+        match to::identified(cx, id).await? {
+            Some(found) => Ok(found),
+            None => to::get_among_few(cx, id).await,
+        }
     }
 }

@@ -246,7 +246,7 @@ impl Lifecycle<Maas> for VlanDhcp {
     async fn import(cx: &Context, id: &str) -> Result<View> {
         let parts = id.rsplit_once(['/', ':']).and_then(|(f, vid)| Some((f, vid.parse().ok()?)));
         let (fabric, vid) = parts.ok_or_else(|| bad_import_id(id, "FABRIC/VID"))?;
-        view(cx, to::Vlan::with_vid(&to::Fabric::get(cx, fabric).await?, vid)?).await
+        view(cx, to::Vlan::with_vid(&to::imported(cx, fabric).await?, vid)?).await
     }
 }
 

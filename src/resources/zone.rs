@@ -40,6 +40,9 @@ impl Plain for Zone {
     }
 
     async fn look_up(cx: &Context, id: &str) -> Result<api::Zone> {
-        to::get_among_few(cx, id).await
+        match to::identified(cx, id).await? {
+            Some(found) => Ok(found),
+            None => to::get_among_few(cx, id).await,
+        }
     }
 }

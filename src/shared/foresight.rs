@@ -26,3 +26,21 @@ pub async fn may_be_released(cx: &Context, machine: &api::Machine) -> Result<boo
         None => false,
     })
 }
+
+pub async fn is_anothers(cx: &Context, machine: &api::Machine) -> Result<bool> {
+    Ok(match machine.owner.as_deref() {
+        Some(owner) => owner != cx.capabilities().username().await?,
+        None => false,
+    })
+}
+
+/// Whether no instance releases the machine in this plan. In doubt, one does.
+pub async fn stays_in_use(cx: &Context, machine: &api::Machine) -> Result<bool> {
+    let fate = || cx.fate(&things::instance(&machine.system_id));
+    let is_anothers = fate().is_none() && is_anothers(cx, machine).await?;
+    if fate().is_none() && !is_anothers && cx.is_crowded() {
+        return Ok(false);
+    }
+    cx.turns_out(|| is_anothers || fate().is_some()).await;
+    Ok(fate() != Some(Fate::Deleted))
+}

@@ -65,7 +65,7 @@ pub trait Plain:
 
     /// The object that an import id means: by default, the one with that id or name.
     fn look_up(cx: &Context, id: &str) -> impl Future<Output = Result<Self::Remote>> + Send {
-        to::get(cx, id)
+        to::imported(cx, id)
     }
 }
 

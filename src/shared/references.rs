@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use super::errors::missing;
+use super::errors::{missing, nothing_to_import};
 use super::spellings::{AsAddress as _, Ip, Network};
+use crate::prelude::Context;
 use fleet::Fleet;
 use maas::{self as api, InterfaceKind, Listable as _, Named, SystemId, VlanId, parse_mac};
 use plugin::model::{Ref, Referent, Spelling, Target};
@@ -89,6 +90,27 @@ pub async fn get_among_few<T: Named>(fleet: &Fleet, reference: &str) -> Result<T
         let detail = format!("There is no {noun} {reference:?}. MAAS has {}.", describe(&others));
         Diagnostic::error(format!("Unknown {noun}"), detail)
     })
+}
+
+/// The object that an import means, if that is by an identity. Its id may be another object's name.
+pub async fn identified<T: Named>(cx: &Context, id: &str) -> Result<Option<T>> {
+    let Some(id) = id.parse::<u64>().ok().filter(|_| cx.imports_identity()) else {
+        return Ok(None);
+    };
+    let is_it = |it: &&T| it.id_text() == id.to_string();
+    let found = match cx.lists().all::<T>().await?.iter().find(is_it) {
+        None => cx.lists().fresh().all::<T>().await?.iter().find(is_it).cloned(),
+        found => found.cloned(),
+    };
+    found.map(Some).ok_or_else(|| nothing_to_import(T::NOUN, &id.to_string()))
+}
+
+/// Like [`get`], for an import.
+pub async fn imported<T: Named>(cx: &Context, id: &str) -> Result<T> {
+    match identified(cx, id).await? {
+        Some(found) => Ok(found),
+        None => get(cx, id).await,
+    }
 }
 
 impl Fabric {
@@ -213,6 +235,22 @@ impl Machine {
             Some(system_id) => fleet.machines().get(&SystemId::new(system_id)).await,
             None => fleet.lookup().machine(&reference.spelling()).await,
         }
+    }
+
+    /// The machine that an import means. An identity's system id may be another machine's hostname.
+    pub async fn to_import(cx: &Context, reference: &str) -> Result<Option<Arc<api::Machine>>> {
+        if cx.imports_identity()
+            && fleet::looks_like_id(reference)
+            && let Some(machine) = cx.machines().get(&SystemId::new(reference)).await?
+        {
+            return Ok(Some(machine));
+        }
+        Ok(cx.lookup().machine(reference).await?)
+    }
+
+    /// Like [`to_import`](Self::to_import), for a machine that must exist.
+    pub async fn imported(cx: &Context, reference: &str) -> Result<Arc<api::Machine>> {
+        Self::to_import(cx, reference).await?.ok_or_else(|| missing::<Self>(reference))
     }
 
     /// By system id, hostname, FQDN or MAC address.

@@ -40,6 +40,18 @@ pub fn instance(system_id: &SystemId) -> String {
     format!("instance {system_id}")
 }
 
+pub fn machine_of_instance(object: &str) -> Option<SystemId> {
+    object.strip_prefix("instance ").map(SystemId::new)
+}
+
+pub fn vlan(id: impl Display) -> String {
+    format!("vlan {id}")
+}
+
+pub fn subnet(id: impl Display) -> String {
+    format!("subnet {id}")
+}
+
 /// What a whole network has changed of the machine's interfaces.
 pub fn network(system_id: &SystemId) -> String {
     format!("network of {system_id}")

@@ -67,3 +67,17 @@ fn not_renumbered(vid: i64) -> Diagnostic {
     );
     Diagnostic::error("Unknown VLAN", detail)
 }
+
+/// For a VLAN that is deleted while it is in use.
+pub const HOW_TO_RENUMBER: &str = "If the VLAN is only to get another VID, its resource must keep \
+    its address: add a `moved` block from the old `for_each` key to the new, or in modules/site set \
+    `original_vid`.";
+
+/// For a plan that keeps a subnet, and deletes the VLAN that it is on.
+pub fn stranded(cidr: &str, vid: i64) -> Diagnostic {
+    let detail = format!(
+        "This plan deletes VLAN {vid} and keeps the subnet {cidr}, which is on it. Terraform deletes \
+         a VLAN before it moves what depends on it, so move the subnet in an apply of its own."
+    );
+    Diagnostic::error("The subnet's VLAN would be deleted", detail).note(HOW_TO_RENUMBER)
+}

@@ -1,6 +1,6 @@
 //! No host is released for a successor whose `network` or `storage` cannot be built.
 
-use maas_harness::{Action::*, oracle};
+use maas_harness::{Action::*, allow_warnings, oracle};
 
 use crate::*;
 
@@ -32,6 +32,7 @@ fn rooted(size: &str) -> String {
 
 #[test]
 fn a_named_machine_is_checked_on_every_way_to_a_replacement() {
+    allow_warnings(&["A deployed machine will be released"]);
     let Some(maas) = sandbox(2).start() else { return };
     let other = &maas.api.machine(&maas.machines[1])["boot_interface"]["id"];
     let link = [("mode", "STATIC"), ("subnet", SUBNET), ("ip_address", "10.20.9.2")];
@@ -65,13 +66,17 @@ fn a_named_machine_is_checked_on_every_way_to_a_replacement() {
 }
 
 #[test]
-fn any_machine_needs_the_subnets_and_a_good_replacement_is_quiet() {
+fn any_machine_needs_the_subnets_and_a_good_replacement_goes_through() {
     let Some(maas) = sandbox(1).start() else { return };
     let workspace = workspace(&maas, &instance(&at("10.20.9.1"), ""));
     workspace.apply().assert_ok();
-    // In place this would need `edit_deployed_machines`.
+    // In place this would need `edit_deployed_machines`, and a provider cannot tell the two apart.
+    let outlook = "The apply fails if the plan updates this instance in place";
+    workspace.config(&instance(&at("10.20.9.2"), "")).plan().assert_ok().assert_warning(outlook);
     let run = workspace.config(&instance(&at("10.20.9.2"), "")).run(&REPLACE);
-    run.assert_ok().check(run.warnings().is_empty(), "a warning");
+    run.assert_ok()
+        .assert_warning(outlook)
+        .check(run.distinct_warnings().len() == 1, "another warning");
 
     let missing = [("network", "No subnet in MAAS has 10.99.0.5")];
     workspace.config(&instance(&at("10.99.0.5"), ""));
@@ -79,7 +84,9 @@ fn any_machine_needs_the_subnets_and_a_good_replacement_is_quiet() {
         .assert_errors(&missing)
         .assert_warning("10.99.0.5");
     workspace.run(&["taint", "maas_instance.a"]).assert_ok();
-    maas.without_writes(|| workspace.apply()).assert_errors(&missing);
+    maas.without_writes(|| workspace.apply())
+        .assert_errors(&missing)
+        .assert_warning("will be released");
 }
 
 #[test]

@@ -70,6 +70,7 @@ fn released_broken_rescued_and_taken_on_3_4() {
 
 #[test]
 fn a_locked_machine_explains_itself_and_a_tainted_one_is_put_back() {
+    allow_warnings(&["A deployed machine will be released"]);
     let Some(maas) = seeded(2).start() else { return };
     let before = all_looks(&maas);
     let workspace = workspace(&maas, &dressed("a", 0));

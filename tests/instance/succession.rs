@@ -48,7 +48,7 @@ fn each_comes_back_on_its_own_machine_however_it_is_replaced() {
     let (run, requests) = maas.sandbox().record(|| {
         workspace.run(&["apply", "-json", "-auto-approve", "-replace=maas_instance.cp[2]"])
     });
-    run.assert_ok();
+    run.assert_ok().assert_warning("Replacing a tainted instance");
     assert_eq!((ids(&workspace, 3), count(&requests, "allocate")), (before.clone(), 2));
 
     workspace.config(&config("noble", 2)).save_plan().assert_ok();

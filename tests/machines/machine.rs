@@ -132,6 +132,7 @@ fn destroy_refuses_a_machine_in_use_and_a_locked_one_explains_itself() {
 
     let run = maas.without_writes(|| workspace.config(&config("b")).apply());
     run.assert_errors(&[("", "is locked. Unlock it"), ("", "is Deployed, and")]);
+    run.assert_warning("The machine is in use");
     assert_eq!(workspace.state()["maas_machine.used"].id(), used);
 }
 

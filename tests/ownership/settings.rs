@@ -46,6 +46,7 @@ fn a_planned_replacement_is_refused_until_the_setting_is_applied() {
 
 #[test]
 fn a_tainted_instance_gets_the_new_settings() {
+    allow_warnings(&["A deployed machine will be released"]);
     for (setting, expected) in [(ERASE, &[true][..]), (KEEP, &[])] {
         let maas = seeded(2);
         let workspace = applied(&maas, &instance("jammy", ""));
@@ -57,6 +58,7 @@ fn a_tainted_instance_gets_the_new_settings() {
 
 #[test]
 fn a_deposed_instance_is_not_released_without_them() {
+    allow_warnings(&["A deployed machine will be released"]);
     let maas = seeded(2);
     let workspace = applied(&maas, &instance("jammy", NEW_FIRST));
     taint(&workspace);

@@ -2,6 +2,7 @@
 
 mod host;
 mod repeats;
+mod tainted;
 
 use maas_harness::Run;
 

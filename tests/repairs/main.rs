@@ -1,5 +1,7 @@
 //! Repairs to a running fleet, each in one apply: new VIDs, NICs and motherboards.
 
+mod identities;
+mod mistakes;
 mod modules;
 mod motherboards;
 mod never_applies;

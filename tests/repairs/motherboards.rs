@@ -36,7 +36,9 @@ fn replaced(pairs: &[(u8, u8)]) -> String {
 #[test]
 fn a_running_host_gets_new_nics_and_then_a_new_board() {
     let maas = seeded(1);
-    let workspace = applied(&maas, &host(&[1, 2, 3], 1, ""));
+    let workspace = Workspace::new(&maas);
+    workspace.provider("edit_deployed_machines = true").config(&host(&[1, 2, 3], 1, ""));
+    workspace.apply().assert_ok().assert_warning(maas_harness::EDIT_WINDOW);
     let before = wiring(&maas, "h");
     maas.sandbox().clear_logs();
     let repair = |config: String, nics: [u8; 3]| {

@@ -12,6 +12,7 @@ fn nic(name: &str, mac: &str) -> String {
 
 #[test]
 fn a_nic_keeps_its_links_its_bond_and_its_vlan_interface() {
+    maas_harness::allow_warnings(&["This takes over", "has another link to this subnet"]);
     let config = |[boot, member]: [&str; 2]| {
         let link = "subnet = '10.20.0.0/16'; mode = 'STATIC'; ip_address = '10.20.3.3'";
         let (boot_mac, member_mac) =

@@ -33,7 +33,10 @@ fn a_deleted_node_takes_neither_dns_names_nor_a_running_vm_along() {
         maas.api.post("dnsresources/", &[("fqdn", fqdn), ("ip_addresses", address)]);
     }
 
-    workspace.destroy().assert_errors(&[("", "MAAS would destroy the VM")]);
+    workspace
+        .destroy()
+        .assert_errors(&[("", "MAAS would destroy the VM")])
+        .assert_warning("is in use");
     assert_eq!(maas.api.machine(vm)["status_name"], "Deployed");
     assert_eq!((maas.api.find_machine(metal), maas.api.get("devices/")), (None, json!([])));
     let held = maas.api.get("dnsresources/");

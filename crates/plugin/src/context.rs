@@ -205,6 +205,7 @@ pub(super) struct Notes {
     pub pins: BTreeMap<&'static str, Option<String>>,
     pub plans_create: bool,
     pub plans_destroy: bool,
+    pub imports_identity: bool,
     /// The name of the object that the create being planned replaces.
     pub replaced: Option<String>,
     /// The relation to the object that an update put in place of its own.
@@ -304,6 +305,11 @@ impl<B: Backend> Context<B> {
     /// Whether this call plans a destroy.
     pub fn plans_destroy(&self) -> bool {
         self.notes().plans_destroy
+    }
+
+    /// Whether this call imports by an identity, whose parts are ids and so need not be told from names.
+    pub fn imports_identity(&self) -> bool {
+        self.notes().imports_identity
     }
 
     /// If this call plans the new half of a replacement, the old object's name in ledgers. The call

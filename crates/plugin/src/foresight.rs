@@ -17,6 +17,8 @@ use super::{Backend, Context};
 const LULL: Duration = Duration::from_secs(1);
 const LOOK_EVERY: Duration = Duration::from_millis(50);
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
+/// Terraform makes ten calls at a time, and some must be left for those that are waited for.
+const CROWD: usize = 4;
 
 /// What a plan does to an object of the state. A replaced one counts as kept.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +34,10 @@ pub(super) struct Foresight {
     /// The types of which the plan creates an object.
     created: HashSet<&'static str>,
     subjects: HashSet<String>,
+    /// The type of each object that has been refreshed and not planned, by the object's name.
+    unplanned: HashMap<String, &'static str>,
+    /// Those of them that have been waited for in vain.
+    tainted: HashSet<String>,
     /// How many refreshes and plans are under way, and how many of them only wait for the others.
     running: usize,
     waiting: usize,
@@ -61,8 +67,9 @@ impl<B: Backend> Context<B> {
         visit(&mut lock(&self.shared::<Mutex<Foresight>>()))
     }
 
-    /// Enters what the call plans for the object in its ledger.
-    pub(super) fn note_fate(&self, fate: Fate) {
+    /// Enters what the call plans for the object in its ledger. The engine does so after the plan of
+    /// a destroy, so a type that foresees a refusal there says [`Fate::Kept`].
+    pub fn note_fate(&self, fate: Fate) {
         let object = self.notes().ledger.object.clone();
         self.foresight(|it| {
             // An object that one resource gives up and another keeps stays.
@@ -71,6 +78,39 @@ impl<B: Backend> Context<B> {
                 *known = fate;
             }
         });
+    }
+
+    pub(super) fn note_refreshed(&self, object: String) {
+        self.foresight(|it| it.unplanned.insert(object, self.kind));
+    }
+
+    pub(super) fn note_planned(&self, object: &str) {
+        self.foresight(|it| it.unplanned.remove(object));
+    }
+
+    /// In the plan of a create: the names of the tainted objects of its type, one of which it may
+    /// replace. Terraform refreshes such an object like any other, and then plans only a create.
+    pub async fn tainted(&self) -> Vec<String> {
+        let mut suspects = self.foresight(|it| {
+            let own = it.unplanned.iter().filter(|(_, kind)| **kind == self.kind);
+            Vec::from_iter(own.map(|(object, _)| object.clone()))
+        });
+        let is_clear = |it: &mut Foresight| {
+            suspects
+                .iter()
+                .all(|name| it.tainted.contains(name) || !it.unplanned.contains_key(name))
+        };
+        self.turns_out(|| self.foresight(is_clear)).await;
+        self.foresight(|it| {
+            suspects.retain(|name| it.unplanned.contains_key(name));
+            it.tainted.extend(suspects.iter().cloned());
+        });
+        suspects
+    }
+
+    /// Whether so many calls wait in [`turns_out`](Self::turns_out) that no other should.
+    pub fn is_crowded(&self) -> bool {
+        self.foresight(|it| it.waiting >= CROWD)
     }
 
     pub(super) fn note_create(&self) {

@@ -147,7 +147,7 @@ impl Lifecycle<Maas> for DnsDomain {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Domain> {
-        to::Domain::get(cx, id).await
+        to::imported(cx, id).await
     }
 }
 

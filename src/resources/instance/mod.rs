@@ -227,7 +227,8 @@ impl Lifecycle<Maas> for Instance {
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
         erase::plan_with_setting(cx);
-        plan::warn_of_release(cx, prior, prior.release_params.as_ref()).await
+        plan::warn_of_release(cx, &prior.id.get()?, prior.release_params.as_ref()).await;
+        Ok(())
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<AllocatedMachine> {
@@ -298,7 +299,7 @@ impl Lifecycle<Maas> for Instance {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<AllocatedMachine> {
-        let machine = to::Machine::get(cx, id).await?;
+        let machine = to::Machine::imported(cx, id).await?;
         let (name, status) = (label(&machine), machine.status);
         let owner = machine.owner.as_deref().unwrap_or("nobody");
         let detail = match status {

@@ -8,9 +8,13 @@ use super::{
 };
 use crate::prelude::*;
 use crate::shared::machines::{label, originals};
+use plugin::model::Key;
 
 /// In private state: the last refresh found the machine released, or its deployment failed.
 pub const NEEDS_REPLACING: &str = "spent";
+
+/// The engine's attribute, which the model does not have.
+const KEEP_ON_DESTROY: Key<Instance, bool> = Key::new("keep_on_destroy");
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
     for block in plan.config.blocks(Instance::RELEASE_PARAMS) {
@@ -41,6 +45,9 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
 
 async fn adjust_create(cx: &Context, plan: &Plan<Instance>) -> Result<()> {
     super::succession::plan_create(cx, plan);
+    if !plan.is_successor() {
+        warn_of_tainted(cx, plan).await;
+    }
     storage::plan_create(plan)?;
     Box::pin(access::check(cx, plan, None)).await?;
     let Some(system_id) = named_for_layout(cx, plan).await else {
@@ -209,25 +216,42 @@ async fn warn_of_replacement(
         cx.warn(allocation::explain(error, Some(want)).note(risk).at(Instance::ALLOCATE_PARAMS));
     }
     let params = plan.config.get(Instance::RELEASE_PARAMS);
-    warn_of_release(cx, prior, params.as_ref().and_then(|block| block.as_ref())).await
+    let params = params.as_ref().and_then(|block| block.as_ref());
+    warn_of_release(cx, &prior.id.get()?, params).await;
+    Ok(())
+}
+
+/// Nothing says which create replaces a tainted instance, so the first that asks speaks for it.
+async fn warn_of_tainted(cx: &Context, plan: &Plan<Instance>) {
+    if plan.config.get(KEEP_ON_DESTROY) == Some(true) {
+        return;
+    }
+    let params = plan.config.get(Instance::RELEASE_PARAMS);
+    for id in cx.tainted().await.iter().filter_map(|object| things::machine_of_instance(object)) {
+        let Ok(Some(machine)) = cx.machines().get(&id).await else { continue };
+        if machine.status == api::Status::Deployed {
+            let detail = format!(
+                "Replacing a tainted instance releases {}, and what is on its disks is lost. To keep \
+                 it, run `terraform untaint`.",
+                label(&machine)
+            );
+            cx.warn(Diagnostic::warning("A deployed machine will be released", detail).once());
+        }
+        warn_of_release(cx, &id, params.as_ref().and_then(|block| block.as_ref())).await;
+    }
 }
 
 /// Warns of what would stop the release, and of an erase that the plan does not otherwise show.
 /// A lock is left to the apply: its resource is planned later, and mostly goes first.
-pub async fn warn_of_release(
-    cx: &Context,
-    prior: &Instance,
-    params: Option<&ReleaseParams>,
-) -> Result<()> {
-    let Ok(Some(machine)) = cx.machines().get(&prior.id.get()?).await else { return Ok(()) };
+pub async fn warn_of_release(cx: &Context, id: &SystemId, params: Option<&ReleaseParams>) {
+    let Ok(Some(machine)) = cx.machines().get(id).await else { return };
     if matches!(machine.status, api::Status::Ready | api::Status::New) {
-        return Ok(());
+        return;
     }
     let verdict = cx.releases().check_erase(&erase::request(cx, params), &machine).await;
     let erases = warn_always_if_refused(cx, verdict.map_err(release::explain));
     if erases.is_some() && cx.settings().erase_on_release {
         let detail = format!("`erase_on_release` erases every disk of {}.", label(&machine));
-        cx.warn(Diagnostic::warning("A machine's disks will be erased", detail));
+        cx.warn(Diagnostic::warning("A machine's disks will be erased", detail).once());
     }
-    Ok(())
 }

@@ -29,7 +29,8 @@ impl Linked {
     pub async fn import(cx: &Context, id: &str) -> Result<Self> {
         let forms = "NODE/INTERFACE/LINK, where LINK is the link's id, address or subnet's CIDR";
         let (host, [interface, name]) = Host::imported(cx, id, forms).await?;
-        let interface = references::pick(&host.all, &Ref::named(interface, "", []))?;
+        let known = if cx.imports_identity() { interface } else { "" };
+        let interface = references::pick(&host.all, &Ref::named(interface, known, []))?;
         let fits = |link: &&api::Link| {
             link.id.to_string() == name
                 || name.parse().is_ok_and(|address| address_of(link) == Some(address))

@@ -6,6 +6,7 @@ use futures_util::future::{OptionFuture, try_join_all};
 
 use super::Machine;
 use crate::prelude::*;
+use crate::shared::interfaces::swap;
 use crate::shared::machines::label;
 
 /// The machine that has the hostname or one of the MAC addresses, and whether it has an address.
@@ -20,6 +21,16 @@ pub async fn look_for(cx: &Context, want: &Machine) -> Result<Option<(Arc<api::M
     let Some((mac, machine)) = holders.next() else {
         return Ok(named.map(|machine| (machine, false)));
     };
+    // A card that has left a machine must not lead to that machine's record.
+    let all = &machine.interface_set;
+    let is_left_over = swap::nic_with(all, mac).is_none()
+        && named.as_ref().is_none_or(|named| named.system_id != machine.system_id);
+    let is_borrower =
+        |it: &&api::Interface| it.mac_address == *mac && it.r#type != InterfaceKind::Vlan;
+    if let Some(borrower) = all.iter().find(is_borrower).filter(|_| is_left_over) {
+        let detail = swap::borrowed(mac, &borrower.name, &machine.hostname);
+        return Err(Diagnostic::error("The MAC is taken", detail).at(Machine::PXE_MAC_ADDRESS));
+    }
     let rivals = holders.map(|(mac, other)| (mac.as_str(), other));
     let mut rivals = rivals.chain(named.map(|other| ("the hostname", other)));
     match rivals.find(|(_, other)| other.system_id != machine.system_id) {

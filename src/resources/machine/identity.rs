@@ -2,6 +2,7 @@
 //! its record another server's.
 
 use super::Machine;
+use super::swaps::Swaps;
 use crate::prelude::*;
 use crate::shared::machines::bmc::Bmc;
 use crate::shared::machines::label;
@@ -52,7 +53,7 @@ impl Likeness {
     }
 }
 
-fn identifying_macs(want: &Machine) -> Vec<String> {
+pub fn identifying_macs(want: &Machine) -> Vec<String> {
     match &want.known_mac_addresses {
         Some(known) => want.pxe_mac_address.iter().chain(known).map(Mac::plain).collect(),
         None => want.macs(),
@@ -61,9 +62,10 @@ fn identifying_macs(want: &Machine) -> Vec<String> {
 
 /// Replaces the record of a server that has given way to a new one. It is an error if the new one
 /// has a record already, since a replacement would delete both.
-pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
-    let is_changed =
-        IDENTIFYING.iter().any(|key| plan.has(*key)) || plan.has(Machine::POWER_PASSWORD_WO);
+pub async fn plan(cx: &Context, plan: &mut Plan<Machine>, swaps: &Swaps) -> Result<()> {
+    let is_changed = swaps.is_named
+        || IDENTIFYING.iter().any(|key| plan.has(*key))
+        || plan.has(Machine::POWER_PASSWORD_WO);
     let Some(prior) = plan.prior.as_ref().filter(|_| is_changed) else { return Ok(()) };
     // What is not known yet may prove the same. The apply plans again, and stops if it does not.
     let is_known = IDENTIFYING.iter().all(|key| plan.config.is_known(*key));
@@ -71,7 +73,7 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     let macs = prior.network_interfaces.known().map(Set::plain).unwrap_or_default();
     let mut held = prior.bmc().unwrap_or_default();
     let mut likeness = Likeness::of(&want, &macs, &held, prior.short_name());
-    if likeness.nics == Some(true) {
+    if likeness.nics == Some(true) && !swaps.is_named {
         return Ok(());
     }
     // The state lacks a BMC that is write-only, imported or set by a maas_power.
@@ -83,8 +85,20 @@ pub async fn plan(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         likeness.bmc = Likeness::of(&want, &macs, &held, None).bmc.or(likeness.bmc);
     }
     refuse_other_records(cx, prior, &want, &held, &likeness).await?;
+    if swaps.is_same_server || likeness.nics == Some(true) {
+        return Ok(());
+    }
     let name = prior.hostname.as_deref().unwrap_or_default();
     let repair = repair_advice(prior, &want);
+    if swaps.is_named && likeness.is_another() {
+        let detail = format!(
+            "It names a NIC of {name}, but none of its entries leads to the NIC that is now \
+             configured. {repair} If it is another server, remove the entries for {name}. Nothing \
+             was changed."
+        );
+        let error = Diagnostic::error("Invalid replaced_mac_addresses", detail);
+        return Err(error.at(Machine::REPLACED_MAC_ADDRESSES));
+    }
     if !likeness.is_another() {
         let is_unproven = likeness.nics == Some(false) && likeness.bmc.is_none();
         if !(is_unproven && plan.has(Machine::PXE_MAC_ADDRESS)) {
@@ -138,7 +152,7 @@ fn repair_advice(prior: &Machine, want: &Machine) -> String {
     )
 }
 
-/// For a configuration that keeps none of the record's NICs, or names none.
+/// For a configuration that swaps NICs of the record, keeps none of them, or names none.
 async fn refuse_other_records(
     cx: &Context,
     prior: &Machine,

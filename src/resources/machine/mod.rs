@@ -96,7 +96,8 @@ pub struct Machine {
     known_mac_addresses: Option<Vec<Mac>>,
     /// The new MAC address for each old one, after a repair such as a new motherboard. The NIC that
     /// has the old address gets the new one. While the record has such a NIC, this also says that it
-    /// is the same server, whatever else changes. Afterwards an entry does nothing, and may stay.
+    /// is the same server, provided that it leads to the configured boot NIC. Afterwards an entry does
+    /// nothing, and may stay.
     #[tf(write_only)]
     replaced_mac_addresses: Option<BTreeMap<String, Mac>>,
     /// The address of the server's BMC, where a `maas_power` manages it. It tells a repair from
@@ -198,8 +199,7 @@ impl Machine {
         machine.status == Status::New || (is_named_so && commissioning::is_unfinished(machine))
     }
 
-    fn require_deletable(&self, machine: &api::Machine) -> Result<()> {
-        require_unlocked(machine)?;
+    fn require_idle(&self, machine: &api::Machine) -> Result<()> {
         let is_idle = machine.status == Status::Ready
             || commissioning::is_unfinished(machine)
             || (machine.status == Status::Broken && machine.owner.is_none());
@@ -233,6 +233,10 @@ impl Lifecycle<Maas> for Machine {
 
     fn plan_offline(plan: &mut Plan<Self>) {
         plan::adjust_offline(plan);
+    }
+
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        plan::delete(cx, prior).await
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<ObservedMachine>>> {
@@ -282,7 +286,8 @@ impl Lifecycle<Maas> for Machine {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let guard = guard(cx, &prior.id.get()?).await?;
         if let Some(machine) = guard.find().await? {
-            prior.require_deletable(&machine)?;
+            require_unlocked(&machine)?;
+            prior.require_idle(&machine)?;
             cx.dns().delete_node(&machine.interface_set, guard.writer().delete()).await?;
             for name in &machine.tag_names {
                 untagged(cx, name, std::slice::from_ref(&machine.system_id)).await?;
@@ -312,7 +317,7 @@ impl Lifecycle<Maas> for Machine {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<ObservedMachine> {
-        let machine = to::Machine::get(cx, id).await?;
+        let machine = to::Machine::imported(cx, id).await?;
         let is_open = cx.windows().is_left_open(&machine);
         Ok(ObservedMachine::bare(machine, is_open))
     }

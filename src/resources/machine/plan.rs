@@ -3,12 +3,13 @@
 use super::swaps::{self, Swaps};
 use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
+use crate::shared::foresight;
 use crate::shared::interfaces::{Host, swap};
 use crate::shared::machines::{announce_names, commissioning_warning, fqdn_in, require_unlocked};
 use fleet::EditKind;
 use fleet::commissioning;
-use plugin::Value;
 use plugin::model::Attr as _;
+use plugin::{Fate, Value};
 
 pub fn validate(config: &Draft<Machine>) -> Result<()> {
     if config.get(Machine::COMMISSION) == Some(true) && config.get(Machine::DEPLOYED) == Some(true)
@@ -48,14 +49,10 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     if !plan.acts() && swaps.all.is_empty() {
         return Ok(());
     }
-    if !swaps.is_same_server {
-        identity::plan(cx, plan).await?;
-    }
+    identity::plan(cx, plan, &swaps).await?;
     if plan.replaces() {
-        return match &plan.prior {
-            Some(prior) => Machine::plan_delete(cx, prior).await,
-            None => Ok(()),
-        };
+        // Its instance is planned later, so only the apply can tell whether it is still in use.
+        return Ok(());
     }
     adjust_names(plan);
     plan_new_domain(cx, plan).await?;
@@ -87,6 +84,22 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         Host::from(&*machine).warn_of_window(cx, kind).await?;
     } else if changes_record(plan) {
         warn_if_refused(cx, require_unlocked(&machine));
+    }
+    Ok(())
+}
+
+/// Warns of a machine that will still be in use at its delete. Its interfaces then warn too.
+pub async fn delete(cx: &Context, prior: &Machine) -> Result<()> {
+    let id = prior.id.get()?;
+    if !cx.own_relation().is_owned() {
+        return Ok(());
+    }
+    let Ok(Some(machine)) = cx.machines().get(&id).await else { return Ok(()) };
+    // A lock is left to the apply, since its resource mostly goes too.
+    let verdict = prior.require_idle(&machine);
+    if verdict.is_err() && foresight::stays_in_use(cx, &machine).await? {
+        cx.note_fate(Fate::Kept);
+        warn_always_if_refused(cx, verdict);
     }
     Ok(())
 }

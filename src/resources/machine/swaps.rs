@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::identity::identifying_macs;
 use super::{Machine, nics};
 use crate::prelude::*;
 use crate::shared::interfaces::explain;
@@ -19,8 +20,12 @@ const LOST: &str = "lost_macs";
 #[derive(Default)]
 pub struct Swaps {
     pub all: Vec<Swap>,
-    /// Whether `replaced_mac_addresses` names a NIC of this record, and so says that it is the same server.
+    /// Whether `replaced_mac_addresses` names a NIC of this record.
+    pub is_named: bool,
+    /// Whether it also accounts for the configured NICs, and so says that this is the same server.
     pub is_same_server: bool,
+    /// Why it contradicts the other arguments.
+    contradiction: Option<String>,
     /// A NIC in use that leaves `mac_addresses`, where nothing says which new one stands for it.
     unpaired: Option<String>,
 }
@@ -78,9 +83,40 @@ impl Swaps {
 
     fn named(want: &Machine, all: &[api::Interface]) -> Self {
         let pairs = want.replaced_mac_addresses.iter().flatten();
-        let swaps = pairs.filter_map(|(old, new)| Swap::of(all, &api::parse_mac(old)?, new));
-        let all = Vec::from_iter(swaps);
-        Self { is_same_server: !all.is_empty(), all, unpaired: None }
+        let swaps = Vec::from_iter(
+            pairs.filter_map(|(old, new)| Swap::of(all, &api::parse_mac(old)?, new)),
+        );
+        let is_new = |mac: &String| swaps.iter().any(|swap| swap.new == *mac);
+        let configured = identifying_macs(want);
+        // Several machines may share one map, so an entry for this record proves nothing by itself.
+        let leads_here = match want.pxe_mac_address.as_ref().map(Mac::plain) {
+            Some(boot) => is_new(&boot) || nic_with(all, &boot).is_some(),
+            None => configured.is_empty() || configured.iter().any(is_new),
+        };
+        let is_named = !swaps.is_empty();
+        Self { is_named, is_same_server: is_named && leads_here, all: swaps, ..Self::default() }
+    }
+
+    /// Finds a configured NIC that is swapped for an unknown one, while a new one is left over.
+    fn contradiction(
+        &self,
+        prior: &Machine,
+        want: &Machine,
+        all: &[api::Interface],
+    ) -> Option<String> {
+        let (before, wanted) = (prior.macs(), identifying_macs(want));
+        let is_stray = |swap: &&Swap| {
+            before.contains(&swap.old)
+                && !wanted.contains(&swap.new)
+                && !want.macs().contains(&swap.new)
+        };
+        let Swap { old, new, .. } = self.all.iter().find(is_stray)?;
+        let other =
+            want.macs().into_iter().find(|mac| nic_with(all, mac).is_none() && !self.has(mac))?;
+        Some(format!(
+            "It replaces {old} by {new}, but the other arguments have {other} and not {new}. Give the \
+             same new MAC in both. Nothing was changed."
+        ))
     }
 
     /// Those that are named, a new boot NIC, and one further NIC in place of one other.
@@ -133,14 +169,20 @@ impl Swaps {
             return Ok(Self::default());
         };
         // After an import, the state has MAAS's boot NIC and no earlier configuration.
-        Ok(match is_known && !plan.is_importing() {
-            true => Self::between(cx, prior, &want, &machine.interface_set),
-            false => Self::named(&want, &machine.interface_set),
-        })
+        let all = &machine.interface_set;
+        let swaps = match is_known && !plan.is_importing() {
+            true => Self::between(cx, prior, &want, all),
+            false => Self::named(&want, all),
+        };
+        let contradiction = swaps.contradiction(prior, &want, all).filter(|_| is_known);
+        Ok(Self { contradiction, ..swaps })
     }
 
     /// For a record that stays.
     pub async fn plan(&self, cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
+        if let Some(reason) = self.contradiction.clone() {
+            return Err(Diagnostic::error("Invalid replaced_mac_addresses", reason).at(REPLACED));
+        }
         if let Some(mac) = &self.unpaired {
             let detail = format!(
                 "The NIC {mac} has links or interfaces on it, and several addresses change. Say in \

@@ -152,7 +152,7 @@ impl Lifecycle<Maas> for MachineNetwork {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Held> {
-        let machine = cx.lookup().machine(id).await?;
+        let machine = to::Machine::to_import(cx, id).await?;
         Held::imported(cx, &*machine.ok_or_else(|| nothing_to_import("machine", id))?).await
     }
 }

@@ -224,7 +224,7 @@ impl Lifecycle<Maas> for Storage {
 
     async fn import(cx: &Context, id: &str) -> Result<Held> {
         cx.remember(IMPORTED, true);
-        Held::imported(cx.storage().of(to::Machine::get(cx, id).await?, Detail::Arrays).await?)
+        Held::imported(cx.storage().of(to::Machine::imported(cx, id).await?, Detail::Arrays).await?)
     }
 }
 

@@ -218,7 +218,7 @@ impl Lifecycle<Maas> for Power {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<ObservedPower> {
-        let machine = to::Machine::get(cx, id).await?;
+        let machine = to::Machine::imported(cx, id).await?;
         let held = Bmc::cached(cx, &machine).await?;
         Ok(ObservedPower::bare(machine, &held))
     }

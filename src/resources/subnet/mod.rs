@@ -147,6 +147,7 @@ impl Lifecycle<Maas> for Subnet {
         if let Some(prior) = plan.prior.as_ref().filter(|_| plan.has(Self::IP_RANGES)) {
             ranges::plan(cx, prior.id.get()?, plan.config.get(Self::IP_RANGES)).await?;
         }
+        Self::check_vlan_stays(cx, plan)?;
         Self::follow_renumbering(cx, plan).await?;
         Self::refuse_ambiguous_vlan(plan)
     }
@@ -233,6 +234,6 @@ impl Lifecycle<Maas> for Subnet {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {
-        Ok(to::Subnet::get(cx, id).await?.into())
+        Ok(to::imported::<api::Subnet>(cx, id).await?.into())
     }
 }

@@ -3,6 +3,7 @@
 use super::Subnet;
 use crate::prelude::*;
 use crate::shared::vids::{self, Meant};
+use plugin::Fate;
 
 impl Subnet {
     /// The id of the VLAN that `fabric`, `vlan` and `vid` name together.
@@ -42,6 +43,24 @@ impl Subnet {
         {
             plan.set(Self::VLAN, held);
         }
+        Ok(())
+    }
+
+    /// Refuses a move from a deleted VLAN to a new one, as when a `for_each` key is the VID. That apply
+    /// would remove the hosts' links, and then fail. Any other deleted VLAN gets a warning.
+    pub(super) fn check_vlan_stays(cx: &Context, plan: &Plan<Self>) -> Result<()> {
+        let Some(prior) = plan.prior.as_ref().filter(|_| !cx.is_applying()) else { return Ok(()) };
+        let held = prior.vlan.as_ref().and_then(|vlan| vlan.id());
+        let is_deleted = held.is_some_and(|id| cx.fate(&things::vlan(id)) == Some(Fate::Deleted));
+        // Another resource may take the VLAN over, and an untagged one is never deleted.
+        let vid = prior.vid.filter(|vid| is_deleted && *vid != 0 && !cx.coming().adds_vlan(*vid));
+        let Some(vid) = vid else { return Ok(()) };
+        let refusal = vids::stranded(&prior.cidr.to_string(), vid);
+        if cx.plans_new("vlan") && (plan.has(Self::VLAN) || plan.has(Self::VID)) {
+            let key = if plan.has(Self::VID) { Self::VID.name() } else { Self::VLAN.name() };
+            return Err(refusal.note("Nothing was changed.").at_first_of([key]));
+        }
+        warn_always_if_refused::<()>(cx, Err(refusal));
         Ok(())
     }
 

@@ -2,6 +2,7 @@ mod plan;
 
 use crate::prelude::*;
 use crate::shared::listing::OnFabric;
+use crate::shared::vids::HOW_TO_RENUMBER;
 use maas::{DEFAULT_MTU, NO_SPACE};
 
 /// A VLAN on a fabric.
@@ -94,6 +95,10 @@ impl Lifecycle<Maas> for Vlan {
         plan::adjust(cx, plan).await
     }
 
+    async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
+        plan::delete(cx, prior).await
+    }
+
     fn is_permanent(&self) -> bool {
         self.vid == 0
     }
@@ -158,7 +163,11 @@ impl Lifecycle<Maas> for Vlan {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
-        cx.once_free(|| async { Ok(cx.usage().of_vlan(id).await?.require_none()?) }).await?;
+        let freed = cx.once_free(|| async { Ok(cx.usage().of_vlan(id).await?.require_none()?) });
+        freed.await.map_err(|error| match error.is(STILL_IN_USE) {
+            true => error.note(HOW_TO_RENUMBER),
+            false => error,
+        })?;
         Ok(cx.maas().vlans().delete(id).await?)
     }
 

@@ -2,6 +2,8 @@
 
 use super::Vlan;
 use crate::prelude::*;
+use crate::shared::vids;
+use plugin::Fate;
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<Vlan>) -> Result<()> {
     match plan.prior.as_ref().map(|prior| prior.id.get()).transpose()? {
@@ -9,6 +11,24 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Vlan>) -> Result<()> {
         Some(id) if plan.has(Vlan::VID) && !plan.has(Vlan::FABRIC) => renumber(cx, plan, id).await,
         Some(_) => Ok(()),
     }
+}
+
+/// Warns of each kept subnet that was planned earlier. A later one finds the VLAN's fate itself.
+pub async fn delete(cx: &Context, prior: &Vlan) -> Result<()> {
+    let id = prior.id.get()?;
+    if !cx.own_relation().is_owned() || prior.vid == 0 {
+        return Ok(());
+    }
+    cx.note_fate(Fate::Deleted);
+    if cx.fate(&things::vlan(id)) == Some(Fate::Kept) || cx.coming().adds_vlan(prior.vid) {
+        return Ok(());
+    }
+    for subnet in cx.network().subnets().await?.iter().filter(|it| it.vlan.id == id) {
+        if cx.fate(&things::subnet(subnet.id)) == Some(Fate::Kept) {
+            warn_always_if_refused::<()>(cx, Err(vids::stranded(&subnet.cidr, prior.vid)));
+        }
+    }
+    Ok(())
 }
 
 async fn create(cx: &Context, plan: &Plan<Vlan>) -> Result<()> {
@@ -59,9 +79,9 @@ async fn renumber(cx: &Context, plan: &mut Plan<Vlan>, id: VlanId) -> Result<()>
     if is_promised || others().any(|other| other.vid == vid) {
         let detail = format!(
             "VLAN {} cannot get the VID {vid}, which another VLAN of that fabric has or is getting. \
-             To swap two VIDs, first apply a spare one on one side. If a `count` has shifted, use \
-             `for_each`, or add `moved` blocks so that each resource keeps its VLAN. Nothing was \
-             changed.",
+             To swap two VIDs, first apply a spare one on one side. If that VLAN is to go, first \
+             apply its removal with the old VID here. If a `count` has shifted, use `for_each`, or \
+             add `moved` blocks so that each resource keeps its VLAN. Nothing was changed.",
             own.label()
         );
         return Err(Diagnostic::error("The VID is taken", detail).at(Vlan::VID));

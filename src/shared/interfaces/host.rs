@@ -81,7 +81,7 @@ impl Host {
         forms: &str,
     ) -> Result<(Self, [&'a str; PARTS])> {
         let (name, parts) = split(id).ok_or_else(|| bad_import_id(id, forms))?;
-        let host = match cx.lookup().machine(name).await? {
+        let host = match to::Machine::to_import(cx, name).await? {
             Some(machine) => Self::from(&*machine),
             None => {
                 let missing = || missing::<to::Machine>(name);
@@ -190,7 +190,14 @@ impl Host {
                 }
             }
             Ok(true) => cx.warn(window_warning(&self.node.hostname)),
-            Err(Error::Refused { .. }) if cx.plans_destroy() => {}
+            Err(refusal @ Error::Refused { .. }) if cx.plans_destroy() => {
+                // Our own user's host may yet turn out to be released first.
+                if let Some(machine) = cx.machines().get(system_id).await?
+                    && foresight::is_anothers(cx, &machine).await?
+                {
+                    warn_always_if_refused::<()>(cx, Err(refusal.into()));
+                }
+            }
             Err(refusal @ Error::Refused { .. }) => {
                 if let Some(machine) = cx.machines().get(system_id).await?
                     && !foresight::may_be_released(cx, &machine).await?
@@ -222,7 +229,7 @@ impl Nic {
         let forms = "MACHINE/INTERFACE (each by id, name or MAC) or MACHINE:INTERFACE_ID";
         let (host, [name]) = Host::imported(cx, id, forms).await?;
         let of_kind: Vec<_> = host.all.iter().filter(|one| one.r#type == kind).cloned().collect();
-        match references::find(&of_kind, name)? {
+        match references::to_import(cx, &of_kind, name)? {
             Some(interface) => Ok(Self { interface: interface.clone(), host }),
             None => {
                 let names: Vec<_> = of_kind.iter().map(|one| one.name.as_str()).collect();

@@ -43,6 +43,18 @@ pub fn find<'a>(all: &'a [api::Interface], text: &str) -> Result<Option<&'a api:
     Ok(fleet::only(Interface::NOUN, text, all.iter().filter(fits), name)?)
 }
 
+/// Like [`find`], for an import. An identity's id may be another interface's name.
+pub fn to_import<'a>(
+    cx: &Context,
+    all: &'a [api::Interface],
+    text: &str,
+) -> Result<Option<&'a api::Interface>> {
+    match text.parse::<InterfaceId>() {
+        Ok(id) if cx.imports_identity() => Ok(all.iter().find(|one| one.id == id)),
+        _ => find(all, text),
+    }
+}
+
 /// The interface that `reference` led to before, else the one that it names now.
 pub fn pick<'a>(
     all: &'a [api::Interface],

@@ -16,6 +16,14 @@ pub fn nic_with<'a>(all: &'a [api::Interface], mac: &str) -> Option<&'a api::Int
     all.iter().find(|one| one.r#type == InterfaceKind::Physical && one.mac_address == mac)
 }
 
+/// Why a MAC is taken that no NIC has.
+pub fn borrowed(mac: &str, borrower: &str, hostname: &str) -> String {
+    format!(
+        "{borrower} of {hostname} has {mac}, which a bond or a bridge keeps when the card is swapped. \
+         First give {borrower} another `mac_address`."
+    )
+}
+
 impl Swap {
     /// `None` unless the node has the old NIC, and no record of the new one.
     pub fn of(all: &[api::Interface], old: &str, new: &str) -> Option<Self> {

@@ -11,6 +11,7 @@ use super::Places;
 use super::places::holder;
 use crate::prelude::*;
 use crate::shared::interfaces::explain;
+use crate::shared::interfaces::swap;
 
 /// A network that has passed every check for one machine. Nothing is written yet.
 pub struct Prepared {
@@ -99,9 +100,12 @@ pub fn refuse_clash<M>(
             }
             (holder(declared, address), "addresses", "The address is taken", detail)
         }
-        Clash::Mac(mac, other) => {
+        Clash::Mac { mac, hostname, borrower } => {
             let key = picks.pins.iter().find(|pin| pin.mac == mac).map(|pin| pin.key.clone());
-            let detail = format!("{mac} is a NIC of {other}.");
+            let detail = match borrower {
+                None => format!("{mac} is a NIC of {hostname}."),
+                Some(name) => swap::borrowed(&mac, &name, &hostname),
+            };
             (key.unwrap_or_default(), "match", "The MAC is taken", detail)
         }
     };

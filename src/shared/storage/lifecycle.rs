@@ -278,8 +278,16 @@ pub async fn can_put_back<R: Stored>(cx: &Context, now: &R, attribute: &str) -> 
 pub async fn import<R: Stored>(cx: &Context, id: &str) -> Result<R::Remote> {
     let forms = format!("MACHINE:NAME or MACHINE/NAME, with the {}'s name or id", R::NOUN);
     let (machine, name) = access::split_import_id(id).ok_or_else(|| bad_import_id(id, &forms))?;
-    let observed = cx.storage().of(to::Machine::get(cx, machine).await?, R::DETAIL).await?;
-    let id = R::named(&observed.layout, name).map_err(super::refusals::refused)?;
+    let observed = cx.storage().of(to::Machine::imported(cx, machine).await?, R::DETAIL).await?;
+    let mut layout = observed.layout.clone();
+    if cx.imports_identity() {
+        // An identity's id may be another object's name.
+        let names = (layout.devices.iter_mut().map(|it| &mut it.name))
+            .chain(layout.raids.iter_mut().map(|it| &mut it.name))
+            .chain(layout.groups.iter_mut().map(|it| &mut it.name));
+        names.filter(|name| name.parse::<u64>().is_ok()).for_each(String::clear);
+    }
+    let id = R::named(&layout, name).map_err(super::refusals::refused)?;
     id.and_then(|id| shown::<R>(cx, &observed, id, None, None)).ok_or_else(|| {
         let detail = format!("{} has no {} {name:?}.", observed.machine.hostname, R::NOUN);
         Diagnostic::error("Nothing to import", detail)

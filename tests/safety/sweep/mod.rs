@@ -178,8 +178,9 @@ impl Report {
 }
 
 /// What the scenarios warn of, and what a later run finds after a fault.
-const WARNINGS: [&str; 11] = [
+const WARNINGS: [&str; 12] = [
     maas_harness::EDIT_WINDOW,
+    "Replacing a tainted instance",
     "A machine will be reinstalled",
     "The interface has another link to this subnet",
     "A killed run",

@@ -79,8 +79,13 @@ fn dynamic_now(ranges: &[IpRange]) -> Vec<Span> {
 pub enum Clash {
     /// With the reason, as in `is in use by node-7`.
     Address(IpAddr, String),
-    /// With the hostname of the machine that has it.
-    Mac(String, String),
+    Mac {
+        mac: String,
+        /// Of the machine that has it.
+        hostname: String,
+        /// The bond or bridge that has it, if no NIC does.
+        borrower: Option<String>,
+    },
 }
 
 impl Clash {
@@ -121,7 +126,14 @@ impl Interfaces<'_> {
                         && held.interfaces.iter().all(|one| one.mac != *mac)
                         && let Some(other) = self.fleet.lookup().machine_by_mac(mac).await?
                     {
-                        return Ok(Some(Clash::Mac(mac.clone(), other.hostname.clone())));
+                        let holders =
+                            || other.interface_set.iter().filter(|it| it.mac_address == *mac);
+                        let is_borrowed = holders().all(|it| it.r#type != InterfaceKind::Physical);
+                        let borrower =
+                            holders().find(|it| is_borrowed && it.r#type != InterfaceKind::Vlan);
+                        let (mac, hostname) = (mac.clone(), other.hostname.clone());
+                        let borrower = borrower.map(|it| it.name.clone());
+                        return Ok(Some(Clash::Mac { mac, hostname, borrower }));
                     }
                 }
                 _ => {}

@@ -21,6 +21,7 @@ impl<B: Backend> Resource<'_, B> {
         let Ok(cx) = self.context("plan", &prior.state, &prior.private) else {
             return Ok(PlanNotes::default());
         };
+        cx.note_planned(&self.object_name(&prior.state));
         if is_kept(&prior.state) {
             // Forgetting a resource needs no ledger, so one that cannot be read does not stop it.
             if let Ok(ledger) = self.ledger(prior, true) {
@@ -36,11 +37,13 @@ impl<B: Backend> Resource<'_, B> {
         let planned = async {
             let targets = self.plan_giving_up(&cx, &prior.state).await?;
             let ledger = cx.notes().ledger.clone();
-            if ledger.own().is_owned() {
-                cx.note_fate(Fate::Deleted);
-            }
+
             if ledger.own().is_owned() || ledger.entries.values().any(Relation::is_owned) {
                 self.code.plan_delete(&cx, &prior.state).await?;
+            }
+            // Only now, since the type may have found that the object will stay.
+            if ledger.own().is_owned() {
+                cx.note_fate(Fate::Deleted);
             }
             let planned_by = Some(cx.run_id());
             let switches = cx.notes().switches.clone();

@@ -54,6 +54,9 @@ impl<B: Backend> Resource<'_, B> {
         };
         // With an unknown provider block there is nobody to ask, so the type plans offline.
         let cx = self.context("plan", &want, prior.map_or(&fresh, |prior| &prior.private)).ok();
+        if let Some((cx, prior)) = cx.as_ref().zip(prior) {
+            cx.note_planned(&self.object_name(&prior.state));
+        }
         let mut proposal = match prior {
             Some(prior) => self.propose_update(cx.as_ref(), prior, want, report).await?,
             None => self.propose_create(want),

@@ -44,6 +44,7 @@ impl<B: Backend> Resource<'_, B> {
             None if cx.notes().pending.is_some() => prior.state.clone(),
             None => return Ok(None),
         };
+        cx.note_refreshed(self.object_name(&state));
         let pending = cx.notes().pending.take().or_else(|| prior.private.pending.clone());
         state.set(PENDING, pending.to_value());
         state.set(OWNERSHIP, cx.notes().ledger.to_value());
@@ -80,11 +81,13 @@ impl<B: Backend> Resource<'_, B> {
         identity: Option<&Object>,
         report: &mut Report,
     ) -> Result<StoredResource> {
+        let identity = identity.filter(|_| id.is_empty());
         let id = match identity {
-            Some(identity) if id.is_empty() => references::import_id(self.schema, identity),
-            _ => id.trim().to_owned(),
+            Some(identity) => references::import_id(self.schema, identity),
+            None => id.trim().to_owned(),
         };
         let cx = self.context("read", &Object::default(), &Private::default())?;
+        cx.notes().imports_identity = identity.is_some();
         let found = self.code.import(&cx, &id).await;
         let data = collect(&cx, report);
         let private =

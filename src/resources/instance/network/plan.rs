@@ -99,8 +99,8 @@ pub(super) fn warn_of_lost(cx: &Context, machine: &api::Machine, lost: &BTreeSet
     }
 }
 
-/// Warns of the edit window, and of what a reinstall could not build either. Terraform does not say
-/// whether it replaces the instance, so what only rules out an edit in place is left to the apply.
+/// Warns of the edit window or its refusal, and of what a reinstall could not build either. Terraform
+/// does not say whether it replaces the instance, so none of that can be an error.
 async fn preview(
     cx: &Context,
     plan: &Plan<Instance>,
@@ -124,10 +124,18 @@ async fn preview(
             (may_work && is_early).then_some(EditKind::NeedsWindow)
         }
     };
-    if let Some(kind) = kind
-        && cx.windows().is_needed(&machine.system_id, kind).await.is_ok_and(|is| is)
-    {
-        cx.warn(window_warning(&machine.hostname));
+    let Some(kind) = kind else { return Ok(()) };
+    match cx.windows().is_needed(&machine.system_id, kind).await {
+        Ok(true) => cx.warn(window_warning(&machine.hostname)),
+        // A network that is not known yet may turn out to need no edit.
+        Err(refusal @ fleet::Error::Refused { .. })
+            if plan.config.is_known(Instance::NETWORK) && !cx.is_applying() =>
+        {
+            let outlook = "The apply fails if the plan updates this instance in place. If it replaces \
+                           the instance, as with `-replace`, this does not matter.";
+            cx.warn(Diagnostic::from(refusal).note(outlook).at(Instance::NETWORK));
+        }
+        _ => {}
     }
     Ok(())
 }

@@ -33,7 +33,10 @@ impl Declared {
                     fields.link_connected =
                         fields.link_connected.or(pin.id.is_none().then_some(true));
                 }
-                None => fields.parents = Some(entry.parents.iter().map(handle).collect()),
+                None => {
+                    fields.parents = Some(entry.parents.iter().map(handle).collect());
+                    fields.mac = fields.mac.or_else(|| self.swapped_mac(key, picks, now));
+                }
             }
             let links = links(key, entry, survey, self.held(key, picks, now))?;
             let (handle, kind) = (handle(key), entry.kind);
@@ -41,6 +44,17 @@ impl Declared {
         }
         self.make_way(now, picks, &mut wanted);
         Ok(wanted)
+    }
+
+    /// The new MAC of a bond or a bridge that has borrowed that of a NIC which is being swapped. MAAS
+    /// would leave it the old one, and no other machine could then use the old card.
+    fn swapped_mac(&self, key: &str, picks: &Picks, now: &Layout) -> Option<String> {
+        let master = self.held(key, picks, now).filter(|it| it.is_master())?;
+        self.under(key).into_iter().find_map(|member| {
+            let pin = picks.of(member)?;
+            let old = &now.get(pin.id?)?.mac;
+            (*old == master.mac && *old != pin.mac).then(|| pin.mac.clone())
+        })
     }
 
     /// Like [`wanted`](Self::wanted), for a machine that is not released first. It refuses to move an
