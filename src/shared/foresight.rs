@@ -37,10 +37,12 @@ pub async fn is_anothers(cx: &Context, machine: &api::Machine) -> Result<bool> {
 /// Whether no instance releases the machine in this plan. In doubt, one does.
 pub async fn stays_in_use(cx: &Context, machine: &api::Machine) -> Result<bool> {
     let fate = || cx.fate(&things::instance(&machine.system_id));
-    let is_anothers = fate().is_none() && is_anothers(cx, machine).await?;
-    if fate().is_none() && !is_anothers && cx.is_crowded() {
-        return Ok(false);
+    if fate().is_none() && !is_anothers(cx, machine).await? {
+        // With `for_each`, an instance is planned only after its machine, so no wait would find it.
+        if cx.allocations().is_by_instance(machine).await? || cx.is_crowded() {
+            return Ok(fate() == Some(Fate::Kept));
+        }
+        cx.turns_out(|| fate().is_some()).await;
     }
-    cx.turns_out(|| is_anothers || fate().is_some()).await;
     Ok(fate() != Some(Fate::Deleted))
 }

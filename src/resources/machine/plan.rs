@@ -97,7 +97,7 @@ pub async fn delete(cx: &Context, prior: &Machine) -> Result<()> {
     let Ok(Some(machine)) = cx.machines().get(&id).await else { return Ok(()) };
     // A lock is left to the apply, since its resource mostly goes too.
     let verdict = prior.require_idle(&machine);
-    if verdict.is_err() && foresight::stays_in_use(cx, &machine).await? {
+    if verdict.is_err() && foresight::stays_in_use(cx, &machine).await.is_ok_and(|it| it) {
         cx.note_fate(Fate::Kept);
         warn_always_if_refused(cx, verdict);
     }

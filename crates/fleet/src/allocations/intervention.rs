@@ -40,3 +40,10 @@ impl AllocatedMachine {
         self.intervention.is_some() && self.machine.status == Broken
     }
 }
+
+impl super::Allocations<'_> {
+    /// Whether an instance, of any state, has allocated the machine. One that was imported has not.
+    pub async fn is_by_instance(self, machine: &maas::Machine) -> Result<bool> {
+        Ok(History::of(self.fleet, machine).await?.has_agent(machine))
+    }
+}

@@ -104,6 +104,11 @@ impl History {
         !self.open(machine).is_empty()
     }
 
+    /// Whether the open allocation is one that this provider made.
+    pub fn has_agent(&self, machine: &Machine) -> bool {
+        allocated_as(self.open(machine)).is_some()
+    }
+
     /// Whether the disks may hold a deployment that nobody has released.
     pub fn holds_deployment(&self, machine: &Machine) -> bool {
         self.open(machine).iter().any(|event| {
