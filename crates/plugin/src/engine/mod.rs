@@ -72,8 +72,8 @@ pub(super) struct Engine<B: Backend> {
 struct RunMemory {
     /// Kind and name of each object that this run plans to create.
     announced: HashSet<(&'static str, String)>,
-    /// By kind and new name, the id of each object that this run plans to rename.
-    renamed: HashMap<(&'static str, String), String>,
+    /// By kind and new name, the ids of the objects that this run plans to rename.
+    renamed: HashMap<(&'static str, String), Vec<String>>,
     /// The name of each object that this run has refreshed, and that a resource therefore has.
     stored: HashSet<String>,
     /// By type, the distinct effects that destroying this run's new objects would have, each with the

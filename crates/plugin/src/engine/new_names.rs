@@ -30,7 +30,17 @@ impl<B: Backend> Context<B> {
     /// Says that this plan gives `name` to the object with this id.
     pub fn announce_name(&self, kind: Target, name: &str, id: &str) {
         let key = (kind.noun, (kind.fold)(name));
-        lock(&self.shared::<Mutex<RunMemory>>()).renamed.insert(key, id.to_owned());
+        lock(&self.shared::<Mutex<RunMemory>>())
+            .renamed
+            .entry(key)
+            .or_default()
+            .push((kind.fold)(id));
+    }
+
+    /// Whether this plan gives `name` to the object with this id.
+    pub(super) fn renames(&self, kind: Target, name: &str, id: &str) -> bool {
+        let (memory, key) = (self.shared::<Mutex<RunMemory>>(), (kind.noun, (kind.fold)(name)));
+        lock(&memory).renamed.get(&key).is_some_and(|ids| ids.contains(&(kind.fold)(id)))
     }
 
     /// What this plan gives `name` to, if anything.
@@ -40,7 +50,9 @@ impl<B: Backend> Context<B> {
         loop {
             let found = {
                 let memory = lock(&memory);
-                let renamed = memory.renamed.get(&key).cloned().map(Bearer::Renamed);
+                // Other names, such as a volume group's, need not be unique, and so show no other object.
+                let ids = memory.renamed.get(&key).filter(|_| kind.noun == B::TARGET);
+                let renamed = ids.and_then(|ids| ids.last()).cloned().map(Bearer::Renamed);
                 memory.announced.contains(&key).then_some(Bearer::New).or(renamed)
             };
             if found.is_some() || kind.noun != B::TARGET || Instant::now() >= end {
@@ -52,6 +64,20 @@ impl<B: Backend> Context<B> {
 }
 
 impl<B: Backend> Resource<'_, B> {
+    /// Announces the new names of an update. A target's type does that itself, as it knows them best.
+    pub(super) fn announce_new_names(&self, cx: &Context<B>, before: &Object, want: &Object) {
+        let Some(id) = before.get("id").text() else { return };
+        for attribute in &self.schema.attributes {
+            let (name, old) = (want.get(attribute.name).text(), before.get(attribute.name).text());
+            if let Some((kind, name)) = attribute.names.zip(name)
+                && kind.noun != B::TARGET
+                && old.as_ref() != Some(&name)
+            {
+                cx.announce_name(kind, &name, &id);
+            }
+        }
+    }
+
     /// A reference of an update that no longer names its object, if there is one.
     pub(super) async fn stray_reference(
         &self,

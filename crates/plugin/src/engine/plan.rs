@@ -89,6 +89,9 @@ impl<B: Backend> Resource<'_, B> {
         } else {
             proposal = self.code.plan_offline(proposal, config.clone())?;
         }
+        if let Some((cx, prior)) = cx.as_ref().zip(prior).filter(|_| proposal.replace.is_empty()) {
+            self.announce_new_names(cx, &prior.state, &proposal.config);
+        }
         let as_configured = self.plan_as_configured(&mut proposal);
         let unchecked = attributes.iter().filter(|a| proposal.edit.recorded.contains(a.name));
         report.extend(unchecked.map(recorded::<B>));
@@ -131,10 +134,10 @@ impl<B: Backend> Resource<'_, B> {
                     continue;
                 };
                 match (cx.bearer(kind, &name).await, before.get(attribute.name)) {
-                    (None, _) => dangling.push((attribute.name, error)),
-                    (Some(Bearer::Renamed(id)), Value::ResolvedRef(old)) if id == old.id => {
+                    (_, Value::ResolvedRef(old)) if cx.renames(kind, &name, &old.id) => {
                         renamed.push(attribute.name)
                     }
+                    (None, _) => dangling.push((attribute.name, error)),
                     (Some(Bearer::Renamed(_)), Value::ResolvedRef(_)) | (Some(Bearer::New), _) => {}
                     // No refresh has resolved the stored reference yet, so it may be the same object.
                     (Some(Bearer::Renamed(_)), _) => dangling.push((attribute.name, error)),
