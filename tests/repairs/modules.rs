@@ -47,7 +47,7 @@ fn an_inventory_gets_a_new_vid_a_new_nic_and_a_new_board() {
             workspace.variables(json!({"host": host, "vlan": vlan, "delete": delete}));
         };
         set(&json!({"vid": 120}), [1, 2, 1], json!({}));
-        workspace.apply().assert_ok();
+        workspace.apply().assert_ok().assert_warning(maas_harness::EDIT_WINDOW);
         let before = wiring(&maas, "web1");
         maas.sandbox().clear_logs();
 
