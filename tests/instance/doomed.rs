@@ -117,3 +117,24 @@ fn an_ordinary_key_fails_the_plan_of_what_needs_an_administrator() {
     workspace.run(&["taint", "maas_instance.a"]).assert_ok();
     maas.without_writes(|| workspace.apply()).assert_errors(&[("tags_to_add", "administrator")]);
 }
+
+#[test]
+fn a_users_first_create_is_judged_once_its_machine_is_known() {
+    let Some(maas) = sandbox(2).start() else { return };
+    let config = |name: &str| {
+        format!(
+            r#"
+            resource "terraform_data" "name" {{ input = "node-0002" }}
+            resource "maas_instance" "a" {{
+              hostname = "{name}"
+              allocate_params {{ hostname = terraform_data.name.output }}
+            }}"#
+        )
+    };
+    let mut workspace = workspace(&maas, &config("web"));
+    workspace.env("MAAS_API_KEY", &maas.user().key);
+    let run = maas.without_writes(|| workspace.fork().apply());
+    run.assert_errors(&[("hostname", "only an administrator")]);
+    workspace.config(&config("node-0002")).apply().assert_ok();
+    assert_eq!(status(&maas, &maas.machines[1]), "Deployed");
+}

@@ -20,6 +20,34 @@ fn unknown_constraints_replace_nothing() {
 }
 
 #[test]
+fn an_instance_is_replaced_with_its_machines_record() {
+    let Some(maas) = sandbox(0).start() else { return };
+    let workspace = Workspace::new(&maas);
+    let config = |server: u8| {
+        let more = "allocate_params { system_id = maas_machine.m.id }\nreinstall {}";
+        let machine = format!(
+            r#"
+            resource "maas_machine" "m" {{
+              pxe_mac_address  = "52:54:00:77:00:0{server}"
+              power_type       = "ipmi"
+              power_parameters = jsonencode({{ power_address = "192.0.2.{server}" }})
+            }}"#
+        );
+        workspace.config(&(instance("jammy", more) + &machine))
+    };
+    config(1).apply().assert_ok();
+    let both = |run: Run| {
+        run.assert_ok().assert_actions(&[(A, Replace), ("maas_machine.m", Replace)]);
+        run.assert_warning("will be released").allow_warning("taken for another server");
+    };
+    both(config(2).apply());
+    assert_eq!(maas.api.machine("web")["boot_interface"]["mac_address"], "52:54:00:77:00:02");
+    both(workspace.run(&["plan", "-json", "-replace=maas_machine.m"]));
+    workspace.run(&["taint", "maas_machine.m"]).assert_ok();
+    both(workspace.plan());
+}
+
+#[test]
 fn a_saved_plan_that_showed_no_wipe_does_none() {
     let Some(maas) = sandbox(1).start() else { return };
     let (workspace, id) = (Workspace::new(&maas), &maas.machines[0]);

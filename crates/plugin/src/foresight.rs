@@ -33,6 +33,8 @@ pub(super) struct Foresight {
     fates: HashMap<String, Fate>,
     /// The types of which the plan creates an object.
     created: HashSet<&'static str>,
+    /// The objects that are replaced, other than for a taint.
+    replaced: HashSet<String>,
     subjects: HashSet<String>,
     /// The type of each object that has been refreshed and not planned, by the object's name.
     unplanned: HashMap<String, &'static str>,
@@ -116,6 +118,18 @@ impl<B: Backend> Context<B> {
     pub(super) fn note_create(&self) {
         self.notes().plans_create = true;
         self.foresight(|it| it.created.insert(self.kind));
+    }
+
+    pub(super) fn note_replaced(&self, object: &str) {
+        self.foresight(|it| it.replaced.insert(object.to_owned()));
+    }
+
+    /// Whether the plan replaces or deletes an object that the caller depends on. One that was
+    /// refreshed and not planned is tainted.
+    pub fn is_lost(&self, object: &str) -> bool {
+        self.fate(object) == Some(Fate::Deleted)
+            || self
+                .foresight(|it| it.replaced.contains(object) || it.unplanned.contains_key(object))
     }
 
     /// What the plan does to the object that ledgers call so, if Terraform has got to it.

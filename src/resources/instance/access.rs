@@ -32,6 +32,15 @@ pub async fn check(cx: &Context, plan: &Plan<Instance>, prior: Option<&Instance>
     if asked.is_empty() || cx.capabilities().is_admin().await? {
         return Ok(());
     }
+    let is_unknown = !(config.is_known(Instance::ALLOCATE_PARAMS)
+        && config.is_known(Instance::HOSTNAME)
+        && config.is_known(Instance::DOMAIN)
+        && config.is_known(Instance::TAGS_TO_ADD)
+        && config.is_known(Instance::NETWORK));
+    // The apply plans again with every value, which is soon enough if no release comes first.
+    if is_unknown && own.is_none() && cx.tainted().await.is_empty() {
+        return Ok(());
+    }
     let id = named_machine(cx, plan).await.filter(|_| is_new).or(own.clone());
     let mut machine = match id {
         Some(id) => cx.machines().get(&id).await.ok().flatten(),

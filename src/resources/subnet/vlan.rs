@@ -58,7 +58,9 @@ impl Subnet {
         let refusal = vids::stranded(&prior.cidr.to_string(), vid);
         if cx.plans_new("vlan") && (plan.has(Self::VLAN) || plan.has(Self::VID)) {
             let key = if plan.has(Self::VID) { Self::VID.name() } else { Self::VLAN.name() };
-            return Err(refusal.note("Nothing was changed.").at_first_of([key]));
+            let advice = "Nothing was changed. A provider cannot see `create_before_destroy` or `-replace`. \
+                          With those, add the new VLAN and move the subnet first, and remove the old VLAN next.";
+            return Err(refusal.note(advice).at_first_of([key]));
         }
         warn_always_if_refused::<()>(cx, Err(refusal));
         Ok(())

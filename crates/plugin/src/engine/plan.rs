@@ -74,6 +74,9 @@ impl<B: Backend> Resource<'_, B> {
             }
             let replaced = earlier.unchanged_settings.as_ref().filter(|_| prior.is_none());
             cx.notes().replaced = replaced.map(|(object, _)| object.clone());
+            if let Some((object, _)) = replaced {
+                cx.note_replaced(object);
+            }
             // During an apply it is too late to replace, and the update itself refuses.
             let moved_name = match prior.filter(|_| !cx.is_applying()) {
                 Some(prior) => self.moved_name(cx, &prior.state, config, Names::AsRead).await?,

@@ -23,9 +23,13 @@ pub fn defer_constraints(
     plan: &mut Plan<Instance>,
     prior: &Instance,
 ) -> Result<bool> {
-    let defers = has_block(plan, prior) && !plan.config.is_known(Instance::ALLOCATE_PARAMS);
+    let id = prior.id.get()?;
+    // The unknown value is then the new record's, and the old one cannot go while it is held.
+    let is_swapped = cx.plans_new("machine") && cx.is_lost(&things::machine(&id));
+    let defers =
+        has_block(plan, prior) && !plan.config.is_known(Instance::ALLOCATE_PARAMS) && !is_swapped;
     if defers {
-        memo(cx, &prior.id.get()?).write(&true);
+        memo(cx, &id).write(&true);
         renaming::plan_offline(plan);
     }
     Ok(defers)
