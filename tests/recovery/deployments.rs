@@ -145,7 +145,7 @@ fn a_machine_whose_create_lost_maas_is_owned_by_whoever_comes_first() {
         maas.automatic_hardware();
 
         if is_own_stack_first {
-            own.plan().assert_ok();
+            own.plan().assert_ok().assert_warning("Replacing a tainted instance");
         }
         other.apply().assert_ok();
         let others = other.state()["maas_instance.a"].id();
