@@ -42,6 +42,9 @@ struct Serve {
     /// Number of Ready machines to start with
     #[arg(long, default_value_t = 0, value_parser = value_parser!(u32).range(..=MAX_MACHINES))]
     machines: u32,
+    /// Start as a new installation does: without images, so that nothing can be deployed yet
+    #[arg(long, conflicts_with = "machines")]
+    empty: bool,
     /// VIDs that both racks have an interface on, so that they can serve DHCP there
     #[arg(long, value_delimiter = ',', value_parser = value_parser!(u16).range(..=4094))]
     rack_vids: Vec<u16>,
@@ -125,6 +128,7 @@ async fn serve(options: Serve) -> Result<(), Box<dyn Error>> {
     }
     let seed = Seed {
         version: options.maas_version,
+        is_empty: options.empty,
         machines,
         rack_vids,
         models,

@@ -1,38 +1,17 @@
 //! OAuth 1.0 with PLAINTEXT signatures, checked as MAAS checks it.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt;
+
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use percent_encoding::percent_decode_str;
 
-use crate::model::User;
+use crate::model::{ApiKey, Token, User, World};
 use crate::rules::{Error, Result};
 
 const MAX_AGE_SECONDS: i64 = 300;
 
-#[derive(Clone)]
-pub struct ApiKey {
-    consumer: String,
-    token: String,
-    secret: String,
-}
-
-impl ApiKey {
-    fn generate() -> Self {
-        // A version 4 UUID comes from the operating system's random source.
-        let part =
-            |length| crate::model::new_uuid().chars().filter(|c| *c != '-').take(length).collect();
-        Self { consumer: part(18), token: part(18), secret: part(32) }
-    }
-}
-
-impl fmt::Display for ApiKey {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{}:{}:{}", self.consumer, self.token, self.secret)
-    }
-}
-
+/// The keys that the sandbox starts with.
 #[derive(Clone)]
 pub struct Keys {
     pub admin: ApiKey,
@@ -47,7 +26,12 @@ impl Keys {
     }
 
     /// The caller, or `None` for a request without a complete set of OAuth parameters.
-    pub fn authenticate(&mut self, header: Option<&str>, now: SystemTime) -> Result<Option<User>> {
+    pub fn authenticate(
+        &mut self,
+        world: &World,
+        header: Option<&str>,
+        now: SystemTime,
+    ) -> Result<Option<User>> {
         let fields = parse_header(header.unwrap_or_default());
         let names =
             ["consumer_key", "token", "signature_method", "signature", "timestamp", "nonce"];
@@ -64,8 +48,7 @@ impl Keys {
         };
         let refuse =
             |reason: String| Err(Error::Authorization(format!("Authorization Error: '{reason}'")));
-        let keys = [(&self.admin, User::Admin), (&self.user, User::Ordinary)];
-        let Some((key, user)) = keys.into_iter().find(|(key, _)| key.consumer == *consumer) else {
+        let Some(Token { key, owner, .. }) = world.tokens.named(consumer) else {
             return Err(Error::Authorization("Authorization Error: Invalid API key.".into()));
         };
         if key.token != *token {
@@ -95,7 +78,7 @@ impl Keys {
                 "Invalid signature. Expected signature base string: {expected}"
             ));
         }
-        Ok(Some(user))
+        Ok(Some(*owner))
     }
 }
 

@@ -5,6 +5,7 @@ mod cost;
 mod reply;
 mod router;
 mod routes;
+mod site_routes;
 
 use std::time::{Duration, SystemTime};
 
@@ -14,6 +15,7 @@ use router::{Access, Router};
 
 use crate::model::{User, World};
 use crate::render::{API_ROOT, NodeCache};
+use crate::rules::account::tokens;
 use crate::rules::seed::Seed;
 use crate::rules::{Call, Params, Result, Upload};
 
@@ -25,6 +27,8 @@ pub struct Request {
     pub query: Params,
     pub form: Params,
     pub uploads: Vec<Upload>,
+    /// The body of a PUT, as it came.
+    pub body: Vec<u8>,
     pub authorization: Option<String>,
 }
 
@@ -50,6 +54,7 @@ impl Request {
             query,
             form,
             uploads,
+            body: Vec::new(),
             authorization,
         }
     }
@@ -67,7 +72,11 @@ pub struct Maas {
 impl Maas {
     pub fn new(seed: &Seed, keys: Keys) -> Self {
         let router = routes::all(seed.version);
-        Self { world: seed.build(), clock_offset: 0, keys, router, cache: NodeCache::default() }
+        let mut world = seed.build();
+        tokens::add(&mut world, User::ADMIN, None, keys.admin.clone());
+        tokens::add(&mut world, User::ORDINARY, None, keys.user.clone());
+        world.commit();
+        Self { world, clock_offset: 0, keys, router, cache: NodeCache::default() }
     }
 
     pub fn now(&self) -> SystemTime {
@@ -94,16 +103,17 @@ impl Maas {
     fn dispatch(&mut self, request: &Request) -> Result<Reply> {
         let now = self.now();
         let endpoint = self.router.find(request)?;
-        let user = self.keys.authenticate(request.authorization.as_deref(), now)?;
+        let user = self.keys.authenticate(&self.world, request.authorization.as_deref(), now)?;
         let route = endpoint
             .route(request, if user.is_some() { Access::Key } else { Access::Anonymous })?;
         let mut call = Call {
             world: &mut self.world,
-            user: user.unwrap_or(User::Ordinary),
+            user: user.unwrap_or(User::ORDINARY),
             args: &endpoint.args,
             query: &request.query,
             form: &request.form,
             uploads: &request.uploads,
+            body: &request.body,
         };
         let mut reply = (route.handler)(&mut call, &mut self.cache).unwrap_or_else(Reply::from);
         reply.cost_ms = cost::milliseconds(route, reply.items);

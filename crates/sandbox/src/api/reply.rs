@@ -4,14 +4,28 @@ use serde_json::{Value, json};
 
 use super::cost::SMALL_READ;
 use crate::model::World;
-use crate::render::{NodeCache, Render, file_with_content};
-use crate::rules::Error;
+use crate::render::{NodeCache, Render, file_with_content, image_with_sets};
 use crate::rules::files::Answer;
+use crate::rules::images::resources::WithSets;
 use crate::rules::node::Stored;
+use crate::rules::{Accepted, Created, Download, Error};
 
 const JSON: &str = "application/json; charset=utf-8";
 const TEXT: &str = "text/plain; charset=utf-8";
 const HTML: &str = "text/html; charset=utf-8";
+
+const CONFLICT_PAGE: &str = r#"<!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.0 Transitional//EN" "http://www.w3.org/TR/xhtml1/DTD/xhtml1-transitional.dtd">
+<html xmlns="http://www.w3.org/1999/xhtml" xml:lang="en" lang="en">
+  <head>
+    <title>Error: Conflict Error</title>
+  </head>
+  <body>
+    <h2 class="p-heading--four">
+      Conflict error. Try your request again, as it will most likely succeed.
+    </h2>
+  </body>
+</html>
+"#;
 
 pub struct Reply {
     pub status: u16,
@@ -57,13 +71,9 @@ impl From<Error> for Reply {
             Error::Fields(fields) => Self::json(400, json!(fields).to_string(), 0),
             Error::Text(status, text) => Self::text(status, text),
             Error::Authorization(text) => Self::html(401, text),
+            Error::Page(status, text) => Self::html(status, text),
             Error::RackBusy(text) => Self::text(503, text).with_header("retry-after", 10),
-            Error::Conflict => {
-                let page = "<!DOCTYPE html>\n<html><head><title>Error: Conflict Error</title></head>\
-                            <body><h2>Conflict error. Try your request again, as it will most \
-                            likely succeed.</h2></body></html>\n";
-                Self::html(409, page).with_header("retry-after", 5)
-            }
+            Error::Conflict => Self::html(409, CONFLICT_PAGE).with_header("retry-after", 5),
         }
     }
 }
@@ -118,5 +128,29 @@ impl IntoReply for Stored {
             body += cache.text(world, *id);
         }
         Reply::json(200, body + "]", ids.len())
+    }
+}
+
+impl<T: IntoReply> IntoReply for Created<T> {
+    fn into_reply(self, world: &World, cache: &mut NodeCache) -> Reply {
+        Reply { status: 201, ..self.0.into_reply(world, cache) }
+    }
+}
+
+impl IntoReply for Accepted {
+    fn into_reply(self, _: &World, _: &mut NodeCache) -> Reply {
+        Reply::text(202, "Accepted")
+    }
+}
+
+impl IntoReply for Download {
+    fn into_reply(self, _: &World, _: &mut NodeCache) -> Reply {
+        Reply { content_type: "application/binary", ..Reply::text(200, self.0) }
+    }
+}
+
+impl IntoReply for WithSets {
+    fn into_reply(self, world: &World, _: &mut NodeCache) -> Reply {
+        Reply::json(200, image_with_sets(&self.0, world), 1)
     }
 }

@@ -12,12 +12,12 @@ use crate::rules::node::{
     power, power_settings, release, rescue, scripts,
 };
 use crate::rules::storage::groups::{self, Family};
-use crate::rules::storage::{bcaches, disks, filesystems, layouts};
+use crate::rules::storage::{bcaches, disks, filesystems, layouts, special};
 use crate::rules::{files, settings};
 
 /// Registers the `list`, `create`, `read`, `update` and `delete` of a module.
 macro_rules! crud {
-    ($router:ident, $collection:literal, $item:literal, $rules:ident) => {
+    ($router:ident, $collection:expr, $item:expr, $rules:ident) => {
         $router.at($collection).on("GET", $rules::list).on("POST", $rules::create);
         $router
             .at($item)
@@ -26,6 +26,8 @@ macro_rules! crud {
             .on("DELETE", $rules::delete);
     };
 }
+
+pub(super) use crud;
 
 pub fn all(version: Version) -> Router {
     let mut router = Router::default();
@@ -36,6 +38,7 @@ pub fn all(version: Version) -> Router {
     machine_actions(&mut router);
     node_interfaces(&mut router);
     storage(&mut router);
+    super::site_routes::add(&mut router);
     router
 }
 
@@ -47,8 +50,7 @@ fn general(router: &mut Router, version: Version) {
         .anonymous();
     router.at("users/").on("GET whoami", |call| Ok(call.user));
     router.at("maas/").on("GET get_config", settings::get).on("POST set_config", settings::set);
-    router.at("boot-resources/").on("GET", deployment::images);
-    router.at("vm-hosts/").on("GET", release::vm_hosts);
+
     router.at("events/").on("GET query", events::query);
     router.at("nodes/*/results/current-testing/").on("GET", scripts::test_results);
     router.at("nodes/*/results/*/").on("GET", node::installation::read);
@@ -58,6 +60,8 @@ fn general(router: &mut Router, version: Version) {
     router
         .at("tags/*/")
         .on("POST update_nodes", tags::update_nodes)
+        .on("POST rebuild", tags::rebuild)
+        .on("GET rack_controllers", |call| tags::members(call, Some(NodeKind::Rack)))
         .on("GET nodes", |call| tags::members(call, None))
         .on("GET machines", |call| tags::members(call, Some(NodeKind::Machine)))
         .on("GET devices", |call| tags::members(call, Some(NodeKind::Device)));
@@ -127,6 +131,7 @@ fn nodes(router: &mut Router) {
         .at("machines/")
         .on("POST", machines::create)
         .on("POST allocate", allocation::allocate)
+        .on("POST release", release::release_many)
         .on("GET power_parameters", power_settings::show_many)
         .on("POST", machines::enlist)
         .anonymous()
@@ -160,6 +165,8 @@ fn machine_actions(router: &mut Router) {
         .on("GET query_power_state", power::query)
         .on("POST clear_default_gateways", gateways::clear_defaults)
         .on("POST restore_networking_configuration", links::restore)
+        .on("POST mount_special", special::mount)
+        .on("POST unmount_special", special::unmount)
         .on("POST set_storage_layout", layouts::set)
         .on("POST restore_storage_configuration", layouts::restore);
 }

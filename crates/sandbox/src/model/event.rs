@@ -22,6 +22,9 @@ impl Level {
     }
 }
 
+/// The node of an event that is about MAAS itself.
+pub const NO_NODE: Id = 0;
+
 #[derive(Clone)]
 pub struct Event {
     pub id: Id,

@@ -1,32 +1,40 @@
 //! What the simulated MAAS holds. The rules that change it are in [`crate::rules`].
 
+mod account;
 mod catalogue;
 mod event;
 mod file;
+mod image;
 mod interface;
 mod inventory;
 mod network;
 mod node;
 mod power;
+mod site;
 mod status;
 mod storage;
 mod table;
+mod vm;
 
 use std::collections::BTreeMap;
 
+pub use account::*;
 pub use catalogue::*;
 pub use event::*;
 pub use file::*;
+pub use image::*;
 pub use interface::*;
 pub use inventory::*;
 pub use network::*;
 pub use node::*;
 pub use power::*;
 use serde::Serialize;
+pub use site::*;
 pub use status::*;
 pub use storage::*;
 use table::Transactional;
 pub use table::{Id, Key, Row, Sequence, Table};
+pub use vm::*;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Version {
@@ -38,25 +46,19 @@ pub enum Version {
 }
 
 impl Version {
+    /// The Ubuntu release that it commissions and deploys with, until told otherwise.
+    pub fn default_release(self) -> &'static str {
+        match self {
+            Self::V3_4 => "jammy",
+            Self::V3_7 => "noble",
+        }
+    }
+
     pub fn number(self) -> &'static str {
         match self {
             Self::V3_4 => "3.4.10",
             Self::V3_7 => "3.7.3",
         }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum User {
-    Admin,
-    #[strum(serialize = "user")]
-    Ordinary,
-}
-
-impl User {
-    pub fn name(self) -> &'static str {
-        self.into()
     }
 }
 
@@ -69,6 +71,8 @@ pub struct Sequences {
     pub partitions: Sequence,
     pub groups: Sequence,
     pub script_sets: Sequence,
+    pub revisions: Sequence,
+    pub image_files: Sequence,
 }
 
 /// A status and owner that other clients could have seen.
@@ -109,6 +113,24 @@ pub struct World {
     pub events: Table<Event>,
     pub files: Table<File>,
 
+    pub users: Table<User>,
+    pub tokens: Table<Token>,
+    pub ssh_keys: Table<SshKey>,
+    pub ssl_keys: Table<SslKey>,
+    /// The SSH keys that Launchpad and GitHub have, by a source such as `gh:alice`.
+    pub published_keys: BTreeMap<String, Vec<String>>,
+    pub scripts: Table<Script>,
+    pub repositories: Table<Repository>,
+    pub snippets: Table<Snippet>,
+    pub license_keys: Table<LicenseKey>,
+    pub boot_sources: Table<BootSource>,
+    pub selections: Table<Selection>,
+    pub images: Table<Image>,
+    pub image_work: ImageWork,
+    pub vm_hosts: Table<VmHost>,
+    pub hypervisors: Table<Hypervisor>,
+    pub guests: Table<Guest>,
+
     /// Counts the commits that changed a table which machines' replies embed, such as VLANs. A
     /// cached reply is stale once this has moved on.
     pub embedded_revision: u64,
@@ -147,7 +169,7 @@ impl World {
     }
 
     /// The tables that a machine's reply embeds, and the others.
-    fn tables(&mut self) -> ([&mut dyn Transactional; 9], [&mut dyn Transactional; 8]) {
+    fn tables(&mut self) -> ([&mut dyn Transactional; 10], [&mut dyn Transactional; 21]) {
         (
             [
                 &mut self.fabrics,
@@ -159,6 +181,7 @@ impl World {
                 &mut self.domains,
                 &mut self.dns_resources,
                 &mut self.dns_records,
+                &mut self.vm_hosts,
             ],
             [
                 &mut self.nodes,
@@ -169,6 +192,19 @@ impl World {
                 &mut self.tags,
                 &mut self.events,
                 &mut self.files,
+                &mut self.users,
+                &mut self.tokens,
+                &mut self.ssh_keys,
+                &mut self.ssl_keys,
+                &mut self.scripts,
+                &mut self.repositories,
+                &mut self.snippets,
+                &mut self.license_keys,
+                &mut self.boot_sources,
+                &mut self.selections,
+                &mut self.images,
+                &mut self.hypervisors,
+                &mut self.guests,
             ],
         )
     }

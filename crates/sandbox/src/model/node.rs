@@ -55,8 +55,8 @@ pub struct Host {
     /// A host that was on before its tests boots again after them.
     pub reboots_after_tests: bool,
     pub composed: bool,
-    /// Whether it is registered as a VM host.
-    pub vm_host: bool,
+    /// The names and MAC addresses of the NICs that its last commissioning saw.
+    pub seen_nics: Vec<(String, String)>,
     /// How it was last told to erase its disks.
     pub erase: Option<Erase>,
     /// What its installer prints, in place of the usual lines.
@@ -97,7 +97,7 @@ pub struct Node {
     pub commissioning: Option<ScriptSet>,
     pub testing: Option<ScriptSet>,
     /// The names of the scripts in `testing`.
-    pub tests: Vec<&'static str>,
+    pub tests: Vec<String>,
     pub installation: Option<ScriptSet>,
     pub skip_networking: bool,
     pub skip_storage: bool,
@@ -114,6 +114,9 @@ pub struct Node {
     pub storage: Storage,
     pub power: Power,
     pub host: Host,
+    pub vm: Option<Vm>,
+    /// The types of VM host that it is to become at the end of its deployment.
+    pub vm_host_types: Vec<&'static str>,
 
     /// Events not yet in the log. Saving the node moves them there.
     pub new_events: Vec<Event>,
@@ -131,6 +134,7 @@ row!(Node, "Node", |node| {
     keys.extend(node.tags.iter().cloned().map(Key::Tag));
     keys.extend(node.power.bmc_identity().map(Key::Bmc));
     keys.extend(node.parent.map(Key::Parent));
+    keys.extend(node.vm.as_ref().map(|vm| Key::VmHost(vm.host)));
     keys.extend(node.host.busy_since.map(|_| Key::Busy));
     keys
 });

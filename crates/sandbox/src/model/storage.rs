@@ -39,6 +39,14 @@ impl Filesystem {
     }
 }
 
+/// A filesystem without a disk.
+#[derive(Clone)]
+pub struct Special {
+    pub filesystem: Filesystem,
+    /// Whether it was mounted while the machine was Allocated. A release removes those.
+    pub acquired: bool,
+}
+
 #[derive(Clone)]
 pub struct Partition {
     pub id: Id,
@@ -111,6 +119,7 @@ pub enum Volume {
 pub struct Storage {
     pub disks: Vec<Disk>,
     pub groups: Vec<Group>,
+    pub special: Vec<Special>,
     pub chosen_boot_disk: Option<Id>,
     /// Filesystems as they were before the owner of an Allocated machine changed them.
     pub before_allocation: Vec<(Volume, Option<Filesystem>)>,
@@ -260,6 +269,7 @@ impl Storage {
     /// Leaves the physical disks, blank.
     pub fn clear(&mut self) {
         self.groups.clear();
+        self.special.clear();
         self.disks.retain(|disk| disk.group.is_none());
         for disk in &mut self.disks {
             disk.partitions.clear();
@@ -268,6 +278,7 @@ impl Storage {
     }
 
     pub fn undo_allocation(&mut self) {
+        self.special.retain(|special| !special.acquired);
         while let Some((volume, filesystem)) = self.before_allocation.pop() {
             self.set_filesystem(volume, filesystem);
         }

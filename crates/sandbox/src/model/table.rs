@@ -17,6 +17,7 @@ pub enum Key {
     Tag(String),
     Vlan(Id),
     Parent(Id),
+    VmHost(Id),
     /// A host that is working through commissioning, deployment or the like.
     Busy,
 }

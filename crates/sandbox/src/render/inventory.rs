@@ -1,4 +1,4 @@
-//! The version, users, zones, pools and tags.
+//! The version, zones, pools and tags.
 
 use serde_json::Value;
 
@@ -20,18 +20,6 @@ const CAPABILITIES: [&str; 9] = [
 impl Render for Version {
     fn render(&self, _: &World) -> Value {
         object! {"version": self.number(), "subversion": "", "capabilities": CAPABILITIES}
-    }
-}
-
-impl Render for User {
-    fn render(&self, _: &World) -> Value {
-        object! {
-            "username": self.name(),
-            "email": format!("{}@example.com", self.name()),
-            "is_superuser": *self == User::Admin,
-            "is_local": true,
-            "resource_uri": uri("users", self.name()),
-        }
     }
 }
 

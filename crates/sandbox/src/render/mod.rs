@@ -10,19 +10,24 @@ macro_rules! object {
     };
 }
 
+mod account;
 mod address;
 mod cache;
 mod dns;
 mod event;
 mod file;
+mod image;
 mod interface;
 mod inventory;
 mod network;
 mod node;
+mod site;
 mod storage;
+mod vm;
 
 pub use cache::NodeCache;
 pub use file::file_with_content;
+pub use image::image_with_sets;
 use serde_json::Value;
 
 use crate::model::{Id, Row, Table, World};

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::{Render, interface, merge, nested, storage, text, uri};
 use crate::model::*;
 use crate::rules::node::allocation::Allocated;
-use crate::rules::node::gateways;
+use crate::rules::node::{gateways, vms};
 
 const HARDWARE_INFO: [(&str, &[&str]); 4] = [
     ("system", &["vendor", "product", "family", "version", "sku", "serial"]),
@@ -152,7 +152,8 @@ fn machine(world: &World, node: &Node) -> Value {
         "cores": if node.hardware_uuid.is_some() { vec![0, 1, 2, 3] } else { Vec::new() },
         "hugepages_set": Vec::<Value>::new(),
     };
-    let pod = || object! {"id": 1, "name": "vm-host", "resource_uri": uri("pods", 1)};
+    let origin = vms::origin(world, node);
+    let pod = |(id, name, _): (Id, &str, _)| object! {"id": id, "name": name, "resource_uri": uri("pods", id)};
     let fields = object! {
         "status": node.status as u8,
         "status_name": node.status.name(),
@@ -168,8 +169,8 @@ fn machine(world: &World, node: &Node) -> Value {
         "default_gateways": object! {"ipv4": gateway(true), "ipv6": gateway(false)},
         "disable_ipv4": false,
         "numanode_set": [numa_node],
-        "pod": node.host.composed.then(pod),
-        "virtualmachine_id": node.host.composed.then_some(node.id),
+        "pod": origin.map(pod),
+        "virtualmachine_id": origin.map(|_| node.id),
         "enable_hw_sync": node.hardware_sync,
         "sync_interval": node.hardware_sync.then_some(900),
         "last_sync": Value::Null,

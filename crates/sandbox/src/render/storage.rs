@@ -52,7 +52,7 @@ pub fn of_machine(node: &Node) -> Value {
         "raids": groups(|kind| matches!(kind, GroupKind::Raid(_))),
         "bcaches": groups(|kind| matches!(kind, GroupKind::Bcache { .. })),
         "cache_sets": groups(|kind| kind == GroupKind::CacheSet),
-        "special_filesystems": Vec::<Value>::new(),
+        "special_filesystems": Value::from_iter(storage.special.iter().map(|it| filesystem(&it.filesystem))),
     }
 }
 

@@ -15,7 +15,7 @@ pub enum Permission {
 
 impl Permission {
     pub fn allows(self, user: User, node: &Node) -> bool {
-        let is_admin = user == User::Admin;
+        let is_admin = user.is_admin;
         let has_access = is_admin || node.owner.is_none_or(|owner| owner == user);
         match self {
             Self::View => has_access,

@@ -13,20 +13,33 @@ pub struct Call<'a> {
     pub query: &'a Params,
     pub form: &'a Params,
     pub uploads: &'a [Upload],
+    /// The body of a PUT, as it came.
+    pub body: &'a [u8],
 }
 
 impl<'a> Call<'a> {
+    /// A call that MAAS makes to itself.
+    pub fn internal(world: &'a mut World, user: User, form: &'a Params) -> Self {
+        static NO_QUERY: Params = Params(Vec::new());
+        Self { world, user, args: &[], query: &NO_QUERY, form, uploads: &[], body: &[] }
+    }
+
     pub fn arg(&self, index: usize) -> &'a str {
         self.args.get(index).map_or("", String::as_str)
     }
 
     pub fn is_admin(&self) -> bool {
-        self.user == User::Admin
+        self.user.is_admin
     }
 
     /// Refuses with a message, as MAAS does where a whole endpoint is for admins.
     pub fn require_admin_for_endpoint(&self) -> Result<()> {
         self.require_admin("This method is reserved for admin users.")
+    }
+
+    /// Refuses with another message, as MAAS does where only admins may even read.
+    pub fn require_admin_for_api(&self) -> Result<()> {
+        self.require_admin("User is not allowed access to this API.")
     }
 
     /// Refuses with an empty body, as MAAS does where it checks the permission on one object.

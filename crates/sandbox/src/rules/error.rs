@@ -15,6 +15,8 @@ pub const WHOLE_FORM: &str = "__all__";
 pub enum Error {
     Fields(FieldErrors),
     Text(u16, String),
+    /// Text that MAAS labels as HTML.
+    Page(u16, String),
     /// A failed OAuth check, which MAAS sends as HTML.
     Authorization(String),
     /// A database conflict: 409 with `Retry-After`.

@@ -34,12 +34,7 @@ pub fn create(call: &mut Call) -> Result<Answer> {
         [_] => return Err(Error::crash("'file'")),
         _ => return Err(Error::bad_request("Exactly one file must be supplied")),
     };
-    let length = name.chars().count();
-    if length > LONGEST_NAME {
-        let message =
-            format!("Ensure this value has at most {LONGEST_NAME} characters (it has {length}).");
-        return Err(Error::field("filename", message));
-    }
+    at_most(LONGEST_NAME, name).map_err(|fault| Error::field("filename", fault))?;
     let (id, key) = match own(call, name) {
         Some(old) => (old.id, old.key),
         None => (call.world.files.next_id(), new_uuid()),

@@ -12,6 +12,7 @@ use crate::model::{Id, Row, Table};
 pub const REQUIRED: &str = "This field is required.";
 pub const INVALID: &str = "Enter a valid value.";
 pub const BLANK: &str = "This field cannot be blank.";
+pub const EMPTY_FILE: &str = "The submitted file is empty.";
 pub const NO_SUCH_CHOICE: &str =
     "Select a valid choice. That choice is not one of the available choices.";
 /// The largest value of a database integer.
@@ -82,7 +83,7 @@ impl<'a> Form<'a> {
     where
         T: Copy + Display + Into<i128> + TryFrom<i128>,
     {
-        self.parse(key, |text| within(text.parse().map_err(|_| "Enter a whole number.")?, range))
+        self.parse(key, |text| whole_number(text, range))
     }
 
     /// A number that an empty value removes.
@@ -149,6 +150,22 @@ pub fn require_unique<T: Row>(form: &mut Form, table: &Table<T>, id: Id, name: &
     if table.named(name).is_some_and(|other| other.id() != id) {
         form.reject("name", format!("{what} with this Name already exists."));
     }
+}
+
+pub fn at_most(limit: usize, text: &str) -> Result<&str, String> {
+    match text.chars().count() {
+        length if length > limit => {
+            Err(format!("Ensure this value has at most {limit} characters (it has {length})."))
+        }
+        _ => Ok(text),
+    }
+}
+
+pub fn whole_number<T>(text: &str, range: RangeInclusive<T>) -> Result<T, String>
+where
+    T: Copy + Display + Into<i128> + TryFrom<i128>,
+{
+    within(text.parse().map_err(|_| "Enter a whole number.")?, range)
 }
 
 fn within<T>(number: i128, range: RangeInclusive<T>) -> Result<T, String>

@@ -87,6 +87,18 @@ impl Params {
         self.raw(key).ok_or_else(|| Error::bad_request(format!("No provided {key}!")))
     }
 
+    /// Overwrites `target` with the items between commas, if the key was sent.
+    pub fn assign_list(&self, key: &str, target: &mut Vec<String>) {
+        if let Some(text) = self.text(key) {
+            *target = text
+                .split(',')
+                .map(str::trim)
+                .filter(|item| !item.is_empty())
+                .map(Into::into)
+                .collect();
+        }
+    }
+
     /// Overwrites `target` if the key was sent, even with nothing.
     pub fn assign(&self, key: &str, target: &mut String) {
         if let Some(value) = self.text(key) {

@@ -2,6 +2,7 @@
 
 pub use std::net::IpAddr;
 
+pub use super::answers::*;
 pub use super::call::Call;
 pub use super::error::*;
 pub use super::form::*;

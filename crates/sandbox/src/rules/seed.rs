@@ -7,7 +7,7 @@ use ipnet::Ipv4Net;
 use super::node::{drivers, hardware, models, power_settings};
 use super::prelude::*;
 use super::store::{fabrics, nodes};
-use super::{settings, storage};
+use super::{account, images, settings, site, storage};
 
 /// More would run out of the seeded subnets.
 pub const MAX_MACHINES: i64 = 40_000;
@@ -15,6 +15,8 @@ pub const MAX_MACHINES: i64 = 40_000;
 #[derive(Clone)]
 pub struct Seed {
     pub version: Version,
+    /// Whether it has no images.
+    pub is_empty: bool,
     pub machines: u32,
     pub rack_vids: Vec<u16>,
     pub models: ModelChoices,
@@ -30,7 +32,7 @@ impl Seed {
             version: self.version,
             rack_vids: self.rack_vids.clone(),
             models: self.models.clone(),
-            settings: settings::defaults(self.version).into(),
+            settings: settings::defaults(self.version),
             random: fastrand::Rng::with_seed(self.random),
             ..World::default()
         };
@@ -42,6 +44,11 @@ impl Seed {
         let (name, description) = ("default".into(), "Default pool".into());
         world.pools.put(Pool { id: DEFAULT_POOL, name, description });
         add_zone(&mut world, "default");
+        account::users::seed(&mut world);
+        account::ssh_keys::seed(&mut world);
+        site::repositories::seed(&mut world);
+        site::scripts::seed(&mut world);
+        images::import::seed(&mut world, self.is_empty);
 
         let subnet = add_subnet(&mut world, vlan, Ipv4Addr::new(10, 250, 0, 0), 24);
         for number in 1..=2 {
@@ -111,7 +118,7 @@ fn add_machine(world: &mut World, number: u32, zone: Id, subnet: &Subnet) {
     let passed = |id| Some(ScriptSet { id, outcome: Outcome::Passed });
     machine.commissioning = passed(world.ids.script_sets.next());
     machine.testing = passed(world.ids.script_sets.next());
-    machine.tests = vec!["smartctl-validate"];
+    machine.tests = vec!["smartctl-validate".into()];
 
     // A BMC whose address ends in `.66` does not answer, so the last number starts at 70.
     let address = format!("10.254.{}.{}", number / 180, 70 + number % 180);

@@ -1,4 +1,4 @@
-//! The names and MAC addresses that MAAS accepts.
+//! The names, URLs and MAC addresses that MAAS accepts.
 
 pub fn is_label(text: &str) -> bool {
     is_word(text, " -") && !text.starts_with('-')
@@ -37,4 +37,18 @@ pub fn label_error(label: &str) -> Option<String> {
     } else {
         return None;
     })
+}
+
+/// Reads a URL as Django does, which assumes `http://` and wants a host name to have a dot.
+pub fn parse_url(text: &str) -> Result<String, String> {
+    let text = if text.contains("://") { text.into() } else { format!("http://{text}") };
+    let is_valid = url::Url::parse(&text).is_ok_and(|url| {
+        ["http", "https", "ftp", "ftps"].contains(&url.scheme())
+            && url.host_str().is_some_and(|host| host == "localhost" || host.contains(['.', ':']))
+    });
+    if is_valid && !text.contains(char::is_whitespace) {
+        Ok(text)
+    } else {
+        Err("Enter a valid URL.".into())
+    }
 }

@@ -19,7 +19,9 @@ pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
     let bytes = bytes.map_err(|_| Reply::html(413, TOO_LARGE))?;
     let content_type = header(CONTENT_TYPE).unwrap_or_default();
     let form = if content_type.starts_with("multipart/form-data") {
-        multipart(content_type, bytes).await.map_err(|error| Reply::text(400, error.to_string()))?
+        multipart(content_type, bytes.clone())
+            .await
+            .map_err(|error| Reply::text(400, error.to_string()))?
     } else if content_type.starts_with("application/x-www-form-urlencoded") {
         (Params::parse(&bytes), Vec::new())
     } else {
@@ -28,7 +30,11 @@ pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
     };
     let query = Params::parse(head.uri.query().unwrap_or_default().as_bytes());
     let authorization = header(AUTHORIZATION).map(Into::into);
-    Ok(Request::new(head.method.as_str(), head.uri.path(), query, form, authorization))
+    let body = if head.method == "PUT" { bytes.into() } else { Vec::new() };
+    Ok(Request {
+        body,
+        ..Request::new(head.method.as_str(), head.uri.path(), query, form, authorization)
+    })
 }
 
 async fn multipart(content_type: &str, bytes: Bytes) -> multer::Result<(Params, Vec<Upload>)> {

@@ -19,10 +19,10 @@ use super::log::{Entry, RequestLog};
 use super::{Hardware, Latency, Sandbox};
 use crate::api::Reply;
 use crate::model::{Model, Node, StatusEntry, World};
-use crate::rules::node::{hardware, models, power};
+use crate::rules::node::{hardware, models, power, vms};
 use crate::rules::{Error, Result};
 
-type Shared = State<Arc<Sandbox>>;
+pub(super) type Shared = State<Arc<Sandbox>>;
 
 pub fn routes() -> Router<Arc<Sandbox>> {
     Router::new()
@@ -59,6 +59,7 @@ pub fn routes() -> Router<Arc<Sandbox>> {
         )
         .route("/faults/held", get(held))
         .route("/faults/release", post(release))
+        .merge(super::outside::routes())
         .fallback(async || (StatusCode::NOT_FOUND, "No such sandbox route."))
 }
 
@@ -70,11 +71,14 @@ impl IntoResponse for Error {
 }
 
 /// Reads JSON whatever the content type, so that a plain `curl -d` works.
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+pub(super) fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_slice(body).map_err(|error| Error::bad_request(error.to_string()))
 }
 
-fn transaction(sandbox: &Sandbox, change: impl FnOnce(&mut World) -> Result<()>) -> Result<()> {
+pub(super) fn transaction(
+    sandbox: &Sandbox,
+    change: impl FnOnce(&mut World) -> Result<()>,
+) -> Result<()> {
     let world = &mut sandbox.state().maas.world;
     change(world).inspect(|()| world.commit()).inspect_err(|_| world.roll_back())
 }
@@ -150,7 +154,8 @@ fn find(world: &World, system_id: &str) -> Result<Node> {
 }
 
 async fn show_host(sandbox: Shared, Path(system_id): Path<String>) -> Result<Json<Value>> {
-    let node = find(&sandbox.state().maas.world, &system_id)?;
+    let world = &sandbox.state().maas.world;
+    let node = find(world, &system_id)?;
     Ok(Json(json!({
         "model": node.host.model,
         "bmc_reachable": power::bmc_answers(&node),
@@ -159,8 +164,8 @@ async fn show_host(sandbox: Shared, Path(system_id): Path<String>) -> Result<Jso
         "busy_requests": node.host.busy_requests,
         "stopped": node.host.stopped,
         "power": if node.host.on { "on" } else { "off" },
-        "composed": node.host.composed,
-        "vm_host": node.host.vm_host,
+        "composed": vms::origin(world, &node).is_some(),
+        "vm_host": world.vm_hosts.iter().any(|host| host.machine == Some(node.id)),
         "erase": node.host.erase,
         "extra": node.host.extra,
         "user_data": node.user_data,
@@ -182,9 +187,13 @@ async fn change_host(sandbox: Shared, Path(system_id): Path<String>, body: Bytes
         host.on = change.power.map_or(host.on, |power| power == Switch::On);
         host.installation_log = change.installation_log.or(host.installation_log.take());
         host.composed = change.composed.unwrap_or(host.composed);
-        host.vm_host = change.vm_host.unwrap_or(host.vm_host);
+
         host.extra = change.extra.unwrap_or_else(|| host.extra.clone());
-        world.nodes.put(node);
+        let node = world.nodes.put(node);
+        if let Some(is_vm_host) = change.vm_host {
+            vms::hosts::evict(world, &node, true)?;
+            vms::hosts::register(world, &node, if is_vm_host { &["lxd"] } else { &[] })?;
+        }
         Ok(())
     })
 }

@@ -6,6 +6,7 @@ mod faults;
 mod gateway;
 mod listen;
 mod log;
+mod outside;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -16,6 +17,7 @@ use tokio::sync::watch;
 
 use crate::api::{Keys, Maas};
 use crate::model::World;
+use crate::rules::images::import;
 use crate::rules::node::hardware;
 use crate::rules::seed::Seed;
 
@@ -89,6 +91,7 @@ impl Sandbox {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         if state.settings.hardware == Hardware::Auto {
             let duration = Duration::from_millis(state.settings.hardware_millis.into());
+            import::advance(&mut state.maas.world, duration);
             hardware::advance(&mut state.maas.world, duration);
         }
         state

@@ -45,6 +45,8 @@ pub fn select(body: &Value, path: &str) -> (Value, String) {
                 (items.iter().find(|item| text(&item[key]) == wanted)?, kind)
             }
             (None, Value::Array(items)) => (items.get(part.parse::<usize>().ok()?)?, kind),
+            // MAAS puts the newest version first, and here it is sorted last.
+            (None, Value::Object(object)) if part == "*" => (object.values().next_back()?, kind),
             (None, Value::Object(object)) => (object.get(part)?, kind_of(object)),
             _ => return None,
         })
@@ -171,6 +173,7 @@ impl Matcher {
                 "fabric_id" => Some("fabrics".into()),
                 "device_id" => Some("blockdevices".into()),
                 "link_id" => Some("links".into()),
+                "boot_source_id" => Some("boot-sources".into()),
                 _ => None,
             };
             match (got.get(key), id_space) {
@@ -210,6 +213,9 @@ impl Matcher {
         let is_saved = self.names.contains_key(want);
         if among(ADDRESSES, key) && !self.sent.contains(want) && !is_saved {
             return want.trim_end_matches(is_word) == got.trim_end_matches(is_word);
+        }
+        if is_saved && want.starts_with('/') {
+            return self.names[want] == got;
         }
         let want = self.with_live_names(want);
         let shape = |uri: &str| -> Vec<String> {

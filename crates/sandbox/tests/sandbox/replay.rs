@@ -16,6 +16,11 @@ fn matches_every_reply_of_maas_3_7() {
 }
 
 #[test]
+fn matches_every_day_0_reply_of_maas_3_7() {
+    replay_all("3.7-day0");
+}
+
+#[test]
 fn matches_every_reply_of_maas_3_4() {
     replay_all("3.4");
 }
@@ -28,8 +33,9 @@ fn stores_files_on_3_4_as_on_3_7() {
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
-fn replay_all(version: &str) {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings").join(version);
+fn replay_all(name: &str) {
+    let version = name.trim_end_matches("-day0");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings").join(name);
     let mut files: Vec<PathBuf> =
         fs::read_dir(folder).unwrap().map(|e| e.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
@@ -63,7 +69,10 @@ fn replay(sandbox: &Sandbox, file: &Path) -> Vec<String> {
             if step["oauth"]["reuse_nonce"] != true {
                 nonce = fastrand::u64(..);
             }
-            let live = send(sandbox, &filled, nonce);
+            let mut live = send(sandbox, &filled, nonce);
+            for part in ["admin", "user"].into_iter().flat_map(|user| sandbox.key(user)) {
+                live.text = live.text.replace(part, "REDACTED");
+            }
             for (name, path) in step["save"].as_object().into_iter().flatten() {
                 variables.insert(name.clone(), text(&select(&live.body(), &text(path)).0));
             }
@@ -90,15 +99,22 @@ fn send(sandbox: &Sandbox, step: &Value, nonce: u64) -> Reply {
     let form = form.map(|pair| (pair[0].as_str().unwrap(), pair[1].as_str().unwrap()));
     let path = text(&step["path"]);
     let path = path.trim_start_matches("/MAAS/api/2.0/");
+    let method = text(&step["method"]);
     let mut request = match step["files"].as_array() {
-        None => sandbox.unsigned(&text(&step["method"]), path, form),
+        None => match step["raw"].as_str() {
+            None => sandbox.unsigned(&method, path, form),
+            Some(raw) => sandbox.raw(path, raw.into()),
+        },
         Some(files) => {
             let fields = form.map(|(key, value)| (key.to_owned(), Part::text(value.to_owned())));
             let files = files
                 .iter()
                 .map(|file| (text(&file[0]), Part::text(text(&file[2])).file_name(text(&file[1]))));
             let body = fields.chain(files).fold(Form::new(), |all, (key, it)| all.part(key, it));
-            sandbox.client.post(format!("{}/api/2.0/{path}", sandbox.url)).multipart(body)
+            sandbox
+                .client
+                .request(method.parse().unwrap(), format!("{}/api/2.0/{path}", sandbox.url))
+                .multipart(body)
         }
     };
     if step["user"] != "none" {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Sandbox, VERSIONS, text};
+use crate::support::{Sandbox, text};
 
 const ODD_VALUES: [&str; 20] = [
     "",
@@ -31,8 +31,8 @@ const ODD_VALUES: [&str; 20] = [
 ];
 
 /// The recorded requests, as a source of plausible ones.
-fn recorded_requests(version: &str) -> Vec<Value> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings").join(version);
+fn recorded_requests(name: &str) -> Vec<Value> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings").join(name);
     let mut files: Vec<_> =
         fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     files.sort();
@@ -62,10 +62,11 @@ fn fill(template: &str, machines: &[String], random: &mut fastrand::Rng) -> Stri
 #[test]
 fn survives_recorded_requests_shuffled_and_spoiled() {
     let seeds = std::env::var("MAAS_SANDBOX_FUZZ_SEEDS").map_or(1, |seeds| seeds.parse().unwrap());
-    for version in VERSIONS {
+    for folder in ["3.7", "3.4", "3.7-day0"] {
+        let version = folder.trim_end_matches("-day0");
         let sandbox =
             Sandbox::start(&format!("--maas-version {version} --machines 2 --hardware-millis 0"));
-        let requests = recorded_requests(version);
+        let requests = recorded_requests(folder);
         for seed in 0..seeds {
             let mut random = fastrand::Rng::with_seed(seed);
             for _ in 0..5 {

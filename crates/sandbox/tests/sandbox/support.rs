@@ -108,6 +108,12 @@ impl Sandbox {
             .body(form_urlencoded::Serializer::new(String::new()).extend_pairs(form).finish())
     }
 
+    /// A PUT of these bytes, without credentials.
+    pub fn raw(&self, path: &str, body: Vec<u8>) -> RequestBuilder {
+        let url = format!("{}/api/2.0/{}", self.url, path.trim_start_matches("/MAAS/api/2.0/"));
+        self.client.put(url).header("content-type", "application/octet-stream").body(body)
+    }
+
     pub fn send(&self, request: RequestBuilder) -> reqwest::Result<Reply> {
         self.runtime.block_on(async {
             let response = request.send().await?;

@@ -39,6 +39,11 @@ pub fn delete(call: &mut Call) -> Result<()> {
     if call.world.nodes.iter().any(|node| node.pool == pool.id) {
         return Err(Error::bad_request("Pool has machines in it, it cannot be deleted."));
     }
+    if call.world.vm_hosts.iter().any(|host| host.pool == pool.id) {
+        return Err(Error::crash(
+            "Cannot delete some instances of model 'ResourcePool' because they are referenced through protected foreign keys: 'BMC.pool'.",
+        ));
+    }
     call.world.pools.remove(pool.id);
     Ok(())
 }

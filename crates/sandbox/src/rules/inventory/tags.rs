@@ -65,6 +65,12 @@ fn replace_on_nodes(world: &mut World, old: &str, new: Option<&str>) {
 pub fn update_nodes(call: &mut Call) -> Result<Value> {
     call.require_admin_for_object()?;
     let tag = read(call)?;
+    if let Some(sent) = call.form.raw("definition").filter(|sent| *sent != tag.definition) {
+        return Err(Error::wrong_state(format!(
+            "Definition supplied '{sent}' doesn't match current definition '{}'",
+            tag.definition
+        )));
+    }
     let [added, removed] = [("add", true), ("remove", false)].map(|(key, present)| {
         let ids: std::collections::BTreeSet<_> = call.form.all(key).into_iter().collect();
         let nodes: Vec<Node> = ids.iter().filter_map(|id| call.world.node(id)).cloned().collect();
@@ -76,6 +82,11 @@ pub fn update_nodes(call: &mut Call) -> Result<Value> {
         count
     });
     Ok(json!({"added": added, "removed": removed}))
+}
+
+pub fn rebuild(call: &mut Call) -> Result<Value> {
+    call.require_admin_for_object()?;
+    Ok(json!({"rebuilding": read(call)?.name}))
 }
 
 pub fn members(call: &mut Call, kind: Option<NodeKind>) -> Result<node::Stored> {

@@ -38,6 +38,7 @@ pub fn delete(call: &mut Call) -> Result<()> {
         return Err(Error::bad_request("This zone is the default zone, it cannot be deleted."));
     }
     call.world.nodes.update_where(|node| node.zone == zone.id, |node| node.zone = DEFAULT_ZONE);
+    call.world.vm_hosts.update_where(|host| host.zone == zone.id, |host| host.zone = DEFAULT_ZONE);
     call.world.zones.remove(zone.id);
     Ok(())
 }

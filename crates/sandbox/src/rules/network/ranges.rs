@@ -43,6 +43,7 @@ pub fn update(call: &mut Call) -> Result<IpRange> {
 /// Succeeds even for the last dynamic range that DHCP serves.
 pub fn delete(call: &mut Call) -> Result<()> {
     let id = for_change(call)?.id;
+    call.world.snippets.remove_where(|snippet| snippet.range == Some(id));
     call.world.ranges.remove(id);
     Ok(())
 }

@@ -8,6 +8,20 @@ use super::{free_space, ranges, vlans};
 use crate::rules::prelude::*;
 use crate::rules::store::{nodes, reservations};
 
+const BOOT_METHODS: [(&str, &str); 11] = [
+    ("ipxe", ""),
+    ("pxe", "00:00"),
+    ("uefi_amd64_tftp", "00:07"),
+    ("uefi_amd64_http", "00:10"),
+    ("uefi_ebc_tftp", "00:09"),
+    ("uefi_arm64_tftp", "00:0B"),
+    ("uefi_arm64_http", "00:13"),
+    ("open-firmware_ppc64el", "00:0C"),
+    ("powernv", "00:0E"),
+    ("s390x", "00:1F"),
+    ("s390x_partition", "00:20"),
+];
+
 /// A subnet as a POST or PUT answers with it, which is not quite as a GET does.
 pub struct SavedSubnet(pub Subnet);
 
@@ -111,8 +125,7 @@ fn save(call: &mut Call, mut form: Form, mut subnet: Subnet) -> Result<SavedSubn
         *slot = params.checkbox(key).unwrap_or(*slot) && !is_zero;
     }
     if params.has("disabled_boot_architectures") {
-        let words = params.words("disabled_boot_architectures");
-        subnet.disabled_boot_architectures = words.into_iter().map(Into::into).collect();
+        subnet.disabled_boot_architectures = read_boot_methods(&mut form);
     } else {
         keep_last(&mut subnet.disabled_boot_architectures);
     }
@@ -128,6 +141,20 @@ fn save(call: &mut Call, mut form: Form, mut subnet: Subnet) -> Result<SavedSubn
     }
     form.check()?;
     Ok(SavedSubnet(call.world.subnets.put(subnet)))
+}
+
+/// Takes names or DHCP architecture codes, and gives names.
+fn read_boot_methods(form: &mut Form) -> Vec<String> {
+    const KEY: &str = "disabled_boot_architectures";
+    let mut names = Vec::new();
+    for word in form.params.words(KEY) {
+        let code = word.replace("0x", "00:");
+        match BOOT_METHODS.iter().find(|(name, own)| *name == word || *own == code) {
+            Some((name, _)) => set_tag(&mut names, name, true),
+            None => form.reject(KEY, format!("Unknown boot architecture {word}")),
+        }
+    }
+    names
 }
 
 fn read_addresses(form: &mut Form, subnet: &mut Subnet) {
@@ -184,6 +211,7 @@ pub fn delete(call: &mut Call) -> Result<()> {
     for reservation in reservations {
         reservations::remove(world, &reservation);
     }
+    world.snippets.remove_where(|snippet| snippet.subnet == Some(id));
     world.ranges.remove_where(|range| range.subnet == id);
     world.reserved_ips.remove_where(|reserved| reserved.subnet == id);
     world.routes.remove_where(|route| route.source == id || route.destination == id);

@@ -14,8 +14,12 @@ pub fn allocate(call: &mut Call) -> Result<Allocated> {
     let candidates = call.world.nodes.iter().filter(is_free).filter(|node| filter.accepts(node));
     let smallest =
         candidates.min_by_key(|node| u64::from(node.cpu_count) * 1024 + u64::from(node.memory));
-    let mut node = smallest.cloned().ok_or_else(|| none_available(call.form))?;
+    let smallest = smallest.cloned();
     drop(filter);
+    // Even a dry run composes.
+    let composed =
+        || (!call.form.has("system_id")).then(|| super::vms::compose::for_allocation(call))?;
+    let mut node = smallest.or_else(composed).ok_or_else(|| none_available(call.form))?;
     if !dry_run {
         acquire(call, &mut node);
     }

@@ -1,94 +1,16 @@
-//! Choosing an operating system and starting a deployment.
+//! Starting a deployment.
 
-use super::{allocation, power};
+use super::{allocation, os, power, vms};
 use crate::rules::access::{Permission, machine};
+use crate::rules::images;
 use crate::rules::network::free_space;
 use crate::rules::prelude::*;
-use crate::rules::settings::DEFAULT_SERIES;
-
-/// The Ubuntu releases that the sandbox has images for.
-const RELEASES: [(&str, &str); 2] = [("jammy", "22.04"), ("noble", "24.04")];
-
-fn find_release(name: &str) -> Option<(&'static str, &'static str)> {
-    let name = name.strip_prefix("ubuntu/").unwrap_or(name);
-    RELEASES.into_iter().find(|(series, version)| name == *series || name == *version)
-}
-
-/// Lists the images as `boot-resources/` does, with one entry for each architecture and kernel.
-pub fn images(_: &mut Call) -> Result<serde_json::Value> {
-    let mut all = Vec::new();
-    for (series, version) in RELEASES {
-        for family in ["amd64", "arm64"] {
-            for kernel in [format!("ga-{version}"), "generic".into(), format!("hwe-{version}")] {
-                all.push(serde_json::json!({
-                    "id": all.len() + 1,
-                    "type": "Synced",
-                    "name": format!("ubuntu/{series}"),
-                    "architecture": format!("{family}/{kernel}"),
-                }));
-            }
-        }
-    }
-    Ok(all.into())
-}
-
-/// Whether an image has this kernel, for the given Ubuntu version or for any.
-pub fn is_kernel(kernel: &str, version: Option<&str>) -> bool {
-    let base = kernel.trim_end_matches("-edge").trim_end_matches("-lowlatency");
-    let number = base.strip_prefix("ga-").or(base.strip_prefix("hwe-"));
-    RELEASES.iter().any(|(_, own)| number == Some(own) && version.is_none_or(|v| v == *own))
-}
-
-fn choose_kernel(node: &Node, wanted: Option<&str>) -> Result<String, String> {
-    let (series, minimum) = (&node.os.distro_series, &node.min_hwe_kernel);
-    let (_, version) = find_release(series)
-        .ok_or(format!("{series} not found amongst the known Ubuntu releases."))?;
-    let fallback =
-        if is_kernel(minimum, Some(version)) { minimum } else { &format!("ga-{version}") };
-    let kernel = wanted.unwrap_or(fallback);
-    if !is_kernel(kernel, Some(version)) {
-        return Err(format!(
-            "{kernel} is not available for ubuntu/{series} on {}.",
-            node.architecture
-        ));
-    }
-    if RELEASES.iter().any(|(_, newer)| *newer > version && is_kernel(minimum, Some(newer))) {
-        return Err(format!(
-            "{series} has no kernels available which meet min_hwe_kernel({minimum})."
-        ));
-    }
-    Ok(kernel.into())
-}
-
-/// Reads the OS fields of a PUT. MAAS checks them only while it has no kernel stored.
-pub fn read_os(form: &mut Form, node: &mut Node) {
-    let params = form.params;
-    params.assign("osystem", &mut node.os.osystem);
-    params.assign("distro_series", &mut node.os.distro_series);
-    if let Some((osystem, series)) = params.text("distro_series").and_then(|s| s.split_once('/')) {
-        (node.os.osystem, node.os.distro_series) = (osystem.into(), series.into());
-    }
-    let wanted = params.filled("hwe_kernel");
-    if node.os.hwe_kernel.is_none()
-        && node.os.osystem == "ubuntu"
-        && !node.os.distro_series.is_empty()
-    {
-        match choose_kernel(node, wanted) {
-            Ok(kernel) => node.os.hwe_kernel = Some(kernel),
-            Err(fault) => form.reject("hwe_kernel", fault),
-        }
-    } else if let Some(kernel) = wanted {
-        node.os.hwe_kernel = Some(kernel.into());
-    }
-}
 
 /// Deploys a machine. One that is Ready is allocated first, and a refusal undoes that allocation.
 pub fn deploy(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Edit)?;
     let params = call.form;
-    if params.flag("install_kvm", false)? || params.flag("register_vmhost", false)? {
-        return Err(Error::not_simulated("VM hosts"));
-    }
+    node.vm_host_types = vms::hosts::asked_for(call, &node)?;
     if node.status == Status::Ready {
         allocation::acquire(call, &mut node);
     }
@@ -97,19 +19,7 @@ pub fn deploy(call: &mut Call) -> Result<Node> {
             format!("Can't deploy a machine that is in the '{}' state", node.status.name());
         return Err(Error::wrong_state(message));
     }
-    let default = call.world.settings.get(DEFAULT_SERIES).and_then(|series| series.as_str());
-    let wanted = params.filled("distro_series").or(default).unwrap_or_default();
-    // Only 3.7 knows a release by its number.
-    let release =
-        find_release(wanted).filter(|(series, _)| !call.world.is_3_4() || wanted.ends_with(series));
-    let Some((series, _)) = release else {
-        let releases = RELEASES.map(|(series, _)| format!("ubuntu/{series}"));
-        let choices = [&[String::new()], &releases[..]].concat();
-        return Err(Error::field("distro_series", not_listed("distro_series", wanted, &choices)));
-    };
-    (node.os.osystem, node.os.distro_series) = ("ubuntu".into(), series.into());
-    let kernel = choose_kernel(&node, params.filled("hwe_kernel"));
-    node.os.hwe_kernel = Some(kernel.map_err(|fault| Error::field("hwe_kernel", fault))?);
+    os::choose(call.world, params, &mut node)?;
     node.ephemeral = params.flag("ephemeral_deploy", false)? || node.storage.disks.is_empty();
     node.hardware_sync = params.flag("enable_hw_sync", false)?;
     start(call, node)
@@ -119,6 +29,7 @@ pub fn deploy(call: &mut Call) -> Result<Node> {
 pub fn start(call: &mut Call, mut node: Node) -> Result<Node> {
     check_network(&node)?;
     check_storage(&node)?;
+    images::require_deployable(call.world, &node)?;
     node.user_data = call.form.raw("user_data").map(Into::into);
     node.log_request("User starting deployment", call.user, call.form.filled("comment"));
     node.set_status(Status::Deploying);

@@ -42,6 +42,9 @@ pub fn query(call: &mut Call) -> Result<Page> {
     });
     let mut events: Vec<&Event> =
         nodes.flat_map(|node| world.events.with(Key::Parent(node.id))).collect();
+    if level == Level::Audit && ids.is_empty() && hostnames.is_empty() && macs.is_empty() {
+        events.extend(world.events.with(Key::Parent(NO_NODE)));
+    }
     events.retain(|event| {
         // The audit level is a log of its own.
         (if level == Level::Audit { event.level == level } else { event.level >= level })

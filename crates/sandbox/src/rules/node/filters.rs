@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Stored;
-use super::machines::ARCHITECTURES;
+use super::{Stored, vms};
 use crate::rules::access::Permission;
+use crate::rules::images;
 use crate::rules::network::{subnets, vlans};
 use crate::rules::prelude::*;
 
@@ -97,14 +97,14 @@ fn test<'a>(
             Box::new(move |node| node.hostname == value || world.fqdn(node) == value)
         }
         (_, "owner") => {
-            let owner = [User::Admin, User::Ordinary].into_iter().find(|user| user.name() == value);
+            let owner = world.users.named(value).copied();
             let owner = owner.ok_or_else(|| format!("No such owner: '{value}'."))?;
             Box::new(move |node| node.owner == Some(owner))
         }
         (_, "power_state") => Box::new(move |node| node.power.state.name() == value),
         (_, "arch") => {
             let is_it = move |full: &str| full == value || full.split('/').next() == Some(value);
-            if !ARCHITECTURES.into_iter().any(is_it) {
+            if !images::architectures(world).iter().any(|known| is_it(known)) {
                 return Err("Architecture not recognised.".into());
             }
             Box::new(move |node| is_it(&node.architecture))
@@ -145,8 +145,12 @@ fn test<'a>(
         (_, "link_speed") => at_least(number()?, |node| {
             node.interfaces.iter().map(|interface| interface.link_speed).max().unwrap_or(0)
         }),
-        (_, "pod") => Box::new(move |node| node.host.composed && value == "vm-host"),
-        (_, "pod_type") => Box::new(move |node| node.host.composed && value == "lxd"),
+        (_, "pod") => {
+            Box::new(move |node| vms::origin(world, node).is_some_and(|(_, name, _)| name == value))
+        }
+        (_, "pod_type") => {
+            Box::new(move |node| vms::origin(world, node).is_some_and(|(.., kind)| kind == value))
+        }
         (_, "storage") => {
             let needs = parse_storage(value).ok_or("Malformed storage constraint.")?;
             Box::new(move |node| has_disks(&node.storage, &needs))
@@ -159,13 +163,13 @@ fn at_least(minimum: f64, measure: fn(&Node) -> u32) -> Test<'static> {
     Box::new(move |node| f64::from(measure(node)) >= minimum)
 }
 
-struct DiskNeed<'a> {
-    gigabytes: f64,
+pub struct DiskNeed<'a> {
+    pub gigabytes: f64,
     tags: Vec<&'a str>,
 }
 
 /// Reads `label:size(tag,tag),size,...`, where labels and tags are optional.
-fn parse_storage(text: &str) -> Option<Vec<DiskNeed<'_>>> {
+pub fn parse_storage(text: &str) -> Option<Vec<DiskNeed<'_>>> {
     let mut in_tags = false;
     let parts = text.split(|c| {
         in_tags = c == '(' || (in_tags && c != ')');

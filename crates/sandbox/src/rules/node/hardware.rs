@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{links, models, power, release};
+use super::{links, models, power, release, vms};
 use crate::rules::network::vlans;
 use crate::rules::prelude::*;
 use crate::rules::storage::layouts;
@@ -52,6 +52,15 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
         }
         ("installing", Deploying) => node.log(Level::Info, "Installing OS", ""),
         ("configuring", Deploying) => node.log(Level::Info, "Configuring OS", ""),
+        ("deployed", Deploying)
+            if vms::hosts::register(world, &node, &node.vm_host_types).is_err() =>
+        {
+            fail(
+                &mut node,
+                FailedDeployment,
+                "Internal error while creating VM host. (See regiond.log for details.)",
+            );
+        }
         ("deployed", Deploying) => {
             node.end_scripts(Outcome::Passed);
             (node.boots_from_disk, node.host.on) = (!node.ephemeral, true);
@@ -75,7 +84,7 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
             if node.status == Commissioning {
                 commissioned(world, &mut node);
             }
-            let test = node.tests.first().unwrap_or(&"smartctl-validate");
+            let test = node.tests.first().map_or("smartctl-validate", String::as_str);
             let reason = format!("Testing failed: {test} did not pass.");
             fail(&mut node, FailedTesting, &reason);
         }
@@ -163,7 +172,15 @@ pub fn refit(world: &mut World, node: &mut Node, model: Model) -> Result<()> {
 /// Fills in what commissioning finds. The default model is a UEFI server with 4 cores, 8 GiB and
 /// two disks.
 pub fn discover(world: &mut World, node: &mut Node) {
-    (node.cpu_count, node.memory, node.uefi) = (4, 8192, true);
+    find_parts(world, node);
+    let physical = node.interfaces.iter().filter(|nic| nic.kind == InterfaceKind::Physical);
+    node.host.seen_nics = physical.map(|nic| (nic.name.clone(), nic.mac.clone())).collect();
+}
+
+fn find_parts(world: &mut World, node: &mut Node) {
+    if node.vm.is_none() {
+        (node.cpu_count, node.memory, node.uefi) = (4, 8192, true);
+    }
     node.hardware_uuid.get_or_insert_with(new_uuid);
     if node.architecture.is_empty() {
         node.architecture = "amd64/generic".into();

@@ -39,7 +39,7 @@ fn split_hostname(world: &World, node: &mut Node) -> Result<(), String> {
     Ok(())
 }
 
-fn random_hostname(world: &mut World) -> String {
+pub fn random_hostname(world: &mut World) -> String {
     const MOODS: [&str; 8] = ["brave", "calm", "eager", "fond", "glad", "keen", "neat", "wise"];
     const ANIMALS: [&str; 8] = ["bison", "crane", "eel", "gecko", "heron", "lemur", "mole", "wren"];
     let words = [MOODS, ANIMALS].map(|words| world.random.choice(words).unwrap_or_default());

@@ -5,6 +5,7 @@ use super::interfaces::{InterfaceOf, for_change, store};
 use crate::rules::access::{Permission, machine};
 use crate::rules::network::{free_space, ranges, reserved_ips, subnets};
 use crate::rules::prelude::*;
+use crate::rules::settings;
 use crate::rules::store::nodes::save;
 use crate::rules::store::reservations;
 
@@ -188,8 +189,15 @@ pub fn set_initial(world: &mut World, node: &mut Node) {
         interface.links.clear();
         if let Some(vlan) = interface.vlan.filter(|_| index == 0) {
             let subnet = world.subnets.with(Key::Vlan(vlan)).next().map(|subnet| subnet.id);
-            let mode = if subnet.is_some() { LinkMode::Auto } else { LinkMode::Dhcp };
-            interface.links.push(Link { id: world.ids.links.next(), mode, subnet, ip: None });
+            let chosen = MODES
+                .into_iter()
+                .find(|mode| mode.name() == settings::text(world, settings::BOOT_LINK_TYPE));
+            let mode =
+                if subnet.is_some() { chosen.unwrap_or(LinkMode::Auto) } else { LinkMode::Dhcp };
+            let fixed =
+                subnet.filter(|_| mode == LinkMode::Static).and_then(|id| world.subnets.get(id));
+            let ip = fixed.and_then(|subnet| free_space::next_address(world, subnet, &[]).ok());
+            interface.links.push(Link { id: world.ids.links.next(), mode, subnet, ip });
         }
         interface.ensure_link_up(&mut world.ids);
     }
@@ -202,6 +210,28 @@ pub fn restore(call: &mut Call) -> Result<Node> {
             "Machine must be in a ready or failed testing state to restore networking configuration",
         ));
     }
+    restore_nics(&mut call.world.ids, &mut node)?;
     set_initial(call.world, &mut node);
     Ok(save(call.world, node))
+}
+
+/// Leaves the NICs that commissioning saw, under the names that it saw. They keep ids and MTUs.
+fn restore_nics(ids: &mut Sequences, node: &mut Node) -> Result<()> {
+    if node.host.seen_nics.is_empty() {
+        return Err(Error::crash("No resources found from commissioning output"));
+    }
+    if let Some(spec) = node.host.model.and_then(Model::spec) {
+        super::models::find_ports(ids, node, spec);
+        return Ok(());
+    }
+    let known = std::mem::take(&mut node.interfaces);
+    for (name, mac) in node.host.seen_nics.clone() {
+        node.interfaces.push(
+            match known.iter().find(|nic| nic.kind == InterfaceKind::Physical && nic.mac == mac) {
+                Some(nic) => Interface { name, ..nic.clone() },
+                None => Interface::physical(ids.interfaces.next(), name, mac),
+            },
+        );
+    }
+    Ok(())
 }

@@ -1,12 +1,10 @@
 //! Creating, updating, locking and deleting machines.
 
-use super::{deployment, identity, power_settings, scripts};
+use super::{identity, os, power_settings, scripts, vms};
 use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
 use crate::rules::store::nodes::{self, save};
-
-/// The architectures that the sandbox has images for.
-pub const ARCHITECTURES: [&str; 2] = ["amd64/generic", "arm64/generic"];
+use crate::rules::{images, settings};
 
 pub fn create(call: &mut Call) -> Result<Node> {
     let commission = call.form.flag("commission", true)?;
@@ -43,6 +41,7 @@ pub fn is_registered(call: &mut Call) -> Result<serde_json::Value> {
 
 fn register(call: &mut Call) -> Result<Node> {
     let mut node = nodes::new(call.world, NodeKind::Machine);
+    node.min_hwe_kernel = settings::text(call.world, settings::DEFAULT_KERNEL).into();
     let mut form = Form::new(call.form);
     let mut macs = identity::read_macs(&mut form, call.world, needs_hardware_details(call.form));
     read_fields(call, form, &mut node, Some(&macs))?;
@@ -75,7 +74,7 @@ fn read_fields(
     new_macs: Option<&[String]>,
 ) -> Result<()> {
     let params = call.form;
-    read_architecture(&mut form, node, new_macs.is_some());
+    read_architecture(&mut form, call.world, node, new_macs.is_some());
     identity::read(&mut form, call.world, node);
     if call.is_admin() {
         let pool = form.reference("pool", |name| call.world.pools.named(name));
@@ -91,7 +90,7 @@ fn read_fields(
         form.reject(WHOLE_FORM, message);
     }
     params.assign("min_hwe_kernel", &mut node.min_hwe_kernel);
-    if !node.min_hwe_kernel.is_empty() && !deployment::is_kernel(&node.min_hwe_kernel, None) {
+    if !node.min_hwe_kernel.is_empty() && !os::is_kernel(call.world, &node.min_hwe_kernel, None) {
         form.reject("min_hwe_kernel", format!("{} is not a usable kernel.", node.min_hwe_kernel));
     }
     if node.is_dpu && node.min_hwe_kernel.is_empty() {
@@ -101,7 +100,7 @@ fn read_fields(
             "Invalid minimum ga-22.04 DPU kernel used. Only 'hwe-22.04' or newer are supported.";
         form.reject(WHOLE_FORM, message);
     }
-    deployment::read_os(&mut form, node);
+    os::read(&mut form, call.world, node);
 
     let has_interfaces = new_macs.map_or(node.interfaces.len(), <[_]>::len) > 0;
     let power = power_settings::read(&mut form, call.world.version, &node.power, has_interfaces);
@@ -109,7 +108,7 @@ fn read_fields(
     power.map_or(Ok(()), |power| power_settings::apply(call.world, node, power))
 }
 
-fn read_architecture(form: &mut Form, node: &mut Node, is_new: bool) {
+fn read_architecture(form: &mut Form, world: &World, node: &mut Node, is_new: bool) {
     form.params.assign("architecture", &mut node.architecture);
     let architecture = &mut node.architecture;
     if architecture.is_empty() {
@@ -123,13 +122,15 @@ fn read_architecture(form: &mut Form, node: &mut Node, is_new: bool) {
         *architecture += "/";
         *architecture += form.params.filled("subarchitecture").unwrap_or("generic");
     }
-    if !ARCHITECTURES.contains(&architecture.as_str()) {
-        form.reject("architecture", not_listed("architecture", architecture, &ARCHITECTURES));
+    let usable = images::architectures(world);
+    if !usable.contains(architecture) {
+        form.reject("architecture", not_listed("architecture", architecture, &usable));
     }
 }
 
 pub fn delete(call: &mut Call) -> Result<()> {
     let node = machine(call, Permission::Admin)?;
+    vms::hosts::evict(call.world, &node, call.query.flag("force", false)?)?;
     nodes::remove(call.world, &node);
     Ok(())
 }

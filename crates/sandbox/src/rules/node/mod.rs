@@ -15,11 +15,13 @@ pub mod interfaces;
 pub mod links;
 pub mod machines;
 pub mod models;
+pub mod os;
 pub mod power;
 pub mod power_settings;
 pub mod release;
 pub mod rescue;
 pub mod scripts;
+pub mod vms;
 
 use super::access::{self, Permission};
 use super::prelude::*;

@@ -1,9 +1,10 @@
 //! Releasing a machine, and marking it broken or fixed. Marking it broken can release it too.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::power::{boot_into, commit_and_send};
 use super::scripts::check_scripts;
+use super::vms;
 use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
 use crate::rules::settings::{ERASE_ON_RELEASE, QUICK_ERASE, SECURE_ERASE, is_on};
@@ -23,13 +24,10 @@ pub fn release(call: &mut Call) -> Result<Node> {
     let (params, comment) = (call.form, call.form.filled("comment"));
     if !call.world.is_3_4() {
         let mut form = Form::new(params);
-        check_scripts(&mut form, "scripts", &["wipe-disks"]);
+        check_scripts(&mut form, call.world, "scripts", &RELEASE);
         form.check()?;
     }
-    if std::mem::take(&mut node.host.vm_host) && !params.is_checked("force") {
-        let message = format!("The following VM hosts must be removed first: {}", node.hostname);
-        return Err(Error::bad_request(message));
-    }
+    vms::hosts::evict(call.world, &node, params.is_checked("force"))?;
     node.host.erase = erase(call);
     if node.host.erase.is_some() {
         node.log_request("User erasing disk", call.user, comment);
@@ -38,6 +36,43 @@ pub fn release(call: &mut Call) -> Result<Node> {
     node.log_request("User releasing node", call.user, comment);
     begin(call.world, &mut node);
     power_off_released(call.world, node, old)
+}
+
+/// Gives the system ids of those that were not Ready already. It takes no option but a comment.
+pub fn release_many(call: &mut Call) -> Result<Value> {
+    let ids: std::collections::BTreeSet<_> = call.form.all("machines").into_iter().collect();
+    let nodes: Vec<_> = ids.iter().filter_map(|id| call.world.node(id)).collect();
+    let unknown =
+        Vec::from_iter(ids.iter().copied().filter(|id| call.world.node(id).is_none())).join(", ");
+    if !unknown.is_empty() {
+        return Err(Error::bad_request(format!("Unknown machine(s): {unknown}.")));
+    }
+    let denied = nodes.iter().filter(|node| !Permission::Edit.allows(call.user, node));
+    let denied = Vec::from_iter(denied.map(|node| &*node.system_id)).join(", ");
+    if !denied.is_empty() {
+        return Err(Error::forbidden(format!(
+            "You don't have the required permission to release the following machine(s): {denied}."
+        )));
+    }
+    let (able, unable): (Vec<&Node>, Vec<&Node>) = nodes
+        .into_iter()
+        .filter(|node| node.status != Status::Ready)
+        .partition(|node| node.status.is_releasable());
+    if !unable.is_empty() {
+        let unable = Vec::from_iter(
+            unable.iter().map(|it| format!("{} ('{}')", it.system_id, it.status.name())),
+        )
+        .join(", ");
+        return Err(Error::wrong_state(format!(
+            "Machine(s) cannot be released in their current state: {unable}."
+        )));
+    }
+    let released: Vec<_> = able.iter().map(|node| node.system_id.clone()).collect();
+    let form = Params(call.form.0.iter().filter(|(key, _)| key == "comment").cloned().collect());
+    for args in released.chunks(1) {
+        release(&mut Call { args, ..Call::internal(call.world, call.user, &form) })?;
+    }
+    Ok(released.into())
 }
 
 /// How the disks are erased, if they are.
@@ -61,18 +96,11 @@ fn erase(call: &Call) -> Option<Erase> {
     (is_asked || secure || quick).then_some(Erase { secure, quick })
 }
 
-/// Lists the VM hosts, each with only its name and its machine. A machine that is a VM host is
-/// released only by force.
-pub fn vm_hosts(call: &mut Call) -> Result<Value> {
-    let hosts = call.world.nodes.iter().filter(|node| node.host.vm_host);
-    let show = |node: &Node| json!({"name": node.hostname, "host": {"system_id": node.system_id}});
-    Ok(hosts.map(show).collect())
-}
-
 /// Clears the deployment. The release ends here unless MAAS has to see the host go off first.
 pub fn begin(world: &mut World, node: &mut Node) {
     node.set_status(Status::Releasing);
     node.agent_name.clear();
+    node.vm_host_types.clear();
     (node.os, node.boots_from_disk, node.hardware_sync) = (Os::default(), false, false);
     if world.is_3_4() {
         node.installation = None;
@@ -89,6 +117,7 @@ pub fn begin(world: &mut World, node: &mut Node) {
 pub fn finish(node: &mut Node) {
     node.release_interfaces();
     node.annotations.clear();
+    node.vm.iter_mut().for_each(|vm| vm.is_released = true);
     let commissioned = node.commissioning.is_some_and(|set| set.outcome == Outcome::Passed);
     node.set_status(if commissioned { Status::Ready } else { Status::New });
     node.log(Level::Info, "Released", "");

@@ -4,42 +4,19 @@ use serde_json::{Value, json};
 
 use super::power::{boot_into, commit_and_send, require_power_type};
 use crate::rules::access::{self, Permission, machine};
+use crate::rules::images;
 use crate::rules::prelude::*;
+use crate::rules::site::scripts::is_called;
 use crate::rules::store::nodes::save;
 
-const COMMISSIONING_SCRIPTS: &[&str] = &["none", "node", "deploy-info", "bmc-config"];
-/// MAAS's own tests, each with its tags.
-const TESTS: &[(&str, &[&str])] = &[
-    ("smartctl-validate", &["commissioning", "storage"]),
-    ("smartctl-short", &["storage"]),
-    ("smartctl-long", &["storage"]),
-    ("badblocks", &["storage"]),
-    ("badblocks-destructive", &["destructive", "storage"]),
-    ("fio", &["destructive", "storage"]),
-    ("memtester", &["memory"]),
-    ("stress-ng-memory-long", &["memory"]),
-    ("stress-ng-memory-short", &["memory"]),
-    ("stress-ng-cpu-long", &["cpu"]),
-    ("stress-ng-cpu-short", &["cpu"]),
-    ("7z", &["cpu"]),
-    ("ntp", &[]),
-];
-
-fn check_tests(form: &mut Form) {
-    let known = TESTS.iter().flat_map(|(name, tags)| tags.iter().chain([name])).copied();
-    check_scripts(form, "testing_scripts", &Vec::from_iter(known.chain(["none"])));
-}
-
 /// The tests that a request names, by their names or their tags.
-fn chosen_tests(
-    params: &Params,
-) -> impl Iterator<Item = &'static (&'static str, &'static [&'static str])> {
-    let mut words = params.words("testing_scripts");
+fn chosen_tests(call: &Call) -> Vec<Script> {
+    let mut words = call.form.words("testing_scripts");
     if words.is_empty() {
         words.push("commissioning");
     }
-    TESTS.iter().filter(move |(name, tags)| {
-        words.iter().any(|it| it == name || tags.iter().any(|tag| tag == it))
+    call.world.scripts.select(|script| {
+        *script.kind == TESTING && words.iter().any(|word| is_called(script, word))
     })
 }
 
@@ -48,7 +25,7 @@ pub fn test_results(call: &mut Call) -> Result<Value> {
     let node = access::find(call, None, Permission::View)?;
     let missing = || Error::bad_request("No current testing script set exists for this node.");
     let set = node.testing.ok_or_else(missing)?;
-    let result = |(index, name): (usize, &&str)| {
+    let result = |(index, name): (usize, &String)| {
         let (status, status_name) = match set.outcome {
             Outcome::Pending => (0, "Pending"),
             Outcome::Failed if index == 0 => (3, "Failed"),
@@ -63,8 +40,13 @@ pub fn test_results(call: &mut Call) -> Result<Value> {
     )
 }
 
-pub fn check_scripts(form: &mut Form, key: &str, known: &[&str]) {
-    if let Some(unknown) = form.params.words(key).into_iter().find(|name| !known.contains(name)) {
+/// Each word must name a script of this kind, or be a tag of one.
+pub fn check_scripts(form: &mut Form, world: &World, key: &str, kind: &Choice) {
+    let is_known = |word: &str| {
+        (word == "none" && *kind != RELEASE)
+            || world.scripts.iter().any(|script| script.kind == kind && is_called(script, word))
+    };
+    if let Some(unknown) = form.params.words(key).into_iter().find(|word| !is_known(word)) {
         form.reject(key, not_a_choice(unknown));
     }
 }
@@ -82,8 +64,8 @@ fn check_available(form: &mut Form, action: &str, node: &Node, status_allows: bo
 pub fn check_commission(call: &Call, node: &Node) -> Result<()> {
     use Status::*;
     let mut form = Form::new(call.form);
-    check_scripts(&mut form, "commissioning_scripts", COMMISSIONING_SCRIPTS);
-    check_tests(&mut form);
+    check_scripts(&mut form, call.world, "commissioning_scripts", &COMMISSIONING);
+    check_scripts(&mut form, call.world, "testing_scripts", &TESTING);
     let allowed = matches!(node.status, New | Ready | Broken | FailedCommissioning);
     check_available(&mut form, "Commission", node, allowed)
 }
@@ -96,12 +78,13 @@ pub fn commission(call: &mut Call) -> Result<Node> {
 
 pub fn start_commissioning(call: &mut Call, mut node: Node) -> Result<Node> {
     require_power_type(&node)?;
+    images::require_ephemeral(call.world, &node)?;
     node.log_request("User starting node commissioning", call.user, None);
     node.log(Level::Info, "Commissioning", "");
     node.commissioning = ScriptSet::pending(call.world.ids.script_sets.next());
     if call.form.filled("testing_scripts") != Some("none") {
         node.testing = ScriptSet::pending(call.world.ids.script_sets.next());
-        node.tests = chosen_tests(call.form).map(|(name, _)| *name).collect();
+        node.tests = chosen_tests(call).into_iter().map(|script| script.name).collect();
     }
     node.skip_networking = call.form.is_checked("skip_networking");
     node.skip_storage = call.form.is_checked("skip_storage");
@@ -121,7 +104,7 @@ pub fn test(call: &mut Call) -> Result<Node> {
     let mut node = machine(call, Permission::Admin)?;
     let old = node.status;
     let mut form = Form::new(call.form);
-    check_tests(&mut form);
+    check_scripts(&mut form, call.world, "testing_scripts", &TESTING);
     check_available(&mut form, "Test", &node, !old.is_in_progress() && old != Status::Releasing)?;
     require_power_type(&node)?;
     if old == Status::New && node.commissioning.is_none() {
@@ -133,7 +116,7 @@ pub fn test(call: &mut Call) -> Result<Node> {
     if call.form.filled("testing_scripts") == Some("none") {
         return Err(Error::field("testing_scripts", not_a_choice("none")));
     }
-    if chosen_tests(call.form).any(|(_, tags)| tags.contains(&"destructive")) {
+    if chosen_tests(call).iter().any(|script| script.destructive) {
         if old == Status::Deployed {
             let message = "Destructive tests may only be run on undeployed machines.";
             return Err(Error::field("testing_scripts", message));
@@ -142,7 +125,7 @@ pub fn test(call: &mut Call) -> Result<Node> {
             return Err(Error::bad_request("Unable to run destructive test while deployed!"));
         }
     }
-    node.tests = chosen_tests(call.form).map(|(name, _)| *name).collect();
+    node.tests = chosen_tests(call).into_iter().map(|script| script.name).collect();
     node.host.reboots_after_tests = node.power.state == PowerState::On;
     node.testing = ScriptSet::pending(call.world.ids.script_sets.next());
     node.log_request("User starting node testing", call.user, None);

@@ -94,8 +94,8 @@ pub fn mount(call: &mut Call) -> Result<ItemOf> {
             Some(_) => return Err(Error::field("mount_point", INVALID)),
             None => return Err(Error::field("mount_point", REQUIRED)),
         };
-        let mut others =
-            storage.volumes().filter(|(other, ..)| *other != volume).filter_map(|it| it.2);
+        let others = storage.volumes().filter(|(other, ..)| *other != volume).filter_map(|it| it.2);
+        let mut others = others.chain(storage.special.iter().map(|it| &it.filesystem));
         if mount_point != "none" && others.any(|it| it.mount_point.as_deref() == Some(mount_point))
         {
             return Err(Error::form(format!(

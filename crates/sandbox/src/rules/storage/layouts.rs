@@ -3,7 +3,7 @@
 use super::*;
 use crate::rules::settings::DEFAULT_LAYOUT;
 
-const LAYOUTS: [&str; 7] = ["flat", "lvm", "blank", "bcache", "custom", "vmfs6", "vmfs7"];
+pub const LAYOUTS: [&str; 7] = ["flat", "lvm", "blank", "bcache", "custom", "vmfs6", "vmfs7"];
 const EFI_SIZE: u64 = 512 * MIB;
 
 pub fn set(call: &mut Call) -> Result<Node> {
@@ -20,7 +20,12 @@ pub fn set(call: &mut Call) -> Result<Node> {
 }
 
 pub fn restore(call: &mut Call) -> Result<Node> {
-    let mut machine = ready_machine(call, "restore the storage configuration")?;
+    let mut machine = access::machine(call, Permission::Admin)?;
+    if !matches!(machine.status, Status::Ready | Status::FailedTesting) {
+        return Err(Error::wrong_state(
+            "Machine must be in a ready or failed testing state to restore storage configuration.",
+        ));
+    }
     if !machine.skip_storage {
         apply_default(call.world, &mut machine);
     }

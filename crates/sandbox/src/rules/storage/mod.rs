@@ -5,6 +5,7 @@ pub mod disks;
 pub mod filesystems;
 pub mod groups;
 pub mod layouts;
+pub mod special;
 
 use super::access::{self, Permission};
 use super::prelude::*;

@@ -39,12 +39,22 @@ pub fn save(world: &mut World, mut node: Node) -> Node {
     for vlan in vacated {
         fabrics::remove_if_abandoned(world, vlan);
     }
+    if node.vm.as_ref().is_some_and(|vm| vm.is_dynamic && vm.is_released) {
+        remove(world, &node);
+    }
     node
 }
 
-/// Deletes a node in any status, without a power action or a wipe.
+/// Deletes a node in any status, without a power action or a wipe. A VM is destroyed, if its
+/// hypervisor answers.
 pub fn remove(world: &mut World, node: &Node) {
     remove_children(world, node.id);
+    world.snippets.remove_where(|snippet| snippet.node == Some(node.id));
+    if let Some(guest) = node.vm.as_ref().and_then(|vm| world.guests.get(vm.guest))
+        && world.hypervisors.get(guest.hypervisor).is_some_and(|it| it.reachable)
+    {
+        world.guests.remove(guest.id);
+    }
     for ip in node.addresses() {
         dns::address_deleted(world, ip);
     }
