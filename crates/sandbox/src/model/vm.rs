@@ -31,7 +31,7 @@ pub struct VmHost {
     /// Unknown until MAAS has reached it.
     pub total: Option<Capacity>,
 }
-row!(VmHost, "Pod", |host| vec![Key::Name(host.name.clone())]);
+row!(VmHost, "Pod");
 
 impl VmHost {
     pub fn address(&self) -> &str {

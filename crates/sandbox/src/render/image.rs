@@ -72,10 +72,17 @@ pub fn image_with_sets(image: &Image, world: &World) -> String {
     )
 }
 
-/// 3.4 gives a fraction, and later releases a percentage.
-fn progress(world: &World, file: Option<&ImageFile>) -> Value {
-    let whole = if world.is_3_4() { 1.0 } else { 100.0 };
-    object! {"progress": file.map_or(0.0, |file| whole * file.received as f64 / file.size as f64)}
+fn percentage(file: &ImageFile) -> f64 {
+    100.0 * file.received as f64 / file.size as f64
+}
+
+/// 3.4 divides the wrong way round, and only for a file.
+fn file_progress(world: &World, file: &ImageFile) -> f64 {
+    if world.is_3_4() && file.received > 0 {
+        file.size as f64 / file.received as f64
+    } else {
+        percentage(file)
+    }
 }
 
 fn set(world: &World, image: &Image, set: &ImageSet) -> Value {
@@ -87,7 +94,11 @@ fn set(world: &World, image: &Image, set: &ImageSet) -> Value {
         "complete": set.is_complete(),
         "files": Map::from_iter(files),
     };
-    if set.is_complete() { fields } else { merge(fields, progress(world, set.file.as_ref())) }
+    if set.is_complete() {
+        fields
+    } else {
+        merge(fields, object! {"progress": set.file.as_ref().map_or(0.0, percentage)})
+    }
 }
 
 fn file(world: &World, image: &Image, file: &ImageFile) -> Value {
@@ -102,7 +113,7 @@ fn file(world: &World, image: &Image, file: &ImageFile) -> Value {
         fields = merge(fields, object! {"filename_on_disk": file.sha256.get(..7)});
     }
     if !file.is_complete() {
-        fields = merge(fields, progress(world, Some(file)));
+        fields = merge(fields, object! {"progress": file_progress(world, file)});
     }
     if !file.is_complete() && image.is_uploaded {
         let upload_uri = uri(&format!("boot-resources/{}/upload", image.id), file.id);

@@ -91,6 +91,19 @@ impl Render for Repository {
     }
 }
 
+/// Some of the database's columns. As in MAAS, the system id is only in the URI.
+fn raw_node(world: &World, node: &Node) -> Value {
+    object! {
+        "hostname": &*node.hostname,
+        "node_type": node.kind as u8,
+        "status": node.status as u8,
+        "architecture": &*node.architecture,
+        "domain": nested(world, &world.domains, node.domain),
+        "zone": nested(world, &world.zones, node.zone),
+        "resource_uri": uri("nodes", &node.system_id),
+    }
+}
+
 impl Render for Snippet {
     fn render(&self, world: &World) -> Value {
         object! {
@@ -100,7 +113,7 @@ impl Render for Snippet {
             "enabled": self.enabled,
             "value": self.history.last().map(|revision| &*revision.text),
             "history": history(&self.history, |revision| object! {"value": &*revision.text}),
-            "node": nested(world, &world.nodes, self.node),
+            "node": self.node.and_then(|id| world.nodes.get(id)).map(|node| raw_node(world, node)),
             "subnet": nested(world, &world.subnets, self.subnet),
             "global_snippet": self.node.is_none() && self.subnet.is_none(),
             "resource_uri": uri("dhcp-snippets", self.id),

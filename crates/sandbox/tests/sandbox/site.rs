@@ -91,3 +91,11 @@ fn a_subnet_names_the_boot_methods_that_it_disables() {
     );
     sandbox.refused(&disable("bios"), 400, "Unknown boot architecture bios");
 }
+
+#[test]
+fn a_snippet_gives_the_system_id_of_its_node_only_in_a_uri() {
+    let sandbox = Sandbox::start("--machines 1");
+    let node = &sandbox.ok("POST dhcp-snippets/ name=a value=#a node=node-0001")["node"];
+    assert_eq!(node.get("system_id"), None);
+    assert_eq!(node["resource_uri"], format!("/MAAS/api/2.0/nodes/{}/", sandbox.machine(1)));
+}

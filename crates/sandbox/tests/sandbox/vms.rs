@@ -98,6 +98,9 @@ fn a_deployment_registers_a_host_that_holds_its_machine() {
     let host = sandbox.ok("GET vm-hosts/1/");
     assert_eq!(json!([host["host"]["system_id"], host["total"]["cores"]]), json!([id, 4]));
 
+    let interfaces = format!("GET nodes/{id}/interfaces/");
+    assert_eq!(sandbox.each(&interfaces, "name"), json!(["eth0", "eth1", "eth2", "br-eth0"]));
+
     let compose = "POST vm-hosts/1/?op=compose interfaces=lan:ip=10.20.5.5";
     sandbox.refused(compose, 400, "MAAS DHCP must be enabled");
     sandbox.ok("POST ipranges/ type=dynamic start_ip=10.20.9.1 end_ip=10.20.9.99");
@@ -117,4 +120,5 @@ fn a_deployment_registers_a_host_that_holds_its_machine() {
     sandbox.ok("DELETE vm-hosts/1/");
     sandbox.ok("DELETE vm-hosts/2/");
     assert_eq!(sandbox.ok(&release), json!([id]));
+    assert_eq!(sandbox.each(&interfaces, "name"), json!(["eth0", "eth1", "eth2"]));
 }

@@ -30,6 +30,9 @@ pub fn start(call: &mut Call, mut node: Node) -> Result<Node> {
     check_network(&node)?;
     check_storage(&node)?;
     images::require_deployable(call.world, &node)?;
+    if !node.vm_host_types.is_empty() {
+        vms::bridges::add(&mut call.world.ids, &mut node);
+    }
     node.user_data = call.form.raw("user_data").map(Into::into);
     node.log_request("User starting deployment", call.user, call.form.filled("comment"));
     node.set_status(Status::Deploying);

@@ -116,14 +116,8 @@ fn save(world: &mut World, params: &Params, mut host: VmHost) -> Result<VmHost> 
 fn read_fields(form: &mut Form, world: &mut World, host: &mut VmHost) {
     let params = form.params;
     params.assign("name", &mut host.name);
-    require_unique(form, &world.vm_hosts, host.id, &host.name, "Pod");
-    while host.name.is_empty() {
-        let name = identity::random_hostname(world);
-        host.name = if world.vm_hosts.named(&name).is_some() {
-            format!("{name}-{}", host.id)
-        } else {
-            name
-        };
+    if host.name.is_empty() {
+        host.name = identity::random_hostname(world);
     }
     params.assign_list("tags", &mut host.tags);
     host.zone =

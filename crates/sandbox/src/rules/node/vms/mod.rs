@@ -1,5 +1,6 @@
 //! VM hosts and the machines that they compose. No hypervisor is contacted.
 
+pub mod bridges;
 pub mod compose;
 pub mod hosts;
 pub mod hypervisors;
