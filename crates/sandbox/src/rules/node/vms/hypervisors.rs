@@ -23,7 +23,8 @@ pub fn at(world: &mut World, address: &str) -> Hypervisor {
         memory: node.memory,
         local_storage: node.storage.boot_disk().map_or(0, |disk| disk.size),
     });
-    let (id, reachable) = (world.hypervisors.next_id(), !address.ends_with(".66"));
+    let reachable = machine.is_some() || !address.ends_with(".66");
+    let id = world.hypervisors.next_id();
     let (address, password, trusted) = (address.into(), None, Vec::new());
     world.hypervisors.put(Hypervisor { id, address, reachable, password, trusted, capacity })
 }
