@@ -38,8 +38,8 @@ pub struct Test {
     /// Agrees that a Broken or Failed testing machine with a deployment on its disks becomes Ready.
     #[tf(default = false)]
     allow_release: bool,
-    /// Agrees that the tests may write over the disks. Needed for a tag, a script of your own, `fio` and
-    /// `badblocks-destructive`. Not needed for a Deployed machine, on which MAAS runs no such test.
+    /// Agrees that the tests may write over the disks. Needed if MAAS marks one of them as destructive, as it
+    /// does `fio` and `badblocks-destructive`. On a Deployed machine MAAS runs no such test.
     #[tf(default = false)]
     allow_wipe: bool,
     /// How long to wait, such as `4h`. If unset, 30 minutes.

@@ -7,6 +7,7 @@ mod fabric;
 mod interface_physical;
 mod machine;
 mod machines;
+mod package_repository;
 mod rack_controller;
 mod rack_controllers;
 mod resource_pool;
@@ -22,6 +23,7 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.data_source::<interface_physical::InterfacePhysical>();
     registry.data_source::<machine::Machine>();
     registry.data_source::<machines::Machines>();
+    registry.data_source::<package_repository::PackageRepository>();
     registry.data_source::<rack_controller::RackController>();
     registry.data_source::<rack_controllers::RackControllers>();
     registry.data_source::<resource_pool::ResourcePool>();

@@ -29,6 +29,10 @@ pub struct Subnet {
     dns_servers: Computed<Vec<String>>,
     /// Whether MAAS hands out its addresses. If not, only those in reserved ranges.
     managed: Computed<bool>,
+    /// Whether MAAS scans it for hosts.
+    active_discovery: Computed<bool>,
+    /// The ways of booting that MAAS's DHCP does not answer here.
+    disabled_boot_architectures: Computed<Set<String>>,
     /// Whether MAAS's resolver answers it.
     allow_dns: Computed<bool>,
     /// Whether MAAS's proxy serves it.

@@ -3,6 +3,7 @@
 mod block_device;
 mod block_device_tag;
 mod device;
+mod dhcp_snippet;
 mod dns_domain;
 mod dns_record;
 mod fabric;
@@ -20,6 +21,8 @@ mod machine_lock;
 mod machine_network;
 mod machine_storage;
 mod network_interface_tag;
+mod node_script;
+mod package_repository;
 mod power;
 mod raid;
 mod reserved_ip;
@@ -37,6 +40,7 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.listed::<block_device::BlockDevice>();
     registry.listed::<block_device_tag::BlockDeviceTag>();
     registry.listed::<device::Device>();
+    registry.listed::<dhcp_snippet::DhcpSnippet>();
     registry.listed::<dns_domain::DnsDomain>();
     registry.listed::<dns_record::DnsRecord>();
     registry.listed::<fabric::Fabric>();
@@ -54,6 +58,8 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.listed::<machine_storage::Storage>();
     registry.listed::<machine_network::MachineNetwork>();
     registry.listed::<network_interface_tag::InterfaceTag>();
+    registry.listed::<node_script::NodeScript>();
+    registry.listed::<package_repository::PackageRepository>();
     registry.listed::<power::Power>();
     registry.listed::<raid::Raid>();
     registry.listed::<reserved_ip::ReservedIp>();

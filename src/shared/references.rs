@@ -260,6 +260,11 @@ impl Machine {
 }
 
 impl Device {
+    pub fn of(device: &api::Device) -> Ref<Self> {
+        let names = node_names([&device.hostname, &device.fqdn], &device.interface_set);
+        Ref::to(&device.system_id, names)
+    }
+
     /// By system id, hostname, FQDN or MAC address.
     pub async fn get(fleet: &Fleet, reference: &str) -> Result<api::Device> {
         fleet.lookup().device(reference).await?.ok_or_else(|| missing::<Self>(reference))

@@ -10,6 +10,7 @@ pub type Mac = Spelled<MacAddress>;
 pub type Ip = Spelled<IpAddress>;
 pub type Cidr = Spelled<Network>;
 pub type Text = Spelled<FreeText>;
+pub type Lines = Spelled<SomeLines>;
 
 /// Six bytes in either case, bare or separated by `:`, `-` or, in groups of two, `.`.
 pub struct MacAddress;
@@ -89,6 +90,18 @@ impl Spelling for FreeText {
             return Err("MAAS cannot store text with a NUL character.".to_owned());
         }
         Ok(text.trim().to_owned())
+    }
+}
+
+/// The content of a file. MAAS stores it as it is, but for the line endings.
+pub struct SomeLines;
+
+impl Spelling for SomeLines {
+    fn canonical(text: &str) -> Result<String, String> {
+        if FreeText::canonical(text)?.is_empty() {
+            return Err("Expected some text.".to_owned());
+        }
+        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
     }
 }
 

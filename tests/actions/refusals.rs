@@ -56,6 +56,20 @@ fn harm_needs_its_argument() {
 }
 
 #[test]
+fn maas_says_which_tests_are_destructive() {
+    let Some(maas) = sandbox(2).start() else { return };
+    let [one, two] = &maas.machines[..] else { unreachable!() };
+    for (name, tags, destructive) in [("shred", "commissioning", "true"), ("listen", "", "false")] {
+        let script = [("name", name), ("tags", tags), ("destructive", destructive)];
+        maas.api.post("scripts/", &[&script[..], &[("script", "#!/bin/sh")]].concat());
+    }
+    let refusal = "the test \"shred\" writes over its disks";
+    let named = r#"testing_scripts = ["7z", "shred"]"#;
+    assert_refused(&maas, &[("test", one, "", refusal), ("test", two, named, refusal)]);
+    apply(&maas, &at_once(&[("test", one, r#"testing_scripts = ["listen", "cpu"]"#)])).assert_ok();
+}
+
+#[test]
 fn what_maas_would_refuse_or_spoil_is_refused() {
     let Some(maas) = sandbox(6).start() else { return };
     let [locked, failed, vm_host, vm, silent, allocated] = &maas.machines[..] else {

@@ -72,6 +72,12 @@ resource "maas_ip_address" "vip" {
   ip_address = "10.1.0.40"
 }
 
+resource "maas_dhcp_snippet" "leases" {
+  name   = "leases"
+  subnet = maas_subnet.hosts.cidr
+  value  = "default-lease-time 600;\n"
+}
+
 resource "maas_dns_domain" "main" {
   name = "main.example"
   ttl  = 600
@@ -88,6 +94,30 @@ resource "maas_dns_record" "alias" {
   type = "CNAME"
   fqdn = "www.${maas_dns_domain.main.name}"
   data = "api"
+}
+
+resource "maas_node_script" "check" {
+  script = base64encode(<<-END
+    #!/bin/sh
+    # --- Start MAAS 1.0 script metadata ---
+    # name: check
+    # destructive: true
+    # tags: [nightly]
+    # --- End MAAS 1.0 script metadata ---
+  END
+  )
+}
+
+resource "maas_package_repository" "tools" {
+  name       = "tools"
+  url        = "http://mirror.example/tools"
+  components = ["main"]
+}
+
+resource "maas_package_repository" "mirror" {
+  name = "main_archive"
+  url  = "http://mirror.example/ubuntu"
+  key  = "a public key"
 }
 
 resource "maas_zone" "main" {

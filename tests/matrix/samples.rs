@@ -51,6 +51,10 @@ samples! {
     ip_address = Sample::new("maas_ip_address", r#"
         ip_address = "10.1.0.40"
         hostname = "www.theirs.example""#);
+    dhcp_snippet = Sample::new("maas_dhcp_snippet", r#"
+        name = "ours"
+        subnet = "10.1.0.0/24"
+        value = "default-lease-time 600;""#);
     dns_domain = Sample::new("maas_dns_domain", "name = \"ours.example\"\nis_default = true");
     record_for_their_address = Sample::new("maas_dns_record", r#"
         type = "A"
@@ -60,6 +64,17 @@ samples! {
         type = "TXT"
         fqdn = "www.theirs.example"
         data = "ours""#);
+    node_script = Sample::new("maas_node_script", r##"
+        name = "ours"
+        script = base64encode("#!/bin/sh\n")"##);
+    built_in_script = Sample::new("maas_node_script", "name = \"memtester\"\ntimeout = \"1:00:00\"").found();
+    package_repository = Sample::new("maas_package_repository", r#"
+        name = "ours"
+        url = "http://mirror.example/ours""#);
+    main_archive = Sample::new("maas_package_repository", r#"
+        name = "main_archive"
+        url = "http://mirror.example/ubuntu"
+        key = "a public key""#).found();
     zone = Sample::new("maas_zone", r#"name = "ours""#);
     resource_pool = Sample::new("maas_resource_pool", r#"name = "ours""#);
     new_tag = Sample::new("maas_tag", "name = \"ours\"\nmachines = [\"node-0001\"]").without_id().finding();

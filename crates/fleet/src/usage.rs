@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 
 use maas::{
-    DomainId, Editable as _, FabricId, IpRange, MachineFilter, PoolId, ReservedIp, SpaceId,
-    SubnetId, VlanId, Zone, ZoneAddress,
+    DomainId, Editable as _, FabricId, IpRange, MachineFilter, PoolId, ReservedIp, SnippetScope,
+    SpaceId, SubnetId, VlanId, Zone, ZoneAddress,
 };
 
 use crate::{Error, Fleet, Result, locked};
@@ -114,6 +114,9 @@ impl Usage<'_> {
         names.extend(routes.map(|route| format!("static route {}", route.id)));
         let reserved = self.reserved_ips().await?.into_iter().filter(|it| it.subnet.id == id);
         names.extend(reserved.map(|it| format!("reserved IP {}", it.ip)));
+        let snippets = maas.dhcp_snippets().list().await?.into_iter();
+        let snippets = snippets.filter(|it| it.scope() == SnippetScope::Subnet(id));
+        names.extend(snippets.map(|it| format!("DHCP snippet {}", it.name)));
         Ok(Users::new(format!("Subnet {}", subnet.cidr), names))
     }
 

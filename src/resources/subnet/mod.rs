@@ -6,11 +6,25 @@ use crate::prelude::*;
 
 use ranges::NestedRange;
 
+const BOOT_METHODS: &[&str] = &[
+    "ipxe",
+    "pxe",
+    "uefi_amd64_tftp",
+    "uefi_amd64_http",
+    "uefi_ebc_tftp",
+    "uefi_arm64_tftp",
+    "uefi_arm64_http",
+    "open-firmware_ppc64el",
+    "powernv",
+    "s390x",
+    "s390x_partition",
+];
+
 /// An IPv4 or IPv6 subnet on a VLAN.
 ///
 /// Without `vlan` or `vid` it goes on the untagged VLAN of `fabric`, or of MAAS's default fabric.
-/// Destroy is refused while links, reserved addresses, routes or ranges that it does not own are
-/// in it, since MAAS would silently delete them.
+/// Destroy is refused while links, reserved addresses, routes, DHCP snippets or ranges that it does
+/// not own are in it, since MAAS would silently delete them.
 #[derive(Resource)]
 #[tf(name = "subnet", subcategory = "Networking", parts(ip_ranges))]
 #[tf(reads = View, writes = api::SubnetParams)]
@@ -49,6 +63,9 @@ pub struct Subnet {
     /// Whether MAAS scans it for hosts, as often as its setting `active_discovery_interval` says.
     #[tf(update, from = it.subnet.active_discovery)]
     active_discovery: Option<bool>,
+    /// The ways of booting that MAAS's DHCP does not answer here.
+    #[tf(update, one_of = BOOT_METHODS, from = it.subnet.disabled_boot_architectures)]
+    disabled_boot_architectures: Option<Set<String>>,
     /// Whether machines may use MAAS's resolver.
     #[tf(update, default = true, from = it.subnet.allow_dns)]
     allow_dns: bool,

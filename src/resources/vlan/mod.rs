@@ -41,6 +41,10 @@ pub struct Vlan {
     /// prefer `maas_vlan_dhcp`. Do not set both.
     #[tf(update, from = it.vlan.dhcp_on)]
     dhcp_on: Option<bool>,
+    /// Database id of the VLAN whose DHCP server answers for this one. 0 makes sure that there is no
+    /// relay. For any other value prefer `maas_vlan_dhcp`, and do not set both.
+    #[tf(update, from = VlanOrNone(it.vlan.relay_vlan.as_ref().map(|to| to.id)))]
+    relay_vlan: Option<VlanOrNone>,
 }
 
 /// MAAS gives a VLAN's space by name only.
@@ -208,8 +212,9 @@ impl Listed<Maas> for Vlan {
     }
 
     async fn generate(_: &Context, view: &View, config: &mut Generated<Self>) -> Result<()> {
-        // That is for `maas_vlan_dhcp`.
+        // These are for `maas_vlan_dhcp`.
         config.omit(Self::DHCP_ON);
+        config.omit(Self::RELAY_VLAN);
         config.omit_if(Self::NAME, view.vlan.vid == 0);
         config.omit_if(Self::SPACE, view.vlan.space == NO_SPACE);
         Ok(())

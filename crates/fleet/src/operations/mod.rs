@@ -102,7 +102,11 @@ impl Operations<'_> {
     async fn decide(self, machine: &Machine, history: &History, order: &Order) -> Result<Course> {
         let me = self.fleet.capabilities().username().await?;
         require_holder(machine, history, me)?;
-        let course = rules::course(machine, history, order, me)?;
+        let tests = match rules::depends_on_tests(machine, order) {
+            true => self.fleet.maas().scripts().tests().await?,
+            false => Vec::new(),
+        };
+        let course = rules::course(machine, history, order, me, &tests)?;
         if course != Course::Start {
             return Ok(course);
         }

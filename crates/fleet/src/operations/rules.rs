@@ -1,30 +1,11 @@
 //! Which order fits which status, and what the user must have agreed to. No I/O.
 
 use maas::Status::*;
-use maas::{Machine, PowerState};
+use maas::{Machine, PowerState, ScriptSummary};
 
 use super::history::History;
 use super::{Operation, OperationError, Order, Result};
 use crate::label;
-
-/// MAAS's own tests that write to no disk. A tag or another script may stand for one that does.
-const HARMLESS_TESTS: [&str; 15] = [
-    "7z",
-    "badblocks",
-    "gateway-connectivity",
-    "internet-connectivity",
-    "memtester",
-    "ntp",
-    "rack-controller-connectivity",
-    "smartctl-conveyance",
-    "smartctl-long",
-    "smartctl-short",
-    "smartctl-validate",
-    "stress-ng-cpu-long",
-    "stress-ng-cpu-short",
-    "stress-ng-memory-long",
-    "stress-ng-memory-short",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Course {
@@ -73,6 +54,7 @@ pub(super) fn course(
     history: &History,
     order: &Order,
     me: &str,
+    tests: &[ScriptSummary],
 ) -> Result<Course> {
     let course = by_status(machine, history, &order.operation).ok_or_else(|| {
         refusal(machine, format!("it is {}. {}", machine.status, advice(&order.operation)))
@@ -81,7 +63,7 @@ pub(super) fn course(
         if let Some(reason) = obstacle(machine, &order.operation, me) {
             return Err(refusal(machine, reason));
         }
-        require_consent(machine, history, order)?;
+        require_consent(machine, history, order, tests)?;
     }
     Ok(course)
 }
@@ -182,10 +164,15 @@ fn obstacle(machine: &Machine, operation: &Operation, me: &str) -> Option<&'stat
     })
 }
 
-fn require_consent(machine: &Machine, history: &History, order: &Order) -> Result<()> {
+fn require_consent(
+    machine: &Machine,
+    history: &History,
+    order: &Order,
+    tests: &[ScriptSummary],
+) -> Result<()> {
     let Order { operation, consent, .. } = order;
     let harms = [
-        ("allow_wipe", consent.wipe, wipe(machine, operation)),
+        ("allow_wipe", consent.wipe, wipe(operation, tests)),
         ("allow_power_off", consent.power_off, power_off(machine, operation)),
         ("allow_release", consent.release, release(machine, history, operation)),
     ];
@@ -197,13 +184,28 @@ fn require_consent(machine: &Machine, history: &History, order: &Order) -> Resul
     }
 }
 
-fn wipe(machine: &Machine, operation: &Operation) -> Option<String> {
+/// Whether the order needs to know which tests write over disks. MAAS itself refuses such a test on a
+/// Deployed machine.
+pub(super) fn depends_on_tests(machine: &Machine, order: &Order) -> bool {
+    matches!(order.operation, Operation::Test(_))
+        && machine.status != Deployed
+        && !order.consent.wipe
+}
+
+fn wipe(operation: &Operation, tests: &[ScriptSummary]) -> Option<String> {
     match operation {
         Operation::Erase { .. } => Some("this erases every disk".to_owned()),
-        // MAAS itself refuses a destructive test on a Deployed machine.
-        Operation::Test(params) if machine.status != Deployed => {
-            let script = params.scripts.iter().find(|it| !HARMLESS_TESTS.contains(&it.as_str()))?;
-            Some(format!("the test {script:?} may write over its disks"))
+        Operation::Test(params) => {
+            // MAAS splits each value at its commas, and without any runs the tests with this tag.
+            let words = params.scripts.iter().flat_map(|it| it.split(',')).map(str::trim);
+            let mut words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+            if words.is_empty() {
+                words.push("commissioning");
+            }
+            let mut chosen =
+                tests.iter().filter(|it| words.iter().any(|word| it.is_chosen_by(word)));
+            let test = chosen.find(|it| it.destructive)?;
+            Some(format!("the test {:?} writes over its disks", test.name))
         }
         _ => None,
     }

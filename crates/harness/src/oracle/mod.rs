@@ -3,6 +3,7 @@
 //! To add a type, describe it as a [`Kind`] in the file for its subject, and list that file below.
 
 mod before;
+mod content;
 mod devices;
 mod instances;
 mod interfaces;
@@ -30,6 +31,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         network::kinds,
         storage::kinds,
         machine_storage::kinds,
+        content::kinds,
         devices::kinds,
         machines::kinds,
         interfaces::kinds,

@@ -91,6 +91,7 @@ fn subnet() -> Kind {
             "gateway_ip",
             "managed",
             "active_discovery",
+            "disabled_boot_architectures",
             "allow_dns",
             "allow_proxy",
             "rdns_mode",

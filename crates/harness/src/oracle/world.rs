@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::{Api, items, text};
 
 /// Each list, and the fields that name one of its items.
-const LISTS: [(&str, &[&str]); 15] = [
+const LISTS: &[(&str, &[&str])] = &[
     ("fabrics/", &["/name"]),
     ("spaces/", &["/name"]),
     ("subnets/", &["/cidr"]),
@@ -15,9 +15,12 @@ const LISTS: [(&str, &[&str]); 15] = [
     ("static-routes/", &["/source/cidr", "/destination/cidr", "/gateway_ip"]),
     ("reservedips/", &["/ip"]),
     ("ipaddresses/?all=true", &["/ip"]),
+    ("dhcp-snippets/", &["/name"]),
     ("domains/", &["/name"]),
     ("dnsresources/", &["/fqdn"]),
     ("dnsresourcerecords/", &["/fqdn", "/rrtype", "/rrdata"]),
+    ("package-repositories/", &["/name"]),
+    ("scripts/", &["/name"]),
     ("zones/", &["/name"]),
     ("resourcepools/", &["/name"]),
     ("tags/", &["/name"]),
@@ -66,7 +69,7 @@ impl World {
     pub fn of(api: &Api) -> World {
         let mut world = World::default();
         let bmcs = api.get("machines/?op=power_parameters");
-        for (path, pointers) in LISTS {
+        for (path, pointers) in LISTS.iter().copied() {
             for object in items(&api.find(path).unwrap_or_default()) {
                 let mut object = object.clone();
                 if path == "machines/" {

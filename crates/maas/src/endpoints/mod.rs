@@ -7,6 +7,7 @@ mod allocation;
 mod boot_resources;
 mod collection;
 mod devices;
+mod dhcp_snippets;
 mod dns_records;
 mod dns_resources;
 mod domains;
@@ -24,10 +25,12 @@ mod machine_summaries;
 mod machines;
 mod matching;
 mod name_params;
+mod package_repositories;
 mod pools;
 mod power;
 mod rack_controllers;
 mod reserved_ips;
+mod scripts;
 mod settings;
 mod spaces;
 mod static_routes;
@@ -44,6 +47,7 @@ pub use allocation::*;
 pub use boot_resources::*;
 pub use collection::{Collection, Endpoint};
 pub use devices::*;
+pub use dhcp_snippets::*;
 pub use dns_records::*;
 pub use dns_resources::*;
 pub use domains::*;
@@ -59,10 +63,12 @@ pub use links::*;
 pub use machine_summaries::*;
 pub use machines::*;
 pub use name_params::*;
+pub use package_repositories::*;
 pub use pools::*;
 pub use power::*;
 pub use rack_controllers::*;
 pub use reserved_ips::*;
+pub use scripts::*;
 pub use settings::*;
 pub use spaces::*;
 pub use static_routes::*;
@@ -104,6 +110,7 @@ macro_rules! endpoints {
 endpoints! {
     boot_resources: BootResource,
     devices: Device,
+    dhcp_snippets: Snippet,
     dns_records: DnsRecord,
     dns_resources: DnsResource,
     domains: Domain,
@@ -113,9 +120,11 @@ endpoints! {
     ip_addresses: IpAddress,
     ip_ranges: IpRange,
     machines: Machine,
+    package_repositories: Repository,
     pools: Pool,
     rack_controllers: RackController,
     reserved_ips: ReservedIp,
+    scripts: Script,
     spaces: Space,
     static_routes: StaticRoute,
     subnets: Subnet,

@@ -77,6 +77,7 @@ pub struct SubnetParams {
     pub allow_proxy: Option<bool>,
     pub managed: Option<bool>,
     pub active_discovery: Option<bool>,
+    pub disabled_boot_architectures: Option<Vec<String>>,
 }
 
 impl Collection for Subnet {
@@ -103,6 +104,7 @@ impl Collection for Subnet {
             .set("allow_proxy", &params.allow_proxy)
             .set("managed", &params.managed)
             .set("active_discovery", &params.active_discovery)
+            .joined("disabled_boot_architectures", &params.disabled_boot_architectures, ",")
     }
 
     fn creation(params: &SubnetParams) -> Creation {
@@ -118,6 +120,9 @@ impl Collection for Subnet {
         id: SubnetId,
         params: &SubnetParams,
     ) -> Result<Form> {
+        if params.disabled_boot_architectures.is_some() {
+            return Ok(Self::form(params));
+        }
         // A PUT that omits this list cuts it down to its last item.
         let disabled = endpoint.get(id).await?.disabled_boot_architectures;
         let disabled = Some(disabled).filter(|all| !all.is_empty());

@@ -1,0 +1,4 @@
+list "maas_dhcp_snippet" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_node_script" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_package_repository" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,2 @@
+# By name or id.
+terraform import maas_node_script.fans check-fans

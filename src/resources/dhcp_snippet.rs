@@ -1,0 +1,161 @@
+use crate::prelude::*;
+use crate::shared::plain;
+use crate::shared::spellings::Lines;
+use api::SnippetScope;
+
+/// Text that MAAS adds to dhcpd's configuration: everywhere, or for one subnet, range, machine or device.
+///
+/// MAAS 3.4 refuses text that dhcpd cannot read. Later releases do not check it. MAAS has deprecated
+/// snippets, so give a fixed lease with `maas_reserved_ip` where you can.
+///
+/// MAAS lets snippets share a name. One that has this name in the same place counts as this snippet.
+/// MAAS deletes a snippet along with its range, machine or device.
+#[derive(Resource)]
+#[tf(name = "dhcp_snippet", subcategory = "Networking", reads = View, writes = api::SnippetParams)]
+pub struct DhcpSnippet {
+    /// The snippet's id.
+    #[tf(identity, from = Id(it.snippet.id))]
+    id: Computed<Id<api::SnippetId>>,
+    /// Its name, of up to 255 characters.
+    #[tf(update, key, from = it.snippet.name)]
+    name: Text,
+    /// The text, in the syntax of `dhcpd.conf`.
+    #[tf(update, from = it.snippet.value)]
+    value: Lines,
+    /// Free text.
+    #[tf(update, from = it.snippet.description)]
+    description: Option<Text>,
+    /// Whether dhcpd gets it.
+    #[tf(update, default = true, from = it.snippet.enabled)]
+    enabled: bool,
+    /// The subnet that it is for, by CIDR, name or id. `""` takes it off its subnet, and makes it global.
+    #[tf(update, conflicts(machine, device), follows(machine, device))]
+    #[tf(from = it.snippet.subnet.as_ref().map(to::Subnet::of))]
+    subnet: Option<Ref<to::Subnet>>,
+    /// The id of a dynamic range of `subnet`, to whose pool it is confined. MAAS never shows it again,
+    /// so drift is not seen.
+    #[tf(replace, unrevealed, requires(subnet))]
+    ip_range: Option<Id<IpRangeId>>,
+    /// The machine that it is for, by system id, hostname, FQDN or MAC address. `""` takes it off its
+    /// machine, and makes it global.
+    #[tf(update, conflicts(device), follows(subnet, device))]
+    machine: Option<Ref<to::Machine>>,
+    /// The device that it is for, named as a machine is. `""` takes it off its device, and makes it global.
+    #[tf(update, follows(subnet, machine))]
+    device: Option<Ref<to::Device>>,
+}
+
+pub struct View {
+    snippet: api::Snippet,
+    machine: Option<Ref<to::Machine>>,
+    device: Option<Ref<to::Device>>,
+}
+
+/// The snippet has only its node's hostname, so the other names take a read.
+async fn view(cx: &Context, snippet: api::Snippet) -> Result<View> {
+    let (mut machine, mut device) = (None, None);
+    if let Some(node) = &snippet.node {
+        let id = node.system_id();
+        if node.is_device() {
+            let found = cx.lookup().device(&id.to_string()).await?;
+            device = Some(
+                found.map_or_else(|| Ref::to(&id, [&node.hostname]), |it| to::Device::of(&it)),
+            );
+        } else {
+            let found = cx.machines().get(&id).await?;
+            machine = Some(
+                found.map_or_else(|| Ref::to(&id, [&node.hostname]), |it| to::Machine::of(&it)),
+            );
+        }
+    }
+    Ok(View { snippet, machine, device })
+}
+
+impl DhcpSnippet {
+    async fn scope(&self, cx: &Context) -> Result<SnippetScope> {
+        Ok(if let Some(subnet) = self.subnet.as_ref().filter(|it| !it.is_empty()) {
+            SnippetScope::Subnet(to::Subnet::get(cx, &subnet.key()).await.at(Self::SUBNET)?.id)
+        } else if let Some(machine) = self.machine.as_ref().filter(|it| !it.is_empty()) {
+            let machine = to::Machine::get(cx, &machine.key()).await.at(Self::MACHINE)?;
+            SnippetScope::Node(machine.system_id.clone())
+        } else if let Some(device) = self.device.as_ref().filter(|it| !it.is_empty()) {
+            SnippetScope::Node(to::Device::get(cx, &device.key()).await.at(Self::DEVICE)?.system_id)
+        } else {
+            SnippetScope::Global
+        })
+    }
+
+    async fn request(&self, cx: &Context) -> Result<api::SnippetParams> {
+        Ok(api::SnippetParams { scope: Some(self.scope(cx).await?), ..self.params() })
+    }
+}
+
+impl Lifecycle<Maas> for DhcpSnippet {
+    fn validate(config: &Draft<Self>) -> Result<()> {
+        if config.get(Self::NAME).is_some_and(|it| !(1..=255).contains(&it.chars().count())) {
+            let reason = "A snippet's name has from 1 to 255 characters.";
+            return Err(Diagnostic::error("Invalid name", reason).at(Self::NAME));
+        }
+        Ok(())
+    }
+
+    async fn plan(_: &Context, plan: &mut Plan<Self>) -> Result<()> {
+        // MAAS cannot take a snippet off its range.
+        let has_range = plan.prior.as_ref().is_some_and(|prior| prior.ip_range.is_some());
+        if has_range && !plan.config.is_set(Self::IP_RANGE) {
+            plan.replace(Self::IP_RANGE);
+        }
+        Ok(())
+    }
+
+    async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
+        use api::{Editable as _, Named as _};
+        let (params, all) = (want.request(cx).await?, cx.lists().all::<api::Snippet>().await?);
+        let same = all.iter().filter(|it| it.fulfils(&params)).cloned();
+        match fleet::only(api::Snippet::NOUN, &want.name, same, api::Snippet::describe)? {
+            Some(snippet) => Ok(Some(Existing::Conflict(view(cx, snippet).await?))),
+            None => Ok(None),
+        }
+    }
+
+    async fn create(cx: &Context, want: &Self) -> Result<View> {
+        let snippet = cx.maas().dhcp_snippets().create(&want.request(cx).await?).await?;
+        Self::checkpoint(cx, &View { snippet: snippet.clone(), machine: None, device: None });
+        view(cx, snippet).await
+    }
+
+    async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
+        match cx.lists().find::<api::Snippet>(&prior.id.get()?).await? {
+            Some(snippet) => view(cx, snippet).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {
+        let mut params = change.params();
+        if change.has(Self::SUBNET) || change.has(Self::MACHINE) || change.has(Self::DEVICE) {
+            params.scope = Some(change.want.scope(cx).await?);
+        }
+        view(cx, cx.maas().dhcp_snippets().update(change.prior.id.get()?, &params).await?).await
+    }
+
+    async fn delete(cx: &Context, prior: &Self) -> Result<()> {
+        Ok(cx.maas().dhcp_snippets().delete(prior.id.get()?).await?)
+    }
+
+    async fn import(cx: &Context, id: &str) -> Result<View> {
+        view(cx, to::get(cx, id).await?).await
+    }
+}
+
+impl Listed<Maas> for DhcpSnippet {
+    type Filter = Everything;
+
+    async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {
+        let mut listed = Vec::new();
+        for (name, snippet) in plain::list(cx).await? {
+            listed.push((name, view(cx, snippet).await?));
+        }
+        Ok(listed)
+    }
+}

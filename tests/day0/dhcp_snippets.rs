@@ -1,0 +1,74 @@
+//! `maas_dhcp_snippet`, and the subnet's DHCP settings.
+
+use maas_harness::Action::{Create, Replace, Update};
+use maas_harness::{Lifecycle, Need, Setup, Step, Workspace, items, json};
+
+const IT: &str = "maas_dhcp_snippet.it";
+
+fn site(disabled: &str, name: &str, arguments: &str) -> String {
+    format!(
+        r#"resource "maas_subnet" "it" {{
+          cidr                        = "192.0.2.0/24"
+          disabled_boot_architectures = [{disabled}]
+        }}
+        resource "maas_iprange" "it" {{
+          subnet   = maas_subnet.it.id
+          type     = "dynamic"
+          start_ip = "192.0.2.100"
+          end_ip   = "192.0.2.150"
+        }}
+        resource "maas_device" "it" {{
+          hostname = "printer"
+          network_interfaces {{ mac_address = "52:54:00:dd:00:01" }}
+        }}
+        resource "maas_dhcp_snippet" "it" {{
+          name  = "{name}"
+          value = "  option domain-name \"a&b\";\n"
+          {arguments}
+        }}"#
+    )
+}
+
+#[test]
+fn the_text_survives_every_update() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
+    let two = r#""pxe", "uefi_amd64_http""#;
+    let ranged = "subnet = maas_subnet.it.cidr\nip_range = maas_iprange.it.id";
+    let update = [(IT, Update)];
+    Lifecycle::new(&maas).run([
+        Step::apply(site(two, "one", "description = \"Text\""), &[("*", Create)]),
+        Step::apply(
+            site("", "two", "description = \"\"\nenabled = false\nsubnet = maas_subnet.it.id"),
+            &[(IT, Update), ("maas_subnet.it", Update)],
+        ),
+        Step::apply(site("", "two", "machine = \"node-0001\""), &update),
+        Step::apply(site("", "two", "machine = \"52:54:01:00:01:00\""), &[]),
+        Step::apply(site("", "two", "device = maas_device.it.id"), &update),
+        Step::apply(site("", "two", ranged), &[(IT, Replace)]),
+        Step::apply(site("", "two", "subnet = maas_subnet.it.cidr"), &[(IT, Replace)]),
+        Step::apply(site("", "two", "subnet = \"\""), &update),
+        Step::check(|_| {
+            let snippet = maas.api.get("dhcp-snippets/two/");
+            assert_eq!(snippet["global_snippet"], true);
+            assert_eq!(items(&snippet["history"]).len(), 1);
+        }),
+    ]);
+}
+
+#[test]
+fn a_lost_reply_makes_one_snippet_and_a_subnet_takes_none_along() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).usually("3.4").start() else { return };
+    let workspace = Workspace::new(&maas);
+    // The same name in another place is another snippet.
+    maas.api.post("dhcp-snippets/", &[("name", "one"), ("value", "# theirs")]);
+    let lost =
+        json!({"fault": "drop", "when": "after", "method": "POST", "path": "dhcp-snippets/"});
+    maas.sandbox().inject(lost);
+    workspace.config(&site("", "one", "subnet = maas_subnet.it.id")).apply().assert_ok();
+    assert_eq!(items(&maas.api.get("dhcp-snippets/")).len(), 2);
+
+    let theirs = [("name", "theirs"), ("value", "# theirs"), ("subnet", "192.0.2.0/24")];
+    maas.api.post("dhcp-snippets/", &theirs);
+    workspace.destroy().assert_errors(&[("", "in use by DHCP snippet theirs.")]);
+    assert_eq!(items(&maas.api.get("dhcp-snippets/")).len(), 2);
+}

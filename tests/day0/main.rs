@@ -1,0 +1,5 @@
+//! The types that set a site up.
+
+mod dhcp_snippets;
+mod node_scripts;
+mod package_repositories;
