@@ -21,6 +21,16 @@ module "site" {
   maas_global_dns_servers             = lookup(local.inventory, "maas_global_dns_servers", null)
   maas_global_primary_rack_controller = lookup(local.inventory, "maas_global_primary_rack_controller", null)
   maas_overwrite_ipranges             = lookup(local.inventory, "maas_overwrite_ipranges", null)
+  maas_dns_domains                    = lookup(local.inventory, "maas_dns_domains", null)
+  dhcp_maas_global                    = lookup(local.inventory, "dhcp_maas_global", null)
+  dhcp_maas_subnets                   = lookup(local.inventory, "dhcp_maas_subnets", null)
+  maas_ntp_servers                    = lookup(local.inventory, "maas_ntp_servers", null)
+  maas_ntp_external_only              = lookup(local.inventory, "maas_ntp_external_only", null)
+  global_kernel_opt                   = lookup(local.inventory, "global_kernel_opt", null)
+  admin_users                         = lookup(local.inventory, "admin_users", null)
+  keys_repo_path                      = lookup(local.inventory, "keys_repo_path", null)
+  hosts                               = local.inventory.hosts
+  user_passwords                      = var.user_passwords
   keep_on_destroy                     = var.keep_on_destroy
 }
 
@@ -28,6 +38,7 @@ module "hosts" {
   source = "../../modules/hosts"
 
   hosts                      = local.inventory.hosts
+  inventory_keys             = keys(local.inventory)
   vlans                      = module.site.vlans
   maas_interfaces            = lookup(local.inventory, "maas_interfaces", null)
   maas_bonds                 = lookup(local.inventory, "maas_bonds", null)
@@ -36,6 +47,9 @@ module "hosts" {
   maas_boot_mac_var          = lookup(local.inventory, "maas_boot_mac_var", null)
   maas_deployed              = lookup(local.inventory, "maas_deployed", null)
   maas_allow_create_physical = lookup(local.inventory, "maas_allow_create_physical", null)
+  maas_iface_mode_default    = lookup(local.inventory, "maas_iface_mode_default", null)
+  maas_power_boot_type       = lookup(local.inventory, "maas_power_boot_type", null)
+  maas_dns_domains           = lookup(local.inventory, "maas_dns_domains", null)
   maas_dont_delete           = lookup(local.inventory, "maas_dont_delete", null)
   maas_delete_hosts          = lookup(local.inventory, "maas_delete_hosts", !var.keep_on_destroy)
 

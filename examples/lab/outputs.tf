@@ -7,3 +7,8 @@ output "subnet_ids" {
   description = "Subnet ids by CIDR."
   value       = module.site.subnet_ids
 }
+
+output "unlisted_hosts" {
+  description = "With `maas_delete_hosts`, the machines in MAAS that the inventory does not list. They are left alone."
+  value       = module.hosts.unlisted_hosts
+}

@@ -22,6 +22,14 @@ variable "bmc_password_version" {
   default     = 1
 }
 
+variable "user_passwords" {
+  description = "First passwords of the inventory's `admin_users`, by name."
+  type        = map(string)
+  default     = {}
+  sensitive   = true
+  ephemeral   = true
+}
+
 variable "keep_on_destroy" {
   description = "Leave in MAAS whatever is destroyed or leaves the inventory. To delete, apply `false` first."
   type        = bool

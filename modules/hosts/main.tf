@@ -52,6 +52,9 @@ module "host" {
   maas_boot_mac_var          = try(coalesce(each.value.vars.maas_boot_mac_var), var.maas_boot_mac_var)
   maas_deployed              = try(coalesce(each.value.vars.maas_deployed), var.maas_deployed)
   maas_allow_create_physical = try(coalesce(each.value.vars.maas_allow_create_physical), var.maas_allow_create_physical)
+  maas_iface_mode_default    = try(coalesce(each.value.vars.maas_iface_mode_default), var.maas_iface_mode_default)
+  maas_power_boot_type       = try(coalesce(each.value.vars.maas_power_boot_type), var.maas_power_boot_type)
+  maas_dns_domains           = var.maas_dns_domains
   maas_dont_delete           = can(local.protected[each.key]) ? true : try(each.value.vars.maas_dont_delete, null)
   maas_delete_hosts          = var.maas_delete_hosts
   default_domain             = var.maas_domain
@@ -59,4 +62,11 @@ module "host" {
   bmc_user     = try(merge(var.bmc_credentials[each.value.credentials], { key = each.value.credentials }), null)
   bmc_password = try(var.bmc_passwords[each.value.credentials], null)
   bmc_secrets  = try(var.bmc_secret_parameters[each.value.credentials], {})
+}
+
+# The role's dry run. It is read last, so that it lacks the hosts that this apply deletes.
+data "maas_machines" "all" {
+  count = var.maas_delete_hosts ? 1 : 0
+
+  depends_on = [module.host]
 }

@@ -91,6 +91,32 @@ variable "maas_allow_create_physical" {
   nullable    = false
 }
 
+variable "maas_iface_mode_default" {
+  description = "Link mode of each interface that has no address and no `desired_mode`: `AUTO`, `DHCP`, `STATIC` or `LINK_UP`. Without it, such an interface's links are not managed."
+  type        = string
+  default     = null
+}
+
+variable "maas_power_boot_type" {
+  description = "How an IPMI BMC boots its host: `auto`, `legacy` or `efi`. Without it, that is not managed."
+  type        = string
+  default     = null
+}
+
+variable "maas_dns_domains" {
+  description = "Domains by host variable. Each host with an address in that variable gets a record in that domain. The key `ceph` reads `ip`."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+}
+
+variable "inventory_keys" {
+  description = "The inventory's top-level keys, so that an unknown `maas_*` key among them gets a warning too."
+  type        = list(string)
+  default     = []
+  nullable    = false
+}
+
 variable "maas_delete_hosts" {
   description = "Delete from MAAS the hosts, bonds, VLAN interfaces and links that leave the inventory. Apply this before removing them."
   type        = bool

@@ -23,7 +23,7 @@ locals {
         length(local.vlans_by_address[vlan.address]) == 1 ? "" : "its `original_vid`, or without one its `vid`, is that of another VLAN; give the newer VLAN an unused `original_vid`",
         can(regex("^[a-z0-9-]+$", coalesce(vlan.name, "unnamed"))) ? "" : "its `name` ${jsonencode(vlan.name)} may only have lower-case letters, digits and dashes",
         length(vlan.spaces) < 2 ? "" : "its subnets name different values of `space` (${join(", ", vlan.spaces)}), but MAAS keeps one for the VLAN",
-        vlan.dhcp_on == true && !contains(flatten(vlan.subnets[*].ip_ranges[*].type), "dynamic") ? "`dhcp_on` needs a dynamic range in one of its subnets" : "",
+        vlan.dhcp_on == true && !contains(values(local.dynamic_ranges)[*].vlan, key) ? "`dhcp_on` needs a dynamic range in one of its subnets" : "",
         vlan.dhcp_on == true && vlan.rack == null ? "`dhcp_on` needs `primary_rack_controller` or `maas_global_primary_rack_controller`" : "",
         vlan.dhcp_on == true && vlan.relay != null ? "it has both `dhcp_on` and `relay_vlan`" : "",
         contains(setsubtract(keys(local.vlans), [key]), coalesce(vlan.relay, "none")) || vlan.relay == null ? "" : "its `relay_vlan` ${jsonencode(vlan.relay)} is no other VLAN of `maas_networking`",

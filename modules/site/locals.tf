@@ -11,7 +11,11 @@ locals {
           spaces  = distinct(compact(vlan.subnets[*].space))
           rack    = try(coalesce(vlan.primary_rack_controller, var.maas_global_primary_rack_controller), null)
           # A bare VID is on the same fabric.
-          relay = vlan.relay_vlan == null ? null : strcontains(vlan.relay_vlan, "/") ? vlan.relay_vlan : "${fabric.fabric}/${vlan.relay_vlan}"
+          relay = length(compact([vlan.relay_vlan])) == 0 ? null : strcontains(vlan.relay_vlan, "/") ? vlan.relay_vlan : "${fabric.fabric}/${vlan.relay_vlan}"
+          # A dynamic range in `dhcp_maas_subnets` asks for DHCP, unless its VLAN says otherwise.
+          dhcp_on = vlan.dhcp_on == null && length(compact([vlan.relay_vlan])) == 0 && anytrue([
+            for subnet in vlan.subnets : contains([for dhcp in values(local.dhcp_subnets) : dhcp.cidr if dhcp.range.start_ip != null && dhcp.range.type == "dynamic"], cidrsubnet(subnet.cidr, 0, 0))
+          ]) ? true : vlan.dhcp_on
         })
       ]
     ]) : "${vlan.fabric}/${vlan.vid}" => vlan...
@@ -33,7 +37,12 @@ locals {
   ranges_by_key = {
     for range in flatten([
       for subnet in values(local.subnets) : [
-        for range in subnet.ip_ranges : merge(range, { subnet = subnet.cidr, fabric = subnet.fabric, vlan = subnet.vlan })
+        for range in concat(subnet.ip_ranges, [
+          for dhcp in values(local.dhcp_subnets) : dhcp.range
+          if dhcp.cidr == subnet.cidr && dhcp.range.start_ip != null && !anytrue([
+            for listed in subnet.ip_ranges : listed.start_ip == dhcp.range.start_ip || listed.end_ip == dhcp.range.end_ip
+          ])
+        ]) : merge(range, { subnet = subnet.cidr, fabric = subnet.fabric, vlan = subnet.vlan })
       ]
     ]) : "${range.type} ${lower(range.start_ip)}" => range...
   }

@@ -1,5 +1,5 @@
 resource "maas_dns_domain" "this" {
-  for_each = toset([for domain in compact(values(local.subnets)[*].domain) : lower(trimsuffix(domain, "."))])
+  for_each = toset([for domain in compact(concat(values(local.subnets)[*].domain, values(var.maas_dns_domains))) : lower(trimsuffix(domain, "."))])
 
   name            = each.key
   authoritative   = true
@@ -42,8 +42,9 @@ resource "maas_vlan" "this" {
   space           = one([for space in each.value.spaces : maas_space.this[space].name])
   keep_on_destroy = var.keep_on_destroy
 
-  # Under keep_on_destroy, dropping the maas_vlan_dhcp below would leave DHCP running.
-  dhcp_on = each.value.dhcp_on == false ? false : null
+  # Under keep_on_destroy, dropping the maas_vlan_dhcp below would leave DHCP or the relay running.
+  dhcp_on    = each.value.dhcp_on == false ? false : null
+  relay_vlan = each.value.relay_vlan == "" ? 0 : null
 }
 
 resource "maas_subnet" "this" {

@@ -89,8 +89,109 @@ variable "maas_overwrite_ipranges" {
   nullable    = false
 }
 
+variable "maas_dns_domains" {
+  description = "Authoritative domains to create. The `hosts` module takes the same map, and puts records in them."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+}
+
+variable "dhcp_maas_global" {
+  description = "Statements for all of dhcpd, each as its keyword and its value, such as `{ max-lease-time = 7200 }`."
+  type        = list(map(string))
+  default     = []
+  nullable    = false
+}
+
+variable "dhcp_maas_subnets" {
+  description = "For each subnet, under a name of your choice: its DHCP range, classes, pools and fixed leases."
+  type        = any
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = try(alltrue([for name, subnet in var.dhcp_maas_subnets : can(regex("^[\\w-]+$", name)) && can(cidrhost(subnet.cidr, 0))]), false)
+    error_message = "`dhcp_maas_subnets` maps names of letters, digits, `_` and `-` to entries that each have a `cidr`."
+  }
+
+  validation {
+    condition = try(alltrue([
+      for subnet in var.dhcp_maas_subnets :
+      can(coalesce(subnet.start_ip)) == can(coalesce(subnet.end_ip)) && contains(["dynamic", "reserved"], try(coalesce(subnet.ip_range_type), "dynamic"))
+    ]), false)
+    error_message = "In `dhcp_maas_subnets`, `start_ip` and `end_ip` go together, and `ip_range_type` is dynamic or reserved."
+  }
+
+  validation {
+    condition = try(alltrue(flatten([
+      for subnet in var.dhcp_maas_subnets : [
+        [for class, rule in try(merge(subnet.classes), {}) : can(regex("^[\\w .-]+$", class)) && can(trimspace(rule))],
+        [for class, pool in try(merge(subnet.pools), {}) : can(regex("^[\\w .-]+$", class)) && can(join(" ", flatten([pool.range])))],
+      ]
+    ])), false)
+    error_message = "In `dhcp_maas_subnets`, classes and pools have plain names. Each class is one statement, and each pool has a `range`."
+  }
+}
+
+variable "hosts" {
+  description = "Each host's variables by its name, for the fixed leases of `dhcp_maas_subnets`. They need not be machines in MAAS."
+  type        = any
+  default     = {}
+  nullable    = false
+
+  validation {
+    condition     = can(keys(var.hosts))
+    error_message = "`hosts` is a map from each host's name to its variables."
+  }
+}
+
+variable "maas_ntp_servers" {
+  description = "NTP servers: a list, or one string with commas or spaces."
+  type        = any
+  default     = null
+}
+
+variable "maas_ntp_external_only" {
+  description = "Whether racks and machines ask those servers themselves, and not MAAS."
+  type        = bool
+  default     = null
+}
+
+variable "global_kernel_opt" {
+  description = "Kernel options of every machine that no tag gives others."
+  type        = string
+  default     = null
+}
+
+variable "admin_users" {
+  description = "MAAS administrators to create. `key` holds SSH public keys, one a line."
+  type        = list(object({ name = string, email = string, key = optional(string) }))
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = length(distinct(var.admin_users[*].name)) == length(var.admin_users)
+    error_message = "`admin_users` lists a name twice."
+  }
+}
+
+variable "user_passwords" {
+  description = "First passwords of `admin_users`, by name. A user without one gets a random password that nobody knows."
+  type        = map(string)
+  default     = {}
+  nullable    = false
+  sensitive   = true
+  ephemeral   = true
+}
+
+variable "keys_repo_path" {
+  description = "A local folder with `ssh/NAME.pub` for each of `admin_users` that has no `key`."
+  type        = string
+  default     = null
+}
+
 variable "keep_on_destroy" {
-  description = "Leave an object in MAAS when it is destroyed or removed from `maas_networking`."
+  description = "Leave an object or a setting in MAAS when it is destroyed or leaves the inventory."
   type        = bool
   default     = false
   nullable    = false

@@ -3,3 +3,4 @@
 mod dhcp_snippets;
 mod node_scripts;
 mod package_repositories;
+mod role_jobs;

@@ -5,6 +5,8 @@ locals {
     can(regex("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$", local.hostname)) ? "" : "its short name may only have letters, digits and inner dashes",
     local.own_domain == "" && length(distinct(compact([local.site_domain, local.fqdn_domain]))) > 1 ? "its name is in ${local.fqdn_domain}, but `maas_domain` is ${local.site_domain}; set `maas_domain` on the host to say which counts" : "",
     local.bmc_address != null && var.bmc_user == null ? "it has `ipmi`, but `bmc_credentials` has no entry for it, its group or `default`" : "",
+    contains(["AUTO", "DHCP", "STATIC", "LINK_UP"], upper(coalesce(var.maas_iface_mode_default, "AUTO"))) ? "" : "`maas_iface_mode_default` is not AUTO, DHCP, STATIC or LINK_UP",
+    contains(["auto", "legacy", "efi"], coalesce(var.maas_power_boot_type, "auto")) ? "" : "`maas_power_boot_type` is not auto, legacy or efi",
   ]
 
   nic_problems = [
@@ -38,7 +40,7 @@ locals {
       port.vid == null || length(port.fabrics) < 2 ? "" : "the `native_vid` and `tagged_vids` of ${key} fit the fabrics ${join(" and ", port.fabrics)}; set its `fabric`",
       contains(port.tagged_vids, 0) ? "the `tagged_vids` of ${key} include 0, which is untagged" : "",
       contains(["AUTO", "DHCP", "STATIC", "LINK_UP"], upper(coalesce(port.desired_mode, "AUTO"))) ? "" : "the `desired_mode` of ${key} is not AUTO, DHCP, STATIC or LINK_UP",
-      port.desired_mode != null && length(port.addresses) == 0 && length(port.mode_subnets) != 1 ? "the `desired_mode` of ${key} needs one subnet on its `native_vid`, but there are ${length(port.mode_subnets)}; set its `subnet`" : "",
+      port.desired_mode != null && length(port.addresses) == 0 && !contains(local.other_links[*].interface, key) && length(port.mode_subnets) != 1 ? "the `desired_mode` of ${key} needs one subnet on its `native_vid`, but there are ${length(port.mode_subnets)}; set its `subnet`" : "",
       [
         for address in port.addresses : "`${address.variable}` ${address.ip} has leading zeros, which some programs read as octal"
         if can(regex("(^|[.:])0\\d+\\.|\\.0\\d", address.ip))

@@ -117,9 +117,61 @@ locals {
     }
   ]...)
 
+  # Each interface that is on a known VLAN, with that VLAN's subnets, IPv4 first. A bond is on its
+  # untagged VLAN only to carry the others, unless it has a `native_vid` or an address there.
+  attachments = flatten([
+    for key, port in local.ports : [
+      for vid in distinct(concat(port.vid == null ? [] : [port.vid], port.tagged_vids)) : {
+        interface = contains(port.tagged_vids, vid) ? "${key}.${local.key_vids["${port.fabrics[0]}/${vid}"]}" : key
+        is_tagged = contains(port.tagged_vids, vid)
+        mode      = contains(port.tagged_vids, vid) ? "" : upper(port.desired_mode == null ? "" : port.desired_mode)
+        listed    = [for subnet in flatten(port.addresses[*].subnets) : subnet.cidr if subnet.vid == vid]
+        subnets = flatten([
+          for is_ipv6 in [false, true] : [
+            for subnet in local.subnets : subnet
+            if subnet.fabric == port.fabrics[0] && subnet.vid == vid && strcontains(subnet.cidr, ":") == is_ipv6
+          ]
+        ])
+        preferred = port.subnet
+      }
+      if vid != 0 || !port.is_bond || port.native_vid == 0 || contains(flatten(port.addresses[*].subnets[*].vid), 0)
+    ] if length(port.fabrics) == 1
+  ])
+
+  # A variable that ends in `_ip` and has no port's prefix goes by its subnet. If the host is not on that
+  # subnet's VLAN, or has an address there already, it is some other address.
+  other_addresses = flatten([
+    for key in try(keys(var.vars), []) : try([for ip in compact(flatten([var.vars[key]])) : trimspace(split("/", ip)[0])], [])
+    if endswith(key, "_ip") && !contains(flatten(values(local.ports)[*].prefixes), trimsuffix(key, "_ip"))
+  ])
+  other_links = [
+    for candidates in values({
+      for link in flatten([
+        for attachment in local.attachments : [
+          for subnet in attachment.subnets : [
+            for ip in local.other_addresses :
+            { interface = attachment.interface, is_tagged = attachment.is_tagged, mode = "STATIC", ip = ip, subnet = subnet }
+            if try(cidrhost("${ip}/${split("/", subnet.cidr)[1]}", 0) == cidrhost(subnet.cidr, 0), false)
+          ] if !contains(flatten(local.attachments[*].listed), subnet.cidr)
+        ] if contains(["", "STATIC"], attachment.mode)
+      ]) : link.subnet.cidr => link...
+    }) : candidates[0]
+  ]
+
+  default_links = [
+    for attachment in local.attachments : {
+      interface = attachment.interface
+      is_tagged = attachment.is_tagged
+      mode      = upper(var.maas_iface_mode_default)
+      ip        = null
+      subnet    = concat([for subnet in attachment.subnets : subnet if subnet.cidr == attachment.preferred], attachment.subnets)[0]
+    }
+    if var.maas_iface_mode_default != null && attachment.mode == "" && length(attachment.subnets) > 0 && length(attachment.listed) == 0 && !contains(local.other_links[*].interface, attachment.interface)
+  ]
+
   # Keyed by subnet, so that a new address in it is a change in place.
   links_by_key = {
-    for link in flatten([
+    for link in flatten([local.other_links, local.default_links, [
       for key, port in local.ports : concat(
         [
           for address in port.addresses : [
@@ -135,10 +187,20 @@ locals {
         [
           for subnet in port.mode_subnets :
           { interface = key, is_tagged = false, mode = upper(port.desired_mode), ip = null, subnet = subnet }
-          if port.desired_mode != null && length(port.addresses) == 0
+          if port.desired_mode != null && length(port.addresses) == 0 && !contains(local.other_links[*].interface, key)
         ],
       )
-    ]) : "${link.interface} ${link.subnet.cidr}" => link...
+    ]]) : "${link.interface} ${link.subnet.cidr}" => link...
   }
   links = { for key, entries in local.links_by_key : key => entries[0] }
+
+  # The role reads `ip` for the domain that it calls `ceph`.
+  named_addresses = {
+    for key, domain in var.maas_dns_domains :
+    lower(trimsuffix(domain, ".")) => try([for ip in compact(flatten([var.vars[key == "ceph" ? "ip" : key]])) : trimspace(split("/", ip)[0])], [])...
+  }
+  # `ipmi` may be a name or a URL, which no address record can hold.
+  record_addresses = {
+    for domain, lists in local.named_addresses : domain => distinct([for ip in flatten(lists) : ip if can(cidrhost("${ip}/0", 0))])
+  }
 }

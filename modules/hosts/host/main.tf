@@ -120,7 +120,10 @@ resource "maas_interface_link" "tagged" {
 }
 
 locals {
-  power_parameters = try(var.vars.power_parameters, null)
+  power_type       = try(coalesce(var.vars.power_type), "ipmi")
+  own_parameters   = try(var.vars.power_parameters, null)
+  boot_type        = local.power_type == "ipmi" ? var.maas_power_boot_type : null
+  power_parameters = try(merge({ power_boot_type = coalesce(local.boot_type) }, local.own_parameters), local.own_parameters)
 
   # Secrets that the inventory holds stay out of the state too.
   inventory_secrets = {
@@ -133,7 +136,7 @@ resource "maas_power" "this" {
   count = local.bmc_address == null ? 0 : 1
 
   machine            = maas_machine.this.id
-  power_type         = try(coalesce(var.vars.power_type), "ipmi")
+  power_type         = local.power_type
   address            = local.bmc_address
   username           = var.bmc_user.username
   parameters         = try({ for key, value in local.power_parameters : key => value if !can(local.inventory_secrets[key]) }, local.power_parameters)
@@ -146,4 +149,17 @@ resource "maas_power" "this" {
 
   # Last, so that the first edit windows have no BMC to detach and put back.
   depends_on = [maas_interface_vlan.this, maas_interface_link.native, maas_interface_link.tagged]
+}
+
+resource "maas_dns_record" "this" {
+  for_each = { for domain, addresses in local.record_addresses : domain => addresses if length(addresses) > 0 }
+
+  type            = "A/AAAA"
+  name            = local.hostname
+  domain          = each.key
+  data            = join(" ", each.value)
+  keep_on_destroy = local.keep
+
+  # After the links and the BMC, so that it shares their addresses and reserves none of its own.
+  depends_on = [maas_machine.this, maas_interface_link.native, maas_interface_link.tagged, maas_power.this]
 }

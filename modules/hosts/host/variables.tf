@@ -73,6 +73,21 @@ variable "maas_allow_create_physical" {
   type        = bool
 }
 
+variable "maas_iface_mode_default" {
+  description = "Link mode of the interfaces for which the inventory gives none."
+  type        = string
+}
+
+variable "maas_power_boot_type" {
+  description = "How an IPMI BMC boots the host."
+  type        = string
+}
+
+variable "maas_dns_domains" {
+  description = "The domain for the address in each variable."
+  type        = map(string)
+}
+
 variable "maas_delete_hosts" {
   description = "Delete from MAAS what leaves the inventory."
   type        = bool
