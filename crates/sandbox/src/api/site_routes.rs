@@ -62,6 +62,7 @@ fn images(router: &mut Router) {
 }
 
 fn vm_hosts(router: &mut Router) {
+    router.at("vm-clusters/").on("GET", hosts::clusters);
     for (collection, item) in [("vm-hosts/", "vm-hosts/*/"), ("pods/", "pods/*/")] {
         crud!(router, collection, item, hosts);
         router

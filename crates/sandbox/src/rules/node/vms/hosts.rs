@@ -25,6 +25,11 @@ pub fn list(call: &mut Call) -> Result<Vec<VmHost>> {
     Ok(call.world.vm_hosts.select(|_| true))
 }
 
+/// No hypervisor here is part of an LXD cluster.
+pub fn clusters(_: &mut Call) -> Result<Vec<Value>> {
+    Ok(Vec::new())
+}
+
 pub fn read(call: &mut Call) -> Result<VmHost> {
     found(call.world.vm_hosts.by_id(call.arg(0)))
 }

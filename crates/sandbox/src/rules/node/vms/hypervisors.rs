@@ -73,6 +73,8 @@ pub fn connect(world: &mut World, host: &VmHost) -> Result<Hypervisor> {
 pub fn discover(world: &mut World, user: User, mut host: VmHost) -> Result<VmHost> {
     let hypervisor = connect(world, &host)?;
     host.total = Some(hypervisor.capacity);
+    // LXD trusts the certificate by now, so MAAS forgets the trust password.
+    host.power.parameters.remove("password");
     let host = world.vm_hosts.put(host);
     let is_known = |guest: &Guest| {
         world.nodes.iter().any(|it| it.vm.as_ref().is_some_and(|vm| vm.guest == guest.id))
