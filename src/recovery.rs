@@ -1,6 +1,6 @@
 //! What dead runs have left: one survey for a plan, and one recovery for an apply.
 //!
-//! A machine, a range or an address goes to the create that asks for it again.
+//! A machine, a VM, a range or an address goes to the create that asks for it again.
 
 use crate::prelude::*;
 
@@ -11,6 +11,7 @@ pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
     fleet.recovery().require_known_records().await?;
     let mut warnings =
         Vec::from_iter(fleet.allocations().leaks().await?.into_iter().map(leftovers::machine));
+    warnings.extend(fleet.vms().abandoned().await?.iter().map(|vm| leftovers::vm(vm)));
     warnings.extend(fleet.ranges().abandoned().await?.into_iter().map(leftovers::range));
     warnings
         .extend(fleet.dns().abandoned_reservations().await?.into_iter().map(leftovers::address));
@@ -48,6 +49,7 @@ async fn once(fleet: &Fleet, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     fleet.bmcs().undo_trials(|lost| warnings.push(lost.into())).await?;
     fleet.reinstalls().tidy().await?;
     fleet.allocations().tidy().await?;
+    fleet.vms().tidy().await?;
     fleet.ranges().tidy().await?;
     fleet.interfaces().tidy().await?;
     let suspects = fleet.dns().tidy_reservations().await?;

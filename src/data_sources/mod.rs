@@ -13,6 +13,7 @@ mod rack_controllers;
 mod resource_pool;
 mod subnet;
 mod vlan;
+mod vm_host;
 mod zone;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
@@ -29,6 +30,7 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.data_source::<resource_pool::ResourcePool>();
     registry.data_source::<subnet::Subnet>();
     registry.data_source::<vlan::Vlan>();
+    registry.data_source::<vm_host::VmHost>();
     registry.data_source::<zone::Zone>();
 }
 

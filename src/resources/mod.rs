@@ -33,6 +33,8 @@ mod subnet;
 mod tag;
 mod vlan;
 mod vlan_dhcp;
+mod vm_host;
+mod vm_host_machine;
 mod volume_group;
 mod zone;
 
@@ -70,6 +72,8 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.listed::<tag::Tag>();
     registry.listed::<vlan::Vlan>();
     registry.listed::<vlan_dhcp::VlanDhcp>();
+    registry.listed::<vm_host::VmHost>();
+    registry.listed::<vm_host_machine::VmHostMachine>();
     registry.listed::<volume_group::VolumeGroup>();
     registry.listed::<zone::Zone>();
 }

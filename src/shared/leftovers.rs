@@ -1,4 +1,4 @@
-//! Warnings about the machines, ranges and addresses that a killed run has left outside the state.
+//! Warnings about the machines, VMs, ranges and addresses that a killed run has left outside the state.
 
 use fleet::allocations::Leak;
 use fleet::{AbandonedRange, label};
@@ -38,11 +38,21 @@ pub fn suspect_address(ip: String) -> Diagnostic {
     Diagnostic::warning("A killed run may have left an address reserved", detail)
 }
 
+pub fn vm(vm: &maas::Machine) -> Diagnostic {
+    let detail = format!(
+        "An earlier run composed {}, and ended before it was in the state. A maas_vm_host_machine with \
+         the same arguments takes it over. Otherwise delete it in MAAS, or import it:\n\n{}",
+        label(vm),
+        import_block("maas_vm_host_machine", &vm.system_id),
+    );
+    Diagnostic::warning("A killed run left a VM", detail)
+}
+
 pub fn machine(leak: Leak) -> Diagnostic {
     match leak {
         Leak::Unreleased(machine) => {
             let detail = format!(
-                "An earlier run ended while it gave back {}, which is {}. The instance finishes \
+                "An earlier run ended while it gave back {}, which is {}. Its resource finishes \
                  that if its arguments are the same as then. If they have changed, check the \
                  machine's links and release it in MAAS.",
                 label(&machine),
@@ -53,7 +63,7 @@ pub fn machine(leak: Leak) -> Diagnostic {
         Leak::Allocated(machine) => {
             let detail = format!(
                 "An earlier run allocated {}, which is {}, and ended before it was in the state. \
-                 The instance takes it over if its arguments are the same as then. If they have \
+                 Its resource takes it over if its arguments are the same as then. If they have \
                  changed, release the machine in MAAS, or import it once it is Deployed:\n\n{}",
                 label(&machine),
                 machine.status,

@@ -50,6 +50,7 @@ listed_referents! {
     Rack: api::RackController, |name| fold_host(name);
     Space: api::Space;
     Subnet: api::Subnet, |name| Network::canonical(name).unwrap_or_else(|_| name.to_owned());
+    VmHost: api::VmHost;
 }
 
 referent!(Vlan, "VLAN");

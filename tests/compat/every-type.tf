@@ -319,6 +319,24 @@ resource "maas_instance" "web" {
   }
 }
 
+resource "maas_vm_host" "kvm" {
+  type                  = "virsh"
+  name                  = "kvm"
+  power_address         = "qemu+ssh://ubuntu@192.0.2.5/system"
+  power_pass_wo         = "made-up"
+  cpu_over_commit_ratio = 1.5
+}
+
+resource "maas_vm_host_machine" "guest" {
+  vm_host  = maas_vm_host.kvm.id
+  hostname = "guest"
+  cores    = 2
+
+  storage_disks {
+    size_gigabytes = 20
+  }
+}
+
 resource "maas_machine_storage" "whole" {
   machine = maas_machine.commissioned.id
 

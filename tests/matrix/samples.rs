@@ -21,6 +21,10 @@ const DEPLOYED: &[&str] = &["[node-0001].netboot", "[node-0001].installation"];
 /// MAAS's default layout comes back with new partitions.
 const RELAID: &[&str] = &["[node-0002].blockdevice_set[sda].partitions["];
 
+/// Each VM gets new hardware.
+const COMPOSED: &[&str] =
+    &["[ours].interface_set[", "[ours].blockdevice_set[", "[ours].virtualmachine_id"];
+
 samples! {
     fabric = Sample::new("maas_fabric", r#"name = "ours""#);
     untagged_vlan = Sample::new("maas_vlan", "fabric = local.fabric\nvid = 0\nmtu = 9000").found();
@@ -171,6 +175,14 @@ samples! {
         name = "md0"
         level = "1"
         block_devices = ["sdc", "sdd"]"#);
+    vm_host = Sample::new("maas_vm_host", r#"
+        type = "virsh"
+        name = "ours"
+        power_address = "qemu+ssh://192.0.2.6/system""#);
+    vm = Sample::new("maas_vm_host_machine", r#"
+        vm_host = "theirs"
+        hostname = "ours"
+        cores = 2"#).ignoring(COMPOSED);
     volume_group = Sample::new("maas_volume_group", r#"
         machine = "node-0001"
         name = "ours"

@@ -52,6 +52,11 @@ pub enum Error {
          puts it back. The cause was: {cause}"
     )]
     Handover { name: String, addresses: String, cause: Box<Error> },
+    #[error(
+        "MAAS cannot reach VM host {host}, or is not let in. Check its address and credentials. LXD \
+         needs a certificate that it trusts, or its trust password. MAAS reports: {reason}"
+    )]
+    VmHostUnusable { host: String, reason: String },
     /// Closing needs a person.
     #[error("the edit window of {machine} needs attention: {advice}")]
     WindowStuck { machine: String, advice: String },
@@ -92,6 +97,7 @@ impl Explain for Error {
             Self::Locked { .. } => "The machine is locked".into(),
             Self::Refused { .. } => "Interfaces cannot be changed".into(),
             Self::UnreadableRecord { .. } => "Unreadable recovery record".into(),
+            Self::VmHostUnusable { .. } => "MAAS cannot use the VM host".into(),
             Self::WindowOpen { .. } => "Edit window is still open".into(),
             Self::Handover { .. } => "A DNS name lacks an address".into(),
             Self::WindowStuck { .. } => "Edit window needs attention".into(),

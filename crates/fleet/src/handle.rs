@@ -71,6 +71,7 @@ pub(crate) struct Shared {
     pub(crate) storage: crate::storage::State,
     pub(crate) reinstalls: crate::reinstalls::State,
     pub(crate) tenancies: tenancy::Noted,
+    pub(crate) vms: crate::vms::State,
     pub(crate) writes: Arc<outdated::Writes>,
 }
 
@@ -101,6 +102,7 @@ impl Fleet {
             storage: Default::default(),
             reinstalls: Default::default(),
             tenancies: tenancy::Noted::default(),
+            vms: Default::default(),
             writes: outdated::Writes::watch(&client),
         });
         let (deadline, cancel) = (Instant::now(), CancellationToken::new());

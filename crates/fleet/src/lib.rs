@@ -38,6 +38,7 @@ mod services;
 pub mod storage;
 mod tags;
 mod usage;
+pub mod vms;
 mod window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -11,6 +11,7 @@ use crate::power::Power;
 use crate::reinstalls::Reinstalls;
 use crate::releases::Releases;
 use crate::storage::Storage;
+use crate::vms::Vms;
 use crate::{
     Coming, Dhcp, Dns, Domains, Fleet, Interfaces, Lists, Locks, Lookup, Machines, Managers,
     Network, Poller, Prefetch, Ranges, Recovery, Subnets, Tags, Tenancies, Usage, Windows,
@@ -127,6 +128,10 @@ impl Fleet {
 
     pub fn usage(&self) -> Usage<'_> {
         Usage { fleet: self }
+    }
+
+    pub fn vms(&self) -> Vms<'_> {
+        Vms { fleet: self }
     }
 
     pub fn windows(&self) -> Windows<'_> {

@@ -142,7 +142,9 @@ impl Usage<'_> {
             return Ok(Users::default());
         };
         let filter = MachineFilter { zone: vec![zone.name.clone()], ..Default::default() };
-        Ok(Users::new(format!("Zone {}", zone.name), self.nodes(filter).await?))
+        let mut names = self.nodes(filter).await?;
+        names.extend(self.vm_hosts(|host| host.zone.id == zone.id).await?);
+        Ok(Users::new(format!("Zone {}", zone.name), names))
     }
 
     pub async fn of_pool(self, id: PoolId) -> Result<Users> {
@@ -151,8 +153,15 @@ impl Usage<'_> {
         };
         let filter = MachineFilter { pool: vec![pool.name.clone()], ..Default::default() };
         let machines = self.fleet.machines().list_each(&filter).await?;
-        let names = machines.iter().map(|it| format!("machine {}", it.summary.name())).collect();
+        let mut names =
+            Vec::from_iter(machines.iter().map(|it| format!("machine {}", it.summary.name())));
+        names.extend(self.vm_hosts(|host| host.pool.id == id).await?);
         Ok(Users::new(format!("Resource pool {}", pool.name), names))
+    }
+
+    async fn vm_hosts(self, is_user: impl Fn(&maas::VmHost) -> bool) -> Result<Vec<String>> {
+        let hosts = self.fleet.client.vm_hosts().list().await?;
+        Ok(hosts.into_iter().filter(is_user).map(|it| format!("VM host {}", it.name)).collect())
     }
 
     /// Names the machines and devices that pass the filter.

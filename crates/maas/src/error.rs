@@ -80,6 +80,8 @@ pub enum Error {
     /// MAAS may have changed the machine before it tried the BMC, so read the machine again.
     #[error("MAAS cannot reach the BMC: {reason}")]
     BmcUnreachable { reason: String },
+    #[error("MAAS reports: {reason}")]
+    VmHostFailed { reason: String },
     #[error("MAAS failed with HTTP {status}: {reason}")]
     Server { status: u16, reason: String },
     #[error("this needs MAAS {since} or later")]
@@ -219,6 +221,7 @@ impl Explain for Error {
             Self::Gone { .. } => "The object is gone",
             Self::Forbidden { .. } | Self::Invalid { .. } | Self::Conflict { .. } => "MAAS refused",
             Self::BmcUnreachable { .. } => "The BMC does not answer",
+            Self::VmHostFailed { .. } => "The VM host failed",
             Self::Unsupported { .. } => "This MAAS is too old",
             Self::Cancelled => "Interrupted",
             Self::Superseded => "Another run has taken over",

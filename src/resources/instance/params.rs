@@ -1,9 +1,7 @@
 //! The blocks that say how to deploy, link and release.
 
-use base64::Engine as _;
-use base64::prelude::BASE64_STANDARD;
-
 use crate::prelude::*;
+use crate::shared::machines::user_data::payload;
 use fleet::deployments::evidence;
 
 /// How to install the machine.
@@ -35,13 +33,6 @@ pub struct DeployParams {
     /// Runs the system in memory, and leaves the disks alone.
     #[tf(unread, default = false)]
     ephemeral: bool,
-}
-
-/// The bytes that cloud-init gets. `cloudinit_config` and `base64gzip` give base64.
-fn payload(user_data: &Secret) -> Vec<u8> {
-    let text = user_data.expose();
-    let decoded = BASE64_STANDARD.decode(text.replace(['\r', '\n'], ""));
-    decoded.unwrap_or_else(|_| text.as_bytes().to_vec())
 }
 
 fn filled(text: Option<&Text>) -> Option<String> {

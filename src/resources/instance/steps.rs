@@ -10,7 +10,7 @@ use fleet::{MachineGuard, deployments};
 use super::stop::Stop;
 use super::{Instance, held, network, reinstall, storage, wiring};
 use crate::prelude::*;
-use crate::shared::machines::{label, originals};
+use crate::shared::machines::{label, originals, release};
 use crate::shared::tags::untagged;
 
 pub struct Provisioning<'a> {
@@ -157,7 +157,7 @@ impl Provisioning<'_> {
         let changes = self.allocated.originals.record_wirings(&machine, wanted, chooses_gateway);
         self.save().await?;
         let outcome = allocations::apply_wirings(guard, &machine, &changes).await;
-        outcome.map_err(|failure| Stop::by_cause(wiring::explain(failure)))
+        outcome.map_err(|failure| Stop::by_cause(release::explain_wiring(failure)))
     }
 
     /// Records the originals, before the write that replaces them.

@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 
-use fleet::Failure;
-use fleet::allocations::{Wire, Wiring, WiringFailure};
+use fleet::allocations::{Wire, Wiring};
 
 use super::params::NetworkInterface;
 use crate::prelude::*;
-use crate::shared::interfaces::{self, master};
+use crate::shared::interfaces::master;
 use crate::shared::machines::label;
 
 /// The boot NIC, or the bond or bridge that it is part of.
@@ -91,15 +90,5 @@ pub fn interface<'a>(machine: &'a api::Machine, name: &str) -> Result<&'a api::I
         let detail =
             format!("Machine {} has no interface {wanted}. It has {names}.", label(machine));
         Diagnostic::error("Unknown interface", detail)
-    })
-}
-
-pub fn explain(failure: WiringFailure) -> Diagnostic {
-    interfaces::explain(match failure {
-        Failure::Request(why) => why.into(),
-        Failure::Refused(why) => Failure::Refused(why),
-        Failure::Failed { cause, relinked, placeholder_left } => {
-            Failure::Failed { cause, relinked, placeholder_left }
-        }
     })
 }

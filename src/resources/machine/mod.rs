@@ -200,10 +200,7 @@ impl Machine {
     }
 
     fn require_idle(&self, machine: &api::Machine) -> Result<()> {
-        let is_idle = machine.status == Status::Ready
-            || commissioning::is_unfinished(machine)
-            || (machine.status == Status::Broken && machine.owner.is_none());
-        if is_idle || (self.deployed == Some(true) && machine.pod.is_none()) {
+        if fleet::vms::is_idle(machine) || (self.deployed == Some(true) && machine.pod.is_none()) {
             return Ok(());
         }
         let otherwise = match &machine.pod {

@@ -1,8 +1,11 @@
 //! What the types, data sources and actions that work on machines share.
 
 pub mod bmc;
+pub mod erase_switch;
 pub mod listing;
 pub mod originals;
+pub mod release;
+pub mod user_data;
 
 use std::sync::Arc;
 

@@ -26,7 +26,7 @@ const RENAMED: [(&str, &str); 6] = [
 ];
 
 /// Its types that this provider does not have.
-const NOT_SERVED: [&str; 10] = [
+const NOT_SERVED: [&str; 8] = [
     "maas_boot_resources",
     "maas_boot_source",
     "maas_boot_source_selection",
@@ -35,8 +35,6 @@ const NOT_SERVED: [&str; 10] = [
     "maas_package_repository",
     "maas_ssh_keys",
     "maas_user",
-    "maas_vm_host",
-    "maas_vm_host_machine",
 ];
 
 #[test]

@@ -7,7 +7,7 @@ use maas::{Machine, SystemId};
 
 use super::intent::AllocationIntent;
 use super::{AllocatedMachine, AllocationError, Allocations, Stage};
-use crate::{Left, Life, Result};
+use crate::{Left, Life, Result, Topic};
 
 /// After this long, a request that a killed run sent can no longer take effect.
 const IN_FLIGHT: Duration = Duration::from_secs(15 * 60);
@@ -67,6 +67,11 @@ impl Allocations<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether a run that may be dead has begun an allocation for the arguments of `topic`.
+    pub fn was_begun(self, topic: &Topic) -> bool {
+        self.fleet.recovery().has_record::<AllocationIntent>(topic)
     }
 
     /// Whether another run, which is not known to be dead, is at work on the machine.

@@ -5,7 +5,7 @@ mod log;
 
 use std::sync::Arc;
 
-use maas::{DeployParams, Status};
+use maas::{DeployParams, Status, VmHostKind};
 
 use crate::allocations::{AllocatedMachine, Ownership};
 use crate::{Fleet, MachineGuard, Result};
@@ -24,7 +24,18 @@ impl Deployments<'_> {
         allocated: &mut AllocatedMachine,
         params: &DeployParams,
     ) -> maas::Result<()> {
-        let started = guard.writer().deploy(params).await;
+        self.start_as(None, guard, allocated, params).await
+    }
+
+    /// Like [`start`](Self::start). With a `vm_host`, the machine becomes a VM host of that kind.
+    pub async fn start_as(
+        self,
+        vm_host: Option<VmHostKind>,
+        guard: &MachineGuard,
+        allocated: &mut AllocatedMachine,
+        params: &DeployParams,
+    ) -> maas::Result<()> {
+        let started = guard.writer().deploy_as(vm_host, params).await;
         // These refusals are about the machine, and any other is about the request.
         if started
             .as_ref()

@@ -11,6 +11,7 @@ const KINDS: [&str; 10] = [
     "address",
     "allocation",
     "bmc",
+    "compose",
     "create",
     "disposal",
     "handover",

@@ -34,6 +34,7 @@ pub(super) fn start() -> (Maas, String) {
     post("resourcepools/", "name=theirs");
     post("tags/", "name=theirs");
     post("tags/theirs/?op=update_nodes", &format!("add={other}"));
+    post("vm-hosts/", "type=virsh&name=theirs&power_address=qemu+ssh://192.0.2.5/system");
     post("devices/", "hostname=theirs&mac_addresses=52:54:00:dd:00:08");
 
     let machine = maas.api.machine(free);

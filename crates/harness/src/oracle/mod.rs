@@ -15,6 +15,7 @@ mod machines;
 mod network;
 mod reader;
 mod storage;
+mod vms;
 mod world;
 
 use std::sync::LazyLock;
@@ -38,6 +39,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         machine_network::kinds,
         inventory::kinds,
         instances::kinds,
+        vms::kinds,
     ];
     subjects.iter().flat_map(|kinds| kinds()).collect()
 });

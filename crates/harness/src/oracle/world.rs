@@ -26,6 +26,7 @@ const LISTS: &[(&str, &[&str])] = &[
     ("tags/", &["/name"]),
     ("devices/", &["/hostname"]),
     ("machines/", &["/hostname"]),
+    ("vm-hosts/", &["/name"]),
 ];
 
 /// Fields that differ between two objects that were made alike, or that only count or repeat others.

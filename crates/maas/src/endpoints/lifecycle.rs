@@ -10,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use types::Status::*;
 
 use super::prelude::*;
-use super::{Machine, MachineWriter};
+use super::{Machine, MachineWriter, VmHostKind};
 use crate::Error;
 use crate::transport::{Kind, Request};
 
@@ -153,13 +153,28 @@ impl MachineWriter {
 
     /// Installs an OS on an Allocated machine.
     pub async fn deploy(&self, params: &DeployParams) -> Result<Machine> {
+        self.deploy_as(None, params).await
+    }
+
+    /// Like [`deploy`](Self::deploy). With a `vm_host`, MAAS also installs that hypervisor, and
+    /// registers it before the machine is Deployed.
+    pub async fn deploy_as(
+        &self,
+        vm_host: Option<VmHostKind>,
+        params: &DeployParams,
+    ) -> Result<Machine> {
         let size = params.body_bytes();
         if size > MAX_BODY_BYTES {
             let reason =
                 format!("A request of {size} bytes is over the limit of {MAX_BODY_BYTES}.");
             return Err(Error::invalid(Some("user_data"), reason));
         }
-        let request = self.operation("deploy", params.form()).kind(Kind::Bmc);
+        let form = match vm_host {
+            Some(VmHostKind::Virsh) => params.form().put("install_kvm", true),
+            Some(_) => params.form().put("register_vmhost", true),
+            None => params.form(),
+        };
+        let request = self.operation("deploy", form).kind(Kind::Bmc);
         let effect = |client: Client| async move {
             let now: Machine = client.read(self.path().get()).await?;
             match now.status {

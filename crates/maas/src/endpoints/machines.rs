@@ -8,7 +8,8 @@ use super::machine_summaries::MachineList;
 use super::matching::wire_mac;
 use super::prelude::*;
 use super::{
-    BlockDevice, Domain, Interface, ListedMachine, Mention, Pool, PowerParameters, PowerState, Zone,
+    BlockDevice, Domain, Interface, ListedMachine, Mention, Pool, PowerParameters, PowerState,
+    VmHostId, Zone,
 };
 use crate::WriteKey;
 use crate::transport::Kind;
@@ -94,6 +95,11 @@ impl Machine {
             && (!self.blockdevice_set.is_empty() || self.current_installation_result_id.is_some())
     }
 
+    /// The VM host that it is a VM of.
+    pub fn vm_host(&self) -> Option<VmHostId> {
+        self.pod.as_ref()?.id
+    }
+
     /// The ids of the links that were chosen as default gateways.
     pub fn gateway_links(&self) -> Vec<LinkId> {
         let DefaultGateways { ipv4, ipv6 } = &self.default_gateways;
@@ -103,6 +109,8 @@ impl Machine {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Pod {
+    #[serde(default, deserialize_with = "lenient")]
+    pub id: Option<VmHostId>,
     #[serde(default, deserialize_with = "lenient")]
     pub name: String,
 }
@@ -138,7 +146,9 @@ pub struct MachineFilter {
     pub not_status: Vec<Status>,
     pub agent_name: Vec<String>,
     pub not_tags: Vec<String>,
-    /// The types of the VM hosts that composed them.
+    /// The names of the VM hosts that composed them.
+    pub pod: Vec<String>,
+    /// The types of those hosts.
     pub pod_type: Vec<String>,
     /// This and `storage` are constraints, as in an allocation.
     pub subnets: Vec<String>,
@@ -169,6 +179,7 @@ impl MachineFilter {
             .each("not_status", &names(&self.not_status))
             .each("agent_name", &self.agent_name)
             .each("not_tags", &self.not_tags)
+            .each("pod", &self.pod)
             .each("pod_type", &self.pod_type)
             .each("subnets", &self.subnets)
             .each("vlans", &self.vlans)

@@ -25,6 +25,9 @@ const DRIVER_WORDS: [&str; 10] = [
 const OUT_OF_ADDRESSES: [&str; 3] =
     ["address exhaustion", "No more IPs", "Failed to allocate the required AUTO IP"];
 
+/// Words by which a 503 shows that it is about a VM host, and not an outage of MAAS.
+const VM_HOST_WORDS: [&str; 3] = ["pod", "Unable to compose", "VM host"];
+
 /// A reply with a status outside 2xx.
 pub struct Refusal<'a> {
     pub status: u16,
@@ -124,6 +127,10 @@ impl Refusal<'_> {
         let no_access = says("access the BMC") || says("No BMC is defined");
         if (self.status == 503 && no_access) || (self.status == 504 && silent) {
             return (Fate::Final, Error::BmcUnreachable { reason: self.reason() });
+        }
+        let asks_vm_host = self.request.collection() == "vm-hosts" && self.request.is_write();
+        if self.status == 503 && asks_vm_host && VM_HOST_WORDS.into_iter().any(says) {
+            return (Fate::Final, Error::VmHostFailed { reason: self.reason() });
         }
         let switches = matches!(self.request.op, Some("power_on" | "power_off"));
         let from_driver = || {

@@ -1,0 +1,4 @@
+list "maas_vm_host_machine" "all" {
+  provider = maas
+  limit    = 1000
+}

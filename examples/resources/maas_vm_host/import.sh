@@ -1,0 +1,2 @@
+# By id or name.
+terraform import maas_vm_host.lxd lxd-1
