@@ -16,8 +16,19 @@ locals {
         role = role
         zone = element(var.failure_domains, group.first_zone + index)
       }
-    }
+    } if role != "lb" || !var.lb_on_maas_vm
   ]...)
+
+  # The load balancer takes the last VM host, and the workers begin with the first.
+  maas_vms = merge(
+    { for index in range(var.lb_on_maas_vm ? 1 : 0) : "${var.hostname_prefix}lb-${index}" => { role = "lb", turn = length(var.vm_hosts) - 1 } },
+    { for index in range(var.maas_vm_compute_count) : "${var.hostname_prefix}compute-vm-${index}" => { role = "compute", turn = index } },
+  )
+
+  # What MAAS deploys.
+  role_in_maas = merge({ for name, node in local.metal : name => node.role }, { for name, vm in local.maas_vms : name => vm.role })
+
+  zone_of = merge({ for name, node in local.metal : name => node.zone }, { for name, vm in maas_vm_host_machine.this : name => vm.zone })
 
   vms = try(tomap(var.vm_compute_addresses), { for index, address in var.vm_compute_addresses : "vm-compute-${index}" => address })
 
@@ -28,10 +39,10 @@ locals {
 
   addresses = merge(
     local.vms,
-    { for name in keys(local.metal) : name => module.ipam.ip_addresses_by_hostname["${name}.${var.cluster_domain}"] },
+    { for name in keys(local.role_in_maas) : name => module.ipam.ip_addresses_by_hostname["${name}.${var.cluster_domain}"] },
   )
 
-  role_of    = merge({ for name in keys(local.vms) : name => "compute" }, { for name, node in local.metal : name => node.role })
+  role_of    = merge({ for name in keys(local.vms) : name => "compute" }, local.role_in_maas)
   by_role    = { for role in keys(local.roles) : role => [for name, address in local.addresses : address if local.role_of[name] == role] }
   lb_address = local.by_role.lb[0]
 }
@@ -40,8 +51,8 @@ module "ipam" {
   source = "../../modules/ipam"
 
   machine_cidr        = var.machine_cidr
-  hostnames           = formatlist("%s.${var.cluster_domain}", concat(keys(local.metal), keys(local.reserved_vms)))
-  static_ip_addresses = concat([for name in keys(local.metal) : lookup(var.static_ip_addresses, name, "")], values(local.reserved_vms))
+  hostnames           = formatlist("%s.${var.cluster_domain}", concat(keys(local.role_in_maas), keys(local.reserved_vms)))
+  static_ip_addresses = concat([for name in keys(local.role_in_maas) : lookup(var.static_ip_addresses, name, "")], values(local.reserved_vms))
 }
 
 module "dns_cluster_domain" {
@@ -69,19 +80,49 @@ module "lb" {
   ssh_public_key_path       = var.ssh_public_key_path
 }
 
+data "maas_vm_host" "this" {
+  count = length(var.vm_hosts)
+
+  name = var.vm_hosts[count.index]
+}
+
+resource "maas_vm_host_machine" "this" {
+  for_each = local.maas_vms
+
+  vm_host  = element(data.maas_vm_host.this, each.value.turn).id
+  zone     = element(data.maas_vm_host.this, each.value.turn).zone
+  hostname = "${each.key}-idle"
+  cores    = var.maas_vm_sizes[each.value.role].num_cpus
+  memory   = var.maas_vm_sizes[each.value.role].memory
+
+  storage_disks {
+    size_gigabytes = var.maas_vm_sizes[each.value.role].disk_size
+  }
+
+  lifecycle {
+    # The node gives the VM its own name, and a longer list of hosts moves no VM.
+    ignore_changes = [hostname, vm_host, zone]
+  }
+}
+
 module "node" {
   source   = "../../modules/node"
-  for_each = local.metal
+  for_each = local.role_in_maas
 
   name         = each.key
   domain       = module.dns_cluster_domain.zone_id
   machine_cidr = var.machine_cidr
   ip_address   = local.addresses[each.key]
-  zone         = each.value.zone
-  num_cpus     = try(var.minimum_sizes[each.value.role].num_cpus, null)
-  memory       = try(var.minimum_sizes[each.value.role].memory, null)
-  image        = each.value.role == "lb" ? null : var.image
-  user_data    = each.value.role == "lb" ? module.lb.user_data : lookup(var.user_data, each.value.role, null)
+  image        = each.value == "lb" ? null : var.image
+  user_data    = each.value == "lb" ? module.lb.user_data : lookup(var.user_data, each.value, null)
+
+  system_id = contains(keys(local.maas_vms), each.key) ? maas_vm_host_machine.this[each.key].id : null
+  zone      = try(local.metal[each.key].zone, null)
+  num_cpus  = try(var.minimum_sizes[local.metal[each.key].role].num_cpus, null)
+  memory    = try(var.minimum_sizes[local.metal[each.key].role].memory, null)
+
+  # MAAS gives every VM this tag. A metal node must not take one that was composed for another node.
+  not_tags = contains(keys(local.metal), each.key) && length(var.vm_hosts) > 0 ? ["pod-console-logging"] : null
 
   # A node looks up api-int as soon as it boots.
   depends_on = [module.a_records]
@@ -94,7 +135,7 @@ module "inventory" {
     for name, role in local.role_of : name => {
       role   = lookup({ control-plane = "control-plane", compute = "worker" }, role, "other")
       ip     = local.addresses[name]
-      labels = contains(["control-plane", "compute"], role) ? { for zone in try([local.metal[name].zone], []) : "topology.kubernetes.io/zone" => replace(zone, " ", "-") } : {}
+      labels = contains(["control-plane", "compute"], role) ? { for zone in try([local.zone_of[name]], []) : "topology.kubernetes.io/zone" => replace(zone, " ", "-") } : {}
     }
   }
 }

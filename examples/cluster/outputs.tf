@@ -19,6 +19,6 @@ output "lb_ip_address" {
 }
 
 output "system_ids" {
-  description = "MAAS's id of each metal node, by hostname."
+  description = "MAAS's id of each node that it deploys, by hostname."
   value       = { for name, node in module.node : name => node.system_id }
 }

@@ -39,6 +39,47 @@ variable "compute_count" {
   default     = 2
 }
 
+variable "vm_hosts" {
+  description = "Names of the VM hosts in MAAS over which new VMs are spread. Each VM is in its host's zone."
+  type        = list(string)
+  default     = []
+  nullable    = false
+
+  validation {
+    condition     = length(var.vm_hosts) > 0 || (!var.lb_on_maas_vm && var.maas_vm_compute_count == 0)
+    error_message = "`lb_on_maas_vm` and `maas_vm_compute_count` need at least one VM host."
+  }
+}
+
+variable "lb_on_maas_vm" {
+  description = "Run the load balancer on a VM of the last of `vm_hosts`, and not on metal."
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
+variable "maas_vm_compute_count" {
+  description = "Number of compute nodes on VMs of `vm_hosts`, named `compute-vm-0` and so on."
+  type        = number
+  default     = 0
+  nullable    = false
+
+  validation {
+    condition     = var.maas_vm_compute_count >= 0 && var.maas_vm_compute_count % 1 == 0
+    error_message = "`maas_vm_compute_count` is a whole number that is not negative."
+  }
+}
+
+variable "maas_vm_sizes" {
+  description = "Those VMs' `num_cpus`, `memory` in MiB and `disk_size` in GB, for `lb` (2, 2048, 20) and `compute` (4, 8192, 120). A change replaces them."
+  type = object({
+    lb      = optional(object({ num_cpus = optional(number, 2), memory = optional(number, 2048), disk_size = optional(number, 20) }), {})
+    compute = optional(object({ num_cpus = optional(number, 4), memory = optional(number, 8192), disk_size = optional(number, 120) }), {})
+  })
+  default  = {}
+  nullable = false
+}
+
 variable "vm_compute_addresses" {
   description = "Addresses of compute nodes that run elsewhere, as a map by hostname, or as a list for `vm-compute-0` and so on. They join the DNS zone, the load balancer and the inventory. Those in `machine_cidr` are reserved."
   type        = any
@@ -50,13 +91,13 @@ variable "vm_compute_addresses" {
   }
 
   validation {
-    condition     = !anytrue([for name in try(keys(var.vm_compute_addresses), []) : contains(concat(keys(local.metal), ["api", "api-int", "apps"]), name)])
-    error_message = "A VM cannot have the name of a metal node, or be called api, api-int or apps."
+    condition     = !anytrue([for name in try(keys(var.vm_compute_addresses), []) : contains(concat(keys(local.role_in_maas), ["api", "api-int", "apps"]), name)])
+    error_message = "A VM cannot have the name of a node that MAAS deploys, or be called api, api-int or apps."
   }
 }
 
 variable "static_ip_addresses" {
-  description = "Addresses that you choose for metal nodes, by hostname. The others get a free one."
+  description = "Addresses that you choose for the nodes that MAAS deploys, by hostname. The others get a free one."
   type        = map(string)
   default     = {}
 }
@@ -68,7 +109,7 @@ variable "bootstrap_complete" {
 }
 
 variable "minimum_sizes" {
-  description = "Fewest CPU cores and least memory in MiB, by role: `lb`, `bootstrap`, `control-plane` or `compute`."
+  description = "Fewest CPU cores and least memory in MiB of a metal node, by role: `lb`, `bootstrap`, `control-plane` or `compute`."
   type        = map(object({ num_cpus = optional(number), memory = optional(number) }))
   default     = {}
 }

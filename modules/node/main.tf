@@ -5,11 +5,13 @@ resource "maas_instance" "this" {
   on_failure = var.on_failure
 
   allocate_params {
+    system_id     = var.system_id
     min_cpu_count = var.num_cpus
     min_memory    = var.memory
     zone          = var.zone
     pool          = var.resource_pool
     tags          = var.tags
+    not_tags      = var.not_tags
   }
 
   deploy_params {

@@ -106,6 +106,18 @@ variable "tags" {
   default     = null
 }
 
+variable "not_tags" {
+  description = "Tags that the machine must not have."
+  type        = set(string)
+  default     = null
+}
+
+variable "system_id" {
+  description = "This very machine, such as the `id` of a `maas_vm_host_machine`. Without it, any that fits."
+  type        = string
+  default     = null
+}
+
 variable "image" {
   description = "Image to deploy, such as `noble` or `custom/rocky9`. Without it, MAAS's default. Changing it reinstalls."
   type        = string

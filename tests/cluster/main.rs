@@ -1,6 +1,7 @@
 //! The cluster modules and their examples, judged by what MAAS then holds.
 
 mod install_config;
+mod maas_vms;
 mod node_pool;
 mod upi;
 
