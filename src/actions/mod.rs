@@ -8,6 +8,7 @@ mod mark_fixed;
 mod order;
 mod power_cycle;
 mod rescue;
+mod sync_images;
 mod test;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
@@ -19,5 +20,6 @@ pub fn register(registry: &mut crate::prelude::Registry) {
         .action::<mark_fixed::MarkFixed>()
         .action::<power_cycle::PowerCycle>()
         .action::<rescue::Rescue>()
+        .action::<sync_images::SyncImages>()
         .action::<test::Test>();
 }

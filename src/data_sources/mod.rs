@@ -1,6 +1,9 @@
 //! The data sources.
 
 mod block_device;
+mod boot_resources;
+mod boot_source;
+mod boot_source_selection;
 mod device;
 mod devices;
 mod fabric;
@@ -18,6 +21,9 @@ mod zone;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
     registry.data_source::<block_device::BlockDevice>();
+    registry.data_source::<boot_resources::BootResources>();
+    registry.data_source::<boot_source::BootSource>();
+    registry.data_source::<boot_source_selection::Selection>();
     registry.data_source::<device::Device>();
     registry.data_source::<devices::Devices>();
     registry.data_source::<fabric::Fabric>();

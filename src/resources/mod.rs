@@ -2,6 +2,9 @@
 
 mod block_device;
 mod block_device_tag;
+mod boot_resource;
+mod boot_source;
+mod boot_source_selection;
 mod device;
 mod dhcp_snippet;
 mod dns_domain;
@@ -41,6 +44,9 @@ mod zone;
 pub fn register(registry: &mut crate::prelude::Registry) {
     registry.listed::<block_device::BlockDevice>();
     registry.listed::<block_device_tag::BlockDeviceTag>();
+    registry.listed::<boot_resource::BootResource>();
+    registry.listed::<boot_source::BootSource>();
+    registry.listed::<boot_source_selection::Selection>();
     registry.listed::<device::Device>();
     registry.listed::<dhcp_snippet::DhcpSnippet>();
     registry.listed::<dns_domain::DnsDomain>();

@@ -3,6 +3,7 @@
 pub mod dns;
 pub mod errors;
 pub mod foresight;
+pub mod images;
 pub mod interfaces;
 pub mod leftovers;
 pub mod listing;

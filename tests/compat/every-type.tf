@@ -1,6 +1,32 @@
 # Every resource type, in the ways that leave something in private state: references by name,
 # objects that were found rather than made, write-only values, and what a release must put back.
 
+resource "maas_boot_source" "main" {
+  url = "http://images.maas.io/ephemeral-v3/stable/"
+}
+
+resource "maas_boot_source_selection" "focal" {
+  boot_source = maas_boot_source.main.id
+  os          = "ubuntu"
+  release     = "focal"
+  arches      = ["amd64"]
+}
+
+# The content reads as a form, so that the recording can replay its upload.
+resource "terraform_data" "image" {
+  provisioner "local-exec" {
+    command = "printf image=gold > gold.tgz"
+  }
+}
+
+resource "maas_boot_resource" "gold" {
+  name         = "custom/gold"
+  architecture = "amd64"
+  file         = "gold.tgz"
+  sha256       = sha256("image=gold")
+  depends_on   = [terraform_data.image]
+}
+
 resource "maas_space" "main" {
   name = "main"
 }

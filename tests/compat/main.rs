@@ -161,6 +161,9 @@ fn assert_kept(place: &str, old: &Value, new: &Value) {
         }
         // MAAS draws each at random, so the replay gave others.
         _ if place.ends_with(".uuid") => {}
+        // The replay ran at another time.
+        _ if place.contains("maas_boot_source.")
+            && (place.ends_with(".created") || place.ends_with(".updated")) => {}
         _ => assert_eq!(new, old, "{place}"),
     }
 }

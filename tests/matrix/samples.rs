@@ -26,6 +26,28 @@ const COMPOSED: &[&str] =
     &["[ours].interface_set[", "[ours].blockdevice_set[", "[ours].virtualmachine_id"];
 
 samples! {
+    boot_resource = Sample::new("maas_boot_resource", r#"
+        name = "custom/ours"
+        architecture = "amd64"
+        file = "site.tf"
+        sha256 = filesha256("site.tf")"#);
+    their_boot_source = Sample::new("maas_boot_source", r#"
+        url = "http://images.maas.io/ephemeral-v3/stable/"
+        keyring_filename = "/usr/share/keyrings/ubuntu-cloudimage-keyring.gpg""#).found();
+    new_boot_source = Sample::new("maas_boot_source", r#"
+        url = "http://mirror.example/"
+        keyring_data = base64encode("ours")
+        additional = true"#).found();
+    boot_selection = Sample::new("maas_boot_source_selection", r#"
+        boot_source = 1
+        os = "ubuntu"
+        release = "focal"
+        arches = ["amd64"]"#);
+    commissioning_selection = Sample::new("maas_boot_source_selection", r#"
+        boot_source = 1
+        os = "ubuntu"
+        release = "noble"
+        arches = ["amd64", "arm64", "s390x"]"#).found();
     fabric = Sample::new("maas_fabric", r#"name = "ours""#);
     untagged_vlan = Sample::new("maas_vlan", "fabric = local.fabric\nvid = 0\nmtu = 9000").found();
     space = Sample::new("maas_space", r#"name = "ours""#);

@@ -25,6 +25,7 @@ mod edit;
 mod error;
 mod guard;
 mod handle;
+pub mod images;
 mod interfaces;
 mod managers;
 mod network;

@@ -6,6 +6,7 @@ use crate::allocations::Allocations;
 use crate::bmc::Bmcs;
 use crate::commissioning::Commissioner;
 use crate::deployments::Deployments;
+use crate::images::Images;
 use crate::operations::Operations;
 use crate::power::Power;
 use crate::reinstalls::Reinstalls;
@@ -48,6 +49,10 @@ impl Fleet {
 
     pub fn dns(&self) -> Dns<'_> {
         Dns { fleet: self }
+    }
+
+    pub fn images(&self) -> Images<'_> {
+        Images { fleet: self }
     }
 
     pub fn interfaces(&self) -> Interfaces<'_> {

@@ -36,6 +36,10 @@ impl Users {
         if self.names.is_empty() { Ok(()) } else { Err(Error::InUse(self)) }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
     pub(crate) fn sentence(&self) -> String {
         let mut list = self.names.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
         if self.names.len() > SHOWN {

@@ -11,10 +11,14 @@ use crate::{Client, Error, Result, User};
 pub enum Feature {
     /// Machines can be registered as DPUs.
     Dpus,
+    /// Each region controller has a copy of every image, and rack controllers need none.
+    ImagesOnRegions,
     /// A site that erases on every release does so in its own way, whatever the request asks for.
     ImposedEraseMode,
     /// A machine without disks can be powered on with no OS or link on record.
     PowerOnWithoutOs,
+    /// An import begins only after every boot source has been read.
+    QueuedImports,
     /// An Ubuntu release can be deployed by its number, such as `24.04`.
     ReleaseNumbers,
     ReleaseScripts,
@@ -25,9 +29,13 @@ impl Feature {
     /// The first version that has it.
     pub const fn since(self) -> &'static str {
         match self {
-            Self::ImposedEraseMode | Self::PowerOnWithoutOs | Self::ReleaseScripts => "3.5",
+            Self::ImagesOnRegions
+            | Self::ImposedEraseMode
+            | Self::PowerOnWithoutOs
+            | Self::ReleaseScripts => "3.5",
             Self::ReleaseNumbers | Self::ReservedIps => "3.6",
             Self::Dpus => "3.7",
+            Self::QueuedImports => "3.8",
         }
     }
 

@@ -64,6 +64,8 @@ fn assert_is_fit_to_commit(maas: &Maas, generated: &BTreeMap<String, String>) {
         let is_there = bodies.any(|(_, body)| lines.iter().all(|line| body.contains(line)));
         assert!(is_there, "no {kind} has {lines:?} in {generated:#?}");
     };
+    has("maas_boot_resource", &["name = \"gold\"", "architecture = \"amd64/generic\""]);
+    has("maas_boot_source_selection", &["release = \"focal\"", "arches = [\"amd64\"]"]);
     has("maas_vlan", &["fabric = \"main\"", "vid = 100", "space = \"main\""]);
     has("maas_subnet", &["cidr = \"10.1.0.0/24\"", "fabric = \"main\"", "vid = 100"]);
     has("maas_iprange", &["subnet = \"10.1.0.0/24\"", "type = \"dynamic\""]);
@@ -95,10 +97,10 @@ fn assert_is_fit_to_commit(maas: &Maas, generated: &BTreeMap<String, String>) {
         );
         for line in body.lines().filter(|line| !line.contains(" = null")) {
             let name = line.split(' ').next().unwrap();
-            assert!(
-                !measured.contains(&name) && !bookkeeping.contains(&name),
-                "{address} has {line}"
-            );
+            // An image's architecture is part of its name.
+            let is_measured =
+                measured.contains(&name) && !address.starts_with("maas_boot_resource.");
+            assert!(!is_measured && !bookkeeping.contains(&name), "{address} has {line}");
         }
     }
 }

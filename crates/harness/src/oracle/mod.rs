@@ -5,6 +5,7 @@
 mod before;
 mod content;
 mod devices;
+mod images;
 mod instances;
 mod interfaces;
 mod inventory;
@@ -34,6 +35,7 @@ static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
         machine_storage::kinds,
         content::kinds,
         devices::kinds,
+        images::kinds,
         machines::kinds,
         interfaces::kinds,
         machine_network::kinds,

@@ -8,6 +8,9 @@ use crate::{Api, items, text};
 
 /// Each list, and the fields that name one of its items.
 const LISTS: &[(&str, &[&str])] = &[
+    ("boot-resources/", &["/name", "/architecture"]),
+    ("boot-sources/", &["/url"]),
+    ("boot-sources/1/selections/", &["/os", "/release"]),
     ("fabrics/", &["/name"]),
     ("spaces/", &["/name"]),
     ("subnets/", &["/cidr"]),
@@ -33,7 +36,7 @@ const LISTS: &[(&str, &[&str])] = &[
 const INCIDENTAL: &str = "id system_id resource_uri uuid created updated device_id fabric_id \
     resource_record_count status_message status_action physicalblockdevice_set virtualblockdevice_set \
     current_commissioning_result_id current_testing_result_id current_installation_result_id \
-    link_id subnets last_sync next_sync";
+    link_id last_deployed subnets last_sync next_sync";
 
 /// Fields whose object is described in a list of its own, and the field that names it.
 const REFERENCES: [(&str, &[&str]); 10] = [

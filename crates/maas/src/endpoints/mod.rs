@@ -5,6 +5,8 @@
 
 mod allocation;
 mod boot_resources;
+mod boot_selections;
+mod boot_sources;
 mod collection;
 mod devices;
 mod dhcp_snippets;
@@ -45,6 +47,8 @@ mod zones;
 
 pub use allocation::*;
 pub use boot_resources::*;
+pub use boot_selections::*;
+pub use boot_sources::*;
 pub use collection::{Collection, Endpoint};
 pub use devices::*;
 pub use dhcp_snippets::*;
@@ -109,6 +113,8 @@ macro_rules! endpoints {
 
 endpoints! {
     boot_resources: BootResource,
+    boot_selections: BootSelection,
+    boot_sources: BootSource,
     devices: Device,
     dhcp_snippets: Snippet,
     dns_records: DnsRecord,

@@ -246,6 +246,9 @@ impl Transport {
         if !matches!(request.method, Method::POST | Method::PUT) {
             return Ok(signed);
         }
+        if let Some(content) = request.form.raw.clone() {
+            return Ok(signed.header(CONTENT_TYPE, "application/octet-stream").body(content));
+        }
         if let Some(form) = request.form.multipart() {
             return Ok(signed.multipart(form));
         }

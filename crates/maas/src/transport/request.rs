@@ -13,11 +13,17 @@ pub struct Form {
     pairs: Vec<(String, String)>,
     secrets: Vec<String>,
     upload: Option<(&'static str, Vec<u8>)>,
+    pub(super) raw: Option<Vec<u8>>,
 }
 
 impl Form {
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// A body that is just these bytes.
+    pub fn raw(content: Vec<u8>) -> Self {
+        Self { raw: Some(content), ..Self::default() }
     }
 
     pub fn put(mut self, key: &str, value: impl ToString) -> Self {

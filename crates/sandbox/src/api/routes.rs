@@ -13,7 +13,7 @@ use crate::rules::node::{
 };
 use crate::rules::storage::groups::{self, Family};
 use crate::rules::storage::{bcaches, disks, filesystems, layouts, special};
-use crate::rules::{files, settings};
+use crate::rules::{files, images, settings};
 
 /// Registers the `list`, `create`, `read`, `update` and `delete` of a module.
 macro_rules! crud {
@@ -39,6 +39,9 @@ pub fn all(version: Version) -> Router {
     node_interfaces(&mut router);
     storage(&mut router);
     super::site_routes::add(&mut router);
+    if version == Version::V3_4 {
+        router.at("rackcontrollers/*/").on("GET list_boot_images", images::copies::on_rack);
+    }
     router
 }
 

@@ -3,7 +3,7 @@
 use super::router::Router;
 use super::routes::crud;
 use crate::rules::account::{ssh_keys, ssl_keys, tokens, users};
-use crate::rules::images::{import, resources, selections, sources, uploads};
+use crate::rules::images::{copies, import, resources, selections, sources, uploads};
 use crate::rules::node::vms::{compose, hosts};
 use crate::rules::site::{license_keys, repositories, scripts, snippets};
 
@@ -59,6 +59,7 @@ fn images(router: &mut Router) {
         .on("GET is_importing", import::is_running);
     router.at("boot-resources/*/").on("GET", resources::read).on("DELETE", resources::delete);
     router.at("boot-resources/*/upload/*/").on("PUT", uploads::append);
+    router.at("regioncontrollers/").on("GET", copies::regions);
 }
 
 fn vm_hosts(router: &mut Router) {

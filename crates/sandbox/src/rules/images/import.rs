@@ -96,8 +96,7 @@ fn begin_downloads(world: &mut World) -> Vec<Id> {
         else {
             continue;
         };
-        // So an empty list selects nothing.
-        let has = |list: &[String], value: &str| list.iter().any(|it| it == "*" || it == value);
+
         let is_selected = |offer: &&Offer| {
             (selection.os.is_empty() || selection.os == offer.os)
                 && selection.release == offer.release
@@ -105,7 +104,11 @@ fn begin_downloads(world: &mut World) -> Vec<Id> {
                 && catalogue::subarches(offer).iter().any(|it| has(&selection.subarches, it))
         };
         for offer in offers.iter().filter(is_selected) {
-            let subarches: Vec<_> = catalogue::subarches(offer).into_iter().take(2).collect();
+            // Of the many later kernels, only those that are asked for by name are modelled.
+            let is_brought =
+                |it: &String| !it.starts_with("hwe-") || selection.subarches.contains(it);
+            let subarches: Vec<_> =
+                catalogue::subarches(offer).into_iter().filter(is_brought).collect();
             for arch in offer.arches.iter().filter(|arch| has(&selection.arches, arch)) {
                 for subarch in &subarches {
                     let image = Image {
@@ -120,6 +123,21 @@ fn begin_downloads(world: &mut World) -> Vec<Id> {
         }
     }
     wanted
+}
+
+/// So an empty list selects nothing.
+fn has(list: &[String], value: &str) -> bool {
+    list.iter().any(|it| it == "*" || it == value)
+}
+
+fn is_selected(world: &World, image: &Image) -> bool {
+    let subarch = image.architecture.rsplit('/').next().unwrap_or_default();
+    world.selections.iter().any(|it| {
+        (it.os.as_str(), it.release.as_str()) == image.os_and_release()
+            && has(&it.arches, image.family())
+            && has(&it.subarches, subarch)
+            && image.sets.last().is_some_and(|set| has(&it.labels, set.label))
+    })
 }
 
 fn find_or_add(world: &mut World, image: Image, label: &'static str) -> Id {
@@ -141,13 +159,23 @@ fn find_or_add(world: &mut World, image: Image, label: &'static str) -> Id {
     world.images.put(Image { id, sets, ..image }).id
 }
 
-/// Deletes the images that are no longer selected, whatever machines run them. An import that
-/// failed, or found nothing at all, deletes none.
+/// Deletes the images that are no longer selected, whatever machines run them. One that is selected
+/// stays when its source no longer has it. An import that failed, or found nothing at all, deletes none.
 fn finish_downloads(world: &mut World, wanted: &[Id]) {
     if world.image_work.downloads_fail || wanted.is_empty() {
         return drop_incomplete(world);
     }
-    world.images.remove_where(|image| !image.is_uploaded && !wanted.contains(&image.id));
+    let is_superseded = |image: &Image| {
+        let mut offered = wanted.iter().filter_map(|id| world.images.get(*id));
+        offered.any(|it| it.name == image.name && it.family() == image.family())
+    };
+    let is_dropped = |image: &&Image| {
+        !image.is_uploaded
+            && !wanted.contains(&image.id)
+            && (!is_selected(world, image) || is_superseded(image))
+    };
+    let dropped: Vec<Id> = world.images.iter().filter(is_dropped).map(|image| image.id).collect();
+    world.images.remove_where(|image| dropped.contains(&image.id));
     world.images.update_where(
         |image| !image.is_uploaded,
         |image| {

@@ -1,6 +1,7 @@
 //! Boot sources, selections and images, and what the images that MAAS has allow.
 
 pub mod catalogue;
+pub mod copies;
 pub mod import;
 pub mod resources;
 pub mod selections;

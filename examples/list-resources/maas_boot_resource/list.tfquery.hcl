@@ -1,0 +1,4 @@
+list "maas_boot_resource" "all" {
+  provider = maas
+  limit    = 1000
+}

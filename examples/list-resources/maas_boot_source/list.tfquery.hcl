@@ -1,0 +1,4 @@
+list "maas_boot_source" "all" {
+  provider = maas
+  limit    = 1000
+}
