@@ -69,7 +69,8 @@ pub fn resource(input: TokenStream) -> TokenStream {
     derive(&parse_macro_input!(input), true).into()
 }
 
-/// Declares anything else: a nested block or object, data source, action, function or provider.
+/// Declares anything else: a nested block or object, data source, ephemeral resource, action,
+/// function or provider.
 #[proc_macro_derive(Model, attributes(tf))]
 pub fn model(input: TokenStream) -> TokenStream {
     derive(&parse_macro_input!(input), false).into()

@@ -15,11 +15,16 @@ pub struct Kind {
 const RESOURCE: Kind = Kind { folder: "resources", title: "Resource", example: "resource.tf" };
 const DATA_SOURCE: Kind =
     Kind { folder: "data-sources", title: "Data source", example: "data-source.tf" };
+const EPHEMERAL: Kind = Kind {
+    folder: "ephemeral-resources",
+    title: "Ephemeral resource",
+    example: "ephemeral-resource.tf",
+};
 const LIST: Kind =
     Kind { folder: "list-resources", title: "List resource", example: "list.tfquery.hcl" };
 const ACTION: Kind = Kind { folder: "actions", title: "Action", example: "action.tf" };
 const FUNCTION: Kind = Kind { folder: "functions", title: "Function", example: "function.tf" };
-pub const KINDS: [Kind; 5] = [RESOURCE, DATA_SOURCE, LIST, ACTION, FUNCTION];
+pub const KINDS: [Kind; 6] = [RESOURCE, DATA_SOURCE, EPHEMERAL, LIST, ACTION, FUNCTION];
 
 struct Page<'a> {
     kind: &'static Kind,
@@ -99,6 +104,9 @@ pub fn all() -> Result<Files> {
     }
     pages.extend(
         registry.data_sources.iter().map(|(name, it)| Page::new(&DATA_SOURCE, name, &it.schema)),
+    );
+    pages.extend(
+        registry.ephemerals.iter().map(|(name, it)| Page::new(&EPHEMERAL, name, &it.schema)),
     );
     pages.extend(registry.actions.iter().map(|(name, it)| Page::new(&ACTION, name, &it.schema)));
     pages.extend(registry.functions.iter().map(|(name, function)| {

@@ -8,9 +8,10 @@ use serde_json::Value;
 use crate::{Workspace, items, text};
 
 /// The kinds of type in `providers schema -json`, and what each is called here.
-const KINDS: [(&str, &str); 5] = [
+const KINDS: [(&str, &str); 6] = [
     ("resource_schemas", "resource"),
     ("data_source_schemas", "data"),
+    ("ephemeral_resource_schemas", "ephemeral"),
     ("list_resource_schemas", "list"),
     ("action_schemas", "action"),
     ("resource_identity_schemas", "identity"),

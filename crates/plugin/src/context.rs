@@ -188,6 +188,8 @@ pub(super) struct Notes {
     pub warnings: Vec<Diagnostic>,
     pub private: BTreeMap<String, serde_json::Value>,
     pub checkpoint: Option<Object>,
+    /// The handle of an ephemeral resource that is being opened.
+    pub opened: Option<String>,
     /// Work that is left for the next apply.
     pub pending: Option<String>,
     /// Whether a takeover is to call `update` even if no argument differs.
@@ -269,6 +271,12 @@ impl<B: Backend> Context<B> {
             progress: self.progress.clone(),
             ..*self
         }
+    }
+
+    /// For clean-up, which an interruption must not stop.
+    pub(super) fn uninterrupted(run: Arc<Run<B>>, timeout: Duration) -> Self {
+        let cx = Self::new(run, timeout);
+        Self { backend: cx.run.backend.within(cx.deadline, CancellationToken::new()), ..cx }
     }
 
     pub(super) fn notes(&self) -> MutexGuard<'_, Notes> {

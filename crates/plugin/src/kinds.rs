@@ -1,4 +1,4 @@
-//! What the provider block, data sources, lists, actions and functions implement.
+//! What the provider block, data sources, ephemeral resources, lists, actions and functions implement.
 
 use std::marker::PhantomData;
 
@@ -20,6 +20,22 @@ pub trait DataSource<B: Backend>: Observe {
     }
 
     fn read(cx: &Context<B>, config: &Self) -> impl Future<Output = Result<Self::Remote>> + Send;
+}
+
+/// An ephemeral resource: something that lives for one plan or one apply, and reaches no state.
+pub trait Ephemeral<B: Backend>: Observe {
+    fn open(cx: &Context<B>, config: &Self) -> impl Future<Output = Result<Self::Remote>> + Send;
+
+    /// What `close` is given to find it by. It passes through the CLI, so it is no place for secrets.
+    fn handle(remote: &Self::Remote) -> String;
+
+    /// Called even after an interruption, and at the end of the run if the CLI never asks.
+    fn close(cx: &Context<B>, handle: &str) -> impl Future<Output = Result<()>> + Send;
+
+    /// Records what `open` has made so far, so that it is closed if a later step fails.
+    fn checkpoint(cx: &Context<B>, remote: &Self::Remote) {
+        cx.notes().opened = Some(Self::handle(remote));
+    }
 }
 
 /// A resource that `terraform query` can list.

@@ -38,7 +38,7 @@ pub use context::{Backend, Context, Earlier, TargetState};
 pub use diagnostic::{At, Diagnostic, Result, import_block};
 pub use engine::{Bearer, Memo};
 pub use foresight::Fate;
-pub use kinds::{Action, DataSource, Function, Generated, Listed, Provider};
+pub use kinds::{Action, DataSource, Ephemeral, Function, Generated, Listed, Provider};
 pub use maas_derive::{Model, Resource};
 pub use registry::Registry;
 pub use resource::{Change, Existing, Lifecycle, Plan};

@@ -5,12 +5,14 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use super::engine::builtin;
-use super::engine::erased::{AnyAction, AnyDataSource, AnyList, AnyProvider, AnyResource, Typed};
+use super::engine::erased::{
+    AnyAction, AnyDataSource, AnyEphemeral, AnyList, AnyProvider, AnyResource, Typed,
+};
 use super::model::{Attr, Model};
 use super::schema::{Attribute, Mode, Schema, Source};
 use super::{
-    Action, Backend, DataSource, Diagnostic, Function, Lifecycle, Listed, Object, Provider, Result,
-    ToValue, Type, Value,
+    Action, Backend, DataSource, Diagnostic, Ephemeral, Function, Lifecycle, Listed, Object,
+    Provider, Result, ToValue, Type, Value,
 };
 
 /// One type: its schema and its code.
@@ -37,6 +39,7 @@ pub struct Registry<B: Backend> {
     pub provider: Entry<dyn AnyProvider<B>>,
     pub resources: Entries<dyn AnyResource<B>>,
     pub data_sources: Entries<dyn AnyDataSource<B>>,
+    pub ephemerals: Entries<dyn AnyEphemeral<B>>,
     pub lists: Entries<dyn AnyList<B>>,
     pub actions: Entries<dyn AnyAction<B>>,
     pub functions: BTreeMap<String, Callable>,
@@ -51,6 +54,7 @@ impl<B: Backend> Registry<B> {
             provider: Entry { schema, code: Box::new(Typed::<P>(PhantomData)) },
             resources: BTreeMap::new(),
             data_sources: BTreeMap::new(),
+            ephemerals: BTreeMap::new(),
             lists: BTreeMap::new(),
             actions: BTreeMap::new(),
             functions: BTreeMap::new(),
@@ -81,6 +85,12 @@ impl<B: Backend> Registry<B> {
         let (mut schema, code) = (D::schema(), Box::new(Typed::<D>(PhantomData)));
         inherit_sources(&mut schema.attributes, Source::Read);
         self.data_sources.insert(self.full_name(schema.name), Arc::new(Entry { schema, code }));
+        self
+    }
+
+    pub fn ephemeral<E: Ephemeral<B>>(&mut self) -> &mut Self {
+        let (schema, code) = (inputs_only(E::schema()), Box::new(Typed::<E>(PhantomData)));
+        self.ephemerals.insert(self.full_name(schema.name), Arc::new(Entry { schema, code }));
         self
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::engine::builtin::KEEP_ON_DESTROY;
 use super::model::{Attr, Draft, Key, Observe, Path, Writes};
 use super::{Backend, Context, Object, Result, ToValue, Value};
 
@@ -241,6 +242,11 @@ impl<R> Plan<R> {
     /// Says that this update may enter things in the ledger, though no `parts` argument changes.
     pub fn expect_parts(&mut self) {
         self.edit.enters_parts = true;
+    }
+
+    /// Whether `keep_on_destroy` is on, so that a replacement only forgets the old object.
+    pub fn keeps_on_destroy(&self) -> bool {
+        *self.config.0.get(KEEP_ON_DESTROY) == Value::Bool(true)
     }
 
     pub fn replaces(&self) -> bool {

@@ -10,8 +10,8 @@ use futures_util::future::BoxFuture;
 use crate::model::{Draft, Model, Observe};
 use crate::resource::Edit;
 use crate::{
-    Action, Backend, Change, Context, DataSource, Diagnostic, Existing, Generated, Lifecycle,
-    Listed, Object, Plan, Provider, Result,
+    Action, Backend, Change, Context, DataSource, Diagnostic, Ephemeral, Existing, Generated,
+    Lifecycle, Listed, Object, Plan, Provider, Result,
 };
 
 type Call<'a, T> = BoxFuture<'a, Result<T>>;
@@ -195,6 +195,25 @@ impl<B: Backend, D: DataSource<B>> AnyDataSource<B> for Typed<D> {
 
     fn read<'a>(&self, cx: &'a Context<B>, config: &'a Object) -> Call<'a, Object> {
         call(async move { Ok(D::observe(&D::read(cx, &D::decode(config)?).await?)) })
+    }
+}
+
+pub trait AnyEphemeral<B>: Send + Sync {
+    /// Gives its attributes and its handle.
+    fn open<'a>(&self, cx: &'a Context<B>, config: &'a Object) -> Call<'a, (Object, String)>;
+    fn close<'a>(&self, cx: &'a Context<B>, handle: &'a str) -> Call<'a, ()>;
+}
+
+impl<B: Backend, E: Ephemeral<B>> AnyEphemeral<B> for Typed<E> {
+    fn open<'a>(&self, cx: &'a Context<B>, config: &'a Object) -> Call<'a, (Object, String)> {
+        call(async move {
+            let remote = E::open(cx, &E::decode(config)?).await?;
+            Ok((E::observe(&remote), E::handle(&remote)))
+        })
+    }
+
+    fn close<'a>(&self, cx: &'a Context<B>, handle: &'a str) -> Call<'a, ()> {
+        call(E::close(cx, handle))
     }
 }
 

@@ -11,6 +11,7 @@ mod create;
 mod destroy;
 mod destroy_settings;
 mod dynamic;
+mod ephemerals;
 pub(super) mod erased;
 mod generate;
 mod ledgers;
@@ -85,6 +86,8 @@ struct RunMemory {
     imported: HashSet<(&'static str, String)>,
     /// The configuration for each object that this run has listed, by type and import id.
     generated: HashMap<(&'static str, String), Object>,
+    /// Type and handle of each ephemeral resource that is open.
+    open: HashSet<(String, String)>,
     shown: warnings::Shown,
 }
 

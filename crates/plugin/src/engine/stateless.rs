@@ -52,6 +52,7 @@ impl<B: Backend> Engine<B> {
 
     /// See [`Backend::end`].
     pub async fn end(&self) {
+        self.close_all().await;
         if let Ok(run) = self.run() {
             run.backend.end().await;
         }

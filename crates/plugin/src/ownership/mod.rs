@@ -96,6 +96,12 @@ impl<B: Backend> Context<B> {
         self.shared::<Overlaps>().is_owned(thing, self.kind)
     }
 
+    /// Notes the value that this resource wants for a thing that has only one. Says whether each
+    /// other resource that this run has planned wants the same.
+    pub fn agrees_on(&self, thing: String, wanted: String) -> bool {
+        self.shared::<Overlaps>().agrees_on(thing, wanted)
+    }
+
     /// Keeps this run's destroys off the things. Call it before looking whether they exist, and
     /// before taking any lock. Says whether a destroy came first.
     pub async fn need(&self, things: impl IntoIterator<Item = String>) -> Result<bool> {

@@ -52,6 +52,8 @@ struct State {
     undoing: HashMap<String, usize>,
     /// What a resource of this run owned, with that resource's type.
     owned: HashSet<(String, &'static str)>,
+    /// The value that the first resource to be planned wants for a thing.
+    wanted: HashMap<String, String>,
 }
 
 /// Marks things as being deleted or put back. Calls that need them wait until it is dropped.
@@ -152,6 +154,10 @@ impl Overlaps {
             }
         }
         (transfers, Undoing(self.clone(), free))
+    }
+
+    pub fn agrees_on(&self, thing: String, wanted: String) -> bool {
+        *lock(&self.state).wanted.entry(thing).or_insert_with(|| wanted.clone()) == wanted
     }
 
     pub fn note_owned(&self, thing: &str, kind: &'static str) {

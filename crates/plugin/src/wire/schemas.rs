@@ -20,6 +20,7 @@ pub fn all<B: Backend>(registry: &Registry<B>) -> proto::Schemas {
         provider: Some(stateless(&registry.provider.schema)),
         resources: each(&registry.resources, stateful),
         data_sources: each(&registry.data_sources, stateful),
+        ephemerals: each(&registry.ephemerals, stateful),
         lists: each(&registry.lists, stateless),
         actions: each(&registry.actions, |s| proto::ActionSchema { schema: Some(stateless(s)) }),
         functions: functions(registry),

@@ -13,8 +13,8 @@ use tonic::{Request, Response, Status};
 
 use super::proto::action_event::Event;
 use super::stateless::{
-    call_function, check, failure, generate_config, list, plan_action, read_data_source,
-    validate_data_source,
+    call_function, check, close_ephemeral, failure, generate_config, list, open_ephemeral,
+    plan_action, read_data_source, validate_data_source,
 };
 use super::{convert, proto, resources, schemas};
 use crate::engine::erased::panicked;
@@ -195,6 +195,29 @@ impl<B: Backend> proto::provider_server::Provider for Service<B> {
         request: Request<proto::Configured>,
     ) -> Reply<proto::StateReply> {
         answer!(self, request, data_sources, read_data_source)
+    }
+
+    async fn validate_ephemeral_resource_config(
+        &self,
+        request: Request<proto::Configured>,
+    ) -> Reply<proto::Verdict> {
+        let call = request.get_ref();
+        let schema = lookup(&self.engine.registry.ephemerals, &call.r#type).map(|it| &it.schema);
+        Ok(Response::new(proto::Verdict { problems: check::<B>(schema, call.config.as_ref()) }))
+    }
+
+    async fn open_ephemeral_resource(
+        &self,
+        request: Request<proto::Configured>,
+    ) -> Reply<proto::OpenReply> {
+        answer!(self, request, ephemerals, open_ephemeral)
+    }
+
+    async fn close_ephemeral_resource(
+        &self,
+        request: Request<proto::CloseCall>,
+    ) -> Reply<proto::Verdict> {
+        answer!(self, request, ephemerals, close_ephemeral)
     }
 
     async fn validate_list_resource_config(

@@ -1,4 +1,5 @@
-//! Translates the calls about data sources, lists, generated configuration, actions and functions.
+//! Translates the calls about data sources, ephemeral resources, lists, generated configuration,
+//! actions and functions.
 
 use super::originals::Originals;
 use super::{convert, proto};
@@ -39,6 +40,28 @@ pub async fn read_data_source<B: Backend>(
     let state =
         convert::state(Some(state), schema, &convert::originals(call.config.as_ref(), schema))?;
     Ok(proto::StateReply { state, ..Default::default() })
+}
+
+pub async fn open_ephemeral<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::Configured,
+    report: &mut Report,
+) -> Result<proto::OpenReply> {
+    let schema = &lookup(&engine.registry.ephemerals, &call.r#type)?.schema;
+    let config = convert::config(call.config.as_ref(), schema)?;
+    let (values, handle) = engine.open_ephemeral(&call.r#type, &config, report).await?;
+    let result =
+        convert::state(Some(values), schema, &convert::originals(call.config.as_ref(), schema))?;
+    Ok(proto::OpenReply { result, private: handle.into_bytes(), ..Default::default() })
+}
+
+pub async fn close_ephemeral<B: Backend>(
+    engine: &Engine<B>,
+    call: proto::CloseCall,
+    report: &mut Report,
+) -> Result<proto::Verdict> {
+    engine.close_ephemeral(&call.r#type, &String::from_utf8_lossy(&call.private), report).await?;
+    Ok(proto::Verdict::default())
 }
 
 pub async fn list<B: Backend>(
