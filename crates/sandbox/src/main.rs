@@ -45,6 +45,9 @@ struct Serve {
     /// Start as a new installation does: without images, so that nothing can be deployed yet
     #[arg(long, conflicts_with = "machines")]
     empty: bool,
+    /// Start with an uploaded image of Windows, win2019, so that MAAS takes a license key for it
+    #[arg(long)]
+    windows: bool,
     /// VIDs that both racks have an interface on, so that they can serve DHCP there
     #[arg(long, value_delimiter = ',', value_parser = value_parser!(u16).range(..=4094))]
     rack_vids: Vec<u16>,
@@ -61,7 +64,7 @@ struct Serve {
     /// How long requests take
     #[arg(long, value_enum, default_value = "none")]
     latency: Latency,
-    /// With one seed, the same requests give the same system ids and made-up hostnames in every run
+    /// With one seed, the same requests give the same system ids, tokens and made-up hostnames in every run
     #[arg(long)]
     seed: Option<u64>,
     /// Serve HTTPS with this PEM certificate chain
@@ -129,6 +132,7 @@ async fn serve(options: Serve) -> Result<(), Box<dyn Error>> {
     let seed = Seed {
         version: options.maas_version,
         is_empty: options.empty,
+        has_windows: options.windows,
         machines,
         rack_vids,
         models,

@@ -40,6 +40,12 @@ impl ApiKey {
         let part = |length| new_uuid().chars().filter(|c| *c != '-').take(length).collect();
         Self { consumer: part(18), token: part(18), secret: part(32) }
     }
+
+    /// A key that the same seed gives again.
+    pub fn draw(random: &mut fastrand::Rng) -> Self {
+        let mut part = |length: usize| (0..length).map(|_| random.alphanumeric()).collect();
+        Self { consumer: part(18), token: part(18), secret: part(32) }
+    }
 }
 
 impl fmt::Display for ApiKey {

@@ -17,6 +17,7 @@ pub struct Seed {
     pub version: Version,
     /// Whether it has no images.
     pub is_empty: bool,
+    pub has_windows: bool,
     pub machines: u32,
     pub rack_vids: Vec<u16>,
     pub models: ModelChoices,
@@ -49,6 +50,9 @@ impl Seed {
         site::repositories::seed(&mut world);
         site::scripts::seed(&mut world);
         images::import::seed(&mut world, self.is_empty);
+        if self.has_windows {
+            images::uploads::seed_windows(&mut world);
+        }
 
         let subnet = add_subnet(&mut world, vlan, Ipv4Addr::new(10, 250, 0, 0), 24);
         for number in 1..=2 {

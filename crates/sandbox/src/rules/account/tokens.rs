@@ -19,8 +19,8 @@ pub fn list(call: &mut Call) -> Result<Value> {
 }
 
 pub fn create(call: &mut Call) -> Result<Value> {
-    let Token { name, key, .. } =
-        add(call.world, call.user, call.form.raw("name"), ApiKey::generate());
+    let key = ApiKey::draw(&mut call.world.random);
+    let Token { name, key, .. } = add(call.world, call.user, call.form.raw("name"), key);
     Ok(
         json!({"name": name, "consumer_key": key.consumer, "token_key": key.token, "token_secret": key.secret}),
     )

@@ -35,6 +35,29 @@ const FILE_TYPES: [(&str, &str, &str); 11] = [
     ("ddraw", "root-dd.raw", "root-dd.raw"),
 ];
 
+/// Adds an image of Windows, as if somebody had uploaded it.
+pub fn seed_windows(world: &mut World) {
+    let (content, id) = (b"Windows", world.images.next_id());
+    let file = ImageFile {
+        id: world.ids.image_files.next(),
+        filename: "root-dd",
+        filetype: "root-dd",
+        sha256: hex(digest(&SHA256, content)),
+        size: content.len() as u64,
+        received: content.len() as u64,
+        digest: Context::new(&SHA256),
+    };
+    world.images.put(Image {
+        id,
+        is_uploaded: true,
+        name: "windows/win2019".into(),
+        architecture: "amd64/generic".into(),
+        subarches: "generic".into(),
+        sets: vec![ImageSet { version: today(), label: "uploaded", file: Some(file) }],
+        ..Image::default()
+    });
+}
+
 /// With a name and architecture that exist, this adds a version, and drops the old file at once.
 pub fn create(call: &mut Call) -> Result<Created<WithSets>> {
     call.require_admin_for_endpoint()?;
