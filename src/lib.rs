@@ -19,6 +19,7 @@
 mod actions;
 mod backend;
 mod data_sources;
+mod ephemerals;
 
 mod functions;
 mod install;

@@ -23,6 +23,7 @@ pub fn registry() -> plugin::Registry<impl Backend> {
     let mut registry = Registry::new::<ProviderBlock>();
     crate::resources::register(&mut registry);
     crate::data_sources::register(&mut registry);
+    crate::ephemerals::register(&mut registry);
     crate::actions::register(&mut registry);
     crate::functions::register(&mut registry);
     registry

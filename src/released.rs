@@ -94,6 +94,7 @@ pub fn fill_ledger(earlier: &Earlier, ledger: &mut Ledger) -> Result<()> {
             let (owner, created) = (stored(earlier, "owner")?, stored(earlier, "created")?);
             ledger.proof = owner.zip(created).map(|(a, b): (String, String)| format!("{a} {b}"));
         }
+        "ssh_keys" => made.extend(text("id").split('/').map(things::ssh_key)),
         "machine_lock" => ledger.proof = stored(earlier, "owner")?,
         "instance" => {
             if let Some(json) = state.get("put_back").text() {

@@ -4,6 +4,7 @@ mod block_device;
 mod boot_resources;
 mod boot_source;
 mod boot_source_selection;
+mod configuration;
 mod device;
 mod devices;
 mod fabric;
@@ -24,6 +25,7 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.data_source::<boot_resources::BootResources>();
     registry.data_source::<boot_source::BootSource>();
     registry.data_source::<boot_source_selection::Selection>();
+    registry.data_source::<configuration::Configuration>();
     registry.data_source::<device::Device>();
     registry.data_source::<devices::Devices>();
     registry.data_source::<fabric::Fabric>();

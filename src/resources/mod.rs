@@ -1,10 +1,12 @@
 //! The resources: one file or folder for each type.
 
+mod api_key;
 mod block_device;
 mod block_device_tag;
 mod boot_resource;
 mod boot_source;
 mod boot_source_selection;
+mod configuration;
 mod device;
 mod dhcp_snippet;
 mod dns_domain;
@@ -18,6 +20,7 @@ mod interface_physical;
 mod interface_vlan;
 mod ip_address;
 mod iprange;
+mod license_key;
 mod logical_volume;
 mod machine;
 mod machine_lock;
@@ -31,9 +34,12 @@ mod raid;
 mod reserved_ip;
 mod resource_pool;
 mod space;
+mod ssh_keys;
+mod ssl_key;
 mod static_route;
 mod subnet;
 mod tag;
+mod user;
 mod vlan;
 mod vlan_dhcp;
 mod vm_host;
@@ -42,11 +48,13 @@ mod volume_group;
 mod zone;
 
 pub fn register(registry: &mut crate::prelude::Registry) {
+    registry.resource::<api_key::ApiKey>();
     registry.listed::<block_device::BlockDevice>();
     registry.listed::<block_device_tag::BlockDeviceTag>();
     registry.listed::<boot_resource::BootResource>();
     registry.listed::<boot_source::BootSource>();
     registry.listed::<boot_source_selection::Selection>();
+    registry.listed::<configuration::Configuration>();
     registry.listed::<device::Device>();
     registry.listed::<dhcp_snippet::DhcpSnippet>();
     registry.listed::<dns_domain::DnsDomain>();
@@ -60,6 +68,7 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.listed::<interface_vlan::VlanInterface>();
     registry.listed::<ip_address::IpAddress>();
     registry.listed::<iprange::IpRange>();
+    registry.listed::<license_key::LicenseKey>();
     registry.listed::<logical_volume::LogicalVolume>();
     registry.listed::<machine::Machine>();
     registry.listed::<machine_lock::Lock>();
@@ -73,9 +82,12 @@ pub fn register(registry: &mut crate::prelude::Registry) {
     registry.listed::<reserved_ip::ReservedIp>();
     registry.listed::<resource_pool::ResourcePool>();
     registry.listed::<space::Space>();
+    registry.listed::<ssh_keys::SshKeys>();
+    registry.listed::<ssl_key::SslKey>();
     registry.listed::<static_route::StaticRoute>();
     registry.listed::<subnet::Subnet>();
     registry.listed::<tag::Tag>();
+    registry.listed::<user::User>();
     registry.listed::<vlan::Vlan>();
     registry.listed::<vlan_dhcp::VlanDhcp>();
     registry.listed::<vm_host::VmHost>();

@@ -14,11 +14,13 @@ pub mod network_layout;
 pub mod pins;
 pub mod plain;
 pub mod references;
+pub mod settings;
 pub mod spellings;
 pub mod storage;
 pub mod storage_layout;
 pub mod tags;
 pub mod things;
+pub mod users;
 pub mod vids;
 pub mod vlan_or_none;
 

@@ -78,6 +78,12 @@ pub fn raised_mtu(interface_id: impl Display) -> String {
     format!("raised MTU of interface {interface_id}")
 }
 
+pub const SSH_KEY: &str = "SSH key ";
+
+pub fn ssh_key(id: impl Display) -> String {
+    format!("{SSH_KEY}{id}")
+}
+
 pub fn tag(name: &str) -> String {
     format!("tag {name}")
 }

@@ -27,6 +27,50 @@ resource "maas_boot_resource" "gold" {
   depends_on   = [terraform_data.image]
 }
 
+resource "maas_api_key" "main" {
+  name = "main"
+}
+
+resource "maas_configuration" "ntp" {
+  key   = "ntp_servers"
+  value = "a.example, b.example"
+}
+
+resource "maas_license_key" "main" {
+  distro_series  = "win2019"
+  license_key_wo = "AAAAA-BBBBB-CCCCC-DDDDD-EEEEE"
+}
+
+resource "maas_ssh_keys" "listed" {
+  keys = ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA1uQHnjZwPr03wAci9YkdKLDigR3BFLEpIVEjrczjYF main"]
+}
+
+resource "maas_ssh_keys" "imported" {
+  keysource = "gh:alice"
+}
+
+resource "maas_ssl_key" "main" {
+  key = <<-PEM
+    -----BEGIN CERTIFICATE-----
+    MIIBNjCB6aADAgECAhQkEU6nZ7AR65/dToGsp7FXhj6LRjAFBgMrZXAwEDEOMAwG
+    A1UEAwwFd2lucm0wIBcNMjYxMjI5MjExMDA1WhgPMjEyNjEyMDUyMTEwMDVaMBAx
+    DjAMBgNVBAMMBXdpbnJtMCowBQYDK2VwAyEAep19dVI01kTEqzEkG3ncJhAqt5zj
+    RF8sDNetwyhkwBejUzBRMB0GA1UdDgQWBBSwMFtVhqzl/PucU5MyRFK0TwXEOjAf
+    BgNVHSMEGDAWgBSwMFtVhqzl/PucU5MyRFK0TwXEOjAPBgNVHRMBAf8EBTADAQH/
+    MAUGAytlcANBANipAPwkpsVcyzKIedA8aLZYtSpUsWwa4MNxoKVsAV6zRdjwPKni
+    FND+R4QLdtMOJljpz5R/93aa1jca4IrwVg4=
+    -----END CERTIFICATE-----
+  PEM
+}
+
+resource "maas_user" "main" {
+  name                = "main"
+  email               = "main@example.com"
+  password_wo         = "made-up"
+  password_wo_version = 1
+  transfer_to_user    = "admin"
+}
+
 resource "maas_space" "main" {
   name = "main"
 }

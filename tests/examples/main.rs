@@ -8,8 +8,11 @@ use maas_harness::{Need, Setup, Workspace, paths};
 
 /// Runs `check` on a workspace with the example of each type of one kind, each on a fresh MAAS.
 fn each_example(kind: &str, needs: &[Need], check: impl Fn(&Workspace)) {
-    let setup =
-        Setup::new().needs(Need::Sandbox).machines(3).sandbox_arguments(&["--rack-vids", "100"]);
+    let setup = Setup::new().needs(Need::Sandbox).machines(3).sandbox_arguments(&[
+        "--rack-vids",
+        "100",
+        "--windows",
+    ]);
     let Some(maas) = needs.iter().fold(setup, |setup, need| setup.needs(*need)).start() else {
         return;
     };
@@ -42,6 +45,11 @@ fn resources() {
 #[test]
 fn data_sources() {
     each_example("data-sources", &[], converges);
+}
+
+#[test]
+fn ephemeral_resources() {
+    each_example("ephemeral-resources", &[], converges);
 }
 
 #[test]

@@ -48,6 +48,24 @@ samples! {
         os = "ubuntu"
         release = "noble"
         arches = ["amd64", "arm64", "s390x"]"#).found();
+    api_key = Sample::new("maas_api_key", r#"name = "ours""#).finding();
+    configuration = Sample::new("maas_configuration", r#"
+        key = "ntp_servers"
+        value = "a.example, b.example""#).found();
+    secret_configuration = Sample::new("maas_configuration", r#"
+        key = "vcenter_password"
+        value_wo = "ours""#).found();
+    license_key = Sample::new("maas_license_key", r#"
+        distro_series = "win2019"
+        license_key_wo = "AAAAA-BBBBB-CCCCC-DDDDD-EEEEE""#).without_id();
+    ssh_keys = Sample::new("maas_ssh_keys", r#"
+        keys = ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIK4L7J6dM8VjVL1hLIpgEIQDJPxbl4bOChi2lrMEsJOX ours"]"#).finding();
+    ssh_keys_of_a_source = Sample::new("maas_ssh_keys", r#"keysource = "gh:alice""#).finding();
+    ssl_key = Sample::new("maas_ssl_key", concat!("key = <<-PEM\n", include_str!("../day0/winrm.pem"), "PEM"));
+    user = Sample::new("maas_user", r#"
+        name = "ours"
+        email = "ours@example.com"
+        password_wo = "ours""#).without_id();
     fabric = Sample::new("maas_fabric", r#"name = "ours""#);
     untagged_vlan = Sample::new("maas_vlan", "fabric = local.fabric\nvid = 0\nmtu = 9000").found();
     space = Sample::new("maas_space", r#"name = "ours""#);

@@ -40,12 +40,17 @@ impl Users {
         self.names.is_empty()
     }
 
-    pub(crate) fn sentence(&self) -> String {
+    /// The first few, for a message. Empty if there are none.
+    pub fn list(&self) -> String {
         let mut list = self.names.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
         if self.names.len() > SHOWN {
             list = format!("{list} and {} more", self.names.len() - SHOWN);
         }
-        format!("{} is in use by {list}.", self.object)
+        list
+    }
+
+    pub(crate) fn sentence(&self) -> String {
+        format!("{} is in use by {}.", self.object, self.list())
     }
 }
 
@@ -166,6 +171,19 @@ impl Usage<'_> {
     async fn vm_hosts(self, is_user: impl Fn(&maas::VmHost) -> bool) -> Result<Vec<String>> {
         let hosts = self.fleet.client.vm_hosts().list().await?;
         Ok(hosts.into_iter().filter(is_user).map(|it| format!("VM host {}", it.name)).collect())
+    }
+
+    /// The user's machines and devices. The user must exist.
+    pub async fn of_user(self, name: &str) -> Result<Users> {
+        let maas = &self.fleet.client;
+        let filter = MachineFilter { owner: vec![name.to_owned()], ..Default::default() };
+        let machines = maas.machines().list_each(&filter).await?;
+        // The list of devices has no such filter.
+        let devices = maas.devices().list(&MachineFilter::default()).await?;
+        let machines = machines.iter().map(|it| format!("machine {}", it.summary.name()));
+        let devices = devices.iter().filter(|it| it.owner.as_deref() == Some(name));
+        let names = machines.chain(devices.map(|it| format!("device {}", it.hostname))).collect();
+        Ok(Users::new(format!("User {name}"), names))
     }
 
     /// Names the machines and devices that pass the filter.

@@ -9,6 +9,7 @@
 
 use std::fmt;
 
+use secrecy::SecretString;
 use serde::de::{DeserializeOwned, Error as _, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
@@ -116,6 +117,11 @@ pub fn object_or_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     field: D,
 ) -> Result<Option<T>, D::Error> {
     Option::deserialize(field)
+}
+
+/// For text that `Debug` must not show.
+pub fn secret<'de, D: Deserializer<'de>>(field: D) -> Result<SecretString, D::Error> {
+    String::deserialize(field).map(SecretString::from)
 }
 
 /// For a number that MAAS may write with a fraction, or as text.

@@ -11,7 +11,8 @@ use maas_harness::schema::Schema;
 use maas_harness::{Maas, Need, Run, Setup, Workspace, oracle, text};
 
 /// The types that have no list, each with the reason.
-const UNLISTED: [(&str, &str); 6] = [
+const UNLISTED: [(&str, &str); 7] = [
+    ("maas_api_key", "its import would copy each key into the state"),
     ("maas_network_interface_bond", "another name for maas_interface_bond"),
     ("maas_network_interface_bridge", "another name for maas_interface_bridge"),
     ("maas_network_interface_link", "another name for maas_interface_link"),

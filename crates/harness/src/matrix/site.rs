@@ -6,7 +6,8 @@ use crate::{Maas, Need, Setup, text};
 /// A sandbox with the site, and a `locals` block with the ids that samples need.
 pub(super) fn start() -> (Maas, String) {
     // Some types need 3.6, and the objects here have fixed names.
-    let setup = Setup::new().version("3.7").needs(Need::Rack).machines(3);
+    let setup =
+        Setup::new().version("3.7").needs(Need::Rack).machines(3).sandbox_arguments(&["--windows"]);
     let maas = setup.start_sandbox();
     let post = |path: &str, form: &str| {
         maas.api
@@ -30,6 +31,7 @@ pub(super) fn start() -> (Maas, String) {
     post("dnsresources/", "fqdn=www.theirs.example&ip_addresses=10.1.0.42");
     post("dnsresourcerecords/", "fqdn=www.theirs.example&rrtype=TXT&rrdata=theirs");
     post("fabrics/0/vlans/", "vid=200");
+    post("account/prefs/sshkeys/?op=import", "keysource=lp:bob");
     post("zones/", "name=theirs");
     post("resourcepools/", "name=theirs");
     post("tags/", "name=theirs");

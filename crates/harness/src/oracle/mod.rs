@@ -2,6 +2,7 @@
 //!
 //! To add a type, describe it as a [`Kind`] in the file for its subject, and list that file below.
 
+mod accounts;
 mod before;
 mod content;
 mod devices;
@@ -15,6 +16,7 @@ mod machine_storage;
 mod machines;
 mod network;
 mod reader;
+mod settings;
 mod storage;
 mod vms;
 mod world;
@@ -30,7 +32,9 @@ use crate::{Maas, Resource, State};
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     let subjects = [
+        accounts::kinds,
         network::kinds,
+        settings::kinds,
         storage::kinds,
         machine_storage::kinds,
         content::kinds,

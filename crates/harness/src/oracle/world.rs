@@ -11,6 +11,10 @@ const LISTS: &[(&str, &[&str])] = &[
     ("boot-resources/", &["/name", "/architecture"]),
     ("boot-sources/", &["/url"]),
     ("boot-sources/1/selections/", &["/os", "/release"]),
+    ("account/prefs/sshkeys/", &["/key", "/keysource"]),
+    ("account/prefs/sslkeys/", &["/key"]),
+    ("license-keys/", &["/osystem", "/distro_series"]),
+    ("users/", &["/username"]),
     ("fabrics/", &["/name"]),
     ("spaces/", &["/name"]),
     ("subnets/", &["/cidr"]),
@@ -31,6 +35,9 @@ const LISTS: &[(&str, &[&str])] = &[
     ("machines/", &["/hostname"]),
     ("vm-hosts/", &["/name"]),
 ];
+
+/// MAAS has no list of its settings, so these stand for them all.
+const SETTINGS: [&str; 2] = ["ntp_servers", "vcenter_password"];
 
 /// Fields that differ between two objects that were made alike, or that only count or repeat others.
 const INCIDENTAL: &str = "id system_id resource_uri uuid created updated device_id fabric_id \
@@ -82,6 +89,14 @@ impl World {
                 let list = path.split('/').next().unwrap_or(path);
                 world.add(format!("{list}[{}]", name(&object, pointers)), &object);
             }
+        }
+        for name in SETTINGS {
+            let value = api.get(&format!("maas/?op=get_config&name={name}"));
+            world.add(format!("settings[{name}]"), &value);
+        }
+        // Each API key is random, and one that rotates shares its name with the next for a while.
+        for token in items(&api.get("account/?op=list_authorisation_tokens")) {
+            world.add(format!("tokens[{}]", text(&token["name"])), &"there".into());
         }
         world
     }

@@ -21,7 +21,7 @@ const POWER_QUERY: &str = "query_power_state";
 
 /// The sandbox that every recording starts from. Its seed makes the system ids repeat.
 pub fn setup() -> Setup {
-    let arguments = ["--seed=1", "--hardware-millis=0"];
+    let arguments = ["--seed=1", "--hardware-millis=0", "--windows"];
     Setup::new().version("3.7").machines(4).needs(Need::Rack).sandbox_arguments(&arguments)
 }
 

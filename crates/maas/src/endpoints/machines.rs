@@ -146,6 +146,7 @@ pub struct MachineFilter {
     pub not_status: Vec<Status>,
     pub agent_name: Vec<String>,
     pub not_tags: Vec<String>,
+    pub owner: Vec<String>,
     /// The names of the VM hosts that composed them.
     pub pod: Vec<String>,
     /// The types of those hosts.
@@ -179,6 +180,7 @@ impl MachineFilter {
             .each("not_status", &names(&self.not_status))
             .each("agent_name", &self.agent_name)
             .each("not_tags", &self.not_tags)
+            .each("owner", &self.owner)
             .each("pod", &self.pod)
             .each("pod_type", &self.pod_type)
             .each("subnets", &self.subnets)

@@ -21,6 +21,7 @@ mod interfaces;
 mod ip_addresses;
 mod ip_ranges;
 mod kinds;
+mod license_keys;
 mod lifecycle;
 mod links;
 mod machine_summaries;
@@ -35,11 +36,14 @@ mod reserved_ips;
 mod scripts;
 mod settings;
 mod spaces;
+mod ssh_keys;
+mod ssl_keys;
 mod static_routes;
 mod storage;
 mod subnets;
 mod tags;
 mod test_results;
+mod tokens;
 mod users;
 mod vlans;
 mod vm_hosts;
@@ -62,6 +66,7 @@ pub use interfaces::*;
 pub use ip_addresses::*;
 pub use ip_ranges::*;
 pub use kinds::{Editable, Listable, Named};
+pub use license_keys::*;
 pub use lifecycle::*;
 pub use links::*;
 pub use machine_summaries::*;
@@ -75,11 +80,14 @@ pub use reserved_ips::*;
 pub use scripts::*;
 pub use settings::*;
 pub use spaces::*;
+pub use ssh_keys::*;
+pub use ssl_keys::*;
 pub use static_routes::*;
 pub use storage::*;
 pub use subnets::*;
 pub use tags::*;
 pub use test_results::*;
+pub use tokens::*;
 pub use users::*;
 pub use vlans::*;
 pub use vm_hosts::*;
@@ -112,6 +120,7 @@ macro_rules! endpoints {
 }
 
 endpoints! {
+    accounts: Account,
     boot_resources: BootResource,
     boot_selections: BootSelection,
     boot_sources: BootSource,
@@ -125,6 +134,7 @@ endpoints! {
     files: File,
     ip_addresses: IpAddress,
     ip_ranges: IpRange,
+    license_keys: LicenseKey,
     machines: Machine,
     package_repositories: Repository,
     pools: Pool,
@@ -132,10 +142,12 @@ endpoints! {
     reserved_ips: ReservedIp,
     scripts: Script,
     spaces: Space,
+    ssh_keys: SshKey,
     static_routes: StaticRoute,
     subnets: Subnet,
     tags: Tag,
     test_results: TestResult,
+    tokens: Token,
     vlans: Vlan,
     vm_hosts: VmHost,
     zones: Zone,

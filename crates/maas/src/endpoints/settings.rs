@@ -1,4 +1,6 @@
-//! `maas/?op=get_config`
+//! `maas/`: the site's settings, which are read and written one at a time.
+
+use serde::de::IgnoredAny;
 
 use super::prelude::*;
 use crate::transport::Request;
@@ -17,6 +19,19 @@ fn setting(name: &str) -> Request {
 }
 
 impl Client {
+    /// A setting's value. A name that this MAAS does not have is refused.
+    pub async fn setting(&self, name: &str) -> Result<serde_json::Value> {
+        self.read(setting(name)).await
+    }
+
+    /// MAAS takes any text but `false` and the empty one for a true flag.
+    pub async fn set_setting(&self, name: &str, value: &str, is_secret: bool) -> Result<()> {
+        let form = Form::new().put("name", name).put("value", value);
+        let form = if is_secret { form.hide(value) } else { form };
+        let request = Path::new("maas").post(form).op("set_config");
+        self.write_idempotent::<IgnoredAny>(request).await.map(drop)
+    }
+
     /// The way to erase that MAAS puts in place of the one in a release request. From 3.5 on it
     /// does so wherever the site erases on every release.
     pub async fn imposed_erase_mode(&self) -> Result<Option<EraseMode>> {

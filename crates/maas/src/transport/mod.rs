@@ -275,8 +275,8 @@ impl Transport {
     }
 
     async fn decode<T: Payload>(&self, request: &Request, mut body: Vec<u8>) -> Result<T, Fault> {
-        if body == b"OK" {
-            // How MAAS acknowledges `set_boot_disk`.
+        if body == b"OK" || body == b"Accepted" {
+            // How MAAS acknowledges some writes, such as `set_boot_disk`.
             body = b"null".into();
         }
         let is_page = body.trim_ascii_start().starts_with(b"<");

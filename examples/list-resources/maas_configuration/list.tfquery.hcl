@@ -1,0 +1,4 @@
+list "maas_configuration" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_license_key" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_ssh_keys" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,4 @@
+list "maas_user" "all" {
+  provider = maas
+  limit    = 1000
+}

@@ -1,0 +1,2 @@
+# By name.
+terraform import maas_user.alice alice
