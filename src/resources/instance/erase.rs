@@ -5,9 +5,6 @@ use fleet::allocations::{AllocatedMachine, Ownership};
 use super::Instance;
 use super::params::ReleaseParams;
 use crate::prelude::*;
-pub use crate::shared::machines::erase_switch::{
-    note_setting, plan_with_setting, require_as_planned,
-};
 use crate::shared::machines::label;
 
 /// The release that `params` and the provider block ask for.

@@ -5,9 +5,9 @@ use std::time::Duration;
 use fleet::allocations::{AllocatedMachine, Ownership, PendingAllocation};
 
 use super::steps::Provisioning;
-use super::{Instance, erase, reinstall, release};
+use super::{Instance, erase, reinstall};
 use crate::prelude::*;
-use crate::shared::machines::label;
+use crate::shared::machines::{label, release};
 
 /// The least time that a failed create gets to give its machine back.
 const UNDO_TIME: Duration = Duration::from_secs(5 * 60);

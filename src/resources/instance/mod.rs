@@ -3,6 +3,7 @@
 mod access;
 mod allocation;
 mod constraints;
+mod destroy;
 mod erase;
 mod failure;
 mod held;
@@ -16,7 +17,6 @@ mod prepare;
 mod provision;
 mod record;
 mod reinstall;
-mod release;
 mod renaming;
 mod steps;
 mod stop;
@@ -29,7 +29,7 @@ use params::{DeployParams, NetworkInterface, ReleaseParams};
 use reinstall::ReinstallParams;
 
 use crate::prelude::*;
-use crate::shared::machines::label;
+use crate::shared::machines::{erase_switch, label};
 use crate::shared::names::{HOSTNAME, is_hostname};
 use crate::shared::network_layout::Network;
 use crate::shared::storage_layout::StorageLayout;
@@ -214,7 +214,7 @@ impl Lifecycle<Maas> for Instance {
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
-        erase::plan_with_setting(cx);
+        erase_switch::plan_with_setting(cx);
         Box::pin(plan::adjust(cx, plan)).await?;
         renaming::plan_own_name(cx, plan).await
     }
@@ -226,13 +226,13 @@ impl Lifecycle<Maas> for Instance {
     }
 
     async fn plan_delete(cx: &Context, prior: &Self) -> Result<()> {
-        erase::plan_with_setting(cx);
+        erase_switch::plan_with_setting(cx);
         plan::warn_of_release(cx, &prior.id.get()?, prior.release_params.as_ref()).await;
         Ok(())
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<AllocatedMachine> {
-        erase::note_setting(cx);
+        erase_switch::note_setting(cx);
         Box::pin(provision::create(cx, want)).await
     }
 
@@ -244,12 +244,12 @@ impl Lifecycle<Maas> for Instance {
             return reinstall::forget(cx, prior).await.map(|()| None);
         };
         if Box::pin(reinstall::refresh(cx, prior, &mut allocated)).await? {
-            erase::note_setting(cx);
+            erase_switch::note_setting(cx);
             cx.remember(plan::NEEDS_REPLACING, false);
             return Ok(Some(allocated));
         }
         held::warn_unless_running(cx, &allocated);
-        erase::note_setting(cx);
+        erase_switch::note_setting(cx);
         let is_ours = allocated.ownership == Ownership::Ours;
         if is_ours {
             cx.interfaces()
@@ -284,7 +284,7 @@ impl Lifecycle<Maas> for Instance {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         if record::secure(cx, prior).await? {
             let departure = reinstall::depart(cx, prior)?;
-            Box::pin(release::delete(cx, prior)).await?;
+            Box::pin(destroy::delete(cx, prior)).await?;
             reinstall::forget(cx, prior).await?;
             record::remove(cx, prior).await?;
             if let Some(departure) = departure.filter(|_| succession::has_successor(cx)) {

@@ -3,11 +3,10 @@
 use super::constraints::AllocateParams;
 use super::params::{DeployParams, ReleaseParams};
 use super::{
-    Instance, access, allocation, erase, imported, links, network, reinstall, release, renaming,
-    storage,
+    Instance, access, allocation, erase, imported, links, network, reinstall, renaming, storage,
 };
 use crate::prelude::*;
-use crate::shared::machines::{label, originals};
+use crate::shared::machines::{label, originals, release};
 use plugin::model::Key;
 
 /// In private state: the last refresh found the machine released, or its deployment failed.

@@ -4,6 +4,7 @@ use fleet::allocations::{self, AllocatedMachine, KeptMachine, Ownership};
 
 use super::{Instance, failure};
 use crate::prelude::*;
+use crate::shared::machines::release;
 
 /// Tells the destroy that may precede this create which machines would do.
 pub fn plan_create(cx: &Context, plan: &Plan<Instance>) {
@@ -50,7 +51,7 @@ pub async fn give_up(
         }
         None => None,
     };
-    super::release::give_back(cx, cx, allocated, request).await?;
+    release::give_back(cx, cx, allocated, request).await?;
     if let Some(kept) = kept {
         kept.hand_over().await;
     }

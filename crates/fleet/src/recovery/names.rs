@@ -7,7 +7,7 @@ use siphasher::sip::SipHasher13;
 
 pub(super) const PREFIX: &str = "terraform-recovery-";
 const LEASE: &str = "lease-";
-const KINDS: [&str; 10] = [
+const KINDS: [&str; 11] = [
     "address",
     "allocation",
     "bmc",

@@ -100,7 +100,11 @@ mod tests {
             ("centos/centos70", "amd64/generic"),
             ("rhel9", "amd64/generic"),
         ];
-        let all = all.map(|(name, it)| BootResource { name: name.into(), architecture: it.into() });
+        let all = all.map(|(name, it)| BootResource {
+            name: name.into(),
+            architecture: it.into(),
+            ..Default::default()
+        });
         let has = |image, kernel| lack(&all, (image, kernel), "amd64/generic", true).is_none();
         for name in "jammy ubuntu/jammy 22.04 ubuntu centos7 centos rhel9 custom/rhel9".split(' ') {
             assert!(has(name, None), "{name}");

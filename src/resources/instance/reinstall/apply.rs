@@ -17,7 +17,7 @@ use super::params::{arguments, deploy_request, group, max_unavailable, readiness
 use super::shown::{Spared, unplanned_wipe};
 use super::unfinished::{agent_name, catch_up, note_finished, note_unfinished};
 use crate::prelude::*;
-use crate::shared::machines::{self, label, originals};
+use crate::shared::machines::{self, label, originals, release};
 
 /// After a longer wait in the queue, what was checked before it is checked again.
 const RECENT: Duration = Duration::from_secs(2);
@@ -259,7 +259,7 @@ impl Provisioning<'_> {
         });
         let undone = Vec::from_iter(undone);
         let outcome = allocations::apply_wirings(guard, &machine, &undone).await;
-        outcome.map_err(|failure| Stop::by_cause(wiring::explain(failure)))?;
+        outcome.map_err(|failure| Stop::by_cause(release::explain_wiring(failure)))?;
         self.allocated.originals.interfaces = kept;
         self.allocated.machine = guard.machine().await?;
         self.wire(guard).await

@@ -5,10 +5,10 @@ use fleet::reinstalls::{Obstacle, ReinstallError};
 
 use super::super::params::DeployParams;
 use super::super::steps::wanted_domain;
-use super::super::{Instance, erase, network, release, storage, wiring};
+use super::super::{Instance, erase, network, storage, wiring};
 use super::params::{ReinstallParams, deploy_request};
 use crate::prelude::*;
-use crate::shared::machines::label;
+use crate::shared::machines::{label, release};
 
 /// What has to happen between the release and the deployment.
 #[derive(Clone, Copy)]

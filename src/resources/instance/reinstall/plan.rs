@@ -4,11 +4,11 @@ use fleet::allocations::AllocatedMachine;
 use fleet::reinstalls::{Planned, Reinstall, action_obstacle};
 
 use super::super::params::DeployParams;
-use super::super::{Instance, erase, held, release};
+use super::super::{Instance, erase, held};
 use super::params::{ReinstallParams, arguments};
 use super::unfinished::{catch_up, is_unfinished};
 use crate::prelude::*;
-use crate::shared::machines::label;
+use crate::shared::machines::{label, release};
 
 pub type Unfinished = (Reinstall, AllocatedMachine);
 

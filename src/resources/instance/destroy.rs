@@ -4,11 +4,11 @@ use fleet::allocations::Ownership;
 
 use super::{Instance, erase, held, network, reinstall};
 use crate::prelude::*;
-pub use crate::shared::machines::release::{explain, give_back, report};
+use crate::shared::machines::erase_switch;
 use crate::shared::tags::untagged;
 
 pub async fn delete(cx: &Context, prior: &Instance) -> Result<()> {
-    erase::require_as_planned(cx)?;
+    erase_switch::require_as_planned(cx)?;
     let request = erase::request(cx, prior.release_params.as_ref());
     // Taking the lock may close an edit window, which is not for a machine that is somebody else's.
     let Some(mut allocated) = held::read(cx, prior, false).await? else { return Ok(()) };
