@@ -41,3 +41,17 @@ resource "maas_vlan_dhcp" "boot" {
   # A machine that boots before the images are there cannot enlist.
   depends_on = [maas_boot_source_selection.ubuntu]
 }
+
+resource "maas_configuration" "this" {
+  for_each = var.settings
+  key      = each.key
+  value    = each.value
+
+  # MAAS takes a default release only once it has the images.
+  depends_on = [maas_boot_source_selection.ubuntu]
+}
+
+resource "maas_ssh_keys" "own" {
+  count = length(var.ssh_keys) > 0 ? 1 : 0
+  keys  = var.ssh_keys
+}

@@ -31,3 +31,15 @@ variable "dynamic_range" {
   type        = tuple([number, number])
   default     = [190, 250]
 }
+
+variable "settings" {
+  description = "MAAS's settings by name, such as `upstream_dns`, `ntp_servers` or `default_distro_series`."
+  type        = map(string)
+  default     = {}
+}
+
+variable "ssh_keys" {
+  description = "Public keys that can log in to the machines that the API key's user deploys."
+  type        = set(string)
+  default     = []
+}

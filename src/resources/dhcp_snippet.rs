@@ -30,7 +30,7 @@ pub struct DhcpSnippet {
     enabled: bool,
     /// The subnet that it is for, by CIDR, name or id. `""` takes it off its subnet, and makes it global.
     #[tf(update, conflicts(machine, device), follows(machine, device))]
-    #[tf(from = it.snippet.subnet.as_ref().map(to::Subnet::of))]
+    #[tf(from = it.snippet.subnet.as_ref().map(to::Subnet::of).unwrap_or_default())]
     subnet: Option<Ref<to::Subnet>>,
     /// The id of a dynamic range of `subnet`, to whose pool it is confined. MAAS never shows it again,
     /// so drift is not seen.
@@ -47,28 +47,29 @@ pub struct DhcpSnippet {
 
 pub struct View {
     snippet: api::Snippet,
-    machine: Option<Ref<to::Machine>>,
-    device: Option<Ref<to::Device>>,
+    machine: Ref<to::Machine>,
+    device: Ref<to::Device>,
+}
+
+impl View {
+    /// Takes no request, and so lacks the node.
+    fn bare(snippet: api::Snippet) -> Self {
+        Self { snippet, machine: Ref::default(), device: Ref::default() }
+    }
 }
 
 /// The snippet has only its node's hostname, so the other names take a read.
 async fn view(cx: &Context, snippet: api::Snippet) -> Result<View> {
-    let (mut machine, mut device) = (None, None);
-    if let Some(node) = &snippet.node {
-        let id = node.system_id();
-        if node.is_device() {
-            let found = cx.lookup().device(&id.to_string()).await?;
-            device = Some(
-                found.map_or_else(|| Ref::to(&id, [&node.hostname]), |it| to::Device::of(&it)),
-            );
-        } else {
-            let found = cx.machines().get(&id).await?;
-            machine = Some(
-                found.map_or_else(|| Ref::to(&id, [&node.hostname]), |it| to::Machine::of(&it)),
-            );
-        }
+    let Some(node) = snippet.node.clone() else { return Ok(View::bare(snippet)) };
+    let (id, names) = (node.system_id(), [&node.hostname]);
+    if node.is_device() {
+        let found = cx.lookup().device(&id.to_string()).await?;
+        let device = found.map_or_else(|| Ref::to(&id, names), |it| to::Device::of(&it));
+        return Ok(View { device, ..View::bare(snippet) });
     }
-    Ok(View { snippet, machine, device })
+    let found = cx.machines().get(&id).await?;
+    let machine = found.map_or_else(|| Ref::to(&id, names), |it| to::Machine::of(&it));
+    Ok(View { machine, ..View::bare(snippet) })
 }
 
 impl DhcpSnippet {
@@ -120,7 +121,7 @@ impl Lifecycle<Maas> for DhcpSnippet {
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {
         let snippet = cx.maas().dhcp_snippets().create(&want.request(cx).await?).await?;
-        Self::checkpoint(cx, &View { snippet: snippet.clone(), machine: None, device: None });
+        Self::checkpoint(cx, &View::bare(snippet.clone()));
         view(cx, snippet).await
     }
 
@@ -144,7 +145,7 @@ impl Lifecycle<Maas> for DhcpSnippet {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {
-        view(cx, to::get(cx, id).await?).await
+        view(cx, to::imported(cx, id).await?).await
     }
 }
 

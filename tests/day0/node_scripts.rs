@@ -54,7 +54,7 @@ fn arguments_are_set_changed_and_cleared() {
     let respelled =
         set.replace(r#"["b", "a"]"#, r#"["a", "b"]"#).replace("2 days, 0:05:00", "48h 5m");
     Lifecycle::new(&maas).run([
-        Step::fail(script("title: x", ""), &[("name", "Set `name`, or put a line")]),
+        Step::fail(script("title: x", ""), &[("script", "Set `name`, or put a line")]),
         Step::fail(script("name: [", ""), &[("script", "cannot read the script's header")]),
         Step::fail(script("name: a", "name = \"b\""), &[("name", "header has \"a\"")]),
         Step::fail(script("name: a", "tags = [\"cpu\"]"), &[("tags", "`hardware_type`")]),

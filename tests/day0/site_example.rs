@@ -2,6 +2,9 @@
 
 use maas_harness::{Setup, Workspace, items, json, oracle, text};
 
+const KEY: &str =
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIKeTe2S4yqWPA3IbtrrPXHjLI1/r4OcLG4TNmVQUYaCO first";
+
 #[test]
 fn an_empty_maas_becomes_one_that_deploys() {
     for version in ["3.7", "3.4"] {
@@ -15,7 +18,12 @@ fn an_empty_maas_becomes_one_that_deploys() {
         assert!(!maas.api.send("POST", "machines/", &machine).is_ok());
 
         let workspace = Workspace::copy_of(&maas, "examples/site");
-        workspace.variables(json!({"rack_controller": "rack-1", "boot_cidr": "10.250.0.0/24"}));
+        workspace.variables(json!({
+            "rack_controller": "rack-1",
+            "boot_cidr": "10.250.0.0/24",
+            "settings": {"default_distro_series": "jammy", "upstream_dns": "192.0.2.53"},
+            "ssh_keys": [KEY],
+        }));
         workspace.apply().assert_ok();
         oracle::assert_matches(&maas, &workspace.state());
         assert_eq!(*workspace.state().output("releases"), json!(["jammy", "noble"]));
@@ -26,7 +34,8 @@ fn an_empty_maas_becomes_one_that_deploys() {
 
         let id = text(&maas.api.post("machines/", &machine)["system_id"]);
         maas.api.wait_for_status(&id, "Ready");
-        maas.api.post(&format!("machines/{id}/?op=deploy"), &[("distro_series", "jammy")]);
-        maas.api.wait_for_status(&id, "Deployed");
+        maas.api.post(&format!("machines/{id}/?op=deploy"), &[]);
+        assert_eq!(maas.api.wait_for_status(&id, "Deployed")["distro_series"], "jammy");
+        assert_eq!(maas.api.get("account/prefs/sshkeys/")[0]["key"], KEY);
     }
 }

@@ -61,7 +61,7 @@ fn lifecycle() {
             vm(&format!("{changed}\npinned_cores = 2")),
             &[("pinned_cores", "only for LXD")],
         ),
-        Step::fail(vm(&changed.replace("default", "ssd")), &[("storage_disks", "no \"ssd\"")]),
+        Step::fail(vm(&changed.replace("default", "ssd")), &[("pool", "no \"ssd\"")]),
         Step::fail(vm(&changed.replace("default", "a),b:9(c")), &[("", "for a separator")]),
         Step::apply(vm(&resized), &[(VM, Replace)]),
         Step::check(|_| assert_eq!(guests(&maas), json!(["two"]))),

@@ -79,11 +79,11 @@ impl Setup {
         let version = version.or_else(|| self.usual_version.clone());
         let version = version.unwrap_or_else(|| "3.7".to_owned());
         let hardware = if self.required.manual_hardware { "manual" } else { "auto" };
-        let mut arguments = vec![
-            format!("--maas-version={version}"),
-            format!("--machines={}", self.required.machines),
-            format!("--hardware={hardware}"),
-        ];
+        let mut arguments =
+            vec![format!("--maas-version={version}"), format!("--hardware={hardware}")];
+        if self.required.machines > 0 {
+            arguments.push(format!("--machines={}", self.required.machines));
+        }
         if self.required.needs.contains(&Need::Rack) {
             arguments.push(format!("--rack-vids={RACK_VID}"));
         }

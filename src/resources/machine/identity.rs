@@ -208,7 +208,7 @@ pub async fn check_namesake(cx: &Context, want: &Machine, machine: &api::Machine
 
 /// MAAS measures the family, such as `arm64`, when a machine enlists or is commissioned.
 pub fn check_architecture(cx: &Context, wanted: &str, machine: &api::Machine) -> Result<()> {
-    let family = |architecture: &str| architecture.split('/').next().unwrap_or_default().to_owned();
+    let family = api::arch_family;
     let is_measured = machine.cpu_count > 0 || cx.own_relation() != Relation::Made;
     if !is_measured
         || machine.architecture.is_empty()

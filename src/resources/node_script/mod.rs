@@ -90,7 +90,7 @@ pub struct NodeScript {
 fn unnamed() -> Diagnostic {
     let advice = "Set `name`, or put a line such as `# name: check-disks` in the script's header, \
                   below `# --- Start MAAS 1.0 script metadata ---`.";
-    Diagnostic::error("The script has no name", advice).at(NodeScript::NAME)
+    Diagnostic::error("The script has no name", advice).at(NodeScript::SCRIPT)
 }
 
 /// Records the script's database id, and asks for an update if MAAS has departed from its header, for

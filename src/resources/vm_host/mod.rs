@@ -209,6 +209,6 @@ impl Lifecycle<Maas> for VmHost {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {
-        View::imported(cx, to::VmHost::get(cx, id).await?).await
+        View::imported(cx, references::imported(cx, id).await?).await
     }
 }

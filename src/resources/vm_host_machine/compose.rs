@@ -32,10 +32,13 @@ pub fn require_supported(host: &api::VmHost, want: &VmHostMachine) -> Result<()>
         return Err(Diagnostic::error("The VM host cannot do this", detail).at_first_of([*name]));
     }
     let pools = Vec::from_iter(host.storage_pools.iter().map(|it| it.name.as_str()));
-    let mut wanted = want.storage_disks.iter().filter_map(StorageDisk::pool);
-    let Some(missing) = wanted.find(|name| !pools.contains(name)) else { return Ok(()) };
+    let mut wanted = (0..).zip(&want.storage_disks).filter_map(|(at, it)| Some((at, it.pool()?)));
+    let Some((index, missing)) = wanted.find(|(_, name)| !pools.contains(name)) else {
+        return Ok(());
+    };
     let detail = format!("VM host {} has {pools:?}, and no {missing:?}.", host.name);
-    Err(Diagnostic::error("Unknown storage pool", detail).at(VmHostMachine::STORAGE_DISKS))
+    let place = VmHostMachine::STORAGE_DISKS.index(index).field(StorageDisk::POOL);
+    Err(Diagnostic::error("Unknown storage pool", detail).at(place))
 }
 
 async fn request(cx: &Context, want: &VmHostMachine) -> Result<api::ComposeParams> {

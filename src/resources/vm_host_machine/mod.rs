@@ -175,7 +175,7 @@ impl Lifecycle<Maas> for VmHostMachine {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Vm> {
-        let machine = to::Machine::get(cx, id).await?;
+        let machine = to::Machine::imported(cx, id).await?;
         if machine.pod.is_none() {
             let detail =
                 format!("{} is on no VM host. Import it as a maas_machine.", label(&machine));

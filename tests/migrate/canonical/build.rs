@@ -23,7 +23,14 @@ pub const V2_4_0: Build =
 pub const COMMIT_3225657A: Build = Build {
     name: "3225657a",
     setting: "MAAS_TEST_CANONICAL_3225657A",
-    files: &["since-v2.4.0.tf", "later.tf"],
+    files: &[
+        "since-v2.4.0.tf",
+        "later.tf",
+        "day0-content.tf",
+        "day0-images.tf",
+        "day0-settings.tf",
+        "day0-vms.tf",
+    ],
 };
 
 fn here() -> PathBuf {
@@ -57,8 +64,7 @@ impl Build {
         );
         workspace.write("versions.tf", versions).config(&self.configuration());
         recording::record(&mut workspace, &self.folder());
-        let schema = Schema::of(&workspace).only(|_, name| !super::NOT_SERVED.contains(&name));
-        fs::write(self.folder().join(SCHEMA), schema.to_string()).unwrap();
+        fs::write(self.folder().join(SCHEMA), Schema::of(&workspace).to_string()).unwrap();
     }
 }
 

@@ -1,7 +1,7 @@
 //! Configuration and state of canonical/maas, opened by this provider.
 //!
-//! Each folder here holds what one build of that provider gave for `since-v2.4.0.tf` and, if it has
-//! those types, `later.tf`. To record one again, give the path of that build's binary:
+//! Each folder here holds what one build of that provider gave for the configurations that `build.rs`
+//! names. To record one again, give the path of that build's binary:
 //!
 //! ```sh
 //! MAAS_TEST_CANONICAL_V2_4_0=/path/to/terraform-provider-maas cargo test --workspace --test migrate v2_4_0
@@ -25,18 +25,6 @@ const RENAMED: [(&str, &str); 6] = [
     ("maas_subnet_ip_range", "maas_iprange"),
 ];
 
-/// Its types that this provider does not have.
-const NOT_SERVED: [&str; 8] = [
-    "maas_boot_resources",
-    "maas_boot_source",
-    "maas_boot_source_selection",
-    "maas_configuration",
-    "maas_node_script",
-    "maas_package_repository",
-    "maas_ssh_keys",
-    "maas_user",
-];
-
 #[test]
 fn commit_3225657a_moves_in() {
     moves_in(&COMMIT_3225657A, |_, _| {});
@@ -58,9 +46,9 @@ fn v2_4_0_moves_in_and_so_does_its_machine_at_schema_version_0() {
 }
 
 #[test]
-fn the_guide_names_every_type_that_is_renamed_or_not_served() {
+fn the_guide_names_every_type_that_is_renamed() {
     let guide = read(&paths::repository().join("docs/guides/migrating.md"));
-    for name in RENAMED.into_iter().flat_map(<[&str; 2]>::from).chain(NOT_SERVED) {
+    for name in RENAMED.into_iter().flat_map(<[&str; 2]>::from) {
         assert!(guide.contains(&format!("`{name}`")), "the guide does not name {name}");
     }
 }

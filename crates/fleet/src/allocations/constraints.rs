@@ -75,7 +75,7 @@ pub(super) fn failures(want: &AllocateParams, machine: &Machine) -> Vec<(&'stati
     };
     let all = |values: &Option<Vec<String>>| values.clone().unwrap_or_default();
     let names = [&machine.hostname, &machine.fqdn];
-    let family = machine.architecture.split('/').next().unwrap_or_default();
+    let family = maas::arch_family(&machine.architecture);
     let system_id = want.system_id.as_ref().map(SystemId::to_string);
     check("system_id", system_id.as_slice(), &|id| id == machine.system_id.as_str());
     check("hostname", want.hostname.as_slice(), &|name| {

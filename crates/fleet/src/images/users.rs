@@ -24,7 +24,7 @@ impl Loss {
 }
 
 fn arch(machine: &Machine) -> &str {
-    machine.architecture.split('/').next().unwrap_or_default()
+    maas::arch_family(&machine.architecture)
 }
 
 fn image_name(machine: &Machine) -> String {

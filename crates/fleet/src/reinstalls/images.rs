@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maas::{BootResource, DeployParams, Feature, Machine};
+use maas::{BootResource, DeployParams, Feature, Machine, arch_family};
 
 use super::{Obstacle, Reinstalls};
 use crate::Result;
@@ -14,10 +14,6 @@ fn split(resource: &BootResource) -> (&str, &str) {
 
 fn kernel(resource: &BootResource) -> &str {
     resource.architecture.split_once('/').map_or("", |(_, kernel)| kernel)
-}
-
-fn family(architecture: &str) -> &str {
-    architecture.split('/').next().unwrap_or_default()
 }
 
 /// Whether MAAS deploys the resource under this name.
@@ -38,7 +34,7 @@ fn lack(
     architecture: &str,
     knows_numbers: bool,
 ) -> Option<Obstacle> {
-    let usable = || all.iter().filter(|it| family(&it.architecture) == family(architecture));
+    let usable = || all.iter().filter(|it| it.arch() == arch_family(architecture));
     let found = BTreeSet::from_iter(
         usable().filter(|it| goes_by(it, image, knows_numbers)).map(|it| it.name.as_str()),
     );
@@ -50,7 +46,7 @@ fn lack(
             BTreeSet::from_iter(names.map(|(system, release)| format!("{system}/{release}")));
         let others =
             if names.is_empty() { "none".into() } else { Vec::from_iter(names).join(", ") };
-        let architecture = family(architecture).to_owned();
+        let architecture = arch_family(architecture).to_owned();
         return Some(Obstacle::NoImage { image: image.into(), architecture, others });
     }
     let wanted = wanted_kernel.filter(|_| found.iter().all(|it| it.starts_with("ubuntu/")))?;

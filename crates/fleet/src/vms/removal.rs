@@ -69,7 +69,9 @@ impl Vms<'_> {
         {
             for other in others {
                 let theirs = hosts.connection(other.id).await?;
-                if ["certificate", "project"].iter().all(|key| theirs.text(key) == own.text(key)) {
+                let is_shared =
+                    |key| theirs.text(key).map(str::trim) == own.text(key).map(str::trim);
+                if is_shared("certificate") && is_shared("project") {
                     peers.push(other.clone());
                 }
             }

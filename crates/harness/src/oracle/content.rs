@@ -73,7 +73,8 @@ fn snippet() -> Kind {
     let node = |attribute: &'static str| {
         move |snippet: &crate::Resource, object: &Value| {
             let (ours, node) = (snippet.text(attribute), &object["node"]);
-            ours.split('.').next() == Some(text(&node["hostname"]).as_str())
+            ours.is_empty()
+                || ours.split('.').next() == Some(text(&node["hostname"]).as_str())
                 || text(&node["resource_uri"]).ends_with(&format!("/{ours}/"))
         }
     };

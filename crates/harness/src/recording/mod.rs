@@ -15,6 +15,7 @@ use std::time::Duration;
 use crate::{Maas, Need, Setup, State, Workspace, items};
 
 const STATE: &str = "state.json";
+const MULTIPART: &str = "multipart/form-data";
 const WRITES: &str = "writes.txt";
 /// A GET that counts as a write, since MAAS stores the answer.
 const POWER_QUERY: &str = "query_power_state";
@@ -35,7 +36,7 @@ pub fn record(workspace: &mut Workspace, folder: &Path) {
     run.assert_ok();
     let replies =
         requests.into_iter().filter(|it| it.is_write() || it.op.as_deref() == Some(POWER_QUERY));
-    // A run deletes its recovery records again, and their uploads are not forms that fit on a line.
+    // A run deletes its recovery records again.
     let writes = replies.zip(forms.try_iter()).filter(|(_, form)| !is_of_files(form));
     let lines = writes.map(|(it, form)| format!("{} {form}\n", it.status));
     fs::create_dir_all(folder).expect("create the recording's folder");
@@ -58,9 +59,14 @@ pub fn replay(maas: &Maas, folder: &Path) -> State {
         let [status, method, path, form] = [(); 4].map(|()| parts.next().unwrap_or_default());
         let form: Vec<_> = form_urlencoded::parse(form.as_bytes()).collect();
         let form: Vec<_> = form.iter().map(|(name, value)| (&**name, &**value)).collect();
-        let reply = maas.api.send(method, path, &form);
+        let reply = match form[..] {
+            [(kind, body)] if kind.starts_with(MULTIPART) => {
+                maas.api.try_send_body(method, path, kind, body.to_owned()).expect("a reply")
+            }
+            _ => maas.api.send(method, path, &form),
+        };
         assert_eq!(reply.status.to_string(), status, "{line}\n{}", reply.body);
-        if reply.body.get("status_name").is_some() {
+        if reply.body.get("system_id").is_some() || path.starts_with("boot-") {
             wait_for_hardware(maas);
         }
     }
@@ -77,6 +83,7 @@ fn wait_for_hardware(maas: &Maas) {
     let is_idle = |_| {
         thread::sleep(Duration::from_millis(5));
         items(&maas.api.get(busy)).is_empty()
+            && maas.api.get("boot-resources/?op=is_importing") == false
     };
-    assert!((0..10_000).any(is_idle), "a machine stays busy");
+    assert!((0..10_000).any(is_idle), "a machine or the region stays busy");
 }

@@ -6,7 +6,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::mpsc::Sender;
 use std::thread;
 
-use super::POWER_QUERY;
+use super::{MULTIPART, POWER_QUERY};
 
 /// Relays to the sandbox at `url`, sends a line for each write, and gives the URL to use.
 pub(super) fn start(url: &str, writes: Sender<String>) -> String {
@@ -33,12 +33,23 @@ fn relay(client: &TcpStream, server: &TcpStream, writes: &Sender<String>) -> io:
                 && (method != "GET" || target.contains(POWER_QUERY))
             {
                 let path = target.trim_start_matches("/MAAS/api/2.0/");
-                writes.send(format!("{method} {path} {body}").trim_end().to_owned()).ok();
+                let form = on_one_line(&head, &body);
+                writes.send(format!("{method} {path} {form}").trim_end().to_owned()).ok();
             }
             { server }.write_all((head + &body).as_bytes())?;
         }
         server.shutdown(Shutdown::Both)
     })
+}
+
+/// A multipart body becomes a form of one field, which is named after its content type.
+fn on_one_line(head: &str, body: &str) -> String {
+    match head.lines().find_map(|line| Some(&line[line.find(MULTIPART)?..])) {
+        Some(kind) => {
+            form_urlencoded::Serializer::new(String::new()).append_pair(kind, body).finish()
+        }
+        None => body.to_owned(),
+    }
 }
 
 fn next_request(stream: &mut impl BufRead) -> io::Result<(String, String)> {

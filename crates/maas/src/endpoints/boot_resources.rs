@@ -46,6 +46,11 @@ pub struct BootResource {
     pub base_image: Option<String>,
 }
 
+/// Gives `amd64` for `amd64/generic`.
+pub fn arch_family(architecture: &str) -> &str {
+    architecture.split('/').next().unwrap_or_default()
+}
+
 impl BootResource {
     pub fn is_uploaded(&self) -> bool {
         self.r#type == "Uploaded"
@@ -58,7 +63,7 @@ impl BootResource {
 
     /// Such as `amd64`.
     pub fn arch(&self) -> &str {
-        self.architecture.split('/').next().unwrap_or_default()
+        arch_family(&self.architecture)
     }
 
     pub fn supports(&self, subarch: &str) -> bool {

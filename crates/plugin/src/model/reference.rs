@@ -118,6 +118,13 @@ impl Target {
     }
 }
 
+/// The reference to nothing, as a configuration writes it.
+impl<K> Default for Ref<K> {
+    fn default() -> Self {
+        Self(Value::String(String::new()), PhantomData)
+    }
+}
+
 impl<K> Clone for Ref<K> {
     fn clone(&self) -> Self {
         Self(self.0.clone(), PhantomData)

@@ -24,6 +24,7 @@ const fn ubuntu(
 pub const PUBLIC: &[Offer] = &[
     ubuntu("focal", "20.04", EVERY_ARCH),
     ubuntu("jammy", "22.04", EVERY_ARCH),
+    ubuntu("lunar", "23.04", EVERY_ARCH),
     ubuntu("noble", "24.04", EVERY_ARCH),
     ubuntu("oracular", "24.10", EVERY_ARCH),
     ubuntu("plucky", "25.04", EVERY_ARCH),

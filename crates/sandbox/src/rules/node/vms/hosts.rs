@@ -96,7 +96,7 @@ fn save(world: &mut World, params: &Params, mut host: VmHost) -> Result<VmHost> 
     }
     form.check()?;
     if kind == "lxd" {
-        ensure_certificate(&mut host, is_new)?;
+        ensure_certificate(world, &mut host, is_new)?;
     }
     let identity = host.power.bmc_identity();
     if let Some(twin) =
@@ -149,17 +149,26 @@ fn read_fields(form: &mut Form, world: &mut World, host: &mut VmHost) {
 }
 
 /// LXD knows MAAS by a certificate, which MAAS makes if it is given none.
-fn ensure_certificate(host: &mut VmHost, is_new: bool) -> Result<()> {
+fn ensure_certificate(world: &mut World, host: &mut VmHost, is_new: bool) -> Result<()> {
     let (certificate, key) = (host.parameter("certificate"), host.parameter("key"));
     if certificate.is_empty() && key.is_empty() {
-        let made = rcgen::generate_simple_self_signed(["maas".into()]);
-        let made = made.map_err(|error| Error::crash(error.to_string()))?;
-        host.power.parameters.insert("certificate".into(), made.cert.pem().into());
-        host.power.parameters.insert("key".into(), made.signing_key.serialize_pem().into());
+        let (certificate, key) =
+            new_certificate(world).map_err(|error| Error::crash(error.to_string()))?;
+        host.power.parameters.insert("certificate".into(), certificate.into());
+        host.power.parameters.insert("key".into(), key.into());
     } else if is_new && !(is_certificate(certificate) && key.contains("PRIVATE KEY-----")) {
         return Err(Error::crash("Invalid PEM material"));
     }
     Ok(())
+}
+
+/// A certificate and its key in PEM. Ed25519 signs without chance, so one `--seed` repeats both.
+fn new_certificate(world: &mut World) -> std::result::Result<(String, String), rcgen::Error> {
+    let mut pkcs8 = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20".to_vec();
+    pkcs8.extend((0..32).map(|_| world.random.u8(..)));
+    let key = rcgen::KeyPair::try_from(pkcs8)?;
+    let certificate = rcgen::CertificateParams::new(["maas".into()])?.self_signed(&key)?;
+    Ok((certificate.pem(), key.serialize_pem()))
 }
 
 /// A plain BMC with the same settings becomes the VM host, and so its machines become its VMs.
@@ -244,7 +253,7 @@ pub fn register(world: &mut World, node: &Node, kinds: &[&str]) -> Result<()> {
         };
         let address =
             if *kind == "lxd" { ip.clone() } else { format!("qemu+ssh://virsh@{ip}/system") };
-        let password = new_uuid();
+        let password = String::from_iter((0..32).map(|_| world.random.alphanumeric()));
         let form = [
             ("type", *kind),
             ("name", &name),

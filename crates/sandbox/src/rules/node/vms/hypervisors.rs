@@ -48,7 +48,7 @@ pub fn connect(world: &mut World, host: &VmHost) -> Result<Hypervisor> {
     let mut hypervisor = at(world, host.address());
     let is_lxd = host.power.type_name() == "lxd";
     let password = host.parameter(if is_lxd { "password" } else { "power_pass" });
-    let certificate = String::from(host.parameter("certificate"));
+    let certificate = String::from(host.parameter("certificate").trim());
     let is_trusted = is_lxd && hypervisor.trusted.contains(&certificate);
     let logs_in =
         is_trusted || hypervisor.password.as_deref().is_none_or(|right| right == password);
