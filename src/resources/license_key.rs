@@ -4,6 +4,7 @@ use plugin::model::{Spelled, Spelling};
 
 use crate::prelude::*;
 use crate::shared::errors::nothing_to_import;
+use crate::shared::plain;
 
 /// The license key that MAAS gives the machines that it deploys with one release of Windows.
 ///
@@ -178,7 +179,7 @@ impl Listed<Maas> for LicenseKey {
     type Filter = Everything;
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, Shown)>> {
-        let all = cx.lists().all::<api::LicenseKey>().await?;
-        Ok(all.iter().map(|it| (it.id_text(), Shown::without_key(it.clone()))).collect())
+        let all = plain::visible::<api::LicenseKey>(cx).await?;
+        Ok(all.into_iter().map(|it| (it.id_text(), Shown::without_key(it))).collect())
     }
 }

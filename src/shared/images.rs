@@ -32,14 +32,6 @@ pub async fn selection_of(
     Ok(all.iter().find(|it| it.boot_source_id == source && it.image_name() == name).cloned())
 }
 
-/// All of a kind for a list. A key that is not an administrator's sees none.
-pub async fn visible<T: api::Listable>(cx: &Context) -> Result<Vec<T>> {
-    match cx.lists().all::<T>().await {
-        Err(fleet::Error::Maas(error)) if error.is_forbidden() => Ok(Vec::new()),
-        all => Ok(all?.to_vec()),
-    }
-}
-
 /// Names, in a plan, the machines whose image `remove_in_use` lets the apply remove.
 pub fn warn_of(cx: &Context, loss: &Loss) {
     if let Some(sentence) = loss.sentence() {

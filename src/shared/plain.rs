@@ -198,3 +198,11 @@ pub async fn refuse_taken_name<R: Plain>(cx: &Context, plan: &Plan<R>) -> Result
     );
     Err(Diagnostic::error(format!("Another {noun} has this name"), detail).at(key))
 }
+
+/// All of a kind that only an administrator may list. Another key sees none.
+pub async fn visible<T: api::Listable>(cx: &Context) -> Result<Vec<T>> {
+    match cx.lists().all::<T>().await {
+        Err(fleet::Error::Maas(error)) if error.is_forbidden() => Ok(Vec::new()),
+        all => Ok(all?.to_vec()),
+    }
+}

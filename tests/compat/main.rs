@@ -85,7 +85,10 @@ fn the_state_of_each_release_opens_whole() {
     let folder = here("states").join(env!("CARGO_PKG_VERSION"));
     if is_extending() && needs_recording(&folder, &read(&here("every-type.tf"))).unwrap() {
         let maas = recording::setup().start_sandbox();
-        maas_harness::allow_warnings(&["replaces part of the storage layout"]);
+        maas_harness::allow_warnings(&[
+            "replaces part of the storage layout",
+            "takes over maas_package_repository",
+        ]);
         let mut workspace = Workspace::new(&maas);
         workspace.config(&read(&here("every-type.tf")));
         recording::record(&mut workspace, &folder);

@@ -5,7 +5,7 @@ use plugin::model::Spelled;
 
 use self::values::{Base64, Url, bare};
 use crate::prelude::*;
-use crate::shared::images;
+use crate::shared::{images, plain};
 
 /// The server that MAAS imports images from.
 ///
@@ -165,7 +165,7 @@ impl Listed<Maas> for BootSource {
     type Filter = Everything;
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, api::BootSource)>> {
-        let all = images::visible::<api::BootSource>(cx).await?;
+        let all = plain::visible::<api::BootSource>(cx).await?;
         Ok(all.into_iter().map(|it| (it.url.clone(), it)).collect())
     }
 }

@@ -6,7 +6,7 @@ use plugin::model::Attr as _;
 use self::filter::Filter;
 use crate::prelude::*;
 use crate::shared::errors::nothing_to_import;
-use crate::shared::images;
+use crate::shared::{images, plain};
 
 /// A release that MAAS imports from a boot source.
 ///
@@ -252,7 +252,7 @@ impl Listed<Maas> for Selection {
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {
         let mut listed = Vec::new();
-        for selection in images::visible::<BootSelection>(cx).await? {
+        for selection in plain::visible::<BootSelection>(cx).await? {
             listed.push((selection.image_name(), view(cx, selection).await?));
         }
         Ok(listed)

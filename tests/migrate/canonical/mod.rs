@@ -87,7 +87,9 @@ fn moves_in(build: &Build, also: impl FnOnce(&Workspace, &State)) {
 
     // The state does not say that the DNS record reserved its addresses, so they stay.
     let before = workspace.state();
-    workspace.destroy().assert_errors(&[("", "in use by address 10.1.0.50, address 10.1.0.51")]);
+    let refused = workspace.destroy();
+    refused.allow_warning("is the commissioning release");
+    refused.assert_errors(&[("", "in use by address 10.1.0.50, address 10.1.0.51")]);
     for address in ["10.1.0.50", "10.1.0.51"] {
         maas.api.post("ipaddresses/?op=release", &[("ip", address)]);
     }
@@ -114,8 +116,8 @@ fn assert_opens(workspace: &Workspace, old: &State, action: Action) {
     for before in old.managed() {
         let after = new.get(&before.address).unwrap_or_else(|| &new[&rename(&before.address)]);
         for (name, value) in before.attributes.as_object().unwrap() {
-            // MAAS draws each UUID at random, so the replay gave others.
-            let is_random = name == "uuid";
+            // The replay gave other UUIDs and times.
+            let is_random = ["uuid", "created", "updated"].contains(&name.as_str());
             // The guide says so: an interface without an MTU of its own shows 0, not its VLAN's.
             let is_inherited = name == "mtu" && after[name] == 0;
             if !is_random && !is_inherited && !keeps(value, &after[name]) {
@@ -134,6 +136,11 @@ fn keeps(old: &Value, new: &Value) -> bool {
             old.iter().all(|old| new.iter().any(|new| keeps(old, new)))
         }
         (Value::Object(old), _) => old.iter().all(|(name, old)| keeps(old, &new[name])),
+        // It escapes `>` in JSON, which changes no meaning.
+        (Value::String(old), Value::String(new)) if old.starts_with('{') => {
+            serde_json::from_str::<Value>(old)
+                .is_ok_and(|old| new.parse::<Value>().ok() == Some(old))
+        }
         _ => old == new,
     }
 }

@@ -17,6 +17,7 @@ fn site() -> Option<Maas> {
         .config(&every_type)
         .apply()
         .assert_ok()
+        .assert_warning("takes over maas_package_repository")
         .assert_warning("removes the tag \"ssd\"");
 
     let api = &maas.api;

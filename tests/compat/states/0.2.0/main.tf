@@ -1,6 +1,76 @@
 # Every resource type, in the ways that leave something in private state: references by name,
 # objects that were found rather than made, write-only values, and what a release must put back.
 
+resource "maas_boot_source" "main" {
+  url = "http://images.maas.io/ephemeral-v3/stable/"
+}
+
+resource "maas_boot_source_selection" "focal" {
+  boot_source = maas_boot_source.main.id
+  os          = "ubuntu"
+  release     = "focal"
+  arches      = ["amd64"]
+}
+
+# The content reads as a form, so that the recording can replay its upload.
+resource "terraform_data" "image" {
+  provisioner "local-exec" {
+    command = "printf image=gold > gold.tgz"
+  }
+}
+
+resource "maas_boot_resource" "gold" {
+  name         = "custom/gold"
+  architecture = "amd64"
+  file         = "gold.tgz"
+  sha256       = sha256("image=gold")
+  depends_on   = [terraform_data.image]
+}
+
+resource "maas_api_key" "main" {
+  name = "main"
+}
+
+resource "maas_configuration" "ntp" {
+  key   = "ntp_servers"
+  value = "a.example, b.example"
+}
+
+resource "maas_license_key" "main" {
+  distro_series  = "win2019"
+  license_key_wo = "AAAAA-BBBBB-CCCCC-DDDDD-EEEEE"
+}
+
+resource "maas_ssh_keys" "listed" {
+  keys = ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA1uQHnjZwPr03wAci9YkdKLDigR3BFLEpIVEjrczjYF main"]
+}
+
+resource "maas_ssh_keys" "imported" {
+  keysource = "gh:alice"
+}
+
+resource "maas_ssl_key" "main" {
+  key = <<-PEM
+    -----BEGIN CERTIFICATE-----
+    MIIBNjCB6aADAgECAhQkEU6nZ7AR65/dToGsp7FXhj6LRjAFBgMrZXAwEDEOMAwG
+    A1UEAwwFd2lucm0wIBcNMjYxMjI5MjExMDA1WhgPMjEyNjEyMDUyMTEwMDVaMBAx
+    DjAMBgNVBAMMBXdpbnJtMCowBQYDK2VwAyEAep19dVI01kTEqzEkG3ncJhAqt5zj
+    RF8sDNetwyhkwBejUzBRMB0GA1UdDgQWBBSwMFtVhqzl/PucU5MyRFK0TwXEOjAf
+    BgNVHSMEGDAWgBSwMFtVhqzl/PucU5MyRFK0TwXEOjAPBgNVHRMBAf8EBTADAQH/
+    MAUGAytlcANBANipAPwkpsVcyzKIedA8aLZYtSpUsWwa4MNxoKVsAV6zRdjwPKni
+    FND+R4QLdtMOJljpz5R/93aa1jca4IrwVg4=
+    -----END CERTIFICATE-----
+  PEM
+}
+
+resource "maas_user" "main" {
+  name                = "main"
+  email               = "main@example.com"
+  password_wo         = "made-up"
+  password_wo_version = 1
+  transfer_to_user    = "admin"
+}
+
 resource "maas_space" "main" {
   name = "main"
 }
@@ -72,6 +142,12 @@ resource "maas_ip_address" "vip" {
   ip_address = "10.1.0.40"
 }
 
+resource "maas_dhcp_snippet" "leases" {
+  name   = "leases"
+  subnet = maas_subnet.hosts.cidr
+  value  = "default-lease-time 600;\n"
+}
+
 resource "maas_dns_domain" "main" {
   name = "main.example"
   ttl  = 600
@@ -88,6 +164,30 @@ resource "maas_dns_record" "alias" {
   type = "CNAME"
   fqdn = "www.${maas_dns_domain.main.name}"
   data = "api"
+}
+
+resource "maas_node_script" "check" {
+  script = base64encode(<<-END
+    #!/bin/sh
+    # --- Start MAAS 1.0 script metadata ---
+    # name: check
+    # destructive: true
+    # tags: [nightly]
+    # --- End MAAS 1.0 script metadata ---
+  END
+  )
+}
+
+resource "maas_package_repository" "tools" {
+  name       = "tools"
+  url        = "http://mirror.example/tools"
+  components = ["main"]
+}
+
+resource "maas_package_repository" "mirror" {
+  name = "main_archive"
+  url  = "http://mirror.example/ubuntu"
+  key  = "a public key"
 }
 
 resource "maas_zone" "main" {
@@ -286,6 +386,24 @@ resource "maas_instance" "web" {
 
   release_params {
     comment = "Done with it"
+  }
+}
+
+resource "maas_vm_host" "kvm" {
+  type                  = "virsh"
+  name                  = "kvm"
+  power_address         = "qemu+ssh://ubuntu@192.0.2.5/system"
+  power_pass_wo         = "made-up"
+  cpu_over_commit_ratio = 1.5
+}
+
+resource "maas_vm_host_machine" "guest" {
+  vm_host  = maas_vm_host.kvm.id
+  hostname = "guest"
+  cores    = 2
+
+  storage_disks {
+    size_gigabytes = 20
   }
 }
 

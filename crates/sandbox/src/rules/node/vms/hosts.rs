@@ -152,8 +152,7 @@ fn read_fields(form: &mut Form, world: &mut World, host: &mut VmHost) {
 fn ensure_certificate(world: &mut World, host: &mut VmHost, is_new: bool) -> Result<()> {
     let (certificate, key) = (host.parameter("certificate"), host.parameter("key"));
     if certificate.is_empty() && key.is_empty() {
-        let (certificate, key) =
-            new_certificate(world).map_err(|error| Error::crash(error.to_string()))?;
+        let (certificate, key) = new_certificate(world)?;
         host.power.parameters.insert("certificate".into(), certificate.into());
         host.power.parameters.insert("key".into(), key.into());
     } else if is_new && !(is_certificate(certificate) && key.contains("PRIVATE KEY-----")) {
@@ -163,12 +162,14 @@ fn ensure_certificate(world: &mut World, host: &mut VmHost, is_new: bool) -> Res
 }
 
 /// A certificate and its key in PEM. Ed25519 signs without chance, so one `--seed` repeats both.
-fn new_certificate(world: &mut World) -> std::result::Result<(String, String), rcgen::Error> {
-    let mut pkcs8 = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20".to_vec();
-    pkcs8.extend((0..32).map(|_| world.random.u8(..)));
-    let key = rcgen::KeyPair::try_from(pkcs8)?;
-    let certificate = rcgen::CertificateParams::new(["maas".into()])?.self_signed(&key)?;
-    Ok((certificate.pem(), key.serialize_pem()))
+fn new_certificate(world: &mut World) -> Result<(String, String)> {
+    const PKCS8_HEAD: &[u8] = b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20";
+    let pkcs8 = [PKCS8_HEAD, &[(); 32].map(|()| world.random.u8(..))].concat();
+    let made = rcgen::KeyPair::try_from(pkcs8).and_then(|key| {
+        let certificate = rcgen::CertificateParams::new(["maas".into()])?.self_signed(&key)?;
+        Ok((certificate.pem(), key.serialize_pem()))
+    });
+    made.map_err(|error| Error::crash(error.to_string()))
 }
 
 /// A plain BMC with the same settings becomes the VM host, and so its machines become its VMs.
@@ -254,8 +255,11 @@ pub fn register(world: &mut World, node: &Node, kinds: &[&str]) -> Result<()> {
         let address =
             if *kind == "lxd" { ip.clone() } else { format!("qemu+ssh://virsh@{ip}/system") };
         let password = String::from_iter((0..32).map(|_| world.random.alphanumeric()));
+        let (certificate, key) = new_certificate(world)?;
         let form = [
             ("type", *kind),
+            ("certificate", certificate.trim()),
+            ("key", key.trim()),
             ("name", &name),
             ("power_address", &address),
             ("project", "maas"),
