@@ -21,17 +21,33 @@ locals {
     for name, subnet in local.dhcp_subnets : name => contains(keys(local.subnets), subnet.cidr) ? maas_subnet.this[subnet.cidr].id : subnet.cidr
   }
 
+  # A mistyped address is kept, so that it fails the plan and the host does not lose its lease.
   leases = {
-    for name, subnet in local.dhcp_subnets : name => [
-      for host, vars in var.hosts : {
-        host       = lower(split(".", host)[0])
-        mac        = try(provider::maas::normalize_mac(trimspace(vars[subnet.macvar])), "")
-        ip         = trimspace(vars[subnet.ipvar])
-        resolvers  = join(", ", try(compact(flatten([vars.domain_name_servers])), []))
-        sends_name = try(tobool(vars.dhcp_option_hostname) == true, false)
-      }
-      if try(vars[subnet.macvar] != null && cidrsubnet("${trimspace(vars[subnet.ipvar])}/${split("/", subnet.cidr)[1]}", 0, 0) == subnet.cidr, false)
-    ]
+    for name, subnet in local.dhcp_subnets : name => flatten([
+      for host, vars in var.hosts : [
+        for ip in try([for ip in compact(flatten([vars[subnet.ipvar]])) : trimspace(split("/", ip)[0])], []) : {
+          host       = lower(split(".", host)[0])
+          mac        = try(provider::maas::normalize_mac(trimspace(vars[subnet.macvar])), "")
+          ip         = ip
+          resolvers  = join(", ", try(compact(flatten([vars.domain_name_servers])), []))
+          sends_name = try(tobool(vars.dhcp_option_hostname) == true, false)
+        }
+        if can(cidrhost("${ip}/0", 0)) ? try(cidrsubnet("${ip}/${split("/", subnet.cidr)[1]}", 0, 0) == subnet.cidr, false) : can(regex("^[0-9., ]+$", ip))
+      ] if try(vars[subnet.macvar] != null, false)
+    ])
+  }
+
+  lease_problems = {
+    for name, leases in local.leases : name => flatten([
+      [for lease in leases : "Host ${lease.host}: `${local.dhcp_subnets[name].macvar}` is not a MAC address." if lease.mac == ""],
+      [for lease in leases : "Host ${lease.host}: `${local.dhcp_subnets[name].ipvar}` ${lease.ip} is not an IP address." if !can(cidrhost("${lease.ip}/0", 0))],
+      [
+        for key in ["host", "mac", "ip"] : [
+          for value, hosts in { for lease in leases : lease[key] => lease.host... } :
+          "In `dhcp_maas_subnets.${name}`, the leases of ${join(" and ", hosts)} share ${value}." if length(hosts) > 1 && value != ""
+        ]
+      ],
+    ])
   }
 
   global_statements = flatten([for entry in var.dhcp_maas_global : [for key, value in entry : "${key} ${value};\n"]])
@@ -91,8 +107,8 @@ resource "maas_dhcp_snippet" "hosts" {
 
   lifecycle {
     precondition {
-      condition     = !contains(each.value[*].mac, "")
-      error_message = join("\n", [for lease in each.value : "Host ${lease.host}: `${local.dhcp_subnets[each.key].macvar}` is not a MAC address." if lease.mac == ""])
+      condition     = length(local.lease_problems[each.key]) == 0
+      error_message = join("\n", local.lease_problems[each.key])
     }
 
     precondition {

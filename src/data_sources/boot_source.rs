@@ -1,11 +1,11 @@
 use super::prelude::*;
-use crate::shared::images;
+use crate::shared::{images, secret_urls};
 
 /// Looks up a server that MAAS imports images from.
 #[derive(Model)]
 #[tf(name = "boot_source", subcategory = "Images", reads = api::BootSource)]
 pub struct BootSource {
-    /// Its URL. If unset, this is MAAS's own source: the oldest.
+    /// Its URL. If unset, this is MAAS's own source, the oldest, and a password shows as `REDACTED`.
     url: Option<String>,
     /// Its id.
     #[tf(from = Id(it.id))]
@@ -26,8 +26,8 @@ impl DataSource<Maas> for BootSource {
             return images::get_source(cx, url).await.at(Self::URL);
         }
         let advice = "MAAS has no boot source. Make one with a maas_boot_source resource.";
-        images::main_source(cx)
-            .await?
-            .ok_or_else(|| Diagnostic::error("No such boot source", advice))
+        let found = images::main_source(cx).await?;
+        let found = found.ok_or_else(|| Diagnostic::error("No such boot source", advice))?;
+        Ok(api::BootSource { url: secret_urls::shown(&found.url, None), ..found })
     }
 }

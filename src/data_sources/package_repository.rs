@@ -1,4 +1,5 @@
 use super::prelude::*;
+use crate::shared::secret_urls;
 
 /// Looks up a package repository.
 #[derive(Model)]
@@ -9,7 +10,8 @@ pub struct PackageRepository {
     /// The repository's id.
     #[tf(from = Id(it.id))]
     id: Computed<Id<api::RepositoryId>>,
-    /// Its URL or PPA.
+    /// Its URL or PPA. A password in it shows as `REDACTED`.
+    #[tf(from = secret_urls::shown(&it.url, None))]
     url: Computed<String>,
     /// The suites that machines use. With none, each uses its own release.
     distributions: Computed<Set<String>>,

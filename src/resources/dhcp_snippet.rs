@@ -100,11 +100,26 @@ impl Lifecycle<Maas> for DhcpSnippet {
         Ok(())
     }
 
-    async fn plan(_: &Context, plan: &mut Plan<Self>) -> Result<()> {
+    async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {
         // MAAS cannot take a snippet off its range.
         let has_range = plan.prior.as_ref().is_some_and(|prior| prior.ip_range.is_some());
         if has_range && !plan.config.is_set(Self::IP_RANGE) {
             plan.replace(Self::IP_RANGE);
+        }
+        // MAAS hides a snippet's range, so two with one name on a subnet cannot be told apart.
+        if let Some(want) = plan.config.whole()
+            && let Ok(scope) = want.scope(cx).await
+            && !cx.agrees_on(
+                format!("dhcp_snippet {} {scope:?}", want.name),
+                format!("{:?} {}", want.ip_range.map(|it| it.0), want.value),
+            )
+        {
+            let detail = format!(
+                "Another maas_dhcp_snippet is called {:?} on the same subnet or node, or is global \
+                 too. Give each a name of its own.",
+                &*want.name
+            );
+            return Err(Diagnostic::error("The snippet is managed twice", detail).at(Self::NAME));
         }
         Ok(())
     }

@@ -72,3 +72,15 @@ fn a_lost_reply_makes_one_snippet_and_a_subnet_takes_none_along() {
     workspace.destroy().assert_errors(&[("", "in use by DHCP snippet theirs.")]);
     assert_eq!(items(&maas.api.get("dhcp-snippets/")).len(), 2);
 }
+
+#[test]
+fn two_snippets_that_maas_cannot_tell_apart_are_refused() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let config = r##"resource "maas_dhcp_snippet" "it" {
+      count  = 2
+      name   = "one"
+      value  = "# ${count.index}"
+      subnet = "10.250.0.0/24"
+    }"##;
+    Workspace::new(&maas).config(config).plan().assert_errors(&[("name", "managed twice")]);
+}

@@ -8,6 +8,7 @@ mod license_and_ssl_keys;
 mod node_scripts;
 mod package_repositories;
 mod role_jobs;
+mod secret_urls;
 mod site_example;
 mod ssh_keys;
 mod users;

@@ -74,7 +74,7 @@ fn maas_follows_the_header() {
     let Some(maas) = Setup::new().needs(Need::Disposable).usually("3.4").start() else { return };
     let fields = ["tags", "timeout", "destructive", "for_hardware", "title"];
     let first = "name: one\ntags: [a]\ntimeout: 60\ndestructive: true\nfor_hardware: pci:8086:1918\ntitle: T";
-    let second = "name: two\ntags: b\ntimeout: 00:02:00\ntitle: T";
+    let second = "name: two\ntags: b\ntimeout: 00:02:00\ntitle: T\nmay_reboot: 'no'";
     Lifecycle::new(&maas).run([
         Step::apply(script(first, "destructive = true"), &[(IT, Create)]),
         Step::meddle(|_| drop(maas.api.put("scripts/one", &[("title", "By hand")]))),

@@ -30,6 +30,14 @@ fn the_roles_keys_work() {
     assert_eq!(state["module.site.maas_ssh_keys.admin[\"ann\"]"]["keys"], json!([KEY]));
     assert_eq!(*state.output("unlisted_hosts"), json!(["node-0001"]));
 
+    for (right, wrong, error) in [
+        ("198.51.100.11", "198.51.100.666", "`storage_ip` 198.51.100.666 is not an IP address"),
+        ("maas_zoen: a", "ip: [192.0.2.11]", "the leases of one and two share 192.0.2.11"),
+        ("maas_zoen: a", "ip: 192.0.2.300", "`ip` 192.0.2.300 is not an IP address"),
+    ] {
+        let run = workspace.write("lab.yaml", INVENTORY.replace(right, wrong)).plan();
+        run.check(run.errors().iter().any(|it| it.says(error)), error);
+    }
     remove_a_relay_and_a_host(&workspace);
 }
 

@@ -94,6 +94,8 @@ fn another_users_keys_are_added_and_never_seem_to_be_revoked() {
     let flags = ["apply", "-json", "-auto-approve", "-replace=maas_ssh_keys.a"];
     workspace.run(&flags).assert_ok();
     assert_eq!(held(&user), [key(1), key(2), key(4)]);
+    workspace.config(&listed(&[1, 2], theirs)).apply().assert_ok().assert_warning(&key(4));
+    workspace.destroy().assert_ok().assert_warning(&key(2));
 }
 
 #[test]

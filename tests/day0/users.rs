@@ -107,3 +107,25 @@ fn no_plan_deletes_the_user_of_the_key() {
     workspace.run(&["taint", "maas_user.a"]).assert_ok();
     refused(&config, &[]);
 }
+
+#[test]
+fn a_replacement_that_cannot_make_the_new_user_keeps_the_old() {
+    let maas = Setup::new().start_sandbox();
+    let workspace = Workspace::new(&maas);
+    let config = alice("password_wo = \"p\"");
+    workspace.config(&config).apply().assert_ok();
+    add(&maas, "bob", "bob@example.com");
+    let refused = |config: &str, error| {
+        let run = maas.without_writes(|| workspace.config(config).apply());
+        run.assert_errors(&[("", error)]).allow_warning("loses all keys");
+        run
+    };
+    refused(&config.replace("alice", "bob"), "MAAS has a user bob");
+
+    workspace.provider("adopt_existing = true");
+    let early = "password = \"new\"\nlifecycle { create_before_destroy = true }";
+    refused(&alice(early), "The old user must go first");
+
+    workspace.run(&["taint", "maas_user.a"]).assert_ok();
+    refused(&config.replace("Alice@", "bob@"), "User bob has").assert_warning("loses all keys");
+}

@@ -89,7 +89,16 @@ fn lifecycle_on_a_machine() {
         let run = workspace.config(&config).apply();
         run.assert_ok().assert_actions(&[(HOST, Replace)]).assert_warning("will be released");
     }
-    maas.without_writes(|| workspace.plan()).assert_empty();
+    maas.without_writes(|| {
+        workspace.plan().assert_empty();
+        let hidden = deployed("#cloud-config").replace("user_data", "user_data_wo");
+        workspace.config(&host(INSTALLED, &hidden)).plan().assert_actions(&[(HOST, Update)]);
+        let misspelt = host(INSTALLED, "deploy_params { distro_series = \"nobel\" }");
+        workspace.config(&misspelt).apply().assert_errors(&[("", "MAAS has no image nobel")]);
+        workspace.run(&["taint", HOST]).assert_ok();
+        let run = workspace.apply();
+        run.assert_errors(&[("", "MAAS has no image nobel")]).assert_warning("will be released");
+    });
     workspace.destroy().assert_ok();
     assert_eq!((maas.api.get("vm-hosts/"), status(&maas)), (json!([]), json!("Ready")));
     assert_eq!(maas.api.records(), [""; 0]);
@@ -220,8 +229,10 @@ fn no_destroy_or_move_takes_a_vm_along_unasked() {
     maas.api.wait_for_status(&busy, "Deployed");
     maas.without_writes(|| {
         workspace.destroy().assert_errors(&[("", "VM idle (Ready), VM busy (Deployed)")]);
-        let moved = host(&LXD.replace(".5:", ".7:"), "");
-        workspace.config(&moved).apply().assert_errors(&[("power_address", "cannot move")]);
+        for moved in [LXD.replace(".5:", ".7:"), LXD.replace("8443", "9443")] {
+            let run = workspace.config(&host(&moved, "")).apply();
+            run.assert_errors(&[("power_address", "cannot move")]);
+        }
         workspace.config(&host(LXD, "forget_vms = true")).apply().assert_ok();
         let refused = workspace.destroy();
         refused
@@ -229,6 +240,8 @@ fn no_destroy_or_move_takes_a_vm_along_unasked() {
             .assert_warning("records of idle.");
     });
     maas.api.delete(&format!("machines/{busy}/"));
+    let replace = ["apply", "-json", "-auto-approve", "-replace=maas_vm_host.it"];
+    maas.without_writes(|| workspace.run(&replace)).assert_errors(&[("", "VM idle (Ready)")]);
     workspace.destroy().assert_ok().assert_warning("MAAS will forget VMs");
     assert_eq!((maas.api.find_machine("idle"), guests(&maas)), (None, json!(["idle"])));
     assert!(maas.api.find_machine("on-peer").is_some());

@@ -126,7 +126,17 @@ fn a_vm_is_not_destroyed_in_use_out_of_reach_or_for_what_maas_measures() {
     let id = workspace.state()[VM].id();
     maas.sandbox().control("POST", &format!("machines/{id}"), json!({"extra": {"cpu_count": 4}}));
     workspace.apply().assert_empty().assert_warning("The VM was resized");
-    workspace.config(&vm("hostname = \"one\"\ncores = 4")).plan().assert_empty();
+    let written_out = vm("hostname = \"one\"\ncores = 4\nstorage_disks { size_gigabytes = 8 }");
+    let run = maas.without_writes(|| workspace.config(&written_out).apply());
+    run.assert_ok().assert_actions(&[(VM, Update)]);
+    let resize = |cores| json!({"extra": {"cpu_count": cores}});
+    maas.sandbox().control("POST", &format!("machines/{id}"), resize(6));
+    workspace.apply().assert_empty().assert_warning("The VM was resized");
+    maas.sandbox().control("POST", &format!("machines/{id}"), resize(4));
+    workspace.config(&written_out.replace("= 4", "= 2")).plan().assert_actions(&[(VM, Replace)]);
+    let too_large = workspace.config(&written_out.replace("= 4", "= 200")).plan();
+    too_large.assert_errors(&[("cores", "has cores = 32")]);
+    workspace.config(&written_out);
 
     let other = workspace.fork();
     other.config(&format!("{}import {{\nto = {VM}\nid = \"one\"\n}}", vm("cores = 8")));

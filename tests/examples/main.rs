@@ -32,7 +32,7 @@ fn each_example(kind: &str, needs: &[Need], check: impl Fn(&Workspace)) {
 }
 
 fn converges(workspace: &Workspace) {
-    workspace.apply().assert_ok().allow_warning("takes over maas_package_repository");
+    workspace.apply().assert_ok().allow_warning("This takes over");
     workspace.plan().assert_empty();
     workspace.destroy().assert_ok();
 }

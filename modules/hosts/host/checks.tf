@@ -63,5 +63,19 @@ locals {
     if length(links) > 1
   ]
 
-  problems = compact(flatten([var.problems, local.name_problems, local.nic_problems, local.port_problems, local.link_problems]))
+  # A mistyped address would count as none, and the host would lose its link or its record.
+  address_problems = [
+    for key in try(keys(var.vars), []) : [
+      for ip in try([for ip in compact(flatten([var.vars[key]])) : trimspace(split("/", ip)[0])], []) :
+      "`${key}` ${ip} is not an IP address"
+      if can(regex("^[0-9., ]+$|^[[:xdigit:]]*:[[:xdigit:]]*:[[:xdigit:]:.]*$", ip)) && !can(cidrhost("${ip}/0", 0)) && !can(provider::maas::normalize_mac(ip))
+    ]
+    if !contains(flatten(values(local.ports)[*].prefixes), trimsuffix(key, "_ip")) && (
+      endswith(key, "_ip") || contains(keys(var.maas_dns_domains), key == "ip" ? "ceph" : key)
+    )
+  ]
+
+  problems = compact(flatten([
+    var.problems, local.name_problems, local.nic_problems, local.port_problems, local.link_problems, local.address_problems,
+  ]))
 }

@@ -1,9 +1,11 @@
 mod spellings;
+mod successor;
 
 use maas::{Announcement, BootResourceId, Image, ImageFile};
 use plugin::model::{Spelled, Spelling as _};
 
 use self::spellings::{Architecture, BaseImage, ImageName, Sha256};
+use self::successor::Successor;
 use crate::prelude::*;
 use crate::shared::errors::nothing_to_import;
 use crate::shared::images;
@@ -13,7 +15,8 @@ const FILE_TYPES: [&str; 11] =
 
 /// An image that you upload, such as one that Packer has built.
 ///
-/// The image is known by its `sha256`, so `file` is read only when MAAS lacks that content. The apply
+/// The image is known by its `sha256`, so `file` is read only when MAAS lacks that content, or
+/// for a replacement. The apply
 /// sends it in pieces, and ends when it can be deployed. After an interruption or a kill, the next
 /// apply goes on from the last piece that arrived.
 ///
@@ -141,6 +144,9 @@ impl Lifecycle<Maas> for BootResource {
         if is_hidden && cx.own_relation() != Relation::Made {
             plan.spare(Self::BASE_IMAGE);
         }
+        if plan.prior.is_none() {
+            cx.tell_predecessor(Successor::of(&plan.config));
+        }
         if let Some(prior) = plan.prior.as_ref().filter(|_| plan.replaces()) {
             return Self::plan_delete(cx, prior).await;
         }
@@ -183,6 +189,10 @@ impl Lifecycle<Maas> for BootResource {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let Some(Image { resource, .. }) = prior.now(cx).await? else { return Ok(()) };
+        if let Some((_, next)) = cx.successor::<Successor>() {
+            let checked = next.require_uploadable(cx, prior).await;
+            checked.map_err(|it| it.note("The image that was to be replaced is still there."))?;
+        }
         if !prior.remove_in_use {
             let guard =
                 || async { Ok(cx.images().loss_by_deletion(&resource).await?.require_none()?) };

@@ -5,7 +5,7 @@ use plugin::model::Spelled;
 
 use self::values::{Base64, Url, bare};
 use crate::prelude::*;
-use crate::shared::{images, plain};
+use crate::shared::{images, plain, secret_urls};
 
 /// The server that MAAS imports images from.
 ///
@@ -15,7 +15,8 @@ use crate::shared::{images, plain};
 /// selection is left on it. A source that was imported, or that canonical/maas set, is never deleted.
 ///
 /// MAAS checks neither the URL nor the keyring. A wrong one shows when a selection is refused, and a
-/// keyring file that the region lacks stops MAAS from reading any source.
+/// keyring file that the region lacks stops MAAS from reading any source. A password in a URL that
+/// MAAS holds shows as `REDACTED`, unless `url` has it too.
 #[derive(Resource)]
 #[tf(name = "boot_source", subcategory = "Images", finds)]
 #[tf(reads = api::BootSource, writes = BootSourceParams)]
@@ -59,6 +60,14 @@ impl BootSource {
     fn has_data(&self) -> bool {
         self.keyring_data.as_ref().is_some_and(|data| !data.is_empty())
     }
+}
+
+fn shown(held: api::BootSource, known: Option<&BootSource>) -> api::BootSource {
+    api::BootSource { url: secret_urls::shown(&held.url, known.map(|it| &*it.url.0)), ..held }
+}
+
+fn object(id: BootSourceId) -> String {
+    format!("boot_source {id}")
 }
 
 /// Refuses a request that would take the stored keyring away.
@@ -108,7 +117,8 @@ impl Lifecycle<Maas> for BootSource {
                 }
                 Some(prior.id.get()?)
             }
-            None if additional => None,
+            // The source that has the URL now may be the one that this replaces.
+            None if additional || plan.is_successor() => None,
             // A known id lets the plan of a selection show what that takes over.
             None => Self::in_place(cx, &url.0, false).await?.map(|found| found.id),
         };
@@ -127,8 +137,13 @@ impl Lifecycle<Maas> for BootSource {
         true
     }
 
+    fn needs(&self) -> Vec<String> {
+        Vec::from_iter(self.id.get().ok().map(|id| secret_urls::thing(&object(id))))
+    }
+
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::BootSource>>> {
-        Ok(Self::in_place(cx, &want.url.0, want.additional).await?.map(Existing::UseAndKeep))
+        let found = Self::in_place(cx, &want.url.0, want.additional).await?;
+        Ok(found.map(|it| Existing::UseAndKeep(shown(it, Some(want)))))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::BootSource> {
@@ -138,15 +153,20 @@ impl Lifecycle<Maas> for BootSource {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::BootSource>> {
-        Ok(cx.lists().find(&prior.id.get()?).await?)
+        Ok(cx.lists().find(&prior.id.get()?).await?.map(|it| shown(it, Some(prior))))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<api::BootSource> {
-        let params = change.params();
+        let (id, mut params) = (change.prior.id.get()?, change.params());
         refuse_dropping_data(&change.prior, &params)?;
-        let changed = cx.maas().boot_sources().update(change.prior.id.get()?, &params).await?;
-        cx.images().note_written(changed.id);
-        Ok(changed)
+        if change.is_takeover() && secret_urls::is_hidden(&change.prior.url.0) {
+            let held: api::BootSource = still_there(cx.lists().find(&id).await?)?;
+            secret_urls::keep(cx, &object(id), &held.url);
+        }
+        params.url = secret_urls::to_send(cx, &object(id), params.url).at(Self::URL)?;
+        let changed = cx.maas().boot_sources().update(id, &params).await?;
+        cx.images().note_written(id);
+        Ok(shown(changed, Some(&change.want)))
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -157,15 +177,17 @@ impl Lifecycle<Maas> for BootSource {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::BootSource> {
-        images::get_source(cx, id).await
+        Ok(shown(images::get_source(cx, id).await?, None))
     }
 }
 
 impl Listed<Maas> for BootSource {
     type Filter = Everything;
 
+    /// Leaves out one whose URL has a password, which would end up in the generated file.
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, api::BootSource)>> {
-        let all = plain::visible::<api::BootSource>(cx).await?;
+        let mut all = plain::visible::<api::BootSource>(cx).await?;
+        all.retain(|it| !secret_urls::has_password(&it.url));
         Ok(all.into_iter().map(|it| (it.url.clone(), it)).collect())
     }
 }

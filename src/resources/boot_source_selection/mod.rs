@@ -202,9 +202,9 @@ impl Lifecycle<Maas> for Selection {
         let Some(selection) = prior.now(cx).await? else { return Ok(()) };
         let View { selection, is_commissioning } = view(cx, selection).await?;
         let name = selection.image_name();
-        let is_selected_again = cx.successor::<String>().is_some_and(|(_, next)| next == name);
+        let successor = cx.successor::<String>().map(|(_, next)| next);
         if is_commissioning {
-            if !is_selected_again {
+            if successor != Some(name.clone()) {
                 let detail = format!(
                     "{name} is the commissioning release, whose selection MAAS does not delete. It \
                      stays in MAAS, with its images."
@@ -215,20 +215,11 @@ impl Lifecycle<Maas> for Selection {
         }
         cx.once_free(|| async { Ok(cx.images().deselect(&selection, prior.remove_in_use).await?) })
             .await?;
-        if is_selected_again {
-            // Its import removes what it does not select, and the rest need not be downloaded again.
+        if successor.is_some() {
+            // Its import removes what it does not select. If MAAS refuses it, the images are still there.
             return Ok(());
         }
-        let kept = Box::pin(cx.images().drop_images_of(&selection)).await?;
-        if !kept.is_empty() {
-            let detail = format!(
-                "The selection is deleted, but MAAS still has {}. The next import that succeeds \
-                 removes them.",
-                kept.join(", ")
-            );
-            cx.warn(Diagnostic::warning("MAAS still has the images", detail));
-        }
-        Ok(())
+        Ok(cx.images().drop_images_of(&selection).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {

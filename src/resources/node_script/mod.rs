@@ -103,6 +103,19 @@ fn take_note(cx: &Context, script: &api::Script) {
     }
 }
 
+/// Reads a script that was just written. MAAS takes any quoted word in a header for true, even
+/// `"no"`, so such a flag is corrected.
+async fn settled(cx: &Context, id: api::ScriptId) -> Result<api::Script> {
+    let scripts = cx.maas().scripts();
+    let script = still_there(scripts.find(&id.to_string()).await?)?;
+    let fields = request::drift(&script);
+    if fields.is_empty() {
+        return Ok(script);
+    }
+    scripts.update(id, &api::ScriptParams { text: None, fields }).await?;
+    still_there(scripts.find(&id.to_string()).await?)
+}
+
 impl NodeScript {
     /// Plans `name` and `id`, which the header may give. Says which name that is, if it is known.
     fn plan_name(plan: &mut Plan<Self>) -> Option<String> {
@@ -194,7 +207,7 @@ impl Lifecycle<Maas> for NodeScript {
         cx.set_proof(Some(id.to_string()));
         let text = want.text().unwrap_or_default();
         Self::checkpoint(cx, &api::Script { id, name, text, ..Default::default() });
-        still_there(scripts.find(&id.to_string()).await?)
+        settled(cx, id).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Script>> {
@@ -208,7 +221,7 @@ impl Lifecycle<Maas> for NodeScript {
             return Ok(held);
         }
         scripts.update(held.id, &params).await?;
-        still_there(scripts.find(&held.id.to_string()).await?)
+        settled(cx, held.id).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {

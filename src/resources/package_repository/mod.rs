@@ -5,7 +5,7 @@ use aws_lc_rs::digest::{SHA256, digest};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::prelude::*;
-use crate::shared::plain;
+use crate::shared::{plain, secret_urls};
 use archives::{Archive, fills};
 use values::{Arches, Item, Url};
 
@@ -14,6 +14,8 @@ use values::{Arches, Item, Url};
 /// The names `main_archive` and `ports_archive` stand for Ubuntu's two archives, which come with MAAS.
 /// Declare one to point it at a mirror: it needs no import, and destroy puts back what this resource
 /// changed. Do not also set its URL with a `maas_configuration`.
+///
+/// A password in a URL that MAAS holds shows as `REDACTED`, unless `url` has it too.
 #[derive(Resource)]
 #[tf(name = "package_repository", subcategory = "Site", finds, parts(key))]
 #[tf(reads = api::Repository, writes = api::RepositoryParams)]
@@ -61,9 +63,17 @@ impl PackageRepository {
     }
 }
 
+fn shown(held: api::Repository, known: Option<&PackageRepository>) -> api::Repository {
+    api::Repository { url: secret_urls::shown(&held.url, known.map(|it| &*it.url)), ..held }
+}
+
+fn object(id: api::RepositoryId) -> String {
+    format!("package_repository {id}")
+}
+
 /// The engine borrows no sensitive argument, so this type enters the key in the ledger itself.
 fn key_thing(id: api::RepositoryId) -> String {
-    plugin::ownership::field(&format!("package_repository {id}"), "key")
+    plugin::ownership::field(&object(id), "key")
 }
 
 /// Stands for the configured key in the ledger, which plans show.
@@ -119,12 +129,15 @@ impl Lifecycle<Maas> for PackageRepository {
     }
 
     fn needs(&self) -> Vec<String> {
-        let id = self.id.get().ok().filter(|_| self.key.is_some() && self.is_permanent());
-        Vec::from_iter(id.map(key_thing))
+        let Some(id) = self.id.get().ok().filter(|_| self.is_permanent()) else {
+            return Vec::new();
+        };
+        let key = self.key.as_ref().map(|_| key_thing(id));
+        key.into_iter().chain([secret_urls::thing(&object(id))]).collect()
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Repository>>> {
-        let found = plain::with_same_key(cx, want).await?;
+        let found = plain::with_same_key(cx, want).await?.map(|it| shown(it, Some(want)));
         Ok(found.map(|it| match Archive::of(Some(it.id), &it.name) {
             Some(_) => Existing::UseAndKeep(it),
             None => Existing::Conflict(it),
@@ -136,11 +149,11 @@ impl Lifecycle<Maas> for PackageRepository {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Repository>> {
-        plain::read(cx, prior).await
+        Ok(plain::read(cx, prior).await?.map(|it| shown(it, Some(prior))))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<api::Repository> {
-        let (prior, params) = (&change.prior, change.params());
+        let (prior, id, mut params) = (&change.prior, change.prior.id.get()?, change.params());
         for (key, items) in
             [(Self::DISTRIBUTIONS, &params.distributions), (Self::COMPONENTS, &params.components)]
         {
@@ -152,9 +165,14 @@ impl Lifecycle<Maas> for PackageRepository {
         }
         if let Some(key) = params.key.as_deref().filter(|_| !cx.own_relation().is_owned()) {
             let earlier = prior.key.as_deref().unwrap_or_default();
-            cx.borrow(key_thing(prior.id.get()?), earlier, fingerprint(key));
+            cx.borrow(key_thing(id), earlier, fingerprint(key));
         }
-        plain::update(cx, change).await
+        if change.is_takeover() && secret_urls::is_hidden(&prior.url) {
+            secret_urls::keep(cx, &object(id), &still_there(plain::read(cx, prior).await?)?.url);
+        }
+        params.url = secret_urls::to_send(cx, &object(id), params.url).at(Self::URL)?;
+        let changed = cx.maas().package_repositories().update(id, &params).await?;
+        Ok(shown(changed, Some(&change.want)))
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -173,7 +191,7 @@ impl Lifecycle<Maas> for PackageRepository {
     }
 
     async fn import(cx: &Context, id: &str) -> Result<api::Repository> {
-        Self::look_up(cx, id).await
+        Ok(shown(Self::look_up(cx, id).await?, None))
     }
 }
 
@@ -183,7 +201,7 @@ impl Listed<Maas> for PackageRepository {
     /// Leaves out one whose URL has a password, which would end up in the generated file.
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, api::Repository)>> {
         let mut all = plain::list::<api::Repository>(cx).await?;
-        all.retain(|(_, it)| !url::Url::parse(&it.url).is_ok_and(|url| url.password().is_some()));
+        all.retain(|(_, it)| !secret_urls::has_password(&it.url));
         Ok(all)
     }
 }

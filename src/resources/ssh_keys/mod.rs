@@ -20,8 +20,9 @@ use crate::shared::users::UserName;
 ///
 /// For another user than the provider's own, MAAS only lets an administrator add keys. They cannot
 /// come from a `keysource`. Removing one, or destroying the resource, is refused unless the same plan
-/// deletes the `maas_user`. A key that such a user had already has no id here, so its loss is not
-/// noticed. A provider block with that user's API key has none of these limits.
+/// deletes the `maas_user`. A key that such a user had already has no id here, nor has one whose
+/// reply was lost or that a replacement passed on. Its loss is not noticed, and its removal is only
+/// warned of. A provider block with that user's API key has none of these limits.
 #[derive(Resource)]
 #[tf(name = "ssh_keys", subcategory = "Users and keys", reads = Held)]
 #[tf(resumable, parts(keys, keysource))]
@@ -113,7 +114,7 @@ impl Lifecycle<Maas> for SshKeys {
         let owned = cx.owned(things::SSH_KEY);
         let owned: Vec<api::SshKeyId> = owned.iter().filter_map(|id| id.parse().ok()).collect();
         if let Some(user) = others::name(cx, prior.user.as_deref()).await? {
-            return others::destroy(cx, user, owned).await;
+            return others::destroy(cx, prior, user, owned).await;
         }
         for id in owned {
             cx.maas().ssh_keys().delete(id).await?;

@@ -40,6 +40,20 @@ fn cannot_delete(user: &str, ids: &[api::SshKeyId]) -> Diagnostic {
     Diagnostic::error("MAAS cannot delete another user's SSH keys", detail)
 }
 
+/// Says that keys without an id stay valid. Refusing would be for ever, since MAAS does not show
+/// when the user has deleted them.
+pub fn warn_of_unlisted(cx: &Context, user: &str, held: &Held, kept: &[String]) {
+    let going = Vec::from_iter(held.unlisted.iter().filter(|key| !kept.contains(key)).cloned());
+    if !going.is_empty() {
+        let detail = format!(
+            "MAAS lets only {user} list and delete that user's SSH keys. Unless {user} has deleted \
+             them, these stay valid:\n\n{}",
+            going.join("\n")
+        );
+        cx.warn(Diagnostic::warning("SSH keys of another user are not revoked", detail));
+    }
+}
+
 /// Refuses to drop a key that the resource would have to delete.
 pub fn require_no_removal(cx: &Context, user: &str, going: &[api::SshKeyId]) -> Result<()> {
     let owned = Vec::from_iter(going.iter().copied().filter(|id| cx.owns(&things::ssh_key(id))));
@@ -75,8 +89,9 @@ pub async fn plan(cx: &Context, plan: &mut Plan<SshKeys>) -> Result<()> {
     } else if let Some(keys) = keys.filter(|_| plan.has(SshKeys::KEYS))
         && users::departure(user).read::<bool>().is_none()
     {
-        let rows = Held::read(cx, prior).await?.rows;
-        let going = rows.iter().filter(|row| !keys.contains(&text(row))).map(|row| row.id);
+        let held = Held::read(cx, prior).await?;
+        warn_of_unlisted(cx, user, &held, &keys);
+        let going = held.rows.iter().filter(|row| !keys.contains(&text(row))).map(|row| row.id);
         require_no_removal(cx, user, &Vec::from_iter(going))?;
     }
     Ok(())
@@ -84,7 +99,12 @@ pub async fn plan(cx: &Context, plan: &mut Plan<SshKeys>) -> Result<()> {
 
 /// Lets the resource go if its keys are gone, are about to go with their user, or are its
 /// successor's too.
-pub async fn destroy(cx: &Context, user: &str, owned: Vec<api::SshKeyId>) -> Result<()> {
+pub async fn destroy(
+    cx: &Context,
+    prior: &SshKeys,
+    user: &str,
+    owned: Vec<api::SshKeyId>,
+) -> Result<()> {
     let successor = cx.successor::<(String, Vec<String>)>().map(|(_, kept)| kept);
     let kept = successor.filter(|(same, _)| same == user).map(|(_, keys)| keys).unwrap_or_default();
     let mut left = Vec::new();
@@ -93,7 +113,11 @@ pub async fn destroy(cx: &Context, user: &str, owned: Vec<api::SshKeyId>) -> Res
             left.push(id);
         }
     }
-    if left.is_empty() || users::departure(user).read::<bool>().is_some() {
+    if users::departure(user).read::<bool>().is_some() {
+        return Ok(());
+    }
+    if left.is_empty() {
+        warn_of_unlisted(cx, user, &Held::read(cx, prior).await?, &kept);
         return Ok(());
     }
     let refusal = cannot_delete(user, &left);

@@ -124,7 +124,14 @@ impl Lifecycle<Maas> for User {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Account>>> {
-        Ok(cx.maas().accounts().find(&want.name).await?.map(Existing::Conflict))
+        let found = cx.maas().accounts().find(&want.name).await?;
+        // Adopting the user that is to be replaced would keep the old password.
+        if found.is_some() && !cx.is_planning() && plan::renewal(&want.name).read() == Some(true) {
+            let detail = "Two users cannot have one name. Remove `create_before_destroy`, here and \
+                          from what depends on the user. Nothing was changed.";
+            return Err(Diagnostic::error("The old user must go first", detail));
+        }
+        Ok(found.map(Existing::Conflict))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<api::Account> {
@@ -143,6 +150,7 @@ impl Lifecycle<Maas> for User {
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Account>> {
         // Each plan decides anew.
         users::departure(&prior.name).discard();
+        plan::renewal(&prior.name).discard();
         Ok(users::find(cx, &prior.name).await?.inspect(|now| plan::note_drift(cx, prior, now)))
     }
 
@@ -154,6 +162,9 @@ impl Lifecycle<Maas> for User {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let (name, accounts) = (&*prior.name, cx.maas().accounts());
         require_other(cx, name).await?;
+        if let Some((_, (next, email))) = cx.successor::<(String, Option<String>)>() {
+            plan::require_room_for(cx, prior, (Some(&next), email.as_deref())).await?;
+        }
         // Only MAAS's refusal tells of addresses and ranges, so the delete is part of the guard.
         cx.once_free(|| async {
             if accounts.find(name).await?.is_none() {
@@ -179,6 +190,7 @@ impl Lifecycle<Maas> for User {
         .await?;
         // The memo must not speak for a later user of the same name.
         users::departure(name).discard();
+        plan::renewal(name).discard();
         Ok(())
     }
 

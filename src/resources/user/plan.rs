@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use plugin::Memo;
+
 use super::{User, missing_password, require_free_email, require_other};
 use crate::prelude::*;
 use crate::shared::users;
@@ -43,8 +45,38 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<User>) -> Result<()> {
             require_other(cx, &name).await?;
         }
         users::departure(&name).write(&true);
+        let email = plan.config.get(User::EMAIL).map(|it| it.to_string());
+        cx.tell_predecessor((name.to_string(), email));
+        if users::find(cx, &name).await?.is_some()
+            && cx.tainted().await.contains(&format!("user {name}"))
+        {
+            warn_of_keys(cx, &name);
+        }
     }
     Ok(())
+}
+
+/// The memo that says that the last plan makes the user anew under the same name.
+pub fn renewal(name: &str) -> Memo {
+    Memo::about::<Maas>(&format!("renewal of user {name}"))
+}
+
+/// The old user goes first, so whatever would stop the new one must stop that.
+pub async fn require_room_for(
+    cx: &Context,
+    prior: &User,
+    (name, email): (Option<&str>, Option<&str>),
+) -> Result<()> {
+    if let Some(name) = name.filter(|it| *it != &*prior.name && !cx.settings().adopt_existing)
+        && users::find(cx, name).await?.is_some()
+    {
+        let detail = format!("MAAS has a user {name}. User {} was left alone.", prior.name);
+        return Err(Diagnostic::error("The user name is taken", detail).at(User::NAME));
+    }
+    match email {
+        Some(address) => require_free_email(cx, address, Some(&*prior.name)).await,
+        None => Ok(()),
+    }
 }
 
 /// A password that only moves to `password_wo` is no change, but another one is.
@@ -65,17 +97,22 @@ async fn replacement(cx: &Context, plan: &Plan<User>, prior: &User) -> Result<()
         refuse_drift(cx, plan, prior)?;
     }
     deletion(cx, prior).await?;
-    // The old user goes first, so whatever would stop the new one must stop the plan.
-    if let Some(address) = plan.config.get(User::EMAIL) {
-        require_free_email(cx, &address, Some(&*prior.name)).await?;
+    let (name, email) = (plan.config.get(User::NAME), plan.config.get(User::EMAIL));
+    require_room_for(cx, prior, (name.as_deref(), email.as_deref())).await?;
+    if !plan.has(User::NAME) {
+        renewal(&prior.name).write(&true);
     }
-    let detail = format!(
-        "MAAS's API cannot change a user, so the apply deletes {}, with all of that user's SSH keys, \
-         SSL keys, API keys and stored files. To keep them, make the change in MAAS's web interface.",
-        prior.name
-    );
-    cx.warn(Diagnostic::warning(format!("User {} loses all keys", prior.name), detail));
+    warn_of_keys(cx, &prior.name);
     Ok(())
+}
+
+fn warn_of_keys(cx: &Context, name: &str) {
+    let detail = format!(
+        "MAAS's API cannot change a user, so the apply deletes {name}, with all of that user's SSH \
+         keys, SSL keys, API keys and stored files. To keep them, make the change in MAAS's web \
+         interface."
+    );
+    cx.warn(Diagnostic::warning(format!("User {name} loses all keys"), detail));
 }
 
 /// Refuses a replacement that no change of the configuration has asked for.
@@ -108,6 +145,12 @@ pub async fn deletion(cx: &Context, prior: &User) -> Result<()> {
         let owned = cx.usage().of_user(name).await?.list();
         if !owned.is_empty() {
             let detail = format!("The apply deletes user {name}, and hands {owned} to {heir}.");
+            let detail = match users::find(cx, heir).await? {
+                Some(_) => detail,
+                None => {
+                    format!("{detail} MAAS has no such user, so it fails unless one is made first.")
+                }
+            };
             let warning = Diagnostic::warning("Machines pass to another user", detail);
             cx.warn(warning.at(User::TRANSFER_TO_USER));
         }

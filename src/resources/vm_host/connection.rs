@@ -6,6 +6,7 @@ use plugin::model::Key;
 
 use super::VmHost;
 use crate::prelude::*;
+use crate::shared::secret_urls;
 
 pub const ADDRESS: &str = "power_address";
 pub const PROJECT: &str = "project";
@@ -41,6 +42,9 @@ impl VmHost {
     /// Every setting that is configured.
     pub fn connection(&self) -> api::PowerParameters {
         let mut connection = self.stored_connection();
+        if self.power_address.as_deref().is_some_and(secret_urls::is_hidden) {
+            connection.0.remove(ADDRESS);
+        }
         for (key, secret) in [
             (CERTIFICATE, &self.certificate_wo),
             (KEY, &self.key_wo),
@@ -141,13 +145,24 @@ pub async fn plan(cx: &Context, plan: &mut Plan<VmHost>) -> Result<()> {
     Ok(())
 }
 
+fn parse(address: &str) -> Option<url::Url> {
+    let scheme = if address.contains("://") { "" } else { "lxd://" };
+    url::Url::parse(&format!("{scheme}{address}")).ok()
+}
+
 /// The server in an address, whatever the scheme, the user and the port.
 pub fn server(address: &str) -> String {
-    let with_scheme =
-        if address.contains("://") { address.into() } else { format!("lxd://{address}") };
-    let url = url::Url::parse(&with_scheme).ok();
+    let url = parse(address);
     let host = url.as_ref().and_then(url::Url::host_str).unwrap_or(address);
     host.trim_matches(['[', ']']).to_ascii_lowercase()
+}
+
+/// Another port may lead to another server, and `/session` has other VMs than `/system`.
+fn hypervisor(address: &str) -> String {
+    let url = parse(address);
+    let port = url.as_ref().and_then(url::Url::port).filter(|port| ![22, 8443].contains(port));
+    let path = url.as_ref().map_or("", |url| url.path().trim_matches('/'));
+    format!("{} {port:?} {path}", server(address))
 }
 
 /// MAAS deletes the record of each VM that it does not find at the new address or in the new project.
@@ -155,7 +170,7 @@ pub async fn require_same_server(cx: &Context, held: &ConnectedHost, want: &VmHo
     let differs = |key, wanted: Option<&str>, fold: fn(&str) -> String| {
         wanted.zip(held.setting(key)).is_some_and(|(wanted, held)| fold(wanted) != fold(held))
     };
-    let name = if differs(ADDRESS, want.power_address.as_deref(), server) {
+    let name = if differs(ADDRESS, want.power_address.as_deref(), hypervisor) {
         ADDRESS
     } else if differs(PROJECT, want.project.as_deref(), str::to_owned) {
         PROJECT

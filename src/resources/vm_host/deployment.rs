@@ -53,6 +53,20 @@ impl VmHost {
         }
     }
 
+    pub fn installs_like(&self, prior: &Self) -> bool {
+        let meaning = |host: &Self| {
+            let request = host.deploy_request();
+            let series =
+                request.distro_series.map(|it| it.trim_start_matches("ubuntu/").to_owned());
+            let version = host.deploy_params.as_ref().and_then(|it| it.user_data_wo_version);
+            (series, request.hwe_kernel, request.enable_hw_sync, version)
+        };
+        // Nothing tells what write-only user data the host was installed with.
+        let is_hidden = prior.user_data()[0].is_none() && self.user_data()[0].is_none();
+        meaning(self) == meaning(prior)
+            && (is_hidden || self.deploy_request().user_data == prior.deploy_request().user_data)
+    }
+
     /// The user data that the state shows, and the write-only one.
     pub fn user_data(&self) -> [Option<&Secret>; 2] {
         let params = self.deploy_params.as_ref();

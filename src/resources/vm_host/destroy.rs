@@ -3,12 +3,19 @@
 use fleet::vms::{Removal, is_idle};
 use plugin::Fate;
 
+use super::successor::Successor;
 use super::{VmHost, deployment};
 use crate::prelude::*;
 use crate::shared::machines::{self, erase_switch, label, release};
 
 pub async fn delete(cx: &Context, prior: &VmHost) -> Result<()> {
     let (id, request) = (prior.id.get()?, cx.releases().request(Default::default()));
+    let successor = cx.successor::<Successor>();
+    // The new host would find the forgotten VMs, and commission each as another machine.
+    let may_forget = successor.is_none() && prior.deployment().is_none();
+    if let Some((_, next)) = successor {
+        next.require_installable(cx, prior).await?;
+    }
     let allocated = deployment::held(cx, prior).await?;
     if let Some(allocated) = &allocated {
         // What would stop the release must stop the destroy before the host is gone.
@@ -17,11 +24,11 @@ pub async fn delete(cx: &Context, prior: &VmHost) -> Result<()> {
         cx.releases().check_erase(&request, &allocated.machine).await.map_err(release::explain)?;
     }
     let removal = Removal {
-        forgets_idle_vms: prior.forget_vms == Some(true) && allocated.is_none(),
+        forgets_idle_vms: prior.forget_vms == Some(true) && may_forget,
         releases_machine: allocated.is_some(),
     };
     let removed = cx.once_free(|| async { Ok(cx.vms().remove(id, removal).await?) }).await;
-    removed.map_err(|error| match error.is(STILL_IN_USE) && allocated.is_none() {
+    removed.map_err(|error| match error.is(STILL_IN_USE) && may_forget {
         true => error.note("With `forget_vms = true`, MAAS forgets the VMs that nobody uses."),
         false => error,
     })?;

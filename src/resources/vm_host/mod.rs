@@ -7,6 +7,7 @@ mod destroy;
 mod install;
 mod listing;
 mod plan;
+mod successor;
 mod values;
 mod view;
 
@@ -111,7 +112,7 @@ pub struct VmHost {
     #[tf(from = it.host.default_macvlan_mode)]
     default_macvlan_mode: Option<String>,
     /// Lets a destroy drop MAAS's records of the VMs that nobody uses. They stay on the hypervisor.
-    /// Apply it before the destroy.
+    /// Apply it before the destroy. It does not count for a replacement.
     #[tf(local, on_destroy, conflicts(machine))]
     forget_vms: Option<bool>,
 

@@ -1,5 +1,6 @@
 //! Decides when a VM host is replaced, which reinstalls its machine.
 
+use super::successor::Successor;
 use super::{VmHost, connection, deployment, destroy};
 use crate::prelude::*;
 use crate::shared::machines::{erase_switch, label};
@@ -12,6 +13,12 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHost>) -> Result<()> {
     if plan.prior.is_some() && cx.recall(deployment::IS_GONE) == Some(true) {
         plan.recompute(VmHost::ID);
         plan.replace(VmHost::ID);
+    }
+    if plan.prior.is_none() {
+        cx.tell_predecessor(Successor::of(plan));
+        warn_of_taint(cx, plan).await;
+    } else if installs_the_same(plan) {
+        plan.spare(VmHost::DEPLOY_PARAMS);
     }
     if leaves_installed_machine(plan) {
         plan.replace(VmHost::POWER_ADDRESS);
@@ -28,14 +35,44 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHost>) -> Result<()> {
         );
         return Err(Diagnostic::error("The imported VM host is not as configured", detail));
     }
-    if let Some(allocated) = deployment::held(cx, prior).await? {
-        let detail = format!(
-            "Replacing this VM host releases {}, and what is on its disks is lost.",
-            label(&allocated.machine)
-        );
-        cx.warn(Diagnostic::warning("A deployed machine will be released", detail));
+    if !plan.keeps_on_destroy() {
+        Successor::of(plan).require_installable(cx, prior).await?;
     }
-    destroy::warn(cx, prior).await
+    if let Some(allocated) = deployment::held(cx, prior).await? {
+        warn_of_release(cx, &allocated.machine);
+        destroy::warn(cx, prior).await?;
+    }
+    Ok(())
+}
+
+fn warn_of_release(cx: &Context, machine: &api::Machine) {
+    let detail = format!(
+        "Replacing its VM host releases {}, and what is on its disks is lost.",
+        label(machine)
+    );
+    cx.warn(Diagnostic::warning("A deployed machine will be released", detail));
+}
+
+/// Terraform plans only a create for a tainted host, so the release would go unsaid.
+async fn warn_of_taint(cx: &Context, plan: &Plan<VmHost>) {
+    let Some(machine) = plan.config.get(VmHost::MACHINE) else { return };
+    if let Ok(Some(machine)) = to::Machine::find(cx, &machine).await
+        && machine.status == api::Status::Deployed
+        && let Ok(hosts) = cx.maas().vm_hosts().on(&machine.system_id).await
+        && cx
+            .tainted()
+            .await
+            .iter()
+            .any(|it| hosts.iter().any(|own| *it == format!("vm_host {}", own.id)))
+    {
+        warn_of_release(cx, &machine);
+    }
+}
+
+/// Whether `deploy_params` only spell the same installation otherwise.
+fn installs_the_same(plan: &Plan<VmHost>) -> bool {
+    let want = plan.config.known_part().filter(|_| plan.config.is_known(VmHost::DEPLOY_PARAMS));
+    want.zip(plan.prior.as_ref()).is_some_and(|(want, prior)| want.installs_like(prior))
 }
 
 /// Whether a host that the resource installed gets the address of another server.

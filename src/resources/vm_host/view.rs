@@ -4,6 +4,7 @@ use super::VmHost;
 use super::connection::{ADDRESS, CERTIFICATE, KEY, POWER_PASS, PROJECT};
 use super::deployment::{self, Deployment};
 use crate::prelude::*;
+use crate::shared::secret_urls;
 
 pub struct View {
     pub host: api::VmHost,
@@ -28,7 +29,7 @@ impl View {
 
     pub async fn imported(cx: &Context, host: api::VmHost) -> Result<Self> {
         let mut view = Self::bare(host);
-        view.connect(cx, &[CERTIFICATE]).await?;
+        view.connect(cx, &[CERTIFICATE], None).await?;
         // The machine that MAAS makes for a server that it does not know has no power.
         let machine = view.runs_on(cx).await?.filter(|it| !it.power_type.is_empty());
         view.machine = machine.as_deref().map(to::Machine::of);
@@ -66,7 +67,8 @@ impl View {
             model.key.as_ref().map(|_| KEY),
             model.power_pass.as_ref().map(|_| POWER_PASS),
         ];
-        if !view.connect(cx, &Vec::from_iter(shown.into_iter().flatten())).await? {
+        let shown = Vec::from_iter(shown.into_iter().flatten());
+        if !view.connect(cx, &shown, model.power_address.as_deref()).await? {
             view.connection = model.stored_connection();
         }
         if model.machine.is_some() {
@@ -77,10 +79,20 @@ impl View {
     }
 
     /// Reads the address, the project and the `others`. Gives false if the key may not.
-    async fn connect(&mut self, cx: &Context, others: &[&str]) -> Result<bool> {
+    async fn connect(
+        &mut self,
+        cx: &Context,
+        others: &[&str],
+        known_address: Option<&str>,
+    ) -> Result<bool> {
         let held = cx.vms().with_connection(self.host.clone()).await?;
-        let keys = [ADDRESS, PROJECT].into_iter().chain(others.iter().copied());
+        let keys = [PROJECT].into_iter().chain(others.iter().copied());
         self.connection = keys.filter_map(|key| Some((key, held.setting(key)?))).collect();
+        if let Some(address) = held.setting(ADDRESS) {
+            self.connection
+                .0
+                .insert(ADDRESS.into(), secret_urls::shown(address, known_address).into());
+        }
         Ok(held.connection.is_some())
     }
 

@@ -32,6 +32,16 @@ impl StorageDisk {
         self.pool.as_deref().filter(|name| !name.is_empty())
     }
 
+    /// The size and the pool of each disk that `host` makes for these blocks.
+    pub fn made<'a>(disks: &'a [Self], host: &'a api::VmHost) -> Vec<(i64, Option<&'a str>)> {
+        const DEFAULT_GIGABYTES: i64 = 8;
+        let default = host.storage_pools.iter().find(|it| it.is_default).map(|it| it.name.as_str());
+        match disks {
+            [] => vec![(DEFAULT_GIGABYTES, default)],
+            _ => disks.iter().map(|it| (it.size_gigabytes, it.pool().or(default))).collect(),
+        }
+    }
+
     pub fn constraint(disks: &[Self]) -> Option<String> {
         let one = |(index, disk): (usize, &Self)| {
             let pool = disk.pool().map(|name| format!("({name})")).unwrap_or_default();

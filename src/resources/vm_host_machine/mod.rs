@@ -21,7 +21,7 @@ use crate::shared::machines::{self, label};
 /// does not answer, because MAAS would then forget the VM and leave it there.
 ///
 /// MAAS cannot resize a VM, so a new size replaces it. One that was resized on the hypervisor stays,
-/// with a warning until the configuration has that size.
+/// with a warning until the configuration has that size. The state shows the size that was last applied.
 #[derive(Resource)]
 #[tf(name = "vm_host_machine", subcategory = "Machines", reads = Vm, waits, resumable)]
 pub struct VmHostMachine {
@@ -87,6 +87,15 @@ impl Vm {
         Self { machine, cores, memory }
     }
 
+    /// With the size that `model` has, so that a plan can tell a new configuration from a resize.
+    fn as_applied(machine: Arc<api::Machine>, model: &VmHostMachine) -> Self {
+        // A state of canonical/maas has 0 for what is unset.
+        let size = |own: Option<i64>, measured| own.filter(|it| *it > 0).unwrap_or(measured);
+        let (cores, memory) =
+            (size(model.cores, machine.cpu_count), size(model.memory, machine.memory));
+        Self { machine, cores, memory }
+    }
+
     fn host(&self) -> Option<Ref<to::VmHost>> {
         let pod = self.machine.pod.as_ref()?;
         Some(Ref::to(pod.id?, [&pod.name]))
@@ -123,15 +132,13 @@ impl Lifecycle<Maas> for VmHostMachine {
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Vm> {
-        plan::remember_size(cx, want);
         Box::pin(compose::create(cx, want)).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Vm>> {
         let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(None) };
-        plan::remember_size(cx, prior);
         cx.vms().drop_record(&machine).await?;
-        Ok(Some(Vm::like(machine, prior)))
+        Ok(Some(Vm::as_applied(machine, prior)))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Vm> {
@@ -155,15 +162,11 @@ impl Lifecycle<Maas> for VmHostMachine {
             machine = guard.update(&params).await?;
         }
         if change.is_resumed() {
-            machine = Box::pin(compose::commission(cx, &guard)).await?;
+            return Ok(Vm::like(Box::pin(compose::commission(cx, &guard)).await?, want));
         }
-        // No update changes the size, so one that differs was kept by the plan.
-        let Vm { machine, cores, memory } = Vm::like(machine, want);
-        Ok(Vm {
-            machine,
-            cores: want.cores.unwrap_or(cores),
-            memory: want.memory.unwrap_or(memory),
-        })
+        let Vm { cores, memory, .. } = Vm::as_applied(machine.clone(), &change.prior);
+        let (cores, memory) = (want.cores.unwrap_or(cores), want.memory.unwrap_or(memory));
+        Ok(Vm { machine, cores, memory })
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {

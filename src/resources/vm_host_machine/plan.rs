@@ -1,20 +1,14 @@
 //! Decides when a VM is replaced, which deletes its disks.
 
+use fleet::vms::has_size;
 use plugin::model::Key;
 
+use super::blocks::StorageDisk;
 use super::{VmHostMachine, compose};
 use crate::prelude::*;
 use crate::shared::machines::label;
 
-/// In private state: the cores and the memory that the resource began with.
-const SIZE: &str = "size";
 const SIZES: [Key<VmHostMachine, i64>; 2] = [VmHostMachine::CORES, VmHostMachine::MEMORY];
-
-pub fn remember_size(cx: &Context, vm: &VmHostMachine) {
-    if cx.recall::<[Option<i64>; 2]>(SIZE).is_none() {
-        cx.remember(SIZE, [vm.cores, vm.memory]);
-    }
-}
 
 /// Commissioning measures the VM anew.
 pub fn recompute_if_unfinished(plan: &mut Plan<VmHostMachine>) {
@@ -28,11 +22,11 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHostMachine>) -> Result<()> 
         return Ok(());
     };
     recompute_if_unfinished(plan);
-    if !plan.replaces() && !plan.is_recorded(VmHostMachine::STORAGE_DISKS) {
-        return Ok(());
-    }
     let Some(machine) = cx.machines().get(&system_id).await? else { return Ok(()) };
-    keep_resized(cx, plan, &machine);
+    if !plan.is_resumed() {
+        follow_size(cx, plan, &machine);
+    }
+    spare_same_disks(cx, plan, &machine).await?;
     let has_other_disks = has_other_disks(plan, &machine);
     if plan.is_importing() && (plan.replaces() || has_other_disks) {
         let host = machine.pod.as_ref().map_or("", |pod| pod.name.as_str());
@@ -54,20 +48,36 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHostMachine>) -> Result<()> 
         && let Some(host) = cx.lists().named::<api::VmHost>(&want.vm_host.key()).await?
     {
         compose::require_supported(&host, &want)?;
+        require_room(&host, &want)?;
     }
     Ok(())
 }
 
-/// Only a change of the configuration replaces a VM, and not one of what MAAS measures.
-fn keep_resized(cx: &Context, plan: &mut Plan<VmHostMachine>, machine: &api::Machine) {
-    let first: [Option<i64>; 2] = cx.recall(SIZE).unwrap_or_default();
-    for ((key, first), now) in SIZES.into_iter().zip(first).zip([machine.cpu_count, machine.memory])
-    {
-        let unchanged =
-            plan.config.get(key).filter(|wanted| plan.has(key) && Some(*wanted) == first);
-        if let Some(wanted) = unchanged {
-            plan.keep(key);
+/// No VM can be larger than its host, whatever the over-commit ratios.
+fn require_room(host: &api::VmHost, want: &VmHostMachine) -> Result<()> {
+    let sizes = [(want.cores, host.total.cores), (want.memory, host.total.memory)];
+    for (key, (wanted, total)) in SIZES.into_iter().zip(sizes) {
+        if host.can_compose() && wanted.is_some_and(|wanted| wanted > total) {
+            let detail = format!("VM host {} has {} = {total}.", host.name, key.name());
+            return Err(Diagnostic::error("The VM is larger than its host", detail).at(key));
+        }
+    }
+    Ok(())
+}
+
+/// A size that the VM has already replaces nothing. One that it has lost is only warned of.
+fn follow_size(cx: &Context, plan: &mut Plan<VmHostMachine>, machine: &api::Machine) {
+    let is_pinned = plan.prior.as_ref().is_some_and(|prior| !prior.pins().is_empty());
+    let [cores, memory] = SIZES.map(|key| plan.config.get(key));
+    let sizes = [
+        (cores.filter(|_| !is_pinned), machine.cpu_count, has_size(machine, cores, None)),
+        (memory, machine.memory, has_size(machine, None, memory)),
+    ];
+    for (key, (wanted, now, is_met)) in SIZES.into_iter().zip(sizes) {
+        let Some(wanted) = wanted else { continue };
+        if is_met {
             plan.spare(key);
+        } else if !plan.has(key) {
             let detail = format!(
                 "{} has {} = {now}, and the configuration {wanted}. Configure {now}, or apply with \
                  `-replace` for a new VM.",
@@ -77,6 +87,23 @@ fn keep_resized(cx: &Context, plan: &mut Plan<VmHostMachine>, machine: &api::Mac
             cx.warn(Diagnostic::warning("The VM was resized", detail).at(key));
         }
     }
+}
+
+/// Writing out a default, or leaving it out, makes no other disks.
+async fn spare_same_disks(
+    cx: &Context,
+    plan: &mut Plan<VmHostMachine>,
+    machine: &api::Machine,
+) -> Result<()> {
+    let key = VmHostMachine::STORAGE_DISKS;
+    if let Some(wanted) = plan.config.get(key).filter(|_| plan.has(key) && !plan.is_recorded(key))
+        && let Some((prior, id)) = plan.prior.as_ref().zip(machine.vm_host())
+        && let Some(host) = cx.maas().vm_hosts().find(id).await?
+        && StorageDisk::made(&wanted, &host) == StorageDisk::made(&prior.storage_disks, &host)
+    {
+        plan.spare(key);
+    }
+    Ok(())
 }
 
 /// In GB, the smallest first.

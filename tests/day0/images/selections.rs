@@ -192,3 +192,19 @@ fn a_killed_create_is_finished_and_on_3_4_waits_for_the_racks() {
     assert_eq!(workspace.state()[FOCAL]["ownership"]["object"], "made");
     assert_eq!(arches(&maas, "ubuntu/focal"), ["amd64"]);
 }
+
+#[test]
+fn a_misspelt_release_or_a_destroy_takes_no_other_image() {
+    let Some(maas) = sandbox(0).version("3.7").start() else { return };
+    let (workspace, config) = (Workspace::new(&maas), selection("focal", AMD64));
+    workspace.config(&config).apply().assert_ok();
+    let run = workspace.config(&config.replace("= \"focal", "= \"focl")).apply();
+    run.assert_errors(&[("release", "no available images")]);
+    assert_eq!(arches(&maas, "ubuntu/focal"), ["amd64"]);
+
+    workspace.config(&config).apply().assert_ok();
+    maas.api.delete("boot-sources/1/selections/1/");
+    workspace.destroy().assert_ok();
+    assert_eq!(arches(&maas, "ubuntu/focal"), [""; 0]);
+    assert_eq!(arches(&maas, "ubuntu/jammy"), ["amd64", "arm64"]);
+}

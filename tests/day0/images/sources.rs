@@ -93,3 +93,14 @@ fn a_key_that_is_not_an_administrators_is_told_so() {
     let run = workspace.config(&source("own", STABLE, "")).apply();
     run.assert_errors(&[("", "needs an administrator's key")]);
 }
+
+#[test]
+fn an_additional_source_can_become_the_own_one() {
+    let Some(maas) = sandbox(0).start() else { return };
+    let (workspace, url) = (Workspace::new(&maas), "http://mirror.example/");
+    let additional = source("it", url, &format!("additional = true\n{KEYRING}"));
+    workspace.config(&additional).apply().assert_ok();
+    workspace.config(&source("it", url, KEYRING)).apply().assert_ok().allow_warning("takes over");
+    let all = maas.api.get("boot-sources/");
+    assert_eq!(json!([items(&all).len(), all[0]["id"], all[0]["url"]]), json!([1, 1, url]));
+}

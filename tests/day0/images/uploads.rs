@@ -148,3 +148,19 @@ fn an_interrupted_upload_that_was_spoiled_begins_again() {
         assert_eq!(importing.state()[GOLD].id(), workspace.state()[GOLD].id());
     }
 }
+
+#[test]
+fn an_upload_outlives_a_replacement_that_would_fail_and_keeps_its_base() {
+    let Some(maas) = sandbox(1).version("3.7").start() else { return };
+    let workspace = with_files(&maas);
+    let focal = selection("focal", "arches = [\"amd64\"]");
+    let built_on = |base: &str| gold("one", &format!("base_image = \"ubuntu/{base}\""));
+    workspace.config(&(built_on("focal") + &focal)).apply().assert_ok();
+    let refused = |config: String, error| {
+        maas.without_writes(|| workspace.config(&config).apply()).assert_errors(&[("", error)]);
+    };
+    refused(built_on("nobel") + &focal, "MAAS has no image ubuntu/nobel");
+    refused(built_on("jammy").replace("= \"one", "= \"gone") + &focal, "Cannot read gone");
+    deploy(&maas, 0, "custom/gold");
+    refused(built_on("focal"), "ubuntu/focal is in use by machine node-0001");
+}

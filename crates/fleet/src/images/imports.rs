@@ -38,14 +38,6 @@ enum Stage {
     Ended,
 }
 
-/// What an import is to bring about.
-#[derive(Clone, Copy)]
-enum Goal<'a> {
-    Present(&'a [BootSelection]),
-    /// No image of this selection, which was deleted, stays unless another selects it.
-    Absent(&'a BootSelection),
-}
-
 impl Images<'_> {
     /// Imports, and returns when the images of these selections can be deployed.
     pub async fn import(
@@ -54,7 +46,7 @@ impl Images<'_> {
         remove_in_use: bool,
         on_step: Option<OnStep<'_>>,
     ) -> Result<()> {
-        let missing = self.pursue(Goal::Present(selections), remove_in_use, on_step).await?;
+        let missing = self.pursue(selections, remove_in_use, on_step).await?;
         if !missing.is_empty() {
             return Err(Error::NotImported { missing: missing.join(", ") });
         }
@@ -63,21 +55,10 @@ impl Images<'_> {
         self.wait_for_racks(&Vec::from_iter(selected)).await
     }
 
-    /// Imports, so that the images of a deleted selection go. Names those that MAAS keeps.
-    pub async fn drop_images_of(self, deleted: &BootSelection) -> Result<Vec<String>> {
-        if self.unmet(Goal::Absent(deleted)).await?.is_empty() {
-            return Ok(Vec::new());
-        }
-        match self.pursue(Goal::Absent(deleted), false, None).await {
-            Err(Error::Unselected(_)) => self.unmet(Goal::Absent(deleted)).await,
-            left => left,
-        }
-    }
-
     /// Gives what is still unmet when the import is over.
     async fn pursue(
         self,
-        goal: Goal<'_>,
+        goal: &[BootSelection],
         remove_in_use: bool,
         on_step: Option<OnStep<'_>>,
     ) -> Result<Vec<String>> {
@@ -145,23 +126,10 @@ impl Images<'_> {
         })
     }
 
-    async fn unmet(self, goal: Goal<'_>) -> Result<Vec<String>> {
+    async fn unmet(self, goal: &[BootSelection]) -> Result<Vec<String>> {
         let mut unmet = Vec::new();
-        match goal {
-            Goal::Present(selections) => {
-                for selection in selections {
-                    unmet.extend(self.missing(selection).await?);
-                }
-            }
-            Goal::Absent(deleted) => {
-                let others = self.fleet.lists().all::<BootSelection>().await?;
-                let images = self.fleet.lists().fresh().all::<BootResource>().await?;
-                let is_left = |image: &&BootResource| {
-                    is_of(deleted, image) && !others.iter().any(|it| is_of(it, image))
-                };
-                let left = images.iter().filter(is_left);
-                unmet.extend(left.map(|it| format!("{} for {}", it.name, it.architecture)));
-            }
+        for selection in goal {
+            unmet.extend(self.missing(selection).await?);
         }
         Ok(unmet)
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use maas::{BootSelection, BootSource, BootSourceId};
 use tokio::time::Instant;
 
+use super::readiness::is_of;
 use super::users::includes;
 use super::{Error, Images, Result};
 use crate::{Users, locked};
@@ -72,6 +73,19 @@ impl Images<'_> {
         let _turn = self.fleet.turn(&self.state().selecting).await?;
         self.permit(selection, None, remove_in_use).await?;
         Ok(self.fleet.client.boot_selections().delete(selection).await?)
+    }
+
+    /// Deletes the images of a deleted selection, unless another selects them. An import would also
+    /// take those that somebody else has stopped selecting.
+    pub async fn drop_images_of(self, deleted: &BootSelection) -> Result<()> {
+        let others = self.fleet.lists().fresh().all::<BootSelection>().await?;
+        let images = self.fleet.client.boot_resources();
+        for image in images.list().await? {
+            if is_of(deleted, &image) && !others.iter().any(|it| is_of(it, &image)) {
+                images.delete(image.id).await?;
+            }
+        }
+        Ok(())
     }
 
     async fn permit(

@@ -35,6 +35,12 @@ fn runs(machine: &Machine, name: &str) -> bool {
     !matches!(machine.status, Status::New | Status::Ready) && image_name(machine) == name
 }
 
+/// Whether the machine runs an upload that MAAS installs by booting the image `name`.
+fn is_built_on(machine: &Machine, name: &str, images: &[BootResource]) -> bool {
+    let mut uploads = images.iter().filter(|it| it.base_image.as_deref() == Some(name));
+    uploads.any(|it| it.arch() == arch(machine) && runs(machine, &it.full_name()))
+}
+
 /// Whether the selection brings image `name` for `arch`, with that kernel unless it is empty.
 fn brings(selection: &BootSelection, name: &str, arch: &str, kernel: &str) -> bool {
     let subarches = &selection.subarches;
@@ -77,8 +83,11 @@ impl Images<'_> {
                 |selection: &BootSelection| brings(selection, &name, arch(machine), kernel);
             brings(old) && !staying.iter().any(|it| brings(it))
         };
+        let images = self.fleet.lists().all::<BootResource>().await?;
         let user = |machine: &Machine| {
-            if runs(machine, &name) && loses(machine, &machine.hwe_kernel) {
+            if runs(machine, &name) && loses(machine, &machine.hwe_kernel)
+                || is_built_on(machine, &name, &images) && loses(machine, "")
+            {
                 return Some(format!("machine {}", machine.hostname));
             }
             (commissions && loses(machine, ""))
@@ -100,7 +109,8 @@ impl Images<'_> {
     /// Who loses an image by the next import, since nothing selects it any more.
     pub async fn loss_by_import(self) -> Result<Loss> {
         let selections = self.fleet.lists().fresh().all::<BootSelection>().await?;
-        let mut going = self.fleet.client.boot_resources().list().await?;
+        let images = self.fleet.client.boot_resources().list().await?;
+        let mut going = images.clone();
         going.retain(|image| !image.is_uploaded() && !selections.iter().any(|it| is_of(it, image)));
         going.retain(|image| !locked(&self.state().given_up).contains(&image.name));
         // Boot loaders, such as `pxelinux/pxe`, are imported without a selection.
@@ -112,7 +122,9 @@ impl Images<'_> {
         let user = |machine: &Machine| {
             let is_needed = |image: &&BootResource| {
                 image.arch() == arch(machine)
-                    && (runs(machine, &image.name) || image.name == commissioning)
+                    && (runs(machine, &image.name)
+                        || is_built_on(machine, &image.name, &images)
+                        || image.name == commissioning)
             };
             let image = going.iter().find(is_needed)?;
             Some(format!("machine {} ({})", machine.hostname, image.name))

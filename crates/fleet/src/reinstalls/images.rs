@@ -57,7 +57,7 @@ fn lack(
 }
 
 impl Reinstalls<'_> {
-    pub(super) async fn image_obstacle(
+    pub async fn image_obstacle(
         self,
         machine: &Machine,
         params: &DeployParams,

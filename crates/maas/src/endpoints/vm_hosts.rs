@@ -76,6 +76,8 @@ pub struct VmHostSize {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct VmStoragePool {
     pub name: String,
+    #[serde(rename = "default", default)]
+    pub is_default: bool,
 }
 
 /// An LXD cluster. MAAS does not show which VM hosts are its members.
