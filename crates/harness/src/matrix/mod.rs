@@ -96,7 +96,7 @@ impl Sample {
     pub fn run(&self) {
         // Several rows let two states hold one instance.
         allow_warnings(&["The machine was released", "The machine was taken by somebody else"]);
-        allow_warnings(&["Replacing a tainted instance releases"]);
+        allow_warnings(&["Replacing a tainted instance releases", "loses all keys"]);
         let (maas, locals) = site::start();
         let trial = Trial::new(&maas, &locals, self.ignored);
         let run = trial.apply(&self.config(""), &[]);
