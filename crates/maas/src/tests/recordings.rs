@@ -12,8 +12,9 @@ use super::mock::{Mock, Reply};
 
 fn steps() -> Vec<Value> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../sandbox/recordings");
-    let files =
-        ["3.4", "3.7"].into_iter().flat_map(|version| root.join(version).read_dir().unwrap());
+    let files = ["3.4", "3.7", "3.8"]
+        .into_iter()
+        .flat_map(|version| root.join(version).read_dir().unwrap());
     let text: String =
         files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap() + "\n").collect();
     let steps = serde_json::Deserializer::from_str(&text).into_iter::<Value>().map(Result::unwrap);

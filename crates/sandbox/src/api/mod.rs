@@ -15,7 +15,7 @@ use router::{Access, Router};
 
 use crate::model::{User, World};
 use crate::render::{API_ROOT, NodeCache};
-use crate::rules::account::tokens;
+use crate::rules::account::{groups, tokens};
 use crate::rules::seed::Seed;
 use crate::rules::{Call, Params, Result, Upload};
 
@@ -106,16 +106,22 @@ impl Maas {
         let user = self.keys.authenticate(&self.world, request.authorization.as_deref(), now)?;
         let route = endpoint
             .route(request, if user.is_some() { Access::Key } else { Access::Anonymous })?;
+        let user = groups::entitled(&self.world, user.unwrap_or(User::ORDINARY));
+        let names_rights = self.world.is_3_8();
         let mut call = Call {
             world: &mut self.world,
-            user: user.unwrap_or(User::ORDINARY),
+            user,
             args: &endpoint.args,
             query: &request.query,
             form: &request.form,
             uploads: &request.uploads,
             body: &request.body,
         };
-        let mut reply = (route.handler)(&mut call, &mut self.cache).unwrap_or_else(Reply::from);
+        let mut reply = (route.handler)(&mut call, &mut self.cache)
+            .map_err(
+                |error| if names_rights { groups::reword(error, &request.path) } else { error },
+            )
+            .unwrap_or_else(Reply::from);
         reply.cost_ms = cost::milliseconds(route, reply.items);
         Ok(reply)
     }

@@ -42,6 +42,9 @@ pub fn all(version: Version) -> Router {
     if version == Version::V3_4 {
         router.at("rackcontrollers/*/").on("GET list_boot_images", images::copies::on_rack);
     }
+    if version == Version::V3_8 {
+        router.at("groups/*/").on("POST add_member", crate::rules::account::groups::add_member);
+    }
     router
 }
 
@@ -51,7 +54,7 @@ fn general(router: &mut Router, version: Version) {
         .on("GET", move |_| Ok(version))
         .on("GET", move |_| Ok(version))
         .anonymous();
-    router.at("users/").on("GET whoami", |call| Ok(call.user));
+    router.at("users/").on("GET whoami", crate::rules::account::users::whoami);
     router.at("maas/").on("GET get_config", settings::get).on("POST set_config", settings::set);
 
     router.at("events/").on("GET query", events::query);

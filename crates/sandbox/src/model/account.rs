@@ -6,7 +6,7 @@ use super::table::row;
 use super::{Id, Key, new_uuid};
 
 /// MAAS's API cannot edit a user, so a copy never goes stale.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq)]
 pub struct User {
     pub id: Id,
     pub name: &'static str,
@@ -14,6 +14,13 @@ pub struct User {
     pub is_admin: bool,
 }
 row!(User, "User", |user| vec![Key::Name(user.name.into())]);
+
+/// The user of a request has the rights of their groups too, and is still the same user.
+impl PartialEq for User {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
 
 impl User {
     pub const SYSTEM: Self = Self { id: 1, name: "MAAS", email: "maas@localhost", is_admin: true };

@@ -43,6 +43,8 @@ pub enum Version {
     #[default]
     #[value(name = "3.7")]
     V3_7,
+    #[value(name = "3.8")]
+    V3_8,
 }
 
 impl Version {
@@ -50,7 +52,7 @@ impl Version {
     pub fn default_release(self) -> &'static str {
         match self {
             Self::V3_4 => "jammy",
-            Self::V3_7 => "noble",
+            Self::V3_7 | Self::V3_8 => "noble",
         }
     }
 
@@ -58,6 +60,7 @@ impl Version {
         match self {
             Self::V3_4 => "3.4.10",
             Self::V3_7 => "3.7.3",
+            Self::V3_8 => "3.8.0~beta6",
         }
     }
 }
@@ -114,6 +117,8 @@ pub struct World {
     pub files: Table<File>,
 
     pub users: Table<User>,
+    /// The users who were added to the administrators' group.
+    pub administrators: Vec<Id>,
     pub tokens: Table<Token>,
     pub ssh_keys: Table<SshKey>,
     pub ssl_keys: Table<SslKey>,
@@ -139,6 +144,10 @@ pub struct World {
 }
 
 impl World {
+    pub fn is_3_8(&self) -> bool {
+        self.version == Version::V3_8
+    }
+
     pub fn is_3_4(&self) -> bool {
         self.version == Version::V3_4
     }

@@ -11,6 +11,9 @@ use crate::rules::{Params, Upload};
 /// The `client_max_body_size` of the nginx in front of MAAS, which answers with a page of its own.
 const MAX_BODY_BYTES: usize = 10 << 20;
 const TOO_LARGE: &str = "<html><body><h1>413 Request Entity Too Large</h1></body></html>";
+const MAX_FIELDS: usize = 1000;
+const TOO_MANY: &str =
+    "The number of GET/POST parameters exceeded settings.DATA_UPLOAD_MAX_NUMBER_FIELDS.";
 
 pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
     let (head, body) = request.into_parts();
@@ -29,6 +32,9 @@ pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
         Default::default()
     };
     let query = Params::parse(head.uri.query().unwrap_or_default().as_bytes());
+    if form.0.0.len().max(query.0.len()) > MAX_FIELDS {
+        return Err(Reply::text(500, TOO_MANY));
+    }
     let authorization = header(AUTHORIZATION).map(Into::into);
     let body = if head.method == "PUT" { bytes.into() } else { Vec::new() };
     Ok(Request {

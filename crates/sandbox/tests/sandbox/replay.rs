@@ -12,17 +12,28 @@ use crate::support::{Reply, Sandbox, text};
 
 #[test]
 fn matches_every_reply_of_maas_3_7() {
-    replay_all("3.7");
+    replay_all("3.7", &recordings("3.7"));
 }
 
 #[test]
 fn matches_every_day_0_reply_of_maas_3_7() {
-    replay_all("3.7-day0");
+    replay_all("3.7", &recordings("3.7-day0"));
 }
 
 #[test]
 fn matches_every_reply_of_maas_3_4() {
-    replay_all("3.4");
+    replay_all("3.4", &recordings("3.4"));
+}
+
+/// MAAS 3.8 gave the replies of 3.7 in each scenario that it has no recording of.
+#[test]
+fn matches_every_reply_of_maas_3_8() {
+    let mut files = recordings("3.8");
+    let own = Vec::from_iter(files.iter().map(|it| it.file_name().unwrap().to_owned()));
+    files.extend(
+        recordings("3.7").into_iter().filter(|it| !own.iter().any(|name| it.ends_with(name))),
+    );
+    replay_all("3.8", &files);
 }
 
 /// The endpoint's source is the same in both releases, and it was recorded on 3.7 only.
@@ -33,13 +44,16 @@ fn stores_files_on_3_4_as_on_3_7() {
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
-fn replay_all(name: &str) {
-    let version = name.trim_end_matches("-day0");
+fn recordings(name: &str) -> Vec<PathBuf> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("recordings").join(name);
     let mut files: Vec<PathBuf> =
         fs::read_dir(folder).unwrap().map(|e| e.unwrap().path()).collect();
     files.retain(|file| file.extension().is_some_and(|extension| extension == "jsonl"));
-    assert!(!files.is_empty(), "no recordings of {version}");
+    assert!(!files.is_empty(), "no recordings of {name}");
+    files
+}
+
+fn replay_all(version: &str, files: &[PathBuf]) {
     let sandbox = Sandbox::start(&format!("--maas-version {version} --hardware manual"));
     let differences: Vec<String> = files.iter().flat_map(|file| replay(&sandbox, file)).collect();
     assert!(differences.is_empty(), "{}", differences.join("\n"));

@@ -1,5 +1,6 @@
 //! Users, their API tokens, and their SSH and SSL keys.
 
+pub mod groups;
 pub mod ssh_keys;
 pub mod ssl_keys;
 pub mod tokens;

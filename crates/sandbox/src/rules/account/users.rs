@@ -87,3 +87,8 @@ pub fn delete(call: &mut Call) -> Result<()> {
     world.users.remove(user.id);
     Ok(())
 }
+
+/// Shows the user's own flag, and not the rights that a group gives.
+pub fn whoami(call: &mut Call) -> Result<User> {
+    found(call.world.users.named(call.user.name))
+}

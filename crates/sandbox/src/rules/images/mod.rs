@@ -56,7 +56,7 @@ pub fn require_ephemeral(world: &World, node: &Node) -> Result<()> {
     }
     Err(Error::bad_request(match world.version {
         Version::V3_4 => format!("Ephemeral operating system ubuntu {release} is unavailable."),
-        Version::V3_7 => format!(
+        Version::V3_7 | Version::V3_8 => format!(
             "Ephemeral operating system ubuntu/{release} for {architecture} is unavailable."
         ),
     }))
@@ -74,7 +74,7 @@ pub fn require_deployable(world: &World, node: &Node) -> Result<()> {
     }
     Err(Error::bad_request(match world.version {
         Version::V3_4 => format!("Deployment operating system {os} {release} is unavailable."),
-        Version::V3_7 => format!(
+        Version::V3_7 | Version::V3_8 => format!(
             "Deployment operating system {os}/{release} is unavailable for {}.",
             node.architecture
         ),

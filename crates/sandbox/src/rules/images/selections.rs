@@ -72,7 +72,7 @@ pub fn delete(call: &mut Call) -> Result<()> {
                 "Unable to delete %s %s. It is the operating system used in ephemeral environments."
                     .into()
             }
-            Version::V3_7 => format!(
+            Version::V3_7 | Version::V3_8 => format!(
                 "Unable to delete {os} {release}. It is the operating system used for commissioning."
             ),
         }));

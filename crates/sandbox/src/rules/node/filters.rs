@@ -85,8 +85,8 @@ fn test<'a>(
         (Purpose::List, "domain") => Box::new(move |node| world.domain_name(node.domain) == value),
         (Purpose::List, "agent_name") => Box::new(move |node| node.agent_name == value),
         (Purpose::List, "mac_address") => {
-            // MAAS checks the form of a MAC but compares it as typed.
             parse_mac(value)?;
+            let value = compared_mac(world, value);
             Box::new(move |node| node.interfaces.iter().any(|interface| interface.mac == value))
         }
         (Purpose::List, "status") => {
@@ -226,10 +226,17 @@ pub fn list(call: &Call, kind: Option<NodeKind>) -> Result<Stored> {
     let mut lookups = indexes.into_iter().map(|(name, key)| (call.query.all(name), key));
     let candidates: Vec<&Node> = match lookups.find(|(values, _)| !values.is_empty()) {
         Some((values, key)) => {
-            values.into_iter().flat_map(|v| world.nodes.with(key(v.into()))).collect()
+            let spellings = values.into_iter().flat_map(|v| [v.into(), compared_mac(world, v)]);
+            let spellings = std::collections::BTreeSet::from_iter(spellings);
+            spellings.into_iter().flat_map(|v| world.nodes.with(key(v))).collect()
         }
         None => world.nodes.iter().collect(),
     };
     let matching = visible(call, kind, candidates.into_iter()).filter(|node| filter.accepts(node));
     Ok(Stored::List(matching.map(|node| node.id).collect::<BTreeSet<_>>().into_iter().collect()))
+}
+
+/// Before 3.8 MAAS checks the form of a MAC, but compares it as typed.
+fn compared_mac(world: &World, typed: &str) -> String {
+    parse_mac(typed).ok().filter(|_| world.is_3_8()).unwrap_or_else(|| typed.to_owned())
 }

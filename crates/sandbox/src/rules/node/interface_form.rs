@@ -59,8 +59,8 @@ pub fn read(call: &Call, node: &Node, interface: Interface) -> Result<Interface>
 pub fn read_deployed(call: &Call, node: &Node, interface: Interface) -> Result<Interface> {
     let mut editor = Editor::new(call, node, interface);
     editor.read_basics();
-    // This form stores a MAC in the case in which it was sent.
-    let sent = call.form.filled("mac_address");
+    // Before 3.8 this form stores a MAC in the case in which it was sent.
+    let sent = call.form.filled("mac_address").filter(|_| !call.world.is_3_8());
     if let Some(mac) = sent.filter(|mac| mac.eq_ignore_ascii_case(&editor.new.mac)) {
         editor.new.mac = mac.into();
     }

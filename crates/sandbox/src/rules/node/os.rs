@@ -4,6 +4,17 @@ use crate::rules::images::{self, ubuntu_releases};
 use crate::rules::prelude::*;
 use crate::rules::settings::{self, COMMISSIONING_SERIES, DEFAULT_SERIES};
 
+const LINUX: [&str; 5] = ["ubuntu", "centos", "rhel", "ol", "custom"];
+
+/// The Ubuntu release whose kernel installs this OS. For any other OS that is the commissioning one.
+fn booted<'a>(world: &'a World, os: &'a Os) -> &'a str {
+    if os.osystem == "ubuntu" {
+        &os.distro_series
+    } else {
+        settings::text(world, COMMISSIONING_SERIES)
+    }
+}
+
 fn find_release(world: &World, name: &str) -> Option<(&'static str, &'static str)> {
     let name = name.strip_prefix("ubuntu/").unwrap_or(name);
     ubuntu_releases(world).into_iter().find(|(series, version)| name == *series || name == *version)
@@ -56,11 +67,15 @@ pub fn read(form: &mut Form, world: &World, node: &mut Node) {
         (node.os.osystem, node.os.distro_series) = (osystem.into(), series.into());
     }
     let wanted = params.filled("hwe_kernel");
+    if node.hardware_sync && !LINUX.contains(&node.os.osystem.as_str()) {
+        let message = "Hardware sync is only supported for Linux based image deploys.";
+        form.reject("enable_hw_sync", message);
+    }
     if node.os.hwe_kernel.is_none()
-        && node.os.osystem == "ubuntu"
+        && !node.os.osystem.is_empty()
         && !node.os.distro_series.is_empty()
     {
-        match choose_kernel(world, node, &node.os.distro_series, wanted) {
+        match choose_kernel(world, node, booted(world, &node.os), wanted) {
             Ok(kernel) => node.os.hwe_kernel = Some(kernel),
             Err(fault) => form.reject("hwe_kernel", fault),
         }
@@ -85,10 +100,7 @@ pub fn choose(world: &World, params: &Params, node: &mut Node) -> Result<()> {
         return Err(Error::field("distro_series", not_listed("distro_series", wanted, &choices)));
     };
     (node.os.osystem, node.os.distro_series) = (osystem.into(), series.into());
-    // Any other operating system is installed by the commissioning release, and its kernel.
-    let booted =
-        if osystem == "ubuntu" { series } else { settings::text(world, COMMISSIONING_SERIES) };
-    let kernel = choose_kernel(world, node, booted, params.filled("hwe_kernel"));
+    let kernel = choose_kernel(world, node, booted(world, &node.os), params.filled("hwe_kernel"));
     node.os.hwe_kernel = Some(kernel.map_err(|fault| Error::field("hwe_kernel", fault))?);
     Ok(())
 }

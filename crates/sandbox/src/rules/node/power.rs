@@ -96,7 +96,7 @@ pub fn commit_and_send(
 ) -> Result<Node> {
     let reply = save(world, node);
     world.commit();
-    if !reply.power.has_bmc() {
+    if !reply.power.has_bmc() || reply.is_dpu && action == PowerAction::Off {
         return Ok(reply);
     }
     let mut node = reply.clone();
@@ -188,7 +188,7 @@ pub fn on(call: &mut Call) -> Result<Node> {
     commit_and_send(call.world, node, PowerAction::On, status)
 }
 
-/// Works in any status. Without a BMC it does nothing, and the reply is `null`.
+/// Works in any status. Without a BMC, or on a DPU, it does nothing, and the reply is `null`.
 pub fn off(call: &mut Call) -> Result<Option<Node>> {
     let mut node = machine(call, Permission::Edit)?;
     node.log_request("User powering down node", call.user, call.form.filled("comment"));
@@ -200,5 +200,5 @@ pub fn off(call: &mut Call) -> Result<Option<Node>> {
         sent.soft =
             call.form.filled("stop_mode") == Some("soft") && node.power.type_name() == "ipmi";
     }
-    Ok(node.power.has_bmc().then_some(node))
+    Ok((node.power.has_bmc() && !node.is_dpu).then_some(node))
 }

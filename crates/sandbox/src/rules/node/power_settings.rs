@@ -35,7 +35,8 @@ pub fn read(form: &mut Form, version: Version, old: &Power, has_interfaces: bool
         return None;
     }
     let name = params.text("power_type").unwrap_or(old.type_name());
-    let Some(driver) = drivers::ALL.iter().find(|driver| driver.name == name) else {
+    let is_removed = version == Version::V3_8 && name == "nova";
+    let Some(driver) = drivers::ALL.iter().find(|driver| driver.name == name && !is_removed) else {
         if !name.is_empty() {
             form.reject("power_type", not_a_choice(name));
         }

@@ -109,7 +109,7 @@ pub fn begin(world: &mut World, node: &mut Node) {
     node.storage.undo_allocation();
     node.log(Level::Info, "Releasing", "");
     nodes::remove_children(world, node.id);
-    if node.power.state == PowerState::Off || !node.power.has_bmc() {
+    if node.power.state == PowerState::Off || !node.power.has_bmc() || node.is_dpu {
         finish(node);
     }
 }

@@ -40,7 +40,7 @@ pub fn kind(version: Version, text: &str) -> Chosen {
         Version::V3_4 => {
             (&[COMMISSIONING, TESTING], "Script type must be testing or commissioning")
         }
-        Version::V3_7 => (
+        Version::V3_7 | Version::V3_8 => (
             &[COMMISSIONING, TESTING, RELEASE],
             "Script type must be commissioning, testing or release",
         ),
