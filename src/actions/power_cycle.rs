@@ -8,7 +8,7 @@ use plugin::model::{Span, Spelled};
 /// Powers a Deployed machine off and on again, and waits for each.
 ///
 /// One that is off already is only powered on. MAAS forgets the machine's user data. The action
-/// refuses a machine that is locked, runs from memory, or whose power state is not known, and one
+/// refuses a machine that is locked, is a DPU, runs from memory, or whose power state is not known, and one
 /// that MAAS would not power on again. With an administrator's key it cycles another user's host, of
 /// which the plan warns.
 ///
@@ -71,6 +71,9 @@ async fn require_restartable(cx: &Context, machine: &api::Machine, stop_mode: &s
     }
     if !bmc::is_real(&machine.power_type) {
         return Err(refusal(machine, "MAAS has no BMC for it"));
+    }
+    if machine.is_dpu {
+        return Err(refusal(machine, "it is a DPU, which MAAS never powers off"));
     }
     if let Some(reason) = cx.power().start_obstacle(machine).await? {
         return Err(refusal(machine, &reason.to_string()));

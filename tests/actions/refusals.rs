@@ -127,3 +127,18 @@ fn a_saved_plan_spares_a_later_deployment() {
     let run = maas.without_writes(|| workspace.apply_saved());
     run.assert_errors(&[("", "changed after the plan"); 6]);
 }
+
+#[test]
+fn a_dpu_is_neither_cycled_nor_powered_off() {
+    let Some(maas) = sandbox(1).start() else { return };
+    let id = &maas.machines[0];
+    deploy(&maas, id);
+    maas.sandbox().control("POST", &format!("machines/{id}"), json!({"extra": {"is_dpu": true}}));
+    assert_refused(&maas, &[("power_cycle", id, "", "it is a DPU")]);
+    let off = format!(
+        "resource \"maas_power\" \"a\" {{\nmachine = {id:?}\npower_type = \"ipmi\"\nstate = \"off\"\n}}"
+    );
+    maas.sandbox().clear_logs();
+    apply(&maas, &off).assert_errors(&[("state", "it is a DPU")]).allow_warning("it is a DPU");
+    assert_eq!(maas.sandbox().power_log(), []);
+}

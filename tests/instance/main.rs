@@ -5,6 +5,7 @@ mod doomed;
 mod erasing;
 mod failures;
 mod giving_back;
+mod group_rights;
 mod imports;
 mod interruptions;
 mod lifecycle;

@@ -198,3 +198,11 @@ fn a_tag_does_not_wait_for_a_deployment_of_the_same_run() {
     applying.wait().assert_ok();
     workspace.plan().assert_empty();
 }
+
+#[test]
+fn more_machines_than_a_form_may_have_fields_get_a_tag() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1001).start() else { return };
+    let workspace = Workspace::new(&maas);
+    workspace.config(&tag("a", "machines = local.machines")).apply().assert_ok();
+    assert_eq!(items(&maas.api.get(&format!("tags/{}/?op=nodes", maas.name("a")))).len(), 1001);
+}

@@ -106,3 +106,19 @@ fn an_interruption_while_trying_new_settings_puts_the_earlier_ones_back() {
     let run = running.wait();
     run.check(parameters(&maas, &maas.machines[0]) == before, "the earlier settings are lost");
 }
+
+#[test]
+fn the_user_of_nova_has_its_own_name() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).version("3.7").start() else { return };
+    let workspace = Workspace::new(&maas);
+    let power = r#"resource "maas_power" "a" {
+      machine     = maas_machine.a.id
+      power_type  = "nova"
+      username    = "ops"
+      password_wo = "secret"
+      parameters  = { nova_id = "1", os_tenantname = "lab", os_authurl = "http://192.0.2.1/" }
+    }"#;
+    workspace.config(&(machine("a", 0, "deployed = true") + power)).apply().assert_ok();
+    assert_eq!(parameters(&maas, &maas.name("a"))["os_username"], "ops");
+    workspace.plan().assert_empty();
+}

@@ -2,6 +2,7 @@
 
 mod editing;
 mod faults;
+mod putting_back;
 mod recovery;
 mod site;
 

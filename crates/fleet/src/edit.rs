@@ -102,6 +102,11 @@ impl Windows<'_> {
             _ if kind == EditKind::Direct => Ok(false),
             _ if machine.is_ephemeral() => refuse(Refusal::Ephemeral),
             Some(pod) => refuse(Refusal::Composed(pod.name.clone())),
+            None if machine.power_type == "nova"
+                && self.fleet.capabilities().has(maas::Feature::NoNovaDriver).await? =>
+            {
+                refuse(Refusal::DriverRemoved(machine.power_type.clone()))
+            }
             None => Ok(true),
         }
     }

@@ -79,6 +79,11 @@ pub enum Refusal {
     #[error("it is a Deployed VM of the VM host {0}, which controls its power. Release it first")]
     Composed(String),
     #[error(
+        "this MAAS has dropped its power driver, {0}, so its BMC settings could not be put back \
+         after the edit. Give it another power type first"
+    )]
+    DriverRemoved(String),
+    #[error(
         "its status is {0}. Apply again when it is New, Ready, Allocated, Broken, Failed testing \
          or Deployed"
     )]

@@ -1,9 +1,10 @@
 //! What this MAAS can do, and what the API key may do.
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use tokio::sync::OnceCell;
 
-use crate::transport::Path;
+use crate::transport::{Form, Path};
 use crate::{Client, Error, Result, User};
 
 /// Something that not every supported version of MAAS has.
@@ -11,10 +12,14 @@ use crate::{Client, Error, Result, User};
 pub enum Feature {
     /// Machines can be registered as DPUs.
     Dpus,
+    /// A user's rights come from groups, whatever `is_superuser` says.
+    Entitlements,
     /// Each region controller has a copy of every image, and rack controllers need none.
     ImagesOnRegions,
     /// A site that erases on every release does so in its own way, whatever the request asks for.
     ImposedEraseMode,
+    /// The power type `nova` can no longer be set.
+    NoNovaDriver,
     /// A machine without disks can be powered on with no OS or link on record.
     PowerOnWithoutOs,
     /// An import begins only after every boot source has been read.
@@ -35,7 +40,7 @@ impl Feature {
             | Self::ReleaseScripts => "3.5",
             Self::ReleaseNumbers | Self::ReservedIps => "3.6",
             Self::Dpus => "3.7",
-            Self::QueuedImports => "3.8",
+            Self::Entitlements | Self::NoNovaDriver | Self::QueuedImports => "3.8",
         }
     }
 
@@ -65,10 +70,11 @@ struct VersionReply {
 pub(crate) struct Answers {
     version: OnceCell<Version>,
     user: OnceCell<User>,
+    edits_machines: OnceCell<bool>,
 }
 
-/// Answers questions about MAAS's version and the key's rights. A connection asks MAAS for each of
-/// the two when it is first needed, and never again.
+/// Answers questions about MAAS's version and the key's rights. A connection asks MAAS for each
+/// when it is first needed, and never again.
 #[derive(Clone, Copy)]
 pub struct Capabilities<'a> {
     client: &'a Client,
@@ -101,7 +107,22 @@ impl<'a> Capabilities<'a> {
     }
 
     pub async fn is_admin(self) -> Result<bool> {
-        Ok(self.user().await?.is_superuser)
+        if self.user().await?.is_superuser {
+            return Ok(true);
+        }
+        if !self.has(Feature::Entitlements).await? {
+            return Ok(false);
+        }
+        // No user may read their own groups, so this tries a read that takes the right to edit every machine.
+        let no_machine = Form::new().put("id", "none");
+        let request = Path::new("machines").get().op("power_parameters").query(no_machine);
+        let ask = || async {
+            match self.client.read_unexplained::<IgnoredAny>(&request).await {
+                Err(error) if error.is_forbidden() => Ok(false),
+                read => read.map(|_| true),
+            }
+        };
+        self.client.answers.edits_machines.get_or_try_init(ask).await.copied()
     }
 
     pub(crate) async fn user(self) -> Result<&'a User> {

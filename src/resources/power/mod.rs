@@ -43,7 +43,7 @@ pub struct Power {
     /// Where the BMC is: the driver's `power_address`. It must not hold a password.
     #[tf(update, follows(power_type, parameters))]
     address: Option<String>,
-    /// The account on the BMC: the driver's `power_user`.
+    /// The account on the BMC: the driver's `power_user`, or for `nova` its `os_username`.
     #[tf(update, follows(power_type, parameters))]
     username: Option<String>,
     /// The account's password. It is stored in the state, unlike `password_wo`.
@@ -100,7 +100,7 @@ impl Power {
         let mut bmc = Bmc { power_type: self.power_type.clone(), parameters };
         let password = self.password.as_ref().or(self.password_wo.as_ref());
         bmc.set(bmc::ADDRESS, self.address.as_deref());
-        bmc.set(bmc::USER, self.username.as_deref());
+        bmc.set(bmc::user_key(&self.power_type), self.username.as_deref());
         bmc.set(bmc::password_key(&self.power_type), password.map(Secret::expose));
         bmc
     }

@@ -13,7 +13,7 @@ use crate::shared::machines::plan_closing;
 const WRITE_ONLY: &str = "write_only";
 
 pub fn remember_write_only(cx: &Context, want: &Power) {
-    let given = [bmc::ADDRESS, bmc::USER].map(|key| want.is_write_only(key));
+    let given = [bmc::ADDRESS, bmc::user_key(&want.power_type)].map(|key| want.is_write_only(key));
     cx.remember(WRITE_ONLY, given.contains(&true).then_some(given));
 }
 
@@ -36,7 +36,7 @@ impl ObservedPower {
         Self {
             power_type: held.power_type.clone(),
             address: shown(bmc::ADDRESS),
-            username: shown(bmc::USER),
+            username: shown(bmc::user_key(&held.power_type)),
             password: None,
             parameters: None,
             state: None,
@@ -90,11 +90,12 @@ impl ObservedPower {
         }
         let now = |key: &str, stored: &str| bmc::text(&held.refreshed(key, &stored.into()));
         let entry = |(key, stored): (&String, &String)| (key.clone(), now(key, stored));
+        let user_key = bmc::user_key(&prior.power_type);
         let password_key = bmc::password_key(&prior.power_type);
         let bare = Self::bare(machine.clone(), &held);
         Ok(Self {
             address: prior.address.as_ref().map(|it| now(bmc::ADDRESS, it)).or(bare.address),
-            username: prior.username.as_ref().map(|it| now(bmc::USER, it)).or(bare.username),
+            username: prior.username.as_ref().map(|it| now(user_key, it)).or(bare.username),
             password: prior.password.as_ref().map(|it| now(password_key, it.expose())),
             parameters: prior.parameters.as_ref().map(|it| it.iter().map(entry).collect()),
             state: prior.state.map(|Choice(wanted)| state::refreshed(&machine, wanted)),

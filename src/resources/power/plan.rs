@@ -62,7 +62,7 @@ fn shows_write_only(plan: &Plan<Power>) -> bool {
     let given = write_only_parameters(&plan.config).0;
     plan.prior.as_ref().is_some_and(|prior| {
         (prior.address.is_some() && given.contains_key(bmc::ADDRESS))
-            || (prior.username.is_some() && given.contains_key(bmc::USER))
+            || (prior.username.is_some() && given.contains_key(bmc::user_key(&prior.power_type)))
     })
 }
 
@@ -106,7 +106,8 @@ fn adjust_values(plan: &mut Plan<Power>, resends: bool) {
         // They are read from MAAS if unset, unless `parameters_wo` sets them.
         let (is_known, given) =
             (plan.config.is_known(Power::PARAMETERS_WO), write_only_parameters(&plan.config));
-        for (key, attribute) in [(bmc::ADDRESS, Power::ADDRESS), (bmc::USER, Power::USERNAME)] {
+        let user_key = bmc::user_key(&plan.config.get(Power::POWER_TYPE).unwrap_or_default());
+        for (key, attribute) in [(bmc::ADDRESS, Power::ADDRESS), (user_key, Power::USERNAME)] {
             if !is_known || given.0.contains_key(key) {
                 plan.recompute(attribute);
             }

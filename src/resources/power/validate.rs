@@ -26,7 +26,7 @@ pub fn validate(config: &Draft<Power>) -> Result<()> {
     let has_password = config.get(Power::PASSWORD).or(config.get(Power::PASSWORD_WO)).is_some();
     let own_arguments = [
         ("address", bmc::ADDRESS, config.get(Power::ADDRESS).is_some()),
-        ("username", bmc::USER, config.get(Power::USERNAME).is_some()),
+        ("username", bmc::user_key(&power_type), config.get(Power::USERNAME).is_some()),
         ("password", bmc::password_key(&power_type), has_password),
     ];
     for (name, key, _) in own_arguments.into_iter().filter(|(.., is_set)| *is_set) {

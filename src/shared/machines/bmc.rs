@@ -1,7 +1,9 @@
 //! The Terraform side of power settings: checks on their configuration, and their diagnostics.
 
 use fleet::bmc::ChangeError;
-pub use fleet::bmc::{ADDRESS, Bmc, MANUAL, POWER_TYPES, USER, is_real, password_key, text};
+pub use fleet::bmc::{
+    ADDRESS, Bmc, MANUAL, POWER_TYPES, USER, is_real, password_key, text, user_key,
+};
 
 use crate::prelude::*;
 

@@ -12,7 +12,7 @@ mod trial;
 pub use change::{Change, Changed, FALLBACK_TAG, Occasion, Verdict, has_fallen_back};
 pub use error::{BmcError, ChangeError, PutBack, SecretsLost, Stage};
 pub use maas::MANUAL;
-pub use settings::{ADDRESS, Bmc, POWER_TYPES, USER, is_real, password_key, text};
+pub use settings::{ADDRESS, Bmc, POWER_TYPES, USER, is_real, password_key, text, user_key};
 
 use crate::Fleet;
 

@@ -36,6 +36,10 @@ pub fn is_real(power_type: &str) -> bool {
     !["", MANUAL].contains(&power_type)
 }
 
+pub fn user_key(power_type: &str) -> &'static str {
+    if power_type == "nova" { "os_username" } else { USER }
+}
+
 pub fn password_key(power_type: &str) -> &'static str {
     match power_type {
         "lxd" => "password",

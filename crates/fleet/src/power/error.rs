@@ -33,6 +33,8 @@ pub enum Obstacle {
     CannotStart(StartObstacle),
     #[error("that could not be undone: {0}.")]
     CouldNotRestart(StartObstacle),
+    #[error("it is a DPU, which MAAS never powers off.")]
+    Dpu,
     #[error("MAAS has no BMC for it.")]
     NoBmc,
     #[error("its driver cannot tell whether it is running, and would restart it if so.")]

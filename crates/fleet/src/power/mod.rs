@@ -64,6 +64,9 @@ impl Power<'_> {
             let reason = if is_start { Obstacle::NotDeployed } else { Obstacle::Status };
             return Err(refusal(machine, wanted, reason(status)));
         }
+        if machine.is_dpu && !is_start {
+            return Err(refusal(machine, wanted, Obstacle::Dpu));
+        }
         if status == Deployed
             && let Some(obstacle) = self.start_obstacle(machine).await?
         {

@@ -122,7 +122,11 @@ pub(crate) async fn freeing_addresses<T>(
         freed.clear();
     }
     let _claim = fleet.dns().claim_addresses(&freed, None).await?;
-    fleet.dns().detach(&freed, &[]).await?.restore(work.await).await
+    match fleet.dns().detach(&freed, &[]).await {
+        // MAAS 3.8 can give a user the machines without the names.
+        Err(error) if error.maas().is_some_and(maas::Error::is_forbidden) => work.await,
+        detached => detached?.restore(work.await).await,
+    }
 }
 
 /// MAAS 3.4 answers before the host is off. Until then the host uses its addresses, and its BMC

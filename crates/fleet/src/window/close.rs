@@ -78,9 +78,9 @@ async fn restore(access: &Access, lease: &WindowLease, before: &Before) -> Resul
             }
             Step::Update { os, power } => {
                 machine = lease.update(access, &machine, os.then_some(&before), power).await?;
-                if os && machine.osystem.is_empty() {
-                    access.slot.state().notices.push(lost_os(&machine, &before));
-                    before = Before { owner: before.owner, ..Before::default() };
+                if os && machine.distro_series != before.distro_series {
+                    access.slot.state().notices.push(lost_release(&machine, &before));
+                    before.distro_series.clone_from(&machine.distro_series);
                 }
                 continue;
             }
@@ -135,6 +135,8 @@ fn facts_of(machine: &Machine, before: &Before, is_owner: bool, power_saved: boo
         {
             Os::Kept
         }
+        // The release goes back last.
+        _ if machine.osystem == before.osystem && machine.distro_series.is_empty() => Os::Cleared,
         _ => Os::Other,
     };
     WindowFacts {
@@ -148,14 +150,14 @@ fn facts_of(machine: &Machine, before: &Before, is_owner: bool, power_saved: boo
     }
 }
 
-fn lost_os(machine: &Machine, before: &Before) -> String {
+/// Only a host that had no kernel on record comes to this.
+fn lost_release(machine: &Machine, before: &Before) -> String {
     format!(
-        "MAAS no longer shows which OS {} runs: it refused {}/{} with the kernel {:?}, probably \
-         because that image is no longer synced. The host is not affected.",
+        "MAAS no longer shows which release {} runs: it refused {}/{}, probably because that image \
+         is no longer synced. The host is not affected.",
         label(machine),
         before.osystem,
         before.distro_series,
-        before.hwe_kernel
     )
 }
 

@@ -14,7 +14,7 @@ use maas::{Machine, MachineParams};
 const OS_FIELDS: [&str; 3] = ["osystem", "distro_series", "hwe_kernel"];
 
 impl WindowLease {
-    /// Sends one update. If MAAS refuses the OS fields, the power change goes through without them.
+    /// Sends one update, or more if MAAS refuses the OS fields. The power change goes through anyway.
     pub async fn update(
         &self,
         access: &Access,
@@ -30,22 +30,9 @@ impl WindowLease {
             }
             Power::Restore => restoring(access, self.power().unwrap_or_default()),
         };
-        let with_os = os.map(|was| {
-            let set = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
-            let (osystem, distro_series) = (set(&was.osystem), set(&was.distro_series));
-            MachineParams {
-                osystem,
-                distro_series,
-                hwe_kernel: set(&was.hwe_kernel),
-                ..params.clone()
-            }
-        });
-        let updated = match send(access, with_os.as_ref().unwrap_or(&params)).await {
-            Err(error) if os.is_some() && blames(&error, |field| OS_FIELDS.contains(&field)) => {
-                tracing::warn!("MAAS refused the OS of {}: {error}", label(machine));
-                if power == Power::Keep { machine.clone() } else { send(access, &params).await? }
-            }
-            updated => updated?,
+        let updated = match os {
+            Some(was) => send_with_os(access, was, &params).await?,
+            None => send(access, &params).await?,
         };
         if params.power_type.as_ref().is_some_and(|sent| *sent != updated.power_type) {
             let reason = format!("it still shows the power type {:?}", updated.power_type);
@@ -98,6 +85,30 @@ fn restoring(access: &Access, saved: SavedPower) -> MachineParams {
     let (parameters, power_type) = (saved.parameters(&access.fleet.client), saved.power_type);
     let power_parameters = Some(parameters).filter(|parameters| !parameters.0.is_empty());
     MachineParams { power_type: Some(power_type), power_parameters, ..MachineParams::default() }
+}
+
+/// MAAS holds a kernel against its images only while it has none stored, and is given a release. So
+/// an OS whose image or kernel has gone goes back in two steps, the release last.
+async fn send_with_os(access: &Access, was: &Before, rest: &MachineParams) -> Result<Arc<Machine>> {
+    let set = |value: &String| Some(value.clone()).filter(|value| !value.is_empty());
+    let is_refused = |error: &Error| blames(error, |field| OS_FIELDS.contains(&field));
+    let distro_series = set(&was.distro_series);
+    let first = MachineParams {
+        osystem: set(&was.osystem),
+        hwe_kernel: set(&was.hwe_kernel),
+        ..rest.clone()
+    };
+    match send(access, &MachineParams { distro_series: distro_series.clone(), ..first.clone() })
+        .await
+    {
+        Err(error) if is_refused(&error) => tracing::info!("MAAS refused the whole OS: {error}"),
+        sent => return sent,
+    }
+    let without_release = send(access, &first).await?;
+    match access.update(&MachineParams { distro_series, ..MachineParams::default() }).await {
+        Err(error) if is_refused(&error) => Ok(without_release),
+        sent => sent,
+    }
 }
 
 fn blames(error: &Error, is_it: impl Fn(&str) -> bool) -> bool {

@@ -12,6 +12,9 @@ pub struct Tag {
     pub kernel_opts: String,
 }
 
+/// Django refuses a form of more than 1,000 fields.
+const NODES_PER_REQUEST: usize = 500;
+
 /// How many nodes a change of membership named that MAAS knows.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct TagChange {
@@ -99,7 +102,16 @@ impl Endpoint<'_, Tag> {
         add: &[SystemId],
         remove: &[SystemId],
     ) -> Result<TagChange> {
-        let form = Form::new().each("add", add).each("remove", remove);
-        self.client.write_idempotent(item(name).post(form).op("update_nodes")).await
+        let changes = [("add", add), ("remove", remove)];
+        let changes = changes.iter().flat_map(|(key, ids)| ids.iter().map(move |id| (*key, id)));
+        let mut total = TagChange::default();
+        for batch in Vec::from_iter(changes).chunks(NODES_PER_REQUEST) {
+            let form = batch.iter().fold(Form::new(), |form, (key, id)| form.put(key, id));
+            let request = item(name).post(form).op("update_nodes");
+            let done: TagChange = self.client.write_idempotent(request).await?;
+            total.added += done.added;
+            total.removed += done.removed;
+        }
+        Ok(total)
     }
 }

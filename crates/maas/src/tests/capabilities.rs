@@ -43,5 +43,5 @@ async fn a_connection_asks_only_when_needed_and_only_once() {
         assert!(matches!(client.zones().list().await, Err(Error::NotAdmin { .. })));
         assert_eq!(client.capabilities().has(Feature::Dpus).await, Ok(true));
     }
-    assert_eq!(mock.lines(), ["GET users/?op=whoami", "GET zones/", "GET version/", "GET zones/"]);
+    assert_eq!(mock.lines(), ["GET users/?op=whoami", "GET version/", "GET zones/", "GET zones/"]);
 }

@@ -158,7 +158,12 @@ impl Refusal<'_> {
         match self.status {
             404 => self.not_found(reason),
             400 if !self.is_page() => Error::Invalid { problems: self.problems() },
-            403 if self.body.contains("reserved for admin") => Error::NotAdmin { reason },
+            403 if ["reserved for admin", "should have permission"]
+                .iter()
+                .any(|it| self.body.contains(it)) =>
+            {
+                Error::NotAdmin { reason }
+            }
             403 if !self.is_page() => Error::Forbidden { reason },
             409 => Error::Conflict { reason },
             status if self.known_maas => Error::Server { status, reason },
