@@ -46,6 +46,17 @@ variable "ingress_backend_addresses" {
   }
 }
 
+variable "cluster_domain" {
+  description = "The domain in which `lb/records` makes `backend_records`. With it, the running load balancer follows them."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.cluster_domain == null || can(regex("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$", var.cluster_domain))
+    error_message = "`cluster_domain` is a DNS name in lower case, without a final dot."
+  }
+}
+
 variable "ssh_public_key_path" {
   description = "File of public keys, in OpenSSH's or PuTTYgen's format, for the image's default user. MAAS adds its own user's keys in any case."
   type        = string

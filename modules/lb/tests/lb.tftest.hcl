@@ -32,3 +32,56 @@ run "balances_four_ports" {
     error_message = "The user data carries the configuration unchanged."
   }
 }
+
+run "follows_nothing_without_a_domain" {
+  assert {
+    condition     = !strcontains(output.user_data, "follow")
+    error_message = "Only a domain brings the service and its comments."
+  }
+}
+
+run "refuses_text_that_is_no_domain" {
+  command = plan
+
+  variables {
+    cluster_domain = "example.test\n  bind :22"
+  }
+
+  expect_failures = [var.cluster_domain]
+}
+
+run "refuses_more_backends_than_a_record_holds" {
+  command = plan
+
+  variables {
+    cluster_domain            = "example.test"
+    ingress_backend_addresses = formatlist("2001:db8::%d", range(1001))
+  }
+
+  expect_failures = [output.backend_records]
+}
+
+run "lists_the_backends_for_dns" {
+  variables {
+    cluster_domain            = "example.test"
+    ingress_backend_addresses = []
+  }
+
+  assert {
+    condition     = output.backend_records == { _api-backends = "backends 192.0.2.12 2001:db8::11", _ingress-backends = "backends" }
+    error_message = "Each pool has a record, even an empty one."
+  }
+
+  assert {
+    condition = flatten(regexall("# follow (.*)", output.haproxy_config)) == [
+      "_api-backends.example.test. 6443", "_api-backends.example.test. 22623",
+      "_ingress-backends.example.test. 80", "_ingress-backends.example.test. 443",
+    ]
+    error_message = "Each port follows its pool's record."
+  }
+
+  assert {
+    condition     = contains(yamldecode(output.user_data).runcmd, "systemctl enable --now follow-backends")
+    error_message = "The first boot starts the service."
+  }
+}

@@ -1,0 +1,20 @@
+resource "terraform_data" "list" {
+  for_each = var.records
+
+  input = each.value
+}
+
+resource "maas_dns_record" "this" {
+  for_each = var.records
+
+  type   = "TXT"
+  name   = each.key
+  domain = var.zone_id
+  data   = each.value
+  ttl    = 10
+
+  lifecycle {
+    # After an edit in place, MAAS before 3.7 goes on serving the old text beside the new.
+    replace_triggered_by = [terraform_data.list[each.key]]
+  }
+}

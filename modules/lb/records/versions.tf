@@ -1,0 +1,10 @@
+terraform {
+  required_version = ">= 1.11"
+
+  required_providers {
+    maas = {
+      source  = "terraform.local/maas/maas"
+      version = ">= 0.1"
+    }
+  }
+}
