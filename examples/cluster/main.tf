@@ -77,7 +77,16 @@ module "lb" {
   lb_ip_address             = local.lb_address
   api_backend_addresses     = concat(local.by_role.bootstrap, local.by_role["control-plane"])
   ingress_backend_addresses = coalescelist(local.by_role.compute, local.by_role["control-plane"])
+  cluster_domain            = var.cluster_domain
   ssh_public_key_path       = var.ssh_public_key_path
+}
+
+# The running load balancer takes its backends from these.
+module "lb_records" {
+  source = "../../modules/lb/records"
+
+  zone_id = module.dns_cluster_domain.zone_id
+  records = module.lb.backend_records
 }
 
 data "maas_vm_host" "this" {

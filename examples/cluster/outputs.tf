@@ -1,5 +1,5 @@
 output "haproxy_config" {
-  description = "The load balancer's current configuration. Pipe it to `sudo update-haproxy` there."
+  description = "The load balancer's current configuration. Its backends reach it through DNS."
   value       = module.lb.haproxy_config
 }
 

@@ -103,7 +103,7 @@ variable "static_ip_addresses" {
 }
 
 variable "bootstrap_complete" {
-  description = "Release the bootstrap node, and take it out of DNS, the inventory and the load balancer's configuration."
+  description = "Release the bootstrap node, and take it out of DNS, the inventory and the load balancer."
   type        = bool
   default     = false
 }

@@ -44,7 +44,16 @@ module "lb" {
   lb_ip_address             = local.addresses["lb-0"]
   api_backend_addresses     = [for name in local.control_planes : local.addresses[name]]
   ingress_backend_addresses = [for name in coalescelist(local.workers, local.control_planes) : local.addresses[name]]
+  cluster_domain            = var.cluster_domain
   ssh_public_key_path       = var.ssh_public_key_path
+}
+
+# The running load balancer takes its backends from these.
+module "lb_records" {
+  source = "../../modules/lb/records"
+
+  zone_id = module.dns_cluster_domain.zone_id
+  records = module.lb.backend_records
 }
 
 module "node" {

@@ -46,6 +46,7 @@ fn one_plan_has_the_metal_and_the_vms() {
     let mut backends = workers.map(address);
     backends.sort();
     assert_eq!(cluster::backends(&text(state.output("haproxy_config")), 443), backends);
+    assert_eq!(cluster::listed_backends(&maas.api, "ingress"), backends);
     assert_eq!(yaml(&text(state.output("inventory_yaml")))["workers"], json!(workers));
     maas.without_writes(|| configure(json!(["kvm-b", "kvm-a"]), true).plan()).assert_empty();
 

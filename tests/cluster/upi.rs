@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maas_harness::Action::{Create, Delete};
+use maas_harness::Action::{Create, Delete, Replace, Update};
 use maas_harness::cluster::{self, DOMAIN, JOIN_TOKEN, VMS};
 use maas_harness::{Maas, Workspace, items, json, text};
 
@@ -50,6 +50,8 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
     let control_plane = ["control-plane-0", "control-plane-1", "control-plane-2"];
     let workers = ["compute-0", "compute-1", "vm-0", "vm-1"];
     let with_bootstrap = addresses(&[&control_plane[..], &["bootstrap-0"]].concat());
+    assert_eq!(cluster::listed_backends(&maas.api, "api"), with_bootstrap);
+    assert_eq!(cluster::listed_backends(&maas.api, "ingress"), addresses(&workers));
     for (ports, expected) in [([6443, 22623], with_bootstrap), ([80, 443], addresses(&workers))] {
         ports.iter().for_each(|port| assert_eq!(cluster::backends(&config, *port), expected));
     }
@@ -72,6 +74,8 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
     cluster::configure(&workspace, true);
     workspace.apply().assert_ok().assert_actions(&[
         (r#"module.node["bootstrap-0"].maas_instance.this"#, Delete),
+        (r#"module.lb_records.terraform_data.list["_api-backends"]"#, Update),
+        (r#"module.lb_records.maas_dns_record.this["_api-backends"]"#, Replace),
         (&format!(r#"module.a_records.maas_dns_record.this["bootstrap-0.{DOMAIN}"]"#), Delete),
         (&format!(r#"module.ipam.maas_iprange.picked["bootstrap-0.{DOMAIN}"]"#), Delete),
     ]);
@@ -81,6 +85,7 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
     }
     let config = text(workspace.state().output("haproxy_config"));
     assert_eq!(cluster::backends(&config, 6443), control_plane);
+    assert_eq!(cluster::listed_backends(&maas.api, "api"), control_plane);
     dns.remove(&format!("bootstrap-0.{DOMAIN}"));
     assert_eq!(cluster::dns(&maas.api), dns);
     maas.without_writes(|| workspace.plan()).assert_empty();
@@ -89,6 +94,8 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
     let growth = workspace.run(&["plan", "-json", "-var", "compute_count=3"]);
     growth.assert_ok().assert_actions(&[
         (r#"module.node["compute-2"].maas_instance.this"#, Create),
+        (r#"module.lb_records.terraform_data.list["_ingress-backends"]"#, Update),
+        (r#"module.lb_records.maas_dns_record.this["_ingress-backends"]"#, Replace),
         (&format!(r#"module.a_records.maas_dns_record.this["compute-2.{DOMAIN}"]"#), Create),
         (&format!(r#"module.ipam.maas_iprange.picked["compute-2.{DOMAIN}"]"#), Create),
     ]);
@@ -100,6 +107,29 @@ fn a_cluster_comes_up_ends_its_bootstrap_and_goes() {
     }
     for (list, seeded) in [("ipranges/", 0), ("dnsresources/", 0), ("domains/", 1)] {
         assert_eq!(items(&maas.api.get(list)).len(), seeded, "{list}");
+    }
+}
+
+#[test]
+fn workers_come_and_go_in_dns_and_the_load_balancer_is_left_alone() {
+    let Some(maas) = cluster::setup().start() else { return };
+    let workspace = Workspace::copy_of(&maas, "examples/cluster");
+    let apply = |workers: usize| {
+        let counts =
+            json!({"control_plane_count": 1, "compute_count": workers, "bootstrap_complete": true});
+        workspace.variables(counts).apply()
+    };
+    let address = |name: &str| text(&maas.api.machine(name)["ip_addresses"][0]);
+    apply(0).assert_ok();
+    for (workers, action, backend) in [(1, Create, "compute-0"), (0, Delete, "control-plane-0")] {
+        apply(workers).assert_ok().assert_actions(&[
+            (r#"module.lb_records.terraform_data.list["_ingress-backends"]"#, Update),
+            (r#"module.lb_records.maas_dns_record.this["_ingress-backends"]"#, Replace),
+            (r#"module.node["compute-0"].maas_instance.this"#, action),
+            (&format!(r#"module.a_records.maas_dns_record.this["compute-0.{DOMAIN}"]"#), action),
+            (&format!(r#"module.ipam.maas_iprange.picked["compute-0.{DOMAIN}"]"#), action),
+        ]);
+        assert_eq!(cluster::listed_backends(&maas.api, "ingress"), [address(backend)]);
     }
 }
 

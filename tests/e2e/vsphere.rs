@@ -4,7 +4,7 @@ use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::Command;
 
-use maas_harness::Action::Create;
+use maas_harness::Action::{Create, Replace, Update};
 use maas_harness::{Maas, Need, Setup, Value, Workspace, cluster, json, report_skip, text};
 
 use crate::programs::{Server, check_user_data, free_port, use_providers};
@@ -92,6 +92,8 @@ fn metal_and_vms_come_up_in_one_apply() {
     // One more backend, and nothing for the load balancer's VM.
     configure(2).apply().assert_ok().assert_actions(&[
         (r#"vsphere_virtual_machine.this["vm-compute-1"]"#, Create),
+        (r#"module.lb_records.terraform_data.list["_ingress-backends"]"#, Update),
+        (r#"module.lb_records.maas_dns_record.this["_ingress-backends"]"#, Replace),
         (r#"module.ipam.maas_iprange.picked["vm-compute-1.hybrid.example.test"]"#, Create),
         (r#"module.a_records.maas_dns_record.this["vm-compute-1.hybrid.example.test"]"#, Create),
     ]);

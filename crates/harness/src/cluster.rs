@@ -34,12 +34,14 @@ pub fn configure(workspace: &Workspace, bootstrap_complete: bool) {
 }
 
 /// Each FQDN's addresses, separated by spaces. An alias within its domain has its target's.
+/// Names that start with an underscore, such as the lists of backends, have none and are left out.
 pub fn dns(api: &Api) -> BTreeMap<String, String> {
     let entry = |record: &crate::Value| {
         let addresses = items(&record["ip_addresses"]).iter().map(|address| text(&address["ip"]));
         (text(&record["fqdn"]), addresses.collect::<Vec<_>>().join(" "))
     };
     let mut names: BTreeMap<_, _> = items(&api.get("dnsresources/")).iter().map(entry).collect();
+    names.retain(|fqdn, _| !fqdn.starts_with('_'));
     for alias in items(&api.get("dnsresourcerecords/?rrtype=CNAME")) {
         let fqdn = text(&alias["fqdn"]);
         let domain = fqdn.split_once('.').map_or("", |(_, domain)| domain);
@@ -57,6 +59,14 @@ pub fn backends(config: &str, port: u16) -> Vec<String> {
     let mut addresses: Vec<String> = hosts.map(str::to_owned).collect();
     addresses.sort();
     addresses
+}
+
+/// The addresses that DNS lists for the load balancer's pool `api` or `ingress`, sorted.
+pub fn listed_backends(api: &Api, pool: &str) -> Vec<String> {
+    let (records, name) = (api.get("dnsresourcerecords/?rrtype=TXT"), format!("_{pool}-backends."));
+    let record = items(&records).iter().find(|record| text(&record["fqdn"]).starts_with(&name));
+    let data = text(&record.expect("a list of backends")["rrdata"]).replace("\" \"", "");
+    data.trim_matches('"').split(' ').skip(1).map(str::to_owned).collect()
 }
 
 /// The system ids of the machines whose status, owner or power changed since the logs were cleared.
