@@ -6,6 +6,7 @@
 //! | `MAAS_TEST_VCSIM` | Path of govmomi's `vcsim` |
 
 mod add_secrets;
+mod following;
 mod kubernetes;
 mod load_balancer;
 mod netplan;
