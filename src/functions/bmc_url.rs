@@ -9,14 +9,24 @@ pub type Parameters = BTreeMap<String, String>;
 
 const ADDRESS: &str = "power_address";
 const NODE_ID: &str = "node_id";
+const PRIVILEGE: &str = "privilege_level";
+const PRIVILEGE_QUERY: &str = "?privilegelevel=";
 const SYSTEMS: &str = "/redfish/v1/Systems";
 const IPMI_PORT: u16 = 623;
 
+/// Each IPMI privilege level, as Metal3 and as MAAS spell it.
+const PRIVILEGES: [(&str, &str); 3] =
+    [(USUAL_PRIVILEGE, "ADMIN"), ("OPERATOR", "OPERATOR"), ("USER", "USER")];
+/// Metal3 asks for this level if the address names none.
+const USUAL_PRIVILEGE: &str = "ADMINISTRATOR";
+
 /// Each scheme, with MAAS's power type for it and the system that a Redfish BMC usually has.
-const SCHEMES: [(&str, &str, &str); 7] = [
+const SCHEMES: [(&str, &str, &str); 9] = [
     ("ipmi", "ipmi", ""),
+    ("libvirt", "ipmi", ""),
     ("redfish", "redfish", "1"),
     ("redfish-virtualmedia", "redfish", "1"),
+    ("redfish-uefihttp", "redfish", "1"),
     ("idrac-redfish", "redfish", "System.Embedded.1"),
     ("idrac-virtualmedia", "redfish", "System.Embedded.1"),
     ("ilo5-redfish", "redfish", "1"),
@@ -90,11 +100,24 @@ impl Location {
     }
 }
 
+/// A privilege level in either spelling, as Metal3 and as MAAS spell it.
+fn privilege(text: &str) -> Result<(&'static str, &'static str), String> {
+    let level = text.to_ascii_uppercase();
+    let known = PRIVILEGES.into_iter().find(|&(metal3, maas)| level == metal3 || level == maas);
+    known.ok_or_else(|| "The privilege level must be ADMINISTRATOR, OPERATOR or USER.".to_owned())
+}
+
 /// The scheme of a BMC address, and the power parameters that reach the same BMC.
 pub fn parse(text: &str) -> Result<(Scheme, Parameters), String> {
     let (scheme, rest) = text.trim().split_once("://").unwrap_or(("ipmi", text.trim()));
     let (name, transport) = scheme.split_once('+').unwrap_or((scheme, ""));
-    let (scheme, location) = (Scheme::named(name)?, Location::parse(rest)?);
+    let scheme = Scheme::named(name)?;
+    let (rest, level) = match rest.split_once(PRIVILEGE_QUERY) {
+        Some((rest, level)) if scheme.is_ipmi() => (rest, Some(privilege(level)?.1)),
+        Some(_) => return Err("Only an IPMI address takes a privilege level.".to_owned()),
+        None => (rest, None),
+    };
+    let location = Location::parse(rest)?;
     let authority = location.authority();
     let (address, system) = match (scheme.is_ipmi(), transport.to_ascii_lowercase().as_str()) {
         (true, "") => match location.without_path()? {
@@ -114,6 +137,7 @@ pub fn parse(text: &str) -> Result<(Scheme, Parameters), String> {
     };
     let mut parameters = Parameters::from([(ADDRESS.to_owned(), address)]);
     parameters.extend(system.map(|system| (NODE_ID.to_owned(), system.to_owned())));
+    parameters.extend(level.map(|level| (PRIVILEGE.to_owned(), level.to_owned())));
     Ok((scheme, parameters))
 }
 
@@ -122,7 +146,13 @@ pub fn format(scheme: Scheme, parameters: &Parameters) -> Result<String, String>
     let given = |key| parameters.get(key).map(|text| text.trim()).filter(|text| !text.is_empty());
     let address = given(ADDRESS).ok_or_else(|| format!("The parameters have no {ADDRESS}."))?;
     if scheme.is_ipmi() {
-        return Ok(format!("ipmi://{}", Location::parse(address)?.without_path()?.authority()));
+        let authority = Location::parse(address)?.without_path()?.authority();
+        let url = format!("{}://{authority}", scheme.name);
+        let (level, _) = privilege(given(PRIVILEGE).unwrap_or(USUAL_PRIVILEGE))?;
+        return Ok(match level {
+            USUAL_PRIVILEGE => url,
+            _ => format!("{url}{PRIVILEGE_QUERY}{level}"),
+        });
     }
     let (transport, rest) = match address.split_once("://") {
         None => ("", address),
@@ -164,15 +194,19 @@ mod tests {
         #![proptest_config(maas_harness::seeded())]
 
         #[test]
-        fn an_ipmi_address_comes_back(authority in authority()) {
-            let url = format!("ipmi://{authority}");
+        fn an_ipmi_address_comes_back(
+            scheme in "ipmi|libvirt",
+            authority in authority(),
+            query in "(\\?privilegelevel=(OPERATOR|USER))?",
+        ) {
+            let url = format!("{scheme}://{authority}{query}");
             let (scheme, parameters) = parse(&url).unwrap();
             prop_assert_eq!(format(scheme, &parameters), Ok(url));
         }
 
         #[test]
         fn a_redfish_address_comes_back(
-            (scheme, ..) in prop::sample::select(&SCHEMES[1..]),
+            (scheme, ..) in prop::sample::select(&SCHEMES[2..]),
             transport in "(\\+http)?",
             authority in authority(),
             system in "[A-Za-z0-9][A-Za-z0-9._-]{0,20}",
@@ -200,6 +234,8 @@ mod tests {
             ("ipmi://[2001:DB8:0::1]", "2001:db8::1"),
             ("ipmi://[2001:db8::1]:6230", "[2001:db8::1]:6230"),
             ("redfish+https://[2001:db8::1]/redfish/v1/Systems/1/", "[2001:db8::1]"),
+            ("libvirt://192.0.2.1:6230/", "192.0.2.1:6230"),
+            ("redfish-uefihttp+http://bmc.test", "http://bmc.test"),
             ("redfish://httpd-1.test", "https://httpd-1.test"),
             ("redfish-virtualmedia+http://bmc.test:8000", "http://bmc.test:8000"),
         ] {
@@ -216,12 +252,29 @@ mod tests {
             ("ipmi://192.0.2.021", "leading zeros"),
             ("ipmi://192.0.2.1/hunter2", "no path"),
             ("ipmi://192.0.2.1?hunter2", "only a host"),
+            ("ipmi://192.0.2.1?privilegelevel=hunter2", "OPERATOR or USER"),
+            ("ipmi://192.0.2.1?privilegelevel=CALLBACK", "OPERATOR or USER"),
+            ("redfish://192.0.2.1?privilegelevel=USER", "Only an IPMI address"),
+            ("libvirt+http://192.0.2.1", "transport"),
             ("ipmi+http://192.0.2.1", "transport"),
             ("hunter2://192.0.2.1", "must be one of"),
             ("redfish://192.0.2.1/hunter2/Systems/1", "a path of the form"),
         ] {
             let error = parse(url).unwrap_err();
             assert!(error.contains(reason) && !error.contains("hunter2"), "{url}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_privilege_level_gets_the_spelling_of_each_side() {
+        for (query, level, written) in [
+            ("", None, ""),
+            ("?privilegelevel=ADMINISTRATOR", Some("ADMIN"), ""),
+            (":623/?privilegelevel=operator", Some("OPERATOR"), "?privilegelevel=OPERATOR"),
+        ] {
+            let (scheme, parameters) = parse(&format!("ipmi://192.0.2.1{query}")).unwrap();
+            assert_eq!(parameters.get(PRIVILEGE).map(String::as_str), level);
+            assert_eq!(format(scheme, &parameters), Ok(format!("ipmi://192.0.2.1{written}")));
         }
     }
 

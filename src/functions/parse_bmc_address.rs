@@ -4,9 +4,11 @@ use plugin::Function;
 
 /// Turns a BMC address, as OpenShift and Metal3 write it, into MAAS's power type and parameters.
 ///
-/// The schemes are `ipmi`, `redfish`, `redfish-virtualmedia`, `idrac-redfish`,
-/// `idrac-virtualmedia`, `ilo5-redfish` and `ilo5-virtualmedia`. All but the first may end in
-/// `+http` or `+https`. An address without a scheme is IPMI.
+/// The IPMI schemes are `ipmi` and `libvirt`, which is a VM's virtual BMC. An address without a
+/// scheme is IPMI too. It may end in `?privilegelevel=` and `ADMINISTRATOR`, `OPERATOR` or `USER`.
+///
+/// The Redfish schemes are `redfish`, `redfish-virtualmedia`, `redfish-uefihttp`, `idrac-redfish`,
+/// `idrac-virtualmedia`, `ilo5-redfish` and `ilo5-virtualmedia`. Each may end in `+http` or `+https`.
 #[derive(Model)]
 #[tf(name = "parse_bmc_address")]
 pub struct ParseBmcAddress {
@@ -20,7 +22,8 @@ pub struct Bmc {
     scheme: String,
     /// `ipmi` or `redfish`.
     power_type: String,
-    /// `power_address`, and `node_id` if the address names a Redfish system.
+    /// `power_address`, with `node_id` if the address names a Redfish system, and `privilege_level`
+    /// if it names a level.
     parameters: Parameters,
 }
 

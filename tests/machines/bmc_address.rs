@@ -29,5 +29,5 @@ fn a_bmc_address_goes_into_maas_and_comes_back() {
     assert_eq!(workspace.state().output("url"), &json!(url));
     assert_eq!(parameters(&maas, &maas.machines[0])["node_id"], "7");
     workspace.config(r#"output "a" { value = provider::maas::parse_bmc_address("ilo://a") }"#);
-    workspace.plan().assert_errors(&[("", "must be one of ipmi, redfish")]);
+    workspace.plan().assert_errors(&[("", "must be one of ipmi, libvirt, redfish")]);
 }
