@@ -31,8 +31,16 @@ locals {
     length(module.ssh_keys.keys) == 0 ? {} : { ssh_authorized_keys = module.ssh_keys.keys },
   )
 
+  # The pattern takes any blank, because MAAS's installer puts tabs in its swap file's line.
+  swap_off = ["swapoff -a", "sed -i -E '/^[[:blank:]]*[^#[:blank:]]+[[:blank:]]+[^[:blank:]]+[[:blank:]]+swap([[:blank:]]|$)/ s/^/#/' /etc/fstab"]
+  commands = concat(var.disable_swap ? local.swap_off : [], var.runcmd == "" ? [] : [var.runcmd])
+
   # The image's default user stays, because MAAS gives it the deploying user's keys.
-  cloud_config = merge({ users = ["default", local.ssh_user] }, var.runcmd == "" ? {} : { runcmd = [var.runcmd] })
+  cloud_config = merge(
+    { users = ["default", local.ssh_user] },
+    length(var.packages) == 0 ? {} : { packages = var.packages },
+    length(local.commands) == 0 ? {} : { runcmd = local.commands },
+  )
 
   # cidrhost() gives an IPv6 address in its one canonical spelling.
   canonical = {

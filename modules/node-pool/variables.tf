@@ -183,6 +183,25 @@ variable "ssh_public_key_path" {
   default     = null
 }
 
+variable "packages" {
+  description = "Packages to install at first boot, before `runcmd`. The default has the programs that kubeadm and Kamaji's `yaki` script look for."
+  type        = list(string)
+  default     = ["conntrack", "ebtables", "ethtool", "iptables", "socat", "wget"]
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for name in var.packages : can(regex("^[^\\s-]\\S*$", name))])
+    error_message = "Each entry of `packages` is the name of one package."
+  }
+}
+
+variable "disable_swap" {
+  description = "Turn swap off before `runcmd`, and for later boots. By default the kubelet does not start with swap."
+  type        = bool
+  default     = true
+  nullable    = false
+}
+
 variable "runcmd" {
   description = "Shell command to run at first boot, such as the one that joins the cluster. It is not kept in the state."
   type        = string

@@ -5,6 +5,9 @@ use maas_harness::{Need, Setup, Workspace, cluster, items, json, text};
 
 use crate::yaml;
 
+const NO_SWAP_AT_BOOT: &str = "sed -i -E '/^[[:blank:]]*[^#[:blank:]]+[[:blank:]]+[^[:blank:]]+\
+    [[:blank:]]+swap([[:blank:]]|$)/ s/^/#/' /etc/fstab";
+
 fn pool(size: usize, token: &str, image: &str, zones: &str) -> String {
     format!(
         r#"module "pool" {{
@@ -51,7 +54,12 @@ fn a_pool_grows_replaces_one_node_and_shrinks() {
             ]),
         );
         let user_data = yaml(&cluster::user_data(&maas, &name(number)));
-        assert_eq!(user_data["runcmd"], json!([format!("join --token '{token}: #1'")]));
+        let join = format!("join --token '{token}: #1'");
+        assert_eq!(user_data["runcmd"], json!(["swapoff -a", NO_SWAP_AT_BOOT, join]));
+        assert_eq!(
+            user_data["packages"],
+            json!(["conntrack", "ebtables", "ethtool", "iptables", "socat", "wget"])
+        );
         assert_eq!(user_data["users"][1]["ssh_authorized_keys"], json!(["ssh-ed25519 AAAA a: b"]));
     };
     let workspace = Workspace::new(&maas);
@@ -90,4 +98,25 @@ fn a_pool_grows_replaces_one_node_and_shrinks() {
     workspace.destroy().assert_ok();
     assert!(items(&maas.api.get("machines/")).iter().all(|it| it["status_name"] == "Ready"));
     assert!(maas.api.find("tags/shop-web-pool/").is_none());
+}
+
+#[test]
+fn a_prepared_image_gets_no_packages_and_no_commands() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
+    let workspace = Workspace::new(&maas);
+    workspace.config(
+        r#"module "pool" {
+          source = "../../modules/node-pool"
+
+          tenant_cluster_name = "shop"
+          pool_size           = 1
+          network_cidr        = "10.20.0.0/16"
+          network_offset      = 100
+          packages            = []
+          disable_swap        = false
+        }"#,
+    );
+    workspace.apply().assert_ok();
+    let user_data = yaml(&cluster::user_data(&maas, "shop-default-node-00"));
+    assert_eq!((user_data.get("packages"), user_data.get("runcmd")), (None, None));
 }
