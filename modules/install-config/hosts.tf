@@ -27,9 +27,8 @@ locals {
     for name, host in var.hosts : name => provider::maas::normalize_mac(host.boot_mac != null ? host.boot_mac : data.maas_machine.this[name].pxe_mac_address)
   }
 
-  logins              = nonsensitive(keys(var.bmc_credentials))
-  without_credentials = contains(local.logins, "default") ? [] : [for name in keys(var.hosts) : name if !contains(local.logins, name)]
-  without_media       = [for name, address in local.bmc_addresses : name if !strcontains(address, "-virtualmedia")]
+  # Text that is not YAML becomes null, so that a rule can name its host without quoting it.
+  network_configs = { for name, host in var.hosts : name => try(yamldecode(host.network_config), null) }
 
   masters = [for name, host in var.hosts : name if host.role == "master"]
   workers = [for name, host in var.hosts : name if host.role == "worker"]
@@ -48,6 +47,7 @@ locals {
       },
       var.hosts[name].boot_mode == null ? {} : { bootMode = var.hosts[name].boot_mode },
       var.hosts[name].root_device == null ? {} : { rootDeviceHints = { deviceName = "/dev/${trimprefix(var.hosts[name].root_device, "/dev/")}" } },
+      { for key, value in { networkConfig = local.network_configs[name] } : key => value if value != null },
     )
   ]
 }

@@ -20,7 +20,7 @@ locals {
     externalBridge = var.external_bridge
     libvirtURI     = var.libvirt_uri
 
-    provisioningNetwork          = var.provisioning_network == null ? "Disabled" : "Managed"
+    provisioningNetwork          = var.provisioning_network == null ? "Disabled" : var.provisioning_network.managed ? "Managed" : "Unmanaged"
     provisioningBridge           = one(var.provisioning_network[*].bridge)
     provisioningNetworkCIDR      = one(var.provisioning_network[*].cidr)
     provisioningNetworkInterface = one(var.provisioning_network[*].interface)
@@ -29,6 +29,7 @@ locals {
     bootstrapProvisioningIP        = var.bootstrap.provisioning_ip
     bootstrapExternalStaticIP      = var.bootstrap.external_ip
     bootstrapExternalStaticGateway = var.bootstrap.external_gateway
+    bootstrapExternalStaticDNS     = var.bootstrap.external_dns
     externalMACAddress             = one([for mac in var.bootstrap.external_mac[*] : provider::maas::normalize_mac(mac)])
     provisioningMACAddress         = one([for mac in var.bootstrap.provisioning_mac[*] : provider::maas::normalize_mac(mac)])
   }

@@ -9,13 +9,38 @@ output "install_config" {
   }
 
   precondition {
-    condition     = var.provisioning_network != null || length(local.without_media) == 0
-    error_message = "Without a `provisioning_network` hosts boot from virtual media, which the BMC addresses of ${join(", ", local.without_media)} do not offer. Set their `bmc_scheme`."
+    condition     = local.host_problems == ""
+    error_message = local.host_problems
   }
 
   precondition {
-    condition     = length(distinct(values(local.boot_macs))) == length(var.hosts) && length(distinct(values(local.bmc_addresses))) == length(var.hosts)
-    error_message = "Two hosts have the same boot MAC or BMC address."
+    condition     = local.bmc_problems == ""
+    error_message = local.bmc_problems
+  }
+
+  precondition {
+    condition     = local.repeats == ""
+    error_message = local.repeats
+  }
+
+  precondition {
+    condition     = local.network_problems == ""
+    error_message = local.network_problems
+  }
+
+  precondition {
+    condition     = local.address_problems == ""
+    error_message = local.address_problems
+  }
+
+  precondition {
+    condition     = local.cluster_problems == ""
+    error_message = local.cluster_problems
+  }
+
+  precondition {
+    condition     = local.secret_problems == ""
+    error_message = local.secret_problems
   }
 }
 

@@ -4,8 +4,8 @@ variable "cluster_name" {
   nullable    = false
 
   validation {
-    condition     = can(regex("^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$", var.cluster_name))
-    error_message = "`cluster_name` is a DNS name in lower case."
+    condition     = can(regex("^[a-z0-9]([a-z0-9-]{0,52}[a-z0-9])?$", var.cluster_name))
+    error_message = "`cluster_name` is a DNS label in lower case, without dots and of at most 54 characters."
   }
 }
 
@@ -16,15 +16,16 @@ variable "base_domain" {
 }
 
 variable "hosts" {
-  description = "The hosts by name. `machine` (system id, hostname, FQDN or MAC) takes `boot_mac` and `bmc_address` from MAAS; a host without it, such as a VM, gives both. `bmc_scheme` changes how a BMC known to MAAS is reached."
+  description = "The hosts by name. `machine` (system id, hostname, FQDN or MAC) takes `boot_mac` and `bmc_address` from MAAS; a host without it, such as a VM, gives both. `bmc_scheme` changes how a BMC known to MAAS is reached. `network_config` is the host's NMState, as YAML text."
   type = map(object({
-    role        = string
-    machine     = optional(string)
-    bmc_address = optional(string)
-    bmc_scheme  = optional(string)
-    boot_mac    = optional(string)
-    boot_mode   = optional(string)
-    root_device = optional(string)
+    role           = string
+    machine        = optional(string)
+    bmc_address    = optional(string)
+    bmc_scheme     = optional(string)
+    boot_mac       = optional(string)
+    boot_mode      = optional(string)
+    root_device    = optional(string)
+    network_config = optional(string)
   }))
   nullable = false
 
@@ -116,7 +117,7 @@ variable "ingress_vips" {
   }
 
   validation {
-    condition     = length(setintersection(var.api_vips, var.ingress_vips)) == 0
+    condition     = length(setintersection([for vips in [var.api_vips, var.ingress_vips] : [for vip in vips : try(cidrhost("${vip}/128", 0), vip)]]...)) == 0
     error_message = "The API and ingress need different addresses."
   }
 
@@ -156,11 +157,12 @@ variable "cluster_networks" {
 }
 
 variable "provisioning_network" {
-  description = "The network on which the installer runs DHCP and PXE, and the hosts' NIC on it. Without it the network is disabled, and every BMC must offer virtual media."
+  description = "The network on which the hosts boot by PXE, and their NIC on it. The installer runs DHCP there, unless `managed` is false. Without it the network is disabled, and every BMC must offer virtual media."
   type = object({
     bridge    = optional(string, "provisioning")
     cidr      = optional(string)
     interface = optional(string)
+    managed   = optional(bool, true)
   })
   default = null
 
@@ -210,9 +212,10 @@ variable "libvirt_uri" {
 }
 
 variable "bootstrap" {
-  description = "The bootstrap VM's addresses and MACs. `external_ip` needs `external_gateway`."
+  description = "The bootstrap VM's addresses and MACs. `external_ip` needs `external_gateway`, and should have `external_dns`, the address of a resolver."
   type = object({
     external_ip      = optional(string)
+    external_dns     = optional(string)
     external_gateway = optional(string)
     external_mac     = optional(string)
     provisioning_ip  = optional(string)
@@ -227,12 +230,17 @@ variable "bootstrap" {
   }
 
   validation {
-    condition     = alltrue([for address in compact([var.bootstrap.external_ip, var.bootstrap.external_gateway, var.bootstrap.provisioning_ip]) : can(cidrhost("${address}/32", 0))])
-    error_message = "`external_ip`, `external_gateway` and `provisioning_ip` are IPv4 or IPv6 addresses, without a prefix length."
+    condition     = var.bootstrap.external_dns == null || var.bootstrap.external_ip != null
+    error_message = "`external_dns` needs `external_ip`."
   }
 
   validation {
-    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode([var.bootstrap.external_ip, var.bootstrap.external_gateway, var.bootstrap.provisioning_ip])))
+    condition     = alltrue([for address in compact([var.bootstrap.external_dns, var.bootstrap.external_ip, var.bootstrap.external_gateway, var.bootstrap.provisioning_ip]) : can(cidrhost("${address}/32", 0))])
+    error_message = "`external_ip`, `external_gateway`, `external_dns` and `provisioning_ip` are IPv4 or IPv6 addresses, without a prefix length."
+  }
+
+  validation {
+    condition     = !can(regex("\\b0\\d+\\.|\\.0\\d", jsonencode([var.bootstrap.external_dns, var.bootstrap.external_ip, var.bootstrap.external_gateway, var.bootstrap.provisioning_ip])))
     error_message = "`bootstrap` has an address with leading zeros, which some programs read as octal. Remove them."
   }
 }

@@ -6,7 +6,7 @@ use crate::yaml;
 
 /// Each would be something else if it were pasted into YAML as it is.
 const HOSTILE: [&str; 4] = ["a: b #c\n- 'd' \"e\" {f} [g] &h *i !j |\\ ${k}\n", "0123", "no", "~"];
-const CERTIFICATE: &str = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----";
+const CERTIFICATE: &str = "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----";
 
 const THREE_STACKS: &str = r#"
     variable "passwords" { type = list(string) }
@@ -41,7 +41,7 @@ const THREE_STACKS: &str = r#"
       image_mirrors           = each.key == "dual" ? { "registry.example.test/ocp" = ["mirror.example.test/ocp"] } : {}
       libvirt_uri             = each.key == "dual" ? "qemu+ssh://root@192.0.2.2/system" : null
       bootstrap               = each.key == "dual" ? { external_mac = "525400BB0001", provisioning_ip = "172.22.0.2" } : null
-      pull_secret             = jsonencode({ auths = {} })
+      pull_secret             = jsonencode({ auths = { a = { auth = "b" } } })
     }
     output "configs" {
       value     = { for stack, config in module.config : stack => config.install_config }
@@ -90,7 +90,7 @@ fn the_config_is_right_for_ipv4_ipv6_and_dual_stack() {
             "metadata": {"name": "prod"},
             "controlPlane": {"name": "master", "replicas": 3},
             "compute": [{"name": "worker", "replicas": 1}],
-            "pullSecret": "{\"auths\":{}}",
+            "pullSecret": r#"{"auths":{"a":{"auth":"b"}}}"#,
             "networking": {
                 "networkType": "OVNKubernetes",
                 "machineNetwork": [{"cidr": "192.0.2.0/24"}],

@@ -20,6 +20,13 @@ fn hosts(bmc_host: &str) -> Value {
     json!({"a": {"role": "master", "boot_mac": "52:54:00:00:00:01", "bmc_address": address}})
 }
 
+/// A change that sets one key of the host `a`.
+fn host(key: &str, value: &str) -> Value {
+    let mut hosts = hosts("192.0.2.2");
+    hosts["a"][key] = json!(value);
+    json!({"hosts": hosts})
+}
+
 /// Calls the module once for each of `changes` to a valid call. The output `keys` lists each `sshKey`.
 fn workspace<'a>(maas: &'a Maas, changes: impl IntoIterator<Item = Value>) -> Workspace<'a> {
     let mut config = KEY_SOURCES.to_owned();
@@ -71,6 +78,7 @@ fn a_wrong_address_is_refused() {
         (json!({"proxy": {"http": "proxy", "https": "010.0.0.1:3128"}}), ZEROS),
         (json!({"proxy": {"http": "proxy", "no_proxy": ["10.020.0.0/16"]}}), ZEROS),
         (json!({"provisioning_network": {"cidr": "172.22.0.0"}}), "is a network"),
+        (json!({"bootstrap": {"external_dns": "192.0.2.53"}}), "needs `external_ip`"),
         (json!({"cluster_provisioning_ip": "192.0.2.256"}), "is an IPv4 or IPv6 address"),
         (json!({"bootstrap": external("192.0.2.10/24", "192.0.2.1")}), "without a prefix length"),
     ];
@@ -81,13 +89,127 @@ fn a_wrong_address_is_refused() {
 }
 
 #[test]
+fn a_wrong_cluster_name_is_refused() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let changes = ["a.b".to_owned(), "a".repeat(55)].map(|name| json!({"cluster_name": name}));
+    workspace(&maas, changes).plan().assert_errors(&[("", "is a DNS label"); 2]);
+}
+
+#[test]
+fn what_the_installer_refuses_fails_the_plan() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let a = &hosts("192.0.2.2")["a"];
+    let mut secure = host("bmc_address", "ipmi://192.0.2.2");
+    secure["hosts"]["a"]["boot_mode"] = json!("UEFISecureBoot");
+    secure["provisioning_network"] = json!({});
+    let ipv4 = |networks: Value| json!({"cluster_networks": {"ipv4": networks}});
+    let ipv6 = |ingress: &str, networks: Value| json!({"machine_cidrs": ["2001:db8::/64"], "api_vips": ["2001:db8::5"], "ingress_vips": [ingress], "cluster_networks": {"ipv6": networks}});
+    let provisioning = |cidr: &str| json!({"provisioning_network": {"cidr": cidr}});
+    let mac = "52:54:00:00:00:09";
+    let pem = "-----BEGIN CERTIFICATE-----\nMIIB\n-----END CERTIFICATE-----\n";
+    let cases = [
+        (json!({"base_domain": "Example.test"}), "`base_domain` is a DNS name"),
+        (json!({"hosts": {"Node_1": a}}), "Host Node_1: its key"),
+        (json!({"hosts": {"a": a, "b": a}}), "Hosts a and b have the same `boot_mac`"),
+        (host("root_device", "/dev/disk/by-id/wwn-1"), "Host a: `root_device`"),
+        (host("network_config", "- eno1"), "Host a: `network_config`"),
+        (host("network_config", "a: ["), "Host a: `network_config`"),
+        (host("network_config", "interfaces: [{name: a}, {mtu: '9000'}]"), "Host a: an `mtu`"),
+        (host("bmc_address", "amt://192.0.2.2"), "Host a: the installer has no driver"),
+        (host("bmc_address", "redfish://192.0.2.2/a-virtualmedia"), "Host a: without a"),
+        (json!({"hosts": hosts("bmc_1")}), "Host a: its `bmc_address` needs"),
+        (secure, "Host a: IPMI cannot"),
+        (json!({"bmc_credentials": {"a": {"username": ""}}}), "Host a: its `username`"),
+        (ipv4(json!({"services": "192.0.0.0/16"})), "(192.0.2.0/24) overlaps"),
+        (ipv4(json!({"services": "10.133.0.0/16"})), "(10.132.0.0/14) overlaps"),
+        (ipv4(json!({"pods": "10.133.0.0/14"})), "Write 10.132.0.0/14"),
+        (ipv4(json!({"services": "172.0.0.0/11"})), "is a /12 or smaller"),
+        (ipv4(json!({"host_prefix": 13})), "no less than the prefix length"),
+        (ipv6("2001:db8::6", json!({"host_prefix": 80})), "must be 64"),
+        (ipv6("2001:db8::6", json!({"services": "fd02::/64"})), "is a /108 or smaller"),
+        (ipv6("2001:db8:0::5", json!({})), "need different addresses"),
+        (provisioning("192.0.2.128/25"), "overlaps `provisioning_network.cidr`"),
+        (provisioning("172.22.0.1/24"), "Write 172.22.0.0/24"),
+        (provisioning("172.22.0.0/29"), "too small"),
+        (provisioning("fd00::/48"), "is a /64 or smaller"),
+        (json!({"cluster_provisioning_ip": "172.22.0.3"}), "must be in 192.0.2.0/24"),
+        (
+            json!({"provisioning_network": {}, "bootstrap": {"provisioning_ip": "192.0.2.9"}}),
+            "must be in 172.22.0.0/24",
+        ),
+        (
+            json!({"provisioning_network": {}, "cluster_provisioning_ip": "172.22.0.10"}),
+            "is in the installer's DHCP range",
+        ),
+        (json!({"bootstrap": {"external_mac": "53:54:00:00:00:09"}}), "multicast"),
+        (json!({"bootstrap": {"external_mac": mac, "provisioning_mac": mac}}), "must differ"),
+        (json!({"libvirt_uri": "host/system"}), "starts with a scheme"),
+        (json!({"fips": true, "ssh_key": format!("ssh-ed25519 {BLOB}")}), "RSA or ECDSA"),
+        (json!({"trusted_certificates": [format!("{pem}# End")]}), "text after the last"),
+        (json!({"image_mirrors": {"a.test/b": ["c.test/d:1"]}}), "c.test/d:1"),
+        (json!({"image_mirrors": {"https://a.test": ["c.test"]}}), "https://a.test"),
+        (json!({"pull_secret": "${local.password}"}), "`pull_secret` is JSON"),
+        (json!({"pull_secret": r#"{"auths": {}}"#}), "`pull_secret` is JSON"),
+        (json!({"proxy": {"http": "https://me:${local.password}@proxy"}}), "`proxy.http` is a URL"),
+        (
+            json!({"proxy": {"http": "proxy", "https": "172.30.0.9:3128"}}),
+            "`proxy.https` is inside",
+        ),
+        (json!({"proxy": {"http": "proxy", "no_proxy": ["*.a.test"]}}), "`proxy.no_proxy` is"),
+    ];
+    let expected = Vec::from_iter(cases.iter().map(|(_, message)| ("", *message)));
+    let workspace = workspace(&maas, cases.map(|(change, _)| change));
+    let run = workspace.write("password.tf", format!("locals {{ password = {CANARY:?} }}")).plan();
+    run.assert_errors(&expected).check(!run.stdout.contains(CANARY), "the password is shown");
+}
+
+#[test]
+fn what_the_installer_accepts_passes() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let mut operator = host("bmc_address", "libvirt://[2001:db8::2]:6230?privilegelevel=OPERATOR");
+    operator["provisioning_network"] = json!({"cidr": "172.30.0.0/28"});
+    let changes = [
+        operator,
+        json!({"cluster_name": "1".repeat(54), "base_domain": "example.test."}),
+        host("bmc_address", "redfish-uefihttp+http://BMC.test/redfish/v1/Systems/1"),
+        host("root_device", "/dev/disk/by-path/pci-0000:00:1f.2-ata-1"),
+        host("boot_mode", "UEFISecureBoot"),
+        json!({"cluster_provisioning_ip": "192.0.2.200"}),
+        json!({"provisioning_network": {}, "cluster_provisioning_ip": "172.22.0.9"}),
+        json!({"provisioning_network": {"cidr": "fd00::/48", "managed": false}, "cluster_provisioning_ip": "fd00::99"}),
+        json!({"network_type": "Calico", "cluster_networks": {"ipv4": {"pods": "100.64.0.0/16", "host_prefix": 0}}}),
+        json!({"fips": true, "ssh_key": format!("ssh-rsa AAAA\nssh-ed25519 {BLOB}")}),
+        json!({"image_mirrors": {"a.test": ["mirror:5000", "localhost/b__c", "192.0.2.9:5000/d/e"]}}),
+        json!({"proxy": {"http": "proxy", "https": "https://[2001:db8::9]:3128", "no_proxy": ["*"]}}),
+        json!({"proxy": {"http": "proxy", "no_proxy": ["a.test.", "2001:db8::1", "10.0.0.0/8"]}}),
+    ];
+    workspace(&maas, changes).plan().assert_ok();
+}
+
+#[test]
+fn what_only_some_installers_refuse_is_a_warning() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let cases = [
+        (json!({"network_type": "OpenShiftSDN"}), "Use OVNKubernetes"),
+        (json!({"cluster_networks": {"ipv4": {"pods": "100.64.0.0/14"}}}), "uses itself"),
+        (
+            json!({"bootstrap": {"external_ip": "192.0.2.9", "external_gateway": "192.0.2.1"}}),
+            "without `bootstrap.external_dns`",
+        ),
+    ];
+    for (change, warning) in cases {
+        workspace(&maas, [change]).plan().assert_ok().assert_warning(warning);
+    }
+}
+
+#[test]
 fn zeros_outside_an_ipv4_address_are_fine() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
     let change = json!({
         "hosts": hosts("bmc.01.example.test"),
         "libvirt_uri": "qemu+ssh://root@[2001:0db8::0021]/system",
         "proxy": {"http": "http://007:01.02@192.0.2.100:3128", "no_proxy": [".01.example.test"]},
-        "provisioning_network": {"interface": "eno1.0300"},
+        "provisioning_network": {"interface": "eno1.0300", "cidr": "2001:0db8::0020/124"},
         "cluster_provisioning_ip": "2001:0db8::0021",
         "bootstrap": {"external_mac": "5254.0001.0002"},
     });
