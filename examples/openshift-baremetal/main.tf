@@ -74,6 +74,8 @@ module "install_config" {
       bmc_scheme  = lookup(host, "bmc_scheme", null)
       boot_mode   = lookup(host, "boot_mode", null)
       root_device = lookup(host, "root_device", null)
+
+      network_config = lookup(host, "network_config", null) == null ? null : yamlencode(host.network_config)
     }
   }
 }

@@ -18,7 +18,7 @@ maas_interfaces:
   - { prefix: provisioning, name: eno1, native_vid: 300 }
   - { prefix: baremetal, name: eno2, native_vid: 301 }
 
-# `role`, `root_device`, `boot_mode` and `bmc_scheme` go to the installer, and the rest to MAAS.
+# `role`, `root_device`, `boot_mode`, `bmc_scheme` and `network_config` go to the installer, and the rest to MAAS.
 hosts:
   master-0: { role: master, provisioning_mac: "52:54:00:c0:00:01", baremetal_mac: "52:54:00:c1:00:01", baremetal_ip: 198.51.100.21, ipmi: 203.0.113.101 }
   master-1: { role: master, provisioning_mac: "52:54:00:c0:00:02", baremetal_mac: "52:54:00:c1:00:02", baremetal_ip: 198.51.100.22, ipmi: 203.0.113.102 }
