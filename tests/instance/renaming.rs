@@ -77,7 +77,9 @@ fn every_type_that_names_a_machine_follows_its_rename() {
         .replace("\"node-0002\"", "maas_machine.second.fqdn");
     let import = "import {\nto = maas_machine.second\nid = \"node-0002\"\n}";
     let workspace = workspace(&maas, &(all.clone() + &second("node-0002") + import));
-    workspace.apply().assert_ok().assert_warning("replaces part of the storage layout");
+    let run = workspace.apply();
+    run.assert_ok().assert_warning("replaces part of the storage layout");
+    run.assert_warning("takes over maas_package_repository");
     let renamed = all.replace("= \"commissioned\"", "= \"first\"");
     let run = rename(&workspace, &(renamed + &second("second")));
     for address in ["maas_interface_bond.main", "maas_raid.system", "maas_machine_network.whole"] {

@@ -22,8 +22,12 @@ const DEPLOYED: &[&str] = &["[node-0001].netboot", "[node-0001].installation"];
 const RELAID: &[&str] = &["[node-0002].blockdevice_set[sda].partitions["];
 
 /// Each VM gets new hardware.
-const COMPOSED: &[&str] =
-    &["[ours].interface_set[", "[ours].blockdevice_set[", "[ours].virtualmachine_id"];
+const COMPOSED: &[&str] = &[
+    "[ours].interface_set[",
+    "[ours].blockdevice_set[",
+    "[ours].virtualmachine_id",
+    "[ours].hardware_uuid",
+];
 
 samples! {
     boot_resource = Sample::new("maas_boot_resource", r#"

@@ -16,6 +16,9 @@ run "site" {
   }
 
   variables {
+    # `terraform test` fails on an ephemeral variable that is left to its default.
+    user_passwords = {}
+
     maas_networking = [{
       fabric = "core"
       vlans = [

@@ -1,6 +1,7 @@
 variables {
   maas_global_dns_servers             = ["192.0.2.53"]
   maas_global_primary_rack_controller = "rack-1"
+  user_passwords                      = {}
 }
 
 run "refuses_what_would_fail_halfway" {

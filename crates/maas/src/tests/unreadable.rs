@@ -34,8 +34,8 @@ fn assert_strict<T: DeserializeOwned + Debug>(
     for field in fields {
         let is_in = |list: &str| list.split_whitespace().any(|it| it == field);
         for (value, is_accepted) in [
-            (Some(json!([[], []])), is_in(lenient)),
-            // Any object shows that a machine has a VM host.
+            // Any list or object shows that a machine has a VM host.
+            (Some(json!([[], []])), is_in(lenient) || field == "pod"),
             (Some(json!({})), is_in(lenient) || field == "pod"),
             (Some(Value::Null), is_in(lenient) || is_in(optional) || is_in(nullable)),
             (None, is_in(lenient) || is_in(optional)),

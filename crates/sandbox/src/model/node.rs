@@ -94,6 +94,7 @@ pub struct Node {
     pub boots_from_disk: bool,
     pub ephemeral: bool,
     pub hardware_sync: bool,
+    pub last_sync: Option<std::time::SystemTime>,
     pub commissioning: Option<ScriptSet>,
     pub testing: Option<ScriptSet>,
     /// The names of the scripts in `testing`.

@@ -50,12 +50,11 @@ impl Render for Address {
         let unknown = holder.reservation.and_then(|reservation| reservation.interface.as_ref());
         let interface = holder.link.map(|(node, own, _)| interface::of_node(world, node, own));
         let interface = interface.or(unknown.map(|unknown| interface::basics(world, unknown)));
-        let created = humantime::format_rfc3339_millis(holder.created()).to_string();
         object! {
             "ip": self.0.to_string(),
             "alloc_type": alloc_type,
             "alloc_type_name": alloc_type_name,
-            "created": if world.is_3_4() { created.trim_end_matches('Z') } else { &created },
+            "created": super::timestamp(world, holder.created()),
             "owner": holder.owner().render(world),
             "subnet": world.subnet_of(self.0).map(|subnet| subnet.render(world)),
             "interface_set": Vec::from_iter(interface),

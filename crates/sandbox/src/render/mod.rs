@@ -83,3 +83,9 @@ fn merge(mut base: Value, more: Value) -> Value {
     }
     base
 }
+
+/// MAAS 3.4 leaves the time zone out.
+fn timestamp(world: &World, time: std::time::SystemTime) -> String {
+    let text = humantime::format_rfc3339_millis(time).to_string();
+    if world.is_3_4() { text.trim_end_matches('Z').to_owned() } else { text }
+}

@@ -25,6 +25,8 @@ const HARDWARE_INFO: [(&str, &[&str]); 4] = [
     ("chassis", &["vendor", "type", "serial", "version"]),
 ];
 
+const SYNC_INTERVAL: std::time::Duration = std::time::Duration::from_secs(900);
+
 const RACK_SERVICES: [&str; 8] =
     ["rackd", "dhcpd", "dhcpd6", "http", "tftp", "ntp_rack", "proxy_rack", "syslog_rack"];
 
@@ -172,9 +174,9 @@ fn machine(world: &World, node: &Node) -> Value {
         "pod": origin.map(pod),
         "virtualmachine_id": origin.map(|_| node.id),
         "enable_hw_sync": node.hardware_sync,
-        "sync_interval": node.hardware_sync.then_some(900),
-        "last_sync": Value::Null,
-        "next_sync": Value::Null,
+        "sync_interval": node.hardware_sync.then_some(SYNC_INTERVAL.as_secs()),
+        "last_sync": node.last_sync.map(|time| super::timestamp(world, time)),
+        "next_sync": node.last_sync.map(|time| super::timestamp(world, time + SYNC_INTERVAL)),
     };
     if world.is_3_4() {
         return fields;

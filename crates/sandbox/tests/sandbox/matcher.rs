@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use crate::support::{Reply, text};
 
 /// Values that the server picks.
-const CHOSEN: &str = "created updated uuid current_commissioning_result_id \
+const CHOSEN: &str = "created updated last_sync next_sync uuid current_commissioning_result_id \
     current_testing_result_id current_installation_result_id";
 /// Caches that background work updates.
 const RACY: &str = "power_state status_message status_action";

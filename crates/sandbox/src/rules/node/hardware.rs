@@ -64,6 +64,7 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
         ("deployed", Deploying) => {
             node.end_scripts(Outcome::Passed);
             (node.boots_from_disk, node.host.on) = (!node.ephemeral, true);
+            node.last_sync = node.hardware_sync.then(std::time::SystemTime::now);
             node.set_status(Deployed);
             node.log(Level::Info, "Deployed", "");
         }

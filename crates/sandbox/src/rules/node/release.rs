@@ -102,6 +102,7 @@ pub fn begin(world: &mut World, node: &mut Node) {
     node.agent_name.clear();
     node.vm_host_types.clear();
     (node.os, node.boots_from_disk, node.hardware_sync) = (Os::default(), false, false);
+    node.last_sync = None;
     if world.is_3_4() {
         node.installation = None;
         node.ephemeral = node.storage.disks.is_empty();
