@@ -3,13 +3,17 @@ use crate::shared::plain;
 use crate::shared::spellings::Lines;
 use api::SnippetScope;
 
-/// Text that MAAS adds to dhcpd's configuration: everywhere, or for one subnet, range, machine or device.
+/// Text that MAAS adds to dhcpd's configuration: everywhere, or for one subnet, range or device.
 ///
 /// MAAS 3.4 refuses text that dhcpd cannot read. Later releases do not check it. MAAS has deprecated
 /// snippets, so give a fixed lease with `maas_reserved_ip` where you can.
 ///
 /// MAAS lets snippets share a name. One that has this name in the same place counts as this snippet.
-/// MAAS deletes a snippet along with its range, machine or device.
+/// MAAS deletes a snippet along with its range or device.
+///
+/// For one machine, put a `host` block in a snippet of its subnet. MAAS's API fails on a snippet that is
+/// tied to a commissioned machine, and then cannot list any. While one exists, the provider reads the
+/// others by id, up to the first 200 unused ids in a row.
 #[derive(Resource)]
 #[tf(name = "dhcp_snippet", subcategory = "Networking", reads = View, writes = api::SnippetParams)]
 pub struct DhcpSnippet {
@@ -29,56 +33,52 @@ pub struct DhcpSnippet {
     #[tf(update, default = true, from = it.snippet.enabled)]
     enabled: bool,
     /// The subnet that it is for, by CIDR, name or id. `""` takes it off its subnet, and makes it global.
-    #[tf(update, conflicts(machine, device), follows(machine, device))]
+    #[tf(update, conflicts(device), follows(device))]
     #[tf(from = it.snippet.subnet.as_ref().map(to::Subnet::of).unwrap_or_default())]
     subnet: Option<Ref<to::Subnet>>,
     /// The id of a dynamic range of `subnet`, to whose pool it is confined. MAAS never shows it again,
     /// so drift is not seen.
     #[tf(replace, unrevealed, requires(subnet))]
     ip_range: Option<Id<IpRangeId>>,
-    /// The machine that it is for, by system id, hostname, FQDN or MAC address. `""` takes it off its
-    /// machine, and makes it global.
-    #[tf(update, conflicts(device), follows(subnet, device))]
-    machine: Option<Ref<to::Machine>>,
-    /// The device that it is for, named as a machine is. `""` takes it off its device, and makes it global.
-    #[tf(update, follows(subnet, machine))]
+    /// The device that it is for, by system id, hostname, FQDN or MAC address. `""` takes it off its
+    /// device, and makes it global.
+    #[tf(update, follows(subnet))]
     device: Option<Ref<to::Device>>,
 }
 
 pub struct View {
     snippet: api::Snippet,
-    machine: Ref<to::Machine>,
     device: Ref<to::Device>,
 }
 
 impl View {
     /// Takes no request, and so lacks the node.
     fn bare(snippet: api::Snippet) -> Self {
-        Self { snippet, machine: Ref::default(), device: Ref::default() }
+        Self { snippet, device: Ref::default() }
     }
 }
 
 /// The snippet has only its node's hostname, so the other names take a read.
 async fn view(cx: &Context, snippet: api::Snippet) -> Result<View> {
     let Some(node) = snippet.node.clone() else { return Ok(View::bare(snippet)) };
-    let (id, names) = (node.system_id(), [&node.hostname]);
-    if node.is_device() {
-        let found = cx.lookup().device(&id.to_string()).await?;
-        let device = found.map_or_else(|| Ref::to(&id, names), |it| to::Device::of(&it));
-        return Ok(View { device, ..View::bare(snippet) });
+    if !node.is_device() {
+        let detail = format!(
+            "DHCP snippet {} is tied to machine {}, and MAAS's API fails on it once that is \
+             commissioned. Move it to a subnet in MAAS.",
+            snippet.name, node.hostname
+        );
+        return Err(Diagnostic::error("A machine's snippet cannot be managed", detail));
     }
-    let found = cx.machines().get(&id).await?;
-    let machine = found.map_or_else(|| Ref::to(&id, names), |it| to::Machine::of(&it));
-    Ok(View { machine, ..View::bare(snippet) })
+    let id = node.system_id();
+    let found = cx.lookup().device(&id.to_string()).await?;
+    let device = found.map_or_else(|| Ref::to(&id, [&node.hostname]), |it| to::Device::of(&it));
+    Ok(View { snippet, device })
 }
 
 impl DhcpSnippet {
     async fn scope(&self, cx: &Context) -> Result<SnippetScope> {
         Ok(if let Some(subnet) = self.subnet.as_ref().filter(|it| !it.is_empty()) {
             SnippetScope::Subnet(to::Subnet::get(cx, &subnet.key()).await.at(Self::SUBNET)?.id)
-        } else if let Some(machine) = self.machine.as_ref().filter(|it| !it.is_empty()) {
-            let machine = to::Machine::get(cx, &machine.key()).await.at(Self::MACHINE)?;
-            SnippetScope::Node(machine.system_id.clone())
         } else if let Some(device) = self.device.as_ref().filter(|it| !it.is_empty()) {
             SnippetScope::Node(to::Device::get(cx, &device.key()).await.at(Self::DEVICE)?.system_id)
         } else {
@@ -115,7 +115,7 @@ impl Lifecycle<Maas> for DhcpSnippet {
             )
         {
             let detail = format!(
-                "Another maas_dhcp_snippet is called {:?} on the same subnet or node, or is global \
+                "Another maas_dhcp_snippet is called {:?} on the same subnet or device, or is global \
                  too. Give each a name of its own.",
                 &*want.name
             );
@@ -149,7 +149,7 @@ impl Lifecycle<Maas> for DhcpSnippet {
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<View> {
         let mut params = change.params();
-        if change.has(Self::SUBNET) || change.has(Self::MACHINE) || change.has(Self::DEVICE) {
+        if change.has(Self::SUBNET) || change.has(Self::DEVICE) {
             params.scope = Some(change.want.scope(cx).await?);
         }
         view(cx, cx.maas().dhcp_snippets().update(change.prior.id.get()?, &params).await?).await
@@ -169,8 +169,10 @@ impl Listed<Maas> for DhcpSnippet {
 
     async fn list(cx: &Context, _: &Everything) -> Result<Vec<(String, View)>> {
         let mut listed = Vec::new();
-        for (name, snippet) in plain::list(cx).await? {
-            listed.push((name, view(cx, snippet).await?));
+        for (name, snippet) in plain::list::<api::Snippet>(cx).await? {
+            if snippet.node.as_ref().is_none_or(api::SnippetNode::is_device) {
+                listed.push((name, view(cx, snippet).await?));
+            }
         }
         Ok(listed)
     }

@@ -47,6 +47,8 @@ fn every_spelling_gives_the_right_value_and_no_diff() {
         ("http_proxy", "p.example:80", "http://p.example:80", json!("http://p.example:80"), ""),
     ];
     let data = "data \"maas_configuration\" \"a\" { key = maas_configuration.default_dns_ttl.id }";
+    let held = || ["ntp_servers", "default_dns_ttl", "enable_analytics"].map(|key| get(&maas, key));
+    let before = held();
     Lifecycle::new(&maas).run([
         Step::apply(settings(&rows.each_ref().map(|it| (it.0, it.1))) + data, &[("*", Create)]),
         Step::check(|at| {
@@ -56,9 +58,7 @@ fn every_spelling_gives_the_right_value_and_no_diff() {
         Step::apply(settings(&rows.each_ref().map(|it| (it.0, it.2))), &[]),
         Step::apply(settings(&rows.each_ref().map(|it| (it.0, it.4))), &[("*", Update)]),
     ]);
-    assert_eq!(get(&maas, "ntp_servers"), "ntp.ubuntu.com");
-    assert_eq!(get(&maas, "default_dns_ttl"), 30);
-    assert_eq!(get(&maas, "enable_analytics"), true);
+    assert_eq!(held(), before);
 }
 
 #[test]

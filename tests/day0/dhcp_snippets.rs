@@ -1,7 +1,7 @@
 //! `maas_dhcp_snippet`, and the subnet's DHCP settings.
 
 use maas_harness::Action::{Create, Replace, Update};
-use maas_harness::{Lifecycle, Need, Setup, Step, Workspace, items, json};
+use maas_harness::{Lifecycle, Need, Setup, Step, Workspace, items, json, text};
 
 const IT: &str = "maas_dhcp_snippet.it";
 
@@ -31,7 +31,7 @@ fn site(disabled: &str, name: &str, arguments: &str) -> String {
 
 #[test]
 fn the_text_survives_every_update() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Disposable).start() else { return };
     let two = r#""pxe", "uefi_amd64_http""#;
     let ranged = "subnet = maas_subnet.it.cidr\nip_range = maas_iprange.it.id";
     let update = [(IT, Update)];
@@ -41,9 +41,8 @@ fn the_text_survives_every_update() {
             site("", "two", "description = \"\"\nenabled = false\nsubnet = maas_subnet.it.id"),
             &[(IT, Update), ("maas_subnet.it", Update)],
         ),
-        Step::apply(site("", "two", "machine = \"node-0001\""), &update),
-        Step::apply(site("", "two", "machine = \"52:54:01:00:01:00\""), &[]),
         Step::apply(site("", "two", "device = maas_device.it.id"), &update),
+        Step::apply(site("", "two", "device = \"52:54:00:dd:00:01\""), &[]),
         Step::apply(site("", "two", ranged), &[(IT, Replace)]),
         Step::apply(site("", "two", "subnet = maas_subnet.it.cidr"), &[(IT, Replace)]),
         Step::apply(site("", "two", "subnet = \"\""), &update),
@@ -83,4 +82,28 @@ fn two_snippets_that_maas_cannot_tell_apart_are_refused() {
       subnet = "10.250.0.0/24"
     }"##;
     Workspace::new(&maas).config(config).plan().assert_errors(&[("name", "managed twice")]);
+}
+
+#[test]
+fn a_machines_snippet_that_spoils_the_list_stops_no_plan_and_no_guard() {
+    let Some(maas) = Setup::new().needs(Need::Seed).start() else { return };
+    let workspace = Workspace::new(&maas);
+    let machine = [
+        ("architecture", "amd64/generic"),
+        ("power_type", "manual"),
+        ("mac_addresses", "52:54:00:dd:00:02"),
+        ("commission", "false"),
+    ];
+    let id = text(&maas.api.post("machines/", &machine)["system_id"]);
+    maas.api.post("dhcp-snippets/", &[("name", "own"), ("value", "# own"), ("node", &id)]);
+    maas.api.post(&format!("machines/{id}/?op=commission"), &[]);
+    assert_eq!(maas.api.send("GET", "dhcp-snippets/", &[]).status, 500);
+
+    workspace.config(&site("", "one", "subnet = maas_subnet.it.id")).apply().assert_ok();
+    workspace.plan().assert_empty();
+    let theirs = [("name", "theirs"), ("value", "# theirs"), ("subnet", "192.0.2.0/24")];
+    maas.api.post("dhcp-snippets/", &theirs);
+    workspace.destroy().assert_errors(&[("", "in use by DHCP snippet theirs.")]);
+    maas.api.delete("dhcp-snippets/theirs/");
+    workspace.destroy().assert_ok();
 }

@@ -44,7 +44,7 @@ fn arguments_are_set_changed_and_cleared() {
 fn ubuntus_archives_are_borrowed() {
     let Some(maas) = Setup::new().needs(Need::Disposable).usually("3.4").start() else { return };
     maas.api.put("package-repositories/2/", &[("key", "earlier")]);
-    let (workspace, before) = (Workspace::new(&maas), maas.api.get("package-repositories/"));
+    let (workspace, before) = (Workspace::new(&maas), maas.api.get("package-repositories/2/"));
     let ports = |arguments| repository("ports_archive", "http://mirror.example/ports", arguments);
     for (arguments, attribute, reason) in [
         ("arches = [\"amd64\"]", "arches", "MAAS finds it by one of arm64"),
@@ -65,9 +65,9 @@ fn ubuntus_archives_are_borrowed() {
     assert!(!state[IT]["ownership"].to_string().contains("canary"));
 
     workspace.destroy().assert_ok();
-    let mut after = maas.api.get("package-repositories/");
+    let mut after = maas.api.get("package-repositories/2/");
     // The architectures come back in alphabetical order.
-    assert_eq!(after[1]["arches"], json!(["arm64", "armhf", "ppc64el", "s390x"]));
-    after[1]["arches"] = before[1]["arches"].clone();
+    assert_eq!(after["arches"], json!(["arm64", "armhf", "ppc64el", "s390x"]));
+    after["arches"] = before["arches"].clone();
     assert_eq!(after, before);
 }

@@ -70,21 +70,16 @@ fn repository() -> Kind {
 }
 
 fn snippet() -> Kind {
-    let node = |attribute: &'static str| {
-        move |snippet: &crate::Resource, object: &Value| {
-            let (ours, node) = (snippet.text(attribute), &object["node"]);
-            ours.is_empty()
-                || ours.split('.').next() == Some(text(&node["hostname"]).as_str())
-                || text(&node["resource_uri"]).ends_with(&format!("/{ours}/"))
-        }
-    };
     Kind::new(&["maas_dhcp_snippet"], |maas, snippet| {
         maas.find(&format!("dhcp-snippets/{}/", snippet.id()))
     })
     .same(&["name", "value", "description", "enabled"])
     .field("subnet", &["/subnet/id", "/subnet/cidr", "/subnet/name"])
-    .custom("machine", node("machine"))
-    .custom("device", node("device"))
+    .custom("device", |snippet, object| {
+        let (ours, node) = (snippet.text("device"), &object["node"]);
+        ours.split('.').next() == Some(text(&node["hostname"]).as_str())
+            || text(&node["resource_uri"]).ends_with(&format!("/{ours}/"))
+    })
     .unreadable(&["ip_range"])
     .defaults(&["enabled"])
     .drift("value", "value", |_| "# drifted".to_owned())

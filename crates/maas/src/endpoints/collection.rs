@@ -65,6 +65,14 @@ pub trait Collection: Clone + DeserializeOwned + Send + Sync + 'static {
     ) -> impl Future<Output = Result<Form>> + Send {
         async move { Ok(Self::form(params)) }
     }
+
+    /// The objects, where MAAS has failed to list them but there is another way to get them.
+    fn list_despite(
+        _endpoint: Endpoint<'_, Self>,
+        error: crate::Error,
+    ) -> impl Future<Output = Result<Vec<Self>>> + Send {
+        async move { Err(error) }
+    }
 }
 
 /// How to go on if the reply to a create is lost.
@@ -137,7 +145,10 @@ impl<T: Collection> Endpoint<'_, T> {
     }
 
     pub(super) async fn list_matching(self, query: Form) -> Result<Vec<T>> {
-        self.client.read_list(Path::new(T::PATH).get().query(query).needs(T::NEEDS)).await
+        match self.client.read_list(Path::new(T::PATH).get().query(query).needs(T::NEEDS)).await {
+            Err(error) => T::list_despite(self, error).await,
+            listed => listed,
+        }
     }
 }
 

@@ -2,8 +2,18 @@
 
 use super::prelude::*;
 use super::{IpRangeId, Subnet};
+use crate::Error;
 
 database_ids! { SnippetId: "a DHCP snippet" }
+
+/// How MAAS fails on any reply that has a snippet of a commissioned machine.
+pub(crate) const UNSHOWABLE_MACHINE: &str = "object has no attribute 'filters'";
+/// After so many unused ids in a row, no further snippet is looked for.
+const LONGEST_GAP: u64 = 200;
+
+fn is_unshowable(error: &Error) -> bool {
+    matches!(error, Error::Server { reason, .. } if reason.contains(UNSHOWABLE_MACHINE))
+}
 
 /// Text for dhcpd's configuration. Without a node and a subnet, it is global.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -103,6 +113,25 @@ impl Collection for Snippet {
     fn matches(&self, params: &SnippetParams) -> bool {
         same_text(&params.name, &self.name)
             && params.scope.clone().unwrap_or_default() == self.scope()
+    }
+
+    /// One machine's snippet spoils the whole list, so the others are then read one by one.
+    async fn list_despite(endpoint: Endpoint<'_, Self>, error: Error) -> Result<Vec<Self>> {
+        if !is_unshowable(&error) {
+            return Err(error);
+        }
+        let (mut all, mut id, mut last_used) = (Vec::new(), 0, 0);
+        while id < last_used + LONGEST_GAP {
+            id += 1;
+            match endpoint.find(id.into()).await {
+                Ok(None) => continue,
+                Ok(Some(snippet)) => all.push(snippet),
+                Err(error) if is_unshowable(&error) => {}
+                Err(error) => return Err(error),
+            }
+            last_used = id;
+        }
+        Ok(all)
     }
 
     async fn update_form(

@@ -142,6 +142,7 @@ impl Refusal<'_> {
             503 if switches && says("another action is already in progress") => Fate::NotSent,
             503 if queries_bmc && says("no connections available") => Fate::Failed,
             500 | 503 | 504 if queries_bmc && from_driver() => Fate::Final,
+            500 if says(crate::endpoints::UNSHOWABLE_MACHINE) => Fate::Final,
             503 if OUT_OF_ADDRESSES.into_iter().any(says) => Fate::Final,
             // MAAS's own words about one BMC. An outage has a page or `Retry-After`.
             503 | 504 if queries_bmc && !self.is_page() && self.retry_after.is_none() => {

@@ -94,8 +94,10 @@ fn a_subnet_names_the_boot_methods_that_it_disables() {
 
 #[test]
 fn a_snippet_gives_the_system_id_of_its_node_only_in_a_uri() {
-    let sandbox = Sandbox::start("--machines 1");
-    let node = &sandbox.ok("POST dhcp-snippets/ name=a value=#a node=node-0001")["node"];
+    let sandbox = Sandbox::start("");
+    let device = sandbox.ok("POST devices/ hostname=printer mac_addresses=52:54:00:00:00:01");
+    let node = &sandbox.ok("POST dhcp-snippets/ name=a value=#a node=printer")["node"];
     assert_eq!(node.get("system_id"), None);
-    assert_eq!(node["resource_uri"], format!("/MAAS/api/2.0/nodes/{}/", sandbox.machine(1)));
+    let uri = format!("/MAAS/api/2.0/nodes/{}/", device["system_id"].as_str().unwrap());
+    assert_eq!(node["resource_uri"], uri);
 }

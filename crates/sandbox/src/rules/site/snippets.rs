@@ -5,10 +5,25 @@ use crate::rules::network::subnets;
 use crate::rules::prelude::*;
 
 pub fn list(call: &mut Call) -> Result<Vec<Snippet>> {
-    Ok(call.world.snippets.select(|_| true))
+    call.world.snippets.select(|_| true).into_iter().map(|it| shown(call.world, it)).collect()
 }
 
 pub fn read(call: &mut Call) -> Result<Snippet> {
+    let snippet = find(call)?;
+    shown(call.world, snippet)
+}
+
+/// MAAS crashes while it writes out a node that has script results.
+fn shown(world: &World, snippet: Snippet) -> Result<Snippet> {
+    match snippet.node.and_then(|id| world.nodes.get(id)) {
+        Some(node) if node.commissioning.is_some() => {
+            Err(Error::crash("'ScriptSet' object has no attribute 'filters'"))
+        }
+        _ => Ok(snippet),
+    }
+}
+
+fn find(call: &Call) -> Result<Snippet> {
     let (snippets, text) = (&call.world.snippets, call.arg(0));
     let name = text.strip_prefix("name:").unwrap_or(text);
     if text.parse::<Id>().is_err() && snippets.with(Key::Name(name.into())).count() > 1 {
@@ -25,7 +40,7 @@ pub fn create(call: &mut Call) -> Result<Snippet> {
 
 pub fn update(call: &mut Call) -> Result<Snippet> {
     call.require_admin_for_endpoint()?;
-    let snippet = read(call)?;
+    let snippet = find(call)?;
     save(call, snippet)
 }
 
@@ -50,6 +65,7 @@ fn save(call: &mut Call, mut snippet: Snippet) -> Result<Snippet> {
         return Err(Error::field("value", "semicolon expected."));
     }
     revisions::add(&mut call.world.ids, &mut snippet.history, &text, None);
+    let snippet = shown(call.world, snippet)?;
     Ok(call.world.snippets.put(snippet))
 }
 
@@ -116,7 +132,7 @@ pub fn revert(call: &mut Call) -> Result<Snippet> {
 
 pub fn delete(call: &mut Call) -> Result<()> {
     call.require_admin_for_endpoint()?;
-    let id = read(call)?.id;
+    let id = find(call)?.id;
     call.world.snippets.remove(id);
     Ok(())
 }
