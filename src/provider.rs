@@ -29,7 +29,7 @@ pub fn registry() -> plugin::Registry<impl Backend> {
     registry
 }
 
-/// Manages Canonical MAAS 3.4 to 3.7: networks, machines, their interfaces, storage and power, and
+/// Manages Canonical MAAS 3.4 to 3.8: networks, machines, their interfaces, storage and power, and
 /// deployments.
 #[derive(Model)]
 #[tf(name = "maas")]

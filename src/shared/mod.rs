@@ -14,6 +14,7 @@ pub mod network_layout;
 pub mod pins;
 pub mod plain;
 pub mod references;
+pub mod replacing;
 pub mod secret_urls;
 pub mod settings;
 pub mod spellings;

@@ -5,8 +5,12 @@ use crate::prelude::*;
 /// What stands for such a password.
 const HIDDEN: &str = "REDACTED";
 
+/// On the web, a user without a password is a token.
 fn password(url: &str) -> Option<String> {
-    url::Url::parse(url.trim()).ok()?.password().map(str::to_owned)
+    let url = url::Url::parse(url.trim()).ok()?;
+    let token =
+        Some(url.username()).filter(|it| !it.is_empty() && url.scheme().starts_with("http"));
+    url.password().or(token).map(str::to_owned)
 }
 
 pub fn has_password(url: &str) -> bool {
@@ -19,15 +23,15 @@ pub fn is_hidden(url: &str) -> bool {
 
 /// The URL that MAAS holds, with its password hidden unless `known` has the same.
 pub fn shown(held: &str, known: Option<&str>) -> String {
-    let is_news = |url: &url::Url| {
-        url.password().is_some() && url.password() != known.and_then(password).as_deref()
+    let is_news = password(held).is_some_and(|it| Some(it) != known.and_then(password));
+    let Some(mut url) = url::Url::parse(held.trim()).ok().filter(|_| is_news) else {
+        return held.to_owned();
     };
-    match url::Url::parse(held.trim()) {
-        Ok(mut url) if is_news(&url) => {
-            url.set_password(Some(HIDDEN)).map_or_else(|()| HIDDEN.to_owned(), |()| url.into())
-        }
-        _ => held.to_owned(),
-    }
+    let hidden = match url.password() {
+        Some(_) => url.set_password(Some(HIDDEN)),
+        None => url.set_username(HIDDEN),
+    };
+    hidden.map_or_else(|()| HIDDEN.to_owned(), |()| url.into())
 }
 
 /// The name in ledgers of the sealed URL that the object had when it was taken over.

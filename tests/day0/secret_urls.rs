@@ -2,13 +2,15 @@
 
 use maas_harness::{Need, Setup, Workspace};
 
-const SECRET: &str = "https://me:canary@old.example/ubuntu/";
+const SECRETS: [&str; 2] = ["https://me:canary@old.example/", "https://canary@old.example/"];
 
 #[test]
 fn a_borrowed_url_is_hidden_and_put_back() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
     let paths = ["package-repositories/1/", "boot-sources/1/"];
-    paths.iter().for_each(|path| drop(maas.api.put(path, &[("url", SECRET)])));
+    for (path, url) in paths.into_iter().zip(SECRETS) {
+        maas.api.put(path, &[("url", url)]);
+    }
     let workspace = Workspace::new(&maas);
     workspace.config(
         r#"data "maas_package_repository" "it" { name = "main_archive" }
@@ -19,13 +21,13 @@ fn a_borrowed_url_is_hidden_and_put_back() {
           url  = "http://mirror.example/ubuntu"
         }"#,
     );
-    workspace.apply().assert_ok().assert_warning("me:REDACTED@old.example");
+    workspace.apply().assert_ok().assert_warning("REDACTED@old.example");
     assert!(!workspace.state().raw.contains("canary"));
     let replace = ["-replace=maas_boot_source.it", "-replace=maas_package_repository.it"];
     let again = workspace.run(&[&["apply", "-json", "-auto-approve"][..], &replace].concat());
     again.assert_ok().allow_warning("REDACTED");
     workspace.destroy().assert_ok();
-    assert_eq!(paths.map(|path| maas.api.get(path)["url"].take()), [SECRET; 2]);
+    assert_eq!(paths.map(|path| maas.api.get(path)["url"].take()), SECRETS);
 }
 
 #[test]

@@ -124,7 +124,7 @@ fn a_replacement_that_cannot_make_the_new_user_keeps_the_old() {
 
     workspace.provider("adopt_existing = true");
     let early = "password = \"new\"\nlifecycle { create_before_destroy = true }";
-    refused(&alice(early), "The old user must go first");
+    refused(&alice(early), "The old one must go first");
 
     workspace.run(&["taint", "maas_user.a"]).assert_ok();
     refused(&config.replace("Alice@", "bob@"), "User bob has").assert_warning("loses all keys");

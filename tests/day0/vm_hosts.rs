@@ -93,6 +93,12 @@ fn lifecycle_on_a_machine() {
         workspace.plan().assert_empty();
         let hidden = deployed("#cloud-config").replace("user_data", "user_data_wo");
         workspace.config(&host(INSTALLED, &hidden)).plan().assert_actions(&[(HOST, Update)]);
+        let misplaced = host(INSTALLED, &format!("{}\nzone = \"nope\"", deployed("# new")));
+        workspace.config(&misplaced).plan().assert_errors(&[("zone", "Unknown zone")]);
+        let early =
+            host(INSTALLED, &(deployed("# new") + "\nlifecycle { create_before_destroy = true }"));
+        let run = workspace.config(&early).apply();
+        run.assert_errors(&[("", "must go first")]).assert_warning("will be released");
         let misspelt = host(INSTALLED, "deploy_params { distro_series = \"nobel\" }");
         workspace.config(&misspelt).apply().assert_errors(&[("", "MAAS has no image nobel")]);
         workspace.run(&["taint", HOST]).assert_ok();

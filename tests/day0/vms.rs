@@ -136,7 +136,12 @@ fn a_vm_is_not_destroyed_in_use_out_of_reach_or_for_what_maas_measures() {
     workspace.config(&written_out.replace("= 4", "= 2")).plan().assert_actions(&[(VM, Replace)]);
     let too_large = workspace.config(&written_out.replace("= 4", "= 200")).plan();
     too_large.assert_errors(&[("cores", "has cores = 32")]);
-    workspace.config(&written_out);
+    let misplaced = written_out.replace("cores = 4", "cores = 2\nzone = \"nope\"");
+    workspace.config(&misplaced).plan().assert_errors(&[("zone", "Unknown zone")]);
+    workspace.run(&["taint", VM]).assert_ok();
+    let too_large = workspace.config(&written_out.replace("= 4", "= 200")).plan();
+    too_large.assert_errors(&[("cores", "has cores = 32")]);
+    workspace.config(&written_out).run(&["untaint", VM]).assert_ok();
 
     let other = workspace.fork();
     other.config(&format!("{}import {{\nto = {VM}\nid = \"one\"\n}}", vm("cores = 8")));

@@ -115,10 +115,11 @@ impl Lifecycle<Maas> for Selection {
         if let Some(prior) = plan.prior.as_ref().filter(|_| plan.replaces()) {
             return Self::plan_delete(cx, prior).await;
         }
-        let Some(want) = plan.config.known_part().filter(|_| plan.acts()) else { return Ok(()) };
+        let want = plan.config.known_part().filter(|_| plan.acts());
         if plan.prior.is_none() {
-            cx.tell_predecessor(want.image_name());
+            cx.tell_predecessor(want.as_ref().map(Self::image_name).unwrap_or_default());
         }
+        let Some(want) = want else { return Ok(()) };
         if !want.remove_in_use {
             return Ok(());
         }

@@ -4,6 +4,7 @@ use plugin::model::{Spelled, Spelling};
 
 use crate::prelude::*;
 use crate::shared::errors::nothing_to_import;
+use crate::shared::replacing;
 use crate::shared::users::{self, UserName};
 
 /// A user of MAAS.
@@ -11,6 +12,7 @@ use crate::shared::users::{self, UserName};
 /// MAAS's API cannot change a user, so a new `email`, `is_admin` or password replaces it. That
 /// deletes the user's SSH keys, SSL keys, API keys and stored files, and the plan warns of it. A
 /// change that somebody made in MAAS never causes a replacement: the plan fails until the two agree.
+/// A new name or address that another user has keeps the old user, if the plan knows it.
 ///
 /// Destroy is refused while the user has machines, devices, addresses or ranges, unless
 /// `transfer_to_user` names who gets them. A plan that would delete the user of the provider's own
@@ -71,6 +73,10 @@ impl User {
     }
 }
 
+fn object(name: &str) -> String {
+    format!("user {name}")
+}
+
 fn missing_password() -> Diagnostic {
     let detail = "A new user needs `password_wo` or `password`.";
     Diagnostic::error("Missing password", detail).at(User::PASSWORD_WO)
@@ -125,11 +131,8 @@ impl Lifecycle<Maas> for User {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Account>>> {
         let found = cx.maas().accounts().find(&want.name).await?;
-        // Adopting the user that is to be replaced would keep the old password.
-        if found.is_some() && !cx.is_planning() && plan::renewal(&want.name).read() == Some(true) {
-            let detail = "Two users cannot have one name. Remove `create_before_destroy`, here and \
-                          from what depends on the user. Nothing was changed.";
-            return Err(Diagnostic::error("The old user must go first", detail));
+        if found.is_some() {
+            replacing::require_not_renewed(cx, &object(&want.name))?;
         }
         Ok(found.map(Existing::Conflict))
     }
@@ -150,7 +153,7 @@ impl Lifecycle<Maas> for User {
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Account>> {
         // Each plan decides anew.
         users::departure(&prior.name).discard();
-        plan::renewal(&prior.name).discard();
+        replacing::renewal(&object(&prior.name)).discard();
         Ok(users::find(cx, &prior.name).await?.inspect(|now| plan::note_drift(cx, prior, now)))
     }
 
@@ -190,7 +193,7 @@ impl Lifecycle<Maas> for User {
         .await?;
         // The memo must not speak for a later user of the same name.
         users::departure(name).discard();
-        plan::renewal(name).discard();
+        replacing::renewal(&object(name)).discard();
         Ok(())
     }
 

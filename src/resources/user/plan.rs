@@ -2,11 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use plugin::Memo;
-
-use super::{User, missing_password, require_free_email, require_other};
+use super::{User, missing_password, object, require_free_email, require_other};
 use crate::prelude::*;
-use crate::shared::users;
+use crate::shared::{replacing, users};
 
 /// The name, in the private state, of the values that somebody has changed in MAAS.
 const OVERWRITTEN: &str = "overwritten";
@@ -47,18 +45,11 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<User>) -> Result<()> {
         users::departure(&name).write(&true);
         let email = plan.config.get(User::EMAIL).map(|it| it.to_string());
         cx.tell_predecessor((name.to_string(), email));
-        if users::find(cx, &name).await?.is_some()
-            && cx.tainted().await.contains(&format!("user {name}"))
-        {
+        if users::find(cx, &name).await?.is_some() && cx.tainted().await.contains(&object(&name)) {
             warn_of_keys(cx, &name);
         }
     }
     Ok(())
-}
-
-/// The memo that says that the last plan makes the user anew under the same name.
-pub fn renewal(name: &str) -> Memo {
-    Memo::about::<Maas>(&format!("renewal of user {name}"))
 }
 
 /// The old user goes first, so whatever would stop the new one must stop that.
@@ -100,7 +91,7 @@ async fn replacement(cx: &Context, plan: &Plan<User>, prior: &User) -> Result<()
     let (name, email) = (plan.config.get(User::NAME), plan.config.get(User::EMAIL));
     require_room_for(cx, prior, (name.as_deref(), email.as_deref())).await?;
     if !plan.has(User::NAME) {
-        renewal(&prior.name).write(&true);
+        replacing::renewal(&object(&prior.name)).write(&true);
     }
     warn_of_keys(cx, &prior.name);
     Ok(())

@@ -1,9 +1,10 @@
 //! Decides when a VM host is replaced, which reinstalls its machine.
 
 use super::successor::Successor;
-use super::{VmHost, connection, deployment, destroy};
+use super::{VmHost, connection, deployment, destroy, object};
 use crate::prelude::*;
 use crate::shared::machines::{erase_switch, label};
+use crate::shared::replacing;
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<VmHost>) -> Result<()> {
     if plan.config.is_set(VmHost::MACHINE) {
@@ -16,6 +17,9 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHost>) -> Result<()> {
     }
     if plan.prior.is_none() {
         cx.tell_predecessor(Successor::of(plan));
+        if plan.is_successor() || !cx.tainted().await.is_empty() {
+            require_places(cx, plan).await?;
+        }
         warn_of_taint(cx, plan).await;
     } else if installs_the_same(plan) {
         plan.spare(VmHost::DEPLOY_PARAMS);
@@ -37,12 +41,21 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHost>) -> Result<()> {
     }
     if !plan.keeps_on_destroy() {
         Successor::of(plan).require_installable(cx, prior).await?;
+        require_places(cx, plan).await?;
+        replacing::renewal(&object(prior.id.get()?)).write(&true);
     }
     if let Some(allocated) = deployment::held(cx, prior).await? {
         warn_of_release(cx, &allocated.machine);
         destroy::warn(cx, prior).await?;
     }
     Ok(())
+}
+
+async fn require_places(cx: &Context, plan: &Plan<VmHost>) -> Result<()> {
+    let (zone, pool) = (plan.config.get(VmHost::ZONE), plan.config.get(VmHost::POOL));
+    replacing::require_known::<api::Zone>(cx, "zone", zone.as_deref()).await.at(VmHost::ZONE)?;
+    let pool = replacing::require_known::<api::Pool>(cx, "resource_pool", pool.as_deref()).await;
+    pool.at(VmHost::POOL)
 }
 
 fn warn_of_release(cx: &Context, machine: &api::Machine) {
@@ -59,11 +72,7 @@ async fn warn_of_taint(cx: &Context, plan: &Plan<VmHost>) {
     if let Ok(Some(machine)) = to::Machine::find(cx, &machine).await
         && machine.status == api::Status::Deployed
         && let Ok(hosts) = cx.maas().vm_hosts().on(&machine.system_id).await
-        && cx
-            .tainted()
-            .await
-            .iter()
-            .any(|it| hosts.iter().any(|own| *it == format!("vm_host {}", own.id)))
+        && cx.tainted().await.iter().any(|it| hosts.iter().any(|own| *it == object(own.id)))
     {
         warn_of_release(cx, &machine);
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{VmHost, deployment};
 use crate::prelude::*;
 use crate::shared::machines::label;
+use crate::shared::replacing::APPLY_FIRST;
 
 /// What the plan knows of the host that follows.
 #[derive(Serialize, Deserialize)]
@@ -27,17 +28,17 @@ impl Successor {
         let freed = deployment::held(cx, prior).await?.map(|it| it.machine.system_id.clone());
         let obstacle =
             if machine.status != api::Status::Ready && freed.as_ref() != Some(&machine.system_id) {
-                format!("it is {}, and this resource does not release it", machine.status)
+                format!("it is {}, and this resource does not release it.", machine.status)
             } else {
                 let Self { distro_series, hwe_kernel, .. } = self;
                 let params = api::DeployParams { distro_series, hwe_kernel, ..Default::default() };
                 match cx.reinstalls().image_obstacle(&machine, &params).await? {
-                    Some(obstacle) => obstacle.to_string(),
+                    Some(obstacle) => format!("{obstacle}. {APPLY_FIRST}"),
                     None => return Ok(()),
                 }
             };
         let detail = format!(
-            "The new host could not be installed on {}: {obstacle}. The old one was left alone.",
+            "The new host could not be installed on {}: {obstacle} The old one was left alone.",
             label(&machine)
         );
         Err(Diagnostic::error("The VM host cannot be replaced", detail))

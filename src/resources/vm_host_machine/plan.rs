@@ -7,6 +7,7 @@ use super::blocks::StorageDisk;
 use super::{VmHostMachine, compose};
 use crate::prelude::*;
 use crate::shared::machines::label;
+use crate::shared::replacing::require_known;
 
 const SIZES: [Key<VmHostMachine, i64>; 2] = [VmHostMachine::CORES, VmHostMachine::MEMORY];
 
@@ -19,7 +20,8 @@ pub fn recompute_if_unfinished(plan: &mut Plan<VmHostMachine>) {
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<VmHostMachine>) -> Result<()> {
     let Some(system_id) = plan.prior.as_ref().map(|prior| prior.id.get()).transpose()? else {
-        return Ok(());
+        let replaces = plan.is_successor() || !cx.tainted().await.is_empty();
+        return if replaces { require_composable(cx, plan).await } else { Ok(()) };
     };
     recompute_if_unfinished(plan);
     let Some(machine) = cx.machines().get(&system_id).await? else { return Ok(()) };
@@ -43,8 +45,18 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHostMachine>) -> Result<()> 
     if has_other_disks {
         plan.replace(VmHostMachine::STORAGE_DISKS);
     }
-    // A replacement destroys first, so what its create would refuse must not get that far.
-    if let Some(want) = plan.config.known_part().filter(|_| plan.replaces())
+    if plan.replaces() { require_composable(cx, plan).await } else { Ok(()) }
+}
+
+/// A replacement destroys first, so what its create would refuse must not get that far.
+async fn require_composable(cx: &Context, plan: &Plan<VmHostMachine>) -> Result<()> {
+    type Vm = VmHostMachine;
+    let (zone, pool) = (plan.config.get(Vm::ZONE), plan.config.get(Vm::POOL));
+    let domain = plan.config.get(Vm::DOMAIN).map(|it| it.key());
+    require_known::<api::Zone>(cx, "zone", zone.as_deref()).await.at(Vm::ZONE)?;
+    require_known::<api::Pool>(cx, "resource_pool", pool.as_deref()).await.at(Vm::POOL)?;
+    require_known::<api::Domain>(cx, "dns_domain", domain.as_deref()).await.at(Vm::DOMAIN)?;
+    if let Some(want) = plan.config.known_part()
         && let Some(host) = cx.lists().named::<api::VmHost>(&want.vm_host.key()).await?
     {
         compose::require_supported(&host, &want)?;

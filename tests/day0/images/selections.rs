@@ -203,6 +203,12 @@ fn a_misspelt_release_or_a_destroy_takes_no_other_image() {
     assert_eq!(arches(&maas, "ubuntu/focal"), ["amd64"]);
 
     workspace.config(&config).apply().assert_ok();
+    let late = config.replace("= \"focal\"", "= terraform_data.late.output")
+        + "resource \"terraform_data\" \"late\" { input = \"focl\" }";
+    workspace.config(&late).apply().assert_errors(&[("release", "no available images")]);
+    assert_eq!(arches(&maas, "ubuntu/focal"), ["amd64"]);
+
+    workspace.config(&config).apply().assert_ok();
     maas.api.delete("boot-sources/1/selections/1/");
     workspace.destroy().assert_ok();
     assert_eq!(arches(&maas, "ubuntu/focal"), [""; 0]);

@@ -160,6 +160,8 @@ fn an_upload_outlives_a_replacement_that_would_fail_and_keeps_its_base() {
         maas.without_writes(|| workspace.config(&config).apply()).assert_errors(&[("", error)]);
     };
     refused(built_on("nobel") + &focal, "MAAS has no image ubuntu/nobel");
+    refused(built_on("focal").replace("amd64", "s390x") + &focal, "no Ubuntu image for s390x");
+    refused(built_on("focal").replace("ubuntu/", "ubunut/") + &focal, "no image ubunut/focal");
     refused(built_on("jammy").replace("= \"one", "= \"gone") + &focal, "Cannot read gone");
     deploy(&maas, 0, "custom/gold");
     refused(built_on("focal"), "ubuntu/focal is in use by machine node-0001");

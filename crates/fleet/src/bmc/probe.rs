@@ -18,7 +18,7 @@ const EVENT_PAUSE: Duration = Duration::from_secs(3);
 
 /// How MAAS and its drivers say that nothing answered.
 #[rustfmt::skip]
-const SILENCE: [&str; 9] = [
+const SILENCE: [&str; 10] = ["bmc task queue", 
     "access the bmc", "communication timeout", "connection refused", "connection timeout",
     "dns lookup failed", "no route to host", "timed out", "unreachable", "user timeout",
 ];
@@ -105,6 +105,8 @@ mod tests {
     fn a_refused_login_is_not_silence() {
         for silent in [
             "No rack controllers can access the BMC of node node-0401",
+            // From 3.5 on, when no rack controller has found a route to it.
+            "Error determining BMC task queue for machine patsb4",
             "Connection timed out while performing power action.",
             "Connection was refused by other side: 111: Connection refused.",
             "No route to host: 113: No route to host.",

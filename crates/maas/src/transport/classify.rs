@@ -125,7 +125,8 @@ impl Refusal<'_> {
         let from_maas = self.body.trim().is_empty() || says("TimeoutError");
         let silent = queries_bmc && (from_maas || self.elapsed >= BMC_SILENCE);
         let no_access = says("access the BMC") || says("No BMC is defined");
-        if (self.status == 503 && no_access) || (self.status == 504 && silent) {
+        let has_no_route = queries_bmc && says("determining BMC task queue");
+        if (self.status == 503 && no_access) || has_no_route || (self.status == 504 && silent) {
             return (Fate::Final, Error::BmcUnreachable { reason: self.reason() });
         }
         let asks_vm_host = self.request.collection() == "vm-hosts" && self.request.is_write();
