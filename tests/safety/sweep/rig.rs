@@ -59,6 +59,14 @@ const BACKUP: &str = "terraform.tfstate.backup";
 const IMPORT: &str = "import.tf";
 const INSTANCE: &str = "maas_instance.a";
 const ADOPTION: &str = "adoption_override.tf";
+/// The guide's step for a swap of names whose state is lost, which would otherwise be made again.
+const SWAPPED_BY_MAC: &str = r#"
+    resource "maas_machine_network" "a" {
+      ethernets = {
+        eth1 = { match = { mac_address = "52:54:01:00:01:02" } }
+        eth2 = { match = { mac_address = "52:54:01:00:01:01" } }
+      }
+    }"#;
 
 impl<'a> Rig<'a> {
     pub fn new(scenario: Scenario, maas: &'a Maas) -> Self {
@@ -156,7 +164,9 @@ impl<'a> Rig<'a> {
     /// What a killed run had finished is in no record, and its state is lost.
     fn claim_what_was_finished(&self) {
         let workspace = &self.workspace;
-        workspace.write(ADOPTION, "provider \"maas\" { adopt_existing = true }");
+        let may_have_swapped = self.scenario == Scenario::Network && self.records().is_empty();
+        let by_mac = if may_have_swapped { SWAPPED_BY_MAC } else { "" };
+        workspace.write(ADOPTION, format!("provider \"maas\" {{ adopt_existing = true }}{by_mac}"));
         let is_new =
             self.start.state.get(INSTANCE).is_none() && self.end.state.get(INSTANCE).is_some();
         let is_deployed = !self.deployed().is_null();
