@@ -21,6 +21,11 @@ pub fn require_not_renewed(cx: &Context, object: &str) -> Result<()> {
     Err(Diagnostic::error("The old one must go first", detail))
 }
 
+/// In the plan of a create: whether a destroy may come first. A tainted object has no plan of its own.
+pub async fn may_follow_destroy(cx: &Context, is_successor: bool) -> bool {
+    is_successor || !cx.tainted().await.is_empty()
+}
+
 /// Refuses a name that the create would not find, unless the plan makes a resource of that `kind`.
 pub async fn require_known<T: api::Named>(
     cx: &Context,

@@ -12,6 +12,11 @@ pub type Cidr = Spelled<Network>;
 pub type Text = Spelled<FreeText>;
 pub type Lines = Spelled<SomeLines>;
 
+/// The text, unless it is unset or empty.
+pub fn filled(text: Option<&Text>) -> Option<String> {
+    text.filter(|text| !text.is_empty()).map(Text::to_string)
+}
+
 /// Six bytes in either case, bare or separated by `:`, `-` or, in groups of two, `.`.
 pub struct MacAddress;
 

@@ -146,3 +146,19 @@ pub fn logical_volume(id: impl Display) -> String {
 pub fn storage(system_id: &SystemId) -> String {
     format!("machine_storage {system_id}")
 }
+
+pub fn boot_source(id: impl Display) -> String {
+    format!("boot_source {id}")
+}
+
+pub fn package_repository(id: impl Display) -> String {
+    format!("package_repository {id}")
+}
+
+pub fn user(name: &str) -> String {
+    format!("user {name}")
+}
+
+pub fn vm_host(id: impl Display) -> String {
+    format!("vm_host {id}")
+}

@@ -66,10 +66,6 @@ fn shown(held: api::BootSource, known: Option<&BootSource>) -> api::BootSource {
     api::BootSource { url: secret_urls::shown(&held.url, known.map(|it| &*it.url.0)), ..held }
 }
 
-fn object(id: BootSourceId) -> String {
-    format!("boot_source {id}")
-}
-
 /// Refuses a request that would take the stored keyring away.
 fn refuse_dropping_data(prior: &BootSource, params: &BootSourceParams) -> Result<()> {
     let names_file = params.keyring_filename.as_ref().is_some_and(|name| !name.is_empty());
@@ -138,7 +134,7 @@ impl Lifecycle<Maas> for BootSource {
     }
 
     fn needs(&self) -> Vec<String> {
-        Vec::from_iter(self.id.get().ok().map(|id| secret_urls::thing(&object(id))))
+        Vec::from_iter(self.id.get().ok().map(|id| secret_urls::thing(&things::boot_source(id))))
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::BootSource>>> {
@@ -161,9 +157,10 @@ impl Lifecycle<Maas> for BootSource {
         refuse_dropping_data(&change.prior, &params)?;
         if change.is_takeover() && secret_urls::is_hidden(&change.prior.url.0) {
             let held: api::BootSource = still_there(cx.lists().find(&id).await?)?;
-            secret_urls::keep(cx, &object(id), &held.url);
+            secret_urls::keep(cx, &things::boot_source(id), &held.url);
         }
-        params.url = secret_urls::to_send(cx, &object(id), params.url).at(Self::URL)?;
+        params.url =
+            secret_urls::to_send(cx, &things::boot_source(id), params.url).at(Self::URL)?;
         let changed = cx.maas().boot_sources().update(id, &params).await?;
         cx.images().note_written(id);
         Ok(shown(changed, Some(&change.want)))

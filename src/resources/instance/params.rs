@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::shared::machines::user_data::payload;
+use crate::shared::spellings::filled;
 use fleet::deployments::evidence;
 
 /// How to install the machine.
@@ -33,10 +34,6 @@ pub struct DeployParams {
     /// Runs the system in memory, and leaves the disks alone.
     #[tf(unread, default = false)]
     ephemeral: bool,
-}
-
-fn filled(text: Option<&Text>) -> Option<String> {
-    text.filter(|text| !text.is_empty()).map(Text::to_string)
 }
 
 impl DeployParams {

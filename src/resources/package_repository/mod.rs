@@ -67,13 +67,9 @@ fn shown(held: api::Repository, known: Option<&PackageRepository>) -> api::Repos
     api::Repository { url: secret_urls::shown(&held.url, known.map(|it| &*it.url)), ..held }
 }
 
-fn object(id: api::RepositoryId) -> String {
-    format!("package_repository {id}")
-}
-
 /// The engine borrows no sensitive argument, so this type enters the key in the ledger itself.
 fn key_thing(id: api::RepositoryId) -> String {
-    plugin::ownership::field(&object(id), "key")
+    plugin::ownership::field(&things::package_repository(id), "key")
 }
 
 /// Stands for the configured key in the ledger, which plans show.
@@ -133,7 +129,7 @@ impl Lifecycle<Maas> for PackageRepository {
             return Vec::new();
         };
         let key = self.key.as_ref().map(|_| key_thing(id));
-        key.into_iter().chain([secret_urls::thing(&object(id))]).collect()
+        key.into_iter().chain([secret_urls::thing(&things::package_repository(id))]).collect()
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Repository>>> {
@@ -168,9 +164,14 @@ impl Lifecycle<Maas> for PackageRepository {
             cx.borrow(key_thing(id), earlier, fingerprint(key));
         }
         if change.is_takeover() && secret_urls::is_hidden(&prior.url) {
-            secret_urls::keep(cx, &object(id), &still_there(plain::read(cx, prior).await?)?.url);
+            secret_urls::keep(
+                cx,
+                &things::package_repository(id),
+                &still_there(plain::read(cx, prior).await?)?.url,
+            );
         }
-        params.url = secret_urls::to_send(cx, &object(id), params.url).at(Self::URL)?;
+        params.url =
+            secret_urls::to_send(cx, &things::package_repository(id), params.url).at(Self::URL)?;
         let changed = cx.maas().package_repositories().update(id, &params).await?;
         Ok(shown(changed, Some(&change.want)))
     }

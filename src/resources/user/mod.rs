@@ -73,10 +73,6 @@ impl User {
     }
 }
 
-fn object(name: &str) -> String {
-    format!("user {name}")
-}
-
 fn missing_password() -> Diagnostic {
     let detail = "A new user needs `password_wo` or `password`.";
     Diagnostic::error("Missing password", detail).at(User::PASSWORD_WO)
@@ -132,7 +128,7 @@ impl Lifecycle<Maas> for User {
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::Account>>> {
         let found = cx.maas().accounts().find(&want.name).await?;
         if found.is_some() {
-            replacing::require_not_renewed(cx, &object(&want.name))?;
+            replacing::require_not_renewed(cx, &things::user(&want.name))?;
         }
         Ok(found.map(Existing::Conflict))
     }
@@ -153,7 +149,7 @@ impl Lifecycle<Maas> for User {
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Account>> {
         // Each plan decides anew.
         users::departure(&prior.name).discard();
-        replacing::renewal(&object(&prior.name)).discard();
+        replacing::renewal(&things::user(&prior.name)).discard();
         Ok(users::find(cx, &prior.name).await?.inspect(|now| plan::note_drift(cx, prior, now)))
     }
 
@@ -193,7 +189,7 @@ impl Lifecycle<Maas> for User {
         .await?;
         // The memo must not speak for a later user of the same name.
         users::departure(name).discard();
-        replacing::renewal(&object(name)).discard();
+        replacing::renewal(&things::user(name)).discard();
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{User, missing_password, object, require_free_email, require_other};
+use super::{User, missing_password, require_free_email, require_other};
 use crate::prelude::*;
 use crate::shared::{replacing, users};
 
@@ -45,7 +45,9 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<User>) -> Result<()> {
         users::departure(&name).write(&true);
         let email = plan.config.get(User::EMAIL).map(|it| it.to_string());
         cx.tell_predecessor((name.to_string(), email));
-        if users::find(cx, &name).await?.is_some() && cx.tainted().await.contains(&object(&name)) {
+        if users::find(cx, &name).await?.is_some()
+            && cx.tainted().await.contains(&things::user(&name))
+        {
             warn_of_keys(cx, &name);
         }
     }
@@ -91,7 +93,7 @@ async fn replacement(cx: &Context, plan: &Plan<User>, prior: &User) -> Result<()
     let (name, email) = (plan.config.get(User::NAME), plan.config.get(User::EMAIL));
     require_room_for(cx, prior, (name.as_deref(), email.as_deref())).await?;
     if !plan.has(User::NAME) {
-        replacing::renewal(&object(&prior.name)).write(&true);
+        replacing::renewal(&things::user(&prior.name)).write(&true);
     }
     warn_of_keys(cx, &prior.name);
     Ok(())

@@ -5,6 +5,7 @@ use fleet::allocations::{AllocatedMachine, Ownership};
 use super::VmHost;
 use crate::prelude::*;
 use crate::shared::machines::user_data;
+use crate::shared::spellings::filled;
 
 /// In private state: the last refresh found the host gone, and its machine still held.
 pub const IS_GONE: &str = "gone";
@@ -41,12 +42,10 @@ pub struct Deployment {
 impl VmHost {
     pub fn deploy_request(&self) -> api::DeployParams {
         let Some(params) = self.deploy_params.as_ref() else { return Default::default() };
-        let filled =
-            |it: &Option<Text>| it.as_deref().filter(|it| !it.is_empty()).map(str::to_owned);
         let data = params.user_data.as_ref().or(params.user_data_wo.as_ref());
         api::DeployParams {
-            distro_series: filled(&params.distro_series),
-            hwe_kernel: filled(&params.hwe_kernel),
+            distro_series: filled(params.distro_series.as_ref()),
+            hwe_kernel: filled(params.hwe_kernel.as_ref()),
             user_data: data.map(user_data::payload).filter(|data| !data.is_empty()),
             enable_hw_sync: params.enable_hw_sync.then_some(true),
             ..Default::default()

@@ -140,11 +140,6 @@ pub struct VmHost {
     deployment_id: Computed<NumericId<api::ResultSetId>>,
 }
 
-/// Its name in ledgers.
-fn object(id: api::VmHostId) -> String {
-    format!("vm_host {id}")
-}
-
 impl Lifecycle<Maas> for VmHost {
     fn validate(config: &Draft<Self>) -> Result<()> {
         connection::validate(config)
@@ -169,7 +164,7 @@ impl Lifecycle<Maas> for VmHost {
             None => cx.maas().vm_hosts().at(want.r#type.0, &want.connection()).await?,
         };
         let Some(host) = found else { return Ok(None) };
-        replacing::require_not_renewed(cx, &object(host.id))?;
+        replacing::require_not_renewed(cx, &things::vm_host(host.id))?;
         Ok(Some(Existing::Conflict(View::as_wanted(cx, host, want).await?)))
     }
 
@@ -190,7 +185,7 @@ impl Lifecycle<Maas> for VmHost {
     async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
         erase_switch::note_setting(cx);
         // Each plan decides anew.
-        replacing::renewal(&object(prior.id.get()?)).discard();
+        replacing::renewal(&things::vm_host(prior.id.get()?)).discard();
         let Some(host) = cx.maas().vm_hosts().find(prior.id.get()?).await? else {
             return Box::pin(deployment::keep_if_held(cx, prior)).await.map(|()| None);
         };
@@ -214,7 +209,7 @@ impl Lifecycle<Maas> for VmHost {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        replacing::renewal(&object(prior.id.get()?)).discard();
+        replacing::renewal(&things::vm_host(prior.id.get()?)).discard();
         Box::pin(destroy::delete(cx, prior)).await
     }
 

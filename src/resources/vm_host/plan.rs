@@ -1,7 +1,7 @@
 //! Decides when a VM host is replaced, which reinstalls its machine.
 
 use super::successor::Successor;
-use super::{VmHost, connection, deployment, destroy, object};
+use super::{VmHost, connection, deployment, destroy};
 use crate::prelude::*;
 use crate::shared::machines::{erase_switch, label};
 use crate::shared::replacing;
@@ -17,7 +17,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHost>) -> Result<()> {
     }
     if plan.prior.is_none() {
         cx.tell_predecessor(Successor::of(plan));
-        if plan.is_successor() || !cx.tainted().await.is_empty() {
+        if replacing::may_follow_destroy(cx, plan.is_successor()).await {
             require_places(cx, plan).await?;
         }
         warn_of_taint(cx, plan).await;
@@ -42,7 +42,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHost>) -> Result<()> {
     if !plan.keeps_on_destroy() {
         Successor::of(plan).require_installable(cx, prior).await?;
         require_places(cx, plan).await?;
-        replacing::renewal(&object(prior.id.get()?)).write(&true);
+        replacing::renewal(&things::vm_host(prior.id.get()?)).write(&true);
     }
     if let Some(allocated) = deployment::held(cx, prior).await? {
         warn_of_release(cx, &allocated.machine);
@@ -72,7 +72,11 @@ async fn warn_of_taint(cx: &Context, plan: &Plan<VmHost>) {
     if let Ok(Some(machine)) = to::Machine::find(cx, &machine).await
         && machine.status == api::Status::Deployed
         && let Ok(hosts) = cx.maas().vm_hosts().on(&machine.system_id).await
-        && cx.tainted().await.iter().any(|it| hosts.iter().any(|own| *it == object(own.id)))
+        && cx
+            .tainted()
+            .await
+            .iter()
+            .any(|it| hosts.iter().any(|own| *it == things::vm_host(own.id)))
     {
         warn_of_release(cx, &machine);
     }

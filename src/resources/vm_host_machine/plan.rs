@@ -7,7 +7,7 @@ use super::blocks::StorageDisk;
 use super::{VmHostMachine, compose};
 use crate::prelude::*;
 use crate::shared::machines::label;
-use crate::shared::replacing::require_known;
+use crate::shared::replacing::{may_follow_destroy, require_known};
 
 const SIZES: [Key<VmHostMachine, i64>; 2] = [VmHostMachine::CORES, VmHostMachine::MEMORY];
 
@@ -20,7 +20,7 @@ pub fn recompute_if_unfinished(plan: &mut Plan<VmHostMachine>) {
 
 pub async fn adjust(cx: &Context, plan: &mut Plan<VmHostMachine>) -> Result<()> {
     let Some(system_id) = plan.prior.as_ref().map(|prior| prior.id.get()).transpose()? else {
-        let replaces = plan.is_successor() || !cx.tainted().await.is_empty();
+        let replaces = may_follow_destroy(cx, plan.is_successor()).await;
         return if replaces { require_composable(cx, plan).await } else { Ok(()) };
     };
     recompute_if_unfinished(plan);

@@ -18,9 +18,10 @@ const EVENT_PAUSE: Duration = Duration::from_secs(3);
 
 /// How MAAS and its drivers say that nothing answered.
 #[rustfmt::skip]
-const SILENCE: [&str; 10] = ["bmc task queue", 
-    "access the bmc", "communication timeout", "connection refused", "connection timeout",
-    "dns lookup failed", "no route to host", "timed out", "unreachable", "user timeout",
+const SILENCE: [&str; 10] = [
+    "access the bmc", "bmc task queue", "communication timeout", "connection refused",
+    "connection timeout", "dns lookup failed", "no route to host", "timed out", "unreachable",
+    "user timeout",
 ];
 /// A message with one of these is about the login, so the BMC has answered even if it timed out.
 const LOGIN: [&str; 2] = ["authenticat", "password"];
