@@ -252,3 +252,12 @@ fn no_destroy_or_move_takes_a_vm_along_unasked() {
     assert_eq!((maas.api.find_machine("idle"), guests(&maas)), (None, json!(["idle"])));
     assert!(maas.api.find_machine("on-peer").is_some());
 }
+
+#[test]
+fn user_data_that_maas_would_refuse_fails_the_plan() {
+    let Some(maas) = setup().start() else { return };
+    let workspace = Workspace::new(&maas);
+    workspace.write("large", "#".repeat(8 << 20));
+    workspace.config(&host(INSTALLED, "deploy_params { user_data_wo = file(\"large\") }"));
+    workspace.plan().assert_errors(&[("", "The user data is too large")]);
+}

@@ -1,7 +1,7 @@
 //! The blocks that say how to deploy, link and release.
 
 use crate::prelude::*;
-use crate::shared::machines::user_data::payload;
+use crate::shared::machines::user_data::{payload, require_fits};
 use crate::shared::spellings::filled;
 use fleet::deployments::evidence;
 
@@ -42,15 +42,7 @@ impl DeployParams {
         // Neither is sent when it is off.
         request.enable_hw_sync.take_if(|on| !*on);
         request.ephemeral.take_if(|on| !*on);
-        let (size, limit) = (request.body_bytes(), api::MAX_BODY_BYTES);
-        if size <= limit {
-            return Ok(());
-        }
-        let detail = format!(
-            "Encoded, it makes a request of {size} bytes, and MAAS's limit is {limit}. Have \
-             cloud-init download large files, or compress it with `base64gzip`."
-        );
-        Err(Diagnostic::error("The user data is too large", detail))
+        require_fits(&request)
     }
 
     /// What the block is known to say so far.

@@ -17,7 +17,7 @@ use values::{HostTags, Ratio};
 use view::View;
 
 use crate::prelude::*;
-use crate::shared::machines::erase_switch;
+use crate::shared::machines::{erase_switch, user_data};
 use crate::shared::{references, replacing};
 
 /// A server with LXD or libvirt, on which MAAS composes VMs. Give the `power_address` of one that
@@ -142,7 +142,9 @@ pub struct VmHost {
 
 impl Lifecycle<Maas> for VmHost {
     fn validate(config: &Draft<Self>) -> Result<()> {
-        connection::validate(config)
+        connection::validate(config)?;
+        let request = config.known_part().map(|it| it.deploy_request()).unwrap_or_default();
+        user_data::require_fits(&request).at(Self::DEPLOY_PARAMS)
     }
 
     async fn plan(cx: &Context, plan: &mut Plan<Self>) -> Result<()> {

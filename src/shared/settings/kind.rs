@@ -2,6 +2,8 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
+use crate::shared::secret_urls;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
     Flag,
@@ -57,7 +59,7 @@ impl Kind {
             Self::Secret => !text.trim().is_empty(),
             Self::Url => text.contains('@'),
             // The address of the Prometheus gateway is plain text to MAAS.
-            Self::Text => url::Url::parse(text.trim()).is_ok_and(|url| url.password().is_some()),
+            Self::Text => secret_urls::has_password(text),
             _ => false,
         }
     }
@@ -113,6 +115,9 @@ mod tests {
             assert_eq!(kind.canonical(text).as_deref(), Ok(sent), "{kind:?} {text:?}");
         }
         assert!(Flag.canonical("disabled").is_err() && Number.canonical("1.5").is_err());
+        assert!(
+            Text.is_secret("https://token@push.example/") && !Text.is_secret("https://a.example/")
+        );
         assert!(!List.same("a b", "b a") && !Text.same("a", "A"));
     }
 
