@@ -17,10 +17,7 @@ fn side(heading: &str, other: char) -> String {
 }
 
 fn sandbox(machines: usize) -> Setup {
-    Setup::new()
-        .needs(Need::Sandbox)
-        .machines(machines)
-        .sandbox_arguments(&["--hardware-millis=50"])
+    Setup::new().needs(Need::Sandbox).machines(machines).hardware_millis(50)
 }
 
 /// Applies the recipe's first side, and leaves its second in the workspace.

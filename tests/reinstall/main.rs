@@ -20,10 +20,7 @@ const A: &str = "maas_instance.a";
 const WIPED: &str = "Every disk is wiped";
 
 fn sandbox(machines: usize) -> Setup {
-    Setup::new()
-        .needs(Need::Sandbox)
-        .machines(machines)
-        .sandbox_arguments(&["--hardware-millis=50"])
+    Setup::new().needs(Need::Sandbox).machines(machines).hardware_millis(50)
 }
 
 /// An instance named `web`, with these arguments besides its image.

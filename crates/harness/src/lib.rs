@@ -37,8 +37,7 @@
 //! | `MAAS_TEST_CACERT` | PEM file with the CA of that MAAS, if the system does not trust it |
 //! | `MAAS_TEST_USER_KEY` | Key of a user who is not an admin |
 //! | `MAAS_TEST_MACHINES` | System ids of Ready machines that tests may deploy and wipe |
-//! | `MAAS_TEST_HARDWARE_COMMAND` | Stands in for hardware: gets `SYSTEM_ID EVENT` or `RACK sees-vlan VLAN_ID` |
-//! | `MAAS_TEST_RESET_COMMAND` | Empties that MAAS before each test; tests then run one at a time |
+//! | `MAAS_TEST_CONTROL_URL` | Stand-in hardware for that MAAS, which is then emptied before each test; see CONTRIBUTING.md |
 
 mod api;
 mod cli;

@@ -2,12 +2,13 @@
 
 use std::ops::Deref;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::needs::RACK_VID;
 use crate::real::RealMaas;
+use crate::real::relayed::Turn;
 use crate::run::Allowed;
-use crate::{Api, Names, Sandbox, items, text};
+use crate::{Api, Names, Sandbox, items, report_skip, text};
 
 enum Server {
     Sandbox(Box<Sandbox>),
@@ -29,17 +30,27 @@ pub struct Maas {
     /// Hostnames of the rack controllers.
     pub racks: Vec<String>,
     pub(crate) allowed_warnings: Allowed,
+    _turn: Option<Turn>,
 }
 
 impl Maas {
-    pub(crate) fn simulated(sandbox: Sandbox, version: String, seeded: bool) -> Maas {
+    pub(crate) fn own(sandbox: Sandbox, version: String, seeded: bool, turn: Option<Turn>) -> Maas {
         let api = sandbox.admin.clone();
         let machines = if seeded { sorted(&api, "machines/", "system_id") } else { Vec::new() };
         let racks = sorted(&api, "rackcontrollers/", "hostname");
         sandbox.clear_logs();
         let server = Server::Sandbox(Box::new(sandbox));
         let allowed_warnings = Allowed::of_this_test();
-        Maas { server, names: Names::new(0), api, version, machines, racks, allowed_warnings }
+        Maas {
+            server,
+            names: Names::new(0),
+            api,
+            version,
+            machines,
+            racks,
+            allowed_warnings,
+            _turn: turn,
+        }
     }
 
     pub(crate) fn real(real: RealMaas) -> Maas {
@@ -51,6 +62,7 @@ impl Maas {
             racks: sorted(&real.api, "rackcontrollers/", "hostname"),
             server: Server::Real(Box::new(real)),
             allowed_warnings: Allowed::of_this_test(),
+            _turn: None,
         }
     }
 
@@ -68,6 +80,16 @@ impl Maas {
         }
     }
 
+    /// Whether this is a real MAAS, in which case the test, or the rest of it, counts as skipped.
+    /// `feature` is what only the simulator has.
+    pub fn lacks(&self, feature: &str) -> bool {
+        let is_real = self.try_sandbox().is_none_or(Sandbox::is_relay);
+        if is_real {
+            report_skip(&format!("it needs the simulator's {feature}"));
+        }
+        is_real
+    }
+
     /// The API as a user who is not an admin. The test must have declared `Need::UserKey`.
     #[track_caller]
     pub fn user(&self) -> Api {
@@ -80,22 +102,12 @@ impl Maas {
     /// Reports a hardware event: `[system_id, "deployed"]` or `[rack, "sees-vlan", vlan_id]`.
     #[track_caller]
     pub fn hardware(&self, event: &[&str]) {
-        match &self.server {
-            Server::Sandbox(sandbox) => {
-                sandbox.control("POST", &format!("hardware/{}", event.join("/")), Value::Null);
-            }
-            Server::Real(real) => real.hardware(event),
-        }
+        self.sandbox().hardware(event);
     }
 
     /// Ends `Setup::manual_hardware`: from now on, machines finish booting by themselves.
     pub fn automatic_hardware(&self) {
-        match &self.server {
-            Server::Sandbox(sandbox) => {
-                sandbox.control("POST", "settings", json!({"hardware": "auto"}));
-            }
-            Server::Real(real) => real.automatic_hardware(),
-        }
+        self.sandbox().control("POST", "settings", json!({"hardware": "auto"}));
     }
 
     /// Runs `work`, and fails if MAAS got a write meanwhile. Only the sandbox can tell.

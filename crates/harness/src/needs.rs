@@ -34,4 +34,6 @@ pub(crate) struct Requirements {
     pub machines: usize,
     pub manual_hardware: bool,
     pub version: Option<String>,
+    /// Options that only the simulator has.
+    pub arguments: Vec<String>,
 }

@@ -21,6 +21,11 @@ pub fn sandbox() -> PathBuf {
     binary("maas-sandbox")
 }
 
+/// The built relay.
+pub(crate) fn relay() -> PathBuf {
+    binary("maas-relay")
+}
+
 fn binary(name: &str) -> PathBuf {
     let directories: Vec<PathBuf> = match setting("MAAS_TEST_BIN_DIR") {
         Some(directory) => vec![repository().join(directory)],

@@ -1,4 +1,5 @@
-//! A `maas-sandbox` process, and the routes that only it has.
+//! The sandbox's control routes, and the process behind them: `maas-sandbox`, or `maas-relay` in
+//! front of a real MAAS.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -7,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::api::{self, Api};
+use crate::api::{self, Api, Reply};
 use crate::{paths, text};
 
 /// One request that the sandbox served.
@@ -64,36 +65,73 @@ pub struct Sandbox {
     agent: ureq::Agent,
     pub(crate) admin: Api,
     pub(crate) user: Api,
+    /// For a relay, the server that has the routes about hardware.
+    control_url: Option<String>,
+}
+
+/// The routes that a relay serves itself.
+const RELAY_ROUTES: [&str; 3] = ["requests", "stats", "faults"];
+
+/// Starts a server that ends with its standard input, and reads its first line.
+fn launch(command: &mut Command) -> (Child, String) {
+    let started = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
+    let mut child = started.unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let mut line = String::new();
+    let stdout = child.stdout.as_mut().expect("stdout is piped");
+    BufReader::new(stdout).read_line(&mut line).expect("read the server's greeting");
+    assert!(!line.is_empty(), "{command:?} did not start");
+    (child, line)
 }
 
 impl Sandbox {
     pub(crate) fn start(arguments: &[String]) -> Sandbox {
-        let mut child = Command::new(paths::sandbox())
-            .args(["serve", "--exit-with-stdin"])
-            .args(arguments)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .expect("start maas-sandbox");
-        let mut line = String::new();
-        let stdout = child.stdout.as_mut().expect("stdout is piped");
-        BufReader::new(stdout).read_line(&mut line).expect("read from maas-sandbox");
-        let hello: Value = serde_json::from_str(&line)
-            .unwrap_or_else(|_| panic!("maas-sandbox {arguments:?} did not start: {line:?}"));
+        let mut command = Command::new(paths::sandbox());
+        let (child, line) = launch(command.args(["serve", "--exit-with-stdin"]).args(arguments));
+        let hello: Value = serde_json::from_str(&line).expect("the sandbox greets in JSON");
         let client = |key: &str| Api::new(&text(&hello["url"]), &text(&hello[key]));
-        Sandbox { child, agent: api::agent(), admin: client("admin_key"), user: client("user_key") }
+        let (admin, user) = (client("admin_key"), client("user_key"));
+        Sandbox { child, agent: api::agent(), admin, user, control_url: None }
+    }
+
+    /// The same routes for a real MAAS.
+    pub(crate) fn relay(maas: &Api, user_key: &str, control_url: &str) -> Sandbox {
+        let (child, url) = launch(Command::new(paths::relay()).arg(&maas.url));
+        let (admin, user) = (Api::new(&url, &maas.key), Api::new(&url, user_key));
+        Sandbox { child, agent: api::agent(), admin, user, control_url: Some(control_url.into()) }
+    }
+
+    /// Whether a real MAAS answers.
+    pub fn is_relay(&self) -> bool {
+        self.control_url.is_some()
     }
 
     /// Calls any route under `/sandbox/`. A null body is not sent.
     #[track_caller]
     pub fn control(&self, method: &str, route: &str, body: Value) -> Value {
+        if self.is_relay() && route == "reset" {
+            self.clear_faults();
+            self.control("DELETE", "requests", Value::Null);
+        }
+        self.try_control(method, route, &body).expect_ok(method, route)
+    }
+
+    pub(crate) fn try_control(&self, method: &str, route: &str, body: &Value) -> Reply {
+        let own = format!("{}/sandbox", self.admin.url.trim_end_matches("/MAAS"));
+        let is_own = RELAY_ROUTES.iter().any(|own| route.starts_with(own));
+        let base = self.control_url.as_ref().filter(|_| !is_own).unwrap_or(&own);
         let request = ureq::http::Request::builder()
             .method(method)
-            .uri(format!("{}/sandbox/{route}", self.admin.url.trim_end_matches("/MAAS")))
+            .uri(format!("{base}/{route}"))
             .header("Content-Type", "application/json")
-            .body(text(&body))
+            .body(text(body))
             .expect("a valid route");
-        api::exchange(&self.agent, request).expect("reach maas-sandbox").expect_ok(method, route)
+        api::exchange(&self.agent, request).expect("reach the control routes")
+    }
+
+    /// Reports a hardware event.
+    #[track_caller]
+    pub(crate) fn hardware(&self, event: &[&str]) {
+        self.control("POST", &format!("hardware/{}", event.join("/")), Value::Null);
     }
 
     /// Every request since the start or [`Sandbox::clear_logs`], the harness's own included.

@@ -4,7 +4,7 @@ use std::fs::OpenOptions;
 use std::io::Write;
 
 use crate::needs::{RACK_VID, Requirements};
-use crate::real::{RealMaas, Settings};
+use crate::real::{RealMaas, Settings, relayed};
 use crate::{Cli, Maas, Need, Sandbox, setting};
 
 /// Describes the MAAS for one test.
@@ -12,7 +12,7 @@ use crate::{Cli, Maas, Need, Sandbox, setting};
 pub struct Setup {
     required: Requirements,
     usual_version: Option<String>,
-    arguments: Vec<String>,
+    hardware_millis: Option<u32>,
 }
 
 impl Setup {
@@ -52,13 +52,19 @@ impl Setup {
     /// Chooses the sandbox's server models, each as `MODEL` or `HOST=MODEL`. For example
     /// `["storage", "node-0002=compute", "r12-cpu*=compute"]`.
     pub fn models(mut self, choices: &[&str]) -> Setup {
-        self.arguments.extend(choices.iter().map(|choice| format!("--model={choice}")));
+        self.required.arguments.extend(choices.iter().map(|choice| format!("--model={choice}")));
+        self.needs(Need::Sandbox)
+    }
+
+    /// How long the simulator's hosts take to boot.
+    pub fn hardware_millis(mut self, millis: u32) -> Setup {
+        self.hardware_millis = Some(millis);
         self.needs(Need::Sandbox)
     }
 
     /// Further arguments for `maas-sandbox serve`.
     pub fn sandbox_arguments(mut self, arguments: &[&str]) -> Setup {
-        self.arguments.extend(arguments.iter().map(ToString::to_string));
+        self.required.arguments.extend(arguments.iter().map(ToString::to_string));
         self.needs(Need::Sandbox)
     }
 
@@ -67,14 +73,24 @@ impl Setup {
         let started =
             match (self.required.needs.iter().find(|need| !cli_offers(**need)), Settings::get()) {
                 (Some(need), _) => Err(format!("{} lacks {need:?}", Cli::get().name)),
-                (None, None) => Ok(self.start_sandbox()),
+                (None, None) => Ok(self.start_simulator()),
+                (None, Some(settings)) if settings.is_disposable() => {
+                    relayed::start(settings, &self.required)
+                }
                 (None, Some(settings)) => RealMaas::lease(settings, &self.required).map(Maas::real),
             };
         started.inspect_err(|reason| report_skip(reason)).ok()
     }
 
-    /// A sandbox, even when the settings name a real MAAS. For the demo and benchmarks.
+    /// A MAAS with the sandbox's routes. A real one that lacks them, or does not suit, gives way to
+    /// the simulator, and the test counts as skipped.
     pub fn start_sandbox(&self) -> Maas {
+        let real = Settings::get().and_then(|_| self.clone().needs(Need::Sandbox).start());
+        real.unwrap_or_else(|| self.start_simulator())
+    }
+
+    /// The simulator, whatever the settings name.
+    pub fn start_simulator(&self) -> Maas {
         let version = self.required.version.clone().or_else(|| setting("MAAS_TEST_VERSION"));
         let version = version.or_else(|| self.usual_version.clone());
         let version = version.unwrap_or_else(|| "3.7".to_owned());
@@ -87,8 +103,9 @@ impl Setup {
         if self.required.needs.contains(&Need::Rack) {
             arguments.push(format!("--rack-vids={RACK_VID}"));
         }
-        arguments.extend(self.arguments.iter().cloned());
-        Maas::simulated(Sandbox::start(&arguments), version, self.required.machines > 0)
+        arguments.extend(self.required.arguments.iter().cloned());
+        arguments.extend(self.hardware_millis.map(|it| format!("--hardware-millis={it}")));
+        Maas::own(Sandbox::start(&arguments), version, self.required.machines > 0, None)
     }
 }
 

@@ -107,7 +107,7 @@ fn tests_in_separate_processes_take_turns_on_a_listed_machine() {
 /// A command that runs one test of this file, with `shared` named as the real MAAS.
 fn rerun(test: &str, shared: &Maas) -> Command {
     let mut command = Command::new(env::current_exe().unwrap());
-    for setting in ["MACHINES", "HARDWARE_COMMAND", "RESET_COMMAND"] {
+    for setting in ["MACHINES", "CONTROL_URL"] {
         command.env_remove(format!("MAAS_TEST_{setting}"));
     }
     command.args(["--exact", test]);

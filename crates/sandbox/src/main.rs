@@ -1,13 +1,4 @@
-//! `maas-sandbox`: a simulator of the MAAS API, version 2.
-//!
-//! Imports point one way: `server` (HTTP, faults, control routes) -> `api` (routing, OAuth,
-//! transactions) -> `render` (JSON) -> `rules` (what MAAS does) -> `model` (what it holds).
-
-mod api;
-mod model;
-mod render;
-mod rules;
-mod server;
+//! `maas-sandbox`: serves the simulator.
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -16,13 +7,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Args, Parser, ValueEnum, value_parser};
+use maas_sandbox::api::Keys;
+use maas_sandbox::model::{Model, ModelChoices, Version};
+use maas_sandbox::rules::node::models;
+use maas_sandbox::rules::seed::{MAX_MACHINES, Seed};
+use maas_sandbox::server::{self, Hardware, Latency, Listener, Sandbox, Settings};
 use serde_json::json;
-
-use crate::api::Keys;
-use crate::model::{Model, ModelChoices, Version};
-use crate::rules::node::models;
-use crate::rules::seed::{MAX_MACHINES, Seed};
-use crate::server::{Hardware, Latency, Listener, Sandbox, Settings};
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -110,10 +100,7 @@ async fn serve(options: Serve) -> Result<(), Box<dyn Error>> {
         );
     }
     if options.exit_with_stdin {
-        std::thread::spawn(|| {
-            io::copy(&mut io::stdin(), &mut io::sink()).ok();
-            std::process::exit(0);
-        });
+        server::exit_with_stdin();
     }
 
     let keys = Keys::generate();
@@ -141,5 +128,5 @@ async fn serve(options: Serve) -> Result<(), Box<dyn Error>> {
     };
     let sandbox = Sandbox::new(seed, keys, Settings { hardware, hardware_millis, latency });
     writeln!(io::stdout(), "{greeting}")?;
-    Ok(listener.serve(sandbox).await?)
+    Ok(listener.serve(sandbox, server::control_routes()).await?)
 }

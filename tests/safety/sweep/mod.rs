@@ -17,6 +17,7 @@ use crate::{VERSIONS, kept};
 
 const FAULTS: [Fault; 5] =
     [Fault::Lost, Fault::Interrupt, Fault::Kill, Fault::Runner, Fault::Random];
+const SWEPT_VERSIONS: [&str; 3] = ["3.7", "3.4", "3.8"];
 const RANDOM_SEEDS: usize = 5;
 const SEEDS_UNTIL_ONE_STRIKES: usize = 25;
 
@@ -58,7 +59,8 @@ fn take<T: Debug + Copy>(words: &mut Vec<&str>, all: &[T]) -> Vec<T> {
 
 fn selected(setting: &str) -> Vec<Job> {
     let mut words: Vec<&str> = setting.split_whitespace().filter(|word| *word != "all").collect();
-    let (scenarios, versions) = (take(&mut words, &Scenario::ALL), take(&mut words, &VERSIONS));
+    let (scenarios, versions) =
+        (take(&mut words, &Scenario::ALL), take(&mut words, &SWEPT_VERSIONS));
     let faults = take(&mut words, &FAULTS);
     let number = |word: &str| match word.parse() {
         Ok(number @ 1..) => number,

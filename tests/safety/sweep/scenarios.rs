@@ -207,7 +207,7 @@ impl Scenario {
     /// A sandbox whose first machine, where the scenario edits one, is running.
     pub fn maas(self, version: &str) -> Maas {
         let setup = if self == Self::Lab { lab::setup() } else { Setup::new().machines(2) };
-        let maas = setup.version(version).sandbox_arguments(&["--hardware-millis=50"]);
+        let maas = setup.version(version).hardware_millis(50);
         let maas = maas.start_sandbox();
         if matches!(self, Self::Edit | Self::Handover | Self::Destroy | Self::Network) {
             deploy(&maas, &maas.machines[0]);

@@ -1,12 +1,11 @@
 //! The names, addresses and machines that one test gets on a real MAAS. One is used only if
 //! `MAAS_TEST_URL` is set.
 
-mod hardware;
+pub(crate) mod relayed;
 mod seed;
 mod sweep;
 
 use std::fs::File;
-use std::process::Command;
 use std::sync::LazyLock;
 
 use ipnet::Ipv4Net;
@@ -15,14 +14,12 @@ use serde_json::Value;
 use crate::names::SLOTS;
 use crate::needs::Requirements;
 use crate::{Api, Names, Need, items, setting, text};
-use hardware::HardwareStandIn;
 
 pub(crate) struct Settings {
     api: Api,
     user_key: Option<String>,
     machines: Vec<String>,
-    hardware_command: Option<String>,
-    reset_command: Option<String>,
+    control_url: Option<String>,
 }
 
 static SETTINGS: LazyLock<Option<Settings>> = LazyLock::new(|| {
@@ -34,8 +31,7 @@ static SETTINGS: LazyLock<Option<Settings>> = LazyLock::new(|| {
         api: Api::new(&url, &key),
         user_key: setting("MAAS_TEST_USER_KEY"),
         machines: machines.split_whitespace().map(str::to_owned).collect(),
-        hardware_command: setting("MAAS_TEST_HARDWARE_COMMAND"),
-        reset_command: setting("MAAS_TEST_RESET_COMMAND"),
+        control_url: setting("MAAS_TEST_CONTROL_URL"),
     })
 });
 
@@ -44,14 +40,27 @@ impl Settings {
         SETTINGS.as_ref()
     }
 
+    /// Whether the MAAS has stand-in hardware, and may be emptied.
+    pub(crate) fn is_disposable(&self) -> bool {
+        self.control_url.is_some()
+    }
+
+    /// What a MAAS that is shared with others offers.
     fn offers(&self, need: Need) -> bool {
         match need {
-            Need::Sandbox => false,
-            Need::Disposable => self.reset_command.is_some(),
-            Need::Seed => self.offers(Need::Disposable) && self.offers(Need::Hardware),
-            Need::Hardware | Need::Rack => self.hardware_command.is_some(),
+            Need::Sandbox | Need::Disposable | Need::Seed | Need::Hardware | Need::Rack => false,
             Need::UserKey => self.user_key.is_some(),
             Need::Identity | Need::Query | Need::Actions => true,
+        }
+    }
+
+    /// The server's version, such as `3.7`, or the reason why it does not suit the test.
+    fn version(&self, required: &Requirements) -> Result<String, String> {
+        let full = text(&self.api.get("version/")["version"]);
+        let version = full.split('.').take(2).collect::<Vec<_>>().join(".");
+        match &required.version {
+            Some(wanted) if *wanted != version => Err(format!("it is for MAAS {wanted}")),
+            _ => Ok(version),
         }
     }
 }
@@ -71,7 +80,6 @@ pub(crate) struct RealMaas {
     pub(crate) names: Names,
     pub(crate) version: String,
     pub(crate) machines: Vec<String>,
-    stand_in: Option<HardwareStandIn>,
     _turn: Option<File>,
 }
 
@@ -84,53 +92,25 @@ impl RealMaas {
         if let Some(need) = required.needs.iter().find(|need| !settings.offers(**need)) {
             return Err(format!("it needs {need:?}"));
         }
-        if required.machines > settings.machines.len() && !settings.offers(Need::Seed) {
+        if required.machines > settings.machines.len() {
             return Err(format!("it needs {} machines in MAAS_TEST_MACHINES", required.machines));
         }
         let api = settings.api.clone();
-        let turn = (required.machines > 0 || settings.reset_command.is_some()).then(wait_for_turn);
-        let version =
-            text(&api.get("version/")["version"]).split('.').take(2).collect::<Vec<_>>().join(".");
-        if let Some(wanted) = required.version.as_ref().filter(|wanted| **wanted != version) {
-            return Err(format!("it is for MAAS {wanted}"));
-        }
-        if let Some(command) = &settings.reset_command {
-            run(command, &[]).unwrap_or_else(|error| panic!("MAAS_TEST_RESET_COMMAND: {error}"));
-        }
-        let listed = if settings.offers(Need::Seed) { 0 } else { required.machines };
-        let machines = settings.machines[..listed].to_vec();
+        let version = settings.version(required)?;
+        let turn = (required.machines > 0).then(wait_for_turn);
+        let machines = settings.machines[..required.machines].to_vec();
         machines.iter().for_each(|system_id| assert_free(&api, system_id));
-        let names = if settings.offers(Need::Disposable) { Names::new(0) } else { claim(&api) };
-        // From here on, a failure drops it, which cleans up.
-        let mut real =
-            RealMaas { settings, api, names, version, machines, stand_in: None, _turn: turn };
-        if settings.offers(Need::Seed) {
-            real.machines = seed::machines(settings, &real.names, required.machines);
-        }
-        real.stand_in = HardwareStandIn::start(settings, required, &real.names, &real.machines);
-        Ok(real)
+        Ok(RealMaas { settings, names: claim(&api), api, version, machines, _turn: turn })
     }
 
     pub(crate) fn user(&self) -> Option<Api> {
         Some(Api::new(&self.api.url, self.settings.user_key.as_ref()?))
     }
-
-    #[track_caller]
-    pub(crate) fn hardware(&self, event: &[&str]) {
-        hardware::report(self.settings, event).unwrap_or_else(|error| panic!("{event:?}: {error}"));
-    }
-
-    pub(crate) fn automatic_hardware(&self) {
-        self.stand_in.as_ref().expect("this test must declare Need::Hardware").make_automatic();
-    }
 }
 
 impl Drop for RealMaas {
     fn drop(&mut self) {
-        // A MAAS that gets reset is emptied before the next test anyway.
-        if self.settings.reset_command.is_none() {
-            sweep::sweep(&self.api, &self.names, &self.machines);
-        }
+        sweep::sweep(&self.api, &self.names, &self.machines);
     }
 }
 
@@ -165,17 +145,4 @@ fn claim(api: &Api) -> Names {
 
 fn claim_tag(names: &Names) -> String {
     format!("tfacc-block-{}", names.block().addr().to_string().replace('.', "-"))
-}
-
-/// Runs a command from the settings. The arguments are passed as they are, not through the shell.
-fn run(command: &str, arguments: &[&str]) -> Result<(), String> {
-    let output = Command::new("sh")
-        .args(["-c", &format!("{command} \"$@\""), "sh"])
-        .args(arguments)
-        .output();
-    let output = output.map_err(|error| error.to_string())?;
-    if output.status.success() {
-        return Ok(());
-    }
-    Err(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
 }

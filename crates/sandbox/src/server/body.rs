@@ -4,6 +4,7 @@ use std::convert::Infallible;
 
 use axum::body::Bytes;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
+use axum::http::request::Parts;
 
 use crate::api::{Reply, Request};
 use crate::rules::{Params, Upload};
@@ -15,7 +16,13 @@ const MAX_FIELDS: usize = 1000;
 const TOO_MANY: &str =
     "The number of GET/POST parameters exceeded settings.DATA_UPLOAD_MAX_NUMBER_FIELDS.";
 
-pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
+/// A request as it came.
+pub struct Wire {
+    pub head: Parts,
+    pub body: Bytes,
+}
+
+pub async fn read(request: axum::extract::Request) -> Result<(Request, Wire), Reply> {
     let (head, body) = request.into_parts();
     let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
     let bytes = axum::body::to_bytes(body, MAX_BODY_BYTES).await;
@@ -36,11 +43,12 @@ pub async fn read(request: axum::extract::Request) -> Result<Request, Reply> {
         return Err(Reply::text(500, TOO_MANY));
     }
     let authorization = header(AUTHORIZATION).map(Into::into);
-    let body = if head.method == "PUT" { bytes.into() } else { Vec::new() };
-    Ok(Request {
+    let body = if head.method == "PUT" { bytes.to_vec() } else { Vec::new() };
+    let request = Request {
         body,
         ..Request::new(head.method.as_str(), head.uri.path(), query, form, authorization)
-    })
+    };
+    Ok((request, Wire { head, body: bytes }))
 }
 
 async fn multipart(content_type: &str, bytes: Bytes) -> multer::Result<(Params, Vec<Upload>)> {

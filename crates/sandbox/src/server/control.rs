@@ -1,8 +1,7 @@
-//! The routes under `/sandbox`, by which a test plays the hardware and watches the client.
+//! The routes under `/sandbox`, by which a test plays the hardware.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
@@ -14,8 +13,6 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::faults::{Held, Rule};
-use super::log::{Entry, RequestLog};
 use super::{Hardware, Latency, Sandbox};
 use crate::api::Reply;
 use crate::model::{Model, Node, StatusEntry, World};
@@ -45,22 +42,7 @@ pub fn routes() -> Router<Arc<Sandbox>> {
             "/status-log",
             get(status_log).delete(async |s: Shared| s.state().maas.world.status_log.clear()),
         )
-        .route(
-            "/requests",
-            get(async |s: Shared| Json(s.state().requests.entries.clone()))
-                .delete(async |s: Shared| s.state().requests = RequestLog::default()),
-        )
-        .route("/stats", get(stats))
-        .route(
-            "/faults",
-            get(async |s: Shared| Json(s.state().faults.clone()))
-                .post(add_fault)
-                .delete(clear_faults),
-        )
-        .route("/faults/held", get(held))
-        .route("/faults/release", post(release))
         .merge(super::outside::routes())
-        .fallback(async || (StatusCode::NOT_FOUND, "No such sandbox route."))
 }
 
 impl IntoResponse for Error {
@@ -198,50 +180,14 @@ async fn change_host(sandbox: Shared, Path(system_id): Path<String>, body: Bytes
     })
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Options {
     system_id: Option<String>,
-    wait_ms: u32,
-    drop: bool,
-    path: String,
 }
 
 async fn status_log(sandbox: Shared, options: Query<Options>) -> Json<Vec<StatusEntry>> {
     let mut log = sandbox.state().maas.world.status_log.clone();
     log.retain(|entry| options.system_id.as_ref().is_none_or(|id| *id == entry.system_id));
     Json(log)
-}
-
-async fn stats(sandbox: Shared) -> Json<Value> {
-    let state = sandbox.state();
-    Json(state.requests.stats(state.held.len()))
-}
-
-async fn add_fault(sandbox: Shared, body: Bytes) -> Result<()> {
-    let rule: Rule = parse(&body)?;
-    rule.check().map_err(Error::bad_request)?;
-    sandbox.state().faults.push(rule);
-    Ok(())
-}
-
-async fn clear_faults(sandbox: Shared) {
-    sandbox.state().faults.clear();
-    release(sandbox, Query::default()).await;
-}
-
-async fn held(sandbox: Shared, options: Query<Options>) -> Json<Vec<Entry>> {
-    let mut holding = sandbox.holding.subscribe();
-    let first =
-        async { while sandbox.state().held.is_empty() && holding.changed().await.is_ok() {} };
-    // Running out of time just gives an empty list.
-    tokio::time::timeout(Duration::from_millis(options.wait_ms.into()), first).await.ok();
-    Json(sandbox.state().held.iter().map(|held| held.request.clone()).collect())
-}
-
-async fn release(sandbox: Shared, options: Query<Options>) {
-    let is_meant = |held: &mut Held| held.request.path.contains(&options.path);
-    for held in sandbox.state().held.extract_if(.., is_meant).filter(|_| !options.drop) {
-        held.resume.send(()).ok();
-    }
 }

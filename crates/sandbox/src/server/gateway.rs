@@ -1,4 +1,4 @@
-//! Carries a request to the API and its reply back, through any fault and the latency.
+//! Carries a request to the API and its reply back, through any fault.
 
 use std::io;
 use std::sync::Arc;
@@ -15,37 +15,40 @@ use tokio::time::sleep;
 
 use super::faults::{self, Held, Kind, Rule, When};
 use super::log::Entry;
-use super::{Latency, Sandbox, body};
+use super::{Backend, Front, Wire, body};
 use crate::api::{Reply, Request};
 
 /// Marks a response that must not be sent: the listener closes the connection instead.
 #[derive(Clone)]
 pub struct Cut;
 
-pub async fn handle(
-    State(sandbox): State<Arc<Sandbox>>,
+pub async fn handle<B: Backend>(
+    State(backend): State<Arc<B>>,
     request: axum::extract::Request,
 ) -> Response {
     match body::read(request).await {
         // A task of its own, because MAAS carries on with a request whose client has gone.
-        Ok(request) => tokio::spawn(exchange(sandbox, request)).await.unwrap_or_else(|error| {
-            (StatusCode::INTERNAL_SERVER_ERROR, format!("maas-sandbox failed: {error}"))
-                .into_response()
-        }),
+        Ok((request, wire)) => {
+            tokio::spawn(exchange(backend, request, wire)).await.unwrap_or_else(|error| {
+                (StatusCode::INTERNAL_SERVER_ERROR, format!("maas-sandbox failed: {error}"))
+                    .into_response()
+            })
+        }
         Err(refusal) => response(refusal, false),
     }
 }
 
-async fn exchange(sandbox: Arc<Sandbox>, request: Request) -> Response {
+async fn exchange(backend: Arc<impl Backend>, request: Request, wire: Wire) -> Response {
+    let front = backend.front();
     let (fault, (entry_id, entry)) = {
-        let mut state = sandbox.state();
-        let fault = faults::choose(&mut state.faults, &request);
-        let begun = state.requests.begin(&request, fault.as_ref().map(|rule| rule.fault));
+        let mut traffic = front.traffic();
+        let fault = faults::choose(&mut traffic.faults, &request);
+        let begun = traffic.requests.begin(&request, fault.as_ref().map(|rule| rule.fault));
         (fault, begun)
     };
     let mut cost_ms = 0.0;
     let mut serve = async || {
-        let reply = serve(&sandbox, &request).await;
+        let reply = backend.serve(&request, &wire).await;
         cost_ms = reply.cost_ms;
         reply
     };
@@ -55,7 +58,7 @@ async fn exchange(sandbox: Arc<Sandbox>, request: Request) -> Response {
         Some(rule) if rule.fault == Kind::Truncate => Some(serve().await),
         Some(rule) => {
             let served = if rule.when == When::After { Some(serve().await) } else { None };
-            match (interrupt(&sandbox, rule, &request, entry).await, served) {
+            match (interrupt(front, rule, &request, entry).await, served) {
                 (Next::Continue, None) => Some(serve().await),
                 (Next::Continue, served) => served,
                 (Next::Send(reply), _) => Some(reply),
@@ -64,26 +67,14 @@ async fn exchange(sandbox: Arc<Sandbox>, request: Request) -> Response {
         }
     };
 
-    let mut state = sandbox.state();
-    state.requests.end(entry_id, reply.as_ref(), cost_ms);
+    front.traffic().requests.end(entry_id, reply.as_ref(), cost_ms);
     let truncate = fault.is_some_and(|rule| rule.fault == Kind::Truncate);
     match reply
-        .map(|reply| reply.with_header(DATE.as_str(), httpdate::fmt_http_date(state.maas.now())))
+        .map(|reply| reply.with_header(DATE.as_str(), httpdate::fmt_http_date(backend.now())))
     {
         Some(reply) if !(truncate && reply.body.is_empty()) => response(reply, truncate),
         _ => axum::Extension(Cut).into_response(),
     }
-}
-
-async fn serve(sandbox: &Sandbox, request: &Request) -> Reply {
-    if sandbox.state().settings.latency == Latency::None {
-        return sandbox.state().maas.serve(request);
-    }
-    let _worker = sandbox.worker.lock().await;
-    let started = tokio::time::Instant::now();
-    let reply = sandbox.state().maas.serve(request);
-    tokio::time::sleep_until(started + Duration::from_secs_f64(reply.cost_ms / 1000.0)).await;
-    reply
 }
 
 enum Next {
@@ -92,12 +83,12 @@ enum Next {
     Cut,
 }
 
-async fn interrupt(sandbox: &Sandbox, rule: &Rule, request: &Request, entry: Entry) -> Next {
+async fn interrupt(front: &Front, rule: &Rule, request: &Request, entry: Entry) -> Next {
     let duration = Duration::from_millis(rule.millis.unwrap_or(0).into());
     match rule.fault {
         Kind::Drop => Next::Cut,
         Kind::Refuse => {
-            sandbox.outage.send_replace(duration);
+            front.outage.send_replace(duration);
             // The listener ends this connection once the port is closed.
             sleep(duration).await;
             Next::Cut
@@ -108,8 +99,8 @@ async fn interrupt(sandbox: &Sandbox, rule: &Rule, request: &Request, entry: Ent
         }
         Kind::Hold => {
             let (resume, resumed) = oneshot::channel();
-            sandbox.state().held.push(Held { request: entry, resume });
-            sandbox.holding.send_replace(());
+            front.traffic().held.push(Held { request: entry, resume });
+            front.holding.send_replace(());
             resumed.await.map_or(Next::Cut, |()| Next::Continue)
         }
         Kind::Status | Kind::Html | Kind::Redirect => Next::Send(rule.reply(request)),

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::http::StatusCode;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
@@ -23,7 +24,7 @@ use tokio_rustls::rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::rustls::{ServerConfig, crypto};
 
 use super::gateway::{self, Cut};
-use super::{Sandbox, control};
+use super::{Backend, front};
 
 const BACKLOG: u32 = 1024;
 
@@ -59,10 +60,17 @@ impl Listener {
         Ok(Self { address: socket.local_addr()?, socket, tls })
     }
 
-    pub async fn serve(mut self, sandbox: Arc<Sandbox>) -> io::Result<()> {
-        let mut outage = sandbox.outage.subscribe();
-        let app = Router::new().nest("/sandbox", control::routes()).fallback(gateway::handle);
-        let app = app.with_state(sandbox);
+    /// Serves the API, and under `/sandbox` the front's routes and `control`.
+    pub async fn serve<B: Backend>(
+        mut self,
+        backend: Arc<B>,
+        control: Router<Arc<B>>,
+    ) -> io::Result<()> {
+        let mut outage = backend.front().outage.subscribe();
+        let control = control.merge(front::routes());
+        let control = control.fallback(async || (StatusCode::NOT_FOUND, "No such sandbox route."));
+        let app = Router::new().nest("/sandbox", control).fallback(gateway::handle);
+        let app = app.with_state(backend);
         let mut connections = JoinSet::new();
         loop {
             tokio::select! {

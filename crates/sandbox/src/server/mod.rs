@@ -3,19 +3,22 @@
 mod body;
 mod control;
 mod faults;
+mod front;
 mod gateway;
 mod listen;
 mod log;
 mod outside;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+pub use body::Wire;
+pub use control::routes as control_routes;
+pub use front::{Backend, Front};
 pub use listen::{Listener, tls_acceptor};
 use serde::Deserialize;
-use tokio::sync::watch;
 
-use crate::api::{Keys, Maas};
+use crate::api::{Keys, Maas, Reply, Request};
 use crate::model::World;
 use crate::rules::images::import;
 use crate::rules::node::hardware;
@@ -50,17 +53,13 @@ pub struct Settings {
 struct State {
     maas: Maas,
     settings: Settings,
-    requests: log::RequestLog,
-    faults: Vec<faults::Rule>,
-    held: Vec<faults::Held>,
     /// A saved world, which is restored in place of the seeded one.
     snapshot: Option<World>,
 }
 
 impl State {
     fn new(seed: &Seed, keys: &Keys, settings: Settings) -> Self {
-        let (maas, requests) = (Maas::new(seed, keys.clone()), log::RequestLog::default());
-        Self { maas, settings, requests, faults: Vec::new(), held: Vec::new(), snapshot: None }
+        Self { maas: Maas::new(seed, keys.clone()), settings, snapshot: None }
     }
 }
 
@@ -72,17 +71,14 @@ pub struct Sandbox {
     /// Held while a request is served under real latency, because MAAS's one worker serves one at a
     /// time.
     worker: tokio::sync::Mutex<()>,
-    /// Changes whenever a request is held.
-    holding: watch::Sender<()>,
-    /// Tells the listener to refuse connections for this long.
-    outage: watch::Sender<Duration>,
+    front: Front,
 }
 
 impl Sandbox {
     pub fn new(seed: Seed, keys: Keys, settings: Settings) -> Arc<Self> {
         let state = Mutex::new(State::new(&seed, &keys, settings));
-        let (worker, holding, outage) = Default::default();
-        Arc::new(Self { seed, keys, initial_settings: settings, state, worker, holding, outage })
+        let (worker, front) = Default::default();
+        Arc::new(Self { seed, keys, initial_settings: settings, state, worker, front })
     }
 
     /// Locks the state, and first finishes the hosts' work that is due. So no timer has to run
@@ -105,6 +101,7 @@ impl Sandbox {
             fresh.maas.world = world.clone();
         }
         *state = fresh;
+        *self.front.traffic() = Default::default();
     }
 
     fn snapshot(&self) {
@@ -112,4 +109,33 @@ impl Sandbox {
         let (power_log, status_log) = Default::default();
         state.snapshot = Some(World { power_log, status_log, ..state.maas.world.clone() });
     }
+}
+
+impl Backend for Sandbox {
+    fn front(&self) -> &Front {
+        &self.front
+    }
+
+    async fn serve(&self, request: &Request, _: &Wire) -> Reply {
+        if self.state().settings.latency == Latency::None {
+            return self.state().maas.serve(request);
+        }
+        let _worker = self.worker.lock().await;
+        let started = tokio::time::Instant::now();
+        let reply = self.state().maas.serve(request);
+        tokio::time::sleep_until(started + Duration::from_secs_f64(reply.cost_ms / 1000.0)).await;
+        reply
+    }
+
+    fn now(&self) -> SystemTime {
+        self.state().maas.now()
+    }
+}
+
+/// Ends the process when standard input closes, so that it does not outlive its parent.
+pub fn exit_with_stdin() {
+    std::thread::spawn(|| {
+        std::io::copy(&mut std::io::stdin(), &mut std::io::sink()).ok();
+        std::process::exit(0);
+    });
 }

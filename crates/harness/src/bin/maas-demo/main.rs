@@ -25,7 +25,7 @@ fn main() -> ExitCode {
 }
 
 fn run(setup: &Setup, demonstrate: fn(&Maas) -> Result<(), String>) -> ExitCode {
-    let maas = setup.start_sandbox();
+    let maas = setup.start_simulator();
     println!("{}, and maas-sandbox as MAAS {} at {}", Cli::get().name, maas.version, maas.api.url);
     let outcome = demonstrate(&maas);
     drop(maas);
