@@ -25,6 +25,8 @@ locals {
     ]
   ]))))
 
+  bmc_label = "[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?"
+
   # This has the drivers of older installers too.
   bmc_schemes = "ipmi|libvirt|(redfish(-virtualmedia|-uefihttp)?|(idrac|ilo5)(-redfish|-virtualmedia)?|ilo4(-virtualmedia)?|irmc|ibmc)(\\+https?)?"
 
@@ -35,8 +37,8 @@ locals {
       var.provisioning_network != null || can(regex("^[a-z0-9]+-(virtualmedia|uefihttp)[+:]", address)) ? "" :
       "Host ${name}: without a `provisioning_network` it boots from virtual media or by UEFI HTTP, which its BMC address does not offer. Set its `bmc_scheme`.",
 
-      can(regex("^(?i)[^/]+//(${local.dns_name}|\\[[0-9a-f:.]+\\]|[0-9a-f:]+)(:\\d*)?([/?#]|$)", address)) ? "" :
-      "Host ${name}: its `bmc_address` needs a DNS name or an IP address, and a port that is a number.",
+      can(regex("^(?i)[^/]+//(${local.bmc_label}(\\.${local.bmc_label})*|\\[[0-9a-f:.]+\\])(:\\d*)?([/?#]|$)", address)) ? "" :
+      "Host ${name}: its `bmc_address` needs a DNS name, an IPv4 address or an IPv6 address in brackets, and a port that is a number.",
 
       var.hosts[name].boot_mode == "UEFISecureBoot" && can(regex("^(ipmi|libvirt):", address)) ?
       "Host ${name}: IPMI cannot set the `boot_mode` UEFISecureBoot. Give it a Redfish `bmc_scheme`." : "",
