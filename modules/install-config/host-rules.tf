@@ -8,8 +8,8 @@ locals {
       can(regex("^${local.dns_name}$", name)) && length(name) <= 253 ? "" :
       "Host ${name}: its key in `hosts` is a DNS name in lower case.",
 
-      host.root_device == null || can(regex("^(disk/by-path/)?[^/]*$", trimprefix(host.root_device, "/dev/"))) ? "" :
-      "Host ${name}: `root_device` is directly in /dev or in /dev/disk/by-path.",
+      host.root_device == null || can(regex("^(disk/by-path/)?[^/]+$", trimprefix(host.root_device, "/dev/"))) ? "" :
+      "Host ${name}: `root_device` names a device directly in /dev or in /dev/disk/by-path.",
 
       try(var.bmc_credentials[name].username, var.bmc_credentials.default.username, "none") != null &&
       !contains(values(try(var.bmc_credentials[name], var.bmc_credentials.default, {})), "") ? "" :

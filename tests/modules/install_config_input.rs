@@ -112,6 +112,8 @@ fn what_the_installer_refuses_fails_the_plan() {
         (json!({"hosts": {"Node_1": a}}), "Host Node_1: its key"),
         (json!({"hosts": {"a": a, "b": a}}), "Hosts a and b have the same `boot_mac`"),
         (host("root_device", "/dev/disk/by-id/wwn-1"), "Host a: `root_device`"),
+        (host("root_device", ""), "Host a: `root_device`"),
+        (host("root_device", "/dev/disk/by-path/"), "Host a: `root_device`"),
         (host("network_config", "- eno1"), "Host a: `network_config`"),
         (host("network_config", "a: ["), "Host a: `network_config`"),
         (host("network_config", "interfaces: [{name: a}, {mtu: '9000'}]"), "Host a: an `mtu`"),
