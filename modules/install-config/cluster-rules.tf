@@ -2,6 +2,7 @@
 locals {
   dns_name   = "[a-z0-9]([a-z0-9-]*[a-z0-9])?(\\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*"
   repository = "(?i:${local.dns_name}|\\[[0-9a-f:]+\\])(:\\d+)?(/[a-z0-9]+(([._]|__|-+)[a-z0-9]+)*)*"
+  url_login  = "([A-Za-z0-9._~!$&'()*+,;=:@-]|%[0-9A-Fa-f]{2})*"
 
   bootstrap_macs = { external_mac = local.platform.externalMACAddress, provisioning_mac = local.platform.provisioningMACAddress }
   trust_bundle   = join("\n", var.trusted_certificates)
@@ -43,7 +44,7 @@ locals {
 
     [
       for number, url in local.proxy_urls : [
-        can(regex("^(?i)${["http", "https?"][number]}://([^/?#\\s]*@)?(\\[[0-9a-f:.]+\\]|[^/?#@:\\s]+)(:\\d*)?([/?]|$)", url)) ? "" :
+        can(regex("^(?i)${["http", "https?"][number]}://(${local.url_login}@)?(\\[[0-9a-f:.]+\\]|[^/?#@:\\s]+)(:\\d*)?([/?]|$)", url)) ? "" :
         "`proxy.${["http", "https"][number]}` is a URL that starts with ${["http://", "http:// or https://"][number]}, with any special character of its password percent-encoded.",
 
         [

@@ -156,6 +156,8 @@ fn what_the_installer_refuses_fails_the_plan() {
         (json!({"pull_secret": "${local.password}"}), "`pull_secret` is JSON"),
         (json!({"pull_secret": r#"{"auths": {}}"#}), "`pull_secret` is JSON"),
         (json!({"proxy": {"http": "https://me:${local.password}@proxy"}}), "`proxy.http` is a URL"),
+        (json!({"proxy": {"http": "proxy", "https": "me:100%@proxy"}}), "`proxy.https` is a URL"),
+        (json!({"proxy": {"http": "proxy", "https": "me:a^b@proxy"}}), "`proxy.https` is a URL"),
         (
             json!({"proxy": {"http": "proxy", "https": "172.30.0.9:3128"}}),
             "`proxy.https` is inside",
@@ -187,6 +189,7 @@ fn what_the_installer_accepts_passes() {
         json!({"image_mirrors": {"a.test": ["mirror:5000", "localhost/b__c", "192.0.2.9:5000/d/e"]}}),
         json!({"proxy": {"http": "proxy", "https": "https://[2001:db8::9]:3128", "no_proxy": ["*"]}}),
         json!({"proxy": {"http": "proxy", "no_proxy": ["a.test.", "2001:db8::1", "10.0.0.0/8"]}}),
+        json!({"proxy": {"http": "http://me:a%5E!$&'()*+,;=:~@b@proxy:3128"}}),
     ];
     workspace(&maas, changes).plan().assert_ok();
 }
