@@ -18,4 +18,9 @@ check "every_installer_accepts_it" {
     condition     = var.bootstrap.external_dns != null ? true : var.bootstrap.external_ip == null
     error_message = "Some installers refuse `bootstrap.external_ip` without `bootstrap.external_dns`."
   }
+
+  assert {
+    condition     = length(local.masters) != 2
+    error_message = "Newer installers refuse two masters without fencing credentials, which this module does not write. Use one or three."
+  }
 }

@@ -197,7 +197,11 @@ fn what_the_installer_accepts_passes() {
 #[test]
 fn what_only_some_installers_refuse_is_a_warning() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let mut pair = hosts("192.0.2.2");
+    pair["b"] = hosts("192.0.2.3")["a"].clone();
+    pair["b"]["boot_mac"] = json!("52:54:00:00:00:02");
     let cases = [
+        (json!({"hosts": pair}), "two masters"),
         (json!({"network_type": "OpenShiftSDN"}), "Use OVNKubernetes"),
         (json!({"cluster_networks": {"ipv4": {"pods": "100.64.0.0/14"}}}), "uses itself"),
         (
