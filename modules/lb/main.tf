@@ -10,6 +10,9 @@ locals {
     address => strcontains(address, ":") ? "[${address}]" : address
   }
 
+  # cidrhost() gives an IPv6 address in its one canonical spelling.
+  canonical = { for address in keys(local.hosts) : address => cidrhost("${address}/${strcontains(address, ":") ? 128 : 32}", 0) }
+
   follows_dns = var.cluster_domain != null
 
   # Each key is the name of a DNS record, whose underscore keeps it apart from every hostname.

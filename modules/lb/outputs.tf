@@ -1,6 +1,11 @@
 output "haproxy_config" {
   description = "The current configuration, which `sudo update-haproxy` on the load balancer takes as its input."
   value       = local.haproxy_config
+
+  precondition {
+    condition     = !contains([for address in flatten(values(local.pools)) : local.canonical[address]], local.canonical[var.lb_ip_address])
+    error_message = "`lb_ip_address` is also a backend, so HAProxy would pass each connection to itself."
+  }
 }
 
 # MAAS would give each address of an A record one more PTR record, and so a node a second reverse name.

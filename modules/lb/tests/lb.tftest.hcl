@@ -14,6 +14,16 @@ run "refuses_text_that_is_no_address" {
   expect_failures = [var.ingress_backend_addresses]
 }
 
+run "refuses_itself_as_a_backend" {
+  command = plan
+
+  variables {
+    ingress_backend_addresses = ["2001:DB8:0::10"]
+  }
+
+  expect_failures = [output.haproxy_config]
+}
+
 run "balances_four_ports" {
   assert {
     condition     = flatten(regexall("bind \\[2001:db8::10\\]:(\\d+)", output.haproxy_config)) == ["6443", "22623", "80", "443"]
@@ -55,7 +65,7 @@ run "refuses_more_backends_than_a_record_holds" {
 
   variables {
     cluster_domain            = "example.test"
-    ingress_backend_addresses = formatlist("2001:db8::%d", range(1001))
+    ingress_backend_addresses = formatlist("2001:db8:1::%d", range(1001))
   }
 
   expect_failures = [output.backend_records]
