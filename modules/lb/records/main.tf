@@ -14,7 +14,7 @@ resource "maas_dns_record" "this" {
   ttl    = 10
 
   lifecycle {
-    # After an edit in place, MAAS before 3.7 goes on serving the old text beside the new.
+    # MAAS before 3.7 turns an edit in place into an update that BIND refuses, with the rest of its batch.
     replace_triggered_by = [terraform_data.list[each.key]]
   }
 }
