@@ -22,6 +22,11 @@ pub async fn survey(fleet: &Fleet) -> Result<Vec<Diagnostic>> {
         );
         Diagnostic::warning("A DNS name may lack an address", detail)
     }));
+    if fleet.dns().has_unpublished().await? {
+        let detail = "It was killed just after it wrote a DNS record. The next apply that changes \
+                      anything in MAAS as this user has MAAS reload its zones.";
+        warnings.push(Diagnostic::warning("A killed run left a DNS record unserved", detail));
+    }
     warnings.extend(fleet.windows().abandoned().await?.into_iter().map(|system_id| {
         let detail = format!(
             "MAAS may show machine {system_id} as Testing or Broken, and without its BMC. The next \

@@ -79,6 +79,10 @@ impl Location {
         if maas::is_malformed_ipv4(&host.to_string()) {
             return Err("An IPv4 address is four numbers up to 255, without leading zeros.".into());
         }
+        let host = match host {
+            Host::Domain(name) => Host::Domain(host_name(&name)?),
+            address => address,
+        };
         Ok(Self { host, port: url.port(), path: url.path().trim_end_matches('/').to_owned() })
     }
 
@@ -100,6 +104,20 @@ impl Location {
     }
 }
 
+/// The name without its final dot, if Metal3 takes it.
+fn host_name(text: &str) -> Result<String, String> {
+    let name = text.strip_suffix('.').unwrap_or(text);
+    let is_label = |label: &str| {
+        (1..=63).contains(&label.len())
+            && label.trim_matches('-') == label
+            && label.chars().all(|it| it.is_ascii_alphanumeric() || it == '-')
+    };
+    match name.split('.').all(is_label) {
+        true => Ok(name.to_owned()),
+        false => Err("A host name is labels of letters, digits and inner hyphens.".to_owned()),
+    }
+}
+
 /// A privilege level in either spelling, as Metal3 and as MAAS spell it.
 fn privilege(text: &str) -> Result<(&'static str, &'static str), String> {
     let level = text.to_ascii_uppercase();
@@ -117,6 +135,11 @@ pub fn parse(text: &str) -> Result<(Scheme, Parameters), String> {
         Some(_) => return Err("Only an IPMI address takes a privilege level.".to_owned()),
         None => (rest, None),
     };
+    if text.contains("://") && rest.parse::<Ipv6Addr>().is_ok() {
+        return Err(
+            "After a scheme, an IPv6 address needs brackets, or its end is read as a port.".into(),
+        );
+    }
     let location = Location::parse(rest)?;
     let authority = location.authority();
     let (address, system) = match (scheme.is_ipmi(), transport.to_ascii_lowercase().as_str()) {
@@ -181,7 +204,7 @@ mod tests {
         prop_oneof![
             any::<u32>().prop_map(|bits| Ipv4Addr::from(bits).to_string()),
             any::<u128>().prop_map(|bits| Host::<String>::Ipv6(bits.into()).to_string()),
-            "(http)?[a-z][a-z0-9-]{0,8}(\\.[a-z]{2,5}){0,2}",
+            "(http)?[a-z]([a-z0-9-]{0,7}[a-z0-9])?(\\.[a-z]{2,5}){0,2}",
         ]
     }
 
@@ -236,6 +259,7 @@ mod tests {
             ("redfish+https://[2001:db8::1]/redfish/v1/Systems/1/", "[2001:db8::1]"),
             ("libvirt://192.0.2.1:6230/", "192.0.2.1:6230"),
             ("redfish-uefihttp+http://bmc.test", "http://bmc.test"),
+            ("ipmi://bmc.test.", "bmc.test"),
             ("redfish://httpd-1.test", "https://httpd-1.test"),
             ("redfish-virtualmedia+http://bmc.test:8000", "http://bmc.test:8000"),
         ] {
@@ -249,6 +273,8 @@ mod tests {
             ("", "empty host"),
             ("ipmi://root:hunter2@192.0.2.1", "a password"),
             ("ipmi://192.0.2.1:hunter2", "invalid port"),
+            ("ipmi://2001:db8::1:623", "needs brackets"),
+            ("ipmi://bmc_1", "inner hyphens"),
             ("ipmi://192.0.2.021", "leading zeros"),
             ("ipmi://192.0.2.1/hunter2", "no path"),
             ("ipmi://192.0.2.1?hunter2", "only a host"),

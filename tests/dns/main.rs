@@ -2,6 +2,7 @@
 
 mod addresses;
 mod handover;
+mod publishing;
 mod records;
 mod reservations;
 mod served;

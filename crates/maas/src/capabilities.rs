@@ -28,18 +28,18 @@ pub enum Feature {
     ReleaseNumbers,
     ReleaseScripts,
     ReservedIps,
+    /// Every change to DNS reaches BIND, since each zone is written anew.
+    WholeZoneWrites,
 }
 
 impl Feature {
     /// The first version that has it.
     pub const fn since(self) -> &'static str {
         match self {
-            Self::ImagesOnRegions
-            | Self::ImposedEraseMode
-            | Self::PowerOnWithoutOs
-            | Self::ReleaseScripts => "3.5",
+            Self::ImagesOnRegions | Self::PowerOnWithoutOs | Self::ReleaseScripts => "3.5",
+            Self::ImposedEraseMode => "3.5.4",
             Self::ReleaseNumbers | Self::ReservedIps => "3.6",
-            Self::Dpus => "3.7",
+            Self::Dpus | Self::WholeZoneWrites => "3.7",
             Self::Entitlements | Self::NoNovaDriver | Self::QueuedImports => "3.8",
         }
     }
@@ -50,14 +50,14 @@ impl Feature {
     }
 }
 
-/// A major and a minor version number.
-type Version = (u32, u32);
+/// The major, minor and patch numbers.
+type Version = (u32, u32, u32);
 
 /// Reads a version such as `3.7.3` or `3.5.0~rc1`.
 fn parse_version(text: &str) -> Version {
     let mut numbers = text.split(|c: char| !c.is_ascii_digit()).map(str::parse);
     let mut next = || numbers.next().and_then(Result::ok).unwrap_or(0);
-    (next(), next())
+    (next(), next(), next())
 }
 
 #[derive(Deserialize)]

@@ -169,7 +169,12 @@ impl Lifecycle<Maas> for DnsRecord {
                 data: Some(want.rrdata(cx, &fqdn).await?),
                 ttl: want.ttl,
             };
-            Stored::Other(cx.maas().dns_records().create(&params).await.at(Self::DATA)?)
+            let create = async {
+                let record = cx.maas().dns_records().create(&params).await.at(Self::DATA)?;
+                Self::checkpoint(cx, &want.view(cx, Stored::Other(record.clone())).await?);
+                Ok::<_, Diagnostic>(record)
+            };
+            Stored::Other(cx.dns().publishing(create).await?)
         } else {
             let place = Place::for_addresses(cx, &fqdn).await;
             let place = place.map_err(|error| want.blame_name(error))?;
@@ -204,9 +209,10 @@ impl Lifecycle<Maas> for DnsRecord {
             {
                 let data = Some(want.rrdata(cx, &record.fqdn).await?);
                 let params = api::DnsRecordParams { data, ttl: want.ttl, ..Default::default() };
-                Stored::Other(
-                    cx.maas().dns_records().update(record.id, &params).await.at(Self::DATA)?,
-                )
+                let update = async {
+                    cx.maas().dns_records().update(record.id, &params).await.at(Self::DATA)
+                };
+                Stored::Other(cx.dns().publishing(update).await?)
             }
             Stored::Other(record) => Stored::Other(record),
             Stored::Addresses(name) => {
@@ -230,7 +236,8 @@ impl Lifecycle<Maas> for DnsRecord {
         let id = prior.id.get()?;
         let _claim = cx.dns().claim_addresses(&prior.addresses(), prior.fqdn.as_deref()).await?;
         let Some(family) = AddressFamily::of(&prior.r#type) else {
-            return Ok(cx.maas().dns_records().delete(id.into()).await?);
+            let delete = async { Ok(cx.maas().dns_records().delete(id.into()).await?) };
+            return cx.dns().publishing(delete).await;
         };
         let Some(name) = cx.maas().dns_resources().find(id.into()).await? else { return Ok(()) };
         let (fqdn, mut held) = (name.fqdn.clone(), name.addresses());

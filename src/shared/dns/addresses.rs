@@ -28,7 +28,8 @@ impl Edit<'_> {
             ip_addresses: Some(self.addresses),
             ttl: self.ttl,
         };
-        Ok(cx.maas().dns_resources().create(&params).await?)
+        let create = async { Ok(cx.maas().dns_resources().create(&params).await?) };
+        if place.is_domain() { cx.dns().publishing(create).await } else { create.await }
     }
 
     /// Changes a name that exists. Sends nothing if it is as wanted.
@@ -42,7 +43,9 @@ impl Edit<'_> {
         }
         let ip_addresses = Some(Vec::from_iter(wanted));
         let params = api::DnsResourceParams { ip_addresses, ttl, ..Default::default() };
-        Ok(cx.dns().update_name(&name, &params, self.frees).await?)
+        let needs_publishing = ttl == Some(0) || Place::of(cx, &name.fqdn).await?.is_domain();
+        let update = async { Ok(cx.dns().update_name(&name, &params, self.frees).await?) };
+        if needs_publishing { cx.dns().publishing(update).await } else { update.await }
     }
 
     /// Deletes the name too if nothing is left of it, since its other records would go with it.

@@ -83,6 +83,11 @@ impl Place {
         Err(Diagnostic::error("The name needs a domain of its own", detail))
     }
 
+    /// Whether this is the domain's own name.
+    pub fn is_domain(&self) -> bool {
+        self.name == "@"
+    }
+
     /// The name, if MAAS has it.
     pub async fn find(&self, cx: &Context) -> Result<Option<api::DnsResource>> {
         Ok(cx.maas().dns_resources().list_in(self.domain.id, Some(&self.name)).await?.pop())

@@ -119,7 +119,7 @@ impl AllocatedMachine {
             owner: machine.owner.as_deref(),
             deployment: machine.current_installation_result_id,
             has_agent,
-            // MAAS 3.7 keeps the flag through a release and the next allocation.
+            // From 3.5 on, MAAS keeps the flag through a release and the next allocation.
             is_ephemeral: machine.is_ephemeral() && machine.status != Allocated && !is_noted,
         };
         let is_edited = matches!(machine.status, Testing | FailedTesting | Broken)

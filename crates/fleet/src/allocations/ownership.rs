@@ -45,7 +45,7 @@ pub fn ownership_of(known: Evidence, now: Evidence) -> Ownership {
         }
         Other(_) | Missing | Reserved => Ownership::Unproven,
         _ if now.has_agent => ours,
-        // MAAS 3.7 keeps the last installation through a release and the next allocation.
+        // From 3.6 on, MAAS keeps the last installation through a release and the next allocation.
         Allocated => either(!known.has_agent && known.status == Allocated && same_deployment, ours),
         Deploying | FailedDeployment => either(!known.has_agent && same_deployment, ours),
         _ if same_deployment && (now.deployment.is_some() || !known.has_agent) => ours,
@@ -98,7 +98,7 @@ mod tests {
         let made = evidence(Deployed, "me", 7, true);
         assert_eq!(ownership_of(made, ephemeral(made)), Ours);
         for known in [made, evidence(Deployed, "me", 7, false)] {
-            // MAAS 3.7 keeps the earlier installation through a release, and 3.4 does not.
+            // From 3.6 on, MAAS keeps the earlier installation through a release.
             for deployment in [7, 0] {
                 let now = ephemeral(evidence(Deployed, "me", deployment, false));
                 assert_eq!(ownership_of(known, now), Unproven);

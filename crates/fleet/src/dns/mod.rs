@@ -8,6 +8,7 @@ mod claims;
 mod domains;
 mod links;
 mod next_address;
+mod publish;
 mod reservations;
 mod wanted;
 
@@ -33,6 +34,7 @@ pub(super) struct State {
     claims: Claims,
     lists: Batcher<(), Arc<[DnsResource]>>,
     wanted: wanted::ByName,
+    reloads: publish::Reloads,
     /// Held from a look at which domain is the default until the write that depends on it.
     default_domain_turn: tokio::sync::Mutex<()>,
 }
@@ -176,13 +178,15 @@ impl Dns<'_> {
         Ok(left.into_iter().filter(move |it| it.life <= life).flat_map(|it| it.work))
     }
 
-    /// Puts back what killed runs took out of DNS names, and frees what they left.
+    /// Puts back what killed runs took out of DNS names, frees what they left, and has
+    /// BIND serve what they wrote.
     pub async fn finish_handovers(self) -> Result<()> {
         let _claim = self.claim(vec![Subject::Recovery], Use::Sole).await?;
         while let Some(entries) = self.fleet.recovery().resume(None, |_| true).await? {
             self.reattach(entries).await?;
         }
-        self.finish_disposals().await
+        self.finish_disposals().await?;
+        self.finish_publications().await
     }
 
     async fn reattach(self, entries: Record<Vec<DetachedAddresses>>) -> Result<()> {

@@ -31,7 +31,7 @@ pub struct Mark {
 
 impl Mark {
     pub fn new(what: &str, machine: &Machine) -> Self {
-        // MAAS 3.7 goes on showing an installation that is over.
+        // From 3.6 on, MAAS goes on showing an installation that is over.
         let is_current = !matches!(machine.status, Ready | Allocated) && !machine.is_ephemeral();
         let installation = machine.current_installation_result_id.filter(|_| is_current);
         Self { what: what.to_owned(), was: machine.status, installation }

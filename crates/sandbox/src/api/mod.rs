@@ -93,6 +93,9 @@ impl Maas {
     pub fn serve(&mut self, request: &Request) -> Reply {
         let reply = self.dispatch(request).unwrap_or_else(Reply::from);
         if reply.status < 400 {
+            if request.method != "GET" && self.world.is_3_4() {
+                self.world.bind.note_write(&request.path);
+            }
             self.world.commit();
         } else {
             self.world.roll_back();

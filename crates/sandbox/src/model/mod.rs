@@ -1,6 +1,7 @@
 //! What the simulated MAAS holds. The rules that change it are in [`crate::rules`].
 
 mod account;
+mod bind;
 mod catalogue;
 mod event;
 mod file;
@@ -19,6 +20,7 @@ mod vm;
 use std::collections::BTreeMap;
 
 pub use account::*;
+pub use bind::Bind;
 pub use catalogue::*;
 pub use event::*;
 pub use file::*;
@@ -139,6 +141,7 @@ pub struct World {
     /// Counts the commits that changed a table which machines' replies embed, such as VLANs. A
     /// cached reply is stale once this has moved on.
     pub embedded_revision: u64,
+    pub bind: Bind,
     pub power_log: Vec<PowerEntry>,
     pub status_log: Vec<StatusEntry>,
 }

@@ -1,4 +1,4 @@
-//! The control routes for what lies outside MAAS: image servers, key servers and hypervisors.
+//! The control routes for what lies outside MAAS: BIND, image servers, key servers and hypervisors.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,6 +20,10 @@ use crate::rules::node::vms::hypervisors;
 pub fn routes() -> Router<Arc<Sandbox>> {
     Router::new()
         .route("/hardware/region/{event}", post(report))
+        .route(
+            "/bind",
+            get(async |s: Shared| Json(json!({"stale": s.state().maas.world.bind.is_stale}))),
+        )
         .route("/images", post(change_image_servers))
         .route(
             "/ssh-keys",
