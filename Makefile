@@ -80,7 +80,7 @@ e2e: $(CLI) build ## Check the release archives, and the modules with BIND, HAPr
 	@$(ON_SANDBOX) scripts/count-skips $(CARGO) test --locked --workspace --test e2e
 
 bench: $(CLI) release build ## Measure plans and applies; docs/guides/performance.md has the settings
-	@MAAS_TEST_BIN_DIR="$(RELEASE)" "$${CARGO_TARGET_DIR:-target}/debug/maas-bench"
+	@$(ON_SANDBOX) MAAS_TEST_BIN_DIR="$(RELEASE)" "$${CARGO_TARGET_DIR:-target}/debug/maas-bench"
 
 lint: $(CLI) .tools/linters/installed ## Check formatting, and run clippy, shellcheck, tflint and actionlint
 	$(CARGO) clippy --version && $(CARGO) fmt --version || rustup component add clippy rustfmt

@@ -31,11 +31,11 @@ impl Backend for Maas {
     }
 
     fn prefetch_hints(&self) -> Vec<String> {
-        self.0.prefetch().hints().iter().map(SystemId::to_string).collect()
+        self.0.prefetch().hints()
     }
 
     fn queue_prefetch(&self, hints: &[String]) {
-        self.0.prefetch().queue(&Vec::from_iter(hints.iter().map(SystemId::new)));
+        self.0.prefetch().queue(hints);
     }
 
     fn origin(&self) -> String {

@@ -9,6 +9,7 @@ use plugin::Function;
 ///
 /// The Redfish schemes are `redfish`, `redfish-virtualmedia`, `redfish-uefihttp`, `idrac-redfish`,
 /// `idrac-virtualmedia`, `ilo5-redfish` and `ilo5-virtualmedia`. Each may end in `+http` or `+https`.
+/// With `+http` the address is a URL, which MAAS 3.4 to 3.8 refuse to store.
 #[derive(Model)]
 #[tf(name = "parse_bmc_address")]
 pub struct ParseBmcAddress {

@@ -100,7 +100,8 @@ impl Lifecycle<Maas> for ApiKey {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Owned>> {
-        match prior.token(cx).await? {
+        let id = prior.id.get()?;
+        match cx.lists().refresh(|it: &api::Token| it.id() == *id, prior.token(cx)).await? {
             Some(token) => Ok(Some(owned(cx, token).await?)),
             None => Ok(None),
         }

@@ -179,7 +179,11 @@ impl Lifecycle<Maas> for Device {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Device>> {
-        Ok(cx.maas().devices().find(&prior.id.get()?).await?)
+        let id = prior.id.get()?;
+        Ok(cx
+            .lists()
+            .refresh(|it: &api::Device| it.system_id == id, cx.maas().devices().find(&id))
+            .await?)
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<api::Device> {

@@ -1,6 +1,6 @@
 //! Plans and applies of the benchmark's hosts.
 
-use maas_harness::cost::{Hosts, Provider, floor_ms, total_ms};
+use maas_harness::cost::{Form, Hosts, Provider, floor_ms, total_ms};
 use maas_harness::{Request, Setup, Workspace};
 
 const HOSTS: usize = 30;
@@ -16,7 +16,7 @@ fn reads_machines(request: &Request) -> bool {
 #[test]
 fn hosts_are_made_with_no_needless_write_and_refreshed_in_bulk() {
     let maas = Setup::new().machines(20).start_sandbox();
-    let (mut hosts, sandbox) = (Hosts::new(&maas, &Provider::Ours), maas.sandbox());
+    let (mut hosts, sandbox) = (Hosts::new(&maas, &Provider::Ours, Form::Parts), maas.sandbox());
 
     let (run, requests) = sandbox.record(|| hosts.declare(0..HOSTS).apply());
     run.assert_ok();
@@ -50,6 +50,48 @@ fn hosts_are_made_with_no_needless_write_and_refreshed_in_bulk() {
     run.assert_ok();
     assert_eq!(count(&requests, Request::is_write), 1, "{requests:#?}");
     assert_eq!(count(&requests, |it| it.path == "machines/"), 0, "{requests:#?}");
+}
+
+#[test]
+fn deployed_hosts_are_read_once_in_a_plan() {
+    let maas = Setup::new().hardware_millis(0).start_simulator();
+    let (mut hosts, sandbox) = (Hosts::new(&maas, &Provider::Ours, Form::Deployed), maas.sandbox());
+    let (run, requests) = sandbox.record(|| hosts.declare(0..HOSTS).apply());
+    run.assert_ok();
+    assert_eq!(count(&requests, |it| it.op.as_deref() == Some("ip_addresses")), 0);
+
+    let one = maas.machine_bytes("host-0000");
+    let (run, requests) = sandbox.record(|| hosts.workspace.plan());
+    run.assert_empty();
+    let bytes = maas_harness::cost::total_bytes(requests.iter().filter(|it| reads_machines(it)));
+    assert!(bytes < one * HOSTS as u64 * 3 / 2, "{bytes} bytes: {requests:#?}");
+
+    // A release by hand must show, although the machine was read before its agent name was.
+    let id = maas_harness::text(&maas.api.machine("host-0017")["system_id"]);
+    maas.api.post(&format!("machines/{id}/?op=release"), &[]);
+    maas.api.post(&format!("machines/{id}/?op=deploy"), &[]);
+    maas.api.wait_for_status(&id, "Deployed");
+    let run = hosts.workspace.plan();
+    run.assert_warning("The machine was taken by somebody else");
+    run.assert_actions(&[(
+        "module.host[\"17\"].maas_instance.this[0]",
+        maas_harness::Action::Create,
+    )]);
+}
+
+#[test]
+fn one_change_costs_its_plan_and_a_few_requests() {
+    // A whole network also writes a recovery record, and reads what its netplan needs.
+    for (form, most) in [(Form::Parts, 6), (Form::Whole, 16)] {
+        let maas = Setup::new().start_simulator();
+        let mut hosts = Hosts::new(&maas, &Provider::Ours, form);
+        hosts.declare(0..3).apply().assert_ok();
+        let workspace = hosts.change_one_attribute();
+        workspace.save_plan().assert_ok();
+        let (run, requests) = maas.sandbox().record(|| workspace.apply_saved());
+        run.assert_ok();
+        assert!(requests.len() <= most, "{requests:#?}");
+    }
 }
 
 #[test]

@@ -34,15 +34,16 @@ fn the_next_apply_publishes_what_a_killed_one_wrote() {
     let maas = Setup::new().version("3.4").start_simulator();
     let workspace = Workspace::new(&maas);
     workspace.config(&text_record("one")).apply().assert_ok();
-    maas.api.post("dnsresources/", &[("fqdn", "theirs.maas")]);
-    let rule =
-        json!({"fault": "hold", "when": "after", "method": "PUT", "path": "dnsresourcerecords"});
+    let rule = json!({"fault": "hold", "method": "PUT", "path": "dnsresourcerecords"});
     maas.sandbox().inject(rule);
     let mut running = workspace.config(&text_record("two")).spawn_apply();
     maas.sandbox().wait_until_held();
     running.signal(Signal::KILL);
     running.wait();
+    // Somebody else's change uses up the reload that the run had asked for.
+    maas.api.post("dnsresources/", &[("fqdn", "theirs.maas")]);
     maas.sandbox().clear_faults();
+    std::thread::sleep(std::time::Duration::from_millis(200));
     assert!(is_stale(&maas));
     let more = text_record("two") + "\nresource \"maas_zone\" \"z\" { name = \"z\" }";
     workspace.config(&more).apply().assert_ok();

@@ -4,6 +4,7 @@ mod addresses;
 mod bad_input;
 mod imports;
 mod instances;
+mod leases;
 mod lifecycle;
 mod matches;
 mod mtus;

@@ -31,3 +31,21 @@ fn a_bmc_address_goes_into_maas_and_comes_back() {
     workspace.config(r#"output "a" { value = provider::maas::parse_bmc_address("ilo://a") }"#);
     workspace.plan().assert_errors(&[("", "must be one of ipmi, libvirt, redfish")]);
 }
+
+#[test]
+fn a_redfish_url_is_sent_once_and_explained() {
+    let maas = maas_harness::Setup::new().machines(1).start_sandbox();
+    let workspace = maas_harness::Workspace::new(&maas);
+    workspace.config(
+        r#"resource "maas_power" "a" {
+          machine     = local.machines[0]
+          power_type  = "redfish"
+          address     = "https://192.0.2.1"
+          username    = "admin"
+          password_wo = "secret"
+        }"#,
+    );
+    let (run, requests) = maas.sandbox().record(|| workspace.apply());
+    run.allow_warning("This takes over").assert_errors(&[("", "it adds https:// itself")]);
+    assert_eq!(requests.iter().filter(|it| it.status == 500).count(), 1);
+}

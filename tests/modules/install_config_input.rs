@@ -167,6 +167,7 @@ fn what_the_installer_refuses_fails_the_plan() {
     let expected = Vec::from_iter(cases.iter().map(|(_, message)| ("", *message)));
     let workspace = workspace(&maas, cases.map(|(change, _)| change));
     let run = workspace.write("password.tf", format!("locals {{ password = {CANARY:?} }}")).plan();
+    run.allow_warning("two masters");
     run.assert_errors(&expected).check(!run.stdout.contains(CANARY), "the password is shown");
 }
 

@@ -17,7 +17,7 @@ use maas::{
 
 /// Terraform plans a change again just before it applies it. What was read for that, after the last
 /// write, is not worth reading twice.
-const RECENT: Duration = Duration::from_secs(2);
+pub(crate) const RECENT: Duration = Duration::from_secs(2);
 
 /// The right to write to one machine. Other writers in this process wait until it is dropped.
 pub struct MachineGuard {

@@ -1,8 +1,8 @@
 //! The handle that each call gets: a connection, a deadline, and what the whole run shares.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use maas::{Client, WriteKey};
@@ -41,8 +41,7 @@ pub struct Fleet {
     pub(crate) cancel: CancellationToken,
     /// When the call began.
     pub(crate) began: Instant,
-    /// The first machine that the call asked for, by its place in the prefetch queue.
-    pub(crate) subject: Arc<OnceLock<usize>>,
+    pub(crate) subject: Arc<prefetch::Subject>,
     pub(crate) creating: recovery::Creating,
 }
 
@@ -154,6 +153,11 @@ impl Fleet {
     /// The same fleet with a deadline at most `time` away.
     pub(crate) fn at_most(&self, time: Duration) -> Self {
         self.within(self.deadline.min(Instant::now() + time), self.cancel.clone())
+    }
+
+    /// Whether this process or another alias has written to MAAS, which none does during a plan.
+    pub(crate) fn has_written(&self) -> bool {
+        self.client.write_count() > 0 || self.shared.writes.aliases.last_write().is_some()
     }
 
     pub(crate) fn time_left(&self) -> Duration {

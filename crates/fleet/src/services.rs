@@ -72,7 +72,7 @@ impl Fleet {
     }
 
     pub fn lookup(&self) -> Lookup<'_> {
-        Lookup { fleet: self }
+        Lookup { fleet: self, since: tokio::time::Instant::now() }
     }
 
     pub fn machines(&self) -> Machines<'_> {

@@ -95,10 +95,12 @@ impl Usage<'_> {
     pub async fn of_vlan(self, id: VlanId) -> Result<Users> {
         let maas = &self.fleet.client;
         let Some(vlan) = maas.vlans().find(id).await? else { return Ok(Users::default()) };
-        let subnets = maas.subnets().list().await?.into_iter().filter(|it| it.vlan.id == id);
+        let network = self.fleet.network().fresh();
+        let (subnets, fabrics) = tokio::try_join!(network.subnets(), network.fabrics())?;
+        let subnets = subnets.iter().filter(|it| it.vlan.id == id);
         let mut names: Vec<String> =
             subnets.map(|subnet| format!("subnet {}", subnet.cidr)).collect();
-        let vlans = maas.fabrics().list().await?.into_iter().flat_map(|fabric| fabric.vlans);
+        let vlans = fabrics.iter().flat_map(|fabric| &fabric.vlans);
         let relays = vlans.filter(|it| it.relay_vlan.as_ref().is_some_and(|relay| relay.id == id));
         names.extend(relays.map(|it| format!("the DHCP relay of VLAN {}", it.label())));
         names.extend(self.nodes(MachineFilter { vlan: Some(id), ..Default::default() }).await?);

@@ -71,6 +71,7 @@ pub(crate) struct Answers {
     version: OnceCell<Version>,
     user: OnceCell<User>,
     edits_machines: OnceCell<bool>,
+    pub vm_host_places: std::sync::Mutex<crate::endpoints::Places>,
 }
 
 /// Answers questions about MAAS's version and the key's rights. A connection asks MAAS for each

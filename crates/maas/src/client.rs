@@ -71,10 +71,19 @@ impl Client {
         Self { urgent: true, ..self.clone() }
     }
 
-    /// A number that grows whenever a write under this first path segment (`subnets`, `vlans`...)
-    /// ends in any way, through any clone. A cached list is stale once it has changed.
-    pub fn write_count(&self, collection: &str) -> u64 {
-        self.transport.writes.count(collection)
+    /// How many writes have ended, in any way and through any clone. Those to stored files do not count.
+    pub fn write_count(&self) -> usize {
+        self.transport.writes.count()
+    }
+
+    /// Whether a read of this client loses little by waiting, because several writes keep MAAS busy.
+    pub fn can_wait(&self) -> bool {
+        !self.urgent && self.transport.writes.activity(std::time::Duration::from_millis(80)) >= 3
+    }
+
+    /// The writes that have ended since [`write_count`](Self::write_count) gave `count`.
+    pub fn writes_since(&self, count: usize) -> Vec<crate::Written> {
+        self.transport.writes.since(count)
     }
 
     /// Calls `watcher` whenever a write ends, with its first path segment and whether it was a

@@ -40,4 +40,5 @@ pub use config::{Config, normalize_url};
 pub use endpoints::*;
 pub use error::{Error, FieldError, Result, Setting};
 pub use seal::Sealed;
+pub use transport::Written;
 pub use types::*;

@@ -188,7 +188,7 @@ impl Lifecycle<Maas> for DnsRecord {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<ObservedRecord>> {
-        match Stored::find(cx, &prior.r#type, prior.id.get()?).await? {
+        match Stored::refresh(cx, &prior.r#type, prior.id.get()?).await? {
             Some(stored) => prior.view(cx, stored).await.map(Some),
             None => Ok(None),
         }
@@ -212,7 +212,7 @@ impl Lifecycle<Maas> for DnsRecord {
                 let update = async {
                     cx.maas().dns_records().update(record.id, &params).await.at(Self::DATA)
                 };
-                Stored::Other(cx.dns().publishing(update).await?)
+                Stored::Other(cx.dns().publishing_update(update).await?)
             }
             Stored::Other(record) => Stored::Other(record),
             Stored::Addresses(name) => {

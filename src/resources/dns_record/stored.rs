@@ -19,6 +19,26 @@ impl Stored {
         })
     }
 
+    /// Like [`find`](Self::find), but many records come out of one list.
+    pub async fn refresh(cx: &Context, r#type: &str, id: u64) -> Result<Option<Self>> {
+        let size = cx.network().domains().await?.iter().map(|it| it.resource_record_count).sum();
+        let names = cx.lists().for_many::<api::DnsResource>(size).await.unwrap_or_default();
+        let listed = names.iter().find_map(|name| match AddressFamily::of(r#type) {
+            Some(_) => (name.id.0 == id).then(|| Self::Addresses(name.clone())),
+            None => name
+                .resource_records
+                .iter()
+                .find(|it| it.id.0 == id)
+                .map(|it| Self::under(name, it)),
+        });
+        if listed.is_some() { Ok(listed) } else { Self::find(cx, r#type, id).await }
+    }
+
+    /// A name's reply leaves the FQDN out of its records.
+    fn under(name: &api::DnsResource, record: &api::DnsRecord) -> Self {
+        Self::Other(api::DnsRecord { fqdn: name.fqdn.clone(), ..record.clone() })
+    }
+
     /// The records of this type under a name.
     pub async fn list(cx: &Context, r#type: &str, fqdn: &str) -> Result<Vec<Self>> {
         let Some(name) = Place::of(cx, fqdn).await?.find(cx).await? else { return Ok(Vec::new()) };
@@ -26,10 +46,8 @@ impl Stored {
             let has_any = name.addresses().iter().any(|address| family.has(address));
             return Ok(Vec::from_iter(has_any.then_some(Self::Addresses(name))));
         }
-        let records = name.resource_records.into_iter().filter(|record| record.rrtype == r#type);
-        Ok(records
-            .map(|it| Self::Other(api::DnsRecord { fqdn: name.fqdn.clone(), ..it }))
-            .collect())
+        let records = name.resource_records.iter().filter(|record| record.rrtype == r#type);
+        Ok(records.map(|it| Self::under(&name, it)).collect())
     }
 
     /// MAAS gives only the FQDN, so it is split at the configured domain if it can be. `known` is

@@ -233,7 +233,11 @@ impl Lifecycle<Maas> for Instance {
 
     async fn create(cx: &Context, want: &Self) -> Result<AllocatedMachine> {
         erase_switch::note_setting(cx);
-        Box::pin(provision::create(cx, want)).await
+        let made = Box::pin(provision::create(cx, want)).await?;
+        if let Some(agent_name) = &made.agent_name {
+            cx.prefetch().note_allocation(&made.machine.system_id, agent_name);
+        }
+        Ok(made)
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<AllocatedMachine>> {

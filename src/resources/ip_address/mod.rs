@@ -57,21 +57,23 @@ impl IpAddress {
     }
 }
 
+/// Each user sees only their own reservations, and the time tells this one from a later one.
+fn proof_of(address: &api::IpAddress) -> Option<String> {
+    address.owner.as_ref().map(|owner| format!("{} {}", owner.username, address.created))
+}
+
 /// Shows `hostname` only if it leads to the address.
 async fn view(
     cx: &Context,
     address: api::IpAddress,
     hostname: Option<&str>,
 ) -> Result<Reservation> {
-    // Each user sees only their own reservations, and the time tells this one from a later one.
-    cx.set_proof(
-        address.owner.as_ref().map(|owner| format!("{} {}", owner.username, address.created)),
-    );
-    let mut names = match hostname {
-        Some(_) => cx.dns().names().await?.to_vec(),
-        None => Vec::new(),
+    cx.set_proof(proof_of(&address));
+    let all = match hostname {
+        Some(_) => cx.dns().names_for_view().await?,
+        None => Default::default(),
     };
-    names.retain(|name| name.addresses().contains(&address.ip));
+    let names = Vec::from_iter(all.iter().filter(|name| name.addresses().contains(&address.ip)));
     let is_there = |hostname: &&str| {
         let mut fqdns = names.iter().map(|name| name.fqdn.to_ascii_lowercase());
         fqdns.any(|fqdn| fqdn == *hostname || fqdn.split('.').next() == Some(hostname))
@@ -186,7 +188,11 @@ impl Lifecycle<Maas> for IpAddress {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Reservation>> {
-        let Some(own) = prior.reservation(cx).await? else { return Ok(None) };
+        let (ip, proof) = (prior.id.get()?, cx.proof());
+        let is_it = |it: &api::IpAddress| it.ip == *ip && proof.is_some() && proof_of(it) == proof;
+        let Some(own) = cx.lists().refresh(is_it, prior.reservation(cx)).await? else {
+            return Ok(None);
+        };
         cx.dns().note_in_state(&own).await?;
         view(cx, own, prior.hostname()).await.map(Some)
     }

@@ -211,7 +211,9 @@ impl Lifecycle<Maas> for NodeScript {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Script>> {
-        Ok(prior.held(cx).await?.inspect(|script| take_note(cx, script)))
+        let (name, proof) = (prior.id.get()?, cx.proof());
+        let is_it = |it: &api::Script| it.name == *name && proof == Some(it.id.to_string());
+        Ok(cx.lists().refresh(is_it, prior.held(cx)).await?.inspect(|script| take_note(cx, script)))
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<api::Script> {

@@ -82,7 +82,8 @@ pub struct Power {
     /// If the BMC does not answer and the machine had none before, warns and sets manual power. The
     /// machine gets the tag `manual-power-fallback`. To try the BMC again, take that tag off or
     /// change a setting. There is no fallback for a refused login, while a rack controller is down,
-    /// or if `state` or `commission` needs the BMC.
+    /// or if `state` or `commission` needs the BMC. MAAS reports a refused login as no answer if the
+    /// BMC is Redfish or on no rack controller's subnet, and then there is one.
     #[tf(update, unread, default = false)]
     fallback_to_manual: bool,
     /// `on`, `off`, `error` or `unknown`, as MAAS last saw it. MAAS looks about every five minutes.

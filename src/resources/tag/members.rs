@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{join_all, try_join_all};
 
 use crate::prelude::*;
+
+/// Up to this many machines cost MAAS less to read, among the run's others, than one list of its own.
+const FEW: usize = 6;
 
 pub type Member = Ref<to::Machine>;
 pub type Ids = BTreeSet<SystemId>;
@@ -44,6 +47,16 @@ pub async fn remaining(cx: &Context, tag: &str, members: &[Member]) -> Result<Ve
         let is_name = member.id() != Some(&spelling) && !spelling.contains(':');
         spelling.split('.').next().filter(|_| is_name).map(str::to_owned)
     };
+    if members.len() <= FEW {
+        let carries = async |member: &Member| {
+            let machine = cx.machines().get(&SystemId::new(member.id()?)).await.ok()??;
+            let is_named_so = host(member).is_none_or(|name| name == machine.hostname);
+            (is_named_so && machine.tag_names.iter().any(|name| name == tag)).then_some(())
+        };
+        if join_all(members.iter().map(carries)).await.iter().all(Option::is_some) {
+            return Ok(members.to_vec());
+        }
+    }
     let hostname: Vec<String> = members.iter().filter_map(host).collect();
     let mut untagged_by_name = Vec::new();
     if !hostname.is_empty() {

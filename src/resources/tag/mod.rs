@@ -146,7 +146,9 @@ impl Lifecycle<Maas> for Tag {
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<View>> {
-        let Some(tag) = cx.maas().tags().find(&prior.name).await? else { return Ok(None) };
+        let (is_it, ask) =
+            (|it: &api::Tag| it.name == *prior.name, cx.maas().tags().find(&prior.name));
+        let Some(tag) = cx.lists().refresh(is_it, ask).await? else { return Ok(None) };
         let members = members::remaining(cx, &tag.name, prior.members()).await?;
         Ok(Some(View { tag, members }))
     }

@@ -188,7 +188,9 @@ impl Lifecycle<Maas> for VmHost {
         erase_switch::note_setting(cx);
         // Each plan decides anew.
         replacing::renewal(&things::vm_host(prior.id.get()?)).discard();
-        let Some(host) = cx.maas().vm_hosts().find(prior.id.get()?).await? else {
+        let id = prior.id.get()?;
+        let is_it = |it: &api::VmHost| it.id == id;
+        let Some(host) = cx.lists().refresh(is_it, cx.maas().vm_hosts().find(id)).await? else {
             return Box::pin(deployment::keep_if_held(cx, prior)).await.map(|()| None);
         };
         if let Some(system_id) = host.host.system_id.as_ref().filter(|_| prior.machine.is_some()) {

@@ -179,9 +179,12 @@ impl Allocations<'_> {
         fresh: bool,
     ) -> Result<Option<Sighting>> {
         let fleet = self.fleet;
-        if let Some(agent_name) = agent_name
-            && let Some(machine) = fleet.allocations().held(id, agent_name).await?
-        {
+        let held = match agent_name {
+            Some(agent_name) if fresh => self.held(id, agent_name).await?,
+            Some(agent_name) => self.held_in_refresh(id, agent_name).await?,
+            None => None,
+        };
+        if let Some(machine) = held {
             return Ok(Some(Sighting { machine, has_agent: true }));
         }
         if fresh || agent_name.is_some() {

@@ -5,6 +5,7 @@ mod allocated;
 mod candidates;
 mod constraints;
 mod failures;
+mod holding;
 mod intent;
 mod intervention;
 mod leftovers;
@@ -30,7 +31,6 @@ pub use succession::KeptMachine;
 pub use wiring::{Wire, Wiring, WiringFailure, apply_wirings};
 
 use crate::reads::batch::Batcher;
-use crate::reads::machines::readable;
 use crate::{Error, Fleet, MachineGuard, Result, locked};
 use maas::{Machine, MachineFilter, SystemId};
 
@@ -70,11 +70,13 @@ impl<E: Into<Error>> From<E> for AllocationError {
 }
 
 /// A system id and an agent name.
-type AllocationKey = (SystemId, String);
+pub(crate) type AllocationKey = (SystemId, String);
 
 #[derive(Default)]
 pub(crate) struct State {
-    batch: Batcher<AllocationKey, Arc<Machine>>,
+    pub(crate) batch: Batcher<AllocationKey, Arc<Machine>>,
+    /// What a refresh has found to be held before it was asked.
+    read_ahead: Mutex<HashMap<AllocationKey, Arc<Machine>>>,
     /// The agent names of allocations that do not have their machine's lock yet.
     in_flight: Mutex<BTreeSet<String>>,
     candidates: candidates::Candidates,
@@ -109,41 +111,6 @@ impl Allocations<'_> {
     pub(crate) fn is_allocating(self) -> bool {
         !locked(&self.fleet.shared.allocations.in_flight).is_empty()
     }
-
-    /// The machine, from a new read, if it is held under this agent name. `None` does not say that
-    /// it is gone.
-    pub async fn held(
-        self,
-        system_id: &SystemId,
-        agent_name: &str,
-    ) -> Result<Option<Arc<Machine>>> {
-        let key = (system_id.to_owned(), agent_name.to_owned());
-        let batched =
-            self.fleet.shared.allocations.batch.join(key.clone(), |all| self.held_among(all));
-        let machine = match self.fleet.wait(|| "MAAS".into(), batched).await? {
-            Some(machine) => Some(machine),
-            None => self.fleet.machines().list(&filter(vec![key])).await?.pop(),
-        };
-        Ok(machine.map(|now| self.fleet.machines().slot(system_id).before_window().unwrap_or(now)))
-    }
-
-    /// The reply does not say which agent name matched. Each is given to one machine only, so it
-    /// was the machine's own, unless an outdated instance names the same machine.
-    async fn held_among(self, mut all: Vec<AllocationKey>) -> HashMap<AllocationKey, Arc<Machine>> {
-        let ids: Vec<SystemId> = all.iter().map(|(id, _)| id.clone()).collect();
-        all.retain(|(id, _)| ids.iter().filter(|other| *other == id).count() == 1);
-        if all.is_empty() {
-            return HashMap::new();
-        }
-        let found =
-            self.fleet.machines().list_with(&self.fleet.batch_client(), &filter(all.clone())).await;
-        let found = readable(found.unwrap_or_default());
-        let pair = |key: AllocationKey| {
-            let machine = found.iter().find(|machine| machine.system_id == key.0)?;
-            Some((key, machine.clone()))
-        };
-        all.into_iter().filter_map(pair).collect()
-    }
 }
 
 impl MachineGuard {
@@ -160,9 +127,4 @@ impl MachineGuard {
         }
         Ok(false)
     }
-}
-
-fn filter(keys: Vec<AllocationKey>) -> MachineFilter {
-    let (id, agent_name) = keys.into_iter().unzip();
-    MachineFilter { id, agent_name, ..MachineFilter::default() }
 }

@@ -29,7 +29,8 @@ pub enum BmcError {
     /// Nothing answers at the BMC's address.
     #[error(
         "MAAS tried the BMC of {machine}: {cause}. Check the address, and that a rack controller \
-         can reach it."
+         can reach it. Check the password too: with Redfish, or a BMC that is on no rack \
+         controller's subnet, MAAS reports a refused login in the same way."
     )]
     Silent { machine: String, cause: String },
     /// The BMC answers, but for example refuses the login.

@@ -18,7 +18,7 @@ use crate::Fleet;
 
 #[derive(Default)]
 pub(crate) struct State {
-    batch: reads::Batch,
+    pub(crate) batch: reads::Batch,
     holders: claims::Holders,
 }
 

@@ -7,11 +7,11 @@ use tokio::time::Instant;
 
 use super::Bmcs;
 use crate::Result;
-use crate::reads::batch::{Batcher, MAX_KEYS};
+use crate::reads::batch::{Batcher, Lead, MAX_KEYS};
 use crate::reads::prefetch::Part;
 use crate::reads::slot::Slot;
 
-pub(super) type Batch = Batcher<SystemId, PowerParameters>;
+pub(crate) type Batch = Batcher<SystemId, PowerParameters>;
 
 impl Bmcs<'_> {
     /// The BMC settings, passwords included. Waits while an edit window has taken them away.
@@ -49,7 +49,11 @@ impl Bmcs<'_> {
         };
         let (batcher, even_alone) =
             (&self.fleet.shared.bmcs.batch, self.fleet.prefetch().can_read_ahead(Part::Power));
-        let batched = batcher.join_or_lead(slot.system_id.clone(), even_alone, fetch);
+        let batched = batcher.join_or_lead(
+            slot.system_id.clone(),
+            Lead { even_alone, waits_for: None },
+            fetch,
+        );
         let parameters = match self.fleet.wait(|| "MAAS".into(), batched).await? {
             Some(parameters) => parameters,
             None => self.fleet.client.machines().power_parameters(&slot.system_id).await?,

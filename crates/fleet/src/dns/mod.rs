@@ -35,6 +35,7 @@ pub(super) struct State {
     lists: Batcher<(), Arc<[DnsResource]>>,
     wanted: wanted::ByName,
     reloads: publish::Reloads,
+    last_reserved: next_address::Last,
     /// Held from a look at which domain is the default until the write that depends on it.
     default_domain_turn: tokio::sync::Mutex<()>,
 }
@@ -83,6 +84,14 @@ impl Dns<'_> {
         {
             Some(names) => Ok(names),
             None => Ok(self.fleet.client.dns_resources().list().await?.into()),
+        }
+    }
+
+    /// Like [`names`](Self::names), but a refresh reads them once.
+    pub async fn names_for_view(self) -> Result<Arc<[DnsResource]>> {
+        match self.fleet.prefetch().is_refreshing() && !self.fleet.has_written() {
+            true => self.fleet.lists().all().await,
+            false => self.names().await,
         }
     }
 

@@ -6,9 +6,11 @@
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
 
 use super::claims::{Subject, Use};
-use crate::{Dns, Fleet, Left, Life, Result, Topic, Work};
+use crate::guard::RECENT;
+use crate::{Dns, Fleet, Left, Life, Result, Topic, Work, locked};
 use maas::{IpAddress, IpAddressParams};
 
 /// How much earlier than its record a reservation can seem to be, and how much later it can be.
@@ -17,11 +19,21 @@ const LATE: Duration = Duration::from_secs(30);
 
 #[derive(Clone, Serialize, Deserialize)]
 struct NextAddress {
+    /// The subnet's reservations before the request, or those of them that `since` does not cover.
     held_before: Vec<String>,
+    /// When the newest of them was made, as MAAS gives that.
+    #[serde(default)]
+    since: Option<String>,
     began: SystemTime,
-    /// MAC address and hostname. `None` in a file from release 0.1.0.
-    arguments: Option<(Option<String>, Option<String>)>,
+    /// `None` in a file from release 0.1.0.
+    arguments: Option<Arguments>,
 }
+
+/// MAC address and hostname.
+type Arguments = (Option<String>, Option<String>);
+
+/// The run's last reservation of a next free address, and the client's count of writes after it.
+pub(super) type Last = std::sync::Mutex<Option<(IpAddress, Instant, usize)>>;
 
 impl Work for NextAddress {
     const KIND: &'static str = "address";
@@ -69,7 +81,7 @@ impl Dns<'_> {
         let (fleet, recovery, topic) =
             (self.fleet, self.fleet.recovery(), Topic::of(params.subnet));
         let arguments = Some((params.mac_address.clone(), params.hostname.clone()));
-        recovery.list_records(Some(tokio::time::Instant::now())).await?;
+        recovery.list_records(Some(Instant::now())).await?;
         for left in recovery.abandoned::<NextAddress>(Some(&topic)).await? {
             match outcome(fleet, &left).await? {
                 Outcome::Got(address) if left.work.arguments == arguments => {
@@ -84,14 +96,34 @@ impl Dns<'_> {
                 }
             }
         }
-        let held_before = held_in(fleet, &topic).await?.into_iter().map(|it| it.ip).collect();
-        let request = NextAddress { held_before, began: fleet.client.now(), arguments };
+        let request = self.next_request(&topic, arguments).await?;
         let record = recovery.begin(topic, request).await?;
-        match fleet.client.ip_addresses().reserve(params).await {
+        let reserved =
+            fleet.client.ip_addresses().reserve_beside(params, |it| record.is_old(it)).await;
+        let note = |it| (it, Instant::now(), fleet.client.write_count());
+        *locked(&fleet.shared.dns.last_reserved) = reserved.clone().ok().map(note);
+        match reserved {
             // The address may be reserved, so the record stays for the next run.
             Err(error) if error.is_unclear() => Err(error.into()),
             outcome => record.finish().await.and(outcome.map_err(Into::into)),
         }
+    }
+
+    /// Right after the run's own reservation, that one shows which are older, and nothing is listed.
+    async fn next_request(
+        self,
+        topic: &Topic,
+        arguments: Option<Arguments>,
+    ) -> Result<NextAddress> {
+        let client = &self.fleet.client;
+        let last = locked(&self.fleet.shared.dns.last_reserved).take();
+        let (held, since) =
+            match last.filter(|it| it.1.elapsed() < RECENT && it.2 == client.write_count()) {
+                Some((last, ..)) => (vec![last.clone()], Some(last.created)),
+                None => (held_in(self.fleet, topic).await?, None),
+            };
+        let held_before = held.into_iter().map(|it| it.ip).collect();
+        Ok(NextAddress { held_before, since, began: client.now(), arguments })
     }
 
     /// Drops a killed run's record of a reservation that has reached the state.
@@ -133,6 +165,11 @@ impl Dns<'_> {
 }
 
 impl NextAddress {
+    fn is_old(&self, address: &IpAddress) -> bool {
+        self.held_before.contains(&address.ip)
+            || self.since.as_ref().is_some_and(|since| address.created < *since)
+    }
+
     /// Whether it was made when this request was sent. That never holds on a MAAS that shows local
     /// times, so nothing is taken over there.
     fn coincides_with(&self, address: &IpAddress) -> bool {
@@ -144,7 +181,7 @@ impl NextAddress {
 
 async fn outcome(fleet: &Fleet, left: &Left<NextAddress>) -> Result<Outcome> {
     let (request, mut new) = (&left.work, held_in(fleet, &left.topic).await?);
-    new.retain(|it| !request.held_before.contains(&it.ip));
+    new.retain(|it| !request.is_old(it));
     if let Some((mac, hostname)) = &request.arguments {
         let names = fleet.dns().names().await?;
         new.retain(|it| {

@@ -16,7 +16,7 @@ use crate::{Dns, Error, Record, Result, Topic, Work};
 /// MAAS forgets a request for a full write that arrives while it is busy with an earlier change.
 const SETTLE: Duration = Duration::from_secs(1);
 
-/// When the run's last reload began. Whoever holds it is reloading.
+/// When the run's last reload began. Whoever holds it is reloading, or writing such a record.
 pub(super) type Reloads = tokio::sync::Mutex<Option<Instant>>;
 
 /// That a reload is owed.
@@ -37,12 +37,38 @@ impl Dns<'_> {
         self,
         write: impl Future<Output = Result<T, E>>,
     ) -> Result<T, E> {
+        self.around(false, write).await
+    }
+
+    /// Like [`publishing`](Self::publishing), for an update of a record that is no address. If MAAS
+    /// sends that by itself, it publishes nothing for a minute and then kills BIND. So such updates
+    /// take turns, and each lets the change before it settle.
+    pub async fn publishing_update<T, E: From<Error>>(
+        self,
+        write: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
+        self.around(true, write).await
+    }
+
+    async fn around<T, E: From<Error>>(
+        self,
+        is_update: bool,
+        write: impl Future<Output = Result<T, E>>,
+    ) -> Result<T, E> {
         if self.fleet.capabilities().has(Feature::WholeZoneWrites).await.map_err(Error::from)? {
             return write.await;
         }
         let trigger = format!("tf-reload-{}", self.fleet.recovery().run());
         let record = self.fleet.recovery().begin(Topic::of(()), Publication { trigger }).await?;
-        let outcome = write.await;
+        let outcome = async {
+            let _turn = self.fleet.turn(&self.fleet.shared.dns.reloads).await?;
+            if is_update {
+                tokio::time::sleep(SETTLE).await;
+            }
+            self.ask_for_full_write().await?;
+            write.await
+        };
+        let outcome = outcome.await;
         let published = self.fleet.detached(RESTORE_TIME).dns().publish(record).await;
         outcome.and_then(|done| Ok(published.map(|()| done)?))
     }
@@ -74,15 +100,20 @@ impl Dns<'_> {
 
     /// It asks twice, in case MAAS is still busy the first time.
     async fn reload(self, trigger: &str) -> Result<()> {
-        let (domains, names) = (self.fleet.client.domains(), self.fleet.client.dns_resources());
-        let unchanged = DomainParams::default();
-        domains.update(Domains::FIRST, &unchanged).await?;
+        let names = self.fleet.client.dns_resources();
+        self.ask_for_full_write().await?;
         let (name, domain) = (Some(trigger.to_owned()), Some(Domains::FIRST));
         let trigger = match names.list_in(Domains::FIRST, Some(trigger)).await?.pop() {
             Some(left) => left,
             None => names.create(&DnsResourceParams { name, domain, ..Default::default() }).await?,
         };
-        domains.update(Domains::FIRST, &unchanged).await?;
+        self.ask_for_full_write().await?;
         Ok(names.delete(trigger.id).await?)
+    }
+
+    /// An empty update changes nothing in the domain.
+    async fn ask_for_full_write(self) -> Result<()> {
+        self.fleet.client.domains().update(Domains::FIRST, &DomainParams::default()).await?;
+        Ok(())
     }
 }

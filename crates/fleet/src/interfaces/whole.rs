@@ -5,10 +5,12 @@ use std::net::IpAddr;
 
 use layout::network::declared::{Declared, Nic, Survey};
 use layout::network::{Plan, Rewiring, Site, Write, is_placeholder};
-use maas::{Fabric, Interface, InterfaceId, InterfaceKind, IpRange, Machine, Status, Subnet};
+use maas::{
+    Fabric, Interface, InterfaceId, InterfaceKind, IpRange, Machine, Status, Subnet, SubnetId,
+};
 
 use super::{Failure, Interfaces, Observed, Outcome, Request, add_subnet, add_vlan};
-use crate::{ComingSite, Error, Fleet, Lists, MachineGuard, Result, Span};
+use crate::{ComingSite, Fleet, Lists, MachineGuard, Result, Span};
 
 /// The physical NICs among `interfaces`.
 pub fn nics(interfaces: &[Interface], boot: Option<InterfaceId>) -> Vec<Nic> {
@@ -139,15 +141,9 @@ impl Interfaces<'_> {
                 _ => {}
             }
         }
-        for subnet in BTreeSet::from_iter(new.iter().map(|(subnet, _)| *subnet)) {
-            let used = match ComingSite::is_new(subnet) {
-                true => Vec::new(),
-                false => self.fleet.client.subnets().used_addresses(subnet).await?,
-            };
-            for (_, address) in new.iter().filter(|(other, _)| *other == subnet) {
-                if let Some(reason) = obstacle(self.fleet, *address, &used, dynamic).await? {
-                    return Ok(Some(Clash::Address(*address, reason)));
-                }
+        for (subnet, address) in new {
+            if let Some(reason) = obstacle(self.fleet, subnet, address, dynamic).await? {
+                return Ok(Some(Clash::Address(address, reason)));
             }
         }
         Ok(None)
@@ -156,10 +152,16 @@ impl Interfaces<'_> {
 
 async fn obstacle(
     fleet: &Fleet,
+    subnet: SubnetId,
     address: IpAddr,
-    used: &[maas::UsedAddress],
     dynamic: Dynamic<'_>,
 ) -> Result<Option<String>> {
+    // The subnet's list grows with the fleet, so it is read only to say who has the address.
+    let is_unused = ComingSite::is_new(subnet)
+        || (fleet.capabilities().is_admin().await?
+            && fleet.client.ip_addresses().is_unused(&address.to_string()).await?);
+    let used =
+        if is_unused { Vec::new() } else { fleet.client.subnets().used_addresses(subnet).await? };
     let parsed = |text: &str| text.parse::<IpAddr>().ok();
     let used = used.iter().find(|it| parsed(&it.ip) == Some(address) && !it.is_only_observed());
     match used.map(|it| &it.node_summary) {
@@ -193,8 +195,7 @@ impl MachineGuard {
             if held.links().all(|(_, link)| link.address != Some(address))
                 && let Some((id, _)) = site.subnets.iter().find(|it| it.1.cidr.contains(&address))
             {
-                let used = fleet.client.subnets().used_addresses(*id).await.map_err(Error::from)?;
-                taken.extend(obstacle(fleet, address, &used, &dynamic_now).await?.map(|_| address));
+                taken.extend(obstacle(fleet, *id, address, &dynamic_now).await?.map(|_| address));
             }
         }
         let ask = |now: &Observed| {

@@ -33,6 +33,7 @@ pub(crate) struct State {
     subnet_turn: tokio::sync::Mutex<()>,
     /// Held by the one `RangeWriter`.
     range_turn: tokio::sync::Mutex<()>,
+    last_pick: Mutex<Option<maas::IpRangeId>>,
     ranges_before: tokio::sync::OnceCell<Arc<[IpRange]>>,
     /// The VLANs on which this run has turned DHCP off, as they were before.
     dhcp_before: Mutex<HashMap<VlanId, Vlan>>,

@@ -5,12 +5,12 @@
 
 use std::time::Duration;
 
-use maas::{IpRange, IpRangeKind, IpRangeParams, Subnet, SubnetId};
+use maas::{IpRange, IpRangeId, IpRangeKind, IpRangeParams, Subnet, SubnetId};
 use serde::{Deserialize, Serialize};
 
 use super::ranges::RangeWriter;
 use super::{NetworkError, Ranges, Span};
-use crate::{Fleet, Life, Record, Result, Topic, Work};
+use crate::{Fleet, Life, Record, Result, Topic, Work, locked};
 
 /// How many blocks are tried while another run keeps taking them first.
 pub(super) const ATTEMPTS: usize = 20;
@@ -122,13 +122,25 @@ impl RangeWriter<'_> {
             .ok_or_else(|| NetworkError::Full { cidr: subnet.cidr.clone(), size }.into())
     }
 
+    /// Whether nobody else made a range between this run's last pick and now, as the ids show. A
+    /// rival whose range is not committed yet finds a gap before its own id, and so reads the list.
+    async fn was_made_alone(&self, made: &IpRange) -> bool {
+        let last = locked(&self.fleet.shared.network.last_pick).replace(made.id);
+        let next = IpRangeId(made.id.0 + 1);
+        last.is_some_and(|last| last.0 + 1 == made.id.0)
+            && matches!(self.fleet.client.ip_ranges().find(next).await, Ok(None))
+    }
+
     /// MAAS checks overlaps in a snapshot, with no constraint behind it, so two runs can both get
     /// one block. The later one always sees the earlier here, and gives way. MAAS also lets a
     /// reserved range cover an address that was handed out since the block was seen free.
     async fn is_contested(&self, made: &IpRange, kind: &IpRangeKind) -> bool {
         let Some(span) = Span::of(made) else { return false };
         // If the list cannot be read, an error would leave the range outside the state.
-        let all = self.list().await.unwrap_or_default();
+        let all = match self.was_made_alone(made).await {
+            true => Vec::new(),
+            false => self.list().await.unwrap_or_default(),
+        };
         let mut others = all.iter().filter(|it| it.id != made.id && it.subnet.id == made.subnet.id);
         if others.any(|it| span.is_blocked_by(it, kind)) {
             return true;

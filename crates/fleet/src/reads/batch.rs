@@ -8,6 +8,7 @@ use tokio::{
 };
 
 use crate::locked;
+use maas::Client;
 
 /// Keeps the fixed cost of a list near a tenth of the whole, and the URL short.
 pub(crate) const MAX_KEYS: usize = 100;
@@ -17,16 +18,30 @@ const MIN_QUIET: Duration = Duration::from_millis(24);
 const MAX_QUIET: Duration = Duration::from_millis(80);
 /// However steadily members arrive, a batch leaves after this many quiet periods.
 const MAX_QUIET_PERIODS: u32 = 5;
+/// The same, for a batch that was [postponed](Batcher::postpone).
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
+/// How long a batch waits for the calls that are busy writing to join it.
+const WAIT_FOR_WRITERS: Duration = Duration::from_secs(2);
 
 /// The first caller of a batch collects the others and sends the request for all of them.
 pub(crate) struct Batcher<K, V> {
     state: Mutex<State<K, V>>,
 }
 
+/// How a batch's first caller sends it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Lead<'a> {
+    /// Whether `fetch` gets a lone key too, to add others.
+    pub even_alone: bool,
+    /// For lists with a high fixed cost: the client whose writers may soon need the same.
+    pub waits_for: Option<&'a Client>,
+}
+
 struct State<K, V> {
     waiting: Vec<(K, oneshot::Sender<V>)>,
     collecting: bool,
     last_arrival: Instant,
+    is_postponed: bool,
     /// How long to wait for another member. It grows with the time that MAAS takes to answer.
     quiet: Duration,
 }
@@ -37,6 +52,7 @@ impl<K, V> Default for Batcher<K, V> {
             waiting: Vec::new(),
             collecting: false,
             last_arrival: Instant::now(),
+            is_postponed: false,
             quiet: MIN_QUIET,
         };
         Self { state: Mutex::new(state) }
@@ -52,14 +68,14 @@ impl<K: Clone + Eq + Hash, V: Clone> Batcher<K, V> {
     where
         F: Future<Output = HashMap<K, V>>,
     {
-        self.join_or_lead(key, false, fetch).await
+        self.join_or_lead(key, Lead::default(), fetch).await
     }
 
-    /// Like [`join`](Self::join). With `even_alone`, `fetch` gets a lone key too, to add others.
+    /// Like [`join`](Self::join), with a say in when the batch leaves.
     pub async fn join_or_lead<F>(
         &self,
         key: K,
-        even_alone: bool,
+        Lead { even_alone, waits_for }: Lead<'_>,
         fetch: impl Fn(Vec<K>) -> F,
     ) -> Option<V>
     where
@@ -73,13 +89,22 @@ impl<K: Clone + Eq + Hash, V: Clone> Batcher<K, V> {
             !std::mem::replace(&mut state.collecting, true)
         };
         if leads {
-            let mut members = Collection(Some(self)).finish().await;
+            let mut members = Collection(Some(self)).finish(waits_for).await;
             while members.len() > usize::from(!even_alone) {
                 let rest = members.split_off(members.len().min(MAX_KEYS));
                 self.send(std::mem::replace(&mut members, rest), &fetch).await;
             }
         }
         receiver.await.ok()
+    }
+
+    /// Says that other calls are getting on without this batch, so it loses nothing by waiting for
+    /// more members.
+    pub fn postpone(&self) {
+        let mut state = locked(&self.state);
+        if state.collecting {
+            (state.last_arrival, state.is_postponed) = (Instant::now(), true);
+        }
     }
 
     async fn send<F>(&self, members: Vec<(K, oneshot::Sender<V>)>, fetch: impl Fn(Vec<K>) -> F)
@@ -104,23 +129,30 @@ impl<K: Clone + Eq + Hash, V: Clone> Batcher<K, V> {
 struct Collection<'a, K, V>(Option<&'a Batcher<K, V>>);
 
 impl<K, V> Collection<'_, K, V> {
-    async fn finish(mut self) -> Vec<(K, oneshot::Sender<V>)> {
+    async fn finish(mut self, writers: Option<&Client>) -> Vec<(K, oneshot::Sender<V>)> {
         let began = Instant::now();
         while let Some(until) = self.departure(began).filter(|until| *until > Instant::now()) {
             sleep_until(until).await;
+        }
+        while writers.is_some_and(Client::can_wait) && began.elapsed() < WAIT_FOR_WRITERS {
+            tokio::time::sleep(MIN_QUIET).await;
         }
         self.take()
     }
 
     fn departure(&self, began: Instant) -> Option<Instant> {
         let state = locked(&self.0?.state);
-        Some((state.last_arrival + state.quiet).min(began + state.quiet * MAX_QUIET_PERIODS))
+        let (quiet, longest) = match state.is_postponed {
+            true => (MAX_QUIET, LONGEST_WAIT),
+            false => (state.quiet, state.quiet * MAX_QUIET_PERIODS),
+        };
+        Some((state.last_arrival + quiet).min(began + longest))
     }
 
     fn take(&mut self) -> Vec<(K, oneshot::Sender<V>)> {
         self.0.take().map_or_else(Vec::new, |batcher| {
             let mut state = locked(&batcher.state);
-            state.collecting = false;
+            (state.collecting, state.is_postponed) = (false, false);
             std::mem::take(&mut state.waiting)
         })
     }

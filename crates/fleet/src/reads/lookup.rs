@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use super::batch::Batcher;
+use tokio::time::Instant;
+
+use super::batch::{Batcher, Lead};
 use super::machines::readable;
 use crate::error::{label, only};
+use crate::guard::RECENT;
 use crate::{Fleet, Result, locked};
 use maas::{Device, Interface, Machine, MachineFilter, SystemId, parse_mac};
 
@@ -69,7 +72,8 @@ impl Name {
 #[derive(Default)]
 pub(crate) struct Names {
     known: Mutex<HashMap<Name, Vec<SystemId>>>,
-    asking: Mutex<HashMap<Name, Arc<tokio::sync::Mutex<()>>>>,
+    /// Held by whoever asks for the name. It has the start of the last request that found nothing.
+    asking: Mutex<HashMap<Name, Arc<tokio::sync::Mutex<Option<Instant>>>>>,
     hosts: Batcher<Name, Vec<Arc<Machine>>>,
     macs: Batcher<Name, Vec<Arc<Machine>>>,
 }
@@ -101,9 +105,17 @@ pub fn looks_like_id(text: &str) -> bool {
 #[derive(Clone, Copy)]
 pub struct Lookup<'a> {
     pub(crate) fleet: &'a Fleet,
+    /// A request that began after this and found nothing is not repeated.
+    pub(crate) since: Instant,
 }
 
 impl Lookup<'_> {
+    /// The same, for a create that MAAS refuses if the name is taken. It trusts a miss of moments ago,
+    /// since Terraform plans a create again just before it applies it.
+    pub fn before_create(self) -> Self {
+        Self { since: self.since.checked_sub(RECENT).unwrap_or(self.since), ..self }
+    }
+
     /// The machine with this system id, hostname, FQDN or MAC. Refuses a reference that fits two.
     pub async fn machine(self, reference: &str) -> Result<Option<Arc<Machine>>> {
         match self.identify(reference).await? {
@@ -183,15 +195,17 @@ impl Lookup<'_> {
     async fn named(self, name: &Name) -> Result<Vec<Arc<Machine>>> {
         let names = &self.fleet.shared.names;
         let asking = locked(&names.asking).entry(name.clone()).or_default().clone();
-        let _asking = self.fleet.turn(&asking).await?;
+        let mut missed = self.fleet.turn(&asking).await?;
         let mut known = Vec::new();
         for system_id in names.recall(name) {
             known
                 .extend(self.fleet.machines().head(&self.fleet.machines().slot(&system_id)).await?);
         }
         let mut found = name.among(&known);
-        if found.is_empty() {
+        if found.is_empty() && *missed < Some(self.since) {
+            let began = Instant::now();
             found = self.ask_for(name).await?;
+            *missed = found.is_empty().then_some(began);
             let ids = found.iter().map(|machine| machine.system_id.clone()).collect();
             locked(&names.known).insert(name.clone(), ids);
         }
@@ -214,12 +228,15 @@ impl Lookup<'_> {
                 _ => HashMap::new(),
             }
         };
+        let lead = Lead { even_alone: false, waits_for: Some(&self.fleet.client) };
         let batcher = match name {
             Name::Host(_) => &self.fleet.shared.names.hosts,
             Name::Mac(_) => &self.fleet.shared.names.macs,
         };
-        if let Some(found) =
-            self.fleet.wait(|| "MAAS".into(), batcher.join(name.clone(), fetch)).await?
+        if let Some(found) = self
+            .fleet
+            .wait(|| "MAAS".into(), batcher.join_or_lead(name.clone(), lead, fetch))
+            .await?
         {
             return Ok(found);
         }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::batch::{Batcher, MAX_KEYS};
+use super::batch::{Batcher, Lead, MAX_KEYS};
 use super::prefetch::Part;
 use super::slot::Slot;
 use crate::{Error, Fleet, Result};
@@ -153,9 +153,15 @@ impl Machines<'_> {
                 readable(found).into_iter().map(|machine| (machine.system_id.clone(), machine));
             by_id.collect::<HashMap<_, _>>()
         };
+        // An edit window is to be short.
+        let has_window = self.slot(system_id).state().window.is_some();
+        let waits_for = Some(&self.fleet.client).filter(|_| !has_window);
         let even_alone = self.fleet.prefetch().can_read_ahead(Part::Machine);
-        let batched =
-            self.fleet.shared.machine_batch.join_or_lead(system_id.to_owned(), even_alone, fetch);
+        let batched = self.fleet.shared.machine_batch.join_or_lead(
+            system_id.to_owned(),
+            Lead { even_alone, waits_for },
+            fetch,
+        );
         self.fleet.wait(|| "MAAS".into(), batched).await
     }
 

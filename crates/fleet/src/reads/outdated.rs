@@ -24,10 +24,7 @@ impl Writes {
         let writes = Arc::new(Self { aliases: Aliases::join(), embedded: Mutex::default() });
         let watcher = writes.clone();
         client.after_each_write(move |collection, is_post| {
-            // No cache holds stored files.
-            if collection != "files" {
-                watcher.aliases.announce_write();
-            }
+            watcher.aliases.announce_write();
             // A POST there makes a new object, which no machine refers to yet.
             if !is_post && EMBEDDED.contains(&collection) {
                 *locked(&watcher.embedded) = Some(Instant::now());

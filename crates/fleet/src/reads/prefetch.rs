@@ -2,13 +2,16 @@
 //!
 //! Terraform refreshes ten resources at a time, and a list of ten machines is half fixed cost. So
 //! each resource stores the ids of a few other machines of its run, and a list takes those along.
-//! Only ids are stored: a wrong one costs a needless read and nothing else.
+//! An instance stores agent names with them. A wrong hint costs a needless read and nothing else.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, Mutex};
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use tokio::sync::OwnedMutexGuard;
 
+use super::batch::MAX_KEYS;
+use crate::allocations::AllocationKey;
 use crate::{Fleet, locked, may_be_id};
 use maas::SystemId;
 
@@ -22,13 +25,28 @@ pub(crate) struct Queue(Mutex<State>);
 
 #[derive(Default)]
 struct State {
-    /// The machines that calls have asked for, in order, and the place of each.
-    asked: Vec<SystemId>,
-    places: HashMap<SystemId, usize>,
-    expected: HashSet<SystemId>,
+    asked: Order<SystemId>,
+    asked_allocations: Order<AllocationKey>,
+    is_refreshing: bool,
+    expected: HashSet<String>,
     /// What is still to be read of the expected machines.
     machines: Vec<SystemId>,
     power: Vec<SystemId>,
+    allocations: Vec<AllocationKey>,
+}
+
+/// The first machine and the first allocation that a call asked for, by their places in the order.
+#[derive(Default)]
+pub(crate) struct Subject {
+    machine: OnceLock<usize>,
+    allocation: OnceLock<usize>,
+}
+
+/// What calls have asked for, in order, and the place of each.
+#[derive(Default)]
+struct Order<K> {
+    keys: Vec<K>,
+    places: HashMap<K, usize>,
 }
 
 /// What a list reads of each machine.
@@ -38,26 +56,28 @@ pub(crate) enum Part {
     Power,
 }
 
-impl State {
-    fn place(&mut self, system_id: &SystemId) -> usize {
-        *self.places.entry(system_id.to_owned()).or_insert_with(|| {
-            self.asked.push(system_id.to_owned());
-            self.asked.len() - 1
+impl<K: Clone + Eq + Hash> Order<K> {
+    fn place(&mut self, key: &K) -> usize {
+        *self.places.entry(key.clone()).or_insert_with(|| {
+            self.keys.push(key.clone());
+            self.keys.len() - 1
         })
     }
 
-    /// Up to eight ids, mostly those asked for just before this one. This spreads the hints evenly.
-    fn neighbours(&self, place: usize) -> Vec<SystemId> {
-        let near = self.asked.iter().enumerate().skip(place.saturating_sub(STORED));
-        near.filter(|(at, _)| *at != place).take(STORED).map(|(_, id)| id.clone()).collect()
+    /// Up to eight keys, mostly those asked for just before this one. This spreads the hints evenly.
+    fn neighbours(&self, place: usize) -> Vec<K> {
+        let near = self.keys.iter().enumerate().skip(place.saturating_sub(STORED));
+        near.filter(|(at, _)| *at != place).take(STORED).map(|(_, key)| key.clone()).collect()
     }
+}
 
+impl State {
     fn unread(&mut self, part: Part) -> Option<&mut Vec<SystemId>> {
         let unread = match part {
             Part::Machine => &mut self.machines,
             Part::Power => &mut self.power,
         };
-        (self.asked.len() > FEW && !unread.is_empty()).then_some(unread)
+        (self.asked.keys.len() > FEW && !unread.is_empty()).then_some(unread)
     }
 }
 
@@ -68,27 +88,90 @@ pub struct Prefetch<'a> {
 }
 
 impl Prefetch<'_> {
-    /// Machines to store with the resource of this call. None if the call concerned no machine.
-    pub fn hints(self) -> Vec<SystemId> {
-        let neighbours = |place: &usize| locked(&self.fleet.shared.prefetch.0).neighbours(*place);
-        self.fleet.subject.get().map(neighbours).unwrap_or_default()
+    /// What to store with the resource of this call: system ids, or for an instance `ID AGENT`.
+    pub fn hints(self) -> Vec<String> {
+        let (state, subject) = (locked(&self.fleet.shared.prefetch.0), &self.fleet.subject);
+        if let Some(place) = subject.allocation.get() {
+            let near = state.asked_allocations.neighbours(*place).into_iter();
+            return near.map(|(id, agent_name)| format!("{id} {agent_name}")).collect();
+        }
+        let near = subject.machine.get().map(|place| state.asked.neighbours(*place));
+        near.iter().flatten().map(SystemId::to_string).collect()
     }
 
-    /// Says that this run is likely to read these machines.
-    pub fn queue(self, system_ids: &[SystemId]) {
-        let mut state = locked(&self.fleet.shared.prefetch.0);
-        for system_id in system_ids.iter().take(STORED).filter(|id| may_be_id(id)) {
-            if state.expected.insert(system_id.clone()) {
-                state.machines.push(system_id.clone());
-                state.power.push(system_id.clone());
+    /// Says that a refresh has begun, of a resource that stored these hints.
+    pub fn queue(self, hints: &[String]) {
+        let shared = &self.fleet.shared;
+        let mut state = locked(&shared.prefetch.0);
+        state.is_refreshing = true;
+        for hint in hints.iter().take(STORED) {
+            let (id, agent_name) = hint.split_once(' ').unwrap_or((hint, ""));
+            if !may_be_id(id) || !state.expected.insert(hint.clone()) {
+                continue;
             }
+            if agent_name.is_empty() {
+                state.machines.push(SystemId::new(id));
+                state.power.push(SystemId::new(id));
+            } else {
+                state.allocations.push((SystemId::new(id), agent_name.to_owned()));
+            }
+        }
+        if state.machines.len() < MAX_KEYS {
+            shared.machine_batch.postpone();
+        }
+        if state.power.len() < MAX_KEYS {
+            shared.bmcs.batch.postpone();
+        }
+        if state.allocations.len() < MAX_KEYS {
+            shared.allocations.batch.postpone();
         }
     }
 
     /// Records that this call is about the machine.
     pub(crate) fn note_machine(self, system_id: &SystemId) {
-        let place = locked(&self.fleet.shared.prefetch.0).place(system_id);
-        self.fleet.subject.get_or_init(|| place);
+        let place = locked(&self.fleet.shared.prefetch.0).asked.place(system_id);
+        self.fleet.subject.machine.get_or_init(|| place);
+    }
+
+    /// Records that this call is about the allocation.
+    pub fn note_allocation(self, system_id: &SystemId, agent_name: &str) {
+        let key = (system_id.clone(), agent_name.to_owned());
+        let place = locked(&self.fleet.shared.prefetch.0).asked_allocations.place(&key);
+        self.fleet.subject.allocation.get_or_init(|| place);
+    }
+
+    /// Whether this process refreshes resources, which an apply does not.
+    pub(crate) fn is_refreshing(self) -> bool {
+        locked(&self.fleet.shared.prefetch.0).is_refreshing
+    }
+
+    pub(crate) fn expects_allocations(self) -> bool {
+        let state = locked(&self.fleet.shared.prefetch.0);
+        state.asked_allocations.keys.len() > FEW && !state.allocations.is_empty()
+    }
+
+    /// Like [`read_ahead`](Self::read_ahead), for allocations that no call has asked for yet.
+    pub(crate) fn allocations_ahead(
+        self,
+        keys: &mut Vec<AllocationKey>,
+    ) -> Vec<OwnedMutexGuard<()>> {
+        let mut turns = Vec::new();
+        if self.expects_allocations() {
+            let State { allocations, asked_allocations, .. } =
+                &mut *locked(&self.fleet.shared.prefetch.0);
+            allocations.retain(|key| {
+                let is_asked = asked_allocations.places.contains_key(key);
+                if is_asked || keys.len() >= MAX_KEYS {
+                    return !is_asked;
+                }
+                let reading = Arc::clone(&self.fleet.machines().slot(&key.0).reading);
+                let Ok(turn) = reading.try_lock_owned() else { return true };
+                keys.push(key.clone());
+                turns.push(turn);
+                false
+            });
+        }
+        turns
     }
 
     pub(crate) fn can_read_ahead(self, part: Part) -> bool {
@@ -131,7 +214,7 @@ mod tests {
 
     #[test]
     fn a_machine_names_its_neighbours_and_never_itself() {
-        let mut state = State::default();
+        let mut state = Order::default();
         let first = state.place(&SystemId::new("0"));
         assert_eq!(state.neighbours(first), []);
         for number in (0..12).chain([3]) {

@@ -7,7 +7,7 @@ use siphasher::sip::SipHasher13;
 
 pub(super) const PREFIX: &str = "terraform-recovery-";
 const LEASE: &str = "lease-";
-const KINDS: [&str; 11] = [
+const KINDS: [&str; 12] = [
     "address",
     "allocation",
     "bmc",
@@ -16,6 +16,7 @@ const KINDS: [&str; 11] = [
     "disposal",
     "handover",
     "network",
+    "publication",
     "range",
     "reinstall",
     "window",

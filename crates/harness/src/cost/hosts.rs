@@ -22,6 +22,26 @@ module "host" {
 "#;
 const SUBNET: &str = "10.30.0.0/16";
 
+/// What a host's necessary writes cost MAAS: the machine, three NICs, a bond, two VLAN interfaces and
+/// a link.
+pub const WRITES_MS: f64 = 1740.0;
+
+/// The types that declare a host.
+#[derive(Clone, Copy, Debug, PartialEq, strum::IntoStaticStr)]
+pub enum Form {
+    /// Nine resources, as canonical/maas needs, with a BMC and commissioning.
+    #[strum(serialize = "single interfaces")]
+    Parts,
+    /// `maas_machine` without a BMC, and `maas_machine_network`.
+    #[strum(serialize = "whole")]
+    Whole,
+    #[strum(serialize = "whole, commissioned")]
+    Commissioned,
+    /// With `maas_machine_storage` and `maas_instance` too.
+    #[strum(serialize = "whole, deployed")]
+    Deployed,
+}
+
 /// A root module of hosts, and the values of its variables.
 pub struct Hosts<'a> {
     pub workspace: Workspace<'a>,
@@ -30,14 +50,18 @@ pub struct Hosts<'a> {
 
 impl<'a> Hosts<'a> {
     /// Makes the hosts' network in MAAS, which must be new, and declares no host yet.
-    pub fn new(maas: &'a Maas, provider: &Provider) -> Hosts<'a> {
+    pub fn new(maas: &'a Maas, provider: &Provider, form: Form) -> Hosts<'a> {
         let untagged = maas.api.get("fabrics/0/vlans/0/")["id"].clone();
         let tagged = ["110", "120"]
             .map(|vid| maas.api.post("fabrics/0/vlans/", &[("vid", vid)])["id"].clone());
         maas.api.post("subnets/", &[("cidr", SUBNET), ("vlan", &text(&untagged))]);
         let workspace = provider.workspace(maas);
+        let host = match form {
+            Form::Parts => include_str!("host_in_parts.tf"),
+            _ => include_str!("whole_host.tf"),
+        };
         workspace
-            .write("host/main.tf", include_str!("host.tf"))
+            .write("host/main.tf", host)
             .write("host/versions.tf", requirement(provider.source()))
             .config(ROOT);
         let site = json!({
@@ -46,6 +70,8 @@ impl<'a> Hosts<'a> {
             "untagged": untagged,
             "tagged": tagged,
             "subnet": SUBNET,
+            "has_bmc": form != Form::Whole,
+            "is_deployed": form == Form::Deployed,
         });
         Hosts { workspace, values: json!({ "numbers": [], "site": site, "first_mtu": 1500 }) }
     }
@@ -75,6 +101,23 @@ impl<'a> Hosts<'a> {
             }
         }
         self.workspace.set_state(&raw).variables(self.values.clone())
+    }
+
+    /// Empties the state, and puts as many `terraform_data` resources in place of each host's, which
+    /// give a state of about the same size. What an apply then takes is Terraform's own.
+    pub fn replace_by_terraform_data(&self) -> &Workspace<'a> {
+        /// What the state has for such a resource beside its input and output.
+        const OVERHEAD: usize = 750;
+        let state = self.workspace.state();
+        let size = (state.raw.len() / state.managed().count()).saturating_sub(OVERHEAD) / 2;
+        let host = format!(
+            r#"variable "number" {{}}
+            variable "site" {{}}
+            variable "mtu" {{}}
+            resource "terraform_data" "machine" {{ input = format("%{size}s", var.number) }}
+            resource "terraform_data" "network" {{ input = format("%{size}s", terraform_data.machine.id) }}"#
+        );
+        self.workspace.write("host/main.tf", host).set_state("")
     }
 
     /// Has `apply` create `count` hosts, `most` at a time from an empty state, and joins the

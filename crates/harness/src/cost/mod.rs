@@ -2,9 +2,11 @@
 
 mod deployments;
 mod hosts;
+mod types;
 
 pub use deployments::{Deployments, Polling};
-pub use hosts::{Hosts, floor_ms};
+pub use hosts::{Form, Hosts, WRITES_MS, floor_ms};
+pub use types::Many;
 
 use crate::workspace::{ADDRESS, requirement};
 use crate::{Maas, Request, Workspace};

@@ -43,7 +43,7 @@ resource "maas_boot_source" "it" {
 resource "maas_device" "it" {
   count    = var.n
   hostname = "device-${count.index}"
-  network_interfaces { mac_address = local.macs[count.index] }
+  network_interfaces { mac_address = local.new_macs[count.index] }
 }
 
 # dhcp_snippet
@@ -116,7 +116,7 @@ resource "maas_interface_link" "it" {
 resource "maas_interface_physical" "it" {
   count       = var.n
   machine     = local.machines[count.index]
-  mac_address = local.macs[count.index]
+  mac_address = local.new_macs[count.index]
   name        = "data0"
 }
 
@@ -175,7 +175,7 @@ resource "maas_logical_volume" "it" {
 resource "maas_machine" "it" {
   count           = var.n
   hostname        = "new-${count.index}"
-  pxe_mac_address = local.macs[count.index]
+  pxe_mac_address = local.new_macs[count.index]
 }
 
 # machine_lock
@@ -247,7 +247,7 @@ resource "maas_raid" "it" {
 resource "maas_reserved_ip" "it" {
   count       = var.n
   ip          = cidrhost("10.20.128.0/17", count.index)
-  mac_address = local.macs[count.index]
+  mac_address = local.new_macs[count.index]
 }
 
 # resource_pool
@@ -314,14 +314,14 @@ resource "maas_vm_host" "it" {
 
 # vm_host_machine
 resource "maas_vm_host" "it" {
-  type                     = "virsh"
-  power_address            = "qemu+ssh://10.253.0.1/system"
-  cpu_over_commit_ratio    = 10
-  memory_over_commit_ratio = 10
+  count                 = 5
+  type                  = "virsh"
+  power_address         = "qemu+ssh://10.253.0.${count.index + 1}/system"
+  cpu_over_commit_ratio = 10
 }
 resource "maas_vm_host_machine" "it" {
-  count    = min(var.n, 300)
-  vm_host  = maas_vm_host.it.id
+  count    = var.n
+  vm_host  = maas_vm_host.it[count.index % 5].id
   hostname = "vm-${count.index}"
   cores    = 1
   memory   = 1024

@@ -1,5 +1,6 @@
 //! The calls that most endpoints share.
 
+use std::any::Any;
 use std::fmt::{Debug, Display};
 use std::marker::PhantomData;
 use std::str::FromStr;
@@ -35,7 +36,7 @@ impl<T> Copy for Endpoint<'_, T> {}
 /// An object that lives in a top-level collection under a database id. Implementing this gives its
 /// [`Endpoint`] `list`, `find`, `create`, `update` and `delete`.
 pub trait Collection: Clone + DeserializeOwned + Send + Sync + 'static {
-    type Id: Copy + Debug + Display + Eq + FromStr + Send + Sync + 'static;
+    type Id: Copy + Debug + Display + Eq + FromStr + Into<u64> + Send + Sync + 'static;
     type Params: Clone + Default + PartialEq + Send + Sync + 'static;
 
     const PATH: &'static str;
@@ -56,6 +57,12 @@ pub trait Collection: Clone + DeserializeOwned + Send + Sync + 'static {
     /// Whether a create with these parameters would have made this object. It tells whether one
     /// whose reply was lost took effect.
     fn matches(&self, params: &Self::Params) -> bool;
+
+    /// Like [`Listable::take_in`](super::Listable::take_in), for an object of another type. Most
+    /// lists do not show those.
+    fn take_in_relative(_all: &mut [Self], _made: &dyn Any) -> bool {
+        true
+    }
 
     /// The form of an update. It differs where MAAS spoils a field that a PUT leaves out.
     fn update_form(
@@ -122,7 +129,8 @@ impl<T: Collection> Endpoint<'_, T> {
             all.retain(|found| found.matches(params));
             Ok(all)
         };
-        self.client.create(Write::creating(object, request, resend), T::id, candidates).await
+        let write = Write::creating(object, request, resend);
+        self.client.create_numbered(write, |it: &T| it.id().into(), candidates).await
     }
 
     pub async fn update(self, id: T::Id, params: &T::Params) -> Result<T> {

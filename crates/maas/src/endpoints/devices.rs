@@ -42,6 +42,20 @@ fn devices() -> Path {
     Path::new("devices")
 }
 
+impl Listable for Device {
+    fn id_text(&self) -> String {
+        self.system_id.to_string()
+    }
+
+    fn changed_by() -> Vec<&'static str> {
+        vec!["devices", "nodes", "zones", "domains"]
+    }
+
+    async fn list(client: &Client) -> Result<Vec<Self>> {
+        client.devices().list(&MachineFilter::default()).await
+    }
+}
+
 impl Endpoint<'_, Device> {
     /// Devices take the filters for ids, names, MACs, domains and zones.
     pub async fn list(self, filter: &MachineFilter) -> Result<Vec<Device>> {

@@ -12,6 +12,9 @@ pub struct Domain {
     pub ttl: Option<i64>,
     pub authoritative: bool,
     pub is_default: bool,
+    /// A cached list does not follow it, so it is only an estimate.
+    #[serde(default)]
+    pub resource_record_count: usize,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,7 +29,6 @@ impl Collection for Domain {
     type Params = DomainParams;
 
     const PATH: &'static str = "domains";
-    const ALSO_CHANGED_BY: &'static [&'static str] = &["dnsresources", "dnsresourcerecords"];
 
     fn id(&self) -> DomainId {
         self.id

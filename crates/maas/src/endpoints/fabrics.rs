@@ -53,6 +53,15 @@ impl Collection for Fabric {
     fn matches(&self, params: &FabricParams) -> bool {
         same_name(&params.name, &self.name)
     }
+
+    fn take_in_relative(all: &mut [Self], made: &dyn std::any::Any) -> bool {
+        let Some(vlan) = made.downcast_ref::<Vlan>() else { return true };
+        let Some(fabric) = all.iter_mut().find(|it| it.id == vlan.fabric_id) else { return false };
+        if fabric.vlans.iter().all(|it| it.id != vlan.id) {
+            fabric.vlans.push(vlan.clone());
+        }
+        true
+    }
 }
 
 impl Named for Fabric {

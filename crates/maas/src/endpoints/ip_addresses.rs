@@ -3,6 +3,7 @@
 use super::prelude::*;
 use super::{Subnet, User};
 use crate::Error;
+use crate::retry::the_new_one;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct IpAddress {
@@ -83,15 +84,49 @@ fn path() -> Path {
     Path::new("ipaddresses")
 }
 
+impl Listable for IpAddress {
+    fn id_text(&self) -> String {
+        self.ip.clone()
+    }
+
+    fn changed_by() -> Vec<&'static str> {
+        vec!["ipaddresses", "dnsresources", "subnets"]
+    }
+
+    async fn list(client: &Client) -> Result<Vec<Self>> {
+        client.ip_addresses().list_own(None).await
+    }
+}
+
 impl Endpoint<'_, IpAddress> {
     /// The reservations of the key's user, or only that of `ip`.
     pub async fn list_own(self, ip: Option<&str>) -> Result<Vec<IpAddress>> {
         self.client.read_list(path().get().query(Form::new().set("ip", &ip))).await
     }
 
-    /// A lost reply is matched to the one new reservation that fits. Without `ip_address` or
-    /// `mac_address` any in the subnet fits, so do not run such calls side by side.
+    /// Whether nobody has the address, in any way. Only an administrator may ask.
+    pub async fn is_unused(self, ip: &str) -> Result<bool> {
+        let query = Form::new().put("all", true).put("ip", ip);
+        Ok(self
+            .client
+            .read_list::<serde::de::IgnoredAny>(path().get().query(query))
+            .await?
+            .is_empty())
+    }
+
+    /// Reserves the `ip_address` of `params`.
     pub async fn reserve(self, params: &IpAddressParams) -> Result<IpAddress> {
+        let before = self.list_own(params.ip_address.as_deref()).await?;
+        self.reserve_beside(params, |it| before.iter().any(|old| old.ip == it.ip)).await
+    }
+
+    /// A lost reply is matched to the one reservation that fits and is not old. Without `ip_address`
+    /// or `mac_address` any in the subnet fits, so do not run such calls side by side.
+    pub async fn reserve_beside(
+        self,
+        params: &IpAddressParams,
+        is_old: impl Fn(&IpAddress) -> bool,
+    ) -> Result<IpAddress> {
         let form = Form::new()
             .set("subnet", &params.subnet)
             .set("ip", &params.ip_address)
@@ -107,7 +142,7 @@ impl Endpoint<'_, IpAddress> {
             own.retain(|address| params.describes(address));
             Ok(own)
         };
-        self.client.create(write, |address| address.ip.clone(), candidates).await
+        self.client.write(write, |client| the_new_one(candidates(client), &is_old)).await
     }
 
     /// Releases a reservation of the key's user; if there is none, nothing is sent. MAAS also

@@ -3,10 +3,12 @@
 //! A [`Collection`] is [`Listable`] and [`Editable`] without further code. An endpoint that MAAS
 //! addresses in another way implements them itself, as `zones.rs` does.
 
+use std::any::Any;
+
 use super::prelude::*;
 
 /// The objects of these collections embed one another.
-pub(crate) const TOPOLOGY: &[&str] = &["fabrics", "vlans", "subnets", "ipranges", "spaces"];
+pub(crate) const TOPOLOGY: &[&str] = &["fabrics", "vlans", "subnets", "spaces"];
 
 /// A kind of object that one request lists whole.
 pub trait Listable: Clone + Send + Sync + 'static {
@@ -17,6 +19,21 @@ pub trait Listable: Clone + Send + Sync + 'static {
     fn changed_by() -> Vec<&'static str>;
 
     fn list(client: &Client) -> impl Future<Output = Result<Vec<Self>>> + Send;
+
+    /// Brings a list up to date with a create in one of those collections. False if it cannot.
+    fn take_in(all: &mut Vec<Self>, made: &dyn Any) -> bool {
+        add_own_kind(all, made)
+    }
+}
+
+/// The list may have been read after the create, and have the object already.
+fn add_own_kind<T: Listable>(all: &mut Vec<T>, made: &dyn Any) -> bool {
+    let Some(made) = made.downcast_ref::<T>() else { return false };
+    let id = made.id_text();
+    if all.iter().all(|it| it.id_text() != id) {
+        all.push(made.clone());
+    }
+    true
 }
 
 /// A kind of object that people refer to by its id or by a name.
@@ -85,6 +102,10 @@ impl<T: Collection> Listable for T {
 
     async fn list(client: &Client) -> Result<Vec<T>> {
         client.collection::<T>().list().await
+    }
+
+    fn take_in(all: &mut Vec<T>, made: &dyn Any) -> bool {
+        add_own_kind(all, made) || T::take_in_relative(all, made)
     }
 }
 

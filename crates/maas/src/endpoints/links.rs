@@ -77,13 +77,27 @@ impl InterfaceWriter<'_> {
             || params.has_mode(LinkMode::Dhcp)
             || params.has_mode(LinkMode::LinkUp);
         let object = format!("a new link on interface {} of {}", before.name, self.system_id);
-        let request = self.item(id).post(form).op("link_subnet");
         let effect = |client: Client| async move {
             let now: Interface = client.read(self.item(id).get()).await?;
             Ok(new_link(&now).map(|_| now))
         };
-        let write = Write::creating(object, request, Resend::if_unique(unique));
-        let interface = self.client.write(write, effect).await?;
+        let send = |form: Form| {
+            let request = self.item(id).post(form).op("link_subnet");
+            self.client
+                .write(Write::creating(object.clone(), request, Resend::if_unique(unique)), effect)
+        };
+        let interface = match send(form.clone()).await {
+            // MAAS counts a DHCP lease, such as commissioning leaves, as another link. Force would
+            // delete real links too, so there must be none.
+            Err(error) if params.has_mode(LinkMode::LinkUp) && error.fields() == ["mode"] => {
+                let now: Interface = self.client.read(self.item(id).get()).await?;
+                if now.links.iter().any(|link| link.mode != LinkMode::LinkUp) {
+                    return Err(error);
+                }
+                send(form.put("force", true)).await?
+            }
+            outcome => outcome?,
+        };
         let missing = || Error::BadReply { reason: "it does not show the new link".into() };
         Ok(Linked { link: new_link(&interface).ok_or_else(missing)?, interface })
     }

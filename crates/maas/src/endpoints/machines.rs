@@ -145,6 +145,8 @@ pub struct MachineFilter {
     pub status: Vec<Status>,
     pub not_status: Vec<Status>,
     pub agent_name: Vec<String>,
+    /// At most a hundred, since this filter cannot be split among requests.
+    pub not_agent_name: Vec<String>,
     pub not_tags: Vec<String>,
     pub owner: Vec<String>,
     /// The names of the VM hosts that composed them.
@@ -161,7 +163,7 @@ pub struct MachineFilter {
     pub subnet: Option<SubnetId>,
 }
 
-/// System ids in one request. A name or a MAC is longer, and a URL must stay under 8 kB.
+/// System ids in one request, each with an agent name if need be. A hostname or a MAC is longer, and a URL must stay under 8 kB.
 pub(super) const IDS_PER_REQUEST: usize = 100;
 const NAMES_PER_REQUEST: usize = 50;
 
@@ -179,6 +181,7 @@ impl MachineFilter {
             .each("status", &names(&self.status))
             .each("not_status", &names(&self.not_status))
             .each("agent_name", &self.agent_name)
+            .each("not_agent_name", &self.not_agent_name)
             .each("not_tags", &self.not_tags)
             .each("owner", &self.owner)
             .each("pod", &self.pod)
@@ -194,7 +197,7 @@ impl MachineFilter {
     fn batches(&self) -> Vec<Self> {
         let batches = split(vec![self.clone()], IDS_PER_REQUEST, |filter| &mut filter.id);
         let batches = split(batches, NAMES_PER_REQUEST, |filter| &mut filter.hostname);
-        let batches = split(batches, NAMES_PER_REQUEST, |filter| &mut filter.agent_name);
+        let batches = split(batches, IDS_PER_REQUEST, |filter| &mut filter.agent_name);
         split(batches, NAMES_PER_REQUEST, |filter| &mut filter.mac_address)
     }
 }

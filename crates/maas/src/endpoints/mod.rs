@@ -152,3 +152,5 @@ endpoints! {
     vm_hosts: VmHost,
     zones: Zone,
 }
+
+pub(crate) use vm_hosts::Places;

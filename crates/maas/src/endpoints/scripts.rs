@@ -116,6 +116,20 @@ fn with_text() -> Form {
     Form::new().put("include_script", true)
 }
 
+impl Listable for Script {
+    fn id_text(&self) -> String {
+        self.id.to_string()
+    }
+
+    fn changed_by() -> Vec<&'static str> {
+        vec![SCRIPTS]
+    }
+
+    async fn list(client: &Client) -> Result<Vec<Self>> {
+        client.scripts().list().await
+    }
+}
+
 impl Endpoint<'_, Script> {
     pub async fn list(self) -> Result<Vec<Script>> {
         self.client.read_list(Path::new(SCRIPTS).get().query(with_text())).await

@@ -34,6 +34,10 @@ impl Collection for Space {
         Creation::named("space", &params.name)
     }
 
+    fn take_in_relative(_: &mut [Self], made: &dyn std::any::Any) -> bool {
+        !made.is::<Vlan>()
+    }
+
     fn matches(&self, params: &SpaceParams) -> bool {
         same_name(&params.name, &self.name)
     }

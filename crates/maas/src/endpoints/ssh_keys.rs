@@ -48,7 +48,9 @@ impl Endpoint<'_, SshKey> {
             own.retain(|it| it.key == key && it.keysource.is_empty());
             Ok(own)
         };
-        unless_present(self.client.create(write, |it: &SshKey| it.id, candidates).await)
+        unless_present(
+            self.client.create_numbered(write, |it: &SshKey| it.id.into(), candidates).await,
+        )
     }
 
     /// Adds a key for another user. `None` if that user has it already, which includes a request

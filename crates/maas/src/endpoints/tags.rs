@@ -51,6 +51,20 @@ fn item(name: &str) -> Path {
     Path::new(TAGS).join(name)
 }
 
+impl Listable for Tag {
+    fn id_text(&self) -> String {
+        self.name.clone()
+    }
+
+    fn changed_by() -> Vec<&'static str> {
+        vec![TAGS]
+    }
+
+    async fn list(client: &Client) -> Result<Vec<Self>> {
+        client.tags().list().await
+    }
+}
+
 impl Endpoint<'_, Tag> {
     pub async fn list(self) -> Result<Vec<Tag>> {
         self.client.read_list(Path::new(TAGS).get()).await

@@ -116,7 +116,7 @@ impl Endpoint<'_, Vlan> {
             vlans.retain(|vlan| Some(vlan.vid) == params.vid);
             Ok(vlans)
         };
-        self.client.create(write, |vlan| vlan.id, candidates).await
+        self.client.create_numbered(write, |vlan| vlan.id.into(), candidates).await
     }
 
     pub async fn update(self, id: VlanId, params: &VlanParams) -> Result<Vlan> {

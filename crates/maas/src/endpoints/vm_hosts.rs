@@ -183,6 +183,9 @@ impl Named for VmHost {
     }
 }
 
+/// The address and the project of each VM host, as they were last read.
+pub(crate) type Places = std::collections::HashMap<VmHostId, [Option<String>; 2]>;
+
 fn item(id: VmHostId) -> Path {
     Path::new(PATH).join(id)
 }
@@ -224,11 +227,22 @@ impl Endpoint<'_, VmHost> {
                 .map(|it| it.map(str::to_owned))
         };
         for host in self.list().await?.into_iter().filter(|it| it.r#type == kind) {
-            if place(&self.connection(host.id).await?) == place(connection) {
+            // Each host's address costs a request, so one that did not fit is not read for each create.
+            let known = self.places().get(&host.id).cloned();
+            if known.is_some_and(|known| known != place(connection)) {
+                continue;
+            }
+            let now = place(&self.connection(host.id).await?);
+            self.places().insert(host.id, now.clone());
+            if now == place(connection) {
                 return Ok(Some(host));
             }
         }
         Ok(None)
+    }
+
+    fn places(&self) -> std::sync::MutexGuard<'_, Places> {
+        self.client.answers.vm_host_places.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
     /// Succeeds even if MAAS cannot reach the host. The caller first checks that none is
@@ -246,7 +260,10 @@ impl Endpoint<'_, VmHost> {
 
     /// Succeeds even if MAAS cannot reach the host.
     pub async fn update(self, host: &VmHost, params: &VmHostParams) -> Result<VmHost> {
-        self.client.write_idempotent(item(host.id).put(params.form(host.r#type))).await
+        let updated =
+            self.client.write_idempotent(item(host.id).put(params.form(host.r#type))).await;
+        self.places().remove(&host.id);
+        updated
     }
 
     /// Fails if MAAS cannot reach the host. MAAS commissions each VM there that it did not know.

@@ -33,7 +33,7 @@ impl Endpoint<'_, Zone> {
             zones.retain(|zone| zone.fulfils(params));
             Ok(zones)
         };
-        self.client.create(write, |zone| zone.id, candidates).await
+        self.client.create_numbered(write, |zone| zone.id.into(), candidates).await
     }
 
     pub async fn update(self, name: &str, params: &ZoneParams) -> Result<Zone> {

@@ -6,7 +6,7 @@ mod write;
 use serde::de::DeserializeOwned;
 
 use self::backoff::Backoff;
-pub use self::write::{Resend, Write};
+pub use self::write::{Resend, Write, the_new_one};
 use super::decode::{List, Payload};
 use super::transport::{Kind, Path, Request};
 use super::{Client, Error, Machine, Result, User};

@@ -1,5 +1,6 @@
 //! Sends a write so that it takes effect once, whatever happens to the reply.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::IgnoredAny;
@@ -14,6 +15,9 @@ use crate::{Client, Error, Result};
 /// After a cancellation or the deadline, how long a write in flight may take to finish, and then
 /// how long the search for its effect may take.
 const GRACE: Duration = Duration::from_secs(20);
+
+/// For this long after a create, its object shows which ones are older, as a list would.
+const JUST_NOW: Duration = Duration::from_secs(2);
 
 /// Whether a write may be sent again when its reply is lost and its effect is not found.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,10 +58,22 @@ impl Write {
     }
 }
 
+/// The one candidate that is not old. Of two new ones, either may be somebody else's.
+pub async fn the_new_one<T>(
+    candidates: impl Future<Output = Result<Vec<T>>>,
+    is_old: impl Fn(&T) -> bool,
+) -> Result<Option<T>> {
+    let mut new = candidates.await?;
+    new.retain(|object| !is_old(object));
+    Ok(if new.len() == 1 { new.pop() } else { None })
+}
+
 impl Client {
     /// Sends a write that leaves the same result however often it is applied.
     pub(crate) async fn write_idempotent<T: Payload>(&self, request: Request) -> Result<T> {
-        self.drive(&Write::new(request, Resend::Safe), Duration::ZERO, |_| async { Ok(None) }).await
+        let write = Write::new(request, Resend::Safe);
+        let _logging = self.transport.writes.begin(&write.request);
+        self.drive(&write, Duration::ZERO, |_| async { Ok(None) }).await
     }
 
     /// Deletes an object; one that is gone already counts as deleted.
@@ -74,6 +90,7 @@ impl Client {
     where
         F: Future<Output = Result<Option<T>>>,
     {
+        let _logging = self.transport.writes.begin(&write.request);
         self.drive(&write, self.transport.settle_time, effect).await
     }
 
@@ -120,16 +137,31 @@ impl Client {
     where
         F: Future<Output = Result<Vec<T>>>,
     {
-        let effect = |client| {
-            let found = candidates(client);
-            async move {
-                let mut new = found.await?;
-                new.retain(|object| !known.contains(&id(object)));
-                // Of two new ones, either may be somebody else's.
-                Ok(if new.len() == 1 { new.pop() } else { None })
-            }
+        self.write(write, |client| the_new_one(candidates(client), |it| known.contains(&id(it))))
+            .await
+    }
+
+    /// Like [`create`](Self::create), for objects that MAAS numbers in order and lists only whole. In
+    /// a run of creates it lists once, since each new number shows which objects are older. Cached
+    /// lists take the new object in, and so stay good.
+    pub(crate) async fn create_numbered<T: Payload + Clone + Send + Sync + 'static, F>(
+        &self,
+        write: Write,
+        number: fn(&T) -> u64,
+        candidates: impl Fn(Client) -> F,
+    ) -> Result<T>
+    where
+        F: Future<Output = Result<Vec<T>>>,
+    {
+        let highest = match self.transport.writes.highest(JUST_NOW, number) {
+            None => candidates(self.clone()).await?.iter().map(number).max(),
+            made => made,
         };
-        self.write(write, effect).await
+        let mut logging = self.transport.writes.begin(&write.request);
+        let effect = |client| the_new_one(candidates(client), |it| Some(number(it)) <= highest);
+        let made = self.drive(&write, self.transport.settle_time, effect).await?;
+        logging.made = Some(Arc::new(made.clone()));
+        Ok(made)
     }
 
     async fn drive<T: Payload, F>(
@@ -141,8 +173,6 @@ impl Client {
     where
         F: Future<Output = Result<Option<T>>>,
     {
-        // Counted again at the end, since a lost copy may commit after its attempt is over.
-        let _counted = self.transport.writes.begin(&write.request);
         let mut backoff = Backoff::new();
         // Set once a copy is unaccounted for: from then on it may commit at any moment.
         let mut lost: Option<Error> = None;

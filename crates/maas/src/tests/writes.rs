@@ -46,7 +46,10 @@ async fn a_create_is_settled_by_its_natural_key() {
             let client = mock.client();
             assert_eq!(client.fabrics().create(&lab()).await.unwrap().id, FabricId(7));
             assert_eq!(mock.writes().len(), writes);
-            assert!(client.write_count("fabrics") > 0 && client.write_count("subnets") == 0);
+            let [written] = &client.writes_since(0)[..] else {
+                panic!("one write should be logged")
+            };
+            assert!(written.collection == "fabrics" && written.made.is_some());
         }
     }))
     .await;

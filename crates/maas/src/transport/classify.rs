@@ -133,6 +133,11 @@ impl Refusal<'_> {
         if self.status == 503 && asks_vm_host && VM_HOST_WORDS.into_iter().any(says) {
             return (Fate::Final, Error::VmHostFailed { reason: self.reason() });
         }
+        if self.status == 500 && says("IPAddress() does not support netmasks") {
+            let reason = "MAAS takes no `/` in this power type's address. Give a host, or a host and \
+                          a port. For Redfish it adds https:// itself.";
+            return (Fate::Final, Error::invalid(Some("power_parameters_power_address"), reason));
+        }
         let switches = matches!(self.request.op, Some("power_on" | "power_off"));
         let from_driver = || {
             let body = self.body.to_lowercase();

@@ -27,7 +27,8 @@ use self::clock::Clock;
 pub use self::redact::redact;
 pub use self::request::{Form, Kind, Path, Request};
 use self::slots::{Slot, Slots};
-use self::writes::WriteCounts;
+use self::writes::WriteLog;
+pub use self::writes::Written;
 use super::config::ApiKey;
 use super::decode::{Payload, Unreadable};
 use super::{Config, Error, Gate, Result, Setting, normalize_url};
@@ -81,7 +82,7 @@ pub struct Transport {
     slots: Slots,
     max_reply_bytes: usize,
     pub settle_time: Duration,
-    pub writes: WriteCounts,
+    pub writes: WriteLog,
     pub clock: Clock,
     pub gate: OnceLock<Arc<dyn Gate>>,
     known_maas: AtomicBool,
@@ -114,7 +115,7 @@ impl Transport {
             slots: Slots::new(config.max_concurrent_requests),
             max_reply_bytes: config.max_reply_bytes,
             settle_time: config.settle_time,
-            writes: WriteCounts::default(),
+            writes: WriteLog::default(),
             clock: Clock::default(),
             gate: OnceLock::new(),
             known_maas: AtomicBool::new(false),
@@ -137,7 +138,6 @@ impl Transport {
     }
 
     pub async fn attempt<T: Payload>(&self, request: &Request, slot: Slot<'_>) -> Result<T, Fault> {
-        let _counted = request.is_write().then(|| self.writes.begin(request));
         let start = Instant::now();
         let body = self.exchange(request, start).await;
         drop(slot);

@@ -19,6 +19,8 @@ pub fn milliseconds(route: &Route, items: usize) -> f64 {
         ("GET", "nodes/*/interfaces/*/", _) => 35.0,
         ("GET", "nodes/*/interfaces/", _) => 50.0,
         ("GET", ..) => SMALL_READ,
+        ("POST", "files/", _) => 40.0,
+        ("DELETE", "files/" | "files/*/", _) => SMALL_READ,
         ("POST", "machines/", None) | ("PUT", "machines/*/", _) => 1200.0,
         ("DELETE", "machines/*/", _) => 200.0,
         (_, "machines/*/", Some("test" | "commission" | "deploy" | "release")) => 380.0,

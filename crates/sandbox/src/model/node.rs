@@ -38,6 +38,8 @@ pub struct Host {
     pub model: Option<Model>,
     /// The MAC addresses of the model's ports, whatever MAAS has on record.
     pub macs: Vec<String>,
+    /// Whether its NICs have DHCP leases, as they have for a while after commissioning.
+    pub leased: bool,
     /// Overrides the rule that a BMC answers unless its address ends in `.66`.
     pub bmc_reachable: Option<bool>,
     /// The only password that the BMC accepts. If there is none, it accepts any.

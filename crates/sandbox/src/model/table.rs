@@ -59,7 +59,7 @@ pub(super) use row;
 pub struct Sequence(Id);
 
 impl Sequence {
-    pub fn next(&mut self) -> Id {
+    pub(crate) fn next(&mut self) -> Id {
         self.0 += 1;
         self.0
     }

@@ -9,7 +9,9 @@ const LINE: usize = 22;
 pub fn draw(rows: &[Row]) -> String {
     let per_host = |row: &Row| row.figures.maas_ms / row.count as f64;
     let groups = [&[Work::Plan][..], &[Work::Apply, Work::ApplyInParts]].map(|works| {
-        let shown = |row: &&Row| works.contains(&row.work) && !row.figures.was_stopped;
+        let is_shared = |row: &Row| row.form == Some(maas_harness::cost::Form::Parts);
+        let shown =
+            |row: &&Row| works.contains(&row.work) && is_shared(row) && !row.figures.was_stopped;
         (works[0].name(), rows.iter().filter(shown).collect::<Vec<_>>())
     });
     let most =

@@ -2,6 +2,8 @@
 //! method are in docs/guides/performance.md.
 
 mod chart;
+mod growth;
+mod hosts;
 mod meter;
 mod report;
 mod start_up;
@@ -10,18 +12,17 @@ mod usage;
 use std::fs;
 use std::time::Duration;
 
-use maas_harness::cost::{self, Deployments, Hosts, Provider};
-use maas_harness::{Cli, Maas, Setup, Workspace, items, lab, paths, setting, text};
+use maas_harness::cost::{self, Deployments, Form, Provider};
+use maas_harness::{Cli, Maas, Setup, items, lab, paths, setting, text};
 
-use meter::{Figures, Meter};
+use meter::Meter;
 use report::{Report, Row, Work};
 
 /// The machines that MAAS has, the managed ones included.
 const FLEET: usize = 1000;
 const DEPLOYMENTS: usize = 200;
-/// Above this many hosts, slow runs are split or left out.
-const LARGE: usize = 100;
-const PART: usize = 25;
+/// The parts of the benchmark, which `MAAS_BENCH_PARTS` chooses from.
+const PARTS: [&str; 6] = ["whole", "commissioned", "deployed", "single", "waits", "types"];
 const APPLY: &[&str] = &["apply", "-json", "-auto-approve"];
 const PLAN: &[&str] = &["plan", "-json"];
 
@@ -46,18 +47,30 @@ fn main() {
     let providers =
         Vec::from_iter([Provider::Ours].into_iter().chain(official.map(Provider::Official)));
 
+    let parts = setting("MAAS_BENCH_PARTS").unwrap_or_else(|| PARTS.join(","));
+    let parts = Vec::from_iter(parts.split(',').map(str::trim));
+    if !parts.iter().all(|part| PARTS.contains(part)) {
+        eprintln!("MAAS_BENCH_PARTS must be some of {}.", PARTS.join(","));
+        std::process::exit(2);
+    }
+
     println!("{}, {}", Cli::get().name, paths::provider().display());
     let mut report = Report::new();
-    for (at, size) in sizes.iter().enumerate() {
-        for provider in &providers {
-            hosts(&mut report, provider, *size, at == 0);
+    let forms = [Form::Whole, Form::Commissioned, Form::Deployed, Form::Parts];
+    for (_, form) in PARTS.iter().zip(forms).filter(|(part, _)| parts.contains(part)) {
+        for provider in providers.iter().filter(|it| **it == Provider::Ours || form == Form::Parts)
+        {
+            for (at, size) in sizes.iter().enumerate() {
+                hosts::measure(&mut report, provider, form, *size, at == 0);
+            }
         }
     }
-    for provider in &providers {
-        deployments(&mut report, provider);
+    if parts.contains(&"waits") {
+        providers.iter().for_each(|provider| deployments(&mut report, provider));
+        [10, 50].into_iter().for_each(|parallelism| windows(&mut report, parallelism));
     }
-    for parallelism in [10, 50] {
-        windows(&mut report, parallelism);
+    if parts.contains(&"types") {
+        growth::measure();
     }
     report.note(format!("The provider starts in {:.1?} (median).", start_up::median()));
 
@@ -67,46 +80,11 @@ fn main() {
 }
 
 fn sandbox(setup: Setup) -> Maas {
-    let latency = setting("MAAS_BENCH_LATENCY").unwrap_or_else(|| "none".to_owned());
-    setup.sandbox_arguments(&["--latency", &latency]).start_sandbox()
-}
-
-fn hosts(report: &mut Report, provider: &Provider, count: usize, is_first: bool) {
-    let is_ours = *provider == Provider::Ours;
-    if count > LARGE && !is_ours {
-        return report.note(format!("canonical/maas was not run with {count} hosts."));
+    match setting("MAAS_BENCH_LATENCY") {
+        Some(latency) => setup.sandbox_arguments(&["--latency", &latency]),
+        None => setup,
     }
-    let mut add = |work, figures| report.add(Row { work, count, is_ours, figures });
-    let start = || sandbox(Setup::new().machines(FLEET - count));
-    let maas = start();
-    let mut hosts = Hosts::new(&maas, provider);
-
-    let mut first = Figures::default();
-    let most = if count > LARGE { PART } else { count };
-    hosts.create_in_parts(count, most, |part| first.add(Meter::run(part, APPLY).1));
-    add(if count > LARGE { Work::ApplyInParts } else { Work::Apply }, first);
-
-    let floor_ms = Some(cost::floor_ms(&hosts.workspace));
-    let plan = |workspace: &Workspace| {
-        let (run, figures) = Meter::run(workspace, PLAN);
-        run.check(run.changes().is_empty(), "the plan should be empty");
-        Figures { floor_ms, ..figures }
-    };
-    add(Work::Plan, plan(&hosts.workspace));
-    let (run, figures) = Meter::run(hosts.change_one_attribute(), APPLY);
-    run.check(figures.was_stopped || run.changes().len() == 1, "one resource should change");
-    add(Work::Change, figures);
-
-    // By hostname, canonical/maas lists the whole fleet for every resource.
-    if is_first || (is_ours && count <= LARGE) {
-        add(Work::PlanByHostname, plan(hosts.refer_by_hostname()));
-    }
-    if is_first && count <= LARGE {
-        let maas = start();
-        let mut hosts = Hosts::new(&maas, provider);
-        hosts.refer_by_hostname();
-        add(Work::ApplyByHostname, Meter::run(hosts.declare(0..count), APPLY).1);
-    }
+    .start_sandbox()
 }
 
 fn deployments(report: &mut Report, provider: &Provider) {
@@ -117,7 +95,7 @@ fn deployments(report: &mut Report, provider: &Provider) {
         deployments.finish(apply, Duration::from_secs(35), Duration::from_secs(10));
     run.assert_ok();
     let (figures, is_ours) = (meter.stop(), *provider == Provider::Ours);
-    let row = Row { work: Work::Deploy, count: DEPLOYMENTS, is_ours, figures };
+    let row = Row { work: Work::Deploy, form: None, count: DEPLOYMENTS, is_ours, figures };
     report.note(format!(
         "Deployments, {}: {:.2} requests a second while waiting, at most {} in flight, and each \
          end reported within {:.1?}.",

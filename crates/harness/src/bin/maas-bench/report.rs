@@ -1,5 +1,7 @@
 //! The results, printed as a Markdown table while they come in.
 
+use maas_harness::cost::Form;
+
 use crate::meter::Figures;
 
 #[derive(Clone, Copy, PartialEq, strum::IntoStaticStr)]
@@ -8,8 +10,8 @@ pub enum Work {
     Apply,
     #[strum(serialize = "First apply, in parts")]
     ApplyInParts,
-    #[strum(serialize = "First apply, by hostname")]
-    ApplyByHostname,
+    #[strum(serialize = "As many terraform_data")]
+    Baseline,
     #[strum(serialize = "No-change plan")]
     Plan,
     #[strum(serialize = "No-change plan, by hostname")]
@@ -28,6 +30,7 @@ impl Work {
 
 pub struct Row {
     pub work: Work,
+    pub form: Option<Form>,
     pub count: usize,
     pub is_ours: bool,
     pub figures: Figures,
@@ -47,8 +50,8 @@ pub struct Report {
 impl Report {
     pub fn new() -> Report {
         println!(
-            "\n| Run | Hosts | Provider | Requests (writes) | MB | MAAS, s | × floor | Wall, s | Load \
-             | CLI CPU, s | Provider CPU, s | Provider MB |\n|---|--:|---|{}",
+            "\n| Run | Form | Hosts | Provider | Requests (writes) | MB | MAAS, s | × floor | Wall, s | Load \
+             | CLI CPU, s | Provider CPU, s | Provider MB |\n|---|---|--:|---|{}",
             "--:|".repeat(9)
         );
         Report { rows: Vec::new(), notes: Vec::new() }
@@ -59,10 +62,11 @@ impl Report {
             requests, writes, bytes, maas_ms, floor_ms, wall, usage, was_stopped, ..
         } = &row.figures;
         println!(
-            "| {}{} | {} | {} | {requests} ({writes}) | {:.1} | {:.1} | {} | {:.1} | {:.0} | {:.1} | \
+            "| {}{} | {} | {} | {} | {requests} ({writes}) | {:.1} | {:.1} | {} | {:.1} | {:.0} | {:.1} | \
              {:.2} | {} |",
             row.work.name(),
             if *was_stopped { " (stopped at the cap)" } else { "" },
+            row.form.map_or("", Into::into),
             row.count,
             row.provider(),
             *bytes as f64 / 1e6,

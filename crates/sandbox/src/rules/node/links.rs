@@ -108,7 +108,7 @@ fn read(call: &Call, node: &Node, interface: &Interface, force: bool) -> Result<
         (Some(LinkMode::Static), Some(subnet), Some(ip)) => {
             check_address(&mut form, world, subnet, ip)
         }
-        (Some(mode), ..) => check_other_links(&mut form, world, interface, mode, force),
+        (Some(mode), ..) => check_other_links(&mut form, world, (node, interface), mode, force),
         _ => {}
     }
     let is_gateway = call.form.is_checked("default_gateway");
@@ -137,10 +137,11 @@ fn check_address(form: &mut Form, world: &World, subnet: &Subnet, ip: IpAddr) {
 fn check_other_links(
     form: &mut Form,
     world: &World,
-    interface: &Interface,
+    (node, interface): (&Node, &Interface),
     mode: LinkMode,
     force: bool,
 ) {
+    let has_lease = node.host.leased && interface.kind == InterfaceKind::Physical;
     let mut links = interface.links.iter();
     if mode == LinkMode::Dhcp
         && let Some(dhcp) = links.find(|link| link.mode == LinkMode::Dhcp)
@@ -151,7 +152,9 @@ fn check_other_links(
             "mode",
             format!("Interface is already set to DHCP{}.", source.unwrap_or_default()),
         );
-    } else if mode == LinkMode::LinkUp && !force && links.any(|link| link.mode != LinkMode::LinkUp)
+    } else if mode == LinkMode::LinkUp
+        && !force
+        && (has_lease || links.any(|link| link.mode != LinkMode::LinkUp))
     {
         let message = "Cannot configure interface to link up (with no IP address) while other links \
                        are already configured. Specify force=True to override this behavior and \

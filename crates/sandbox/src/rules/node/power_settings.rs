@@ -104,6 +104,13 @@ fn validate(form: &mut Form, version: Version, driver: &Driver, parameters: &mut
 
 /// Stores new settings. Machines of one chassis share a BMC, and so each other's changes.
 pub fn apply(world: &mut World, node: &mut Node, mut new: Power) -> Result<()> {
+    let address = new.parameters.get("power_address").map(ToString::to_string);
+    if ["ipmi", "redfish"].contains(&new.type_name()) && address.is_some_and(|it| it.contains('/'))
+    {
+        return Err(Error::crash(
+            "IPAddress() does not support netmasks or subnet prefixes! See documentation for details.",
+        ));
+    }
     let sharing = |power: &Power| -> Vec<Node> {
         let others =
             power.bmc_identity().into_iter().flat_map(|bmc| world.nodes.with(Key::Bmc(bmc)));
