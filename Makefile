@@ -19,7 +19,7 @@ WITH_LINTERS = PATH="$$PWD/.tools/linters/bin:$$PATH"
 ON_SANDBOX = unset MAAS_TEST_URL &&
 
 .PHONY: help build release install dist docs snapshots tools demo demo-cluster demo-rack lint fmt clean
-.PHONY: test test-lab soak testacc e2e bench
+.PHONY: test test-long test-lab soak testacc e2e bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -54,9 +54,12 @@ demo-rack: $(CLI) build ## Apply examples/rack to the sandbox, and show each hos
 
 tools: $(CLI) .tools/nextest/installed ## Install Terraform and cargo-nextest in .tools
 
-test: tools build ## Run every test against the sandbox; SUBJECTS='dns network' and FILTER=name select
-	@$(ON_SANDBOX) scripts/count-skips $(NEXTEST) $(addprefix --test ,$(SUBJECTS)) $(FILTER)
+test: tools build ## Run the tests against the sandbox; SUBJECTS='dns network' and FILTER=name select
+	@$(ON_SANDBOX) scripts/count-skips $(NEXTEST) $(if $(SUBJECTS)$(FILTER),--ignore-default-filter) $(addprefix --test ,$(SUBJECTS)) $(FILTER)
 	$(if $(SUBJECTS)$(FILTER),,$(CARGO) test --locked --workspace --doc)
+
+test-long: tools build ## Run the tests that go through every type, example or fault
+	@$(ON_SANDBOX) scripts/count-skips $(NEXTEST) --ignore-default-filter -E 'not default()'
 
 test-lab: $(CLI) build ## Run only the tests of examples/lab
 	@$(ON_SANDBOX) scripts/count-skips $(CARGO) test --locked --workspace --test lab
@@ -64,7 +67,7 @@ test-lab: $(CLI) build ## Run only the tests of examples/lab
 soak: tools build ## Run every test with a new SEED, then disturb applies at every write; SWEEP='edit kill 3.4 7' selects cases
 	@export MAAS_TEST_SEED=$(or $(SEED),$$(od -An -N3 -tu4 /dev/urandom | tr -d ' ')) && \
 		echo "To repeat this run: make soak SEED=$$MAAS_TEST_SEED SWEEP='$(SWEEP)'" && \
-		$(ON_SANDBOX) $(if $(SWEEP),,$(NEXTEST) &&) \
+		$(ON_SANDBOX) $(if $(SWEEP),,$(NEXTEST) --ignore-default-filter &&) \
 		MAAS_SWEEP='all $(SWEEP)' MAAS_SEQUENCES=10 \
 		$(CARGO) test --locked --workspace --test safety -- --nocapture sweep $(if $(SWEEP),,sequences)
 

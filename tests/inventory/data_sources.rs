@@ -107,7 +107,7 @@ fn each_data_source_gives_what_maas_holds() {
     let rack = &api.get("rackcontrollers/?hostname=rack-2")[0];
     assert_has(
         data("rack_controller.a"),
-        json!({"id": rack["system_id"], "version": rack["version"]}),
+        json!({"id": rack["system_id"], "version": text(&rack["version"])}),
     );
     assert!(column(&data("rack_controller.a")["services"], "name").contains(&"dhcpd".to_owned()));
     assert_eq!(
