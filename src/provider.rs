@@ -8,7 +8,13 @@ use maas::Setting;
 use crate::prelude::*;
 use plugin::{Backend, Provider, cli_is_gone};
 
-pub const ADDRESS: &str = "terraform.local/maas/maas";
+/// Where `install` puts the provider, and what `--debug` attaches as. A CLI never asks for it, so
+/// any build can be served under any address.
+pub const ADDRESS: &str = match option_env!("MAAS_PROVIDER_ADDRESS") {
+    // A workflow passes an unset variable on as an empty one.
+    Some(address) if !address.is_empty() => address,
+    _ => "terraform.local/maas/maas",
+};
 
 /// How long the check of the URL and the key may take.
 const FIRST_CONTACT: Duration = Duration::from_secs(60);
