@@ -34,7 +34,7 @@ install: release ## Install the provider for Terraform and OpenTofu, and the san
 	@"$(RELEASE)/terraform-provider-maas" install
 	mkdir -p "$(BINDIR)" && install "$(RELEASE)/maas-sandbox" "$(BINDIR)"
 
-dist: release ## Package this platform's release in dist/ (needs zip)
+dist: release ## Package this platform's release and its mirror in dist/ (needs zip, unzip and openssl)
 	scripts/dist "$(RELEASE)"
 
 docs: build ## Write the reference pages and the modules' tables
@@ -78,8 +78,8 @@ testacc: $(CLI) build ## Run the acceptance tests against the real MAAS in MAAS_
 	@scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast \
 		$(addprefix --test ,$(SUBJECTS))
 
-e2e: .tools/e2e/conda/installed .tools/e2e/debian/installed
-e2e: $(CLI) build ## Check the release archives, and the modules with BIND, HAProxy, cloud-init, netplan and Kubernetes
+e2e: .tools/e2e/conda/installed .tools/e2e/debian/installed .tools/opentofu/installed
+e2e: $(CLI) build ## Check the release archives and the mirror, and the modules with BIND, HAProxy, cloud-init, netplan and Kubernetes
 	@$(ON_SANDBOX) scripts/count-skips $(CARGO) test --locked --workspace --test e2e
 
 bench: $(CLI) release build ## Measure plans and applies; docs/guides/performance.md has the settings

@@ -1,5 +1,6 @@
 # A tag v<version> builds every platform, signs the checksums and publishes a release.
 # Secrets: GPG_PRIVATE_KEY (armoured; RSA or DSA, as the Registry refuses ECC) and GPG_PASSPHRASE.
+# The repository's variable MAAS_PROVIDER_ADDRESS, if set, gives the release another address.
 name: Release
 
 on:
@@ -48,6 +49,7 @@ jobs:
     runs-on: ${{ matrix.runner }}
     env:
       TARGET: ${{ matrix.target }}
+      MAAS_PROVIDER_ADDRESS: ${{ vars.MAAS_PROVIDER_ADDRESS }}
     steps:
       - uses: actions/checkout@v4
       - name: Install the target's C compiler
@@ -85,7 +87,9 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           path: builds
-      - name: Package
+      - name: Package, with the mirror
+        env:
+          MAAS_PROVIDER_ADDRESS: ${{ vars.MAAS_PROVIDER_ADDRESS }}
         run: |
           builds=()
           for folder in builds/*; do builds+=("${folder#builds/}=$folder"); done
@@ -102,4 +106,4 @@ jobs:
       - name: Publish
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*
+        run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/terraform-provider-maas_* dist/maas-*
