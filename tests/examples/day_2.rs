@@ -1,18 +1,16 @@
 //! The recipes of the Day 2 guide, as it prints them: each diff is applied before and after.
 
-use std::fs;
-
 use maas_harness::Action::{self, *};
-use maas_harness::{Maas, Need, Setup, Workspace, items, paths, text};
+use maas_harness::{Maas, Need, Setup, Workspace, items, text};
+
+use crate::pages::block;
 
 const WIPED: &str = "Every disk is wiped";
 
 /// The configuration on one side of the diff under `heading`: without the lines marked `other`.
 fn side(heading: &str, other: char) -> String {
-    let guide = fs::read_to_string(paths::repository().join("docs/guides/day-2.md")).unwrap();
-    let (_, section) = guide.split_once(&format!("\n## {heading}\n")).unwrap();
-    let lines = section.lines().skip_while(|line| *line != "```diff").skip(1);
-    let lines = lines.take_while(|line| *line != "```").filter(|line| !line.starts_with(other));
+    let diff = block("docs/guides/day-2.md", heading, "diff");
+    let lines = diff.lines().filter(|line| !line.starts_with(other));
     lines.map(|line| line.get(1..).unwrap_or_default().to_owned() + "\n").collect()
 }
 

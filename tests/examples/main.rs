@@ -1,6 +1,8 @@
 //! Applies and destroys every snippet that the reference pages embed. None may cause a warning.
 
 mod day_2;
+mod guides;
+mod pages;
 
 use std::fs;
 
