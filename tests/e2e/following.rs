@@ -7,13 +7,12 @@ use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixStream;
 use std::path::Path;
-use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
 use maas_harness::{Maas, Need, Setup, Value, Workspace, items, json, text};
 
-use crate::programs::{Server, debian, free_port, outcome, tool};
+use crate::programs::{Server, debian, free_port, outcome, server, tool};
 
 const LB: &str = "127.0.19.1";
 const BOOTSTRAP: &str = "127.0.19.2";
@@ -39,16 +38,6 @@ const CONFIGURATION: &str = r#"
     records = module.lb.backend_records
   }
   output "lb" { value = module.lb }"#;
-
-/// `Server` clears the environment, so `env` gives the program its libraries.
-fn server(program: &str) -> Command {
-    let (program, mut command) = (debian(tool(program)), Command::new("/usr/bin/env"));
-    for (name, value) in program.get_envs() {
-        command.arg(format!("{}={}", name.to_string_lossy(), value.unwrap().to_string_lossy()));
-    }
-    command.arg(program.get_program());
-    command
-}
 
 /// The load balancer's files in a folder, with free ports in place of the cluster's.
 struct Host {

@@ -9,8 +9,15 @@ mod add_secrets;
 mod following;
 mod kubernetes;
 mod load_balancer;
+mod mirror;
 mod netplan;
+mod packages;
+#[path = "../examples/pages.rs"]
+mod pages;
+mod pipeline;
 mod programs;
 mod release;
+mod user;
 mod vsphere;
+mod web;
 mod zones;

@@ -1,4 +1,4 @@
-//! The programs that `scripts/install-e2e-tools` installs, and servers that end with their test.
+//! The programs that `make e2e` installs, and servers that end with their test.
 
 use std::fs::{self, File};
 use std::net::TcpListener;
@@ -21,6 +21,16 @@ pub fn debian(program: impl AsRef<Path>) -> Command {
     let mut command = Command::new(program.as_ref());
     command.env("LD_LIBRARY_PATH", libraries);
     command.env("PYTHONPATH", tool("debian/usr/lib/python3/dist-packages"));
+    command
+}
+
+/// `Server` clears the environment, so `env` gives the program its libraries.
+pub fn server(program: &str) -> Command {
+    let (program, mut command) = (debian(tool(program)), Command::new("/usr/bin/env"));
+    for (name, value) in program.get_envs() {
+        command.arg(format!("{}={}", name.to_string_lossy(), value.unwrap().to_string_lossy()));
+    }
+    command.arg(program.get_program());
     command
 }
 
