@@ -4,7 +4,7 @@ terraform {
   required_providers {
     maas = {
       source  = "terraform.local/maas/maas"
-      version = ">= 0.1"
+      version = ">= 0.2"
     }
   }
 }

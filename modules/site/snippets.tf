@@ -68,6 +68,9 @@ resource "maas_dhcp_snippet" "classes" {
   subnet          = local.dhcp_subnet_ids[each.key]
   value           = join("", [for class, rule in each.value : "class \"${class}\" {\n  ${rule};\n}\n"])
   keep_on_destroy = var.keep_on_destroy
+
+  # Before 3.6, MAAS takes a relayed subnet's snippet only once the relay is set.
+  depends_on = [maas_vlan_dhcp.this]
 }
 
 resource "maas_dhcp_snippet" "pools" {
@@ -86,7 +89,7 @@ resource "maas_dhcp_snippet" "pools" {
   ])
 
   # dhcpd must know a class before a pool names it.
-  depends_on = [maas_dhcp_snippet.classes]
+  depends_on = [maas_dhcp_snippet.classes, maas_vlan_dhcp.this]
 }
 
 resource "maas_dhcp_snippet" "hosts" {
@@ -116,6 +119,8 @@ resource "maas_dhcp_snippet" "hosts" {
       error_message = "In `dhcp_maas_subnets.${each.key}`, each host's short name and `domain_name_servers` must be plain names or addresses."
     }
   }
+
+  depends_on = [maas_vlan_dhcp.this]
 }
 
 check "dhcp_subnets" {

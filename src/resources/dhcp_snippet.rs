@@ -5,7 +5,8 @@ use api::SnippetScope;
 
 /// Text that MAAS adds to dhcpd's configuration: everywhere, or for one subnet, range or device.
 ///
-/// MAAS 3.4 refuses text that dhcpd cannot read. Later releases do not check it. MAAS has deprecated
+/// Before 3.6, MAAS has a rack controller try each snippet. It refuses text that dhcpd cannot read, a
+/// subnet that no rack is on or relayed to, and a device whose VLAN has no DHCP. MAAS has deprecated
 /// snippets, so give a fixed lease with `maas_reserved_ip` where you can.
 ///
 /// MAAS lets snippets share a name. One that has this name in the same place counts as this snippet.

@@ -10,10 +10,10 @@ const COUNT: usize = 40;
 const MOST_LISTS: usize = 20;
 
 /// Before each of these creates, MAAS's whole list must be read afresh.
-const LISTED_FOR_EACH_CREATE: [&str; 5] =
-    ["api_key", "boot_resource", "interface_vlan", "user", "vm_host"];
-/// MAAS's list leaves out a part of these.
-const REFRESHED_ONE_BY_ONE: [&str; 2] = ["boot_resource", "vm_host"];
+const LISTED_FOR_EACH_CREATE: [&str; 7] =
+    ["api_key", "boot_resource", "interface_vlan", "ssh_keys", "subnet", "user", "vm_host"];
+/// MAAS's list leaves out a part of images and of VM hosts.
+const REFRESHED_ONE_BY_ONE: [&str; 3] = ["boot_resource", "vm_host", "vm_host_machine"];
 
 /// The reads that were repeated often while their replies grew, which makes a run quadratic.
 fn growing_lists(requests: &[Request]) -> Vec<(String, usize)> {

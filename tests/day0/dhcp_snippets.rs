@@ -1,7 +1,7 @@
 //! `maas_dhcp_snippet`, and the subnet's DHCP settings.
 
 use maas_harness::Action::{Create, Replace, Update};
-use maas_harness::{Lifecycle, Need, Setup, Step, Workspace, items, json, text};
+use maas_harness::{Lifecycle, Maas, Need, Setup, Step, Workspace, items, json, report_skip, text};
 
 const IT: &str = "maas_dhcp_snippet.it";
 
@@ -29,9 +29,30 @@ fn site(disabled: &str, name: &str, arguments: &str) -> String {
     )
 }
 
+/// A MAAS that takes a snippet for a subnet that no rack controller is on.
+fn start(need: Need) -> Option<Maas> {
+    let maas = Setup::new().needs(need).start()?;
+    if maas.version.as_str() < "3.6" {
+        report_skip("it is for MAAS 3.6 and later");
+        return None;
+    }
+    Some(maas)
+}
+
+#[test]
+fn before_3_6_a_subnets_snippet_needs_a_rack_there() {
+    let Some(maas) = Setup::new().needs(Need::Disposable).version("3.4").start() else { return };
+    let refusal = [("", "no available rack controller")];
+    Lifecycle::new(&maas).run([
+        Step::apply(site("", "one", "subnet = \"10.250.0.0/24\""), &[("*", Create)]),
+        Step::fail(site("", "one", "subnet = maas_subnet.it.id"), &refusal),
+        Step::apply(site("", "two", "subnet = \"10.250.0.0/24\""), &[(IT, Update)]),
+    ]);
+}
+
 #[test]
 fn the_text_survives_every_update() {
-    let Some(maas) = Setup::new().needs(Need::Disposable).start() else { return };
+    let Some(maas) = start(Need::Disposable) else { return };
     let two = r#""pxe", "uefi_amd64_http""#;
     let ranged = "subnet = maas_subnet.it.cidr\nip_range = maas_iprange.it.id";
     let update = [(IT, Update)];
@@ -56,7 +77,7 @@ fn the_text_survives_every_update() {
 
 #[test]
 fn a_lost_reply_makes_one_snippet_and_a_subnet_takes_none_along() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).usually("3.4").start() else { return };
+    let Some(maas) = start(Need::Sandbox) else { return };
     let workspace = Workspace::new(&maas);
     // The same name in another place is another snippet.
     maas.api.post("dhcp-snippets/", &[("name", "one"), ("value", "# theirs")]);
@@ -86,7 +107,7 @@ fn two_snippets_that_maas_cannot_tell_apart_are_refused() {
 
 #[test]
 fn a_machines_snippet_that_spoils_the_list_stops_no_plan_and_no_guard() {
-    let Some(maas) = Setup::new().needs(Need::Seed).start() else { return };
+    let Some(maas) = start(Need::Seed) else { return };
     let workspace = Workspace::new(&maas);
     let machine = [
         ("architecture", "amd64/generic"),

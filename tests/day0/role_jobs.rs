@@ -10,6 +10,10 @@ const KEY: &str =
 fn the_roles_keys_work() {
     allow_warnings(&["unknown keys"]);
     let Some(maas) = lab::setup().needs(Need::Sandbox).machines(1).start() else { return };
+    if maas.version == "3.4" && maas.lacks("racks, which have an address wherever they serve DHCP")
+    {
+        return;
+    }
     let workspace = lab::workspace(&maas);
     std::fs::create_dir_all(workspace.dir().join("keys/ssh")).unwrap();
     workspace

@@ -32,7 +32,7 @@ fn a_borrowed_url_is_hidden_and_put_back() {
 
 #[test]
 fn an_imported_vm_host_hides_it_and_an_update_keeps_it() {
-    let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
+    let Some(maas) = Setup::new().needs(Need::Simulator).start() else { return };
     let address = "qemu+ssh://me:canary@192.0.2.7/system";
     maas.api.post("vm-hosts/", &[("type", "virsh"), ("name", "kvm"), ("power_address", address)]);
     let workspace = Workspace::new(&maas);

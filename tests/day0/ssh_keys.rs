@@ -27,7 +27,7 @@ fn held(api: &Api) -> Vec<String> {
 
 #[test]
 fn keys_and_sources_change_in_place() {
-    let maas = Setup::new().start_sandbox();
+    let maas = Setup::new().needs(maas_harness::Need::Simulator).start_sandbox();
     let source = "resource \"maas_ssh_keys\" \"b\" { keysource = \"gh:alice\" }";
     let count = |expected: usize| {
         Step::check(move |at| assert_eq!(held(&at.workspace.maas.api).len(), expected))
@@ -53,7 +53,7 @@ fn keys_and_sources_change_in_place() {
 
 #[test]
 fn destroy_leaves_the_keys_that_an_ordinary_user_had() {
-    let maas = Setup::new().start_sandbox();
+    let maas = Setup::new().needs(maas_harness::Need::Simulator).start_sandbox();
     let (user, mut workspace) = (maas.user(), Workspace::new(&maas));
     let publish = |keys| maas.sandbox().control("POST", "ssh-keys", json!({"gh:carol": keys}));
     user.post(KEYS, &[("key", &(key(1) + "\n"))]);
@@ -76,7 +76,7 @@ fn destroy_leaves_the_keys_that_an_ordinary_user_had() {
 
 #[test]
 fn another_users_keys_are_added_and_never_seem_to_be_revoked() {
-    let maas = Setup::new().start_sandbox();
+    let maas = Setup::new().needs(maas_harness::Need::Simulator).start_sandbox();
     let (user, workspace, theirs) = (maas.user(), Workspace::new(&maas), "user = \"user\"");
     user.post(KEYS, &[("key", &key(1))]);
     workspace.config(&listed(&[1, 2, 3], theirs)).apply().assert_ok();

@@ -12,7 +12,7 @@ pub const LXD: &str = "type = \"lxd\"\npower_address = \"192.0.2.5:8443\"";
 const INSTALLED: &str = "type = \"virsh\"\nmachine = \"node-0001\"";
 
 pub fn setup() -> Setup {
-    Setup::new().needs(Need::Seed).machines(1).hardware_millis(0)
+    Setup::new().needs(Need::Simulator).machines(1).hardware_millis(0)
 }
 
 pub fn host(kind: &str, more: &str) -> String {

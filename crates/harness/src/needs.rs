@@ -8,6 +8,8 @@ pub(crate) const RACK_VID: u16 = 100;
 pub enum Need {
     /// The sandbox's own routes: logs, faults and settings.
     Sandbox,
+    /// What no stand-in beside a real MAAS plays, such as image servers, key servers and hypervisors.
+    Simulator,
     /// A MAAS of the test's own, in which it may use fixed names or change defaults.
     Disposable,
     /// Machines that the test makes up get BMCs, and commission and deploy.

@@ -28,6 +28,10 @@ use stored::Stored;
 /// label, such as `mail`, is in the record's domain, and `@` is that domain. So is a longer name
 /// that MAAS has below that domain, such as `web.apps`.
 ///
+/// Before 3.7, MAAS passes only address records on to BIND. After any other change the provider has it
+/// reload its zones, by an empty update of the first domain and a name `tf-reload-…` that it makes and
+/// deletes. That takes a second or two. From 3.7 on, MAAS writes its zones once a minute.
+///
 /// TXT data is served as it stands, with any spaces, quotes, semicolons and backslashes, and is split
 /// into strings of 255 bytes. Data that is all quoted strings, such as `"a" "b"`, or one word with
 /// escaped separators, such as `a\;b`, is read as in a zone file.

@@ -13,6 +13,11 @@ fn sandbox(machines: usize) -> Setup {
     Setup::new().needs(Need::Sandbox).machines(machines)
 }
 
+/// For a test in which MAAS reads a boot source.
+fn simulator(machines: usize) -> Setup {
+    sandbox(machines).needs(Need::Simulator)
+}
+
 /// A selection on MAAS's own source.
 fn selection(release: &str, arguments: &str) -> String {
     format!(

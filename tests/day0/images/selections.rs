@@ -30,7 +30,7 @@ output "found" {
 
 #[test]
 fn a_selection_has_its_images_after_each_apply() {
-    let Some(maas) = sandbox(0).start() else { return };
+    let Some(maas) = simulator(0).start() else { return };
     let wider = "arches = [\"arm64\", \"s390x\"]\nsubarches = [\"generic\", \"hwe-20.04\"]\nlabels = [\"stable\"]";
     let cleared = selection("focal", "arches = [\"arm64\"]\nsubarches = []\nlabels = []");
     Lifecycle::new(&maas).run([
@@ -61,7 +61,7 @@ fn a_selection_has_its_images_after_each_apply() {
 
 #[test]
 fn selections_wait_for_a_running_import_and_share_the_next() {
-    let Some(maas) = sandbox(0).manual_hardware().start() else { return };
+    let Some(maas) = simulator(0).manual_hardware().start() else { return };
     maas.api.post("boot-resources/?op=import", &[]);
     maas.hardware(&["region", "starts-import"]);
     maas.sandbox().clear_logs();
@@ -87,7 +87,7 @@ fn selections_wait_for_a_running_import_and_share_the_next() {
 
 #[test]
 fn an_image_that_a_host_runs_stays_unless_the_plan_says_so() {
-    let Some(maas) = sandbox(1).start() else { return };
+    let Some(maas) = simulator(1).start() else { return };
     let workspace = Workspace::new(&maas);
     let instance = r#"resource "maas_instance" "host" {
       keep_on_destroy = true
@@ -111,7 +111,7 @@ fn an_image_that_a_host_runs_stays_unless_the_plan_says_so() {
 
 #[test]
 fn no_import_is_started_that_would_take_an_image_which_somebody_else_unselected() {
-    let Some(maas) = sandbox(1).version("3.7").start() else { return };
+    let Some(maas) = simulator(1).version("3.7").start() else { return };
     deploy(&maas, 0, "jammy");
     maas.api.delete("boot-sources/1/selections/1/");
     let workspace = Workspace::new(&maas);
@@ -123,7 +123,7 @@ fn no_import_is_started_that_would_take_an_image_which_somebody_else_unselected(
 
 #[test]
 fn the_commissioning_selection_is_borrowed() {
-    let Some(maas) = sandbox(1).version("3.7").start() else { return };
+    let Some(maas) = simulator(1).version("3.7").start() else { return };
     let workspace = Workspace::new(&maas);
     let before = maas.api.get("boot-sources/1/selections/");
     let run = maas
@@ -149,7 +149,7 @@ fn the_commissioning_selection_is_borrowed() {
 
 #[test]
 fn an_import_that_brings_nothing_fails_and_the_next_apply_tries_again() {
-    let Some(maas) = sandbox(0).manual_hardware().start() else { return };
+    let Some(maas) = simulator(0).manual_hardware().start() else { return };
     let workspace = Workspace::new(&maas);
     maas.sandbox().control("POST", "images", json!({"downloads_fail": true}));
     let running = workspace.config(&selection("focal", AMD64)).spawn_apply();
@@ -170,7 +170,7 @@ fn an_import_that_brings_nothing_fails_and_the_next_apply_tries_again() {
 
 #[test]
 fn a_killed_create_is_finished_and_on_3_4_waits_for_the_racks() {
-    let Some(maas) = sandbox(0).version("3.4").start() else { return };
+    let Some(maas) = simulator(0).version("3.4").start() else { return };
     let workspace = Workspace::new(&maas);
     maas.sandbox().inject(json!({"fault": "hold", "op": "import"}));
     let mut running = workspace.config(&selection("focal", AMD64)).spawn_apply();
@@ -195,7 +195,7 @@ fn a_killed_create_is_finished_and_on_3_4_waits_for_the_racks() {
 
 #[test]
 fn a_misspelt_release_or_a_destroy_takes_no_other_image() {
-    let Some(maas) = sandbox(0).version("3.7").start() else { return };
+    let Some(maas) = simulator(0).version("3.7").start() else { return };
     let (workspace, config) = (Workspace::new(&maas), selection("focal", AMD64));
     workspace.config(&config).apply().assert_ok();
     let run = workspace.config(&config.replace("= \"focal", "= \"focl")).apply();

@@ -12,7 +12,7 @@ fn source(name: &str, url: &str, arguments: &str) -> String {
 
 #[test]
 fn the_own_source_is_borrowed_and_another_is_made() {
-    let Some(maas) = sandbox(0).start() else { return };
+    let Some(maas) = simulator(0).start() else { return };
     let before = maas.api.get("boot-sources/1/");
     let own = source("own", "http://mirror.example/", KEYRING);
     let extra = |url, keyring: &str| source("extra", url, &format!("additional = true\n{keyring}"));
@@ -49,7 +49,7 @@ fn the_own_source_is_borrowed_and_another_is_made() {
 
 #[test]
 fn a_source_takes_no_image_and_no_selection_along() {
-    let Some(maas) = sandbox(1).start() else { return };
+    let Some(maas) = simulator(1).start() else { return };
     let workspace = Workspace::new(&maas);
     let focal = selection("focal", "arches = [\"amd64\"]");
     workspace.config(&focal).apply().assert_ok();
@@ -72,7 +72,7 @@ fn a_source_takes_no_image_and_no_selection_along() {
 
 #[test]
 fn a_selection_waits_until_maas_has_read_its_new_source() {
-    let Some(maas) = sandbox(0).manual_hardware().start() else { return };
+    let Some(maas) = simulator(0).manual_hardware().start() else { return };
     let workspace = Workspace::new(&maas);
     let extra = source("extra", "http://extra.example/", &format!("additional = true\n{KEYRING}"));
     let jammy =
@@ -87,7 +87,7 @@ fn a_selection_waits_until_maas_has_read_its_new_source() {
 
 #[test]
 fn a_key_that_is_not_an_administrators_is_told_so() {
-    let Some(maas) = sandbox(0).start() else { return };
+    let Some(maas) = simulator(0).start() else { return };
     let mut workspace = Workspace::new(&maas);
     workspace.env("MAAS_API_KEY", &maas.user().key);
     let run = workspace.config(&source("own", STABLE, "")).apply();
@@ -96,7 +96,7 @@ fn a_key_that_is_not_an_administrators_is_told_so() {
 
 #[test]
 fn an_additional_source_can_become_the_own_one() {
-    let Some(maas) = sandbox(0).start() else { return };
+    let Some(maas) = simulator(0).start() else { return };
     let (workspace, url) = (Workspace::new(&maas), "http://mirror.example/");
     let additional = source("it", url, &format!("additional = true\n{KEYRING}"));
     workspace.config(&additional).apply().assert_ok();

@@ -11,7 +11,7 @@ fn action(arguments: &str) -> String {
 
 #[test]
 fn the_action_reports_its_import_and_spares_an_image_in_use() {
-    let Some(maas) = sandbox(1).needs(Need::Actions).manual_hardware().start() else { return };
+    let Some(maas) = simulator(1).needs(Need::Actions).manual_hardware().start() else { return };
     let lists = [("arches", "amd64"), ("subarches", "*"), ("labels", "*")];
     let focal = [&[("os", "ubuntu"), ("release", "focal")][..], &lists].concat();
     let id = maas.api.post("boot-sources/1/selections/", &focal)["id"].clone();

@@ -151,7 +151,7 @@ fn an_interrupted_upload_that_was_spoiled_begins_again() {
 
 #[test]
 fn an_upload_outlives_a_replacement_that_would_fail_and_keeps_its_base() {
-    let Some(maas) = sandbox(1).version("3.7").start() else { return };
+    let Some(maas) = super::simulator(1).version("3.7").start() else { return };
     let workspace = with_files(&maas);
     let focal = selection("focal", "arches = [\"amd64\"]");
     let built_on = |base: &str| gold("one", &format!("base_image = \"ubuntu/{base}\""));

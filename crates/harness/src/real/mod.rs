@@ -48,7 +48,12 @@ impl Settings {
     /// What a MAAS that is shared with others offers.
     fn offers(&self, need: Need) -> bool {
         match need {
-            Need::Sandbox | Need::Disposable | Need::Seed | Need::Hardware | Need::Rack => false,
+            Need::Simulator
+            | Need::Sandbox
+            | Need::Disposable
+            | Need::Seed
+            | Need::Hardware
+            | Need::Rack => false,
             Need::UserKey => self.user_key.is_some(),
             Need::Identity | Need::Query | Need::Actions => true,
         }

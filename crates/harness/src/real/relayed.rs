@@ -17,6 +17,9 @@ pub(crate) fn start(settings: &Settings, required: &Requirements) -> Result<Maas
     let (Some(control_url), Some(user_key)) = (&settings.control_url, &settings.user_key) else {
         panic!("MAAS_TEST_CONTROL_URL needs MAAS_TEST_USER_KEY");
     };
+    if required.needs.contains(&Need::Simulator) {
+        return Err("it needs the simulator".to_owned());
+    }
     if let Some(argument) = required.arguments.first() {
         return Err(format!("it needs the simulator's {argument}"));
     }

@@ -13,7 +13,7 @@ pub struct Domain {
     pub authoritative: bool,
     pub is_default: bool,
     /// A cached list does not follow it, so it is only an estimate.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient")]
     pub resource_record_count: usize,
 }
 

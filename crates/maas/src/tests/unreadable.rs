@@ -97,7 +97,7 @@ fn no_field_of_a_network_reads_as_empty_unless_maas_may_leave_it_so() {
     );
     assert_strict::<IpRange>(recorded("ipranges"), nullable("comment"));
     assert_strict::<IpAddress>(recorded("ipaddresses"), nullable("ip subnet owner"));
-    assert_strict::<Domain>(recorded("domains"), nullable("ttl"));
+    assert_strict::<Domain>(recorded("domains"), ["ttl", "", "resource_record_count"]);
     assert_strict::<DnsResource>(recorded("dnsresources"), nullable("address_ttl"));
 }
 

@@ -61,12 +61,25 @@ fn save(call: &mut Call, mut snippet: Snippet) -> Result<Snippet> {
     }
     read_scope(&mut form, call.world, &mut snippet);
     form.check()?;
+    if call.world.is_3_4() && snippet.enabled && !has_a_rack(call.world, &snippet) {
+        let refusal = "Unable to validate DHCP config, no available rack controller connected.";
+        return Err(Error::bad_request(refusal));
+    }
     if call.world.is_3_4() && snippet.enabled && !is_well_formed(&text) {
         return Err(Error::field("value", "semicolon expected."));
     }
     revisions::add(&mut call.world.ids, &mut snippet.history, &text, None);
     let snippet = shown(call.world, snippet)?;
     Ok(call.world.snippets.put(snippet))
+}
+
+/// Whether a rack can try a subnet's snippet. One that serves DHCP is taken to have an address there.
+fn has_a_rack(world: &World, snippet: &Snippet) -> bool {
+    let Some(subnet) = snippet.subnet.and_then(|id| world.subnets.get(id)) else { return true };
+    let racks = world.nodes.iter().filter(|node| node.kind == NodeKind::Rack);
+    let mut links = racks.flat_map(|rack| &rack.interfaces).flat_map(|nic| &nic.links);
+    links.any(|link| link.subnet == Some(subnet.id))
+        || world.vlans.get(subnet.vlan).is_some_and(|vlan| vlan.dhcp_on || vlan.relay.is_some())
 }
 
 /// A node replaces the subnet, and a subnet the node. An empty value removes neither.
