@@ -19,7 +19,7 @@ WITH_LINTERS = PATH="$$PWD/.tools/linters/bin:$$PATH"
 ON_SANDBOX = unset MAAS_TEST_URL &&
 
 .PHONY: help build release install dist docs snapshots tools demo demo-cluster demo-rack lint fmt clean
-.PHONY: test test-long test-lab soak testacc e2e bench
+.PHONY: test test-long test-lab soak testacc testboot e2e bench
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1|/p' Makefile | awk -F'|' '{ printf "make %-13s %s\n", $$1, $$2 }'
@@ -78,6 +78,11 @@ testacc: $(CLI) build ## Run the acceptance tests against the real MAAS in MAAS_
 	@scripts/count-skips $(CARGO) test --locked --workspace --no-fail-fast \
 		$(addprefix --test ,$(SUBJECTS))
 
+# One at a time: the tests share the guests, and a DNS change in one could hide a lost one in another.
+testboot: $(CLI) build ## Boot and WIPE the guests in MAAS_TEST_GUESTS, on the real MAAS in MAAS_TEST_URL; FILTER=name selects
+	@scripts/confirm-testboot
+	@scripts/count-skips $(CARGO) test --locked --workspace --test boot -- --test-threads=1 --nocapture $(FILTER)
+
 e2e: .tools/e2e/conda/installed .tools/e2e/debian/installed .tools/opentofu/installed
 e2e: $(CLI) build ## Check the release archives and the mirror, and the modules with BIND, HAProxy, cloud-init, netplan and Kubernetes
 	@$(ON_SANDBOX) scripts/count-skips $(CARGO) test --locked --workspace --test e2e
@@ -88,15 +93,15 @@ bench: $(CLI) release build ## Measure plans and applies; docs/guides/performanc
 lint: $(CLI) .tools/linters/installed ## Check formatting, and run clippy, shellcheck, tflint and actionlint
 	$(CARGO) clippy --version && $(CARGO) fmt --version || rustup component add clippy rustfmt
 	$(CARGO) fmt --all --check
-	$(CARGO) clippy --locked --workspace --all-targets --test e2e -- -D warnings
-	"$$MAAS_TEST_CLI" fmt -check -diff -recursive modules examples
+	$(CARGO) clippy --locked --workspace --all-targets --test e2e --test boot -- -D warnings
+	"$$MAAS_TEST_CLI" fmt -check -diff -recursive modules examples tests/boot
 	$(WITH_LINTERS) shellcheck scripts/* .ci/run modules/lb/*.sh
 	$(WITH_LINTERS) scripts/run-tflint
 	$(WITH_LINTERS) actionlint
 
 fmt: $(CLI) ## Format Rust and HCL
 	$(CARGO) fmt --all
-	"$$MAAS_TEST_CLI" fmt -recursive modules examples
+	"$$MAAS_TEST_CLI" fmt -recursive modules examples tests/boot
 
 clean: ## Remove what was built and installed in the checkout
 	rm -rf target .tools dist
