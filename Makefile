@@ -94,14 +94,14 @@ lint: $(CLI) .tools/linters/installed ## Check formatting, and run clippy, shell
 	$(CARGO) clippy --version && $(CARGO) fmt --version || rustup component add clippy rustfmt
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets --test e2e --test boot -- -D warnings
-	"$$MAAS_TEST_CLI" fmt -check -diff -recursive modules examples tests/boot
+	"$$MAAS_TEST_CLI" fmt -check -diff -recursive modules examples tests/boot crates/harness/src/cost
 	$(WITH_LINTERS) shellcheck scripts/* .ci/run modules/lb/*.sh
 	$(WITH_LINTERS) scripts/run-tflint
 	$(WITH_LINTERS) actionlint
 
 fmt: $(CLI) ## Format Rust and HCL
 	$(CARGO) fmt --all
-	"$$MAAS_TEST_CLI" fmt -recursive modules examples tests/boot
+	"$$MAAS_TEST_CLI" fmt -recursive modules examples tests/boot crates/harness/src/cost
 
 clean: ## Remove what was built and installed in the checkout
 	rm -rf target .tools dist

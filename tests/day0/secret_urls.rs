@@ -7,7 +7,8 @@ const SECRETS: [&str; 2] = ["https://me:canary@old.example/", "https://canary@ol
 #[test]
 fn a_borrowed_url_is_hidden_and_put_back() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).start() else { return };
-    let paths = ["package-repositories/1/", "boot-sources/1/"];
+    let source = format!("boot-sources/{}/", maas.api.get("boot-sources/")[0]["id"]);
+    let paths = ["package-repositories/1/", &source];
     for (path, url) in paths.into_iter().zip(SECRETS) {
         maas.api.put(path, &[("url", url)]);
     }

@@ -8,11 +8,7 @@ fn destroy_puts_back_the_link_of_a_nic_that_has_a_lease() {
     let nic = || maas.api.machine("node-0001")["interface_set"][1].clone();
     let link = format!("nodes/{}/interfaces/{}/?op=link_subnet", maas.machines[0], nic()["id"]);
     maas.api.post(&link, &[("mode", "LINK_UP"), ("subnet", "10.20.0.0/16")]);
-    maas.sandbox().control(
-        "POST",
-        &format!("machines/{}", maas.machines[0]),
-        json!({"leased": true}),
-    );
+    maas.hardware(&[&maas.machines[0], "leased"]);
     let bond = r#"
         ethernets = { eth1 = {}, eth2 = {} }
         bonds     = { bond0 = { interfaces = ["eth1", "eth2"] } }"#;

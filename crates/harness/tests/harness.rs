@@ -104,6 +104,32 @@ fn tests_in_separate_processes_take_turns_on_a_listed_machine() {
     }
 }
 
+/// Runs itself again, with a sandbox as the real MAAS and as its stand-in hardware.
+#[test]
+fn a_real_maas_with_stand_in_hardware_is_seeded_and_gets_faults() {
+    if env::var_os("PLAY_A_TEST_WITH_FAULTS").is_some() {
+        let maas = Setup::new().machines(1).start_sandbox();
+        maas.sandbox().inject(maas_harness::json!({"fault": "status", "status": 418}));
+        assert_eq!(maas.api.send("GET", "zones/", &[]).status, 418);
+        maas.api.post("zones/", &[("name", "relayed")]);
+        assert_eq!(maas.sandbox().requests().len(), 2);
+        return;
+    }
+
+    let real = Setup::new().start_simulator();
+    let lock_folder = tempfile::tempdir().unwrap();
+    let output = rerun("a_real_maas_with_stand_in_hardware_is_seeded_and_gets_faults", &real)
+        .env("PLAY_A_TEST_WITH_FAULTS", "1")
+        .env("MAAS_TEST_CONTROL_URL", real.api.url.replace("/MAAS", "/sandbox"))
+        .env("MAAS_TEST_USER_KEY", real.user().key)
+        .env("TMPDIR", lock_folder.path())
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    assert_eq!(real.api.get("zones/relayed/")["name"], "relayed");
+    assert_eq!(real.api.machine("node-0001")["status_name"], "Ready");
+}
+
 /// A command that runs one test of this file, with `shared` named as the real MAAS.
 fn rerun(test: &str, shared: &Maas) -> Command {
     let mut command = Command::new(env::current_exe().unwrap());

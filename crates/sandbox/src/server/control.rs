@@ -124,7 +124,6 @@ struct HostChange {
     bmc_password: Option<String>,
     busy_requests: Option<u32>,
     stopped: Option<bool>,
-    leased: Option<bool>,
     power: Option<Switch>,
     composed: Option<bool>,
     vm_host: Option<bool>,
@@ -145,7 +144,6 @@ async fn show_host(sandbox: Shared, Path(system_id): Path<String>) -> Result<Jso
         "bmc_password": node.host.bmc_password,
         "refused_logins": node.host.refused_logins,
         "busy_requests": node.host.busy_requests,
-        "leased": node.host.leased,
         "stopped": node.host.stopped,
         "power": if node.host.on { "on" } else { "off" },
         "composed": vms::origin(world, &node).is_some(),
@@ -167,7 +165,6 @@ async fn change_host(sandbox: Shared, Path(system_id): Path<String>, body: Bytes
         host.bmc_reachable = change.bmc_reachable.or(host.bmc_reachable);
         host.bmc_password = change.bmc_password.or(host.bmc_password.take());
         host.busy_requests = change.busy_requests.unwrap_or(host.busy_requests);
-        host.leased = change.leased.unwrap_or(host.leased);
         host.stopped = change.stopped.unwrap_or(host.stopped);
         host.on = change.power.map_or(host.on, |power| power == Switch::On);
         host.installation_log = change.installation_log.or(host.installation_log.take());

@@ -37,6 +37,7 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
     let machine = world.node(system_id).filter(|node| node.kind == NodeKind::Machine);
     let mut node = machine.cloned().ok_or_else(|| Error::not_found("Machine"))?;
     match (event, node.status) {
+        ("leased", _) => node.host.leased = true,
         ("commissioned", Commissioning) => {
             commissioned(world, &mut node);
             pass_tests(&mut node, Ready);
