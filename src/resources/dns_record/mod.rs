@@ -30,7 +30,8 @@ use stored::Stored;
 ///
 /// Before 3.7, MAAS passes only address records on to BIND. After any other change the provider has it
 /// reload its zones, by an empty update of the first domain and a name `tf-reload-…` that it makes and
-/// deletes. That takes a second or two. From 3.7 on, MAAS writes its zones once a minute.
+/// deletes. That takes about four seconds, and a region that stays busy for longer can miss it.
+/// From 3.7 on, MAAS writes its zones once a minute.
 ///
 /// TXT data is served as it stands, with any spaces, quotes, semicolons and backslashes, and is split
 /// into strings of 255 bytes. Data that is all quoted strings, such as `"a" "b"`, or one word with

@@ -15,6 +15,8 @@ use crate::{Dns, Error, Record, Result, Topic, Work};
 
 /// MAAS forgets a request for a full write that arrives while it is busy with an earlier change.
 const SETTLE: Duration = Duration::from_secs(1);
+/// How much later it is asked again. A busy region takes seconds over one round of changes.
+const AGAIN: Duration = Duration::from_secs(3);
 
 /// When the run's last reload began. Whoever holds it is reloading, or writing such a record.
 pub(super) type Reloads = tokio::sync::Mutex<Option<Instant>>;
@@ -107,6 +109,7 @@ impl Dns<'_> {
             Some(left) => left,
             None => names.create(&DnsResourceParams { name, domain, ..Default::default() }).await?,
         };
+        tokio::time::sleep(AGAIN).await;
         self.ask_for_full_write().await?;
         Ok(names.delete(trigger.id).await?)
     }
