@@ -60,12 +60,15 @@ fn uses(maas: &Maas, system_id: &str) -> Vec<String> {
 
 /// The block device with this name on the first machine.
 fn held(maas: &Maas, name: &str) -> Value {
-    maas.api.get(&format!("nodes/{}/blockdevices/{name}/", maas.machines[0]))
+    // A URL would need a logical volume's name without that of its group.
+    let all = maas.api.get(&format!("nodes/{}/blockdevices/", maas.machines[0]));
+    maas_harness::items(&all).iter().find(|it| it["name"] == name).expect(name).clone()
 }
 
 /// Changes a block device of the first machine behind Terraform's back.
 fn meddle(maas: &Maas, name: &str, form: &[(&str, &str)]) {
-    maas.api.put(&format!("nodes/{}/blockdevices/{name}/", maas.machines[0]), form);
+    let id = &held(maas, name)["id"];
+    maas.api.put(&format!("nodes/{}/blockdevices/{id}/", maas.machines[0]), form);
 }
 
 /// Gives the first machine blank disks of 100 GB, each with its name as its serial number.

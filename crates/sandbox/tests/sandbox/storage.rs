@@ -36,7 +36,7 @@ fn mirrored_disks_with_lvm_deploy_and_then_refuse_changes() {
 
     sandbox.refused(&format!("POST machines/{id}/?op=deploy"), 400, "Mount the root");
     sandbox.ok(&format!("POST {node}/blockdevices/{volume}/?op=format fstype=ext4"));
-    sandbox.ok(&format!("POST {node}/blockdevices/vg-root/?op=mount mount_point=/"));
+    sandbox.ok(&format!("POST {node}/blockdevices/root/?op=mount mount_point=/"));
     sandbox.deployed(1);
     sandbox.refused(&format!("POST {node}/blockdevices/{volume}/?op=unmount"), 409, "not Ready");
     let disk = sandbox.ok(&format!("PUT {node}/blockdevices/sdb/ serial=new size=5G"));

@@ -61,7 +61,9 @@ fn find_partition<'a>(storage: &'a Storage, text: &str) -> Option<&'a Partition>
 }
 
 fn disk_in_path<'a>(call: &Call, machine: &'a Node) -> Result<&'a Disk> {
-    find_disk(&machine.storage, call.arg(1)).ok_or_else(|| Error::not_found("BlockDevice"))
+    // A URL has the stored name, which for a logical volume lacks that of its group.
+    let is_it = |disk: &&Disk| call.arg(1).parse() == Ok(disk.id) || disk.name == call.arg(1);
+    machine.storage.disks.iter().find(is_it).ok_or_else(|| Error::not_found("BlockDevice"))
 }
 
 /// The disk that the path names, or its partition if the path goes on to one.
