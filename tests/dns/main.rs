@@ -2,6 +2,7 @@
 
 mod addresses;
 mod handover;
+mod interrupts;
 mod publishing;
 mod records;
 mod reservations;

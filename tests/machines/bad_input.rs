@@ -80,3 +80,20 @@ fn what_only_maas_can_tell_changes_nothing() {
     assert_eq!(workspace.state().managed().count(), 0);
     assert_eq!(maas.api.get("machines/?op=power_parameters"), before);
 }
+
+#[test]
+fn a_lost_refusal_does_not_give_two_resources_one_machine() {
+    let maas = maas_harness::Setup::new().start_simulator();
+    let workspace = maas_harness::Workspace::new(&maas);
+    workspace.config(
+        r#"resource "maas_machine" "twin" {
+          count           = 2
+          hostname        = "twin"
+          pxe_mac_address = "52:54:00:aa:00:01"
+        }"#,
+    );
+    let lost = maas_harness::json!({"fault": "drop", "when": "after", "method": "POST", "path": "machines", "skip": 1});
+    maas.sandbox().inject(lost);
+    assert!(!workspace.apply().succeeded());
+    assert!(workspace.state().managed().count() < 2);
+}

@@ -71,6 +71,7 @@ pub(crate) struct Answers {
     version: OnceCell<Version>,
     user: OnceCell<User>,
     edits_machines: OnceCell<bool>,
+    pub made_machines: std::sync::Mutex<std::collections::HashSet<crate::SystemId>>,
     pub vm_host_places: std::sync::Mutex<crate::endpoints::Places>,
 }
 

@@ -262,9 +262,17 @@ impl<B: Backend> Context<B> {
 
     /// The same call with a later deadline, for a wait that does not count against its time limit.
     pub fn extended(&self, by: Duration) -> Self {
-        let deadline = self.deadline + by;
+        self.until(self.deadline + by, self.run.cancel.clone())
+    }
+
+    /// The same call for reads after its write, which must reach the state even after an interruption.
+    pub fn finishing(&self) -> Self {
+        self.until(Instant::now() + Duration::from_secs(60), CancellationToken::new())
+    }
+
+    fn until(&self, deadline: Instant, cancel: CancellationToken) -> Self {
         Self {
-            backend: self.backend.within(deadline, self.run.cancel.clone()),
+            backend: self.backend.within(deadline, cancel),
             deadline,
             run: self.run.clone(),
             notes: self.notes.clone(),

@@ -176,7 +176,10 @@ impl Lifecycle<Maas> for DnsRecord {
             };
             let create = async {
                 let record = cx.maas().dns_records().create(&params).await.at(Self::DATA)?;
-                Self::checkpoint(cx, &want.view(cx, Stored::Other(record.clone())).await?);
+                Self::checkpoint(
+                    cx,
+                    &want.view(&cx.finishing(), Stored::Other(record.clone())).await?,
+                );
                 Ok::<_, Diagnostic>(record)
             };
             Stored::Other(cx.dns().publishing(create).await?)
@@ -189,7 +192,7 @@ impl Lifecycle<Maas> for DnsRecord {
                 Edit { owns: &|_| false, addresses, ttl: want.ttl, frees: &Default::default() };
             Stored::Addresses(edit.put(cx, &place).await?)
         };
-        want.view(cx, stored).await
+        want.view(&cx.finishing(), stored).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<ObservedRecord>> {
@@ -234,7 +237,7 @@ impl Lifecycle<Maas> for DnsRecord {
                 Stored::Addresses(name)
             }
         };
-        want.view(cx, stored).await
+        want.view(&cx.finishing(), stored).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {

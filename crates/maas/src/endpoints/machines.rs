@@ -331,11 +331,22 @@ impl Endpoint<'_, Machine> {
         let resend = Resend::if_unique(key.is_some());
         let write = Write::creating(label("machine", &name), machines().post(form), resend);
         let status = if params.deployed == Some(true) { Status::Deployed } else { Status::New };
+        // The reply that was lost may have refused a second create of one of these.
+        let made = || {
+            self.client
+                .answers
+                .made_machines
+                .lock()
+                .unwrap_or_else(std::sync::PoisonError::into_inner)
+        };
         let effect = |client: Client| async move {
             let Some(key) = key else { return Ok(None) };
-            Ok(client.machines().list(key).await?.into_iter().find(|found| found.status == status))
+            let mut found = client.machines().list(key).await?.into_iter();
+            Ok(found.find(|it| it.status == status && !made().contains(&it.system_id)))
         };
-        self.client.write(write, effect).await
+        let machine: Machine = self.client.write(write, effect).await?;
+        made().insert(machine.system_id.clone());
+        Ok(machine)
     }
 }
 
