@@ -12,6 +12,9 @@ fn a_borrowed_url_is_hidden_and_put_back() {
     for (path, url) in paths.into_iter().zip(SECRETS) {
         maas.api.put(path, &[("url", url)]);
     }
+    // MAAS 3.8 drops a boot source's final slash.
+    let urls = || paths.map(|path| maas.api.get(path)["url"].take());
+    let before = urls();
     let workspace = Workspace::new(&maas);
     workspace.config(
         r#"data "maas_package_repository" "it" { name = "main_archive" }
@@ -28,7 +31,7 @@ fn a_borrowed_url_is_hidden_and_put_back() {
     let again = workspace.run(&[&["apply", "-json", "-auto-approve"][..], &replace].concat());
     again.assert_ok().allow_warning("REDACTED");
     workspace.destroy().assert_ok();
-    assert_eq!(paths.map(|path| maas.api.get(path)["url"].take()), SECRETS);
+    assert_eq!(urls(), before);
 }
 
 #[test]
