@@ -32,7 +32,8 @@ struct NextAddress {
 /// MAC address and hostname.
 type Arguments = (Option<String>, Option<String>);
 
-/// The run's last reservation of a next free address, and the client's count of writes after it.
+/// The run's last reservation of a next free address, when it was asked for, and the client's count
+/// of writes after it.
 pub(super) type Last = std::sync::Mutex<Option<(IpAddress, Instant, usize)>>;
 
 impl Work for NextAddress {
@@ -98,9 +99,10 @@ impl Dns<'_> {
         }
         let request = self.next_request(&topic, arguments).await?;
         let record = recovery.begin(topic, request).await?;
+        let sent = Instant::now();
         let reserved =
             fleet.client.ip_addresses().reserve_beside(params, |it| record.is_old(it)).await;
-        let note = |it| (it, Instant::now(), fleet.client.write_count());
+        let note = |it| (it, sent, fleet.client.write_count());
         *locked(&fleet.shared.dns.last_reserved) = reserved.clone().ok().map(note);
         match reserved {
             // The address may be reserved, so the record stays for the next run.
