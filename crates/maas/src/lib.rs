@@ -42,3 +42,8 @@ pub use error::{Error, FieldError, Result, Setting};
 pub use seal::Sealed;
 pub use transport::Written;
 pub use types::*;
+
+/// A panic in one call must not fail the calls that come after it.
+fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

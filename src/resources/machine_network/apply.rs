@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::net::IpAddr;
-use std::time::Duration;
 
 use fleet::{Handover, Observed, Progress, Record, Unfinished, label};
 use layout::network::declared::Declared;
@@ -13,8 +12,6 @@ use super::{MachineNetwork, inherited, shown};
 use crate::prelude::*;
 use crate::shared::interfaces::Host;
 use crate::shared::network_layout::{Prepared, Seen, need_parts, put_back};
-
-const READ_BACK_TIME: Duration = Duration::from_secs(60);
 
 pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held> {
     let (places, system_id) = (MachineNetwork::places(), change.prior.id.get()?);
@@ -87,7 +84,7 @@ pub async fn build(cx: &Context, change: &Change<MachineNetwork>) -> Result<Held
         }
     };
     // The network is built, and must reach the state even after Ctrl-C.
-    let fleet = cx.detached(READ_BACK_TIME);
+    let fleet = cx.finishing();
     let built = still_there(fleet.machines().get(&system_id).await?)?;
     let netplan = fleet.interfaces().netplan(&built).await?;
     if let Some(record) = record {

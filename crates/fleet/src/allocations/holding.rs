@@ -35,7 +35,7 @@ impl Allocations<'_> {
     ) -> Result<Option<Arc<Machine>>> {
         let (state, prefetch) = (&self.fleet.shared.allocations, self.fleet.prefetch());
         prefetch.note_allocation(system_id, agent_name);
-        if self.fleet.has_written() || !prefetch.is_refreshing() {
+        if !prefetch.only_refreshes() {
             return self.held(system_id, agent_name).await;
         }
         let key = (system_id.to_owned(), agent_name.to_owned());

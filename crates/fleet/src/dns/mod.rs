@@ -89,7 +89,7 @@ impl Dns<'_> {
 
     /// Like [`names`](Self::names), but a refresh reads them once.
     pub async fn names_for_view(self) -> Result<Arc<[DnsResource]>> {
-        match self.fleet.prefetch().is_refreshing() && !self.fleet.has_written() {
+        match self.fleet.prefetch().only_refreshes() {
             true => self.fleet.lists().all().await,
             false => self.names().await,
         }

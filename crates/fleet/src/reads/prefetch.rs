@@ -140,9 +140,10 @@ impl Prefetch<'_> {
         self.fleet.subject.allocation.get_or_init(|| place);
     }
 
-    /// Whether this process refreshes resources, which an apply does not.
-    pub(crate) fn is_refreshing(self) -> bool {
-        locked(&self.fleet.shared.prefetch.0).is_refreshing
+    /// Whether this process refreshes resources, which an apply does not, and nothing is written.
+    pub(crate) fn only_refreshes(self) -> bool {
+        let is_refreshing = locked(&self.fleet.shared.prefetch.0).is_refreshing;
+        is_refreshing && !self.fleet.has_written()
     }
 
     pub(crate) fn expects_allocations(self) -> bool {

@@ -163,7 +163,8 @@ pub struct MachineFilter {
     pub subnet: Option<SubnetId>,
 }
 
-/// System ids in one request, each with an agent name if need be. A hostname or a MAC is longer, and a URL must stay under 8 kB.
+/// System ids in one request, each with an agent name if need be. A hostname or a MAC is longer,
+/// and a URL must stay under 8 kB.
 pub(super) const IDS_PER_REQUEST: usize = 100;
 const NAMES_PER_REQUEST: usize = 50;
 
@@ -332,13 +333,7 @@ impl Endpoint<'_, Machine> {
         let write = Write::creating(label("machine", &name), machines().post(form), resend);
         let status = if params.deployed == Some(true) { Status::Deployed } else { Status::New };
         // The reply that was lost may have refused a second create of one of these.
-        let made = || {
-            self.client
-                .answers
-                .made_machines
-                .lock()
-                .unwrap_or_else(std::sync::PoisonError::into_inner)
-        };
+        let made = || crate::locked(&self.client.answers.made_machines);
         let effect = |client: Client| async move {
             let Some(key) = key else { return Ok(None) };
             let mut found = client.machines().list(key).await?.into_iter();

@@ -242,7 +242,7 @@ impl Endpoint<'_, VmHost> {
     }
 
     fn places(&self) -> std::sync::MutexGuard<'_, Places> {
-        self.client.answers.vm_host_places.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+        crate::locked(&self.client.answers.vm_host_places)
     }
 
     /// Succeeds even if MAAS cannot reach the host. The caller first checks that none is

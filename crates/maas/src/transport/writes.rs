@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use reqwest::Method;
@@ -68,7 +68,7 @@ impl WriteLog {
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Written>> {
-        self.entries.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::locked(&self.entries)
     }
 }
 
