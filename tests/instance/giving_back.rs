@@ -125,7 +125,7 @@ fn a_kill_while_a_failed_create_gives_back_leaks_nothing() {
 
 #[test]
 fn a_vm_host_keeps_running_without_force() {
-    let Some(maas) = sandbox(1).start() else { return };
+    let Some(maas) = sandbox(1).needs(Need::Simulator).start() else { return };
     let workspace = workspace(&maas, &dressed("a", 0));
     workspace.apply().assert_ok();
     change_host(&maas, &maas.machines[0], json!({"vm_host": true}));
@@ -152,7 +152,8 @@ fn a_destroy_that_the_bmc_foiled_is_finished_by_the_next() {
     set_bmcs(false);
     // Without MAAS's reply, only the status shows that the release came to nothing.
     maas.sandbox().inject(json!({"fault": "drop", "when": "after", "op": "release"}));
-    workspace.destroy().assert_errors(&[("", "access the BMC"), ("", "The release failed")]);
+    let cause = if maas.version == "3.4" { "Releasing failed" } else { "exit status 1" };
+    workspace.destroy().assert_errors(&[("", cause), ("", "The release failed")]);
     set_bmcs(true);
     workspace.destroy().assert_ok();
     assert_eq!(all_looks(&maas), before);

@@ -10,7 +10,9 @@ fn fails_without_fallback(maas: &Maas, cause: &str) -> usize {
     let id = &maas.machines[0];
     maas.api.put(&format!("machines/{id}/"), &[("power_type", "manual")]);
     let workspace = Workspace::new(maas);
-    workspace.config(&power("a", "local.machines[0]", 1, "fallback_to_manual = true"));
+    // Only on a rack controller's subnet does MAAS tell a refused login from silence.
+    let config = power("a", "local.machines[0]", 1, "fallback_to_manual = true");
+    workspace.config(&config.replace("local.bmc[1]", "\"10.250.0.99\""));
     let (run, requests) = maas.sandbox().record(|| workspace.apply());
     assert_no_password(run.assert_errors(&[("address", cause)]), "");
     let machine = maas.api.machine(id);
@@ -30,6 +32,16 @@ fn a_wrong_password_is_tried_once_and_its_cause_is_quoted() {
 }
 
 #[test]
+fn a_wrong_password_of_a_routed_bmc_is_named_as_a_possible_cause() {
+    let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
+    rig(&maas, &maas.machines[0], json!({"bmc_password": "another"}));
+    let workspace = Workspace::new(&maas);
+    let run = workspace.config(&power("a", "local.machines[0]", 1, "")).apply();
+    run.assert_warning("takes over the power")
+        .assert_errors(&[("address", "refused login in the same way")]);
+}
+
+#[test]
 fn a_cause_that_quotes_the_password_is_masked() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     let body = format!("ipmipower -p {PASSWORD} failed");
@@ -42,7 +54,7 @@ fn a_cause_that_quotes_the_password_is_masked() {
 #[test]
 fn a_stopped_rack_controller_is_not_a_silent_bmc() {
     for version in ["3.4", "3.7"] {
-        let setup = Setup::new().needs(Need::Sandbox).version(version).machines(1);
+        let setup = Setup::new().needs(Need::Simulator).version(version).machines(1);
         let Some(maas) = setup.start() else { continue };
         for rack in items(&maas.api.get("rackcontrollers/")) {
             rig(&maas, &text(&rack["system_id"]), json!({"stopped": true}));

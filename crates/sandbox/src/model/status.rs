@@ -77,6 +77,14 @@ impl Status {
         )
     }
 
+    /// In these, MAAS shows only the copies of filesystems that an allocation has made.
+    pub fn shows_copies(self) -> bool {
+        use Status::*;
+        self.is_testing_or_rescue()
+            || (Deploying as u8..=FailedDiskErasing as u8).contains(&(self as u8))
+            || matches!(self, Deployed | FailedTesting)
+    }
+
     /// MAAS does not record these as a machine's previous status, so that it can go back to the
     /// status that it had before them.
     pub fn is_testing_or_rescue(self) -> bool {

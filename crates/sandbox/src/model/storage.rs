@@ -121,6 +121,8 @@ pub struct Storage {
     pub groups: Vec<Group>,
     pub special: Vec<Special>,
     pub chosen_boot_disk: Option<Id>,
+    /// Whether an allocation has copied the filesystems. A release deletes the copies.
+    pub has_copies: bool,
     /// Filesystems as they were before the owner of an Allocated machine changed them.
     pub before_allocation: Vec<(Volume, Option<Filesystem>)>,
 }
@@ -278,6 +280,7 @@ impl Storage {
     }
 
     pub fn undo_allocation(&mut self) {
+        self.has_copies = false;
         self.special.retain(|special| !special.acquired);
         while let Some((volume, filesystem)) = self.before_allocation.pop() {
             self.set_filesystem(volume, filesystem);

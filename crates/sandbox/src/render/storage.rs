@@ -67,7 +67,7 @@ fn volume(node: &Node, volume: Volume) -> Value {
 
 fn disk_basics(node: &Node, disk: &Disk) -> Value {
     let bios = node.boots_from_bios();
-    let (used, available) = match (&disk.filesystem, disk.partitions.len()) {
+    let (used, available) = match (shown(node, &disk.filesystem), disk.partitions.len()) {
         (Some(_), _) => (disk.size, 0),
         (None, 0) => (0, disk.unpartitioned_size(bios)),
         (None, _) => (disk.partitioned_size(bios), disk.unpartitioned_size(bios)),
@@ -86,10 +86,10 @@ fn disk_basics(node: &Node, disk: &Disk) -> Value {
 
 fn disk(node: &Node, disk: &Disk) -> Value {
     let is_physical = disk.group.is_none();
-    let used_for = match (&disk.filesystem, disk.partitions.len()) {
+    let used_for = match (shown(node, &disk.filesystem), disk.partitions.len()) {
         (None, 1) => "GPT partitioned with 1 partition".into(),
         (None, count @ 2..) => format!("GPT partitioned with {count} partitions"),
-        (filesystem, _) => used_for(&node.storage, filesystem.as_ref()),
+        (filesystem, _) => used_for(&node.storage, filesystem),
     };
     let more = object! {
         "type": if is_physical { "physical" } else { "virtual" },
@@ -103,7 +103,7 @@ fn disk(node: &Node, disk: &Disk) -> Value {
         "storage_pool": Value::Null,
         "tags": &*disk.tags,
         "used_for": used_for,
-        "filesystem": disk.filesystem.as_ref().map(filesystem),
+        "filesystem": shown(node, &disk.filesystem).map(filesystem),
         "partition_table_type": disk.partitions.first().map(|_| "GPT"),
         "partitions": disk.partitions.iter().map(|p| partition(node, disk, p)).collect::<Value>(),
     };
@@ -122,10 +122,16 @@ fn partition(node: &Node, disk: &Disk, partition: &Partition) -> Value {
         "size": partition.size,
         "bootable": partition.bootable,
         "tags": &*partition.tags,
-        "used_for": used_for(&node.storage, partition.filesystem.as_ref()),
-        "filesystem": partition.filesystem.as_ref().map(filesystem),
+        "used_for": used_for(&node.storage, shown(node, &partition.filesystem)),
+        "filesystem": shown(node, &partition.filesystem).map(filesystem),
         "resource_uri": format!("{API_ROOT}nodes/{system_id}/blockdevices/{}/partition/{id}", disk.id),
     }
+}
+
+/// A membership is never copied, and so always shows.
+fn shown<'a>(node: &Node, filesystem: &'a Option<Filesystem>) -> Option<&'a Filesystem> {
+    let is_hidden = node.status.shows_copies() && !node.storage.has_copies;
+    filesystem.as_ref().filter(|it| !is_hidden || it.group.is_some() || it.fstype == "vmfs6")
 }
 
 fn filesystem(filesystem: &Filesystem) -> Value {

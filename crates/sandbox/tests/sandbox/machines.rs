@@ -67,9 +67,11 @@ fn a_test_of_a_broken_machine_makes_it_forget_that_it_was_deployed() {
 fn a_dead_bmc_puts_the_status_back_but_not_the_rest() {
     let sandbox = start("3.7", 2);
     let (running, ready) = (sandbox.deployed(1), sandbox.machine(2));
-    for (id, operation) in [(&running, "release"), (&ready, "deploy")] {
+    for (id, operation, status, words) in
+        [(&running, "release", 500, "exit status 1"), (&ready, "deploy", 503, "BMC")]
+    {
         sandbox.control(&format!(r#"POST machines/{id} {{"bmc_reachable": false}}"#));
-        sandbox.refused(&format!("POST machines/{id}/?op={operation}"), 503, "BMC");
+        sandbox.refused(&format!("POST machines/{id}/?op={operation}"), status, words);
     }
     assert_eq!(sandbox.each("GET machines/", "status_name"), json!(["Deployed", "Allocated"]));
     assert_eq!(sandbox.each("GET machines/", "osystem"), json!(["", "ubuntu"]));

@@ -30,6 +30,7 @@ pub fn acquire(call: &Call, node: &mut Node) {
     node.log_request("User acquiring node", call.user, call.form.filled("comment"));
     node.set_status(Status::Allocated);
     node.owner = Some(call.user);
+    node.storage.has_copies = true;
     node.agent_name = call.form.raw("agent_name").unwrap_or_default().into();
 }
 

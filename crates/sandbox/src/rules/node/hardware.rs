@@ -38,6 +38,8 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
     let mut node = machine.cloned().ok_or_else(|| Error::not_found("Machine"))?;
     match (event, node.status) {
         ("leased", _) => node.host.leased = true,
+        ("bmc-silent", _) => node.host.bmc_reachable = Some(false),
+        ("bmc-locked", _) => node.host.bmc_password = Some("locked".into()),
         ("commissioned", Commissioning) => {
             commissioned(world, &mut node);
             pass_tests(&mut node, Ready);

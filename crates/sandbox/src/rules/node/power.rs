@@ -13,10 +13,39 @@ pub fn bmc_answers(node: &Node) -> bool {
     node.host.bmc_reachable.unwrap_or(!is_dead)
 }
 
-/// Whether some rack controller that is running gets an answer from the BMC.
+fn running_racks(world: &World) -> impl Iterator<Item = &Node> {
+    world.nodes.iter().filter(|it| it.kind == NodeKind::Rack && !it.host.stopped)
+}
+
+/// Whether MAAS knows a rack controller for the BMC: one on its subnet, or one that has logged in.
+fn has_route(world: &World, node: &Node) -> bool {
+    let subnet = node.power.bmc_ip().and_then(|ip| world.subnet_of(ip)).map(|it| it.id);
+    let was_reached =
+        node.power.bmc_host().is_some_and(|it| node.host.reached_at.as_deref() == Some(it));
+    running_racks(world).any(|rack| {
+        let mut links = rack.interfaces.iter().flat_map(|it| &it.links);
+        was_reached || subnet.is_some() && links.any(|it| it.subnet == subnet)
+    })
+}
+
+/// Whether some rack controller that is running gets an answer from the BMC. While MAAS looks for a
+/// route, it counts a refused login as no answer.
 fn is_reached(world: &World, node: &Node) -> bool {
-    let mut racks = world.nodes.iter().filter(|it| it.kind == NodeKind::Rack);
-    bmc_answers(node) && racks.any(|rack| !rack.host.stopped)
+    bmc_answers(node)
+        && running_racks(world).next().is_some()
+        && (logs_in(node) || has_route(world, node))
+}
+
+/// MAAS 3.4 replies before its rack controller gives up. Later releases wait for the driver.
+fn fail_to_switch_off(world: &mut World, mut node: Node, earlier: Status) -> Result<()> {
+    if !world.is_3_4() {
+        node.set_status(earlier);
+    } else if node.status == Status::Releasing {
+        node.set_status(Status::FailedReleasing);
+    }
+    save(world, node);
+    world.commit();
+    if world.is_3_4() { Ok(()) } else { Err(Error::crash("ExitError: exit status 1")) }
 }
 
 fn logs_in(node: &Node) -> bool {
@@ -58,6 +87,7 @@ fn refuse_if_busy(node: &mut Node, action: PowerAction) -> Option<Error> {
 }
 
 fn unreachable(node: &mut Node) -> Error {
+    node.host.refused_logins += u32::from(bmc_answers(node) && !logs_in(node));
     let message = format!("No rack controllers can access the BMC of node {}", node.hostname);
     node.log(Level::Warning, "Failed to query node's BMC", &message);
     Error::unavailable(message)
@@ -100,6 +130,9 @@ pub fn commit_and_send(
         return Ok(reply);
     }
     let mut node = reply.clone();
+    if action == PowerAction::Off && !bmc_answers(&node) && has_route(world, &node) {
+        return fail_to_switch_off(world, node, fallback).map(|()| reply);
+    }
     let refusal = match is_reached(world, &node) {
         true => refuse_if_busy(&mut node, action),
         false => Some(unreachable(&mut node)),
@@ -133,6 +166,7 @@ pub fn observe(node: &mut Node) {
     if !node.power.has_bmc() || !bmc_answers(node) || !logs_in(node) {
         return;
     }
+    node.host.reached_at = node.power.bmc_host().map(Into::into);
     let state = if node.host.on { PowerState::On } else { PowerState::Off };
     let changed = std::mem::replace(&mut node.power.state, state) != state;
     if state == PowerState::On {
@@ -163,9 +197,10 @@ pub fn query(call: &mut Call) -> Result<Value> {
     } else {
         let error = unreachable(&mut node);
         node.power.state = PowerState::Error;
-        save(call.world, node);
+        let node = save(call.world, node);
         call.world.commit();
-        return Err(if call.world.is_3_4() { Error::Text(504, String::new()) } else { error });
+        let times_out = call.world.is_3_4() && (!bmc_answers(&node) || logs_in(&node));
+        return Err(if times_out { Error::Text(504, String::new()) } else { error });
     }
     Ok(json!({"state": save(call.world, node).power.state.name()}))
 }
