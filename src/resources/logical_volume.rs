@@ -61,6 +61,7 @@ impl Stored for LogicalVolume {
     type View = View;
     const NOUN: &'static str = "logical volume";
     const MACHINE_KEY: Key<Self, Ref<to::Machine>> = Self::MACHINE;
+    const HAS_FILESYSTEMS: bool = true;
 
     fn machine(&self) -> &Ref<to::Machine> {
         &self.machine

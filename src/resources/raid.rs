@@ -89,6 +89,7 @@ impl Stored for Raid {
     type View = View;
     const NOUN: &'static str = "RAID";
     const MACHINE_KEY: Key<Self, Ref<to::Machine>> = Self::MACHINE;
+    const HAS_FILESYSTEMS: bool = true;
 
     fn machine(&self) -> &Ref<to::Machine> {
         &self.machine

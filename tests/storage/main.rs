@@ -3,6 +3,7 @@
 mod devices;
 mod guards;
 mod hardware;
+mod hidden;
 mod ids;
 mod imports;
 mod layouts;

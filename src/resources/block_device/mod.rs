@@ -160,6 +160,7 @@ impl Stored for BlockDevice {
     type View = View;
     const NOUN: &'static str = "block device";
     const MACHINE_KEY: Key<Self, Ref<to::Machine>> = Self::MACHINE;
+    const HAS_FILESYSTEMS: bool = true;
     const DETAIL: Detail = Detail::Devices;
 
     fn machine(&self) -> &Ref<to::Machine> {

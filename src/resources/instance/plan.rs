@@ -136,7 +136,7 @@ async fn adjust_update(cx: &Context, plan: &mut Plan<Instance>, prior: &Instance
     }
     let mut differences = imported::check(cx, plan, &machine).await?;
     if plan.has(Instance::STORAGE) || plan.is_recorded(Instance::STORAGE) {
-        let lacking = Vec::from_iter(storage::difference(cx, plan, &machine).await?);
+        let lacking = Vec::from_iter(storage::difference(cx, plan, prior, &machine).await?);
         plan.spare(Instance::STORAGE);
         differences.extend(imported::replace_if_different(
             plan,

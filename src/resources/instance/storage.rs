@@ -55,12 +55,15 @@ pub fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Resul
 pub async fn difference(
     cx: &Context,
     plan: &Plan<Instance>,
+    prior: &Instance,
     machine: &Arc<api::Machine>,
 ) -> Result<Option<String>> {
     let Some(layout) = plan.config.get(Instance::STORAGE) else {
         return Ok(Some("a storage layout that is not known until apply".to_owned()));
     };
     let observed = cx.storage().of(machine.clone(), Detail::Arrays).await?;
+    let expected = prior.storage.as_ref().unwrap_or(&layout);
+    let observed = storage_layout::assuming(&observed, expected, &Devices::new());
     let may_move = plan.has(Instance::ALLOCATE_PARAMS);
     match storage_layout::preview(&observed, &layout, &Devices::new(), &places()) {
         Ok(preview) if preview.steps.is_empty() => Ok(None),
@@ -73,7 +76,8 @@ pub async fn write(cx: &Context, guard: &mut MachineGuard, layout: &StorageLayou
     let name = label(&*guard.machine().await?);
     cx.progress(format!("laying out the disks of {name}"));
     let outcome =
-        storage_layout::apply(guard, layout, &Devices::new(), &places(), |_, _| Ok(())).await;
+        storage_layout::apply(guard, (None, layout), &Devices::new(), &places(), |_, _| Ok(()))
+            .await;
     outcome.map(drop).map_err(|error| error.note(format!("{name} was not deployed.")))
 }
 

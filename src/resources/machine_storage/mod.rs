@@ -112,7 +112,13 @@ impl Storage {
         self.devices.known().map(|all| layout.kept(&self.layout(), all)).unwrap_or_default()
     }
 
-    async fn write(cx: &Context, want: &Self, prior: Option<&Self>) -> Result<Held> {
+    /// `earlier` is the layout that the state knew the machine to have.
+    async fn write(
+        cx: &Context,
+        want: &Self,
+        prior: Option<&Self>,
+        earlier: Option<StorageLayout>,
+    ) -> Result<Held> {
         let machine = &prior.unwrap_or(want).machine;
         let mut guard = still_there(access::lock(cx, machine).await?)?;
         let (layout, places) = (want.layout(), Self::places());
@@ -137,8 +143,9 @@ impl Storage {
             }
             Ok(())
         };
+        let layouts = (earlier.as_ref(), &layout);
         let (after, devices) =
-            storage_layout::apply(&mut guard, &layout, &kept, &places, before_writes).await?;
+            storage_layout::apply(&mut guard, layouts, &kept, &places, before_writes).await?;
         cx.remember(APPLIED, layout.digest());
         shown::memo(cx, &after.machine.system_id).discard();
         let layout_id = want.layout_id.known().cloned().unwrap_or_else(|| layout.digest());
@@ -184,7 +191,7 @@ impl Lifecycle<Maas> for Storage {
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Held> {
-        Self::write(cx, want, None).await
+        Self::write(cx, want, None, None).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Held>> {
@@ -202,7 +209,8 @@ impl Lifecycle<Maas> for Storage {
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Held> {
-        Self::write(cx, &change.want, Some(&change.prior)).await
+        let earlier = (!change.is_takeover()).then(|| change.prior.layout());
+        Self::write(cx, &change.want, Some(&change.prior), earlier).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {

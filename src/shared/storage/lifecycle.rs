@@ -1,10 +1,11 @@
 //! The lifecycle that the storage types share. A type only says what it wants and what it shows.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::access;
 use super::ids::Number;
-use super::refusals::{check_ready, failed, on_machine};
+use super::refusals::{check_ready, failed, on_machine, require_shown_filesystems};
 use crate::official_state::confirm_gone;
 use crate::prelude::*;
 use crate::shared::foresight;
@@ -28,6 +29,7 @@ pub trait Stored: Lifecycle<Maas> + Observe<Remote = ObservedStorage<Self::View>
     const MACHINE_KEY: Key<Self, Ref<to::Machine>>;
     /// How much `locate`, `named` and `view` look at.
     const DETAIL: Detail = Detail::Arrays;
+    const HAS_FILESYSTEMS: bool = false;
 
     fn machine(&self) -> &Ref<to::Machine>;
     fn object_id(&self) -> Result<Self::Id>;
@@ -72,7 +74,7 @@ macro_rules! shared_calls {
     };
     () => {
         async fn create(cx: &Context, want: &Self) -> Result<Self::Remote> {
-            lifecycle::write(cx, want, None).await
+            lifecycle::write(cx, want, None, want).await
         }
 
         async fn read(cx: &Context, prior: &Self) -> Result<Option<Self::Remote>> {
@@ -80,7 +82,8 @@ macro_rules! shared_calls {
         }
 
         async fn update(cx: &Context, change: &Change<Self>) -> Result<Self::Remote> {
-            lifecycle::write(cx, &change.want, Some(&change.prior)).await
+            let expected = if change.is_takeover() { &change.want } else { &change.prior };
+            lifecycle::write(cx, &change.want, Some(&change.prior), expected).await
         }
 
         async fn delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -94,6 +97,19 @@ macro_rules! shared_calls {
 }
 pub(crate) use shared_calls;
 
+/// The storage, with the filesystems that `expected` has on the object in place of any that MAAS hides.
+fn assuming<'a, R: Stored>(
+    cx: &Context,
+    observed: &'a Observed,
+    id: Option<R::Id>,
+    (expected, state): (Option<&R>, Option<&R>),
+) -> Cow<'a, Observed> {
+    observed.assuming(|layout| {
+        let Request { wanted, scope } = expected?.request(cx, layout, Some(id?), state).ok()?;
+        Some(layout.with_filesystems_of(&wanted, &scope))
+    })
+}
+
 /// The object as the state is to show it. Only a `state` can count in another unit.
 fn shown<R: Stored>(
     cx: &Context,
@@ -102,7 +118,7 @@ fn shown<R: Stored>(
     before: Option<&R>,
     state: Option<&R>,
 ) -> Option<R::Remote> {
-    let mut own = R::view(&observed.layout, id, before)?;
+    let mut own = R::view(&assuming(cx, observed, Some(id), (before, state)).layout, id, before)?;
     R::keep_units(cx, &mut own, state);
     Some(ObservedStorage { machine: observed.machine.clone(), id: id.into(), own })
 }
@@ -161,7 +177,9 @@ pub async fn plan<R: Stored>(cx: &Context, plan: &Plan<R>) -> Result<Option<Obse
         }
         return Ok(Some(observed));
     };
-    let steps = match observed.plan(request(cx, &observed, &want, prior)) {
+    let id = existing(&observed.layout, &want, prior).ok().flatten();
+    let assumed = assuming(cx, &observed, id, (prior.or(Some(&want)), prior));
+    let steps = match assumed.plan(request(cx, &assumed, &want, prior)) {
         // The name or the room that is lacking is mostly held by a resource that this plan changes too.
         Err(Failure::Refused(_, refusal)) if matches!(*refusal, Refusal::Rejected(_)) => None,
         Err(failure) if follows_another && another_may_lift(&failure) => None,
@@ -229,11 +247,24 @@ pub async fn find<R: Stored>(cx: &Context, want: &R) -> Result<Option<R::Remote>
     Ok(found)
 }
 
-/// Creates the object, or with a `prior` updates it.
-pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Result<R::Remote> {
+/// Creates the object, or with a `prior` updates it. `expected` speaks for hidden filesystems.
+pub async fn write<R: Stored>(
+    cx: &Context,
+    want: &R,
+    prior: Option<&R>,
+    expected: &R,
+) -> Result<R::Remote> {
     let machine = prior.unwrap_or(want).machine();
     let mut guard = access::lock(cx, machine).await?.ok_or_else(|| no_machine(want))?;
-    let ask = |observed: &Observed| request(cx, observed, want, prior);
+    let ask = |observed: &Observed| {
+        let id = existing(&observed.layout, want, prior).ok().flatten();
+        match assuming(cx, observed, id, (Some(expected), prior)) {
+            Cow::Owned(it) if it.plan(request(cx, &it, want, prior)).is_ok() => {
+                Ok(Request::nothing())
+            }
+            _ => request(cx, observed, want, prior),
+        }
+    };
     let before_steps = async { if prior.is_none() { cx.begin_steps().await } else { Ok(()) } };
     let outcome = Box::pin(guard.reconcile_storage(ask, before_steps, Some(R::DETAIL))).await;
     let outcome = outcome.map_err(failed::<R>)?.ok_or_else(|| no_machine(want))?;
@@ -279,6 +310,9 @@ pub async fn import<R: Stored>(cx: &Context, id: &str) -> Result<R::Remote> {
     let forms = format!("MACHINE:NAME or MACHINE/NAME, with the {}'s name or id", R::NOUN);
     let (machine, name) = access::split_import_id(id).ok_or_else(|| bad_import_id(id, &forms))?;
     let observed = cx.storage().of(to::Machine::imported(cx, machine).await?, R::DETAIL).await?;
+    if R::HAS_FILESYSTEMS {
+        require_shown_filesystems(&observed)?;
+    }
     let mut layout = observed.layout.clone();
     if cx.imports_identity() {
         // An identity's id may be another object's name.

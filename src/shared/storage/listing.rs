@@ -8,6 +8,7 @@ use futures_util::future::try_join_all;
 use layout::storage::Layout;
 
 use super::lifecycle::{ObservedStorage, Stored};
+use super::refusals::require_shown_filesystems;
 use crate::prelude::*;
 use crate::shared::machines::listing as machines;
 pub use crate::shared::machines::listing::Selection;
@@ -34,7 +35,14 @@ pub async fn objects<R: Stored>(
     pick: impl Fn(&Layout) -> Vec<(R::Id, String)>,
 ) -> Result<Vec<(String, R::Remote)>> {
     let mut listed = Vec::new();
-    for Observed { machine, layout } in observe(cx, selection, R::DETAIL, has).await? {
+    for observed in observe(cx, selection, R::DETAIL, has).await? {
+        if R::HAS_FILESYSTEMS
+            && let Err(error) = require_shown_filesystems(&observed)
+        {
+            cx.warn(error.note("It is left out."));
+            continue;
+        }
+        let Observed { machine, layout } = observed;
         for (id, name) in pick(&layout) {
             let Some(own) = R::view(&layout, id, None) else { continue };
             let object = ObservedStorage { machine: machine.clone(), id: id.into(), own };

@@ -44,3 +44,18 @@ fn not_ready(machine: &api::Machine) -> Diagnostic {
     let detail = format!("{hostname} is {status}, and storage changes need Ready. {advice}");
     Diagnostic::error("The machine's storage cannot change now", detail).at_first_of(["machine"])
 }
+
+/// An import would take hidden filesystems for none, and its configuration would later remove them.
+pub fn require_shown_filesystems(observed: &fleet::storage::Observed) -> Result<()> {
+    if !observed.hides_filesystems() {
+        return Ok(());
+    }
+    let detail = format!(
+        "MAAS shows no filesystem of {}, which is {}. It hides them while a machine that was Ready is \
+         tested or rescued, and from `mark_broken` until the machine is Ready. Import it then, or \
+         declare the storage without an import, which takes it over unchanged.",
+        fleet::label(&observed.machine),
+        observed.machine.status
+    );
+    Err(Diagnostic::error("The filesystems cannot be imported now", detail))
+}

@@ -2,11 +2,13 @@
 //!
 //! `kept` is always the disks that keys have picked before and keep. It is empty the first time.
 
+use std::borrow::Cow;
+
 use super::convert::{devices, pins};
 use super::{Devices, Places, StorageLayout};
 use crate::prelude::*;
 use crate::shared::machines::label;
-use crate::shared::storage::refusals::{on_machine, refused};
+use crate::shared::storage::refusals::{on_machine, refused, require_shown_filesystems};
 use fleet::MachineGuard;
 use fleet::storage::{Detail, Failure, Observed, Request, is_editable};
 use layout::storage::profile::{Arrangement, Fault, Pins, Profile};
@@ -53,6 +55,15 @@ fn arrange(
     Ok(in_place.unwrap_or(arranged))
 }
 
+/// The storage, with the filesystems of `expected` in place of any that MAAS hides.
+pub fn assuming<'a>(
+    observed: &'a Observed,
+    expected: &StorageLayout,
+    kept: &Devices,
+) -> Cow<'a, Observed> {
+    observed.assuming(|layout| Some(expected.profile().lend_filesystems(layout, &pins(kept))))
+}
+
 fn refusal<M>(observed: &Observed, places: &Places<M>, fault: Fault) -> Diagnostic {
     on_machine(&observed.machine)(places.diagnostic(fault))
 }
@@ -71,23 +82,25 @@ pub fn preview<M>(
 /// Gives the machine the layout, and checks that it took. Every refusal comes before the first write,
 /// and a machine that has the layout already need not be Ready.
 ///
-/// `before_writes` sees the storage as it is under the lock, and what is about to be done to it.
+/// `earlier` is the layout that the machine is known to have had. `before_writes` sees the storage as it is under the lock, and what is about to be done to it.
 pub async fn apply<M>(
     guard: &mut MachineGuard,
-    layout: &StorageLayout,
+    (earlier, layout): (Option<&StorageLayout>, &StorageLayout),
     kept: &Devices,
     places: &Places<M>,
     before_writes: impl FnOnce(&Observed, &Preview) -> Result<()>,
 ) -> Result<(Observed, Devices)> {
     let mut picked = Devices::new();
     let ask = |observed: &Observed| {
+        let observed = &*assuming(observed, earlier.unwrap_or(layout), kept);
         let Arrangement { pins, wanted, steps } =
             arrange(observed, layout, kept).map_err(|it| refusal(observed, places, it))?;
         picked = devices(&pins);
-        if steps.is_empty() || is_editable(&observed.machine) {
+        let is_in_place = steps.is_empty();
+        if is_in_place || is_editable(&observed.machine) {
             before_writes(observed, &Preview { devices: picked.clone(), steps })?;
         }
-        Ok(Request { wanted, scope: Scope::Whole })
+        Ok(if is_in_place { Request::nothing() } else { Request { wanted, scope: Scope::Whole } })
     };
     let outcome = Box::pin(guard.reconcile_storage(ask, async { Ok(()) }, Some(Detail::Arrays)));
     let outcome = outcome.await.map_err(|failure| match failure {
@@ -97,7 +110,7 @@ pub async fn apply<M>(
         Failure::Refused(machine, refusal) => on_machine(&machine)(refused(*refusal)),
     })?;
     let after = still_there(still_there(outcome)?.after?)?;
-    if !preview(&after, layout, &picked, places)?.steps.is_empty() {
+    if !preview(&assuming(&after, layout, &picked), layout, &picked, places)?.steps.is_empty() {
         let detail = format!(
             "MAAS accepted every request, but the storage of {} is not as configured. The next \
              plan shows the difference.",
@@ -133,6 +146,7 @@ pub fn compare(
     declared: &StorageLayout,
     kept: &Devices,
 ) -> Compared {
+    let observed = &*assuming(observed, declared, kept);
     let Observed { machine, layout } = observed;
     let pins = pins(kept);
     let gone = pins.values().flatten().filter(|it| it.find(layout).is_none());
@@ -159,6 +173,7 @@ pub fn compare(
 
 /// For an import: a layout that asks for no change.
 pub fn describe(observed: &Observed) -> Result<Compared> {
+    require_shown_filesystems(observed)?;
     let (profile, pins) = Profile::default().describe(&observed.layout, &Pins::new());
     let name = label(&observed.machine);
     if profile.disks.is_empty() {

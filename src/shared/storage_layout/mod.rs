@@ -7,7 +7,7 @@ mod machine;
 mod model;
 mod places;
 
-pub use machine::{Compared, Preview, apply, compare, describe, not_ready, preview};
+pub use machine::{Compared, Preview, apply, assuming, compare, describe, not_ready, preview};
 pub use model::{Bcache, Devices, Disks, Raid, StorageLayout, VolumeGroup};
 pub use places::Places;
 

@@ -10,6 +10,7 @@ mod run;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -86,6 +87,10 @@ pub fn is_editable(machine: &Machine) -> bool {
 }
 
 impl Request {
+    pub fn nothing() -> Self {
+        Self::parts(Wanted::default(), [])
+    }
+
     pub fn parts(wanted: Wanted, owned: impl IntoIterator<Item = Object>) -> Self {
         Self { wanted, scope: Scope::Parts(owned.into_iter().collect()) }
     }
@@ -97,6 +102,35 @@ impl Observed {
         Firmware {
             is_uefi: bios_boot_method == "uefi",
             is_arm64: architecture.starts_with("arm64"),
+        }
+    }
+
+    /// Whether the machine may have filesystems that MAAS does not show until it is Ready.
+    pub fn hides_filesystems(&self) -> bool {
+        use Status::*;
+        let may_lack_copies = matches!(
+            self.machine.status,
+            Deployed
+                | Releasing
+                | FailedReleasing
+                | DiskErasing
+                | FailedDiskErasing
+                | RescueMode
+                | EnteringRescueMode
+                | FailedEnteringRescueMode
+                | ExitingRescueMode
+                | FailedExitingRescueMode
+                | Testing
+                | FailedTesting
+        );
+        may_lack_copies && self.layout.lacks_filesystems()
+    }
+
+    /// If filesystems are hidden, the storage with those that `lend` expects there.
+    pub fn assuming(&self, lend: impl FnOnce(&Layout) -> Option<Layout>) -> Cow<'_, Self> {
+        match self.hides_filesystems().then(|| lend(&self.layout)).flatten() {
+            Some(layout) => Cow::Owned(Self { machine: self.machine.clone(), layout }),
+            None => Cow::Borrowed(self),
         }
     }
 

@@ -4,6 +4,7 @@
 //! [`Scope`], or a [`Refusal`]. [`simulate`] applies steps as MAAS does. A [`profile`] says what is
 //! wanted of any machine whose disks have certain traits.
 
+mod hidden;
 mod identity;
 mod losses;
 mod observed;

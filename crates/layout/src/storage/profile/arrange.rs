@@ -43,6 +43,14 @@ impl Profile {
         })
     }
 
+    /// `layout`, with the filesystems of this profile wherever they have a place.
+    pub fn lend_filesystems(&self, layout: &Layout, pins: &Pins) -> Layout {
+        match self.pick(layout, pins).and_then(|pins| self.attempt(layout, pins, false)) {
+            Ok(arranged) => layout.with_filesystems_of(&arranged.wanted, &Scope::Whole),
+            Err(_) => layout.clone(),
+        }
+    }
+
     /// `flags_efi` gives the EFI partition the boot flag, by which the installer knows it.
     fn attempt(&self, layout: &Layout, pins: Pins, flags_efi: bool) -> Result<Arrangement, Fault> {
         let disks = self.wanted_disks(layout, &pins, flags_efi);
