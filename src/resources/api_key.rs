@@ -33,11 +33,8 @@ async fn owned(cx: &Context, token: api::Token) -> Result<Owned> {
     Ok(Owned { token, user: cx.capabilities().username().await?.to_owned() })
 }
 
-/// Gives the key a name, and reads it back.
 async fn rename(cx: &Context, token: &api::Token, name: &str) -> Result<Owned> {
-    let tokens = cx.maas().tokens();
-    tokens.rename(token, name).await.at(ApiKey::NAME)?;
-    owned(cx, still_there(tokens.find(&token.id()).await?)?).await
+    owned(cx, cx.maas().tokens().rename(token, name).await.at(ApiKey::NAME)?).await
 }
 
 fn in_use() -> Diagnostic {
@@ -114,7 +111,7 @@ impl Lifecycle<Maas> for ApiKey {
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         Self::plan_delete(cx, prior).await?;
         prior.require_same_user(cx).await?;
-        Ok(cx.maas().tokens().revoke(&prior.id.get()?).await?)
+        Ok(cx.maas().tokens().revoke_key(&prior.key.get()?).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<Owned> {

@@ -10,23 +10,25 @@ const COUNT: usize = 40;
 const MOST_LISTS: usize = 20;
 
 /// Before each of these creates, MAAS's whole list must be read afresh.
-const LISTED_FOR_EACH_CREATE: [&str; 7] =
-    ["api_key", "boot_resource", "interface_vlan", "ssh_keys", "subnet", "user", "vm_host"];
+const LISTED_FOR_EACH_CREATE: [&str; 4] = ["boot_resource", "interface_vlan", "user", "vm_host"];
+/// The same for each destroy.
+const LISTED_FOR_EACH_DESTROY: [&str; 4] = ["fabric", "interface_vlan", "vlan", "vm_host"];
 /// MAAS's list leaves out a part of images and of VM hosts.
 const REFRESHED_ONE_BY_ONE: [&str; 3] = ["boot_resource", "vm_host", "vm_host_machine"];
 
-/// The reads that were repeated often while their replies grew, which makes a run quadratic.
+/// The reads that were repeated often while their replies grew or shrank, which makes a run quadratic.
 fn growing_lists(requests: &[Request]) -> Vec<(String, usize)> {
     let mut sizes = BTreeMap::<String, Vec<u64>>::new();
     for it in requests.iter().filter(|it| !it.is_write() && !it.is_file()) {
         sizes.entry(format!("{} {:?} {}", it.path, it.op, it.query)).or_default().push(it.bytes);
     }
+    sizes.values_mut().for_each(|sizes| sizes.sort());
     sizes.retain(|_, sizes| sizes.len() > MOST_LISTS && sizes[sizes.len() - 1] > 2 * sizes[0]);
     sizes.into_iter().map(|(read, sizes)| (read, sizes.len())).collect()
 }
 
 #[test]
-fn creates_do_not_list_again_and_a_plan_takes_ten_requests() {
+fn creates_and_destroys_do_not_list_again_and_a_plan_takes_ten_requests() {
     let mut faults = Vec::new();
     for many in Many::all().filter(|it| !it.has_machines()) {
         let is_in = |names: &[&str]| names.contains(&many.name.split(',').next().unwrap());
@@ -42,6 +44,13 @@ fn creates_do_not_list_again_and_a_plan_takes_ten_requests() {
         run.assert_empty();
         if requests.len() > 10 && !is_in(&REFRESHED_ONE_BY_ONE) {
             faults.push(format!("{}: the plan takes {} requests", many.name, requests.len()));
+        }
+        let (run, requests) = maas.sandbox().record(|| workspace.destroy());
+        run.assert_ok();
+        let lists = growing_lists(&requests);
+        let is_quadratic = !lists.is_empty() || requests.len() > 12 * COUNT;
+        if is_quadratic && !is_in(&LISTED_FOR_EACH_DESTROY) {
+            faults.push(format!("{}: the destroy takes {}: {lists:?}", many.name, requests.len()));
         }
     }
     assert_eq!(faults, [""; 0]);

@@ -1,6 +1,6 @@
 //! Each mistake gives one error, at its attribute, and loses nothing.
 
-use maas_harness::{Maas, Workspace};
+use maas_harness::{Maas, Need, Setup, Workspace, json};
 
 #[test]
 fn what_the_configuration_alone_shows_fails_before_any_write() {
@@ -95,4 +95,18 @@ fn what_only_maas_knows_fails_at_the_attribute_and_keeps_the_rest() {
         kept,
         [("maas_fabric.a", false), ("maas_iprange.first", false), ("maas_subnet.a", false)]
     );
+}
+
+#[test]
+fn a_subnet_that_came_after_the_list_is_named_as_the_overlap() {
+    let setup = Setup::new().needs(Need::Sandbox).version("3.7");
+    let Some(maas) = setup.start() else { return };
+    maas.sandbox().inject(json!({"fault": "hold", "method": "POST", "path": "subnets/"}));
+    let workspace = Workspace::new(&maas);
+    let apply =
+        workspace.config(r#"resource "maas_subnet" "a" { cidr = "10.64.0.0/24" }"#).spawn_apply();
+    maas.sandbox().wait_until_held();
+    maas.api.post("subnets/", &[("cidr", "10.64.0.0/16")]);
+    maas.sandbox().clear_faults();
+    apply.wait().assert_errors(&[("cidr", "would overlap with subnet 10.64.0.0/16")]);
 }

@@ -31,6 +31,10 @@ impl Images<'_> {
         let Some(source) = self.fleet.client.collection::<BootSource>().find(id).await? else {
             return Ok(Users::default());
         };
+        // The selections of all sources cost a request for each.
+        if self.fleet.client.boot_selections().list_in(id).await?.is_empty() {
+            return Ok(Users::default());
+        }
         let all = self.fleet.lists().fresh().all::<BootSelection>().await?;
         let commissioning = self.fleet.client.commissioning_image().await?;
         let is_spare = |own: &BootSelection| {

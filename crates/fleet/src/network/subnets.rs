@@ -6,7 +6,7 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use maas::{IpRange, MachineFilter, Subnet, SubnetId, SubnetParams};
+use maas::{Feature, IpRange, MachineFilter, Subnet, SubnetId, SubnetParams};
 use tokio::sync::MutexGuard;
 
 use super::NetworkError;
@@ -20,12 +20,18 @@ pub struct Subnets<'a> {
 /// A network that no subnet overlaps. No other subnet of this run is made or moved until it is used.
 pub struct FreeNetwork<'a> {
     fleet: &'a Fleet,
+    network: IpNet,
     _turn: MutexGuard<'a, ()>,
 }
 
 impl FreeNetwork<'_> {
     pub async fn create_subnet(self, params: &SubnetParams) -> Result<Subnet> {
-        Ok(self.fleet.client.subnets().create(params).await?)
+        let made = self.fleet.client.subnets().create(params).await;
+        if matches!(made, Err(maas::Error::Invalid { .. })) {
+            // MAAS does not say which subnet is in the way.
+            refuse_overlap(&self.fleet.network().fresh().subnets().await?, self.network, None)?;
+        }
+        Ok(made?)
     }
 }
 
@@ -63,8 +69,14 @@ impl<'a> Subnets<'a> {
 
     async fn claim_for(self, own: Option<SubnetId>, network: IpNet) -> Result<FreeNetwork<'a>> {
         let turn = self.fleet.turn(&self.fleet.shared.network.subnet_turn).await?;
-        refuse_overlap(&self.fleet.network().fresh().subnets().await?, network, own)?;
-        Ok(FreeNetwork { fleet: self.fleet, _turn: turn })
+        let lists = self.fleet.network();
+        // Where MAAS makes the check too, a list that is old can let nothing through.
+        let is_clear = self.fleet.capabilities().has(Feature::OverlapRefused).await?
+            && refuse_overlap(&lists.subnets().await?, network, own).is_ok();
+        if !is_clear {
+            refuse_overlap(&lists.fresh().subnets().await?, network, own)?;
+        }
+        Ok(FreeNetwork { fleet: self.fleet, network, _turn: turn })
     }
 
     async fn refuse_leaving_outside(

@@ -34,10 +34,14 @@ impl Token {
         id_of(self.middle())
     }
 
-    /// The part by which MAAS addresses the key.
     fn middle(&self) -> &str {
-        self.expose().split(':').nth(1).unwrap_or_default()
+        middle_of(self.expose())
     }
+}
+
+/// The part of a key by which MAAS addresses it.
+fn middle_of(key: &str) -> &str {
+    key.split(':').nth(1).unwrap_or_default()
 }
 
 fn id_of(middle: &str) -> String {
@@ -107,19 +111,27 @@ impl Endpoint<'_, Token> {
         Ok(Token { name: name.clone(), token })
     }
 
-    pub async fn rename(self, token: &Token, name: &str) -> Result<()> {
+    /// Gives the key as it then is. MAAS stores the name as it is given, and shows keys only all at once.
+    pub async fn rename(self, token: &Token, name: &str) -> Result<Token> {
         let form = Form::new().put("token", token.middle()).hide(token.middle()).put("name", name);
         let request = account().post(form).op("update_token_name");
-        self.client.write_idempotent::<IgnoredAny>(request).await.map(drop)
+        self.client.write_idempotent::<IgnoredAny>(request).await?;
+        Ok(Token { name: name.to_owned(), ..token.clone() })
+    }
+
+    /// Like [`revoke_key`](Self::revoke_key), for a caller that has kept only the id.
+    pub async fn revoke(self, id: &str) -> Result<()> {
+        let Some(token) = self.find(id).await? else { return Ok(()) };
+        self.revoke_key(&token.token).await
     }
 
     /// A key that is gone already counts as revoked. The key in use is refused, which MAAS allows.
-    pub async fn revoke(self, id: &str) -> Result<()> {
-        if id == self.id_in_use() {
+    pub async fn revoke_key(self, key: &SecretString) -> Result<()> {
+        let middle = middle_of(key.expose_secret());
+        if id_of(middle) == self.id_in_use() {
             return Err(Error::invalid(None, "this is the API key in use"));
         }
-        let Some(token) = self.find(id).await? else { return Ok(()) };
-        let form = Form::new().put("token_key", token.middle()).hide(token.middle());
+        let form = Form::new().put("token_key", middle).hide(middle);
         self.client.delete(account().post(form).op("delete_authorisation_token")).await
     }
 }
