@@ -91,7 +91,7 @@ fn actions_refuse_what_is_unsafe() {
 #[test]
 fn a_power_cycle_waits_for_a_busy_rack_controller() {
     let setup = Setup::new().needs(Need::Actions).needs(Need::Sandbox).version("3.4").machines(1);
-    let Some(maas) = setup.start() else { return };
+    let Some(maas) = setup.needs(Need::Simulator).start() else { return };
     let id = &maas.machines[0];
     deploy(&maas, id);
     change_host(&maas, id, json!({"busy_requests": 1}));

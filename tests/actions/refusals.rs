@@ -71,7 +71,7 @@ fn maas_says_which_tests_are_destructive() {
 
 #[test]
 fn what_maas_would_refuse_or_spoil_is_refused() {
-    let Some(maas) = sandbox(6).start() else { return };
+    let Some(maas) = sandbox(6).needs(Need::Simulator).start() else { return };
     let [locked, failed, vm_host, vm, silent, allocated] = &maas.machines[..] else {
         unreachable!()
     };
@@ -130,7 +130,7 @@ fn a_saved_plan_spares_a_later_deployment() {
 
 #[test]
 fn a_dpu_is_neither_cycled_nor_powered_off() {
-    let Some(maas) = sandbox(1).start() else { return };
+    let Some(maas) = sandbox(1).needs(Need::Simulator).start() else { return };
     let id = &maas.machines[0];
     deploy(&maas, id);
     maas.sandbox().control("POST", &format!("machines/{id}"), json!({"extra": {"is_dpu": true}}));

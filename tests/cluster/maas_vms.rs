@@ -8,7 +8,9 @@ use crate::yaml;
 
 #[test]
 fn one_plan_has_the_metal_and_the_vms() {
-    let Some(maas) = cluster::setup().hardware_millis(0).start() else {
+    let Some(maas) =
+        cluster::setup().hardware_millis(0).needs(maas_harness::Need::Simulator).start()
+    else {
         return;
     };
     for (name, zone, address) in

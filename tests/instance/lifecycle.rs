@@ -163,7 +163,7 @@ fn a_user_who_is_no_administrator_deploys_and_releases() {
 #[test]
 fn many_instances_share_their_reads() {
     const MANY: usize = 60;
-    let Some(maas) = sandbox(MANY).start() else { return };
+    let Some(maas) = sandbox(MANY).needs(Need::Simulator).start() else { return };
     let config = format!(r#"resource "maas_instance" "a" {{ count = {MANY} }}"#);
     let workspace = workspace(&maas, &config);
     let run = |arguments: &[&str]| {
@@ -189,7 +189,7 @@ fn many_instances_share_their_reads() {
 
 #[test]
 fn an_existing_vm_is_allocated_without_composing() {
-    let Some(maas) = sandbox(1).start() else { return };
+    let Some(maas) = sandbox(1).needs(Need::Simulator).start() else { return };
     let route = format!("machines/{}", maas.machines[0]);
     maas.sandbox().control("POST", &route, json!({"composed": true}));
     let workspace = workspace(&maas, r#"resource "maas_instance" "a" {}"#);

@@ -31,7 +31,7 @@ fn any(arguments: &str) -> String {
 
 #[test]
 fn the_error_ends_with_the_installation_log_and_no_secret() {
-    let Some(maas) = manual(1).start() else { return };
+    let Some(maas) = manual(1).needs(Need::Simulator).start() else { return };
     let steps = String::from_iter((1..=40).map(|step| format!("step {step} done\n")));
     let log = format!(
         "{steps}joining with abcdef.0123456789\nlogin: sesame\n  token_secret: Kq7machine\n\

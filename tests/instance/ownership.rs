@@ -28,19 +28,18 @@ fn released_broken_rescued_and_taken(version: &str) {
     let workspace = workspace(&maas, &config);
     workspace.apply().assert_ok();
     let [released, broken, rescued, taken, late] = &maas.machines[..] else { unreachable!() };
-    let show_as = |extra| {
-        maas.sandbox().control("POST", &format!("machines/{rescued}"), json!({"extra": extra}))
-    };
 
     release(&maas, released);
     operate(&maas, broken, "mark_broken");
-    show_as(json!({"status": 16, "status_name": "Rescue mode"}));
+    operate(&maas, rescued, "rescue_mode");
+    maas.api.wait_for_status(rescued, "Rescue mode");
     release(&maas, taken);
     deploy(&maas, taken);
     let plan = maas.without_writes(|| workspace.plan());
     plan.assert_actions(&[("maas_instance.released", Replace), ("maas_instance.taken", Create)]);
     plan.assert_warning("is Broken").assert_warning("is Rescue mode").assert_warning("taken by");
-    show_as(json!({}));
+    operate(&maas, rescued, "exit_rescue_mode");
+    maas.api.wait_for_status(rescued, "Deployed");
 
     // Between the plan and the apply, another workspace with the same key takes a machine.
     workspace.config("");

@@ -6,7 +6,7 @@ const THREE: &str = r#"resource "maas_instance" "a" { count = 3 }"#;
 
 #[test]
 fn the_log_has_each_event_once_from_requests_that_the_hosts_share() {
-    let Some(maas) = sandbox(3).manual_hardware().start() else { return };
+    let Some(maas) = sandbox(3).manual_hardware().needs(Need::Simulator).start() else { return };
     let mut workspace = workspace(&maas, THREE);
     workspace.env("TF_LOG_PROVIDER", "info");
     let mut applying = workspace.spawn_apply();
@@ -34,7 +34,7 @@ fn the_log_has_each_event_once_from_requests_that_the_hosts_share() {
 
 #[test]
 fn a_timeout_gives_the_last_event_and_without_a_log_no_other_is_read() {
-    let Some(maas) = sandbox(1).manual_hardware().start() else { return };
+    let Some(maas) = sandbox(1).manual_hardware().needs(Need::Simulator).start() else { return };
     let config = "resource \"maas_instance\" \"a\" {\ntimeouts { create = \"8s\" }\n}";
     let workspace = workspace(&maas, config);
     let (run, requests) = maas.sandbox().record(|| {

@@ -4,7 +4,7 @@ use crate::*;
 
 #[test]
 fn destroy_puts_back_the_link_of_a_nic_that_has_a_lease() {
-    let maas = Setup::new().machines(1).start_simulator();
+    let maas = Setup::new().machines(1).start_sandbox();
     let nic = || maas.api.machine("node-0001")["interface_set"][1].clone();
     let link = format!("nodes/{}/interfaces/{}/?op=link_subnet", maas.machines[0], nic()["id"]);
     maas.api.post(&link, &[("mode", "LINK_UP"), ("subnet", "10.20.0.0/16")]);

@@ -139,7 +139,7 @@ fn destroy_refuses_a_machine_in_use_and_a_locked_one_explains_itself() {
 #[test]
 fn a_refresh_costs_the_same_in_any_fleet_and_ignores_odd_neighbours() {
     let cost = |fleet: usize| {
-        let maas = Setup::new().needs(Need::Sandbox).machines(fleet).start()?;
+        let maas = Setup::new().machines(fleet).needs(Need::Simulator).start()?;
         let odd = json!({"extra": {"memory": "lots", "zone": null, "new_field": [{}]}});
         maas.sandbox().control("POST", &format!("machines/{}", maas.machines[4]), odd);
         let workspace = Workspace::new(&maas);

@@ -88,6 +88,9 @@ fn a_move_that_is_taken_back_takes_no_other_machine_along() {
 fn a_composed_vm_stays_on_its_vm_host() {
     allow_warnings(&["This takes over the power"]);
     let Some(maas) = chassis() else { return };
+    if maas.lacks("composed VMs") {
+        return;
+    }
     rig(&maas, &maas.machines[0], json!({"composed": true}));
     let workspace = Workspace::new(&maas);
     workspace.config(&redfish(&maas.bmc(3), "admin"));

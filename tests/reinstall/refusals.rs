@@ -22,6 +22,9 @@ fn a_host_that_could_not_come_back_is_not_released() {
     operate(&maas, id, "unlock");
     host(json!({"bmc_reachable": false}));
     refused("noble", "", "BMC");
+    if maas.lacks("VM hosts") {
+        return;
+    }
     host(json!({"bmc_reachable": true, "vm_host": true}));
     refused("noble", "", "runs the VM host");
     host(json!({"vm_host": false, "extra": {"commissioning_status": -1}}));

@@ -7,7 +7,9 @@ use super::{commissioned, disk, held, plug_in, resource};
 /// A MAAS so new that its ids overlap: disks 1 to 7, of which only the first is in use.
 fn overlapping() -> Option<Maas> {
     let maas = commissioned(&["flat"])?;
-    maas.try_sandbox()?;
+    if maas.lacks("ids") {
+        return None;
+    }
     plug_in(&maas, &["sdc", "sdd", "sde", "sdf", "sdg"]);
     assert_eq!(held(&maas, "sdg")["id"], 7);
     Some(maas)

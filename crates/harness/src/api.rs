@@ -37,13 +37,24 @@ pub struct Api {
     /// Ends in `/MAAS`.
     pub url: String,
     pub key: String,
+    is_real: bool,
 }
 
 impl Api {
     pub fn new(url: &str, key: &str) -> Api {
         let url =
             url.trim().trim_end_matches('/').trim_end_matches("/api/2.0").trim_end_matches("/MAAS");
-        Api { agent: agent(), url: format!("{url}/MAAS"), key: key.trim().to_owned() }
+        Api {
+            agent: agent(),
+            url: format!("{url}/MAAS"),
+            key: key.trim().to_owned(),
+            is_real: false,
+        }
+    }
+
+    /// For a MAAS that is not the simulator.
+    pub(crate) fn real(url: &str, key: &str) -> Api {
+        Api { is_real: true, ..Api::new(url, key) }
     }
 
     /// Sends a request, and returns the reply whatever its status.
@@ -92,7 +103,26 @@ impl Api {
 
     #[track_caller]
     pub fn post(&self, path: &str, form: &[(&str, &str)]) -> Value {
-        self.send("POST", path, form).expect_ok("POST", path)
+        let reply = self.send("POST", path, form).expect_ok("POST", path);
+        if self.is_real {
+            self.wait_for_power_off(path);
+        }
+        reply
+    }
+
+    /// A rack controller switches a host off after MAAS has replied, and the simulator before.
+    fn wait_for_power_off(&self, path: &str) {
+        let Some((machine, "release" | "power_off")) = path.split_once("?op=") else { return };
+        let is_under_way = |now: Value| {
+            now["status_name"] == "Releasing" || path.ends_with("off") && now["power_state"] == "on"
+        };
+        let started = Instant::now();
+        while machine.starts_with("machines/")
+            && started.elapsed() < Duration::from_secs(60)
+            && self.find(machine).is_some_and(is_under_way)
+        {
+            std::thread::sleep(Duration::from_millis(200));
+        }
     }
 
     #[track_caller]

@@ -96,7 +96,7 @@ impl Sandbox {
     /// The same routes for a real MAAS.
     pub(crate) fn relay(maas: &Api, user_key: &str, control_url: &str) -> Sandbox {
         let (child, url) = launch(Command::new(paths::relay()).arg(&maas.url));
-        let (admin, user) = (Api::new(&url, &maas.key), Api::new(&url, user_key));
+        let (admin, user) = (Api::real(&url, &maas.key), Api::real(&url, user_key));
         Sandbox { child, agent: api::agent(), admin, user, control_url: Some(control_url.into()) }
     }
 

@@ -28,7 +28,7 @@ static SETTINGS: LazyLock<Option<Settings>> = LazyLock::new(|| {
         setting("MAAS_TEST_KEY").expect("MAAS_TEST_URL needs MAAS_TEST_KEY, an admin's API key");
     let machines = setting("MAAS_TEST_MACHINES").unwrap_or_default().replace(',', " ");
     Some(Settings {
-        api: Api::new(&url, &key),
+        api: Api::real(&url, &key),
         user_key: setting("MAAS_TEST_USER_KEY"),
         machines: machines.split_whitespace().map(str::to_owned).collect(),
         control_url: setting("MAAS_TEST_CONTROL_URL"),
@@ -109,7 +109,7 @@ impl RealMaas {
     }
 
     pub(crate) fn user(&self) -> Option<Api> {
-        Some(Api::new(&self.api.url, self.settings.user_key.as_ref()?))
+        Some(Api::real(&self.api.url, self.settings.user_key.as_ref()?))
     }
 }
 
