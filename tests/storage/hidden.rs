@@ -80,10 +80,11 @@ fn they_are_no_drift_and_a_change_of_one_is_still_refused() {
         deploy_and_hide(&maas);
         maas.without_writes(|| workspace.apply()).assert_empty();
 
-        let moved = workspace.config(&config.replace("/srv", "/opt"));
-        maas.without_writes(|| moved.apply())
-            .allow_warning("storage cannot change")
-            .assert_errors(&[("", "need Ready")]);
+        let cleared = config.replace("\"/srv\"", "\"\"").replace("\"xfs\"", "\"\"");
+        for changed in [config.replace("/srv", "/opt"), cleared] {
+            let run = maas.without_writes(|| workspace.config(&changed).apply());
+            run.allow_warning("storage cannot change").assert_errors(&[("", "need Ready")]);
+        }
 
         operate(&maas, &["release"]);
         maas.api.wait_for_status(&maas.machines[0], "Ready");
@@ -94,7 +95,7 @@ fn they_are_no_drift_and_a_change_of_one_is_still_refused() {
 }
 
 #[test]
-fn a_layout_is_declared_on_such_a_host_but_not_imported_without_them() {
+fn a_layout_that_cannot_be_seen_is_neither_imported_nor_taken_over() {
     let maas = Setup::new().machines(1).start_sandbox();
     Workspace::new(&maas).config(&whole()).apply().assert_ok();
     deploy_and_hide(&maas);
@@ -110,8 +111,8 @@ fn a_layout_is_declared_on_such_a_host_but_not_imported_without_them() {
             .assert_errors(&[("", "shows no filesystem")]);
     }
     let workspace = Workspace::new(&maas);
-    maas.without_writes(|| workspace.config(&whole()).apply()).assert_ok();
-    workspace.plan().assert_empty();
+    let run = maas.without_writes(|| workspace.config(&whole()).apply());
+    run.allow_warning("storage cannot change").assert_errors(&[("", "need Ready")]);
 }
 
 #[test]
@@ -127,10 +128,52 @@ fn an_instance_is_replaced_for_another_layout_and_not_for_hidden_filesystems() {
     );
     let workspace = Workspace::new(&maas);
     workspace.config(&config).run(&["import", "maas_instance.a", &maas.machines[0]]).assert_ok();
-    workspace.apply().assert_ok();
+    workspace.apply().assert_ok().assert_warning("filesystems were not checked");
     assert_eq!(maas.api.machine("node-0001")["osystem"], "", "it was reinstalled");
 
     let changes =
         workspace.config(&config.replace("/srv", "/opt")).plan().allow_warning("").changes();
     assert_eq!(changes[0].action, Action::Replace);
+}
+
+#[test]
+fn a_mirror_that_boots_from_its_second_disk_is_recognised() {
+    let maas = Setup::new().machines(1).start_sandbox();
+    let partitions = |at: &str| {
+        format!(r#"[{{ size = "512MiB", fs_type = "fat32"{at} }}, {{ name = "root" }}]"#)
+    };
+    let (efi, spare) = (partitions(r#", mount_point = "/boot/efi""#), partitions(""));
+    let layout = |disks: String, members: &str| {
+        format!(
+            r#"disks = {{ {disks} }}
+            raids = {{ md0 = {{ level = 1, members = {members}, fs_type = "ext4", mount_point = "/" }} }}"#
+        )
+    };
+    let named = layout(
+        format!(
+            r#"a = {{ match = {{ name = "sda" }}, partitions = {spare} }},
+            b = {{ match = {{ name = "sdb" }}, boot = true, partitions = {efi} }}"#
+        ),
+        r#"["a.root", "b.root"]"#,
+    );
+    let mirror = layout(
+        format!(
+            r#"os = {{ match = {{ tags = ["ssd"] }}, count = 2, boot = true, partitions = {efi} }}"#
+        ),
+        r#"["os.root"]"#,
+    );
+    let storage = Workspace::new(&maas);
+    storage.config(&whole().replace(DISKS, &named)).apply().assert_ok();
+    let layout_id = || storage.state()["maas_machine_storage.a"]["layout_id"].clone();
+    let before = layout_id();
+    deploy_and_hide(&maas);
+
+    maas.without_writes(|| storage.config(&whole().replace(DISKS, &mirror)).apply()).assert_ok();
+    assert_eq!(layout_id(), before);
+    let workspace = Workspace::new(&maas);
+    workspace
+        .config(&format!("resource \"maas_instance\" \"a\" {{\nallocate_params {{ hostname = \"node-0001\" }}\nstorage = {{\n{mirror}\n}}\n}}"));
+    workspace.run(&["import", "maas_instance.a", &maas.machines[0]]).assert_ok();
+    let plan = workspace.plan();
+    plan.assert_warning("not checked").assert_actions(&[("maas_instance.a", Action::Update)]);
 }

@@ -62,11 +62,24 @@ pub async fn difference(
         return Ok(Some("a storage layout that is not known until apply".to_owned()));
     };
     let observed = cx.storage().of(machine.clone(), Detail::Arrays).await?;
-    let expected = prior.storage.as_ref().unwrap_or(&layout);
-    let observed = storage_layout::assuming(&observed, expected, &Devices::new());
+    let is_unchecked = prior.storage.is_none() && observed.hides_filesystems();
+    // The next deployment writes the layout anyway, and a doubt is no reason to reinstall.
+    let expected = (prior.storage.as_ref().unwrap_or(&layout), &Devices::new());
+    let observed = storage_layout::assuming(&observed, Some(expected));
     let may_move = plan.has(Instance::ALLOCATE_PARAMS);
     match storage_layout::preview(&observed, &layout, &Devices::new(), &places()) {
-        Ok(preview) if preview.steps.is_empty() => Ok(None),
+        Ok(preview) if preview.steps.is_empty() => {
+            if is_unchecked {
+                let detail = format!(
+                    "MAAS shows no filesystem of {} until it is Ready, so they are taken to be as \
+                     configured. Its disks, partitions and arrays are.",
+                    label(machine)
+                );
+                let warning = Diagnostic::warning("The filesystems were not checked", detail);
+                cx.warn(warning.at(Instance::STORAGE));
+            }
+            Ok(None)
+        }
         Err(refusal) if !may_move => Err(refusal),
         _ => Ok(Some("another storage layout than it has".to_owned())),
     }

@@ -112,13 +112,12 @@ impl Storage {
         self.devices.known().map(|all| layout.kept(&self.layout(), all)).unwrap_or_default()
     }
 
-    /// `earlier` is the layout that the state knew the machine to have.
-    async fn write(
-        cx: &Context,
-        want: &Self,
-        prior: Option<&Self>,
-        earlier: Option<StorageLayout>,
-    ) -> Result<Held> {
+    /// The layout of this state, and its disks.
+    fn known(&self) -> (StorageLayout, Devices) {
+        (self.layout(), self.devices.known().cloned().unwrap_or_default())
+    }
+
+    async fn write(cx: &Context, want: &Self, prior: Option<&Self>) -> Result<Held> {
         let machine = &prior.unwrap_or(want).machine;
         let mut guard = still_there(access::lock(cx, machine).await?)?;
         let (layout, places) = (want.layout(), Self::places());
@@ -143,7 +142,8 @@ impl Storage {
             }
             Ok(())
         };
-        let layouts = (earlier.as_ref(), &layout);
+        let known = prior.map(Self::known);
+        let layouts = (known.as_ref().map(|(layout, devices)| (layout, devices)), &layout);
         let (after, devices) =
             storage_layout::apply(&mut guard, layouts, &kept, &places, before_writes).await?;
         cx.remember(APPLIED, layout.digest());
@@ -191,15 +191,14 @@ impl Lifecycle<Maas> for Storage {
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<Held> {
-        Self::write(cx, want, None, None).await
+        Self::write(cx, want, None).await
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Held>> {
         let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(None) };
         let observed = cx.storage().of(machine, Detail::Arrays).await?;
-        let kept = prior.devices.known().cloned().unwrap_or_default();
-        let Compared { layout, devices } =
-            storage_layout::compare(cx, &observed, &prior.layout(), &kept);
+        let (declared, kept) = prior.known();
+        let Compared { layout, devices } = storage_layout::compare(cx, &observed, &declared, &kept);
         Ok(Some(Held {
             machine: observed.machine,
             layout,
@@ -209,8 +208,7 @@ impl Lifecycle<Maas> for Storage {
     }
 
     async fn update(cx: &Context, change: &Change<Self>) -> Result<Held> {
-        let earlier = (!change.is_takeover()).then(|| change.prior.layout());
-        Self::write(cx, &change.want, Some(&change.prior), earlier).await
+        Self::write(cx, &change.want, Some(&change.prior)).await
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {

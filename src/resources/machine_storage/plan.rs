@@ -82,8 +82,9 @@ async fn preview(
 ) -> Result<Option<Preview>> {
     let (machine, places) = (&observed.machine, Storage::places());
     let kept = prior.map(|it| it.kept_by(layout)).unwrap_or_default();
-    let earlier = prior.map(Storage::layout);
-    let observed = &*storage_layout::assuming(observed, earlier.as_ref().unwrap_or(layout), &kept);
+    let known = prior.map(Storage::known);
+    let known = known.as_ref().map(|(layout, devices)| (layout, devices));
+    let observed = &*storage_layout::assuming(observed, known);
     let verdict = storage_layout::preview(observed, layout, &kept, &places);
     let preview = match verdict {
         // A new `layout_id` may release the host before this resource gets its turn to refuse. And

@@ -74,7 +74,7 @@ macro_rules! shared_calls {
     };
     () => {
         async fn create(cx: &Context, want: &Self) -> Result<Self::Remote> {
-            lifecycle::write(cx, want, None, want).await
+            lifecycle::write(cx, want, None).await
         }
 
         async fn read(cx: &Context, prior: &Self) -> Result<Option<Self::Remote>> {
@@ -82,8 +82,7 @@ macro_rules! shared_calls {
         }
 
         async fn update(cx: &Context, change: &Change<Self>) -> Result<Self::Remote> {
-            let expected = if change.is_takeover() { &change.want } else { &change.prior };
-            lifecycle::write(cx, &change.want, Some(&change.prior), expected).await
+            lifecycle::write(cx, &change.want, Some(&change.prior)).await
         }
 
         async fn delete(cx: &Context, prior: &Self) -> Result<()> {
@@ -97,15 +96,15 @@ macro_rules! shared_calls {
 }
 pub(crate) use shared_calls;
 
-/// The storage, with the filesystems that `expected` has on the object in place of any that MAAS hides.
+/// The storage, with the filesystems of the object's `state` in place of any that MAAS hides.
 fn assuming<'a, R: Stored>(
     cx: &Context,
     observed: &'a Observed,
-    id: Option<R::Id>,
-    (expected, state): (Option<&R>, Option<&R>),
+    state: Option<&R>,
 ) -> Cow<'a, Observed> {
     observed.assuming(|layout| {
-        let Request { wanted, scope } = expected?.request(cx, layout, Some(id?), state).ok()?;
+        let id = state?.object_id().ok()?;
+        let Request { wanted, scope } = state?.request(cx, layout, Some(id), state).ok()?;
         Some(layout.with_filesystems_of(&wanted, &scope))
     })
 }
@@ -118,7 +117,7 @@ fn shown<R: Stored>(
     before: Option<&R>,
     state: Option<&R>,
 ) -> Option<R::Remote> {
-    let mut own = R::view(&assuming(cx, observed, Some(id), (before, state)).layout, id, before)?;
+    let mut own = R::view(&assuming(cx, observed, state).layout, id, before)?;
     R::keep_units(cx, &mut own, state);
     Some(ObservedStorage { machine: observed.machine.clone(), id: id.into(), own })
 }
@@ -177,8 +176,7 @@ pub async fn plan<R: Stored>(cx: &Context, plan: &Plan<R>) -> Result<Option<Obse
         }
         return Ok(Some(observed));
     };
-    let id = existing(&observed.layout, &want, prior).ok().flatten();
-    let assumed = assuming(cx, &observed, id, (prior.or(Some(&want)), prior));
+    let assumed = assuming(cx, &observed, prior);
     let steps = match assumed.plan(request(cx, &assumed, &want, prior)) {
         // The name or the room that is lacking is mostly held by a resource that this plan changes too.
         Err(Failure::Refused(_, refusal)) if matches!(*refusal, Refusal::Rejected(_)) => None,
@@ -247,22 +245,15 @@ pub async fn find<R: Stored>(cx: &Context, want: &R) -> Result<Option<R::Remote>
     Ok(found)
 }
 
-/// Creates the object, or with a `prior` updates it. `expected` speaks for hidden filesystems.
-pub async fn write<R: Stored>(
-    cx: &Context,
-    want: &R,
-    prior: Option<&R>,
-    expected: &R,
-) -> Result<R::Remote> {
+/// Creates the object, or with a `prior` updates it.
+pub async fn write<R: Stored>(cx: &Context, want: &R, prior: Option<&R>) -> Result<R::Remote> {
     let machine = prior.unwrap_or(want).machine();
     let mut guard = access::lock(cx, machine).await?.ok_or_else(|| no_machine(want))?;
-    let ask = |observed: &Observed| {
-        let id = existing(&observed.layout, want, prior).ok().flatten();
-        match assuming(cx, observed, id, (Some(expected), prior)) {
-            Cow::Owned(it) if it.plan(request(cx, &it, want, prior)).is_ok() => {
-                Ok(Request::nothing())
-            }
-            _ => request(cx, observed, want, prior),
+    let ask = |observed: &Observed| match assuming(cx, observed, prior) {
+        Cow::Borrowed(_) => request(cx, observed, want, prior),
+        // Such a machine is not Ready, so a plan that succeeds has no steps.
+        Cow::Owned(it) => {
+            it.plan(request(cx, &it, want, prior)).map(|_| Request::nothing()).map_err(failed::<R>)
         }
     };
     let before_steps = async { if prior.is_none() { cx.begin_steps().await } else { Ok(()) } };
@@ -277,6 +268,7 @@ pub async fn write<R: Stored>(
         R::checkpoint(cx, &ObservedStorage { machine, id, own: R::View::default() });
     }
     let after = still_there(outcome.after?)?;
+    let after = assuming(cx, &after, prior);
     let id = made.map(R::Id::from).or(existing(&outcome.before.layout, want, prior)?);
     let written = still_there(id.and_then(|id| shown(cx, &after, id, Some(want), Some(want))))?;
     note_numbers::<R>(cx, &written)?;

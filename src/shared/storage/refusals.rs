@@ -52,8 +52,7 @@ pub fn require_shown_filesystems(observed: &fleet::storage::Observed) -> Result<
     }
     let detail = format!(
         "MAAS shows no filesystem of {}, which is {}. It hides them while a machine that was Ready is \
-         tested or rescued, and from `mark_broken` until the machine is Ready. Import it then, or \
-         declare the storage without an import, which takes it over unchanged.",
+         tested or rescued, and from `mark_broken` until the machine is Ready. Import it then.",
         fleet::label(&observed.machine),
         observed.machine.status
     );

@@ -11,7 +11,7 @@ use crate::shared::machines::label;
 use crate::shared::storage::refusals::{on_machine, refused, require_shown_filesystems};
 use fleet::MachineGuard;
 use fleet::storage::{Detail, Failure, Observed, Request, is_editable};
-use layout::storage::profile::{Arrangement, Fault, Pins, Profile};
+use layout::storage::profile::{Arrangement, Fault, Pins, Profile, other_orders};
 use layout::storage::{Scope, Step};
 
 /// What a layout would take on a machine that is Ready.
@@ -42,26 +42,19 @@ fn arrange(
     if arranged.steps.is_empty() {
         return Ok(arranged);
     }
-    let picked_anew = arranged.pins.iter().filter(|(key, _)| !kept.contains_key(*key));
-    let mut other_orders = picked_anew.flat_map(|(key, disks)| {
-        (1..disks.len()).map(|first| {
-            let mut pins = arranged.pins.clone();
-            pins.entry(key.clone()).and_modify(|disks| disks.swap(0, first));
-            pins
-        })
-    });
-    let in_place = other_orders.find_map(|pins| with(&pins).ok().filter(|it| it.steps.is_empty()));
-    drop(other_orders);
+    let orders = other_orders(&arranged.pins, &pins(kept));
+    let in_place = orders.iter().find_map(|pins| with(pins).ok().filter(|it| it.steps.is_empty()));
     Ok(in_place.unwrap_or(arranged))
 }
 
-/// The storage, with the filesystems of `expected` in place of any that MAAS hides.
-pub fn assuming<'a>(
-    observed: &'a Observed,
-    expected: &StorageLayout,
-    kept: &Devices,
-) -> Cow<'a, Observed> {
-    observed.assuming(|layout| Some(expected.profile().lend_filesystems(layout, &pins(kept))))
+/// A layout that the machine was seen to have, and the disks that its keys had picked.
+pub type Known<'a> = Option<(&'a StorageLayout, &'a Devices)>;
+
+/// The storage, with the `known` filesystems in place of any that MAAS hides.
+pub fn assuming<'a>(observed: &'a Observed, known: Known) -> Cow<'a, Observed> {
+    observed.assuming(|held| {
+        known.map(|(layout, devices)| layout.profile().lend_filesystems(held, &pins(devices)))
+    })
 }
 
 fn refusal<M>(observed: &Observed, places: &Places<M>, fault: Fault) -> Diagnostic {
@@ -82,17 +75,17 @@ pub fn preview<M>(
 /// Gives the machine the layout, and checks that it took. Every refusal comes before the first write,
 /// and a machine that has the layout already need not be Ready.
 ///
-/// `earlier` is the layout that the machine is known to have had. `before_writes` sees the storage as it is under the lock, and what is about to be done to it.
+/// `before_writes` sees the storage as it is under the lock, and what is about to be done to it.
 pub async fn apply<M>(
     guard: &mut MachineGuard,
-    (earlier, layout): (Option<&StorageLayout>, &StorageLayout),
+    (known, layout): (Known<'_>, &StorageLayout),
     kept: &Devices,
     places: &Places<M>,
     before_writes: impl FnOnce(&Observed, &Preview) -> Result<()>,
 ) -> Result<(Observed, Devices)> {
     let mut picked = Devices::new();
     let ask = |observed: &Observed| {
-        let observed = &*assuming(observed, earlier.unwrap_or(layout), kept);
+        let observed = &*assuming(observed, known);
         let Arrangement { pins, wanted, steps } =
             arrange(observed, layout, kept).map_err(|it| refusal(observed, places, it))?;
         picked = devices(&pins);
@@ -110,7 +103,7 @@ pub async fn apply<M>(
         Failure::Refused(machine, refusal) => on_machine(&machine)(refused(*refusal)),
     })?;
     let after = still_there(still_there(outcome)?.after?)?;
-    if !preview(&assuming(&after, layout, &picked), layout, &picked, places)?.steps.is_empty() {
+    if !preview(&assuming(&after, known), layout, &picked, places)?.steps.is_empty() {
         let detail = format!(
             "MAAS accepted every request, but the storage of {} is not as configured. The next \
              plan shows the difference.",
@@ -146,7 +139,7 @@ pub fn compare(
     declared: &StorageLayout,
     kept: &Devices,
 ) -> Compared {
-    let observed = &*assuming(observed, declared, kept);
+    let observed = &*assuming(observed, Some((declared, kept)));
     let Observed { machine, layout } = observed;
     let pins = pins(kept);
     let gone = pins.values().flatten().filter(|it| it.find(layout).is_none());

@@ -113,6 +113,11 @@ impl Collection for Subnet {
 
     fn matches(&self, params: &SubnetParams) -> bool {
         parse_cidr(&self.cidr) == params.cidr.as_deref().and_then(parse_cidr)
+            && params
+                .name
+                .as_deref()
+                .map(str::trim)
+                .is_none_or(|it| it.is_empty() || it == self.name)
     }
 
     async fn update_form(

@@ -43,12 +43,18 @@ impl Profile {
         })
     }
 
-    /// `layout`, with the filesystems of this profile wherever they have a place.
+    /// `layout`, with the filesystems of this profile wherever they have a place. A key without `pins`
+    /// gets the order of disks in which all else is in place, such as the boot disk.
     pub fn lend_filesystems(&self, layout: &Layout, pins: &Pins) -> Layout {
-        match self.pick(layout, pins).and_then(|pins| self.attempt(layout, pins, false)) {
-            Ok(arranged) => layout.with_filesystems_of(&arranged.wanted, &Scope::Whole),
-            Err(_) => layout.clone(),
-        }
+        let lend = |pins: Pins| {
+            let Arrangement { wanted, .. } = self.attempt(layout, pins, false).ok()?;
+            let lent = layout.with_filesystems_of(&wanted, &Scope::Whole);
+            Some((plan(&lent, &wanted, &Scope::Whole).ok()?.len(), lent))
+        };
+        let picked = self.pick(layout, pins).unwrap_or_default();
+        let orders = [picked.clone()].into_iter().chain(other_orders(&picked, pins));
+        let best = orders.filter_map(lend).min_by_key(|(steps, _)| *steps);
+        best.map_or_else(|| layout.clone(), |(_, lent)| lent)
     }
 
     /// `flags_efi` gives the EFI partition the boot flag, by which the installer knows it.
@@ -163,6 +169,19 @@ impl Profile {
             _ => Part::Everything.fault(&summary, refusal.to_string()),
         }
     }
+}
+
+/// `picked`, with each other disk first in turn, for the keys that `kept` lacks.
+pub fn other_orders(picked: &Pins, kept: &Pins) -> Vec<Pins> {
+    let mut orders = Vec::new();
+    for (key, disks) in picked.iter().filter(|(key, _)| !kept.contains_key(*key)) {
+        orders.extend((1..disks.len()).map(|first| {
+            let mut pins = picked.clone();
+            pins.entry(key.clone()).and_modify(|disks| disks.swap(0, first));
+            pins
+        }));
+    }
+    orders
 }
 
 fn wanted(filesystem: &Filesystem, is_mounted: bool) -> WantedFilesystem {

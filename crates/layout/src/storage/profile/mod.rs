@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use types::{CacheMode, RaidLevel};
 
-pub use arrange::Arrangement;
+pub use arrange::{Arrangement, other_orders};
 pub use boot::Firmware;
 pub use fault::{Fault, Part, Place};
 pub use picks::{Match, Pick, Pin, Pins};
