@@ -18,7 +18,7 @@ pub fn advance(world: &mut World, duration: Duration) {
         let (event, needed) = match node.status {
             Status::Commissioning => ("commissioned", duration),
             Status::Deploying => ("deployed", duration),
-            Status::DiskErasing => ("released", duration),
+            Status::DiskErasing | Status::Releasing => ("released", duration),
             Status::EnteringRescueMode => ("rescued", duration),
             Status::Testing if node.power.has_bmc() => ("tested", duration.max(SHORTEST_TEST_RUN)),
             _ => return None,
@@ -99,6 +99,9 @@ pub fn report(world: &mut World, system_id: &str, event: &str) -> Result<()> {
         }
         ("failed-rescue", EnteringRescueMode) => {
             fail(&mut node, FailedEnteringRescueMode, "Failed to enter rescue mode.");
+        }
+        ("failed-erasing", Releasing) if node.host.erase.is_some() => {
+            fail(&mut node, FailedReleasing, "Failed to release machine.")
         }
         ("failed-erasing", DiskErasing) => {
             fail(&mut node, FailedDiskErasing, "Failed to erase disks.")

@@ -112,6 +112,7 @@ pub fn boot_into(
 ) -> Result<Node> {
     node.user_data = None;
     node.set_status(status);
+    node.host.busy_since.get_or_insert_with(std::time::Instant::now);
     let action = boot_action(&node);
     commit_and_send(world, node, action, fallback)
 }

@@ -29,6 +29,11 @@ pub fn release(call: &mut Call) -> Result<Node> {
     }
     vms::hosts::evict(call.world, &node, params.is_checked("force"))?;
     node.host.erase = erase(call);
+    if !call.world.is_3_4() && is_on(call.world, ERASE_ON_RELEASE) && asks_for_scripts(params) {
+        // MAAS counts the site's erase as a second script, and only a lone one as Disk erasing.
+        node.log_request("User releasing node", call.user, comment);
+        return boot_into(call.world, node, Status::Releasing, Status::FailedReleasing);
+    }
     if node.host.erase.is_some() {
         node.log_request("User erasing disk", call.user, comment);
         return boot_into(call.world, node, Status::DiskErasing, Status::FailedDiskErasing);
@@ -92,8 +97,12 @@ fn erase(call: &Call) -> Option<Erase> {
     if is_forced {
         return Some(site);
     }
-    let is_asked = params.is_checked("erase") || params.filled("scripts").is_some();
-    (is_asked || secure || quick).then_some(Erase { secure, quick })
+    asks_for_scripts(params).then_some(Erase { secure, quick })
+}
+
+fn asks_for_scripts(params: &Params) -> bool {
+    let erases = ["erase", "secure_erase", "quick_erase"].iter().any(|it| params.is_checked(it));
+    erases || params.filled("scripts").is_some()
 }
 
 /// Clears the deployment. The release ends here unless MAAS has to see the host go off first.
