@@ -129,6 +129,15 @@ impl Refusal<'_> {
         if (self.status == 503 && no_access) || has_no_route || (self.status == 504 && silent) {
             return (Fate::Final, Error::BmcUnreachable { reason: self.reason() });
         }
+        // From 3.5 on. Another try would be more failed logins, and MAAS has put the status back.
+        let drives_bmc = self.request.kind == Kind::Bmc && self.request.is_write();
+        if self.status == 500 && drives_bmc && says("exit status") {
+            let reason = format!(
+                "its power driver failed with \"{}\", which is silence or a refused login",
+                self.reason()
+            );
+            return (Fate::Final, Error::BmcUnreachable { reason });
+        }
         let asks_vm_host = self.request.collection() == "vm-hosts" && self.request.is_write();
         if self.status == 503 && asks_vm_host && VM_HOST_WORDS.into_iter().any(says) {
             return (Fate::Final, Error::VmHostFailed { reason: self.reason() });
