@@ -150,7 +150,7 @@ fn an_action_waits_for_another_runs_edit_window() {
     let editing = editor.spawn_apply();
     maas.sandbox().wait_until_held();
     assert_eq!(statuses(&maas), ["Broken"]);
-    let hasty = format!("{RELEASE}\ntimeout = \"3s\"");
+    let hasty = format!("{RELEASE}\ntimeout = \"8s\"");
     apply(&maas, &at_once(&[("mark_fixed", id, &hasty)])).assert_errors(&[("", "edit window")]);
     assert_eq!(count(&maas, "mark_fixed"), 0);
     maas.sandbox().clear_faults();

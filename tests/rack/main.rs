@@ -90,11 +90,23 @@ fn a_fault_in_the_sheet_fails_the_plan_and_names_the_host() {
         ("", "Host r12-osd02: 192.0.2.102 is used more than once, by r12-osd02 and r12-osd03"),
         ("", "Host r12-osd03: 192.0.2.102 is used more than once"),
     ]);
+    let plan =
+        workspace.write("rack.csv", SHEET.replace("203.0.113.102", "203.0.113.102/24")).plan();
+    plan.assert_errors(&[("", "without a `/`")]);
     workspace.write("rack.csv", SHEET.replace("Back IP", "Cluster IP")).plan().assert_errors(&[
         ("", "Host r12-osd01: the sheet has no column `back_ip`"),
         ("", "Host r12-osd02: the sheet has no column `back_ip`"),
         ("", "Host r12-osd03: the sheet has no column `back_ip`"),
     ]);
+}
+
+#[test]
+fn a_host_with_the_address_of_its_gateway_is_not_deployed() {
+    let Some(maas) = rack::setup().start() else { return };
+    let workspace = rack::workspace(&maas);
+    workspace.write("rack.csv", SHEET.replace("192.0.2.102", "192.0.2.1"));
+    workspace.apply().assert_errors(&[("", "192.0.2.1 is the gateway of its subnet")]);
+    assert_eq!(HOSTS.map(|host| rack::is_deployed(&maas, host)), [true, true, true, false, true]);
 }
 
 #[test]

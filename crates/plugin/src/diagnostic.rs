@@ -141,7 +141,10 @@ impl<E: Explain> From<E> for Diagnostic {
 
 impl std::fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "{}: {}", self.summary, self.detail)
+        match self.detail.strip_suffix('.') == Some(&self.summary) {
+            true => write!(out, "{}", self.detail),
+            false => write!(out, "{}: {}", self.summary, self.detail),
+        }
     }
 }
 

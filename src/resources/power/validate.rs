@@ -22,7 +22,10 @@ pub fn validate(config: &Draft<Power>) -> Result<()> {
         bmc::check_parameters(&power_type, parameters).at(argument)?;
     }
     bmc::check_disjoint("parameters", &stored, &write_only).at(Power::PARAMETERS_WO)?;
-    config.get(Power::ADDRESS).map_or(Ok(()), |it| check_address(&it)).at(Power::ADDRESS)?;
+    config
+        .get(Power::ADDRESS)
+        .map_or(Ok(()), |it| check_address(&power_type, &it))
+        .at(Power::ADDRESS)?;
     let has_password = config.get(Power::PASSWORD).or(config.get(Power::PASSWORD_WO)).is_some();
     let own_arguments = [
         ("address", bmc::ADDRESS, config.get(Power::ADDRESS).is_some()),
@@ -53,9 +56,9 @@ pub fn validate(config: &Draft<Power>) -> Result<()> {
 }
 
 /// Every plan shows `address`, so it is no place for a secret.
-fn check_address(address: &str) -> Result<()> {
+fn check_address(power_type: &str, address: &str) -> Result<()> {
     if api::PowerParameters::url_without_secrets(address) == address {
-        return bmc::check_address(address);
+        return bmc::check_address(power_type, address);
     }
     let advice = "The address holds a password or a query, which plans and the state would show. \
                   Use `password_wo`, or give the whole address as `power_address` in \

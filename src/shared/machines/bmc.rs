@@ -17,8 +17,15 @@ pub fn check_password(password: &str) -> Result<()> {
     Err(Diagnostic::error("Invalid password", advice))
 }
 
-/// The tools behind MAAS's drivers read `192.0.2.021` as `192.0.2.17`, which is another BMC.
-pub fn check_address(address: &str) -> Result<()> {
+pub fn check_address(power_type: &str, address: &str) -> Result<()> {
+    if ["ipmi", "redfish"].contains(&power_type)
+        && address.contains('/')
+        && !address.contains("://")
+    {
+        let advice = "Give the BMC's host name or IP address, without a `/` or a prefix length.";
+        return Err(Diagnostic::error("Invalid BMC address", advice));
+    }
+    // The tools behind MAAS's drivers read `192.0.2.021` as `192.0.2.17`, which is another BMC.
     let rest = address.trim().rsplit("://").next().unwrap_or_default();
     let host = rest.rsplit('@').next().unwrap_or_default().split(['/', ':']).next();
     if !host.is_some_and(|host| host.contains('.') && api::is_malformed_ipv4(host)) {
@@ -30,7 +37,7 @@ pub fn check_address(address: &str) -> Result<()> {
 
 pub fn check_parameters(power_type: &str, parameters: &api::PowerParameters) -> Result<()> {
     parameters.text(password_key(power_type)).map_or(Ok(()), check_password)?;
-    parameters.text(ADDRESS).map_or(Ok(()), check_address)
+    parameters.text(ADDRESS).map_or(Ok(()), |address| check_address(power_type, address))
 }
 
 /// Refuses a key that is given both in the argument `plain` and in its write-only twin.

@@ -142,6 +142,16 @@ impl Interfaces<'_> {
             }
         }
         for (subnet, address) in new {
+            // A router may have the gateway's address, but then its own default route leads elsewhere.
+            if plan.result.links().any(|(_, it)| it.is_gateway && it.address == Some(address)) {
+                let subnets = self.fleet.network().subnets().await?;
+                let gateway =
+                    subnets.iter().find(|it| it.id == subnet).and_then(|it| it.gateway_ip.as_ref());
+                if gateway.is_some_and(|it| it.parse() == Ok(address)) {
+                    let reason = "is the gateway of its subnet, to which `default_gateway` routes";
+                    return Ok(Some(Clash::Address(address, reason.to_owned())));
+                }
+            }
             if let Some(reason) = obstacle(self.fleet, subnet, address, dynamic).await? {
                 return Ok(Some(Clash::Address(address, reason)));
             }
