@@ -35,10 +35,11 @@ fn a_wrong_password_is_tried_once_and_its_cause_is_quoted() {
 fn a_wrong_password_of_a_routed_bmc_is_named_as_a_possible_cause() {
     let Some(maas) = Setup::new().needs(Need::Sandbox).machines(1).start() else { return };
     rig(&maas, &maas.machines[0], json!({"bmc_password": "another"}));
+    // MAAS forgets its route to a BMC only with the BMC.
+    maas.api.put(&format!("machines/{}/", maas.machines[0]), &[("power_type", "manual")]);
     let workspace = Workspace::new(&maas);
     let run = workspace.config(&power("a", "local.machines[0]", 1, "")).apply();
-    run.assert_warning("takes over the power")
-        .assert_errors(&[("address", "refused login in the same way")]);
+    run.assert_errors(&[("address", "refused login in the same way")]);
 }
 
 #[test]

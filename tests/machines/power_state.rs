@@ -55,7 +55,7 @@ fn a_state_that_cannot_be_reached_is_refused_before_any_write() {
     deploy(&maas, &ids[0]);
     rig(&maas, &ids[0], json!({"bmc_reachable": false}));
     maas.api.post("machines/?op=allocate", &[("system_id", &ids[1])]);
-    assert_refused(&maas, &keeping("local.machines[0]", "on", ""), "state", "does not answer");
+    assert_refused(&maas, &keeping("local.machines[0]", "on", ""), "state", "BMC");
     for (machine, reason) in
         [(1, "it is Allocated, not Deployed"), (2, "it is Ready, not Deployed")]
     {

@@ -33,10 +33,10 @@ pub enum BmcError {
          controller's subnet, MAAS reports a refused login in the same way."
     )]
     Silent { machine: String, cause: String },
-    /// The BMC answers, but for example refuses the login.
+    /// The BMC refuses the login, or its driver fails without saying why.
     #[error(
-        "MAAS tried the BMC of {machine}: {cause}. Check the credentials and the driver's \
-         parameters. The rack controller's log may say more."
+        "MAAS tried the BMC of {machine}: {cause}. Check the credentials, the address and the \
+         driver's parameters. The rack controller's log may say more."
     )]
     Unusable { machine: String, cause: String },
     #[error(

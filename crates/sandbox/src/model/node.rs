@@ -42,8 +42,8 @@ pub struct Host {
     pub leased: bool,
     /// Overrides the rule that a BMC answers unless its address ends in `.66`.
     pub bmc_reachable: Option<bool>,
-    /// The address at which a rack controller has last logged in to its BMC.
-    pub reached_at: Option<String>,
+    /// Whether a rack controller has logged in to its BMC. MAAS keeps that through a new address.
+    pub was_reached: bool,
     /// The only password that the BMC accepts. If there is none, it accepts any.
     pub bmc_password: Option<String>,
     /// How many queries and actions the BMC has turned down for their password.

@@ -8,6 +8,8 @@ use crate::rules::access::{Permission, machine};
 use crate::rules::prelude::*;
 use crate::rules::store::nodes::save;
 
+const DRIVER_FAILED: &str = "ExitError: exit status 1";
+
 pub fn bmc_answers(node: &Node) -> bool {
     let is_dead = node.power.bmc_host().is_some_and(|host| host.ends_with(".66"));
     node.host.bmc_reachable.unwrap_or(!is_dead)
@@ -20,11 +22,9 @@ fn running_racks(world: &World) -> impl Iterator<Item = &Node> {
 /// Whether MAAS knows a rack controller for the BMC: one on its subnet, or one that has logged in.
 fn has_route(world: &World, node: &Node) -> bool {
     let subnet = node.power.bmc_ip().and_then(|ip| world.subnet_of(ip)).map(|it| it.id);
-    let was_reached =
-        node.power.bmc_host().is_some_and(|it| node.host.reached_at.as_deref() == Some(it));
     running_racks(world).any(|rack| {
         let mut links = rack.interfaces.iter().flat_map(|it| &it.links);
-        was_reached || subnet.is_some() && links.any(|it| it.subnet == subnet)
+        node.host.was_reached || subnet.is_some() && links.any(|it| it.subnet == subnet)
     })
 }
 
@@ -45,7 +45,7 @@ fn fail_to_switch_off(world: &mut World, mut node: Node, earlier: Status) -> Res
     }
     save(world, node);
     world.commit();
-    if world.is_3_4() { Ok(()) } else { Err(Error::crash("ExitError: exit status 1")) }
+    if world.is_3_4() { Ok(()) } else { Err(Error::crash(DRIVER_FAILED)) }
 }
 
 fn logs_in(node: &Node) -> bool {
@@ -67,7 +67,7 @@ fn refuse_login(world: &mut World, mut node: Node) -> Result<()> {
     }
     save(world, node);
     world.commit();
-    if world.is_3_4() { Ok(()) } else { Err(Error::crash("ExitError: exit status 1")) }
+    if world.is_3_4() { Ok(()) } else { Err(Error::crash(DRIVER_FAILED)) }
 }
 
 /// A rack controller turns a power action away while it is at work on another for the same host.
@@ -167,7 +167,7 @@ pub fn observe(node: &mut Node) {
     if !node.power.has_bmc() || !bmc_answers(node) || !logs_in(node) {
         return;
     }
-    node.host.reached_at = node.power.bmc_host().map(Into::into);
+    node.host.was_reached = true;
     let state = if node.host.on { PowerState::On } else { PowerState::Off };
     let changed = std::mem::replace(&mut node.power.state, state) != state;
     if state == PowerState::On {
@@ -195,6 +195,8 @@ pub fn query(call: &mut Call) -> Result<Value> {
             return refuse_login(call.world, node).map(|()| json!({"state": "error"}));
         }
         observe(&mut node);
+    } else if has_route(call.world, &node) && !call.world.is_3_4() {
+        return Err(Error::crash(DRIVER_FAILED));
     } else {
         let error = unreachable(&mut node);
         node.power.state = PowerState::Error;

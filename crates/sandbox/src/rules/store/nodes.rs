@@ -20,6 +20,7 @@ pub fn new(world: &mut World, kind: NodeKind) -> Node {
 
 /// Stores the node, with the consequences for DNS, fabrics and the event log.
 pub fn save(world: &mut World, mut node: Node) -> Node {
+    node.host.was_reached &= node.power.has_bmc();
     let old_links = world.nodes.get(node.id).into_iter().flat_map(Node::links);
     let lost = old_links.filter_map(|link| Some((link.id, link.ip?)));
     let lost: Vec<_> = lost.filter(|(_, ip)| !node.addresses().any(|kept| kept == *ip)).collect();
