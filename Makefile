@@ -54,11 +54,11 @@ demo-rack: $(CLI) build ## Apply examples/rack to the sandbox, and show each hos
 
 tools: $(CLI) .tools/nextest/installed ## Install Terraform and cargo-nextest in .tools
 
-test: tools build ## Run the tests against the sandbox; SUBJECTS='dns network' and FILTER=name select
+test: tools build ## Run each type's tests against the sandbox; SUBJECTS='dns network' and FILTER=name select
 	@$(ON_SANDBOX) scripts/count-skips $(NEXTEST) $(if $(SUBJECTS)$(FILTER),--ignore-default-filter) $(addprefix --test ,$(SUBJECTS)) $(FILTER)
 	$(if $(SUBJECTS)$(FILTER),,$(CARGO) test --locked --workspace --doc)
 
-test-long: tools build ## Run the tests that go through every type, example or fault
+test-long: tools build ## Run the other tests: whole sites, disturbed runs, and every type or example in turn
 	@$(ON_SANDBOX) scripts/count-skips $(NEXTEST) --ignore-default-filter -E 'not default()'
 
 test-lab: $(CLI) build ## Run only the tests of examples/lab

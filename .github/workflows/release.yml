@@ -18,7 +18,7 @@ jobs:
       - name: Check that the tag is the version
         run: grep -qx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - name: Test, with tools installed by the runner's own conda
-        run: make test MICROMAMBA="$CONDA/bin/conda"
+        run: make test test-long MICROMAMBA="$CONDA/bin/conda"
 
   build:
     strategy:

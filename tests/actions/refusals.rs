@@ -57,7 +57,8 @@ fn harm_needs_its_argument() {
 
 #[test]
 fn maas_says_which_tests_are_destructive() {
-    let Some(maas) = sandbox(2).start() else { return };
+    // Only the simulator's hosts end their tests by themselves.
+    let Some(maas) = sandbox(2).needs(Need::Simulator).start() else { return };
     let [one, two] = &maas.machines[..] else { unreachable!() };
     for (name, tags, destructive) in [("shred", "commissioning", "true"), ("listen", "", "false")] {
         let script = [("name", name), ("tags", tags), ("destructive", destructive)];
