@@ -125,9 +125,11 @@ fn links_and_a_network_are_built_anew_and_put_back_at_the_end() {
     let name = maas.api.post("dnsresources/", &[("fqdn", "www.maas"), ("ip_addresses", &address)]);
     reinstall(workspace.config(&bridged(9000)));
     assert_eq!(links(&maas, id), before);
+    // Before 3.6 nothing can hold the address, so the name must not keep it.
+    let kept = if maas.version.as_str() < "3.6" { Value::Null } else { address.into() };
     assert_eq!(
         maas.api.get(&format!("dnsresources/{}/", name["id"]))["ip_addresses"][0]["ip"],
-        address
+        kept
     );
     workspace.plan().assert_empty();
     workspace.destroy().assert_ok();
