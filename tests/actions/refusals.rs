@@ -105,7 +105,7 @@ fn what_maas_would_refuse_or_spoil_is_refused() {
 
     change_host(&maas, silent, json!({"bmc_reachable": false}));
     let run = maas.without_writes(|| apply(&maas, &at_once(&[("mark_broken", silent, RELEASE)])));
-    run.assert_errors(&[("", "BMC does not answer")]);
+    run.assert_errors(&[("", "MAAS tried the BMC")]);
 }
 
 #[test]

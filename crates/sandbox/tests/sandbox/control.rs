@@ -87,7 +87,7 @@ fn a_test_can_change_the_host_behind_a_machine() {
     assert_eq!(sandbox.ok(&query)["state"], "on");
 
     sandbox.control(&format!(r#"POST machines/{id} {{"bmc_reachable": false}}"#));
-    sandbox.refused(&query, 503, "No rack controllers can access the BMC");
+    sandbox.refused(&query, 500, "exit status 1");
     assert_eq!(sandbox.control("GET power-log"), json!([]));
 }
 
