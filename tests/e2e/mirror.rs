@@ -52,7 +52,9 @@ fn another_address_reaches_the_mirror_the_modules_and_the_examples() {
     let web = Web::serve(dist.path());
     for user in User::of_each_cli(dist.path()) {
         let mut search = std::process::Command::new("grep");
-        let left = outcome(search.args(["-rl", ADDRESS]).arg(user.home()));
+        // The manual's prose names the usual address, and its snippets must not.
+        let source = format!("source *= *\"{ADDRESS}");
+        let left = outcome(search.args(["-rl", &source]).arg(user.home()));
         assert_eq!(left, Err(String::new()), "these have the usual address");
 
         user.use_mirror(&web, address);
