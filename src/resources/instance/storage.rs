@@ -9,7 +9,7 @@ use super::Instance;
 use crate::prelude::*;
 use crate::shared::machines::label;
 use crate::shared::managers;
-use crate::shared::storage_layout::{self, Devices, Places, StorageLayout};
+use crate::shared::storage_layout::{self, Compared, Devices, Places, StorageLayout};
 
 fn places() -> Places<Instance> {
     Instance::STORAGE.into()
@@ -64,8 +64,9 @@ pub async fn difference(
     let observed = cx.storage().of(machine.clone(), Detail::Arrays).await?;
     let is_unchecked = prior.storage.is_none() && observed.hides_filesystems();
     // The next deployment writes the layout anyway, and a doubt is no reason to reinstall.
-    let expected = (prior.storage.as_ref().unwrap_or(&layout), &Devices::new());
-    let observed = storage_layout::assuming(&observed, Some(expected));
+    let expected = prior.storage.as_ref().unwrap_or(&layout).clone();
+    let known = Compared { layout: expected, devices: Devices::new() };
+    let observed = storage_layout::assuming(&observed, Some(&known));
     let may_move = plan.has(Instance::ALLOCATE_PARAMS);
     match storage_layout::preview(&observed, &layout, &Devices::new(), &places()) {
         Ok(preview) if preview.steps.is_empty() => {
@@ -89,8 +90,7 @@ pub async fn write(cx: &Context, guard: &mut MachineGuard, layout: &StorageLayou
     let name = label(&*guard.machine().await?);
     cx.progress(format!("laying out the disks of {name}"));
     let outcome =
-        storage_layout::apply(guard, (None, layout), &Devices::new(), &places(), |_, _| Ok(()))
-            .await;
+        storage_layout::apply(guard, None, layout, &Devices::new(), &places(), |_, _| Ok(())).await;
     outcome.map(drop).map_err(|error| error.note(format!("{name} was not deployed.")))
 }
 

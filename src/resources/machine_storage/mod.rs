@@ -113,8 +113,11 @@ impl Storage {
     }
 
     /// The layout of this state, and its disks.
-    fn known(&self) -> (StorageLayout, Devices) {
-        (self.layout(), self.devices.known().cloned().unwrap_or_default())
+    fn known(&self) -> Compared {
+        Compared {
+            layout: self.layout(),
+            devices: self.devices.known().cloned().unwrap_or_default(),
+        }
     }
 
     async fn write(cx: &Context, want: &Self, prior: Option<&Self>) -> Result<Held> {
@@ -143,9 +146,15 @@ impl Storage {
             Ok(())
         };
         let known = prior.map(Self::known);
-        let layouts = (known.as_ref().map(|(layout, devices)| (layout, devices)), &layout);
-        let (after, devices) =
-            storage_layout::apply(&mut guard, layouts, &kept, &places, before_writes).await?;
+        let (after, devices) = storage_layout::apply(
+            &mut guard,
+            known.as_ref(),
+            &layout,
+            &kept,
+            &places,
+            before_writes,
+        )
+        .await?;
         cx.remember(APPLIED, layout.digest());
         shown::memo(cx, &after.machine.system_id).discard();
         let layout_id = want.layout_id.known().cloned().unwrap_or_else(|| layout.digest());
@@ -197,8 +206,7 @@ impl Lifecycle<Maas> for Storage {
     async fn read(cx: &Context, prior: &Self) -> Result<Option<Held>> {
         let Some(machine) = cx.machines().get(&prior.id.get()?).await? else { return Ok(None) };
         let observed = cx.storage().of(machine, Detail::Arrays).await?;
-        let (declared, kept) = prior.known();
-        let Compared { layout, devices } = storage_layout::compare(cx, &observed, &declared, &kept);
+        let Compared { layout, devices } = storage_layout::compare(cx, &observed, &prior.known());
         Ok(Some(Held {
             machine: observed.machine,
             layout,

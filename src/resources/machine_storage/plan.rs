@@ -82,9 +82,7 @@ async fn preview(
 ) -> Result<Option<Preview>> {
     let (machine, places) = (&observed.machine, Storage::places());
     let kept = prior.map(|it| it.kept_by(layout)).unwrap_or_default();
-    let known = prior.map(Storage::known);
-    let known = known.as_ref().map(|(layout, devices)| (layout, devices));
-    let observed = &*storage_layout::assuming(observed, known);
+    let observed = &*storage_layout::assuming(observed, prior.map(Storage::known).as_ref());
     let verdict = storage_layout::preview(observed, layout, &kept, &places);
     let preview = match verdict {
         // A new `layout_id` may release the host before this resource gets its turn to refuse. And

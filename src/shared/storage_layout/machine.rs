@@ -47,13 +47,10 @@ fn arrange(
     Ok(in_place.unwrap_or(arranged))
 }
 
-/// A layout that the machine was seen to have, and the disks that its keys had picked.
-pub type Known<'a> = Option<(&'a StorageLayout, &'a Devices)>;
-
-/// The storage, with the `known` filesystems in place of any that MAAS hides.
-pub fn assuming<'a>(observed: &'a Observed, known: Known) -> Cow<'a, Observed> {
+/// The storage, with the filesystems that it is `known` to have had in place of any that MAAS hides.
+pub fn assuming<'a>(observed: &'a Observed, known: Option<&Compared>) -> Cow<'a, Observed> {
     observed.assuming(|held| {
-        known.map(|(layout, devices)| layout.profile().lend_filesystems(held, &pins(devices)))
+        known.map(|it| it.layout.profile().lend_filesystems(held, &pins(&it.devices)))
     })
 }
 
@@ -78,7 +75,8 @@ pub fn preview<M>(
 /// `before_writes` sees the storage as it is under the lock, and what is about to be done to it.
 pub async fn apply<M>(
     guard: &mut MachineGuard,
-    (known, layout): (Known<'_>, &StorageLayout),
+    known: Option<&Compared>,
+    layout: &StorageLayout,
     kept: &Devices,
     places: &Places<M>,
     before_writes: impl FnOnce(&Observed, &Preview) -> Result<()>,
@@ -133,13 +131,9 @@ pub fn not_ready(machine: &api::Machine) -> Diagnostic {
 
 /// For a refresh. A disk that was swapped while the machine is not Ready is a warning and no
 /// difference, since only a new installation could do anything about it.
-pub fn compare(
-    cx: &Context,
-    observed: &Observed,
-    declared: &StorageLayout,
-    kept: &Devices,
-) -> Compared {
-    let observed = &*assuming(observed, Some((declared, kept)));
+pub fn compare(cx: &Context, observed: &Observed, known: &Compared) -> Compared {
+    let Compared { layout: declared, devices: kept } = known;
+    let observed = &*assuming(observed, Some(known));
     let Observed { machine, layout } = observed;
     let pins = pins(kept);
     let gone = pins.values().flatten().filter(|it| it.find(layout).is_none());
