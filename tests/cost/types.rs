@@ -10,7 +10,8 @@ const COUNT: usize = 40;
 const MOST_LISTS: usize = 20;
 
 /// Before each of these creates, MAAS's whole list must be read afresh.
-const LISTED_FOR_EACH_CREATE: [&str; 4] = ["boot_resource", "interface_vlan", "user", "vm_host"];
+const LISTED_FOR_EACH_CREATE: [&str; 6] =
+    ["boot_resource", "interface_vlan", "ssh_keys", "subnet", "user", "vm_host"];
 /// The same for each destroy.
 const LISTED_FOR_EACH_DESTROY: [&str; 4] = ["fabric", "interface_vlan", "vlan", "vm_host"];
 /// MAAS's list leaves out a part of images and of VM hosts.

@@ -5,6 +5,7 @@ mod aliases;
 mod destroys;
 mod kept;
 mod kills;
+mod latecomers;
 mod limits;
 mod picture;
 mod secrets;

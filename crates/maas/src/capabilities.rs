@@ -20,8 +20,6 @@ pub enum Feature {
     ImposedEraseMode,
     /// The power type `nova` can no longer be set.
     NoNovaDriver,
-    /// A subnet that overlaps another is refused.
-    OverlapRefused,
     /// A machine without disks can be powered on with no OS or link on record.
     PowerOnWithoutOs,
     /// An import begins only after every boot source has been read.
@@ -41,7 +39,7 @@ impl Feature {
             Self::ImagesOnRegions | Self::PowerOnWithoutOs | Self::ReleaseScripts => "3.5",
             Self::ImposedEraseMode => "3.5.4",
             Self::ReleaseNumbers | Self::ReservedIps => "3.6",
-            Self::Dpus | Self::OverlapRefused | Self::WholeZoneWrites => "3.7",
+            Self::Dpus | Self::WholeZoneWrites => "3.7",
             Self::Entitlements | Self::NoNovaDriver | Self::QueuedImports => "3.8",
         }
     }
