@@ -45,6 +45,7 @@ pub fn measure(report: &mut Report, provider: &Provider, form: Form, count: usiz
     if form == Form::Whole && count > LARGE {
         let bytes = hosts.workspace.state().raw.len();
         add(Work::Baseline, Meter::run(hosts.replace_by_terraform_data(), APPLY).1);
+        add(Work::BaselinePlan, Meter::run(&hosts.workspace, PLAN).1);
         let baseline = hosts.workspace.state().raw.len();
         report.note(format!(
             "The state of {count} hosts has {bytes} bytes, and that of terraform_data {baseline}."

@@ -5,6 +5,7 @@ mod chart;
 mod growth;
 mod hosts;
 mod meter;
+mod profile;
 mod report;
 mod start_up;
 mod usage;
@@ -69,6 +70,7 @@ fn main() {
         providers.iter().for_each(|provider| deployments(&mut report, provider));
         [10, 50].into_iter().for_each(|parallelism| windows(&mut report, parallelism));
     }
+    report.print_profiles();
     if parts.contains(&"types") {
         growth::measure();
     }

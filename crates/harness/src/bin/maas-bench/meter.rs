@@ -3,8 +3,9 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use maas_harness::{Maas, Run, Running, Signal, Value, Workspace};
+use maas_harness::{Maas, Run, Running, Signal, Value, Workspace, setting};
 
+use crate::profile::Profile;
 use crate::usage::{Sampler, Usage};
 
 /// A run is stopped once it has cost MAAS this much.
@@ -21,6 +22,7 @@ pub struct Figures {
     pub floor_ms: Option<f64>,
     pub wall: Duration,
     pub usage: Usage,
+    pub profile: Profile,
     pub was_stopped: bool,
 }
 
@@ -37,6 +39,7 @@ impl Figures {
         self.usage.provider_cpu += next.usage.provider_cpu;
         self.usage.provider_peak_kb = self.usage.provider_peak_kb.max(next.usage.provider_peak_kb);
         self.usage.load = self.usage.load.max(next.usage.load);
+        self.profile.add(next.profile);
         self.was_stopped |= next.was_stopped;
     }
 }
@@ -65,13 +68,16 @@ impl<'a> Meter<'a> {
             maas_ms: stats["cost_ms"].as_f64().unwrap_or_default(),
             wall: ended - self.began,
             usage,
+            profile: Profile::of(&self.maas.sandbox().requests()),
             ..Figures::default()
         }
     }
 
     /// Runs the CLI, which must succeed unless it reaches the cap.
     pub fn run(workspace: &Workspace, arguments: &[&str]) -> (Run, Figures) {
-        let (meter, mut running) = Meter::start(workspace.maas, || workspace.spawn(arguments));
+        let workers = setting("MAAS_BENCH_PARALLELISM").map(|it| format!("-parallelism={it}"));
+        let arguments = [arguments, workers.as_deref().as_slice()].concat();
+        let (meter, mut running) = Meter::start(workspace.maas, || workspace.spawn(&arguments));
         let mut was_stopped = false;
         while !running.has_ended() {
             sleep(Duration::from_millis(250));

@@ -12,6 +12,8 @@ pub enum Work {
     ApplyInParts,
     #[strum(serialize = "As many terraform_data")]
     Baseline,
+    #[strum(serialize = "As many terraform_data, no-change plan")]
+    BaselinePlan,
     #[strum(serialize = "No-change plan")]
     Plan,
     #[strum(serialize = "No-change plan, by hostname")]
@@ -79,6 +81,19 @@ impl Report {
             usage.provider_peak_kb / 1000,
         );
         self.rows.push(row);
+    }
+
+    /// Prints the profile of each of this provider's runs with the most hosts of its kind.
+    pub fn print_profiles(&self) {
+        let ours = || self.rows.iter().filter(|row| row.is_ours && row.figures.requests > 0);
+        for row in ours() {
+            if ours().all(|it| (it.work, it.form) != (row.work, row.form) || it.count <= row.count)
+            {
+                let form = row.form.map_or("any form", Into::into);
+                let title = format!("{}: {} hosts, {form}", row.work.name(), row.count);
+                row.figures.profile.print(&title, row.count);
+            }
+        }
     }
 
     pub fn note(&mut self, note: String) {
