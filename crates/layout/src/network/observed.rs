@@ -171,7 +171,7 @@ impl Layout {
 
     /// The bond or bridge that the interface is part of.
     pub fn master(&self, of: Handle) -> Option<&Interface> {
-        self.children(of).find(|child| child.is_master())
+        self.interfaces.iter().find(|one| one.is_master() && one.parents.contains(&of))
     }
 
     pub fn links(&self) -> impl Iterator<Item = (&Interface, &Link)> {

@@ -26,9 +26,9 @@ impl Planner<'_> {
         loop {
             self.delete_unwanted()?;
             let ready = pending.iter().copied().filter(|one| self.is_ready(one, &pending));
-            let next =
-                ready.map(|one| (one, self.obstacle(one))).min_by_key(|(_, it)| it.is_some());
-            match next {
+            // This stops at the first that is free, since a host can have hundreds of interfaces.
+            let free = ready.clone().find(|one| self.obstacle(one).is_none());
+            match free.or_else(|| ready.clone().next()).map(|one| (one, self.obstacle(one))) {
                 None => return self.restore_fields(),
                 Some((_, Some(obstacle))) => self.clear(obstacle)?,
                 Some((one, None)) => {
