@@ -10,10 +10,9 @@ const COUNT: usize = 40;
 const MOST_LISTS: usize = 20;
 
 /// Before each of these creates, MAAS's whole list must be read afresh.
-const LISTED_FOR_EACH_CREATE: [&str; 6] =
-    ["boot_resource", "interface_vlan", "ssh_keys", "subnet", "user", "vm_host"];
+const LISTED_FOR_EACH_CREATE: [&str; 3] = ["boot_resource", "interface_vlan", "vm_host"];
 /// The same for each destroy.
-const LISTED_FOR_EACH_DESTROY: [&str; 4] = ["fabric", "interface_vlan", "vlan", "vm_host"];
+const LISTED_FOR_EACH_DESTROY: [&str; 3] = ["fabric", "interface_vlan", "vlan"];
 /// MAAS's list leaves out a part of images and of VM hosts.
 const REFRESHED_ONE_BY_ONE: [&str; 3] = ["boot_resource", "vm_host", "vm_host_machine"];
 

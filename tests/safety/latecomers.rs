@@ -1,42 +1,113 @@
 //! What somebody else makes during an apply never passes for the object of a create that was lost.
 
-use maas_harness::{Setup, Workspace, json};
+use maas_harness::{Maas, Run, Setup, Value, Workspace, json};
 
-const KEY: &str = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIK4L7J6dM8VjVL1hLIpgEIQDJPxbl4bOChi2lrME000";
+const KEY: &str =
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIK4L7J6dM8VjVL1hLIpgEIQDJPxbl4bOChi2lrME000#";
+
+/// A type, its collection, its arguments, and the field and value that make the same object. `#`
+/// stands for a number.
+const KINDS: [(&str, &str, &str, &str, &str); 8] = [
+    ("subnet", "subnets/", "cidr = \"VALUE\"", "cidr", "10.64.#.0/24"),
+    ("ssh_keys", "account/prefs/sshkeys/", "keys = [\"VALUE\"]", "key", KEY),
+    ("fabric", "fabrics/", "name = \"VALUE\"", "name", "f#"),
+    ("space", "spaces/", "name = \"VALUE\"", "name", "s#"),
+    ("zone", "zones/", "name = \"VALUE\"", "name", "z#"),
+    ("resource_pool", "resourcepools/", "name = \"VALUE\"", "name", "p#"),
+    ("dns_domain", "domains/", "name = \"VALUE\"", "name", "d#.example"),
+    ("vlan", "fabrics/0/vlans/", "fabric = 0\nvid = VALUE", "vid", "10#"),
+];
+
+fn two_in_turn(kind: &str, [a, b]: [String; 2]) -> String {
+    format!(
+        "resource \"maas_{kind}\" \"a\" {{\n{a}\n}}
+        resource \"maas_{kind}\" \"b\" {{\n{b}\ndepends_on = [maas_{kind}.a]\n}}"
+    )
+}
+
+/// Applies, and runs `between` before the provider has the reply to its first create.
+fn apply_around(workspace: &Workspace, path: &str, between: impl FnOnce(&Maas)) -> Run {
+    let sandbox = workspace.maas.sandbox();
+    sandbox.inject(json!({"fault": "hold", "when": "after", "method": "POST", "path": path}));
+    let apply = workspace.spawn_apply();
+    sandbox.wait_until_held();
+    between(workspace.maas);
+    sandbox.control("POST", "faults/release", Value::Null);
+    let run = apply.wait();
+    sandbox.clear_faults();
+    run
+}
+
+/// With `gap`, the id before theirs belongs to an object that is gone again.
+fn theirs_outlives_the_destroy(gap: bool) {
+    maas_harness::allow_warnings(&[""]);
+    let mut deleted = Vec::new();
+    for (kind, path, arguments, field, value) in KINDS {
+        let value = |number: u8| value.replace('#', &number.to_string());
+        let maas = Setup::new().start_simulator();
+        let workspace = Workspace::new(&maas);
+        workspace.config(&two_in_turn(kind, [1, 2].map(|n| arguments.replace("VALUE", &value(n)))));
+        let make = |number| {
+            let made = maas.api.post(path, &[(field, &value(number))]);
+            match made["resource_uri"].as_str().and_then(|uri| uri.split_once("/2.0/")) {
+                Some((_, own)) => own.to_owned(),
+                None => format!("{path}{}/", made["id"]),
+            }
+        };
+        let mut theirs = String::new();
+        apply_around(&workspace, path, |maas| {
+            if gap {
+                maas.api.send("DELETE", &make(3), &[]);
+            }
+            theirs = make(2);
+            maas.sandbox().inject(json!({"fault": "drop", "method": "POST", "path": path}));
+        });
+        workspace.destroy().assert_ok();
+        deleted.extend(maas.api.find(&theirs).is_none().then_some(kind));
+    }
+    assert_eq!(deleted, [""; 0]);
+}
 
 #[test]
-fn a_subnet_or_a_key_that_came_after_the_first_list_outlives_the_destroy() {
-    maas_harness::allow_warnings(&[""]);
-    let (first, second) = (format!("{KEY}1"), format!("{KEY}2"));
-    for (kind, path, [a, b], theirs) in [
-        (
-            "subnet",
-            "subnets/",
-            [1, 2].map(|n| format!("cidr = \"10.64.{n}.0/24\"")),
-            ("cidr", "10.64.2.0/24"),
-        ),
-        (
-            "ssh_keys",
-            "account/prefs/sshkeys/",
-            [&first, &second].map(|it| format!("keys = [{it:?}]")),
-            ("key", &second),
-        ),
-    ] {
+fn what_came_after_the_first_list_outlives_the_destroy() {
+    theirs_outlives_the_destroy(false);
+}
+
+#[test]
+fn so_does_what_came_after_a_gap_in_the_ids() {
+    theirs_outlives_the_destroy(true);
+}
+
+#[test]
+fn a_later_create_whose_reply_is_lost_is_recognised_beside_a_latecomer() {
+    for (kind, path, arguments, field, value) in KINDS {
+        let value = |number: u8| value.replace('#', &number.to_string());
         let maas = Setup::new().start_simulator();
-        let (sandbox, workspace) = (maas.sandbox(), Workspace::new(&maas));
-        workspace.config(&format!(
-            "resource \"maas_{kind}\" \"a\" {{\n{a}\n}}
-            resource \"maas_{kind}\" \"b\" {{\n{b}\ndepends_on = [maas_{kind}.a]\n}}"
-        ));
-        sandbox.inject(json!({"fault": "hold", "when": "after", "method": "POST", "path": path}));
-        let apply = workspace.spawn_apply();
-        sandbox.wait_until_held();
-        let id = maas.api.post(path, &[theirs])["id"].clone();
-        sandbox.inject(json!({"fault": "drop", "method": "POST", "path": path}));
-        sandbox.control("POST", "faults/release", maas_harness::Value::Null);
-        apply.wait();
-        sandbox.clear_faults();
+        let workspace = Workspace::new(&maas);
+        workspace.config(&two_in_turn(kind, [1, 2].map(|n| arguments.replace("VALUE", &value(n)))));
+        let count = || maas.api.get(path).as_array().unwrap().len();
+        let before = count();
+        let run = apply_around(&workspace, path, |maas| {
+            maas.api.post(path, &[(field, &value(3))]);
+            let lost = json!({"fault": "drop", "when": "after", "method": "POST", "path": path});
+            maas.sandbox().inject(lost);
+        });
+        run.assert_ok();
         workspace.destroy().assert_ok();
-        assert!(maas.api.find(&format!("{path}{id}/")).is_some(), "their {kind} was deleted");
+        assert_eq!(count(), before + 1, "{kind}");
     }
+}
+
+#[test]
+fn an_email_address_that_a_latecomer_took_is_named_as_the_cause() {
+    let maas = Setup::new().start_simulator();
+    let workspace = Workspace::new(&maas);
+    let user = |it| format!("name = \"{it}\"\nemail = \"{it}@example.com\"\npassword_wo = \"p\"");
+    workspace.config(&two_in_turn("user", ["a", "b"].map(user)));
+    let run = apply_around(&workspace, "users/", |maas| {
+        let email = ("email", "b@example.com");
+        let form = [("username", "c"), email, ("password", "p"), ("is_superuser", "0")];
+        maas.api.post("users/", &form);
+    });
+    run.assert_errors(&[("email", "The email address is taken")]);
 }

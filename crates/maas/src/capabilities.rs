@@ -20,6 +20,8 @@ pub enum Feature {
     ImposedEraseMode,
     /// The power type `nova` can no longer be set.
     NoNovaDriver,
+    /// A subnet that overlaps another is refused.
+    OverlapRefused,
     /// A machine without disks can be powered on with no OS or link on record.
     PowerOnWithoutOs,
     /// An import begins only after every boot source has been read.
@@ -39,7 +41,7 @@ impl Feature {
             Self::ImagesOnRegions | Self::PowerOnWithoutOs | Self::ReleaseScripts => "3.5",
             Self::ImposedEraseMode => "3.5.4",
             Self::ReleaseNumbers | Self::ReservedIps => "3.6",
-            Self::Dpus | Self::WholeZoneWrites => "3.7",
+            Self::Dpus | Self::OverlapRefused | Self::WholeZoneWrites => "3.7",
             Self::Entitlements | Self::NoNovaDriver | Self::QueuedImports => "3.8",
         }
     }
@@ -73,6 +75,7 @@ pub(crate) struct Answers {
     edits_machines: OnceCell<bool>,
     pub made_machines: std::sync::Mutex<std::collections::HashSet<crate::SystemId>>,
     pub vm_host_places: std::sync::Mutex<crate::endpoints::Places>,
+    pub(crate) last_ids: crate::retry::LastIds,
 }
 
 /// Answers questions about MAAS's version and the key's rights. A connection asks MAAS for each

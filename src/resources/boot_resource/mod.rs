@@ -164,8 +164,11 @@ impl Lifecycle<Maas> for BootResource {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
-        let found =
-            cx.maas().boot_resources().find_uploaded(&want.name, &want.architecture).await?;
+        // MAAS would take an upload under a known name for that image's next version.
+        let all = cx.lists().fresh().all::<api::BootResource>().await?;
+        let listed = all.iter().find(|it| it.is_upload_of(&want.name, &want.architecture));
+        let Some(listed) = listed else { return Ok(None) };
+        let found = cx.maas().boot_resources().find(listed.id).await?;
         Ok(found.map(|image| Existing::Conflict(View::new(image, Some(want)))))
     }
 

@@ -51,7 +51,12 @@ async fn reserve(cx: &Context, fit: impl Fn(&api::SshKey) -> bool) -> Result<Vec
 }
 
 async fn add(cx: &Context, keys: Vec<String>, held: &mut Held) -> Result<()> {
-    let there = reserve(cx, |row| keys.contains(&text(row))).await?;
+    let is_wanted = |row: &api::SshKey| keys.contains(&text(row));
+    // MAAS refuses a key that came after the cached list, and that is handled below.
+    let there = match cx.lists().all::<api::SshKey>().await?.iter().any(is_wanted) {
+        true => reserve(cx, is_wanted).await?,
+        false => Vec::new(),
+    };
     for key in &keys {
         let found = there.iter().find(|row| text(row) == *key).cloned();
         if let Some(row) = found {

@@ -141,9 +141,16 @@ impl Lifecycle<Maas> for User {
             is_superuser: want.is_admin,
             password: password.ok_or_else(missing_password)?.expose(),
         };
-        require_free_email(cx, &want.email, None).await?;
+        // MAAS refuses a taken address by itself, so a list is needed only to say why, and sooner.
+        if cx.lists().all::<api::Account>().await?.iter().any(|it| it.email == *want.email) {
+            require_free_email(cx, &want.email, None).await?;
+        }
         users::departure(&want.name).discard();
-        Ok(cx.maas().accounts().create(&new).await?)
+        let created = cx.maas().accounts().create(&new).await;
+        if matches!(created, Err(api::Error::Busy { .. })) {
+            require_free_email(cx, &want.email, None).await?;
+        }
+        Ok(created?)
     }
 
     async fn read(cx: &Context, prior: &Self) -> Result<Option<api::Account>> {

@@ -163,7 +163,10 @@ impl Lifecycle<Maas> for VmHost {
         let found = match &want.machine {
             Some(machine) => install::existing(cx, want, machine).await?,
             None if want.power_address.is_none() => None,
-            None => cx.maas().vm_hosts().at(want.r#type.0, &want.connection()).await?,
+            None => {
+                let all = cx.lists().fresh().all::<api::VmHost>().await?;
+                cx.maas().vm_hosts().at(&all, want.r#type.0, &want.connection()).await?
+            }
         };
         let Some(host) = found else { return Ok(None) };
         replacing::require_not_renewed(cx, &things::vm_host(host.id))?;

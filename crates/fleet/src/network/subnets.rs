@@ -6,7 +6,7 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use maas::{IpRange, MachineFilter, Subnet, SubnetId, SubnetParams};
+use maas::{Feature, IpRange, MachineFilter, Subnet, SubnetId, SubnetParams};
 use tokio::sync::MutexGuard;
 
 use super::NetworkError;
@@ -69,7 +69,13 @@ impl<'a> Subnets<'a> {
 
     async fn claim_for(self, own: Option<SubnetId>, network: IpNet) -> Result<FreeNetwork<'a>> {
         let turn = self.fleet.turn(&self.fleet.shared.network.subnet_turn).await?;
-        refuse_overlap(&self.fleet.network().fresh().subnets().await?, network, own)?;
+        let lists = self.fleet.network();
+        // Where MAAS makes the check too, a list that is old can let nothing through.
+        let is_clear = self.fleet.capabilities().has(Feature::OverlapRefused).await?
+            && refuse_overlap(&lists.subnets().await?, network, own).is_ok();
+        if !is_clear {
+            refuse_overlap(&lists.fresh().subnets().await?, network, own)?;
+        }
         Ok(FreeNetwork { fleet: self.fleet, network, _turn: turn })
     }
 

@@ -37,7 +37,11 @@ impl Vms<'_> {
 
     /// The VMs whose records MAAS would delete with the host.
     pub async fn lost_with(self, host: &VmHost) -> Result<Vec<Arc<Machine>>> {
-        let mut others = self.fleet.client.vm_hosts().list().await?;
+        // Only a cluster or a machine ties a host to others.
+        if host.r#type != VmHostKind::Lxd && host.host.system_id.is_none() {
+            return self.of(std::slice::from_ref(host)).await;
+        }
+        let mut others = self.fleet.lists().fresh().all::<VmHost>().await?.to_vec();
         others.retain(|it| it.id != host.id);
         let mut hosts = vec![host.clone()];
         hosts.extend(self.cluster_peers(host, &others).await?);

@@ -56,6 +56,11 @@ impl BootResource {
         self.r#type == "Uploaded"
     }
 
+    /// Whether it is the upload with this name, without `custom/`, and architecture.
+    pub fn is_upload_of(&self, name: &str, architecture: &str) -> bool {
+        self.is_uploaded() && self.name == name && self.architecture == architecture
+    }
+
     /// The name with its operating system, such as `custom/gold`.
     pub fn full_name(&self) -> String {
         if self.name.contains('/') { self.name.clone() } else { format!("custom/{}", self.name) }
@@ -177,12 +182,8 @@ impl Endpoint<'_, BootResource> {
         self.client.read_optional(Path::new(PATH).join(id).get()).await
     }
 
-    /// The uploaded image with this name, without `custom/`, and architecture.
-    pub async fn find_uploaded(self, name: &str, architecture: &str) -> Result<Option<Image>> {
-        let is_it = |it: &BootResource| {
-            it.is_uploaded() && it.name == name && it.architecture == architecture
-        };
-        match self.list().await?.into_iter().find(is_it) {
+    async fn find_uploaded(self, name: &str, architecture: &str) -> Result<Option<Image>> {
+        match self.list().await?.into_iter().find(|it| it.is_upload_of(name, architecture)) {
             Some(listed) => self.find(listed.id).await,
             None => Ok(None),
         }

@@ -130,7 +130,8 @@ impl<T: Collection> Endpoint<'_, T> {
             Ok(all)
         };
         let write = Write::creating(object, request, resend);
-        self.client.create_numbered(write, |it: &T| it.id().into(), candidates).await
+        let by_id = query.is_empty().then(|| Path::new(T::ITEM_PATH));
+        self.client.create_numbered(write, (|it: &T| it.id().into(), by_id), candidates).await
     }
 
     pub async fn update(self, id: T::Id, params: &T::Params) -> Result<T> {

@@ -49,7 +49,9 @@ impl Endpoint<'_, SshKey> {
             Ok(own)
         };
         unless_present(
-            self.client.create_numbered(write, |it: &SshKey| it.id.into(), candidates).await,
+            self.client
+                .create_numbered(write, (|it: &SshKey| it.id.into(), Some(keys())), candidates)
+                .await,
         )
     }
 

@@ -76,7 +76,7 @@ impl Editable for SslKey {
             own.retain(|it| it.fulfils(params));
             Ok(own)
         };
-        client.create_numbered(write, |it: &Self| it.id.into(), candidates).await
+        client.create_numbered(write, (|it: &Self| it.id.into(), Some(keys())), candidates).await
     }
 
     /// A key has nothing that can change.

@@ -50,8 +50,8 @@ impl Endpoint<'_, Account> {
         self.client.read_optional(users().join(name).get()).await
     }
 
-    /// Look first whether the name or the email is taken. MAAS answers that as if it were busy, so
-    /// this would go on trying.
+    /// Look first whether the name or the email is taken. MAAS answers that as if it were busy, and
+    /// only after a long wait.
     pub async fn create(self, new: &NewAccount<'_>) -> Result<Account> {
         let (name, password) = (new.username, new.password);
         let form = Form::new()
@@ -62,7 +62,7 @@ impl Endpoint<'_, Account> {
             .hide(password);
         let write =
             Write::creating(format!("user {name}"), users().post(form), Resend::AfterWatching);
-        self.client.write(write, |client| async move { client.accounts().find(name).await }).await
+        self.client.make(write, |client| async move { client.accounts().find(name).await }).await
     }
 
     /// Deletes the user's keys, tokens and files too. Machines, devices, addresses and ranges pass

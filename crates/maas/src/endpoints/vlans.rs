@@ -116,7 +116,8 @@ impl Endpoint<'_, Vlan> {
             vlans.retain(|vlan| Some(vlan.vid) == params.vid);
             Ok(vlans)
         };
-        self.client.create_numbered(write, |vlan| vlan.id.into(), candidates).await
+        let by_id = Some(Path::new("vlans"));
+        self.client.create_numbered(write, (|it: &Vlan| it.id.into(), by_id), candidates).await
     }
 
     pub async fn update(self, id: VlanId, params: &VlanParams) -> Result<Vlan> {

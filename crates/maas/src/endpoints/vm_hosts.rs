@@ -215,9 +215,10 @@ impl Endpoint<'_, VmHost> {
         Ok(self.client.read_optional(item(id).get().op("parameters")).await?.unwrap_or_default())
     }
 
-    /// The VM host that has the address and, for LXD, the project of `connection`.
+    /// The one of `hosts` that has the address and, for LXD, the project of `connection`.
     pub async fn at(
         self,
+        hosts: &[VmHost],
         kind: VmHostKind,
         connection: &PowerParameters,
     ) -> Result<Option<VmHost>> {
@@ -226,7 +227,7 @@ impl Endpoint<'_, VmHost> {
             [text("power_address"), text("project").or(Some("default"))]
                 .map(|it| it.map(str::to_owned))
         };
-        for host in self.list().await?.into_iter().filter(|it| it.r#type == kind) {
+        for host in hosts.iter().filter(|it| it.r#type == kind) {
             // Each host's address costs a request, so one that did not fit is not read for each create.
             let known = self.places().get(&host.id).cloned();
             if known.is_some_and(|known| known != place(connection)) {
@@ -235,7 +236,7 @@ impl Endpoint<'_, VmHost> {
             let now = place(&self.connection(host.id).await?);
             self.places().insert(host.id, now.clone());
             if now == place(connection) {
-                return Ok(Some(host));
+                return Ok(Some(host.clone()));
             }
         }
         Ok(None)
@@ -253,8 +254,10 @@ impl Endpoint<'_, VmHost> {
         let resend = if is_unique { Resend::AfterWatching } else { Resend::Never };
         let request = Path::new(PATH).post(params.form(kind));
         let write = Write::creating(label("VM host", &params.name), request, resend);
-        let effect =
-            |client: Client| async move { client.vm_hosts().at(kind, &params.connection).await };
+        let effect = |client: Client| async move {
+            let hosts = client.vm_hosts();
+            hosts.at(&hosts.list().await?, kind, &params.connection).await
+        };
         self.client.write(write, effect).await
     }
 

@@ -29,11 +29,10 @@ impl Endpoint<'_, Zone> {
         let request = Path::new(ZONES).post(params.form());
         let write = Write::creating(label("zone", &params.name), request, Resend::Safe);
         let candidates = |client: Client| async move {
-            let mut zones = client.zones().list().await?;
-            zones.retain(|zone| zone.fulfils(params));
-            Ok(zones)
+            let named = client.zones().find(params.name.as_deref().unwrap_or_default().trim());
+            Ok(Vec::from_iter(named.await?.filter(|zone| zone.fulfils(params))))
         };
-        self.client.create_numbered(write, |zone| zone.id.into(), candidates).await
+        self.client.create_numbered(write, (|it: &Zone| it.id.into(), None), candidates).await
     }
 
     pub async fn update(self, name: &str, params: &ZoneParams) -> Result<Zone> {

@@ -1,11 +1,13 @@
 //! Rides out faults: reads are retried here, and writes are settled in [`write`].
 
 mod backoff;
+mod numbered;
 mod write;
 
 use serde::de::DeserializeOwned;
 
 use self::backoff::Backoff;
+pub(crate) use self::numbered::LastIds;
 pub use self::write::{Resend, Write, the_new_one};
 use super::decode::{List, Payload};
 use super::transport::{Kind, Path, Request};

@@ -16,9 +16,6 @@ use crate::{Client, Error, Result};
 /// how long the search for its effect may take.
 const GRACE: Duration = Duration::from_secs(20);
 
-/// For this long after a create, its object shows which ones are older, as a list would.
-const JUST_NOW: Duration = Duration::from_secs(2);
-
 /// Whether a write may be sent again when its reply is lost and its effect is not found.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Resend {
@@ -141,24 +138,16 @@ impl Client {
             .await
     }
 
-    /// Like [`create`](Self::create), for objects that MAAS numbers in order and lists only whole. In
-    /// a run of creates it lists once, since each new number shows which objects are older. Cached
-    /// lists take the new object in, and so stay good.
-    pub(crate) async fn create_numbered<T: Payload + Clone + Send + Sync + 'static, F>(
+    /// Like [`write`](Self::write), for a create whose object cached lists can take in.
+    pub(crate) async fn make<T: Payload + Clone + Send + Sync + 'static, F>(
         &self,
         write: Write,
-        number: fn(&T) -> u64,
-        candidates: impl Fn(Client) -> F,
+        effect: impl Fn(Client) -> F,
     ) -> Result<T>
     where
-        F: Future<Output = Result<Vec<T>>>,
+        F: Future<Output = Result<Option<T>>>,
     {
-        let highest = match self.transport.writes.highest(JUST_NOW, number) {
-            None => candidates(self.clone()).await?.iter().map(number).max(),
-            made => made,
-        };
         let mut logging = self.transport.writes.begin(&write.request);
-        let effect = |client| the_new_one(candidates(client), |it| Some(number(it)) <= highest);
         let made = self.drive(&write, self.transport.settle_time, effect).await?;
         logging.made = Some(Arc::new(made.clone()));
         Ok(made)
