@@ -1,5 +1,7 @@
 //! Makes the fleet the engine's backend.
 
+use std::sync::Arc;
+
 use plugin::ownership::Ledger;
 use plugin::schema::Schema;
 use plugin::{Backend, Earlier, Object, TargetState};
@@ -10,13 +12,23 @@ use crate::official_state;
 use crate::prelude::*;
 
 /// The fleet in a type of this crate, since Rust lets no crate join two others' trait and type.
-pub struct Maas(pub Fleet);
+pub struct Maas {
+    fleet: Fleet,
+    /// Kept outside the fleet, whose clones outlive their call.
+    call: Option<Arc<fleet::Call>>,
+}
+
+impl From<Fleet> for Maas {
+    fn from(fleet: Fleet) -> Self {
+        Self { fleet, call: None }
+    }
+}
 
 impl std::ops::Deref for Maas {
     type Target = Fleet;
 
     fn deref(&self) -> &Fleet {
-        &self.0
+        &self.fleet
     }
 }
 
@@ -27,15 +39,16 @@ impl Backend for Maas {
     const TARGET: &'static str = "machine";
 
     fn within(&self, deadline: Instant, cancel: CancellationToken) -> Self {
-        Self(self.0.for_call(deadline, cancel))
+        let call = self.call.clone().unwrap_or_else(|| Arc::new(self.begin_call()));
+        Self { fleet: self.for_call(deadline, cancel), call: Some(call) }
     }
 
     fn prefetch_hints(&self) -> Vec<String> {
-        self.0.prefetch().hints()
+        self.fleet.prefetch().hints()
     }
 
     fn queue_prefetch(&self, hints: &[String]) {
-        self.0.prefetch().queue(hints);
+        self.fleet.prefetch().queue(hints);
     }
 
     fn origin(&self) -> String {
@@ -55,19 +68,19 @@ impl Backend for Maas {
     }
 
     async fn resume_create(&self, arguments: &str) -> Result<bool> {
-        Ok(self.0.recovery().resume_create(arguments).await?)
+        Ok(self.fleet.recovery().resume_create(arguments).await?)
     }
 
     async fn begin_create(&self, arguments: &str) -> Result<()> {
-        Ok(self.0.recovery().begin_create(arguments).await?)
+        Ok(self.fleet.recovery().begin_create(arguments).await?)
     }
 
     async fn end_create(&self, is_settled: bool) -> Result<()> {
-        Ok(self.0.recovery().end_create(is_settled).await?)
+        Ok(self.fleet.recovery().end_create(is_settled).await?)
     }
 
     async fn end(&self) {
-        self.0.recovery().end().await;
+        self.fleet.recovery().end().await;
     }
 
     fn name_for(noun: &str, target: &plugin::ResolvedRef) -> Option<String> {

@@ -156,6 +156,6 @@ impl Provider for ProviderBlock {
         let fleet = Fleet::new(client, write_key, settings);
         // One cheap call, so that a wrong URL or key is one error here and not one per resource.
         fleet.detached(FIRST_CONTACT).capabilities().username().await.map_err(blame)?;
-        Ok(Maas(fleet))
+        Ok(fleet.into())
     }
 }

@@ -53,6 +53,21 @@ fn hosts_are_made_with_no_needless_write_and_refreshed_in_bulk() {
 }
 
 #[test]
+fn new_hosts_share_their_lookups_although_terraform_sends_them_one_by_one() {
+    const MANY: usize = 100;
+    let maas = Setup::new().start_simulator();
+    let mut hosts = Hosts::new(&maas, &Provider::Ours, Form::Whole);
+    // This makes each write of the state as slow as that of a large fleet.
+    let ballast = "resource \"terraform_data\" \"ballast\" { input = format(\"%1000000s\", \"\") }";
+    hosts.declare(0..0).write("ballast.tf", ballast).apply().assert_ok();
+    let (run, requests) = maas.sandbox().record(|| hosts.declare(0..MANY).apply());
+    run.assert_ok();
+    // With all ten workers in each list, there are five lists for ten hosts.
+    let reads = count(&requests, reads_machines);
+    assert!(reads <= MANY * 8 / 10, "{reads} reads of machines");
+}
+
+#[test]
 fn deployed_hosts_are_read_once_in_a_plan() {
     let maas = Setup::new().hardware_millis(0).start_simulator();
     let (mut hosts, sandbox) = (Hosts::new(&maas, &Provider::Ours, Form::Deployed), maas.sandbox());
@@ -119,7 +134,7 @@ fn four_hosts_named_by_hostname_cost_the_same_in_any_fleet() {
 }
 
 #[test]
-fn a_plan_asks_three_times_for_a_missing_machine() {
+fn a_plan_asks_twice_for_a_missing_machine() {
     let maas = Setup::new().start_sandbox();
     let workspace = Workspace::new(&maas);
     let nic = "resource \"maas_interface_physical\" \"a\" {
@@ -128,5 +143,5 @@ fn a_plan_asks_three_times_for_a_missing_machine() {
     }";
     let (run, requests) = maas.sandbox().record(|| workspace.config(nic).plan());
     run.assert_ok();
-    assert_eq!(count(&requests, reads_machines), 3);
+    assert_eq!(count(&requests, reads_machines), 2);
 }

@@ -161,3 +161,35 @@ fn the_new_name_of_another_machine_is_a_replacement() {
     run.assert_warning("will be released").check(run.distinct_warnings().len() == 1, "it warns");
     assert_eq!(maas.api.machine("new")["status_name"], "Deployed");
 }
+
+#[test]
+fn a_machine_does_not_take_back_the_name_that_its_instance_gives_it() {
+    let domain = "resource \"maas_dns_domain\" \"lab\" { name = \"lab.example\" }\n";
+    for (own, given, fqdn) in [
+        ("\"metal\"", "hostname = \"web\"", "web.maas"),
+        ("\"metal\"\ndomain = \"maas\"", "domain = maas_dns_domain.lab.name", "metal.lab.example"),
+    ] {
+        let Some(maas) = sandbox(1).start() else { return };
+        let config = |own: &str| {
+            MACHINE.replace("\"NAME\"", own)
+                + domain
+                + &asking("null", given).replace("hostname = null", "system_id = maas_machine.m.id")
+        };
+        let workspace = workspace(&maas, &config(own));
+        workspace.apply().assert_ok();
+        workspace.apply().assert_errors(&[("", "The machine is named twice")]);
+        workspace.config(&config("null")).apply().assert_ok();
+        workspace.plan().assert_empty();
+        assert_eq!(workspace.state()["maas_instance.a"]["fqdn"], fqdn);
+    }
+}
+
+#[test]
+fn an_instance_that_ignores_changes_lets_its_machine_be_renamed() {
+    let Some(maas) = sandbox(1).start() else { return };
+    let instance = asking("maas_machine.m.hostname", "lifecycle { ignore_changes = [hostname] }");
+    let workspace = workspace(&maas, &(MACHINE.replace("NAME", "old") + &instance));
+    workspace.apply().assert_ok();
+    workspace.config(&(MACHINE.replace("NAME", "new") + &instance)).apply().assert_ok();
+    assert_eq!(maas.api.machine("new")["status_name"], "Deployed");
+}

@@ -1,8 +1,8 @@
 //! The handle that each call gets: a connection, a deadline, and what the whole run shares.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use maas::{Client, WriteKey};
@@ -10,7 +10,9 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-use crate::reads::{lists, lookup, machines, outdated, poller, prefetch, queries, slot, tenancy};
+use crate::reads::{
+    lists, lookup, machines, outdated, poller, prefetch, queries, slot, tenancy, workers,
+};
 use crate::{
     Error, Result, Topic, allocations, bmc, dns, interfaces, network, recovery, tags, window,
 };
@@ -65,6 +67,7 @@ pub(crate) struct Shared {
     pub(crate) link_claims: interfaces::Claims,
     pub(crate) network_notes: interfaces::Notes,
     pub(crate) managers: crate::managers::Firsts,
+    pub(crate) given_names: crate::managers::Names,
     pub(crate) images: crate::images::State,
     pub(crate) dns: dns::State,
     pub(crate) allocations: allocations::State,
@@ -72,6 +75,7 @@ pub(crate) struct Shared {
     pub(crate) reinstalls: crate::reinstalls::State,
     pub(crate) tenancies: tenancy::Noted,
     pub(crate) vms: crate::vms::State,
+    pub(crate) workers: Arc<Mutex<workers::Workers>>,
     pub(crate) writes: Arc<outdated::Writes>,
 }
 
@@ -97,6 +101,7 @@ impl Fleet {
             link_claims: interfaces::Claims::default(),
             network_notes: interfaces::Notes::default(),
             managers: Default::default(),
+            given_names: Default::default(),
             images: Default::default(),
             dns: dns::State::default(),
             allocations: allocations::State::default(),
@@ -104,6 +109,7 @@ impl Fleet {
             reinstalls: Default::default(),
             tenancies: tenancy::Noted::default(),
             vms: Default::default(),
+            workers: Arc::default(),
             writes: outdated::Writes::watch(&client),
         });
         let (deadline, cancel) = (Instant::now(), CancellationToken::new());

@@ -54,7 +54,7 @@ pub use interfaces::{
     Request, Unfinished, Watch, add_subnet, add_vlan, fields_of, nics, survey, survey_site,
 };
 pub use layout::network::EditKind;
-pub use managers::{Aspect, Manager, Managers};
+pub use managers::{Aspect, Manager, Managers, Namer};
 pub use network::{
     AbandonedRange, Coming, ComingSite, ComingSubnet, Dhcp, Growth, NetworkError, Ranges, Span,
     Subnets,
@@ -69,6 +69,7 @@ pub use reads::nodes::Node;
 pub use reads::poller::Poller;
 pub use reads::prefetch::Prefetch;
 pub use reads::tenancy::Tenancies;
+pub use reads::workers::Call;
 pub use recovery::{
     DEFAULT_LEASE, Left, Life, Record, Recovery, SavedPower, Topic, Work,
     released_allocation_topic, workspace,

@@ -35,6 +35,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Instance>) -> Result<()> {
             return network::plan_create(cx, plan, &named).await;
         }
         claim(cx, plan, &id)?;
+        renaming::claim(cx, plan, &id).await?;
         network::adjust(cx, plan, &prior).await
     };
     let adjusted = adjusted.await;

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep};
 use super::Instance;
 use super::constraints::AllocateParams;
 use crate::prelude::*;
-use crate::shared::machines::{self, label, originals};
+use crate::shared::machines::{self, label, naming, originals};
 
 /// How long an update waits for a rename that Terraform runs side by side with it.
 const RENAME_TIME: Duration = Duration::from_secs(5);
@@ -60,6 +60,17 @@ pub async fn plan_own_name(cx: &Context, plan: &mut Plan<Instance>) -> Result<()
         plan.set(Instance::FQDN, fqdn);
     }
     Ok(())
+}
+
+/// Claims the names that the instance has given its machine, or is about to. Being configured is not
+/// enough, since under `ignore_changes` Terraform passes the state's value as the configured one.
+pub async fn claim(cx: &Context, plan: &Plan<Instance>, system_id: &SystemId) -> Result<()> {
+    let given = originals::read(cx, system_id)?;
+    let hostname = (plan.config.get(Instance::HOSTNAME))
+        .filter(|_| given.hostname.is_some() || plan.has(Instance::HOSTNAME));
+    let domain = (plan.config.get(Instance::DOMAIN))
+        .filter(|_| given.domain.is_some() || plan.has(Instance::DOMAIN));
+    naming::claim(cx, (system_id, fleet::Namer::Instance), hostname.as_deref(), domain).await
 }
 
 fn with_domain(prior: &Instance, name: &str) -> Option<String> {

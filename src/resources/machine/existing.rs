@@ -12,13 +12,21 @@ use crate::shared::machines::label;
 /// The machine that has the hostname or one of the MAC addresses, and whether it has an address.
 pub async fn look_for(cx: &Context, want: &Machine) -> Result<Option<(Arc<api::Machine>, bool)>> {
     let (macs, lookup) = (want.macs(), cx.lookup().before_create());
-    let by_mac = try_join_all(macs.iter().map(|mac| lookup.machine_by_mac(mac))).await?;
+    let by_mac = try_join_all(macs.iter().map(|mac| lookup.machine_by_mac(mac)));
+    let by_name = || async {
+        let named = want.short_name().map(|name| lookup.machine_by_hostname(name));
+        OptionFuture::from(named).await.transpose().map(Option::flatten)
+    };
     // A plan shows only takeovers, and without `adopt_existing` a name alone leads to none.
-    if cx.is_planning() && !cx.settings().adopt_existing && by_mac.iter().all(Option::is_none) {
-        return Ok(None);
-    }
-    let named = OptionFuture::from(want.short_name().map(|name| lookup.machine_by_hostname(name)));
-    let named = named.await.transpose()?.flatten();
+    let (by_mac, named) = if cx.is_applying() || !cx.is_planning() || cx.settings().adopt_existing {
+        tokio::try_join!(by_mac, by_name())?
+    } else {
+        let by_mac = by_mac.await?;
+        if by_mac.iter().all(Option::is_none) {
+            return Ok(None);
+        }
+        (by_mac, by_name().await?)
+    };
     let mut holders = macs.iter().zip(by_mac).filter_map(|(mac, found)| Some((mac, found?)));
     let Some((mac, machine)) = holders.next() else {
         return Ok(named.map(|machine| (machine, false)));

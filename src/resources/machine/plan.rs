@@ -5,7 +5,9 @@ use super::{COMMISSIONING_OWED, Machine, identity, nics, secrets};
 use crate::prelude::*;
 use crate::shared::foresight;
 use crate::shared::interfaces::{Host, swap};
-use crate::shared::machines::{announce_names, commissioning_warning, fqdn_in, require_unlocked};
+use crate::shared::machines::{
+    announce_names, commissioning_warning, fqdn_in, naming, require_unlocked,
+};
 use fleet::EditKind;
 use fleet::commissioning;
 use plugin::model::Attr as _;
@@ -69,6 +71,9 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
         recompute_hardware(plan);
     }
     let Some(Id(id)) = plan.planned.get(Machine::ID) else { return Ok(()) };
+    let hostname = plan.config.get(Machine::HOSTNAME).filter(|_| plan.has(Machine::HOSTNAME));
+    let domain = plan.config.get(Machine::DOMAIN).filter(|_| plan.has(Machine::DOMAIN));
+    naming::claim(cx, (&id, fleet::Namer::Record), hostname.as_deref(), domain).await?;
     // Apply reports a failed read. A plan only loses its warnings by it.
     let Ok(Some(machine)) = cx.machines().get(&id).await else { return Ok(()) };
     if let Some(wanted) =
@@ -149,6 +154,11 @@ async fn check_create(cx: &Context, plan: &Plan<Machine>) -> Result<()> {
         cx.settings().adopt_existing && config.is_set(Machine::HOSTNAME) && !plan.is_successor();
     if let Some(want) = config.known_part().filter(|_| is_known && !may_take_over) {
         want.require_nic()?;
+        if cx.is_applying() {
+            // The engine is about to ask for one of its names. All of them cost no more, and the
+            // create that follows reports what they lead to.
+            super::existing::look_for(cx, &want).await.ok();
+        }
     }
     if config.get(Machine::IS_DPU) == Some(true) && !cx.capabilities().has(Feature::Dpus).await? {
         return Err(Feature::Dpus.unsupported()).at(Machine::IS_DPU);

@@ -6,7 +6,7 @@ use plugin::model::Key;
 use super::blocks::StorageDisk;
 use super::{VmHostMachine, compose};
 use crate::prelude::*;
-use crate::shared::machines::label;
+use crate::shared::machines::{label, naming};
 use crate::shared::replacing::{may_follow_destroy, require_known};
 
 const SIZES: [Key<VmHostMachine, i64>; 2] = [VmHostMachine::CORES, VmHostMachine::MEMORY];
@@ -45,7 +45,13 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<VmHostMachine>) -> Result<()> 
     if has_other_disks {
         plan.replace(VmHostMachine::STORAGE_DISKS);
     }
-    if plan.replaces() { require_composable(cx, plan).await } else { Ok(()) }
+    if plan.replaces() {
+        return require_composable(cx, plan).await;
+    }
+    let (hostname, domain) = (VmHostMachine::HOSTNAME, VmHostMachine::DOMAIN);
+    let hostname = plan.config.get(hostname).filter(|_| plan.has(hostname));
+    let domain = plan.config.get(domain).filter(|_| plan.has(domain));
+    naming::claim(cx, (&system_id, fleet::Namer::Record), hostname.as_deref(), domain).await
 }
 
 /// A replacement destroys first, so what its create would refuse must not get that far.

@@ -3,6 +3,7 @@
 pub mod bmc;
 pub mod erase_switch;
 pub mod listing;
+pub mod naming;
 pub mod originals;
 pub mod release;
 pub mod user_data;

@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::Bmcs;
 use crate::Result;
-use crate::reads::batch::{Batcher, Lead, MAX_KEYS};
+use crate::reads::batch::{Batcher, Lead};
 use crate::reads::prefetch::Part;
 use crate::reads::slot::Slot;
 
@@ -34,7 +34,7 @@ impl Bmcs<'_> {
         let began = Instant::now();
         let fetch = |mut ids: Vec<SystemId>| async move {
             let (_ahead, began) =
-                (self.fleet.prefetch().read_ahead(Part::Power, &mut ids, MAX_KEYS), Instant::now());
+                (self.fleet.prefetch().read_ahead(Part::Power, &mut ids), Instant::now());
             let all = self.fleet.batch_client().machines().power_parameters_many(&ids).await;
             let all: HashMap<_, _> = all.unwrap_or_default().into_iter().collect();
             for (system_id, parameters) in &all {

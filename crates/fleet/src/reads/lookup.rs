@@ -68,14 +68,17 @@ impl Name {
     }
 }
 
+/// When a request began, and the machines that it found.
+type Answer = (Instant, Vec<Arc<Machine>>);
+
 /// Which machines names have led to. Each is checked against the machine before it is used.
 #[derive(Default)]
 pub(crate) struct Names {
     known: Mutex<HashMap<Name, Vec<SystemId>>>,
     /// Held by whoever asks for the name. It has the start of the last request that found nothing.
     asking: Mutex<HashMap<Name, Arc<tokio::sync::Mutex<Option<Instant>>>>>,
-    hosts: Batcher<Name, Vec<Arc<Machine>>>,
-    macs: Batcher<Name, Vec<Arc<Machine>>>,
+    hosts: Batcher<Name, Answer>,
+    macs: Batcher<Name, Answer>,
 }
 
 impl Names {
@@ -114,6 +117,11 @@ impl Lookup<'_> {
     /// since Terraform plans a create again just before it applies it.
     pub fn before_create(self) -> Self {
         Self { since: self.since.checked_sub(RECENT).unwrap_or(self.since), ..self }
+    }
+
+    /// The same, but it trusts a miss of moments ago if this call was under way by then.
+    pub(crate) fn in_this_call(self) -> Self {
+        Self { since: self.before_create().since.max(self.fleet.began), ..self }
     }
 
     /// The machine with this system id, hostname, FQDN or MAC. Refuses a reference that fits two.
@@ -203,8 +211,8 @@ impl Lookup<'_> {
         }
         let mut found = name.among(&known);
         if found.is_empty() && *missed < Some(self.since) {
-            let began = Instant::now();
-            found = self.ask_for(name).await?;
+            let began;
+            (began, found) = self.ask_for(name).await?;
             *missed = found.is_empty().then_some(began);
             let ids = found.iter().map(|machine| machine.system_id.clone()).collect();
             locked(&names.known).insert(name.clone(), ids);
@@ -212,8 +220,9 @@ impl Lookup<'_> {
         Ok(found)
     }
 
-    async fn ask_for(self, name: &Name) -> Result<Vec<Arc<Machine>>> {
+    async fn ask_for(self, name: &Name) -> Result<Answer> {
         let fetch = |names: Vec<Name>| async move {
+            let began = Instant::now();
             match self
                 .fleet
                 .machines()
@@ -223,12 +232,15 @@ impl Lookup<'_> {
                 // An unreadable machine may have any of the names, so then each asks by itself.
                 Ok(all) if all.iter().all(|listed| listed.whole.is_ok()) => {
                     let all = readable(all);
-                    names.into_iter().map(|name| (name.clone(), name.among(&all))).collect()
+                    names
+                        .into_iter()
+                        .map(|name| (name.clone(), (began, name.among(&all))))
+                        .collect()
                 }
                 _ => HashMap::new(),
             }
         };
-        let lead = Lead { even_alone: false, waits_for: Some(&self.fleet.client) };
+        let lead = Lead { even_alone: false, waits_for: Some(self.fleet) };
         let batcher = match name {
             Name::Host(_) => &self.fleet.shared.names.hosts,
             Name::Mac(_) => &self.fleet.shared.names.macs,
@@ -240,9 +252,9 @@ impl Lookup<'_> {
         {
             return Ok(found);
         }
-        let filter = Name::filter(std::slice::from_ref(name));
+        let (began, filter) = (Instant::now(), Name::filter(std::slice::from_ref(name)));
         let all = self.fleet.machines().list_with(&self.fleet.client, &filter).await?.into_iter();
-        Ok(name.among(&all.map(|listed| listed.whole).collect::<Result<Vec<_>, _>>()?))
+        Ok((began, name.among(&all.map(|listed| listed.whole).collect::<Result<Vec<_>, _>>()?)))
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::batch::{Batcher, Lead, MAX_KEYS};
+use super::batch::{Batcher, Lead};
 use super::prefetch::Part;
 use super::slot::Slot;
 use crate::{Error, Fleet, Result};
@@ -141,7 +141,7 @@ impl Machines<'_> {
 
     async fn batched_machine(self, system_id: &SystemId) -> Result<Option<Arc<Machine>>> {
         let fetch = |mut id: Vec<SystemId>| async move {
-            let _ahead = self.fleet.prefetch().read_ahead(Part::Machine, &mut id, MAX_KEYS);
+            let _ahead = self.fleet.prefetch().read_ahead(Part::Machine, &mut id);
             if id.len() == 1 {
                 // A list of one costs more than the machine's own URL.
                 return HashMap::new();
@@ -155,7 +155,7 @@ impl Machines<'_> {
         };
         // An edit window is to be short.
         let has_window = self.slot(system_id).state().window.is_some();
-        let waits_for = Some(&self.fleet.client).filter(|_| !has_window);
+        let waits_for = Some(self.fleet).filter(|_| !has_window);
         let even_alone = self.fleet.prefetch().can_read_ahead(Part::Machine);
         let batched = self.fleet.shared.machine_batch.join_or_lead(
             system_id.to_owned(),

@@ -15,3 +15,4 @@ pub(crate) mod prefetch;
 pub(crate) mod queries;
 pub(crate) mod slot;
 pub(crate) mod tenancy;
+pub(crate) mod workers;

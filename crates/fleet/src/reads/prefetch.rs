@@ -16,7 +16,9 @@ use crate::{Fleet, locked, may_be_id};
 use maas::SystemId;
 
 /// How many ids a resource stores. The hints of ten resources then nearly fill one request.
-const STORED: usize = 8;
+const STORED: usize = 16;
+/// How many machines a list reads ahead to. With agent names, only [`MAX_KEYS`] fit in a URL.
+const MAX_IDS: usize = 200;
 /// A run of this few machines, such as one with `-target`, reads only those.
 const FEW: usize = 4;
 
@@ -64,7 +66,7 @@ impl<K: Clone + Eq + Hash> Order<K> {
         })
     }
 
-    /// Up to eight keys, mostly those asked for just before this one. This spreads the hints evenly.
+    /// Up to [`STORED`] keys, mostly those asked for just before this one. This spreads the hints evenly.
     fn neighbours(&self, place: usize) -> Vec<K> {
         let near = self.keys.iter().enumerate().skip(place.saturating_sub(STORED));
         near.filter(|(at, _)| *at != place).take(STORED).map(|(_, key)| key.clone()).collect()
@@ -116,10 +118,10 @@ impl Prefetch<'_> {
                 state.allocations.push((SystemId::new(id), agent_name.to_owned()));
             }
         }
-        if state.machines.len() < MAX_KEYS {
+        if state.machines.len() < MAX_IDS {
             shared.machine_batch.postpone();
         }
-        if state.power.len() < MAX_KEYS {
+        if state.power.len() < MAX_IDS {
             shared.bmcs.batch.postpone();
         }
         if state.allocations.len() < MAX_KEYS {
@@ -179,18 +181,17 @@ impl Prefetch<'_> {
         locked(&self.fleet.shared.prefetch.0).unread(part).is_some()
     }
 
-    /// Adds expected machines to `ids`, up to `most` in all. Until the result is dropped, whoever
+    /// Adds expected machines to `ids`, up to [`MAX_IDS`] in all. Until the result is dropped, whoever
     /// wants one of them waits and does not ask again.
     pub(crate) fn read_ahead(
         self,
         part: Part,
         ids: &mut Vec<SystemId>,
-        most: usize,
     ) -> Vec<OwnedMutexGuard<()>> {
         let (mut state, mut turns) = (locked(&self.fleet.shared.prefetch.0), Vec::new());
         let Some(unread) = state.unread(part) else { return turns };
         unread.retain(|system_id| {
-            if ids.len() >= most {
+            if ids.len() >= MAX_IDS {
                 return true;
             }
             let slot = self.fleet.machines().slot(system_id);
@@ -218,10 +219,10 @@ mod tests {
         let mut state = Order::default();
         let first = state.place(&SystemId::new("0"));
         assert_eq!(state.neighbours(first), []);
-        for number in (0..12).chain([3]) {
+        for number in (0..20).chain([3]) {
             state.place(&SystemId::new(number.to_string()));
         }
-        assert_eq!(state.neighbours(2).join(" "), "0 1 3 4 5 6 7 8");
-        assert_eq!(state.neighbours(11).join(" "), "3 4 5 6 7 8 9 10");
+        assert_eq!(state.neighbours(2).join(" "), "0 1 3 4 5 6 7 8 9 10 11 12 13 14 15 16");
+        assert_eq!(state.neighbours(19).join(" "), "3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18");
     }
 }

@@ -97,7 +97,7 @@ impl Tenancies<'_> {
         if let Some(earlier) = self.noted_by_name(reference).await {
             return Ok(Some(earlier));
         }
-        let machine = self.fleet.lookup().identify(reference).await?;
+        let machine = self.fleet.lookup().in_this_call().identify(reference).await?;
         // A write may have begun during the read.
         let earlier = self.noted_by_name(reference).await;
         let now = |it: &Machine| self.noted_by_id(it).unwrap_or_else(|| self.tenancy_of(it));
