@@ -10,7 +10,8 @@ const COUNT: usize = 40;
 const MOST_LISTS: usize = 20;
 
 /// Before each of these creates, MAAS's whole list must be read afresh.
-const LISTED_FOR_EACH_CREATE: [&str; 3] = ["boot_resource", "interface_vlan", "vm_host"];
+const LISTED_FOR_EACH_CREATE: [&str; 4] =
+    ["boot_resource", "interface_vlan", "ssh_keys", "vm_host"];
 /// The same for each destroy.
 const LISTED_FOR_EACH_DESTROY: [&str; 3] = ["fabric", "interface_vlan", "vlan"];
 /// MAAS's list leaves out a part of images and of VM hosts.

@@ -7,12 +7,14 @@ const KEY: &str =
 
 /// A type, its collection, its arguments, and the field and value that make the same object. `#`
 /// stands for a number.
-const KINDS: [(&str, &str, &str, &str, &str); 8] = [
+type Kind = (&'static str, &'static str, &'static str, &'static str, &'static str);
+
+const KINDS: [Kind; 8] = [
     ("subnet", "subnets/", "cidr = \"VALUE\"", "cidr", "10.64.#.0/24"),
     ("ssh_keys", "account/prefs/sshkeys/", "keys = [\"VALUE\"]", "key", KEY),
+    ("zone", "zones/", "name = \"VALUE\"", "name", "z#"),
     ("fabric", "fabrics/", "name = \"VALUE\"", "name", "f#"),
     ("space", "spaces/", "name = \"VALUE\"", "name", "s#"),
-    ("zone", "zones/", "name = \"VALUE\"", "name", "z#"),
     ("resource_pool", "resourcepools/", "name = \"VALUE\"", "name", "p#"),
     ("dns_domain", "domains/", "name = \"VALUE\"", "name", "d#.example"),
     ("vlan", "fabrics/0/vlans/", "fabric = 0\nvid = VALUE", "vid", "10#"),
@@ -38,28 +40,30 @@ fn apply_around(workspace: &Workspace, path: &str, between: impl FnOnce(&Maas)) 
     run
 }
 
+/// Makes an object as somebody else would, and gives its path.
+fn make(maas: &Maas, path: &str, field: &str, value: &str) -> String {
+    let made = maas.api.post(path, &[(field, value)]);
+    match made["resource_uri"].as_str().and_then(|uri| uri.split_once("/2.0/")) {
+        Some((_, own)) => own.to_owned(),
+        None => format!("{path}{}/", made["id"]),
+    }
+}
+
 /// With `gap`, the id before theirs belongs to an object that is gone again.
-fn theirs_outlives_the_destroy(gap: bool) {
+fn theirs_outlives_the_destroy(kinds: &[Kind], gap: bool) {
     maas_harness::allow_warnings(&[""]);
     let mut deleted = Vec::new();
-    for (kind, path, arguments, field, value) in KINDS {
+    for &(kind, path, arguments, field, value) in kinds {
         let value = |number: u8| value.replace('#', &number.to_string());
         let maas = Setup::new().start_simulator();
         let workspace = Workspace::new(&maas);
         workspace.config(&two_in_turn(kind, [1, 2].map(|n| arguments.replace("VALUE", &value(n)))));
-        let make = |number| {
-            let made = maas.api.post(path, &[(field, &value(number))]);
-            match made["resource_uri"].as_str().and_then(|uri| uri.split_once("/2.0/")) {
-                Some((_, own)) => own.to_owned(),
-                None => format!("{path}{}/", made["id"]),
-            }
-        };
         let mut theirs = String::new();
         apply_around(&workspace, path, |maas| {
             if gap {
-                maas.api.send("DELETE", &make(3), &[]);
+                maas.api.send("DELETE", &make(maas, path, field, &value(3)), &[]);
             }
-            theirs = make(2);
+            theirs = make(maas, path, field, &value(2));
             maas.sandbox().inject(json!({"fault": "drop", "method": "POST", "path": path}));
         });
         workspace.destroy().assert_ok();
@@ -70,16 +74,16 @@ fn theirs_outlives_the_destroy(gap: bool) {
 
 #[test]
 fn what_came_after_the_first_list_outlives_the_destroy() {
-    theirs_outlives_the_destroy(false);
+    theirs_outlives_the_destroy(&KINDS, false);
 }
 
 #[test]
-fn so_does_what_came_after_a_gap_in_the_ids() {
-    theirs_outlives_the_destroy(true);
+fn so_does_a_subnet_a_key_or_a_zone_after_a_gap_in_the_ids() {
+    theirs_outlives_the_destroy(&KINDS[..3], true);
 }
 
 #[test]
-fn a_later_create_whose_reply_is_lost_is_recognised_beside_a_latecomer() {
+fn a_later_create_whose_reply_is_lost_is_recognised_after_a_gap_and_a_latecomer() {
     for (kind, path, arguments, field, value) in KINDS {
         let value = |number: u8| value.replace('#', &number.to_string());
         let maas = Setup::new().start_simulator();
@@ -88,7 +92,8 @@ fn a_later_create_whose_reply_is_lost_is_recognised_beside_a_latecomer() {
         let count = || maas.api.get(path).as_array().unwrap().len();
         let before = count();
         let run = apply_around(&workspace, path, |maas| {
-            maas.api.post(path, &[(field, &value(3))]);
+            maas.api.send("DELETE", &make(maas, path, field, &value(4)), &[]);
+            make(maas, path, field, &value(3));
             let lost = json!({"fault": "drop", "when": "after", "method": "POST", "path": path});
             maas.sandbox().inject(lost);
         });

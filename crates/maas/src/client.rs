@@ -71,10 +71,6 @@ impl Client {
         Self { urgent: true, ..self.clone() }
     }
 
-    pub fn is_urgent(&self) -> bool {
-        self.urgent
-    }
-
     /// How many writes have ended, in any way and through any clone. Those to stored files do not count.
     pub fn write_count(&self) -> usize {
         self.transport.writes.count()

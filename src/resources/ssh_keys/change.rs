@@ -5,6 +5,7 @@ use super::{SshKeys, others};
 use crate::prelude::*;
 
 pub async fn apply(cx: &Context, want: &SshKeys, mut held: Held) -> Result<Held> {
+    cx.wait_for_company().await;
     let (other, keys) = (others::name(cx, want.user.as_deref()).await?, want.texts());
     let source = want.keysource.as_deref();
     let is_wanted = |row: &api::SshKey| match source {
@@ -51,12 +52,7 @@ async fn reserve(cx: &Context, fit: impl Fn(&api::SshKey) -> bool) -> Result<Vec
 }
 
 async fn add(cx: &Context, keys: Vec<String>, held: &mut Held) -> Result<()> {
-    let is_wanted = |row: &api::SshKey| keys.contains(&text(row));
-    // MAAS refuses a key that came after the cached list, and that is handled below.
-    let there = match cx.lists().all::<api::SshKey>().await?.iter().any(is_wanted) {
-        true => reserve(cx, is_wanted).await?,
-        false => Vec::new(),
-    };
+    let there = reserve(cx, |row| keys.contains(&text(row))).await?;
     for key in &keys {
         let found = there.iter().find(|row| text(row) == *key).cloned();
         if let Some(row) = found {

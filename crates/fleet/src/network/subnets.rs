@@ -70,8 +70,9 @@ impl<'a> Subnets<'a> {
     async fn claim_for(self, own: Option<SubnetId>, network: IpNet) -> Result<FreeNetwork<'a>> {
         let turn = self.fleet.turn(&self.fleet.shared.network.subnet_turn).await?;
         let lists = self.fleet.network();
-        // Where MAAS makes the check too, a list that is old can let nothing through.
-        let is_clear = self.fleet.capabilities().has(Feature::OverlapRefused).await?
+        // Where MAAS checks a create too, a list that is old can let nothing through.
+        let is_clear = own.is_none()
+            && self.fleet.capabilities().has(Feature::OverlapRefused).await?
             && refuse_overlap(&lists.subnets().await?, network, own).is_ok();
         if !is_clear {
             refuse_overlap(&lists.fresh().subnets().await?, network, own)?;

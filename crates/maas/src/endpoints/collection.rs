@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::matching::label;
 use crate::decode::Payload;
-use crate::retry::{Resend, Write};
+use crate::retry::{Older, Resend, Write};
 use crate::transport::{Form, Path};
 use crate::{Client, Feature, Result};
 
@@ -89,12 +89,14 @@ pub struct Creation {
     pub(super) resend: Resend,
     /// Narrows the list in which the object is looked for.
     pub(super) query: Form,
+    /// Where the object will be, if its key gives it a URL.
+    pub(super) own_path: Option<Path>,
 }
 
 impl Creation {
     /// For an object with a key that MAAS keeps unique, so that it refuses a second copy.
     pub(super) fn unique(noun: &str, key: &Option<String>) -> Self {
-        Self { object: label(noun, key), resend: Resend::Safe, query: Form::new() }
+        Self { object: label(noun, key), resend: Resend::Safe, query: Form::new(), own_path: None }
     }
 
     /// For an object with a unique name, which MAAS makes up if none is given.
@@ -121,7 +123,7 @@ impl<T: Collection> Endpoint<'_, T> {
     }
 
     pub async fn create(self, params: &T::Params) -> Result<T> {
-        let Creation { object, resend, query } = T::creation(params);
+        let Creation { object, resend, query, own_path } = T::creation(params);
         let request = Path::new(T::PATH).post(T::form(params)).needs(T::NEEDS);
         let query = &query;
         let candidates = |client: Client| async move {
@@ -130,8 +132,12 @@ impl<T: Collection> Endpoint<'_, T> {
             Ok(all)
         };
         let write = Write::creating(object, request, resend);
-        let by_id = query.is_empty().then(|| Path::new(T::ITEM_PATH));
-        self.client.create_numbered(write, (|it: &T| it.id().into(), by_id), candidates).await
+        let older = match own_path {
+            Some(path) => Older::At(path),
+            None if query.is_empty() => Older::BeforeFreeId(Path::new(T::ITEM_PATH)),
+            None => Older::Listed,
+        };
+        self.client.create_numbered(write, (|it: &T| it.id().into(), older), candidates).await
     }
 
     pub async fn update(self, id: T::Id, params: &T::Params) -> Result<T> {

@@ -52,6 +52,7 @@ impl Collection for DnsRecord {
     fn creation(params: &DnsRecordParams) -> Creation {
         let rrtype = params.rrtype();
         Creation {
+            own_path: None,
             object: label(&format!("{rrtype} record"), &params.name),
             // MAAS stores equal records twice, except that a CNAME must be alone.
             resend: Resend::if_unique(rrtype == "CNAME"),

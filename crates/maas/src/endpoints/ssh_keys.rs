@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::Error;
+use crate::retry::Older;
 
 database_ids! { SshKeyId: "an SSH key" }
 
@@ -50,7 +51,11 @@ impl Endpoint<'_, SshKey> {
         };
         unless_present(
             self.client
-                .create_numbered(write, (|it: &SshKey| it.id.into(), Some(keys())), candidates)
+                .create_numbered(
+                    write,
+                    (|it: &SshKey| it.id.into(), Older::BeforeFreeId(keys())),
+                    candidates,
+                )
                 .await,
         )
     }

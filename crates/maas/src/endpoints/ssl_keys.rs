@@ -1,6 +1,7 @@
 //! `account/prefs/sslkeys/`: the certificates of the API key's own user.
 
 use super::prelude::*;
+use crate::retry::Older;
 
 database_ids! { SslKeyId: "an SSL key" }
 
@@ -76,7 +77,13 @@ impl Editable for SslKey {
             own.retain(|it| it.fulfils(params));
             Ok(own)
         };
-        client.create_numbered(write, (|it: &Self| it.id.into(), Some(keys())), candidates).await
+        client
+            .create_numbered(
+                write,
+                (|it: &Self| it.id.into(), Older::BeforeFreeId(keys())),
+                candidates,
+            )
+            .await
     }
 
     /// A key has nothing that can change.

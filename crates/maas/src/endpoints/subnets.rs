@@ -108,7 +108,10 @@ impl Collection for Subnet {
     }
 
     fn creation(params: &SubnetParams) -> Creation {
-        Creation::unique("subnet", &params.cidr)
+        let own_path = params.cidr.as_deref().and_then(parse_cidr).map(|it| {
+            Path::new(Self::PATH).join(format!("cidr:{}", it.network())).join(it.prefix_len())
+        });
+        Creation { own_path, ..Creation::unique("subnet", &params.cidr) }
     }
 
     fn matches(&self, params: &SubnetParams) -> bool {

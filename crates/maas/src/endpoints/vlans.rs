@@ -2,6 +2,7 @@
 
 use super::prelude::*;
 use crate::Error;
+use crate::retry::Older;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 pub struct Vlan {
@@ -116,8 +117,8 @@ impl Endpoint<'_, Vlan> {
             vlans.retain(|vlan| Some(vlan.vid) == params.vid);
             Ok(vlans)
         };
-        let by_id = Some(Path::new("vlans"));
-        self.client.create_numbered(write, (|it: &Vlan| it.id.into(), by_id), candidates).await
+        let older = Older::BeforeFreeId(Path::new("vlans"));
+        self.client.create_numbered(write, (|it: &Vlan| it.id.into(), older), candidates).await
     }
 
     pub async fn update(self, id: VlanId, params: &VlanParams) -> Result<Vlan> {

@@ -2,6 +2,7 @@
 
 use super::NameParams;
 use super::prelude::*;
+use crate::retry::Older;
 
 database_ids! { ZoneId: "a zone" }
 
@@ -29,10 +30,13 @@ impl Endpoint<'_, Zone> {
         let request = Path::new(ZONES).post(params.form());
         let write = Write::creating(label("zone", &params.name), request, Resend::Safe);
         let candidates = |client: Client| async move {
-            let named = client.zones().find(params.name.as_deref().unwrap_or_default().trim());
-            Ok(Vec::from_iter(named.await?.filter(|zone| zone.fulfils(params))))
+            let mut zones = client.zones().list().await?;
+            zones.retain(|zone| zone.fulfils(params));
+            Ok(zones)
         };
-        self.client.create_numbered(write, (|it: &Zone| it.id.into(), None), candidates).await
+        let older =
+            Older::At(Path::new(ZONES).join(params.name.as_deref().unwrap_or_default().trim()));
+        self.client.create_numbered(write, (|it: &Zone| it.id.into(), older), candidates).await
     }
 
     pub async fn update(self, name: &str, params: &ZoneParams) -> Result<Zone> {

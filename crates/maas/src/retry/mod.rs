@@ -7,7 +7,7 @@ mod write;
 use serde::de::DeserializeOwned;
 
 use self::backoff::Backoff;
-pub(crate) use self::numbered::LastIds;
+pub(crate) use self::numbered::{LastIds, Older};
 pub use self::write::{Resend, Write, the_new_one};
 use super::decode::{List, Payload};
 use super::transport::{Kind, Path, Request};

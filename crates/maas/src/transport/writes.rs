@@ -19,6 +19,7 @@ pub struct Written {
     pub collection: String,
     /// The new object, if making that is all that it did.
     pub made: Option<Arc<dyn Any + Send + Sync>>,
+    began: Instant,
     ended: Instant,
 }
 
@@ -33,13 +34,14 @@ pub struct WriteLog {
 pub struct Logging<'a> {
     log: &'a WriteLog,
     request: &'a Request,
+    began: Instant,
     pub made: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl WriteLog {
     pub fn begin<'a>(&'a self, request: &'a Request) -> Logging<'a> {
         self.under_way.fetch_add(1, Relaxed);
-        Logging { log: self, request, made: None }
+        Logging { log: self, request, began: Instant::now(), made: None }
     }
 
     pub fn count(&self) -> usize {
@@ -56,9 +58,13 @@ impl WriteLog {
         ended + self.under_way.load(Relaxed)
     }
 
-    /// The highest `number` among the objects of this type that were made.
-    pub fn highest<T: 'static>(&self, number: fn(&T) -> u64) -> Option<u64> {
-        self.lock().iter().filter_map(|it| it.made.as_ref()?.downcast_ref().map(number)).max()
+    /// The highest `number` among the objects of this type that were made within `time`.
+    pub fn highest<T: 'static>(&self, time: Duration, number: fn(&T) -> u64) -> Option<u64> {
+        let entries = self.lock();
+        let recent = entries.iter().rev().take_while(|it| it.ended.elapsed() < time);
+        // A reply may be slow, so only the start shows that the object is recent.
+        let recent = recent.filter(|it| it.began.elapsed() < time);
+        recent.filter_map(|it| it.made.as_ref()?.downcast_ref().map(number)).max()
     }
 
     fn lock(&self) -> MutexGuard<'_, Vec<Written>> {
@@ -74,7 +80,12 @@ impl Drop for Logging<'_> {
         if collection == "files" {
             return;
         }
-        let written = Written { collection: collection.to_owned(), made, ended: Instant::now() };
+        let written = Written {
+            collection: collection.to_owned(),
+            made,
+            began: self.began,
+            ended: Instant::now(),
+        };
         self.log.lock().push(written);
         if let Some(watcher) = self.log.watcher.get() {
             watcher(collection, self.request.method == Method::POST);
