@@ -163,7 +163,7 @@ fn the_new_name_of_another_machine_is_a_replacement() {
 }
 
 #[test]
-fn a_machine_does_not_take_back_the_name_that_its_instance_gives_it() {
+fn a_plan_warns_if_a_machine_takes_back_the_name_that_its_instance_gives_it() {
     let domain = "resource \"maas_dns_domain\" \"lab\" { name = \"lab.example\" }\n";
     for (own, given, fqdn) in [
         ("\"metal\"", "hostname = \"web\"", "web.maas"),
@@ -177,7 +177,7 @@ fn a_machine_does_not_take_back_the_name_that_its_instance_gives_it() {
         };
         let workspace = workspace(&maas, &config(own));
         workspace.apply().assert_ok();
-        workspace.apply().assert_errors(&[("", "The machine is named twice")]);
+        workspace.plan().assert_ok().assert_warning("The machine is named twice");
         workspace.config(&config("null")).apply().assert_ok();
         workspace.plan().assert_empty();
         assert_eq!(workspace.state()["maas_instance.a"]["fqdn"], fqdn);
@@ -190,6 +190,6 @@ fn an_instance_that_ignores_changes_lets_its_machine_be_renamed() {
     let instance = asking("maas_machine.m.hostname", "lifecycle { ignore_changes = [hostname] }");
     let workspace = workspace(&maas, &(MACHINE.replace("NAME", "old") + &instance));
     workspace.apply().assert_ok();
-    workspace.config(&(MACHINE.replace("NAME", "new") + &instance)).apply().assert_ok();
+    rename(&workspace, &(MACHINE.replace("NAME", "new") + &instance));
     assert_eq!(maas.api.machine("new")["status_name"], "Deployed");
 }
