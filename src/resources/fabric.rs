@@ -53,6 +53,7 @@ impl Plain for Fabric {
     }
 
     async fn users(cx: &Context, id: &FabricId) -> fleet::Result<Users> {
+        cx.wait_for_company().await;
         cx.usage().of_fabric(*id).await
     }
 }

@@ -1,8 +1,8 @@
 //! The handle that each call gets: a connection, a deadline, and what the whole run shares.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use maas::{Client, WriteKey};
@@ -75,7 +75,7 @@ pub(crate) struct Shared {
     pub(crate) reinstalls: crate::reinstalls::State,
     pub(crate) tenancies: tenancy::Noted,
     pub(crate) vms: crate::vms::State,
-    pub(crate) workers: Arc<Mutex<workers::Workers>>,
+    pub(crate) workers: Arc<workers::Workers>,
     pub(crate) writes: Arc<outdated::Writes>,
 }
 

@@ -164,6 +164,7 @@ impl Lifecycle<Maas> for BootResource {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
+        cx.wait_for_company().await;
         // MAAS would take an upload under a known name for that image's next version.
         let all = cx.lists().fresh().all::<api::BootResource>().await?;
         let listed = all.iter().find(|it| it.is_upload_of(&want.name, &want.architecture));

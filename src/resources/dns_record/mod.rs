@@ -242,6 +242,9 @@ impl Lifecycle<Maas> for DnsRecord {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
+        if !prior.addresses().is_empty() {
+            cx.wait_for_company().await;
+        }
         let _claim = cx.dns().claim_addresses(&prior.addresses(), prior.fqdn.as_deref()).await?;
         let Some(family) = AddressFamily::of(&prior.r#type) else {
             let delete = async { Ok(cx.maas().dns_records().delete(id.into()).await?) };

@@ -42,6 +42,7 @@ pub async fn adjust(cx: &Context, plan: &mut Plan<Machine>) -> Result<()> {
     swap::plan_to_keep(cx, plan.config.get(Machine::PXE_MAC_ADDRESS))
         .at(Machine::PXE_MAC_ADDRESS)?;
     if plan.prior.is_none() {
+        cx.wait_for_company().await;
         adjust_create(plan);
         return check_create(cx, plan).await;
     }

@@ -20,6 +20,9 @@ use crate::shared::pins::{listed, pin};
 type Planned = Plan<MachineNetwork>;
 
 pub async fn adjust(cx: &Context, plan: &mut Planned) -> Result<()> {
+    if cx.is_applying() {
+        cx.wait_for_company().await;
+    }
     let name = plan.planned.get(MachineNetwork::MACHINE);
     if !plan.is_successor() {
         manage(cx, name.clone(), Aspect::Network, Manager::Whole).await?;

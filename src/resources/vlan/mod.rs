@@ -167,6 +167,7 @@ impl Lifecycle<Maas> for Vlan {
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
         let id = prior.id.get()?;
+        cx.wait_for_company().await;
         let freed = cx.once_free(|| async { Ok(cx.usage().of_vlan(id).await?.require_none()?) });
         freed.await.map_err(|error| match error.is(STILL_IN_USE) {
             true => error.note(HOW_TO_RENUMBER),

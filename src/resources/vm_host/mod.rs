@@ -164,6 +164,7 @@ impl Lifecycle<Maas> for VmHost {
             Some(machine) => install::existing(cx, want, machine).await?,
             None if want.power_address.is_none() => None,
             None => {
+                cx.wait_for_company().await;
                 let all = cx.lists().fresh().all::<api::VmHost>().await?;
                 cx.maas().vm_hosts().at(&all, want.r#type.0, &want.connection()).await?
             }

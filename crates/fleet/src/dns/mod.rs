@@ -22,7 +22,7 @@ use claims::{Claims, Subject, Use};
 pub use domains::Domains;
 pub use wanted::{AddressFamily, WantedAddresses};
 
-use crate::reads::batch::{Batcher, Lead};
+use crate::reads::batch::Batcher;
 use crate::{Error, Fleet, Life, Record, Result, Topic, Work};
 use maas::{DnsResource, DnsResourceId, DnsResourceParams, InterfaceId};
 
@@ -80,9 +80,8 @@ impl Dns<'_> {
             let listed = self.fleet.batch_client().dns_resources().list().await;
             listed.into_iter().map(|names| ((), names.into())).collect()
         };
-        let lead = Lead { even_alone: false, waits_for: Some(self.fleet) };
-        let batched = self.fleet.shared.dns.lists.join_or_lead((), lead, fetch);
-        match self.fleet.wait(|| "MAAS".into(), batched).await? {
+        match self.fleet.wait(|| "MAAS".into(), self.fleet.shared.dns.lists.join((), fetch)).await?
+        {
             Some(names) => Ok(names),
             None => Ok(self.fleet.client.dns_resources().list().await?.into()),
         }

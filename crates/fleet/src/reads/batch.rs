@@ -7,7 +7,8 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use crate::{Fleet, locked};
+use crate::locked;
+use maas::Client;
 
 /// Keeps the fixed cost of a list near a tenth of the whole, and the URL short.
 pub(crate) const MAX_KEYS: usize = 100;
@@ -32,8 +33,8 @@ pub(crate) struct Batcher<K, V> {
 pub(crate) struct Lead<'a> {
     /// Whether `fetch` gets a lone key too, to add others.
     pub even_alone: bool,
-    /// For lists with a high fixed cost: the run whose other calls may soon need the same.
-    pub waits_for: Option<&'a Fleet>,
+    /// For lists with a high fixed cost: the client whose writers may soon need the same.
+    pub waits_for: Option<&'a Client>,
 }
 
 struct State<K, V> {
@@ -128,16 +129,13 @@ impl<K: Clone + Eq + Hash, V: Clone> Batcher<K, V> {
 struct Collection<'a, K, V>(Option<&'a Batcher<K, V>>);
 
 impl<K, V> Collection<'_, K, V> {
-    async fn finish(mut self, others: Option<&Fleet>) -> Vec<(K, oneshot::Sender<V>)> {
+    async fn finish(mut self, writers: Option<&Client>) -> Vec<(K, oneshot::Sender<V>)> {
         let began = Instant::now();
         while let Some(until) = self.departure(began).filter(|until| *until > Instant::now()) {
             sleep_until(until).await;
         }
-        if let Some(fleet) = others {
-            fleet.wait_for_company().await;
-            while fleet.client.can_wait() && began.elapsed() < WAIT_FOR_WRITERS {
-                tokio::time::sleep(MIN_QUIET).await;
-            }
+        while writers.is_some_and(Client::can_wait) && began.elapsed() < WAIT_FOR_WRITERS {
+            tokio::time::sleep(MIN_QUIET).await;
         }
         self.take()
     }

@@ -90,9 +90,6 @@ impl Lists<'_> {
                 return Ok(listed.items.clone());
             }
         }
-        if held.is_some() {
-            self.fleet.wait_for_company().await;
-        }
         let (began, writes) = (Instant::now(), client.write_count());
         let items: Arc<[T]> = T::list(client).await?.into();
         *held = Some(Listed { began, writes, items: items.clone() });

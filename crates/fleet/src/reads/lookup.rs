@@ -240,7 +240,7 @@ impl Lookup<'_> {
                 _ => HashMap::new(),
             }
         };
-        let lead = Lead { even_alone: false, waits_for: Some(self.fleet) };
+        let lead = Lead { even_alone: false, waits_for: Some(&self.fleet.client) };
         let batcher = match name {
             Name::Host(_) => &self.fleet.shared.names.hosts,
             Name::Mac(_) => &self.fleet.shared.names.macs,

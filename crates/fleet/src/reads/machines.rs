@@ -155,7 +155,7 @@ impl Machines<'_> {
         };
         // An edit window is to be short.
         let has_window = self.slot(system_id).state().window.is_some();
-        let waits_for = Some(self.fleet).filter(|_| !has_window);
+        let waits_for = Some(&self.fleet.client).filter(|_| !has_window);
         let even_alone = self.fleet.prefetch().can_read_ahead(Part::Machine);
         let batched = self.fleet.shared.machine_batch.join_or_lead(
             system_id.to_owned(),
