@@ -11,6 +11,11 @@ use terraform_provider_maas::{self as provider, Launch};
 /// An unoptimised build copies each nested future onto the stack, and outgrows the usual 2 MiB.
 const STACK_BYTES: usize = 16 << 20;
 
+/// With musl's own allocator, the provider takes twice the CPU time.
+#[cfg(target_env = "musl")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A Terraform provider for Canonical MAAS. Terraform and OpenTofu start it by themselves.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
