@@ -77,39 +77,49 @@ impl VlanDhcp {
 
     /// The VLAN that has the VID now.
     async fn find_vlan(&self, cx: &Context) -> Result<Option<api::Vlan>> {
-        let fabric = cx.maas().fabrics().find(self.fabric.0).await?;
-        Ok(fabric.and_then(|fabric| fabric.vlans.into_iter().find(|vlan| vlan.vid == self.vlan)))
+        Ok(cx.maas().vlans().with_vid(self.fabric.0, self.vlan).await?)
     }
 
     /// Like [`find_vlan`](Self::find_vlan), but it is an error if there is none.
     async fn get_vlan(&self, cx: &Context) -> Result<api::Vlan> {
+        if let Some(vlan) = self.find_vlan(cx).await? {
+            return Ok(vlan);
+        }
         let fabric = cx.maas().fabrics().find(self.fabric.0).await?;
         let fabric = fabric.ok_or_else(|| missing::<to::Fabric>(self.fabric.0).at(Self::FABRIC))?;
         to::Vlan::with_vid(&fabric, self.vlan).at(Self::VLAN)
     }
 
     async fn check_ranges(&self, cx: &Context, vlan: &api::Vlan) -> Result<()> {
-        let all = cx.network().ranges().await?;
-        let served =
-            || all.iter().filter(|it| it.r#type.is_dynamic() && it.subnet.vlan.id == vlan.id);
-
+        let serves = |it: &api::IpRange| it.r#type.is_dynamic() && it.subnet.vlan.id == vlan.id;
         let refuse = |what: String| {
             Diagnostic::error("No dynamic range", format!("{what} on VLAN {}.", vlan.label()))
         };
-        if let Some(id) = ids(&self.ip_ranges).find(|id| !served().any(|it| it.id == *id)) {
-            return Err(refuse(format!("IP range {id} is not a dynamic range")).at(Self::IP_RANGES));
+        // Each change of a VLAN outdates the list of ranges, so it is read only as a last resort.
+        let mut with_range = Vec::new();
+        for id in ids(&self.ip_ranges) {
+            let Some(range) = cx.maas().ip_ranges().find(id).await?.filter(serves) else {
+                let what = format!("IP range {id} is not a dynamic range");
+                return Err(refuse(what).at(Self::IP_RANGES));
+            };
+            with_range.push(range.subnet.id);
         }
-        match ids(&self.subnets).find(|id| !served().any(|it| it.subnet.id == *id)) {
-            Some(id) => Err(refuse(format!("Subnet {id} has no dynamic range")).at(Self::SUBNETS)),
-            None => Ok(()),
+        for id in ids(&self.subnets).filter(|id| !with_range.contains(id)) {
+            if !cx.network().ranges().await?.iter().any(|it| it.subnet.id == id && serves(it)) {
+                return Err(refuse(format!("Subnet {id} has no dynamic range")).at(Self::SUBNETS));
+            }
         }
+        Ok(())
     }
 
     async fn request(&self, cx: &Context) -> Result<api::VlanParams> {
         let Some(primary) = self.primary_rack_controller.as_ref().filter(|it| !it.is_empty())
         else {
-            let relay = self.relay_vlan.map_or(0, u64::from).to_string();
-            let relay = to::Vlan::get(cx, None, &relay).await.at(Self::RELAY_VLAN)?;
+            let id = self.relay_vlan.map_or(0, u64::from);
+            let relay = match cx.maas().vlans().find(VlanId(id)).await? {
+                Some(relay) => relay,
+                None => to::Vlan::get(cx, None, &id.to_string()).await.at(Self::RELAY_VLAN)?,
+            };
             return Ok(api::VlanParams {
                 relay_vlan: Some(Some(relay.id)),
                 ..api::VlanParams::without_dhcp()
@@ -238,9 +248,16 @@ impl Lifecycle<Maas> for VlanDhcp {
     }
 
     async fn delete(cx: &Context, prior: &Self) -> Result<()> {
-        let fabric = cx.maas().fabrics().find(prior.fabric.0).await?;
-        let Some(vlan) = prior.own(cx, fabric.as_slice()) else { return Ok(()) };
-        Ok(cx.dhcp().turn_off(vlan.clone()).await?)
+        let known = match cx.recall(VLAN_ID) {
+            Some(id) => cx.maas().vlans().find(id).await?,
+            None => None,
+        };
+        let own = match known.filter(|vlan| vlan.fabric_id == prior.fabric.0) {
+            None => prior.find_vlan(cx).await?,
+            known => known,
+        };
+        let Some(vlan) = own else { return Ok(()) };
+        Ok(cx.dhcp().turn_off(vlan).await?)
     }
 
     async fn import(cx: &Context, id: &str) -> Result<View> {

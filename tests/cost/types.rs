@@ -17,14 +17,16 @@ const LISTED_FOR_EACH_DESTROY: [&str; 3] = ["fabric", "interface_vlan", "vlan"];
 /// MAAS's list leaves out a part of images and of VM hosts.
 const REFRESHED_ONE_BY_ONE: [&str; 3] = ["boot_resource", "vm_host", "vm_host_machine"];
 
-/// The reads that were repeated often while their replies grew or shrank, which makes a run quadratic.
+/// The reads that were repeated often while their replies grew, shrank or had every object, which
+/// makes a run quadratic.
 fn growing_lists(requests: &[Request]) -> Vec<(String, usize)> {
     let mut sizes = BTreeMap::<String, Vec<u64>>::new();
     for it in requests.iter().filter(|it| !it.is_write() && !it.is_file()) {
         sizes.entry(format!("{} {:?} {}", it.path, it.op, it.query)).or_default().push(it.bytes);
     }
     sizes.values_mut().for_each(|sizes| sizes.sort());
-    sizes.retain(|_, sizes| sizes.len() > MOST_LISTS && sizes[sizes.len() - 1] > 2 * sizes[0]);
+    let limit = |smallest: u64| (2 * smallest).min(COUNT as u64 * 200);
+    sizes.retain(|_, sizes| sizes.len() > MOST_LISTS && sizes[sizes.len() - 1] > limit(sizes[0]));
     sizes.into_iter().map(|(read, sizes)| (read, sizes.len())).collect()
 }
 

@@ -268,6 +268,22 @@ resource "maas_ssh_keys" "it" {
   keys  = [format("ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIK4L7J6dM8VjVL1hLIpgEIQDJPxbl4bOChi2lrME%04d", count.index)]
 }
 
+# ssl_key
+resource "maas_ssl_key" "it" {
+  count = var.n
+  key   = <<-PEM
+    -----BEGIN CERTIFICATE-----
+    MIIBNjCB6aADAgECAhQkEU6nZ7AR65/dToGsp7FXhj6LRjAFBgMrZXAwEDEOMAwG
+    A1UEAwwFd2lucm0wIBcNMjYxMjI5MjExMDA1WhgPMjEyNjEyMDUyMTEwMDVaMBAx
+    DjAMBgNVBAMMBXdpbnJtMCowBQYDK2VwAyEAep19dVI01kTEqzEkG3ncJhAqt5zj
+    RF8sDNetwyhkwBejUzBRMB0GA1UdDgQWBBSwMFtVhqzl/PucU5MyRFK0TwXEOjAf
+    BgNVHSMEGDAWgBSwMFtVhqzl/PucU5MyRFK0TwXEOjAPBgNVHRMBAf8EBTADAQH/
+    MAUGAytlcANBANipAPwkpsVcyzKIedA8aLZYtSpUsWwa4MNxoKVsAV6zRdjwPKni
+    FND+R4QLdtMOJljpz5R/93aa1jca4${format("%04d", count.index)}g4=
+    -----END CERTIFICATE-----
+  PEM
+}
+
 # static_route
 resource "maas_static_route" "it" {
   count       = var.n
@@ -302,6 +318,15 @@ resource "maas_vlan" "it" {
   count  = var.n
   fabric = "fabric-0"
   vid    = 1000 + count.index
+}
+
+# vlan_dhcp
+resource "maas_vlan_dhcp" "it" {
+  count      = var.n
+  fabric     = 0
+  vlan       = 1000 + count.index
+  relay_vlan = local.untagged
+  ip_ranges  = [local.ranges[count.index]]
 }
 
 # vm_host

@@ -104,6 +104,11 @@ impl Endpoint<'_, Vlan> {
         self.client.read_optional(item(id).get()).await
     }
 
+    /// `None` also if the fabric is gone.
+    pub async fn with_vid(self, fabric_id: FabricId, vid: i64) -> Result<Option<Vlan>> {
+        self.client.read_optional(of_fabric(fabric_id).join(vid).get()).await
+    }
+
     pub async fn create(self, fabric_id: FabricId, params: &VlanParams) -> Result<Vlan> {
         if params.dhcp_on == Some(true) {
             // MAAS 3.7 answers this with a 500 that explains nothing.
