@@ -70,6 +70,37 @@ fn an_image_is_uploaded_and_changed_on_3_4() {
 }
 
 #[test]
+fn of_two_resources_with_one_name_only_one_has_the_image() {
+    let Some(maas) = sandbox(0).start() else { return };
+    let workspace = with_files(&maas);
+    maas.sandbox().inject(
+        json!({"fault": "delay", "millis": 300, "method": "POST", "path": "boot-resources"}),
+    );
+    workspace.config(&(gold("one", "") + &gold("two", "").replace("\"gold", "\"twin")));
+    workspace.apply().assert_errors(&[("name", "already exists")]);
+    assert_eq!(workspace.state().managed().count(), 1);
+    let id = &maas.api.get("boot-resources/?type=uploaded")[0]["id"];
+    assert_eq!(
+        maas.api.get(&format!("boot-resources/{id}/"))["sets"].as_object().unwrap().len(),
+        1
+    );
+}
+
+#[test]
+fn an_image_that_another_run_makes_first_is_not_taken_over() {
+    let Some(maas) = sandbox(0).start() else { return };
+    let (slow, quick, sandbox) = (with_files(&maas), with_files(&maas), maas.sandbox());
+    sandbox.inject(json!({"fault": "hold", "method": "POST", "path": "boot-resources"}));
+    let running = slow.config(&gold("one", "")).spawn_apply();
+    sandbox.wait_until_held();
+    quick.config(&gold("two", "")).apply().assert_ok();
+    sandbox.control("POST", "faults/release", Value::Null);
+    running.wait().assert_errors(&[("name", "already exists")]);
+    slow.destroy().assert_ok();
+    quick.plan().assert_empty();
+}
+
+#[test]
 fn no_piece_is_sent_twice_after_a_lost_reply_or_a_kill() {
     for version in ["3.7", "3.4"] {
         let Some(maas) = sandbox(0).version(version).start() else { continue };

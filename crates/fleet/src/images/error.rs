@@ -33,6 +33,11 @@ pub enum Error {
     OtherContent { path: String, found: String, wanted: String },
     #[error("somebody deleted image {name}, or uploaded another, during this upload. Apply again")]
     Displaced { name: String },
+    #[error(
+        "another resource or another person has just made image {name}. Nothing was uploaded. Give \
+         each image a name of its own, or import that one"
+    )]
+    Taken { name: String },
 }
 
 impl From<maas::Error> for Error {
@@ -58,6 +63,7 @@ impl Explain for Error {
             Self::File { .. } => "The image's file cannot be read".into(),
             Self::OtherContent { .. } => "The file has another hash".into(),
             Self::Displaced { .. } => "The image changed during its upload".into(),
+            Self::Taken { .. } => "The image already exists".into(),
         }
     }
 
@@ -73,6 +79,7 @@ impl Explain for Error {
             Self::Fleet(error) => error.suspects(),
             Self::InUse(_) => vec!["arches".into()],
             Self::NotImported { .. } => vec!["release".into()],
+            Self::Taken { .. } => vec!["name".into()],
             Self::File { .. } => vec!["file".into()],
             Self::OtherContent { .. } => vec!["sha256".into()],
             Self::Unselected(_) | Self::Displaced { .. } => Vec::new(),

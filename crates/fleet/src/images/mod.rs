@@ -8,7 +8,7 @@ mod uploads;
 mod users;
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use maas::BootSourceId;
@@ -28,6 +28,8 @@ pub(crate) struct State {
     /// Held from the check of what a change of selections loses until its write, since two
     /// selections may each count on the other.
     selecting: tokio::sync::Mutex<()>,
+    /// A turn for each name and architecture that this run has begun to upload.
+    new_uploads: Mutex<HashMap<[String; 2], Arc<tokio::sync::Mutex<()>>>>,
     /// The images that this run has been allowed to take from their machines.
     given_up: Mutex<HashSet<String>>,
     /// When this run last wrote each source.

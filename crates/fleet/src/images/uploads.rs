@@ -1,5 +1,6 @@
 //! Uploads an image in pieces. Only one piece is in memory at a time.
 
+use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
@@ -9,6 +10,8 @@ use maas::{Announcement, Image};
 use tokio::time::Instant;
 
 use super::{Error, Images, Result};
+use crate::guard::RECENT;
+use crate::locked;
 
 /// Under the 10 MiB that MAAS's proxy accepts.
 const PIECE: u64 = 4 << 20;
@@ -21,6 +24,7 @@ pub struct Content {
     path: String,
     file: Arc<File>,
     pub size: u64,
+    opened: Instant,
 }
 
 fn unreadable(path: &str, reason: impl ToString) -> Error {
@@ -35,7 +39,8 @@ impl Images<'_> {
         if size == 0 {
             return Err(unreadable(path, "it is empty"));
         }
-        let content = Content { path: path.to_owned(), file: Arc::new(file), size };
+        let content =
+            Content { path: path.to_owned(), file: Arc::new(file), size, opened: Instant::now() };
         let mut hash = Context::new(&SHA256);
         for offset in (0..size).step_by(PIECE as usize) {
             hash.update(&self.piece(&content, offset).await?);
@@ -59,7 +64,8 @@ impl Images<'_> {
         let images = self.fleet.client.boot_resources();
         let image = match known {
             Some(image) if upload.version_in(&image).is_some() => image,
-            known => images.announce(upload, known.as_ref()).await?,
+            Some(image) => images.announce(upload, Some(&image)).await?,
+            None => self.announce_new(upload, content).await?,
         };
         on_begun(&image);
         match self.send(upload, content, &image).await {
@@ -68,6 +74,30 @@ impl Images<'_> {
                 self.send(upload, content, &images.announce(upload, Some(&image)).await?).await
             }
             sent => sent,
+        }
+    }
+
+    /// Makes an image that the caller found missing before it opened `content`. MAAS refuses no name
+    /// that is taken, but adds a version to that image.
+    async fn announce_new(self, upload: &Announcement, content: &Content) -> Result<Image> {
+        let (Announcement { name, architecture, .. }, images) =
+            (upload, self.fleet.client.boot_resources());
+        let (is_second, turn) =
+            match locked(&self.state().new_uploads).entry([name.clone(), architecture.clone()]) {
+                Entry::Occupied(turn) => (true, turn.get().clone()),
+                Entry::Vacant(free) => (false, free.insert(Arc::default()).clone()),
+            };
+        let _turn = self.fleet.turn(&turn).await?;
+        // Hashing a large file takes minutes.
+        if (is_second || content.opened.elapsed() > RECENT)
+            && images.find_uploaded(name, architecture).await?.is_some()
+        {
+            return Err(Error::Taken { name: name.clone() });
+        }
+        let image = images.announce(upload, None).await?;
+        match image.has_other_than(&upload.sha256) {
+            true => Err(Error::Taken { name: name.clone() }),
+            false => Ok(image),
         }
     }
 

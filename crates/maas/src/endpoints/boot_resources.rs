@@ -96,6 +96,11 @@ impl Image {
         self.sets.values().filter(|it| it.complete).max_by_key(|it| it.age())
     }
 
+    /// Whether a version holds another file than the one with this hash.
+    pub fn has_other_than(&self, sha256: &str) -> bool {
+        self.sets.values().filter_map(ImageVersion::file).any(|file| file.sha256 != sha256)
+    }
+
     /// The version of this name.
     pub fn version(&self, name: &str) -> Option<&ImageVersion> {
         self.sets.get(name)
@@ -182,7 +187,7 @@ impl Endpoint<'_, BootResource> {
         self.client.read_optional(Path::new(PATH).join(id).get()).await
     }
 
-    async fn find_uploaded(self, name: &str, architecture: &str) -> Result<Option<Image>> {
+    pub async fn find_uploaded(self, name: &str, architecture: &str) -> Result<Option<Image>> {
         match self.list().await?.into_iter().find(|it| it.is_upload_of(name, architecture)) {
             Some(listed) => self.find(listed.id).await,
             None => Ok(None),
