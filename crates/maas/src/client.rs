@@ -19,6 +19,8 @@ pub struct Client {
     pub(super) deadline: Option<Instant>,
     pub(super) cancel: CancellationToken,
     pub(super) urgent: bool,
+    /// Its reads use the slot of a write that waits for them.
+    pub(super) has_slot: bool,
     pub(super) is_gated: bool,
 }
 
@@ -47,6 +49,7 @@ impl Client {
                 deadline: None,
                 cancel,
                 urgent: false,
+                has_slot: false,
                 is_gated: true,
             },
             WriteKey(()),

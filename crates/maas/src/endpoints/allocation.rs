@@ -70,7 +70,7 @@ impl Endpoint<'_, Machine> {
         let effect = |client: Client| async move {
             Ok(client.machines().held_by(agent_name, None).await?.pop())
         };
-        self.client.write(Write { request, resend, doubt }, effect).await
+        self.client.write(Write { doubt, ..Write::new(request, resend) }, effect).await
     }
 
     /// The machines allocated under this agent name, or only the one with this id. A machine's

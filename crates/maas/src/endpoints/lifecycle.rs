@@ -294,7 +294,8 @@ impl MachineWriter {
         resend: Resend,
         outcome: &str,
     ) -> Write {
-        Write { request, resend, doubt: format!("machine {} may be {outcome}", self.system_id) }
+        let doubt = format!("machine {} may be {outcome}", self.system_id);
+        Write { doubt, ..Write::new(request, resend) }
     }
 
     async fn transition(

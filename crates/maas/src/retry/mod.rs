@@ -10,7 +10,7 @@ use self::backoff::Backoff;
 pub(crate) use self::numbered::{LastIds, Older};
 pub use self::write::{Resend, Write, the_new_one};
 use super::decode::{List, Payload};
-use super::transport::{Kind, Path, Request};
+use super::transport::{Kind, Path, Request, Slot};
 use super::{Client, Error, Machine, Result, User};
 
 impl Client {
@@ -41,7 +41,10 @@ impl Client {
         let mut last = None;
         loop {
             let attempt = async {
-                let slot = self.transport.slot(request, self.urgent).await;
+                let slot = match self.has_slot {
+                    true => Slot::default(),
+                    false => self.transport.slot(request, self.urgent).await,
+                };
                 self.transport.attempt(request, slot).await
             };
             let fault = match (self.unless_stopped(attempt).await, last) {

@@ -9,12 +9,15 @@ use tokio_util::sync::CancellationToken;
 
 use super::Backoff;
 use crate::decode::Payload;
-use crate::transport::{Fate, Fault, Request};
+use crate::transport::{Fate, Fault, Request, Slot};
 use crate::{Client, Error, Result};
 
 /// After a cancellation or the deadline, how long a write in flight may take to finish, and then
 /// how long the search for its effect may take.
 const GRACE: Duration = Duration::from_secs(20);
+
+/// A create that is held up for longer looks for its object again before it is sent.
+const HELD_UP: Duration = Duration::from_secs(1);
 
 /// Whether a write may be sent again when its reply is lost and its effect is not found.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,16 +41,23 @@ pub struct Write {
     pub resend: Resend,
     /// Completes "MAAS gave no clear answer, so ...".
     pub doubt: String,
+    /// Whether somebody else's object could pass for its effect.
+    pub is_create: bool,
 }
 
 impl Write {
     /// A write that makes `object`, which is named as in "fabric lab".
     pub fn creating(object: String, request: Request, resend: Resend) -> Self {
-        Self { request, resend, doubt: format!("{object} may exist") }
+        Self { request, resend, doubt: format!("{object} may exist"), is_create: true }
     }
 
     pub fn new(request: Request, resend: Resend) -> Self {
-        Self { doubt: format!("{request} may have been applied"), request, resend }
+        Self {
+            doubt: format!("{request} may have been applied"),
+            request,
+            resend,
+            is_create: false,
+        }
     }
 
     fn unclear(&self, cause: Error) -> Error {
@@ -165,8 +175,21 @@ impl Client {
         let mut backoff = Backoff::new();
         // Set once a copy is unaccounted for: from then on it may commit at any moment.
         let mut lost: Option<Error> = None;
+        let (mut looked, mut has_rival) = (Instant::now(), false);
         let (error, refused) = loop {
-            let fault = match self.send_write(&write.request).await {
+            let slot = match self.slot_to_write(&write.request).await {
+                Ok(slot) => slot,
+                Err(stop) => break (stop, false),
+            };
+            if write.is_create && lost.is_none() && !has_rival && looked.elapsed() > HELD_UP {
+                // Nothing of ours has arrived, so whatever shows now is somebody else's.
+                looked = Instant::now();
+                has_rival = effect(Client { has_slot: true, ..self.clone() }).await?.is_some();
+                if self.closed_gate().is_some() {
+                    continue;
+                }
+            }
+            let fault = match self.send_write(&write.request, slot).await {
                 Ok(Ok(reply)) => return Ok(reply),
                 Ok(Err(fault)) => fault,
                 Err(stop) => break (stop, false),
@@ -179,10 +202,10 @@ impl Client {
                 let watch = fate == Fate::Lost && write.resend != Resend::Safe;
                 let time = if watch { settle_time } else { Duration::ZERO };
                 match self.watch(time, &effect).await {
-                    Ok(Some(done)) => return Ok(done),
-                    Ok(None) if write.resend != Resend::Never => {}
+                    Ok(Some(done)) if !has_rival => return Ok(done),
+                    Ok(_) if write.resend != Resend::Never => {}
                     Ok(None) if fate == Fate::Failed => return Err(fault.error),
-                    Ok(None) | Err(_) => return Err(write.unclear(fault.error)),
+                    Ok(_) | Err(_) => return Err(write.unclear(fault.error)),
                 }
             }
             if let Err(error) = backoff.after(self, fault).await {
@@ -193,24 +216,31 @@ impl Client {
             // A refusal may be the work of the lost copy, which then shows at once.
             let time = if refused { Duration::ZERO } else { settle_time };
             match self.watch(time, &effect).await {
-                Ok(Some(done)) => return Ok(done),
-                Ok(None) if refused => {}
-                Ok(None) | Err(_) => return Err(write.unclear(cause)),
+                Ok(Some(done)) if !has_rival => return Ok(done),
+                Ok(_) if refused => {}
+                Ok(_) | Err(_) => return Err(write.unclear(cause)),
             }
         }
         Err(self.explain(&write.request, error).await)
     }
 
-    /// One attempt. The outer error means that this client stopped before anything was sent.
-    async fn send_write<T: Payload>(&self, request: &Request) -> Result<Result<T, Fault>> {
-        let slot = loop {
+    async fn slot_to_write(&self, request: &Request) -> Result<Slot<'_>> {
+        loop {
             // Opening the gate takes a slot of its own, and waiting for a slot can take long.
             self.pass_gate().await?;
             let slot = self.unless_stopped(self.transport.slot(request, self.urgent)).await?;
             if self.closed_gate().is_none() {
-                break slot;
+                return Ok(slot);
             }
-        };
+        }
+    }
+
+    /// One attempt. The outer error means that this client stopped before anything was sent.
+    async fn send_write<T: Payload>(
+        &self,
+        request: &Request,
+        slot: Slot<'_>,
+    ) -> Result<Result<T, Fault>> {
         if let Some(stop) = self.stop_reason() {
             return Err(stop);
         }

@@ -10,6 +10,7 @@ pub struct Slots {
 }
 
 /// The right to have one request in flight.
+#[derive(Default)]
 pub struct Slot<'a> {
     _permits: [Option<SemaphorePermit<'a>>; 2],
 }
