@@ -127,9 +127,13 @@ impl Lifecycle<Maas> for DhcpSnippet {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         use api::{Editable as _, Named as _};
-        let (params, all) = (want.request(cx).await?, cx.lists().all::<api::Snippet>().await?);
-        let same = all.iter().filter(|it| it.fulfils(&params)).cloned();
-        match fleet::only(api::Snippet::NOUN, &want.name, same, api::Snippet::describe)? {
+        let params = want.request(cx).await?;
+        let found = plain::confirmed(cx, || async {
+            let all = cx.lists().all::<api::Snippet>().await?;
+            let same = all.iter().filter(|it| it.fulfils(&params)).cloned();
+            Ok(fleet::only(api::Snippet::NOUN, &want.name, same, api::Snippet::describe)?)
+        });
+        match found.await? {
             Some(snippet) => Ok(Some(Existing::Conflict(view(cx, snippet).await?))),
             None => Ok(None),
         }

@@ -1,6 +1,6 @@
 use crate::prelude::*;
-use crate::shared::RANGE_TYPES;
 use crate::shared::listing::InSubnet;
+use crate::shared::{RANGE_TYPES, plain};
 use fleet::{Growth, Span};
 
 /// A reserved or dynamic range of addresses in a subnet.
@@ -169,12 +169,14 @@ impl Lifecycle<Maas> for IpRange {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         let Some(span) = want.span()? else { return Ok(None) };
-        let all = cx.network().ranges().await?;
         let subnet = to::Subnet::get(cx, &want.subnet.key()).await.at(Self::SUBNET)?;
-        let mut same =
-            all.iter().filter(|it| it.subnet.id == subnet.id && Span::of(it) == Some(span));
-        let found = same.find(|range| span.is_blocked_by(range, &want.r#type.0));
-        Ok(found.map(|range| Existing::Conflict(want.view(range.clone()))))
+        let found = plain::confirmed(cx, || async {
+            let all = cx.network().ranges().await?;
+            let mut same =
+                all.iter().filter(|it| it.subnet.id == subnet.id && Span::of(it) == Some(span));
+            Ok(same.find(|range| span.is_blocked_by(range, &want.r#type.0)).cloned())
+        });
+        Ok(found.await?.map(|range| Existing::Conflict(want.view(range))))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {

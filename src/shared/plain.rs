@@ -15,7 +15,8 @@ pub type Address<R> = <<R as Observe>::Remote as Editable>::Address;
 
 /// A type whose `reads` is an object of the client, and whose `writes` is that object's request.
 pub trait Plain:
-    Observe<Remote: Named + Editable<Request = <Self as Writes>::Params>> + Writes<Params: Send + Sync>
+    Observe<Remote: Named + PartialEq + Editable<Request = <Self as Writes>::Params>>
+    + Writes<Params: Send + Sync>
 {
     fn address(&self) -> Result<Address<Self>>;
 
@@ -144,8 +145,30 @@ pub(crate) use default_lifecycle;
 /// The object that has the natural key of `want`.
 pub async fn with_same_key<R: Plain>(cx: &Context, want: &R) -> Result<Option<R::Remote>> {
     let params = want.request(cx, want.params()).await?;
-    let all = cx.lists().all::<R::Remote>().await?;
-    Ok(all.iter().find(|it| R::has_key_of(it, &params)).cloned())
+    confirmed(cx, || async {
+        let all = cx.lists().all::<R::Remote>().await?;
+        Ok(all.iter().find(|it| R::has_key_of(it, &params)).cloned())
+    })
+    .await
+}
+
+/// What `look` finds in the cached list, which may be as old as the run. An apply goes on to refuse
+/// or take over that object, so it first asks MAAS whether the object is still as listed.
+pub async fn confirmed<T: Editable + PartialEq, F>(
+    cx: &Context,
+    look: impl Fn() -> F,
+) -> Result<Option<T>>
+where
+    F: Future<Output = Result<Option<T>>>,
+{
+    let found = look().await?;
+    if let Some(address) = found.as_ref().filter(|_| !cx.is_planning()).map(T::address)
+        && T::find(cx.maas(), &address).await? != found
+    {
+        cx.lists().fresh().all::<T>().await?;
+        return look().await;
+    }
+    Ok(found)
 }
 
 pub async fn create<R: Plain>(cx: &Context, want: &R) -> Result<R::Remote> {

@@ -1,4 +1,7 @@
-//! What somebody else makes during an apply never passes for the object of a create that was lost.
+//! What somebody else makes during an apply never passes for the object of a create that was lost,
+//! and what they delete is not in a create's way.
+
+use std::time::Duration;
 
 use maas_harness::{Maas, Run, Setup, Value, Workspace, json};
 
@@ -100,6 +103,52 @@ fn a_later_create_whose_reply_is_lost_is_recognised_after_a_gap_and_a_latecomer(
         run.assert_ok();
         workspace.destroy().assert_ok();
         assert_eq!(count(), before + 1, "{kind}");
+    }
+}
+
+#[test]
+fn a_host_that_came_while_a_create_was_queued_outlives_the_destroy() {
+    maas_harness::allow_warnings(&[""]);
+    let maas = Setup::new().machines(0).start_simulator();
+    let workspace = Workspace::new(&maas);
+    workspace.provider("max_concurrent_requests = 1").config(
+        r#"resource "maas_machine" "it" {
+          count           = 4
+          hostname        = "h${count.index}"
+          pxe_mac_address = "52:54:00:aa:00:0${count.index}"
+          power_type      = "manual"
+          deployed        = true
+        }"#,
+    );
+    let run = apply_around(&workspace, "machines/", |maas| {
+        let first = maas.api.get("machines/")[0]["hostname"].clone();
+        for number in (0..4).filter(|number| first != format!("h{number}")) {
+            let (name, mac) = (format!("h{number}"), format!("52:54:00:aa:00:0{number}"));
+            let form = [("hostname", &*name), ("mac_addresses", &mac), ("deployed", "true")];
+            maas.api.post("machines/", &[&form[..], &[("architecture", "amd64/generic")]].concat());
+        }
+        let lost = json!({"fault": "drop", "method": "POST", "path": "machines/", "count": 3});
+        maas.sandbox().inject(lost);
+        // A create looks again only after a second in the queue.
+        std::thread::sleep(Duration::from_millis(1200));
+    });
+    run.check(workspace.state().managed().count() == 1, "only the first host is ours");
+    workspace.destroy().assert_ok();
+    assert_eq!(maas.api.get("machines/").as_array().unwrap().len(), 3);
+}
+
+#[test]
+fn what_went_after_the_first_list_is_neither_adopted_nor_in_the_way() {
+    for (at, (kind, path, arguments, field, value)) in KINDS.into_iter().chain(KINDS).enumerate() {
+        let value = |number: u8| value.replace('#', &number.to_string());
+        let maas = Setup::new().start_simulator();
+        let theirs = make(&maas, path, field, &value(2));
+        let workspace = Workspace::new(&maas);
+        workspace.provider(&format!("adopt_existing = {}", at < KINDS.len()));
+        workspace.config(&two_in_turn(kind, [1, 2].map(|n| arguments.replace("VALUE", &value(n)))));
+        apply_around(&workspace, path, |maas| drop(maas.api.send("DELETE", &theirs, &[])))
+            .assert_ok();
+        workspace.plan().assert_empty();
     }
 }
 

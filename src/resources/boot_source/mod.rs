@@ -138,7 +138,8 @@ impl Lifecycle<Maas> for BootSource {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<api::BootSource>>> {
-        let found = Self::in_place(cx, &want.url.0, want.additional).await?;
+        let found =
+            plain::confirmed(cx, || Self::in_place(cx, &want.url.0, want.additional)).await?;
         Ok(found.map(|it| Existing::UseAndKeep(shown(it, Some(want)))))
     }
 

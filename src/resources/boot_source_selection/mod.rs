@@ -147,10 +147,12 @@ impl Lifecycle<Maas> for Selection {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
-        let Some(found) = images::selection_of(cx, want.boot_source.0, &want.image_name()).await?
-        else {
-            return Ok(None);
-        };
+        let mut listed = images::selection_of(cx, want.boot_source.0, &want.image_name()).await?;
+        if let Some(id) = listed.as_ref().filter(|_| !cx.is_planning()).map(|it| it.id) {
+            // The list may be as old as the run.
+            listed = cx.maas().boot_selections().find(want.boot_source.0, id).await?;
+        }
+        let Some(found) = listed else { return Ok(None) };
         if !cx.is_planning() && !cx.images().missing(&found).await?.is_empty() {
             cx.ask_for_update();
         }

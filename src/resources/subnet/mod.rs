@@ -3,6 +3,7 @@ mod ranges;
 mod vlan;
 
 use crate::prelude::*;
+use crate::shared::plain;
 
 use ranges::NestedRange;
 
@@ -170,9 +171,11 @@ impl Lifecycle<Maas> for Subnet {
     }
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
-        let subnets = cx.network().subnets().await?;
-        let found = subnets.iter().find(|it| it.cidr.parse().ok() == want.cidr.network());
-        Ok(found.map(|it| Existing::Conflict(want.view(it.clone(), Vec::new()))))
+        let found = plain::confirmed(cx, || async {
+            let subnets = cx.network().subnets().await?;
+            Ok(subnets.iter().find(|it| it.cidr.parse().ok() == want.cidr.network()).cloned())
+        });
+        Ok(found.await?.map(|it| Existing::Conflict(want.view(it, Vec::new()))))
     }
 
     async fn create(cx: &Context, want: &Self) -> Result<View> {

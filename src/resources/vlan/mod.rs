@@ -114,9 +114,12 @@ impl Lifecycle<Maas> for Vlan {
 
     async fn find(cx: &Context, want: &Self) -> Result<Option<Existing<View>>> {
         let fabric = to::Fabric::get(cx, &want.fabric.key()).await.at(Self::FABRIC)?;
-        let Some(vlan) = fabric.vlans.into_iter().find(|vlan| vlan.vid == want.vid) else {
-            return Ok(None);
-        };
+        let mut listed = fabric.vlans.into_iter().find(|vlan| vlan.vid == want.vid);
+        if listed.is_some() && !cx.is_planning() {
+            // The list may be as old as the run.
+            listed = cx.maas().vlans().with_vid(fabric.id, want.vid).await?;
+        }
+        let Some(vlan) = listed else { return Ok(None) };
         let found = want.view(cx, vlan).await?;
         Ok(Some(if want.vid == 0 {
             Existing::UseAndKeep(found)

@@ -64,6 +64,8 @@ pub trait Editable: Listable {
     type Address: Send + Sync;
     type Request: Send + Sync;
 
+    fn address(&self) -> Self::Address;
+
     fn is_at(&self, address: &Self::Address) -> bool;
 
     /// Whether a create with this request would have made this object.
@@ -112,6 +114,10 @@ impl<T: Collection> Listable for T {
 impl<T: Collection> Editable for T {
     type Address = T::Id;
     type Request = T::Params;
+
+    fn address(&self) -> T::Id {
+        self.id()
+    }
 
     fn is_at(&self, id: &T::Id) -> bool {
         self.id() == *id

@@ -57,6 +57,10 @@ impl Editable for SslKey {
     type Address = SslKeyId;
     type Request = SslKeyParams;
 
+    fn address(&self) -> SslKeyId {
+        self.id
+    }
+
     fn is_at(&self, id: &SslKeyId) -> bool {
         self.id == *id
     }

@@ -81,6 +81,10 @@ impl Editable for Zone {
     type Address = ZoneAddress;
     type Request = ZoneParams;
 
+    fn address(&self) -> ZoneAddress {
+        ZoneAddress { id: self.id, name: self.name.clone() }
+    }
+
     fn is_at(&self, address: &ZoneAddress) -> bool {
         self.id == address.id
     }
