@@ -37,7 +37,7 @@ pub fn measure(report: &mut Report, provider: &Provider, form: Form, count: usiz
         Figures { floor_ms, ..figures }
     };
     add(Work::Plan, plan(&hosts.workspace));
-    if form == Form::Whole || (form == Form::Parts && count <= LARGE) {
+    if matches!(form, Form::Whole | Form::Parts) {
         let (run, figures) = Meter::run(hosts.change_one_attribute(), APPLY);
         run.check(figures.was_stopped || run.changes().len() == 1, "one resource should change");
         add(Work::Change, figures);
