@@ -69,12 +69,11 @@ impl<'a> Deployments<'a> {
 }
 
 impl Polling {
-    /// Requests a second, between the first and the last.
+    /// Requests a second, between the first and the last. The records of ended deployments are no polls.
     pub fn rate(&self) -> f64 {
-        let Some((first, last)) = self.requests.first().zip(self.requests.last()) else {
-            return 0.0;
-        };
-        (self.requests.len() - 1) as f64 * 1000.0 / (last.start_ms - first.start_ms).max(1.0)
+        let polls = Vec::from_iter(self.requests.iter().filter(|it| !it.is_file()));
+        let Some((first, last)) = polls.first().zip(polls.last()) else { return 0.0 };
+        (polls.len() - 1) as f64 * 1000.0 / (last.start_ms - first.start_ms).max(1.0)
     }
 
     /// The longest time from the end of a deployment until Terraform reported it.
