@@ -137,19 +137,61 @@ fn a_host_that_came_while_a_create_was_queued_outlives_the_destroy() {
     assert_eq!(maas.api.get("machines/").as_array().unwrap().len(), 3);
 }
 
-#[test]
-fn what_went_after_the_first_list_is_neither_adopted_nor_in_the_way() {
-    for (at, (kind, path, arguments, field, value)) in KINDS.into_iter().chain(KINDS).enumerate() {
-        let value = |number: u8| value.replace('#', &number.to_string());
+/// Deletes `theirs` while the first of two resources is made. The second has its key.
+fn the_second_is_made_anew(config: &str, path: &str, theirs: impl Fn(&Maas) -> String) {
+    for adopts in [true, false] {
         let maas = Setup::new().start_simulator();
-        let theirs = make(&maas, path, field, &value(2));
-        let workspace = Workspace::new(&maas);
-        workspace.provider(&format!("adopt_existing = {}", at < KINDS.len()));
-        workspace.config(&two_in_turn(kind, [1, 2].map(|n| arguments.replace("VALUE", &value(n)))));
+        let (theirs, workspace) = (theirs(&maas), Workspace::new(&maas));
+        workspace.provider(&format!("adopt_existing = {adopts}")).config(config);
         apply_around(&workspace, path, |maas| drop(maas.api.send("DELETE", &theirs, &[])))
             .assert_ok();
         workspace.plan().assert_empty();
     }
+}
+
+#[test]
+fn what_went_after_the_first_list_is_neither_adopted_nor_in_the_way() {
+    for (kind, path, arguments, field, value) in KINDS {
+        let value = |number: u8| value.replace('#', &number.to_string());
+        let config = two_in_turn(kind, [1, 2].map(|n| arguments.replace("VALUE", &value(n))));
+        the_second_is_made_anew(&config, path, |maas| make(maas, path, field, &value(2)));
+    }
+}
+
+fn with_form(kind: &str, path: &str, arguments: &str, form: &[(&str, &str)]) {
+    let config = two_in_turn(kind, ["1", "2"].map(|number| arguments.replace('#', number)));
+    the_second_is_made_anew(&config, path, |maas| {
+        format!("{path}{}/", maas.api.post(path, form)["id"])
+    });
+}
+
+#[test]
+fn a_range_that_went_is_made_anew() {
+    let arguments =
+        "subnet = \"10.20.0.0/16\"\nstart_ip = \"10.20.20#.1\"\nend_ip = \"10.20.20#.9\"";
+    let config = two_in_turn("iprange", ["1", "2"].map(|number| arguments.replace('#', number)));
+    the_second_is_made_anew(&config, "ipranges/", |maas| {
+        let subnet = maas.api.post("subnets/", &[("cidr", "10.20.0.0/16")])["id"].to_string();
+        let (start, end) = (("start_ip", "10.20.202.1"), ("end_ip", "10.20.202.9"));
+        let form = [("subnet", &*subnet), ("type", "reserved"), start, end];
+        format!("ipranges/{}/", maas.api.post("ipranges/", &form)["id"])
+    });
+}
+
+#[test]
+fn a_snippet_that_went_is_made_anew() {
+    let arguments = "name = \"s#\"\nvalue = \"default-lease-time 600;\"";
+    let form = [("name", "s2"), ("value", "default-lease-time 600;")];
+    with_form("dhcp_snippet", "dhcp-snippets/", arguments, &form);
+}
+
+#[test]
+fn a_boot_source_that_went_is_made_anew() {
+    let keyring = "/usr/share/keyrings/ubuntu-cloudimage-keyring.gpg";
+    let arguments =
+        format!("url = \"http://m#.example/\"\nkeyring_filename = {keyring:?}\nadditional = true");
+    let form = [("url", "http://m2.example/"), ("keyring_filename", keyring)];
+    with_form("boot_source", "boot-sources/", &arguments, &form);
 }
 
 #[test]
