@@ -28,8 +28,8 @@ pub(crate) struct State {
     /// Held from the check of what a change of selections loses until its write, since two
     /// selections may each count on the other.
     selecting: tokio::sync::Mutex<()>,
-    /// A turn for each name and architecture that this run has begun to upload.
-    new_uploads: Mutex<HashMap<[String; 2], Arc<tokio::sync::Mutex<()>>>>,
+    /// A turn for each name and architecture that this run uploads, and whether a call has had it.
+    new_uploads: Mutex<HashMap<[String; 2], Arc<tokio::sync::Mutex<bool>>>>,
     /// The images that this run has been allowed to take from their machines.
     given_up: Mutex<HashSet<String>>,
     /// When this run last wrote each source.

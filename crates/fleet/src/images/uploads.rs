@@ -1,6 +1,5 @@
 //! Uploads an image in pieces. Only one piece is in memory at a time.
 
-use std::collections::hash_map::Entry;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::sync::Arc;
@@ -82,12 +81,10 @@ impl Images<'_> {
     async fn announce_new(self, upload: &Announcement, content: &Content) -> Result<Image> {
         let (Announcement { name, architecture, .. }, images) =
             (upload, self.fleet.client.boot_resources());
-        let (is_second, turn) =
-            match locked(&self.state().new_uploads).entry([name.clone(), architecture.clone()]) {
-                Entry::Occupied(turn) => (true, turn.get().clone()),
-                Entry::Vacant(free) => (false, free.insert(Arc::default()).clone()),
-            };
-        let _turn = self.fleet.turn(&turn).await?;
+        let key = [name.clone(), architecture.clone()];
+        let turn = locked(&self.state().new_uploads).entry(key).or_default().clone();
+        let mut was_had = self.fleet.turn(&turn).await?;
+        let is_second = std::mem::replace(&mut *was_had, true);
         // Hashing a large file takes minutes.
         if (is_second || content.opened.elapsed() > RECENT)
             && images.find_uploaded(name, architecture).await?.is_some()
